@@ -1,0 +1,127 @@
+"""A solver on one problem: run it at a level, and measure each component's error."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from ..checks import InputError
+from ..mathematics.reference import signs
+from ..mathematics.roundoff import DOUBLE
+from ..order import epsilon_of
+from . import states
+
+if TYPE_CHECKING:
+    from ..mathematics.reference import Array
+
+Source = Callable[[float], Any]
+Integrate = Callable[[Source, Any, float, int], Any]
+
+
+class Run(NamedTuple):
+    errors: Array  # each component's largest
+    final_difference: Array  # signed, at the last sample
+    final_state: Array
+    epsilon: float
+    seconds: float
+
+
+@dataclass
+class Trial:
+    integrate: Integrate
+    source: Source
+    y0: Array
+    t_end: float
+    exact: Callable[[int], Array]  # what a run of n steps should give
+    size: Array  # of each component of that, flat
+    whole_trajectory: bool = False
+    observe: Callable[[Array], Array] | None = None  # what to compare, if not the state itself
+    size_from: Callable[[Array], Array] | None = None  # a size that takes a final state to measure
+    reference_error: Array | float = 0.0
+    runs: dict[int, Run] = field(default_factory=dict)
+
+    def add(self, steps: int) -> None:
+        began = time.monotonic()
+        path, epsilon = self._path(steps, 0.0)
+        values = self._observed(path)
+        difference = values - self.exact(steps).reshape(values.shape)
+        errors = np.abs(difference).max(axis=0)
+        seconds = time.monotonic() - began
+        self.runs[steps] = Run(errors, difference[-1].copy(), path[-1].copy(), epsilon, seconds)
+
+    def sizes(self) -> Array:
+        """The size of each component that is compared."""
+        final = self.runs[max(self.runs)].final_state
+        if self.size_from is None or not np.isfinite(final).all():
+            return self.size
+        return np.maximum(self.size, self.size_from(final.reshape(self.y0.shape)))
+
+    def round_off_scales(self, steps: int, floor: float) -> Array:
+        """For each component, the size whose round-off it carries, measured by two more runs.
+
+        That exceeds its own size where it is the difference of larger numbers, or where the
+        problem amplifies every disturbance.
+        """
+        epsilon = self.runs[steps].epsilon
+        # A nudge well above round-off shows the amplification; one in the last bits, the noise.
+        nudges = (0.0, math.sqrt(epsilon), 4 * epsilon)
+        plain, moved, jittered = (self._observed(self._path(steps, by)[0]) for by in nudges)
+        gain = np.abs(moved - plain).max(axis=0) / nudges[1]
+        noise = np.abs(jittered - plain).max(axis=0)
+        # The cap keeps a solver that returns random numbers from excusing itself.
+        cap = max(gain.max(), self.size.max())
+        scales: Array = np.maximum(gain, np.minimum(30 * noise / max(floor, DOUBLE), cap))
+        return np.nan_to_num(scales, nan=math.inf, posinf=math.inf)
+
+    def _path(self, steps: int, nudge: float) -> tuple[Array, float]:
+        """One run as (samples, components), and the precision that it worked in."""
+        y0, source = self.y0, self.source
+        if nudge:
+            factor = 1 + nudge * signs(y0.size).reshape(y0.shape)
+            y0 = np.asarray(y0 * factor, dtype=y0.dtype)
+
+            def source(t: float) -> Any:
+                value = self.source(t)
+                return value * factor if np.shape(value) == factor.shape else value
+
+        returned = self.integrate(source, states.handed_over(y0), self.t_end, steps)
+        shape = (steps + 1, *y0.shape) if self.whole_trajectory else y0.shape
+        output = states.solver_output(returned, shape, y0.size)
+        epsilon = max(epsilon_of(output.dtype), epsilon_of(y0.dtype))
+        path = states.in_doubles(output).reshape(-1, y0.size)
+        return path if y0.dtype.kind == "c" else states.require_real(path, epsilon), epsilon
+
+    def _observed(self, path: Array) -> Array:
+        if self.observe is None:
+            return path
+        return np.array([self.observe(state.reshape(self.y0.shape)) for state in path])
+
+
+def own_scales(size: Array) -> Array:
+    """A component that is zero by symmetry has no size of its own, and borrows the largest."""
+    return np.where(size > 0, size, size.max() or 1.0)
+
+
+def step_counts(ns: Any) -> list[int]:
+    try:
+        counts = list(ns)
+        whole = bool(counts) and all(count == int(count) and count > 0 for count in counts)
+    except (TypeError, ValueError, OverflowError):
+        whole = False
+    if not whole:
+        raise InputError(
+            f"ns must list whole numbers of steps, such as (20, 40, 80), not {ns!r:.80}"
+        )
+    return sorted({int(count) for count in counts})
+
+
+def duration(t_end: Any) -> float:
+    value = states.as_numbers(t_end)
+    if value is None or value.ndim or value.imag or not 0 < abs(value) < math.inf:
+        raise InputError(f"t_end must be a finite number other than zero, not {t_end!r:.80}")
+    return float(value.real)

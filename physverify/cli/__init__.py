@@ -1,0 +1,16 @@
+"""The `physverify` command. Modules here import little at the top: it runs on every commit."""
+
+import click
+
+from .. import __version__
+from .demo import demo
+from .run import run
+
+
+@click.group(commands=[run, demo], context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, message="physverify %(version)s")
+def main() -> None:
+    """Check that a simulation solves the equations it claims to, at the order it claims.
+
+    Exit status: 0, the gate is open; 1, it is closed; 2, something could not be checked.
+    """

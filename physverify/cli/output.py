@@ -1,0 +1,137 @@
+"""Show a report and write its files: what every command that gives a verdict shares."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, TextIO, TypeVar
+
+import click
+
+from ..report import Report, could_not_check
+from ..reports import FILE_FORMATS, github, render, terminal, text
+
+if TYPE_CHECKING:
+    from ..running.runner import Progress
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+_SOURCE_SUFFIXES = (".py", ".yaml", ".yml", ".toml")
+_PROGRESS_AFTER = 1.0  # seconds; a quicker run shows none
+
+
+def report_options(command: Command) -> Command:
+    options = [
+        click.option(f"--{name}", metavar="FILE", help=f"{row.help} (- for standard output).")
+        for name, row in FILE_FORMATS.items()
+    ]
+    options += [
+        click.option("--junit-strict", is_flag=True, help="Keep --junit to the Jenkins schema."),
+        click.option("--quiet", "-q", is_flag=True, help="Show only failures and the verdict."),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+class Output:
+    """The places that a report goes to, from the values of `report_options`."""
+
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        self.files = {name: options[name] for name in FILE_FORMATS if options.get(name) is not None}
+        self.quiet = bool(options.get("quiet"))
+        self.format_options = {"junit": {"strict": bool(options.get("junit_strict"))}}
+        if options.get("junit_strict") and "junit" not in self.files:
+            raise click.UsageError("--junit-strict needs --junit FILE")
+        if len({os.path.abspath(path) for path in self.files.values()}) < len(self.files):
+            raise click.UsageError("two reports would go to the same place; give each its own")
+        for name, path in self.files.items():
+            if path.endswith(_SOURCE_SUFFIXES):
+                raise click.UsageError(f"--{name} {path} would write over a source file")
+        self.log = sys.stderr if "-" in self.files.values() else sys.stdout
+
+    def deliver(self, report: Report) -> None:
+        """Write every report. A file that cannot be written becomes a result of the run."""
+        with contextlib.ExitStack() as stack:
+            # Opening all of them first lets the others say that one could not be written.
+            streams = {}
+            for name, path in self.files.items():
+                with self._writing(name, report):
+                    mode = "ab" if FILE_FORMATS[name].appends else "wb"
+                    streams[name] = stack.enter_context(_open(path, mode))
+            for name, stream in streams.items():
+                document = render(name, report, **self.format_options.get(name, {}))
+                with self._writing(name, report), stream:
+                    stream.write(document.encode())
+                    stream.flush()
+        self.show_report(report)
+        if _in_github_actions():
+            _write(self.log, github.annotations(report))
+
+    def show_report(self, report: Report) -> None:
+        self.show(terminal.render(report, colour=_wants_colour(self.log), quiet=self.quiet))
+
+    def show(self, words: str) -> None:
+        _write(self.log, github.shielded(words) if _in_github_actions() else words)
+
+    @contextlib.contextmanager
+    def _writing(self, name: str, report: Report) -> Iterator[None]:
+        try:
+            yield
+        except OSError as problem:
+            message = (
+                f"cannot write {self.files[name]}: {problem.strerror}; "
+                "give a file in a folder that exists and is writable"
+            )
+            report.results.append(could_not_check(f"--{name}", message))
+
+
+@contextlib.contextmanager
+def progress_line() -> Iterator[Callable[[Progress], None] | None]:
+    """A callback that keeps one line of a terminal up to date, or None if there is no terminal."""
+    if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
+        yield None
+        return
+    began, shown = time.monotonic(), ""
+
+    def show(progress: Progress) -> None:
+        nonlocal shown
+        seconds = time.monotonic() - began
+        line = (
+            f"{seconds:.0f} s, {progress.specs_done}/{progress.specs} specs, "
+            f"{progress.checks_done} checks done; running {', '.join(progress.running)}"
+        )
+        if seconds >= _PROGRESS_AFTER and line != shown:
+            width = os.get_terminal_size(sys.stderr.fileno()).columns or 80
+            _write(sys.stderr, f"\r{text.shorten(text.one_line(line), width - 1)}\x1b[K")
+            shown = line
+
+    try:
+        yield show
+    finally:
+        _write(sys.stderr, "\r\x1b[K" if shown else "")
+
+
+def _open(path: str, mode: str) -> Any:
+    return open(os.dup(sys.stdout.fileno()) if path == "-" else path, mode)
+
+
+def _write(stream: TextIO, words: str) -> None:
+    """A reader that has gone, as `head` does, must not change the verdict."""
+    encoding = stream.encoding or "utf-8"
+    try:
+        stream.write(words.encode(encoding, "backslashreplace").decode(encoding))
+        stream.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def _wants_colour(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def _in_github_actions() -> bool:
+    return os.environ.get("GITHUB_ACTIONS") == "true"

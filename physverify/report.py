@@ -1,0 +1,95 @@
+"""The results of one run, and the gate's decision on them."""
+
+from __future__ import annotations
+
+from dataclasses import KW_ONLY, dataclass
+from typing import NamedTuple
+
+from .checks import ERROR, HIGH, MEDIUM, NONE, SEVERITIES, SKIP, Result
+from .locations import Location
+
+# The reasons that mean "could not check", as opposed to "checked, and it failed".
+SPEC_NOT_LOADED = "spec-not-loaded"
+BAD_INPUT = "bad-input"
+INTERNAL_ERROR = "internal-error"
+
+_SCORE_FACTOR = {MEDIUM: 0.5, HIGH: 0.0}
+
+
+class FunctionalTests(NamedTuple):
+    """The project's own test results."""
+
+    passed: int
+    failed: tuple[str, ...]  # their names
+    skipped: int
+
+    @property
+    def executed(self) -> int:
+        return self.passed + len(self.failed)
+
+    @property
+    def pass_rate(self) -> float:
+        return self.passed / self.executed if self.executed else 0.0
+
+
+@dataclass
+class Report:
+    results: list[Result]
+    _: KW_ONLY
+    specs: tuple[str, ...] = ()
+    fail_on: str = MEDIUM
+    strict: bool = False  # a SKIP closes the gate
+    functional: FunctionalTests | None = None
+    folder: str = "."  # paths are relative to this folder, named from the repository's root
+
+    @property
+    def nothing_tested(self) -> bool:
+        return not any(result.tested for result in self.results)
+
+    @property
+    def incomplete(self) -> bool:
+        """Whether part of the work could not be checked at all."""
+        reasons = (SPEC_NOT_LOADED, BAD_INPUT, INTERNAL_ERROR)
+        return any(result.status == ERROR and result.reason in reasons for result in self.results)
+
+    @property
+    def severity(self) -> str:
+        if self.nothing_tested:
+            return HIGH
+        return max((r.severity for r in self.results), key=SEVERITIES.index, default=NONE)
+
+    def blocks(self, result: Result) -> bool:
+        """Whether this result alone closes the gate."""
+        reaches = SEVERITIES.index(result.severity) >= SEVERITIES.index(self.fail_on)
+        return reaches or (self.strict and result.status == SKIP)
+
+    @property
+    def passed(self) -> bool:
+        functional_pass = self.functional is None or self.functional.pass_rate == 1
+        return (
+            functional_pass and not self.nothing_tested and not any(map(self.blocks, self.results))
+        )
+
+    @property
+    def score(self) -> float:
+        pass_rate = 1.0 if self.functional is None else self.functional.pass_rate
+        return pass_rate * _SCORE_FACTOR.get(self.severity, 1.0)
+
+    @property
+    def exit_code(self) -> int:
+        return 2 if self.incomplete else 0 if self.passed else 1
+
+
+def could_not_check(
+    what: str, message: str, location: Location | None = None, reason: str = BAD_INPUT
+) -> Result:
+    """A problem outside any check, as a result, so that every report shows it."""
+    return Result(
+        ERROR,
+        message,
+        reason=reason,
+        id=f"run::{what}",
+        family="run",
+        label=what,
+        location=location,
+    )

@@ -1,0 +1,27 @@
+"""Report formats. Each is a module with a pure function from a `Report` to text."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import NamedTuple
+
+from ..report import Report
+
+
+class FileFormat(NamedTuple):
+    module: str  # imported only when the format is asked for
+    help: str
+    appends: bool = False
+
+
+# flag -> format
+FILE_FORMATS = {
+    "json": FileFormat("json_report", "Write the JSON report"),
+    "markdown": FileFormat("markdown", "Append a Markdown summary", appends=True),
+    "junit": FileFormat("junit", "Write JUnit XML"),
+}
+
+
+def render(name: str, report: Report, **options: bool) -> str:
+    text: str = import_module(f".{FILE_FORMATS[name].module}", __name__).render(report, **options)
+    return text

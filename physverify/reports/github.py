@@ -1,0 +1,55 @@
+"""GitHub Actions workflow commands: annotations, and a shield for the rest of the log."""
+
+import os
+
+from ..checks import Result
+from ..report import Report
+from . import text
+
+# GitHub shows ten of each level from one step, and 4,096 characters of each.
+_MAX_PER_LEVEL = 10
+_MAX_MESSAGE = 2500
+
+
+def annotations(report: Report) -> str:
+    errors = [_command("error", {}, blocker) for blocker in text.other_blockers(report)]
+    warnings = []
+    for result in report.results:
+        if report.blocks(result):
+            errors.append(_annotation("error", report, result))
+        elif not result.ok:
+            warnings.append(_annotation("warning", report, result))
+    return "".join(_within_limit("error", errors) + _within_limit("warning", warnings))
+
+
+def shielded(log: str) -> str:
+    """`log`, in which the runner will obey no command. The token cannot be guessed."""
+    token = os.urandom(16).hex()
+    return f"::stop-commands::{token}\n{log}::{token}::\n" if log else ""
+
+
+def _annotation(level: str, report: Report, result: Result) -> str:
+    properties = {"title": text.shorten(f"{result.status} {text.title(result)}", 200)}
+    if result.location is not None:
+        file, line = text.in_repository(report, result.location)
+        properties = {"file": text.clean(file), "line": str(line), **properties}
+    return _command(level, properties, "\n".join([text.headline(result), *text.details(result)]))
+
+
+def _within_limit(level: str, commands: list[str]) -> list[str]:
+    if len(commands) <= _MAX_PER_LEVEL:
+        return commands
+    shown = commands[: _MAX_PER_LEVEL - 1]
+    return [*shown, _command(level, {}, f"{len(commands) - len(shown)} more are in the log.")]
+
+
+def _command(level: str, properties: dict[str, str], message: str) -> str:
+    pairs = ",".join(
+        f"{key}={_escape(value).replace(':', '%3A').replace(',', '%2C')}"
+        for key, value in (properties or {"title": "physverify"}).items()
+    )
+    return f"::{level} {pairs}::{_escape(text.shorten(message, _MAX_MESSAGE))}\n"
+
+
+def _escape(value: str) -> str:
+    return value.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")

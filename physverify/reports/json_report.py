@@ -1,0 +1,96 @@
+"""The JSON report. docs/reports.md lists its fields."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections import Counter
+from typing import Any
+
+from .. import __version__
+from ..checks import SKIP, OrderResult, Result
+from ..report import Report
+from . import text
+
+SCHEMA_VERSION = 1
+
+_CLAIMS = {
+    "mms": "the solver converges to a manufactured solution at the claimed order",
+    "reference": "the solver converges to an independent solution at the claimed order",
+    "invariant": "the solver keeps a conserved quantity to the claimed order",
+    "limit": "the solver reproduces a known limiting case",
+    "patch": "the solver reproduces, to round-off, a solution that it should get exactly",
+}
+
+
+def render(report: Report) -> str:
+    # A CI runner obeys "##[" anywhere in a log, and the report may be printed there.
+    return json.dumps(as_dict(report), indent=2, allow_nan=False).replace("##[", "#\\u0023[") + "\n"
+
+
+def as_dict(report: Report) -> dict[str, Any]:
+    results, tests = report.results, report.functional
+    document = {
+        "schema_version": SCHEMA_VERSION,
+        "physverify": __version__,
+        "source": ", ".join(report.specs),
+        "passed": report.passed,
+        "complete": not report.incomplete,
+        "severity": report.severity,
+        "fail_on": report.fail_on,
+        "score": report.score,
+        "summary": {
+            "total": len(results),
+            "ok": sum(result.ok for result in results),
+            "not_ok": sum(result.failed for result in results),
+            "skipped": sum(result.status == SKIP for result in results),
+            "by_status": dict(Counter(result.status for result in results)),
+        },
+        "blockers": text.other_blockers(report),
+        "functional": tests and {**tests._asdict(), "pass_rate": tests.pass_rate},
+        "checks": [_check(result) for result in results],
+        "note": text.NOTE,
+    }
+    finite: dict[str, Any] = _finite(document)
+    return finite
+
+
+def _check(result: Result) -> dict[str, Any]:
+    entry = {
+        "id": result.id,
+        "spec": result.spec,
+        "family": result.family,
+        "label": result.label,
+        "status": result.status,
+        "ok": result.ok,
+        "verdict": result.verdict,
+        "severity": result.severity,
+        "tested": bool(result.tested),
+        "reason": result.reason,
+        "message": result.message,
+        "advice": result.advice,
+        "location": result.location and result.location._asdict(),
+        "seconds": result.seconds,
+        "claim": _CLAIMS.get(result.family, ""),
+        "cached": False,
+        "diagnosis": result.diagnosis,
+        "evidence": result.evidence,
+        "output": result.output,
+    }
+    if isinstance(result, OrderResult):
+        entry |= {"expected_order": result.expected, "observed_order": result.fitted}
+        entry |= {"h": result.hs, "error": result.errors}
+        if result.acceptance:
+            entry["acceptance"] = result.acceptance
+    return entry
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no NaN or infinity, and strict readers refuse half of a surrogate pair."""
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(item) for item in value]
+    if isinstance(value, str):
+        return value.encode(errors="backslashreplace").decode()
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,58 @@
+"""JUnit XML: a suite for each spec. A case fails exactly when it closes the gate."""
+
+from __future__ import annotations
+
+from typing import Any
+from xml.etree import ElementTree
+
+from junit_xml import TestCase, TestSuite, to_xml_report_string
+
+from ..checks import ERROR, Result
+from ..report import Report
+from . import text
+
+_RUN = "physverify"  # the suite for what belongs to no spec
+
+
+def render(report: Report, *, strict: bool = False) -> str:
+    """`strict` leaves out what Jenkins' schema forbids, `file` and `line` among it."""
+    suites: dict[str, list[Any]] = {}
+    for result in report.results:
+        spec, _, name = result.id.partition("::")
+        suite = text.one_line(spec) if result.spec else _RUN
+        case = _case(report, result, suite, text.clean(name).replace("\n", "\\n"), strict)
+        suites.setdefault(suite, []).append(case)
+    for number, blocker in enumerate(text.other_blockers(report), start=1):
+        case = TestCase(f"gate {number}", classname=_RUN)
+        case.add_failure_info(blocker, blocker, "gate")
+        suites.setdefault(_RUN, []).append(case)
+
+    written = [TestSuite(name, cases) for name, cases in suites.items()]
+    root = ElementTree.fromstring(to_xml_report_string(written, False, encoding="utf-8"))
+    for element in root.iter():
+        element.attrib.pop("disabled", None)  # junit-xml's own addition, in no schema
+        if "time" in element.attrib:
+            element.set("time", f"{float(element.attrib['time']):.3f}")
+    ElementTree.indent(root)
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
+
+
+def _case(report: Report, result: Result, suite: str, name: str, strict: bool) -> Any:
+    case = TestCase(name, classname=suite, elapsed_sec=result.seconds)
+    # Never empty: junit-xml writes a failure with no words as a pass.
+    message = f"{result.status}: {text.headline(result)}"
+    body = [message]
+    if result.location is not None:
+        file, line = text.in_repository(report, result.location)
+        body.append(text.one_line(f"{file}:{line}"))
+        if not strict:
+            case.file, case.line = text.one_line(file), line
+    words = "\n".join(body + text.details(result))
+    if report.blocks(result):
+        add = case.add_error_info if result.status == ERROR else case.add_failure_info
+        add(message, words, text.one_line(result.reason))
+    elif result.ok:
+        case.stdout = text.clean(result.message)
+    else:
+        case.add_skipped_info(message, words)
+    return case

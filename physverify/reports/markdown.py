@@ -1,0 +1,64 @@
+"""A Markdown summary, for a GitHub job summary or a comment."""
+
+from __future__ import annotations
+
+import html
+import re
+
+from ..checks import SEVERITIES, Result
+from ..report import Report
+from . import text
+
+# GitHub drops a job summary over 1 MiB and refuses a comment over 65,536 characters.
+MAX_BYTES = 60_000
+_TABLE_BYTES = 30_000  # for failures, so that their details have room too
+
+# Markup, and what GitHub would turn into a link, a mention, an emoji or a formula.
+_MARKUP = re.compile(r"[\\`*\[\]|~$@#]|(?<![^\W_])_|_(?![^\W_])|:(?=/|\w+:)|(?<=www)\.")
+_HEADER = "| Status | Check | Finding | Where |\n|---|---|---|---|"
+
+
+def render(report: Report) -> str:
+    ranked = sorted(report.results, key=lambda result: -SEVERITIES.index(result.severity))
+    failures = [result for result in ranked if not result.ok]
+    passes = [result for result in ranked if result.ok]
+    parts = [f"## physverify: severity {report.severity}, {text.outcome(report)}"]
+    parts.append(f"{text.counts(report)}. {text.score_line(report) or ''}".strip())
+    parts += [f"**{_escape(blocker)}**" for blocker in text.other_blockers(report)]
+
+    def room() -> int:
+        return MAX_BYTES - 1000 - sum(len(part.encode()) + 2 for part in parts)
+
+    if failures:
+        parts.append(_table(report, failures, _TABLE_BYTES))
+    for result in failures:
+        if lines := text.details(result):
+            body = html.escape(text.shorten("\n".join(lines).strip("\n"), 4000), quote=False)
+            summary = html.escape(text.shorten(text.title(result), 200), quote=False)
+            block = f"<details><summary>{summary}</summary>\n\n<pre>\n{body}\n</pre>\n\n</details>"
+            if len(block.encode()) > room():
+                break
+            parts.append(block)
+    if passes:
+        table = _table(report, passes, room())
+        parts.append(f"<details><summary>{len(passes)} passed</summary>\n\n{table}\n\n</details>")
+    return "\n" + "\n\n".join([*parts, text.NOTE]) + "\n"
+
+
+def _table(report: Report, results: list[Result], room: int) -> str:
+    rows = [_HEADER]
+    for result in results:
+        where = text.in_repository(report, result.location) if result.location else ""
+        finding = result.message.replace("\n", "; ") if result.ok else text.headline(result)
+        cells = (result.status, f"{result.label} ({result.family})", finding, str(where))
+        row = f"| {' | '.join(_escape(text.shorten(cell, 300)) for cell in cells)} |"
+        room -= len(row.encode()) + 1
+        if room < 0:
+            left = len(results) - len(rows) + 1
+            return "\n".join(rows) + f"\n\n{left} more are left out here; the JSON report has all."
+        rows.append(row)
+    return "\n".join(rows)
+
+
+def _escape(words: str) -> str:
+    return html.escape(_MARKUP.sub(r"\\\g<0>", text.one_line(words)), quote=False)

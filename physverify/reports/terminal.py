@@ -1,0 +1,53 @@
+"""The report for a person at a terminal. Failures come last, next to the verdict."""
+
+from __future__ import annotations
+
+import shlex
+
+from ..checks import SKIP, Result
+from ..report import Report
+from . import text
+
+_COLOURS = {"pass": "32", "warn": "33", "fail": "1;31"}
+
+
+def render(report: Report, *, colour: bool = False, quiet: bool = False) -> str:
+    def paint(words: str, verdict: str) -> str:
+        return f"\x1b[{_COLOURS[verdict]}m{words}\x1b[0m" if colour else words
+
+    def first_line(result: Result) -> str:
+        return (
+            f"{paint(result.status, result.verdict)} {text.title(result)}: {text.headline(result)}"
+        )
+
+    advised: set[str] = set()  # the same advice is given once
+
+    def is_new(advice: str) -> bool:
+        new = advice not in advised
+        advised.add(advice)
+        return new
+
+    lines = []
+    for result in report.results:
+        if not (quiet or result.failed or report.blocks(result)):
+            lines.append(first_line(result))
+            lines += [f"  {line}" for line in text.clean(result.message).strip().split("\n")[1:]]
+    failures = [result for result in report.results if result.failed or report.blocks(result)]
+    for result in sorted(failures, key=report.blocks):
+        lines += ["", f"{first_line(result)}  [{text.one_line(result.reason)}]"]
+        block = [text.one_line(str(result.location))] if result.location else []
+        block += text.details(result, advice=is_new(result.advice))
+        if result.status == SKIP and report.strict:
+            block.append("With --strict, a skipped check closes the gate.")
+        if result.spec:
+            selection = [] if result.family == "spec" else ["-k", result.id.partition("::")[2]]
+            command = shlex.join(["physverify", "run", result.spec, *selection])
+            block.append(f"Rerun: {text.clean(command)}".replace("\n", "\\n"))
+        lines += [f"  {line}".rstrip() for line in block]
+
+    lines += ["", *text.other_blockers(report), *filter(None, [text.score_line(report)])]
+    if report.passed and not quiet:
+        lines.append(text.NOTE)
+    verdict = f"{text.counts(report)}. Severity {report.severity}: {text.outcome(report)}."
+    lines.append(paint(verdict, "pass" if report.passed else "fail"))
+    return "\n".join(lines).lstrip("\n") + "\n"

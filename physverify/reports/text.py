@@ -1,0 +1,140 @@
+"""The words that all formats share, cleaned of anything that is not text."""
+
+from __future__ import annotations
+
+import math
+import posixpath
+import re
+from collections import Counter
+
+from ..checks import ERROR, FAIL, INCONCLUSIVE, SKIP, OrderResult, Result
+from ..locations import Location
+from ..report import Report
+
+NOTE = "A pass means that these checks found no fault; it does not prove the simulation correct."
+
+_TERMINAL_CODE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
+# Control characters, those that reorder or break lines, and those that XML or UTF-8 forbid.
+_NOT_TEXT = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+_SHOWN_OUTPUT_LINES = 30
+_SHOWN_TEST_NAMES = 10
+
+
+def clean(text: str) -> str:
+    text = _TERMINAL_CODE.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
+    return _NOT_TEXT.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def one_line(text: str) -> str:
+    return " ".join(clean(text).split())
+
+
+def shorten(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 3] + "..."
+
+
+def title(result: Result) -> str:
+    return one_line(f"[{result.family}] {result.label}")
+
+
+def headline(result: Result) -> str:
+    return one_line(clean(result.message).strip().partition("\n")[0]) or result.status
+
+
+def details(result: Result, *, advice: bool = True) -> list[str]:
+    """What follows the headline: the evidence, then what to make of it, then the output."""
+    lines = clean(result.message).strip().split("\n")[1:]
+    if table := _level_table(result):
+        lines = [line for line in lines if not line.startswith("per-level orders:")]
+        lines = ["", *table, "", *lines]
+    calls = result.evidence.get("calls")
+    if isinstance(calls, list):
+        lines += [f"  {one_line(str(call))}" for call in calls]
+    if isinstance(result, OrderResult) and result.acceptance and not result.ok:
+        lines.append(f"Needed: {one_line(str(result.acceptance))}.")
+    if advice and result.advice:
+        import textwrap
+
+        lines += textwrap.wrap(clean(result.advice), 76)
+    if output := clean(result.output).rstrip():
+        printed = output.split("\n")
+        shown = printed[-_SHOWN_OUTPUT_LINES:]
+        lines.append(
+            "Output:" if len(shown) == len(printed) else f"Output, last {len(shown)} lines:"
+        )
+        lines += [f"> {shorten(line, 500)}" for line in shown]
+    return lines
+
+
+def counts(report: Report) -> str:
+    by_status = Counter(result.status for result in report.results)
+    words = {FAIL: "failed", ERROR: "in error", INCONCLUSIVE: "inconclusive", SKIP: "skipped"}
+    parts = [f"{by_status[status]} {word}" for status, word in words.items() if by_status[status]]
+    return ", ".join([*parts, f"{sum(result.ok for result in report.results)} passed"])
+
+
+def outcome(report: Report) -> str:
+    if report.incomplete:
+        return "could not check everything, so the gate is closed"
+    return "the gate is open" if report.passed else "the gate is closed"
+
+
+def other_blockers(report: Report) -> list[str]:
+    """What closes the gate apart from the results themselves."""
+    found = []
+    if not report.results:
+        found.append(
+            "Nothing was tested: no check was selected. See --list for their ids."
+            if report.specs
+            else "Nothing was tested: no spec was found. Write a verify_*.py file with checks()."
+        )
+    elif report.nothing_tested and all(result.verdict == "warn" for result in report.results):
+        found.append("Nothing was tested: every check was skipped or inconclusive.")
+    tests = report.functional
+    if tests is not None and not tests.executed:
+        found.append("The functional results hold no test that ran.")
+    elif tests is not None and tests.failed:
+        names = ", ".join(shorten(one_line(name), 200) for name in tests.failed[:_SHOWN_TEST_NAMES])
+        more = len(tests.failed) - _SHOWN_TEST_NAMES
+        found.append(
+            f"Functional tests failed: {names}" + (f" and {more} more" if more > 0 else "")
+        )
+    return found
+
+
+def score_line(report: Report) -> str | None:
+    tests = report.functional
+    if tests is None:
+        return None
+    score = math.floor(report.score * 1000) / 1000  # 9,999 of 10,000 is not 1
+    return f"Functional tests: {tests.passed} of {tests.executed} passed. Score: {score:g}."
+
+
+def in_repository(report: Report, location: Location) -> Location:
+    """CI services resolve paths from the repository's root, not from the working folder."""
+    return Location(posixpath.normpath(posixpath.join(report.folder, location.file)), location.line)
+
+
+def _level_table(result: Result) -> list[str]:
+    """Errors and orders by level, beside the errors that the claimed order would give."""
+    if not isinstance(result, OrderResult) or not result.hs or "set_aside" not in result.evidence:
+        return []
+    aside = {entry["level"]: entry["why"] for entry in result.evidence["set_aside"]}
+    orders = [math.nan, *result.evidence["orders"]]
+    claimed = math.isfinite(result.expected)
+    rows = [
+        f"{'h':>11}{'error':>11}{'order':>8}" + f"{f'at order {result.expected:g}':>14}" * claimed
+    ]
+    anchor = None
+    for index, (h, error, order) in enumerate(zip(result.hs, result.errors, orders, strict=False)):
+        row = f"{h:11.4g}{error:11.2e}" + (f"{order:z8.2f}" if math.isfinite(order) else " " * 8)
+        if index in aside:
+            row += f"   set aside: {aside[index]}"
+        elif anchor is None:
+            anchor = (h, error)
+        elif claimed:
+            row += f"{anchor[1] * (h / anchor[0]) ** result.expected:14.1e}"
+        rows.append(row.rstrip())
+    return rows

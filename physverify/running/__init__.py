@@ -1,0 +1,1 @@
+"""From specs on disk to a report: configuration, discovery and isolated workers."""

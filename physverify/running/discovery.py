@@ -1,0 +1,110 @@
+"""Find spec files, without importing anything."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+
+_SPEC_SUFFIXES = (".py", ".yaml", ".yml")
+_SKIPPED_FOLDERS = {
+    "__pycache__",
+    "_build",
+    "build",
+    "dist",
+    "node_modules",
+    "site-packages",
+    "venv",
+}
+_SKIPPED_IF_PRESENT = {"pyvenv.cfg", "conda-meta", "CMakeCache.txt"}
+_MAX_SNIFFED_BYTES = 2**22  # a larger verify_* file is taken for a spec, unread
+
+
+def find_specs(patterns: Sequence[str], project: str) -> tuple[list[str], list[str]]:
+    """The spec files, each once, and the patterns that matched none.
+
+    A file that is named is a spec. One that a glob or a folder turns up must look like one.
+    """
+    found = [] if patterns else list(_below(project))
+    unmatched = []
+    for pattern in patterns:
+        matches = [pattern] if os.path.isfile(pattern) else list(_expand(pattern))
+        found += matches
+        if not matches:
+            unmatched.append(pattern)
+    unique: dict[str, str] = {}
+    for path in found:
+        unique.setdefault(os.path.realpath(path), os.path.normpath(path))
+    return list(unique.values()), unmatched
+
+
+def _expand(pattern: str) -> Iterator[str]:
+    if os.path.isdir(pattern):
+        yield from _below(pattern)
+        return
+    import glob
+
+    # `**` is walked here rather than by glob, so that it stays out of environments and builds.
+    head, recursive, tail = pattern.replace(os.sep, "/").partition("**/")
+    if recursive:
+        tops = glob.glob(head) if head else ["."]
+        folders = [folder for top in tops for folder, _ in _walk(top)]
+        patterns = [os.path.join(glob.escape(folder), tail or "*") for folder in folders]
+    else:
+        patterns = [pattern]
+    for path in sorted(path for each in patterns for path in glob.glob(each, recursive=True)):
+        if os.path.isdir(path):
+            yield from () if _is_skipped(os.path.basename(path)) else _below(path)
+        elif _looks_like_spec(path, named_like_one=os.path.basename(path).startswith("verify_")):
+            yield path
+
+
+def _below(top: str) -> Iterator[str]:
+    for folder, names in _walk(top):
+        paths = (os.path.join(folder, name) for name in sorted(names) if name.startswith("verify_"))
+        yield from (path for path in paths if _looks_like_spec(path, named_like_one=True))
+
+
+def _walk(top: str) -> Iterator[tuple[str, list[str]]]:
+    for folder, folders, files in os.walk(top):
+        if folder != top and not _SKIPPED_IF_PRESENT.isdisjoint((*folders, *files)):
+            folders.clear()
+            continue
+        folders[:] = sorted(name for name in folders if not _is_skipped(name))
+        yield folder, files
+
+
+def _is_skipped(folder_name: str) -> bool:
+    return folder_name.startswith(".") or folder_name in _SKIPPED_FOLDERS
+
+
+def _looks_like_spec(path: str, *, named_like_one: bool) -> bool:
+    """In doubt it is one: loading it then reports the trouble, where skipping would hide it."""
+    if not path.endswith(_SPEC_SUFFIXES):
+        return False
+    try:
+        if os.path.getsize(path) > _MAX_SNIFFED_BYTES:
+            return named_like_one
+        with open(path, "rb") as stream:
+            source = stream.read()
+    except OSError:
+        return True
+    if b"\0" in source:  # not text that Python can read, such as UTF-16
+        return named_like_one
+    if named_like_one and b"physverify" in source:
+        return True
+    if not path.endswith(".py"):
+        return re.search(rb"(?m)^(\xef\xbb\xbf)?\W?checks\W?:", source) is not None
+    return b"checks" in source and _defines_checks(source)
+
+
+def _defines_checks(source: bytes) -> bool:
+    import symtable
+    import warnings
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            module = symtable.symtable(source, "spec", "exec")  # type: ignore[arg-type]
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return b"def checks" in source
+    return "checks" in module.get_identifiers() and module.lookup("checks").is_local()

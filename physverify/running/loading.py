@@ -1,0 +1,75 @@
+"""Turn a spec file into checks. This runs the user's code, so it belongs in a worker."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Iterable
+from importlib.machinery import SourceFileLoader
+from importlib.util import module_from_spec, spec_from_file_location
+from itertools import islice
+from types import CodeType
+
+from ..checks import Check, InputError
+from ..locations import Location, is_users_file
+
+MAX_CHECKS = 100_000
+
+
+def load(path: str) -> list[Check]:
+    loader = _LOADERS.get(os.path.splitext(path)[1])
+    if loader is None:
+        raise InputError("this version reads Python specs only; write it as verify_*.py")
+    return loader(path)
+
+
+def never_use_cached_bytecode() -> None:
+    """Compile the user's modules from source, and write no .pyc for them.
+
+    Python trusts a .pyc whose source has the same size and the same mtime in whole seconds,
+    and a quick edit of one sign keeps both.
+    """
+    cached = SourceFileLoader.get_code
+
+    def get_code(self: SourceFileLoader, fullname: str) -> CodeType | None:
+        if not is_users_file(self.path):
+            return cached(self, fullname)
+        return self.source_to_code(self.get_data(self.path), self.path)
+
+    SourceFileLoader.get_code = get_code  # type: ignore[assignment,method-assign]
+
+
+def _load_python(path: str) -> list[Check]:
+    folder, file = os.path.split(path)
+    name = file.removesuffix(".py")
+    name += "_spec" if name in sys.modules else ""
+    sys.path.insert(0, folder)
+    sys.argv = [path]
+    import_spec = spec_from_file_location(name, path)
+    assert import_spec is not None and import_spec.loader is not None
+    module = sys.modules[name] = module_from_spec(import_spec)
+    import_spec.loader.exec_module(module)
+
+    make_checks = getattr(module, "checks", None)
+    if not callable(make_checks):
+        raise InputError("it defines no checks() function; add one that returns a list of Check")
+    code = getattr(make_checks, "__code__", None)
+    where = Location(code.co_filename, code.co_firstlineno) if code else None
+    returned = make_checks()
+    if not isinstance(returned, Iterable):
+        raise InputError(f"checks() returned {returned!r:.60}; return a list of Check", where)
+    checks = list(islice(returned, MAX_CHECKS + 1))
+    if not checks:
+        raise InputError("checks() returned no checks; return at least one Check", where)
+    if len(checks) > MAX_CHECKS:
+        raise InputError(f"checks() returned more than {MAX_CHECKS} checks; split the spec", where)
+    for check in checks:
+        if not isinstance(check, Check):
+            remedy = "unpack it with *" if isinstance(check, list) else "wrap it in a Check"
+            kind = type(check).__name__
+            raise InputError(f"checks() returned a {kind} among its checks; {remedy}", where)
+    return checks
+
+
+# file suffix -> loader
+_LOADERS: dict[str, Callable[[str], list[Check]]] = {".py": _load_python}

@@ -1,0 +1,95 @@
+"""What passes between the runner and a worker.
+
+A worker has one pipe, for its messages and for all that the code under test prints, so the two
+stay in order. Messages are JSON, cut into frames that start with a random token.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from dataclasses import fields
+from typing import Any, NamedTuple
+
+from ..checks import OrderResult, Result
+from ..locations import Location
+
+# POSIX keeps writes of up to 512 bytes whole, even while another thread or process is printing.
+_FRAME_BYTES = 512
+STACK_FOLLOWS = "Stack at os._exit:"
+
+
+class Job(NamedTuple):
+    path: str  # absolute
+    name: str  # the start of each check's id
+    token: str
+    timeout: float
+    select: tuple[str, ...] = ()
+    list_only: bool = False
+    first: int = 0  # the checks before this one were run by an earlier worker
+
+    @property
+    def load_timeout(self) -> float:
+        """Imports are slower than a quick check, and are not what a short limit is meant for."""
+        return self.timeout + 5
+
+
+def frames(token: str, kind: str, body: Any) -> Iterator[bytes]:
+    """One message. Every frame but the last ends in '+'."""
+    text = json.dumps([kind, body])
+    room = _FRAME_BYTES - len(token) - 2
+    for start in range(0, len(text), room):
+        end = "+" if start + room < len(text) else "."
+        yield f"{token}{text[start : start + room]}{end}\n".encode("ascii")
+
+
+class Decoder:
+    """Splits a worker's stream into ("output", bytes) and messages, in the order sent."""
+
+    def __init__(self, token: str) -> None:
+        self.token = token.encode("ascii")
+        self.unread = b""
+        self.parts: list[bytes] = []
+
+    def feed(self, data: bytes) -> Iterator[tuple[str, Any]]:
+        """Empty `data` is the end of the stream."""
+        stream, position = self.unread + data, 0
+        while (start := stream.find(self.token, position)) >= 0:
+            end = stream.find(b"\n", start)
+            if end < 0:
+                break
+            if start > position:
+                yield "output", stream[position:start]
+            self.parts.append(stream[start + len(self.token) : end - 1])
+            if stream[end - 1 : end] == b".":
+                kind, body = json.loads(b"".join(self.parts))
+                self.parts.clear()
+                yield kind, body
+            position = end + 1
+        if start < 0:  # the last bytes could be the start of a token
+            start = max(position, len(stream) - len(self.token)) if data else len(stream)
+        if start > position:
+            yield "output", stream[position:start]
+        self.unread = stream[start:]
+
+
+def encode_result(result: Result) -> dict[str, Any]:
+    kind = OrderResult if isinstance(result, OrderResult) else Result
+    return {field.name: _plain(getattr(result, field.name)) for field in fields(kind)}
+
+
+def decode_result(body: dict[str, Any]) -> Result:
+    values = {**body, "location": body["location"] and Location(*body["location"])}
+    if "hs" not in body:
+        return Result(**values)
+    return OrderResult(**{**values, "hs": tuple(body["hs"]), "errors": tuple(body["errors"])})
+
+
+def _plain(value: Any) -> Any:
+    """Only JSON's own types; what has no such form becomes its text."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return value if isinstance(value, str | int | float | None) else str(value)

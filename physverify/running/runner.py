@@ -1,0 +1,171 @@
+"""The one runner: find the specs, run each in a worker, and gather a report."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import signal
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from ..checks import InputError, Result
+from ..locations import Location
+from ..report import Report, could_not_check
+from .discovery import find_specs
+from .processes import Pool, make_pool
+from .protocol import Job
+from .settings import MAX_JOBS, Settings, repository_root
+from .supervision import SpecRun
+
+_TICK = 0.1  # seconds between looks at the clock, the workers and the signals
+
+
+class Progress(NamedTuple):
+    specs_done: int
+    specs: int
+    checks_done: int
+    running: list[str]
+
+
+def run(
+    settings: Settings,
+    select: Sequence[str] = (),
+    on_progress: Callable[[Progress], None] | None = None,
+) -> Report:
+    """Run the checks whose id contains one of `select`; all of them if it is empty."""
+    results: list[Result] = []
+    functional = None
+    if settings.functional:
+        from .functional import read
+
+        try:
+            functional = read(settings.functional)
+        except InputError as problem:
+            results.append(could_not_check("functional tests", str(problem), problem.location))
+    runs, unmatched = _run_specs(settings, select, on_progress, list_only=False)
+    results += unmatched + [result for spec_run in runs for result in spec_run.results]
+    report = report_of(results)
+    report.specs = tuple(spec_run.spec for spec_run in runs)
+    report.fail_on, report.strict, report.functional = settings.fail_on, settings.strict, functional
+    return report
+
+
+def list_checks(settings: Settings, select: Sequence[str] = ()) -> tuple[list[Result], Report]:
+    """A blank result for each check that `run` would run, and a report of what did not load."""
+    runs, unmatched = _run_specs(settings, select, None, list_only=True)
+    listed = report_of([heading for spec_run in runs for heading, _ in spec_run.plan]).results
+    trouble = report_of(unmatched + [result for spec_run in runs for result in spec_run.results])
+    trouble.specs = tuple(spec_run.spec for spec_run in runs)
+    return listed, trouble
+
+
+def report_of(results: list[Result]) -> Report:
+    """A report whose paths are relative to the current folder."""
+    root = repository_root()
+    for result in results:
+        if result.location is not None:
+            file, line = result.location
+            result.location = Location(_shortened(file, root, os.curdir), line)
+    return Report(results, folder=_shortened(os.curdir, root, root))
+
+
+def _shortened(path: str, root: str, start: str) -> str:
+    """Relative to `start` if it lies in the repository, otherwise absolute."""
+    folder, name = os.path.split(os.path.abspath(path))
+    path = os.path.join(os.path.realpath(folder), name)
+    inside = os.path.join(path, "").startswith(os.path.join(root, ""))
+    return (os.path.relpath(path, start) if inside else path).replace(os.sep, "/")
+
+
+def _run_specs(
+    settings: Settings,
+    select: Sequence[str],
+    on_progress: Callable[[Progress], None] | None,
+    *,
+    list_only: bool,
+) -> tuple[list[SpecRun], list[Result]]:
+    paths, unmatched = find_specs(settings.specs, settings.project)
+    root, token = repository_root(), os.urandom(16).hex()
+    runs = []
+    for path in paths:
+        name = _shortened(path, root, root)
+        job = Job(os.path.abspath(path), name, token, settings.timeout, tuple(select), list_only)
+        runs.append(SpecRun(job, _shortened(path, root, os.curdir), settings.python))
+    if runs:
+        pool = make_pool(settings.python, len(runs))
+        _drive(pool, runs, settings.jobs or _usable_cores(), on_progress)
+    message = "no spec matches this path; check it, or name none to run every verify_* file"
+    return runs, [could_not_check(pattern, message) for pattern in dict.fromkeys(unmatched)]
+
+
+def _drive(
+    pool: Pool, runs: list[SpecRun], jobs: int, on_progress: Callable[[Progress], None] | None
+) -> None:
+    waiting = deque(runs)
+    active: dict[int, SpecRun] = {}
+    exited: dict[int, float] = {}  # pid -> when to stop waiting for the rest of its stream
+    specs_done = checks_done = 0
+    with _deferred_signals() as signals:
+        try:
+            while (waiting or active) and not signals:
+                while waiting and len(active) < jobs:
+                    spec_run = waiting.popleft()
+                    active[pool.start(spec_run.next_job())] = spec_run
+                arrived = pool.read(_TICK)
+                for pid, data in arrived:
+                    active[pid].receive(data)
+                now = time.monotonic()
+                for pid, spec_run in list(active.items()):
+                    if pid not in exited and pool.kill_if_exited(pid):
+                        exited[pid] = now + 10 * _TICK
+                    closed = spec_run.worker_done or (pid, b"") in arrived
+                    if not closed and now < exited.get(pid, spec_run.deadline):
+                        continue
+                    del active[pid]
+                    overdue = exited.pop(pid, None) is None and not closed
+                    spec_run.worker_ended(pool.finish(pid), overdue=overdue)
+                    if spec_run.complete:
+                        specs_done += 1
+                        checks_done += len(spec_run.results)
+                    else:
+                        waiting.appendleft(spec_run)
+                if on_progress is not None:
+                    done = checks_done + sum(len(each.results) for each in active.values())
+                    running = [each.doing for each in active.values()]
+                    on_progress(Progress(specs_done, len(runs), done, running))
+        finally:
+            for pid in active:
+                pool.finish(pid)
+
+
+@contextlib.contextmanager
+def _deferred_signals() -> Iterator[list[int]]:
+    """Note a request to stop, and act on it only once the workers are gone.
+
+    Workers have sessions of their own, so a Ctrl-C at the terminal does not reach them.
+    """
+    received: list[int] = []
+    previous = {}
+    with contextlib.suppress(ValueError):  # only the main thread may set handlers
+        for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+            number = getattr(signal, name, None)
+            if number is not None and (name, signal.getsignal(number)) != (
+                "SIGHUP",
+                signal.SIG_IGN,
+            ):
+                previous[number] = signal.signal(number, lambda got, frame: received.append(got))
+    try:
+        yield received
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+    if received:
+        signal.raise_signal(received[0])
+        raise KeyboardInterrupt  # a run that was cut short has no report, whatever the handler did
+
+
+def _usable_cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, MAX_JOBS)

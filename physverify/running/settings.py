@@ -1,0 +1,180 @@
+"""A run's policy: `[tool.physverify]` in pyproject.toml, overridden by the flags."""
+
+from __future__ import annotations
+
+import math
+import os
+import re
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from ..checks import HIGH, LOW, MEDIUM, InputError
+from ..clock import DEFAULT_TIMEOUT
+from ..locations import Location
+
+MAX_CONFIGURATION_BYTES = 2**22
+MAX_JOBS = 256
+
+
+class Settings(NamedTuple):
+    project: str = "."  # where discovery starts
+    specs: tuple[str, ...] = ()
+    fail_on: str = MEDIUM
+    strict: bool = False
+    timeout: float = DEFAULT_TIMEOUT
+    jobs: int | None = None
+    python: str | None = None
+    functional: tuple[str, ...] = ()
+
+
+def load(flags: Mapping[str, Any]) -> Settings:
+    """The settings for the current folder. A flag that is None or empty was not given."""
+    values: dict[str, Any] = {}
+    file = _nearest_pyproject()
+    if file is not None and (configured := _read_table(file)) is not None:
+        values = {"project": os.path.dirname(file) or ".", **configured}
+    for key, value in flags.items():
+        if value not in (None, ()):
+            try:
+                values[key] = _READERS[key](value, "")
+            except ValueError as problem:
+                raise InputError(f"--{key.replace('_', '-')} {problem}, not {value!r}") from None
+    return Settings(**values)
+
+
+def repository_root() -> str:
+    """The root of the enclosing git repository; else the CI workspace, or the current folder."""
+    for folder in _upwards():
+        if os.path.exists(os.path.join(folder, ".git")):
+            return folder
+    workspace = os.path.realpath(os.environ.get("GITHUB_WORKSPACE") or ".")
+    return workspace if workspace in _upwards() else os.getcwd()
+
+
+def _upwards() -> list[str]:
+    folders = [os.getcwd()]
+    while (parent := os.path.dirname(folders[-1])) != folders[-1]:
+        folders.append(parent)
+    return folders
+
+
+def _nearest_pyproject() -> str | None:
+    for folder in _upwards():
+        file = os.path.join(folder, "pyproject.toml")
+        if os.path.isfile(file):
+            return os.path.relpath(file)
+        if os.path.exists(os.path.join(folder, ".git")):
+            break
+    return None
+
+
+def _read_table(file: str) -> dict[str, Any] | None:
+    try:
+        if os.path.getsize(file) > MAX_CONFIGURATION_BYTES:
+            raise ValueError(f"it is over {MAX_CONFIGURATION_BYTES // 2**20} MiB")
+        with open(file, encoding="utf-8-sig") as stream:
+            text = stream.read()
+        if "physverify" not in text.lower():
+            return None
+        import tomllib
+
+        tools = tomllib.loads(text).get("tool")
+    except (OSError, ValueError, RecursionError) as problem:
+        line = re.search(r"at line (\d+)", str(problem))
+        message = f"{file} cannot be read: {problem}. It must be valid TOML, saved as UTF-8."
+        raise InputError(message, Location(file, int(line[1]) if line else 1)) from None
+    names = [name for name in tools if name.lower() == "physverify"] if type(tools) is dict else []
+    if not names:
+        return None
+    table = tools[names[0]]  # type: ignore[index]
+    if len(names) > 1 or not isinstance(table, dict):
+        raise InputError(f"{file} must have one [tool.physverify] table", _find(file, text, ""))
+    values = {}
+    for written, value in table.items():
+        key = written.lower().replace("-", "_")
+        key = {"budget": "timeout"}.get(key, key)
+        try:
+            if key not in _READERS:
+                raise ValueError(_unknown_key_advice(key))
+            if key in values:
+                raise ValueError("is set twice, in different spellings; keep one")
+            values[key] = _READERS[key](value, os.path.dirname(file))
+        except ValueError as problem:
+            message = f"[tool.physverify] {written} = {value!r:.60}: {written} {problem}"
+            raise InputError(message, _find(file, text, written)) from None
+    return values
+
+
+def _unknown_key_advice(key: str) -> str:
+    from difflib import get_close_matches
+
+    known = [name.replace("_", "-") for name in _READERS]
+    nearest = get_close_matches(key.replace("_", "-"), known, n=1)
+    guess = f" did you mean {nearest[0]}?" if nearest else ""
+    return f"is not a setting;{guess} The settings are {', '.join(known)}"
+
+
+def _find(file: str, text: str, key: str) -> Location:
+    """The line of `key` in our table. The TOML parser keeps no positions."""
+    table = re.search(r"tool\W{1,5}physverify", text, re.IGNORECASE)
+    start = table.start() if table else 0
+    entry = re.compile(rf"(?<![\w-]){re.escape(key)}[\"']?[ \t]*[=.\]]").search(text, start)
+    return Location(file, text.count("\n", 0, entry.start() if entry else start) + 1)
+
+
+def _paths(value: Any, folder: str) -> tuple[str, ...]:
+    paths = [value] if isinstance(value, str) else value
+    if not isinstance(paths, list | tuple) or not all(isinstance(p, str) and p for p in paths):
+        raise ValueError("must be a path or glob, or a list of them")
+    return tuple(os.path.join(folder, os.path.expanduser(path)) for path in paths)
+
+
+def _severity(value: Any, folder: str) -> str:
+    if (severity := str(value).strip().upper()) not in (LOW, MEDIUM, HIGH):
+        raise ValueError("must be low, medium or high")
+    return severity
+
+
+def _switch(value: Any, folder: str) -> bool:
+    if (word := str(value).lower()) not in ("true", "false"):
+        raise ValueError("must be true or false")
+    return word == "true"
+
+
+def _number(value: Any) -> float:
+    try:
+        return float(str(value))
+    except ValueError:
+        return math.nan
+
+
+def _seconds(value: Any, folder: str) -> float:
+    if not 0 < _number(value) < math.inf:
+        raise ValueError("must be a positive number of seconds")
+    return _number(value)
+
+
+def _jobs(value: Any, folder: str) -> int:
+    if not (_number(value).is_integer() and 1 <= _number(value) <= MAX_JOBS):
+        raise ValueError(f"must be a whole number from 1 to {MAX_JOBS}")
+    return int(_number(value))
+
+
+def _interpreter(value: Any, folder: str) -> str:
+    """A bare name is left for PATH."""
+    if not isinstance(value, str) or not value:
+        raise ValueError("must be the path of a Python interpreter or environment")
+    path = os.path.join(folder, os.path.expanduser(value))
+    return os.path.abspath(path) if os.path.dirname(value) or os.path.isdir(path) else value
+
+
+# key -> reader of (value, the folder that paths are relative to)
+_READERS: dict[str, Callable[[Any, str], Any]] = {
+    "specs": _paths,
+    "fail_on": _severity,
+    "strict": _switch,
+    "timeout": _seconds,
+    "jobs": _jobs,
+    "python": _interpreter,
+    "functional": _paths,
+}

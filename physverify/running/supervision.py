@@ -1,0 +1,153 @@
+"""Follow one spec's worker, and account for every check even if the worker dies."""
+
+from __future__ import annotations
+
+import os
+import re
+import signal
+import time
+from dataclasses import replace
+from itertools import takewhile
+
+from ..checks import ERROR, SKIP, Result
+from ..locations import Location, is_users_file
+from ..report import SPEC_NOT_LOADED
+from .protocol import STACK_FOLLOWS, Decoder, Job, decode_result
+
+MAX_OUTPUT = 8000  # bytes kept of what a check printed: the last ones
+_STACK_BYTES = 60_000  # room for a stack dump after that
+_GRACE = 2.0  # seconds, for the worker's own watchdog to act first, and for exit handlers
+_DUMP_START = re.compile(
+    rf"Fatal Python error: |Windows fatal exception: |Timeout \([\d:. a-z,]+\)!\n|{STACK_FOLLOWS}"
+)
+_DUMP_FRAME = re.compile(r'^  File "(.*)", line (\d+) in (.*)$', re.MULTILINE)
+
+
+class SpecRun:
+    """One spec, through as many workers as it takes."""
+
+    def __init__(self, job: Job, spec: str, python: str | None) -> None:
+        self.job, self.spec, self.python = job, spec, python
+        self.plan: list[tuple[Result, float]] = []  # (a blank result, the time limit)
+        self.results: list[Result] = []
+        self.complete = False
+        self.output = b""  # of the check that is running
+
+    def next_job(self) -> Job:
+        """Prepare for a new worker, which takes up where the last one ended."""
+        self.decoder = Decoder(self.job.token)
+        self.loading, self.worker_done = True, False
+        self._begin(self.job.load_timeout)
+        return self.job._replace(first=len(self.results))
+
+    @property
+    def doing(self) -> str:
+        running = not self.loading and not self.complete
+        return self.plan[len(self.results)][0].label if running else self.spec
+
+    def receive(self, data: bytes) -> None:
+        for kind, body in self.decoder.feed(data):
+            if kind == "output":
+                self.output = (self.output + body)[-MAX_OUTPUT - _STACK_BYTES :]
+            elif kind == "plan":
+                self._take_plan([(decode_result(heading), limit) for heading, limit in body])
+            elif kind == "unloaded":
+                self._not_loaded(decode_result(body))
+            elif kind == "result" and not self.complete:
+                self._record(decode_result(body))
+            self.worker_done |= kind == "done"
+
+    def worker_ended(self, exit_code: int, *, overdue: bool) -> None:
+        if self.complete:
+            return
+        self.receive(b"")
+        text = self.output.decode(errors="replace")
+        dumps = list(_DUMP_START.finditer(text))
+        cut = dumps[-1].start() if dumps else len(text)
+        self.output, dump = text[:cut].encode(), text[cut:]
+        if overdue or dump.startswith("Timeout"):
+            result = Result(ERROR, f"timed out after {self.limit:g} s", reason="timeout")
+            result.advice = "If it needs longer, raise --timeout, or give the Check a budget_s."
+        elif exit_code < 0:
+            what = signal.strsignal(-exit_code) or "unknown signal"
+            result = Result(ERROR, f"crashed: {what} (signal {-exit_code})", reason="crash")
+        else:
+            message = f"the process exited with code {exit_code} before giving a result"
+            result = Result(ERROR, message, reason="exited")
+        calls = _users_calls(dump)
+        result.location = calls[0][0] if calls else None
+        shown = (f"{os.path.basename(at.file)}:{at.line} in {name}" for at, name in calls[:8])
+        result.evidence = {"calls": list(shown)[::-1], "exit_code": exit_code}
+        result.seconds = time.monotonic() - self.began
+        if self.loading and self.python and not dump:
+            result.message += f"\nThe interpreter was {self.python}; --python chooses another."
+        (self._not_loaded if self.loading else self._record)(result)
+
+    def _begin(self, limit: float) -> None:
+        self.limit, self.output = limit, b""
+        self.began = time.monotonic()
+        self.deadline = self.began + limit + _GRACE
+
+    def _advance(self) -> None:
+        self.complete |= self.job.list_only or len(self.results) == len(self.plan)
+        self._begin(0 if self.complete else self.plan[len(self.results)][1])
+
+    def _take_plan(self, plan: list[tuple[Result, float]]) -> None:
+        if self.results and [entry[0].id for entry in plan] != [entry[0].id for entry in self.plan]:
+            self._not_loaded(Result(ERROR, "it gave other checks than the first time"))
+            return
+        self.plan, self.loading = plan, False
+        self._advance()
+
+    def _record(self, result: Result) -> None:
+        heading = self.plan[len(self.results)][0]
+        self._keep(result, heading)
+        self._advance()
+
+    def _not_loaded(self, result: Result) -> None:
+        if result.status != SKIP or self.results:
+            when = " again after the last check's crash" if self.results else ""
+            result.message = f"the spec could not be loaded{when}: {result.message}"
+            result.status, result.reason = ERROR, SPEC_NOT_LOADED
+        whole_spec = Result(
+            ERROR, id=f"{self.job.name}::spec::load", family="spec", label=self.spec
+        )
+        whole_spec.location = Location(self.job.path)
+        for heading in [entry[0] for entry in self.plan[len(self.results) :]] or [whole_spec]:
+            self._keep(result, heading)
+        self.complete = True
+        self._advance()
+
+    def _keep(self, result: Result, heading: Result) -> None:
+        output = self.output[-MAX_OUTPUT:].decode(errors="replace")
+        if len(self.output) > MAX_OUTPUT:
+            output = "[earlier output left out]\n" + output
+        self.results.append(
+            replace(
+                result,
+                id=heading.id,
+                family=heading.family,
+                label=heading.label,
+                spec=self.spec,
+                failure_severity=heading.failure_severity,
+                location=result.location or heading.location,
+                output=output if result.failed else "",
+            )
+        )
+
+
+def _users_calls(dump: str) -> list[tuple[Location, str]]:
+    """From a faulthandler dump, innermost first, down to the worker's own frames."""
+    frames = (
+        (Location(_unescaped(file), int(line)), _unescaped(function))
+        for file, line, function in _DUMP_FRAME.findall(dump)
+    )
+    inside = takewhile(
+        lambda frame: os.path.dirname(frame[0].file) != os.path.dirname(__file__), frames
+    )
+    return [frame for frame in inside if is_users_file(frame[0].file)]
+
+
+def _unescaped(text: str) -> str:
+    escape = r"\\(?:x[89a-f][0-9a-f]|u[0-9a-f]{4}|U000[0-9a-f]{5})"
+    return re.sub(escape, lambda match: chr(int(match[0][2:], 16)), text)

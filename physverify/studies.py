@@ -1,0 +1,260 @@
+"""Studies of a time integrator, and `ode_checks`, which builds the usual set of them."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import clock
+from .checkers import states
+from .checkers.ladder import exact_study, order_study
+from .checkers.stored_runs import trajectory_order_study
+from .checkers.sweeps import balance_check, residual_check, size_sweep_check, time_grid_check
+from .checkers.trial import Integrate, Trial, duration, step_counts
+from .checks import INCONCLUSIVE, Check, OrderResult
+from .mathematics import reference
+from .mathematics.roundoff import DEFAULT_FLOOR, DOUBLE
+from .mms import (
+    ManufacturedODE,
+    manufactured_study,
+    mms_order_study,
+    mms_trajectory_study,
+    zero_source,
+)
+from .order import number
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    from .mathematics.reference import Array
+
+__all__ = [
+    "backward_mms_study",
+    "balance_check",
+    "invariant_study",
+    "mms_order_study",
+    "mms_trajectory_study",
+    "ode_checks",
+    "patch_study",
+    "reference_study",
+    "residual_check",
+    "size_sweep_check",
+    "time_grid_check",
+    "trajectory_order_study",
+]
+
+Rhs = Callable[[float, Any], Any]
+_PATCH_FLOOR = 1e-11
+
+
+def ode_checks(
+    label: str,
+    integrate: Integrate,
+    *,
+    rhs_ref: Rhs,
+    mms: ManufacturedODE,
+    y0_free: ArrayLike,
+    t_end: float,
+    ns: Iterable[int],
+    order: float,
+    quantity: Callable[[Any], float] | None = None,
+    floor: float = DEFAULT_FLOOR,
+    patch: tuple[ArrayLike, ArrayLike] | None = None,
+    integrate_trajectory: Integrate | None = None,
+) -> list[Check]:
+    """Manufactured-solution and reference checks, and one more for each optional argument."""
+    counts = step_counts(ns)
+
+    def study(function: Callable[..., OrderResult], *problem: Any) -> Callable[[], OrderResult]:
+        return partial(function, *problem, t_end, counts, order, floor=floor)
+
+    checks = [
+        Check("mms", label, study(mms_order_study, integrate, mms)),
+        Check("reference", label, study(reference_study, integrate, rhs_ref, y0_free)),
+    ]
+    if integrate_trajectory is not None:
+        run = study(mms_trajectory_study, integrate_trajectory, mms)
+        checks.append(Check("mms", f"{label} (whole trajectory)", run))
+    if quantity is not None:
+        checks.append(
+            Check("invariant", label, study(invariant_study, integrate, quantity, y0_free))
+        )
+    if patch is not None:
+        y0, slope = patch
+        patch_floor = max(floor, _PATCH_FLOOR)
+        run = partial(patch_study, integrate, rhs_ref, y0, slope, t_end, counts, floor=patch_floor)
+        checks.append(Check("patch", label, run))
+    return checks
+
+
+def reference_study(
+    integrate: Integrate,
+    rhs_ref: Rhs,
+    y0: ArrayLike,
+    t_end: float,
+    ns: Sequence[int],
+    expected_order: float,
+    ref_factor: float = 16,
+    **kw: Any,
+) -> OrderResult:
+    """Run unforced, and judge the error against our own solution of `rhs_ref`.
+
+    The reference chooses its own steps; a larger `ref_factor` lowers the limit on their length.
+    """
+    t_end, counts = duration(t_end), step_counts(ns)
+    start = states.spec_state("y0", y0)
+    if states.spec_slope(rhs_ref, 0.0, start).dtype.kind == "c":
+        start = start.astype(complex)
+    # A reference step samples about 16 times, so by default it misses nothing the solver sees.
+    min_steps = math.ceil(counts[-1] * number("ref_factor", ref_factor, positive=True) / 256)
+    try:
+        solved = _solve_reference(rhs_ref, start, t_end, max(min_steps, 4))
+    except reference.NoReference as problem:
+        message = f"no reference solution: {problem}"
+        advice = "Check rhs_ref and y0, and use a shorter t_end or a longer timeout."
+        return OrderResult(
+            INCONCLUSIVE, message, expected_order, reason="no-reference", advice=advice
+        )
+    # A component no larger than the reference's own noise is zero by symmetry.
+    noise_only = (solved.size <= 10 * solved.error) & (solved.size <= 1e-13 * solved.size.max())
+    size = np.where(noise_only, 0.0, solved.size)
+    trial = Trial(integrate, zero_source, start, t_end, lambda steps: solved.final, size)
+    trial.reference_error = solved.error
+    result = order_study(trial, counts, expected_order, **kw)
+    if result.failed and (doubtful := _round_off_or_real(trial, result)) is not None:
+        trial.size = np.where(doubtful, 0.0, size)
+        others = order_study(trial, counts, expected_order, **kw)
+        return _doubt_component(others, doubtful, start.shape) if others.ok else others
+    return result
+
+
+def invariant_study(
+    integrate: Integrate,
+    quantity: Callable[[Any], float],
+    y0: ArrayLike,
+    t_end: float,
+    ns: Sequence[int],
+    expected_order: float,
+    *,
+    qscale: float | None = None,
+    **kw: Any,
+) -> OrderResult:
+    """The drift of a conserved `quantity` must fall at `expected_order` or faster.
+
+    `qscale` is the quantity's size, where that is not to be measured from the states.
+    """
+    t_end, counts = duration(t_end), step_counts(ns)
+    start = states.spec_state("y0", y0)
+
+    def measure(state: Array) -> Array:
+        return np.ravel(quantity(states.handed_over(states.in_doubles(state))))
+
+    def observe(state: Array) -> Array:
+        if not np.isfinite(state).all():  # even in a component that the quantity ignores
+            return np.full(initial.shape, math.nan)
+        return measure(state if start.dtype.kind == "c" else state.real)
+
+    initial = states.spec_state("the quantity at y0", measure(start))
+    trial = Trial(integrate, zero_source, start, t_end, lambda steps: initial, np.abs(initial))
+    trial.observe = observe
+    if qscale is not None:
+        trial.size = np.full(initial.shape, number("qscale", abs(qscale), positive=True))
+    else:
+        trial.size_from = partial(_size_of_terms, measure, start)
+    return order_study(trial, counts, expected_order, **{"tol_high": math.inf, **kw})
+
+
+def patch_study(
+    integrate: Integrate,
+    rhs_ref: Rhs,
+    y0: ArrayLike,
+    slope: ArrayLike,
+    t_end: float,
+    ns: Sequence[int],
+    *,
+    floor: float = _PATCH_FLOOR,
+) -> OrderResult:
+    """Force the solution to be y0 + slope t, which any consistent method must get exactly."""
+    t_end = duration(t_end)
+    start, rate = states.spec_state("y0", y0), states.spec_state("slope", slope)
+    rate = states.in_doubles(states.shaped_like(start, rate, "slope"))
+    if "c" in (rate.dtype.kind, states.spec_slope(rhs_ref, 0.0, start).dtype.kind):
+        start = start.astype(complex)
+    line = ManufacturedODE(lambda t: states.in_doubles(start) + rate * t, rhs_ref, lambda t: rate)
+    final = line.value(t_end)
+    size = np.maximum(np.abs(start), np.abs(final)).ravel()
+    return exact_study(
+        Trial(integrate, line.forcing, start, t_end, lambda n: final, size), ns, floor
+    )
+
+
+def backward_mms_study(
+    integrate_back: Integrate,
+    mms: ManufacturedODE,
+    t_end: float,
+    ns: Sequence[int],
+    expected_order: float,
+    **kw: Any,
+) -> OrderResult:
+    """`integrate_back(source, y_end, t_end, n)` steps from t_end down to 0, and returns y(0)."""
+    return manufactured_study(integrate_back, mms, t_end, ns, expected_order, kw, backward=True)
+
+
+def _solve_reference(rhs_ref: Rhs, y0: Array, t_end: float, min_steps: int) -> reference.Reference:
+    """Solve for a state of any shape; a complex one is solved as pairs of reals."""
+    start = states.in_doubles(y0)
+    kind, shape = start.dtype, start.shape
+
+    def flat_rhs(t: float, y: Array) -> Array:
+        return np.array(rhs_ref(t, y.view(kind).reshape(shape)[()]), kind).ravel().view(float)
+
+    now = time.monotonic()
+    deadline = now + (clock.deadline() - now) / 2  # the solver needs time too
+    final, size, error = reference.solve(
+        flat_rhs, start.ravel().view(float), t_end, min_steps, deadline
+    )
+    return reference.Reference(final.view(kind), np.abs(size.view(kind)), np.abs(error.view(kind)))
+
+
+def _round_off_or_real(trial: Trial, result: OrderResult) -> Array | None:
+    """Components that stay zero in the solver, and in the reference under an ulp of the largest.
+
+    That is what sin(pi) in the spec gives, and also what a tiny term that the solver lacks gives.
+    """
+    if not result.hs:
+        return None
+    untouched = trial.runs[max(trial.runs)].final_difference == -trial.exact(0)
+    tiny = (trial.size > 0) & (trial.size <= 2 * DOUBLE * trial.size.max())
+    doubtful: Array = untouched & tiny & (trial.y0.ravel() == 0)
+    return doubtful if doubtful.any() else None
+
+
+def _doubt_component(result: OrderResult, doubtful: Array, shape: tuple[int, ...]) -> OrderResult:
+    name = states.component_name(int(np.argmax(doubtful)), shape)
+    result.status, result.reason, result.supports_claim = INCONCLUSIVE, "tiny-component", True
+    result.message = (
+        f"{name} stays zero in the solver, and in the reference is so small that it may be "
+        f"round-off\nthe other components: {result.message}"
+    )
+    result.advice = f"If {name} is zero by symmetry, write 0 in rhs_ref. If not, start it off zero."
+    return result
+
+
+def _size_of_terms(measure: Callable[[Array], Array], start: Array, end: Array) -> Array:
+    """The sum of |y_i dQ/dy_i| at both ends: the size of Q's terms, even where they cancel."""
+    nudge = 1e-6
+    sizes = []
+    for state in map(states.in_doubles, (start, end)):
+        base, total = measure(state), 0.0
+        for index in np.ndindex(state.shape):
+            moved = state.copy()
+            moved[index] *= 1 - nudge
+            total = total + np.abs(measure(moved) - base) / nudge
+        sizes.append(np.nan_to_num(total, posinf=0.0))
+    largest: Array = np.maximum(*sizes)
+    return largest
