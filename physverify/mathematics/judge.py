@@ -7,6 +7,7 @@ explains each rule with an example.
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -78,7 +79,7 @@ def judge(levels: Sequence[Level], claim: Claim, roundoff: RoundOff) -> Judgemen
         order, standard_error = fit(window)
         reason = _by_fit(reason, order, standard_error, claim)
     if REASONS[reason] != PASS and reason != "order-too-high":
-        reason = _excuse(reason, usable, claim, roundoff, reached_round_off)
+        reason = _excuse(reason, usable, claim, roundoff, aside.get(len(levels) - 1))
     supported = REASONS[reason] == INCONCLUSIVE and _shows_claimed_order(usable, claim, reason)
     return Judgement(reason, order, standard_error, aside, supported)
 
@@ -98,7 +99,7 @@ def _by_finest_orders(levels: Sequence[Level], claim: Claim, reached_round_off: 
         return "too-few-levels"
     if last > orders[-2] and _may_climb_to(claim.lowest, levels):
         return "order-climbing"
-    if last < claim.lowest and (orders[-2] < claim.lowest or _is_sliding(orders, claim)):
+    if last < claim.lowest and (orders[-2] < claim.lowest or _is_sliding(levels, claim)):
         return _name_deficit(last, claim)
     return "order-unsteady"
 
@@ -116,36 +117,55 @@ def _by_fit(finest_reason: str, order: float, standard_error: float, claim: Clai
 
 
 def _excuse(
-    reason: str, levels: Sequence[Level], claim: Claim, roundoff: RoundOff, reached_round_off: bool
+    reason: str, levels: Sequence[Level], claim: Claim, roundoff: RoundOff, ended_in: str | None
 ) -> str:
-    """A deficit that something other than the solver could cause is no failure."""
+    """A deficit that something other than the solver could cause is no failure.
+
+    `ended_in` is why the finest level was set aside, if it was.
+    """
     orders = orders_of(levels[-4:])
     if len(orders) < 2:
         return reason
     steady = _is_steady(orders[-2:], FLAT)
-    if REASONS[reason] == FAIL and reached_round_off and not steady:
-        return "order-unsteady"
+    if REASONS[reason] == FAIL and ended_in is not None:
+        # Round-off may already bend the last levels before those that it takes over.
+        met_claim = any(min(pair) >= claim.lowest for pair in pairwise(orders_of(levels[-7:])))
+        if (met_claim and not _is_steady(orders, FLAT)) or (
+            ended_in == screening.ROUND_OFF and not steady
+        ):
+            return "order-unsteady"
     if reason != "order-climbing" and _could_be_a_floor(levels, claim, roundoff):
         return "small-plateau"
     never_small = levels[-1].error > UNRESOLVED * max(1.0, *(level.error for level in levels))
-    diverges = len(orders) > 2 and all(order < -0.5 for order in orders)
+    diverges = all(order < -0.5 for order in orders[-2:])
     return "unresolved" if never_small and not (steady or diverges) else reason
 
 
 def _could_be_a_floor(levels: Sequence[Level], claim: Claim, roundoff: RoundOff) -> bool:
     """Whether round-off or an inexact reference could make up the finest level's shortfall."""
     orders = orders_of(levels[-4:])
+    # On its way to a floor the order falls by a good share of itself, or of its deficit.
+    spread = max(SAME_TREND, 0.4 * min(orders[-1], claim.order - orders[-1]))
     keeps_converging = orders[-1] > 2 * FLAT and (
-        _is_steady(orders, SAME_TREND) or _is_steady(orders[-2:], FLAT / 3)
+        _is_steady(orders, spread) or _is_steady(orders[-2:], FLAT / 3)
     )
     if orders[-1] >= claim.lowest or keeps_converging:  # a floor cannot imitate a steady order
         return False
     # Accumulated round-off changes with the number of steps, so it cannot lie flat.
     flat = all(abs(order) <= FLAT for order in orders[-2:])
     floor = roundoff.likely if flat else roundoff.possible
-    coarse, finest = levels[-2:]
-    shortfall = finest.error - coarse.error * (finest.h / coarse.h) ** claim.order
-    return shortfall <= max(floor, 0 if claim.exact_reference else INEXACT_REFERENCE)
+    if not claim.exact_reference:
+        floor = max(floor, INEXACT_REFERENCE)
+        if len(orders) == 3 and abs(orders[0] - claim.order) <= FLAT and not flat:
+            # A sudden end to a clean order may be the bottom of a V.
+            floor = max(floor, roundoff.amplified(levels[0].h / levels[-1].h, 2))
+    return min(levels[-1].error, _constant_part(levels[-2], levels[-1], claim)) <= floor
+
+
+def _constant_part(coarse: Level, fine: Level, claim: Claim) -> float:
+    """E, in the error C h^p + E that passes through both levels."""
+    gain: float = (fine.h / coarse.h) ** claim.order
+    return (fine.error - gain * coarse.error) / max(1 - gain, sys.float_info.epsilon)
 
 
 def _name_deficit(order: float, claim: Claim) -> str:
@@ -168,12 +188,16 @@ def _may_climb_to(target: float, levels: Sequence[Level]) -> bool:
     return last + 2 * (last - before) / min(ratio - 1, 1) >= target
 
 
-def _is_sliding(orders: Sequence[float], claim: Claim) -> bool:
-    """A deficit that grows faster at each level: a lower-order error is taking over."""
-    if len(orders) < 3:
+def _is_sliding(levels: Sequence[Level], claim: Claim) -> bool:
+    """A deficit that grows faster at each level, as when a lower-order error takes over.
+
+    That error was there at the level before, too. Round-off arrives without such a warning.
+    """
+    if len(levels) < 4:
         return False
-    first, second, last = orders[-3:]
-    return second < min(first, claim.order - 0.05) and second - last > 1.5 * (first - second)
+    first, second, last = orders_of(levels[-4:])
+    before, now = (_constant_part(*pair, claim) for pair in pairwise(levels[-3:]))
+    return second < first and second - last > 1.5 * (first - second) and before >= now / 2
 
 
 def _resolved(levels: Sequence[Level]) -> Sequence[Level]:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 
 from .roundoff import RoundOff
 from .slopes import Claim, Level, fit, order_between, orders_of
@@ -51,32 +52,40 @@ def _count_blown_up(levels: Sequence[Level], expected: float, roundoff: RoundOff
 
 
 def _count_before_v(levels: Sequence[Level], roundoff: RoundOff) -> int:
-    """Levels on the falling arm of a V whose rising arm round-off can explain."""
+    """Levels before the rising arm of a V, if round-off can explain that arm."""
     if len(levels) < 3:
         return len(levels)
     bottom = min(range(len(levels)), key=lambda index: levels[index].error)
-    arm = levels[bottom:]
-    if bottom == 0 or len(arm) < 2:
+    # An error that crosses zero to a wrong limit also rises, but levels off below where it began.
+    plateau = [
+        index
+        for index in range(bottom + 2, len(levels))
+        if _levels_off(levels[bottom : index + 1]) and levels[index].error < levels[0].error
+    ]
+    start = max(plateau, default=bottom)
+    if start == 0 or not _rises_like_round_off(levels, start, roundoff):
         return len(levels)
-    steepest = max(-order if order < 0 else 0 for order in orders_of(arm))
-    derivative = max(2, math.ceil(min(steepest, _HIGHEST_DERIVATIVE)))
-    # Round-off was under the error just before the bottom, which bounds it from there on.
-    before = levels[bottom - 1]
-    explained = all(
+    if plateau:
+        return start + 1
+    # The last level or two before the rise hold as much round-off as truncation error.
+    orders = orders_of(levels[: bottom + 1])
+    for kept in range(len(orders), max(len(orders) - 3, 1), -1):
+        if abs(orders[kept - 1] - orders[kept - 2]) <= SAME_TREND:
+            return kept + 1
+    return max(bottom, 2)
+
+
+def _rises_like_round_off(levels: Sequence[Level], start: int, roundoff: RoundOff) -> bool:
+    arm = levels[start:]
+    if not fit(arm).order < -2 * FLAT or arm[-1].error <= roundoff.floor:
+        return False
+    derivative = max(2, math.ceil(min(0.5 - min(orders_of(arm)), _HIGHEST_DERIVATIVE)))
+    # Round-off was below the error just before the arm, which bounds it from there on.
+    return all(
         level.error <= roundoff.amplified(levels[0].h / level.h, derivative)
-        and order_between(before, level) >= -_HIGHEST_DERIVATIVE
+        and order_between(levels[start - 1], level) >= -_HIGHEST_DERIVATIVE
         for level in arm[1:]
     )
-    # A wrong limit, approached from the other side, also rises, but then levels off.
-    keeps_rising = fit(arm).order < -2 * FLAT and not _ends_flat(arm)
-    if not (explained and keeps_rising) or arm[-1].error <= roundoff.floor:
-        return len(levels)
-    # The levels at the bottom hold as much round-off as truncation error.
-    orders = orders_of(levels[: bottom + 1])
-    for kept in range(len(orders), 1, -1):
-        if abs(orders[kept - 1] - orders[kept - 2]) <= SAME_TREND:
-            return kept + 1 if len(orders) - kept <= 2 else bottom
-    return max(bottom, 2)
 
 
 def _count_above_round_off(levels: Sequence[Level], claim: Claim, roundoff: RoundOff) -> int:
@@ -97,21 +106,27 @@ def _count_above_round_off(levels: Sequence[Level], claim: Claim, roundoff: Roun
         on_trend = (same and order > FLAT) or claim.lowest <= order <= claim.highest
         if on_trend and levels[index].error > 2 * roundoff.epsilon:
             continue
-        if largest <= roundoff.floor or (
-            met_claim and (largest <= roundoff.likely or _is_erratic(levels[index - 1 :], claim))
-        ):
+        if largest <= roundoff.floor:
             return index
+        tail = levels[index - 1 :]
+        if met_claim and not _has_trend(tail, roundoff):
+            erratic = any(not -FLAT <= order <= claim.order for order in orders_of(tail))
+            if erratic or largest <= roundoff.likely:
+                return index
     return len(levels)
 
 
-def _ends_flat(levels: Sequence[Level]) -> bool:
-    """The last orders approach zero from below, as they do near a plateau."""
-    orders = orders_of(levels[-3:])
-    return len(orders) == 2 and orders[0] <= orders[1] + FLAT and abs(orders[1]) <= 2 * FLAT
-
-
-def _is_erratic(levels: Sequence[Level], claim: Claim) -> bool:
-    """Orders that jump above the claim or below zero; a fault bends them smoothly instead."""
-    return not _ends_flat(levels) and any(
-        not -FLAT <= order <= claim.order for order in orders_of(levels)
+def _has_trend(levels: Sequence[Level], roundoff: RoundOff) -> bool:
+    """From above the floor, the error lies flat or falls steadily. Round-off does neither."""
+    return any(
+        level.error > roundoff.floor and abs(after - before) <= SAME_TREND and after > -2 * FLAT
+        for level, (before, after) in zip(levels, pairwise(orders_of(levels)), strict=False)
     )
+
+
+def _levels_off(arm: Sequence[Level]) -> bool:
+    """The orders end flat, or rise smoothly to near zero."""
+    orders = orders_of(arm)
+    smooth = all(before <= after for before, after in pairwise(orders))
+    flat = all(abs(order) <= FLAT for order in orders[-2:])
+    return flat or (smooth and -2 * FLAT <= orders[-1] < 0)

@@ -1,0 +1,27 @@
+name: gate
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  gate:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v7
+        with:
+          python-version: "3.12"
+      - run: python -m pip install -e ".[dev]"
+      - run: ruff check . && ruff format --check . && mypy
+      - run: pytest -n auto --junitxml=tests.xml
+      - if: ${{ !cancelled() }}
+        uses: ./
+        with:
+          functional: tests.xml
