@@ -75,7 +75,8 @@ def _install_physverify(work: Path) -> str:
     """From a copy, as pip leaves build output in the folder that it installs from."""
     shutil.copytree(_SOURCE, work / "source", ignore=_NOT_SOURCE)
     python = _new_environment(work / "tool")
-    _pip_install(python, [str(work / "source")])
+    # The tool runs without PYTHONPATH, so pip must not count on the packages found there.
+    _pip_install(python, [str(work / "source")], {**os.environ, "PYTHONPATH": ""})
     return python
 
 
@@ -101,14 +102,14 @@ def _new_environment(folder: Path) -> str:
     return str(folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python"))
 
 
-def _pip_install(python: str, arguments: list[str]) -> None:
+def _pip_install(python: str, arguments: list[str], env: dict[str, str] | None = None) -> None:
     pip = (
         [sys.executable, "-m", "pip", "--python", python]
         if _job_pip_serves()
         else [python, "-m", "pip"]
     )
     options = ["--quiet", "--disable-pip-version-check"]
-    _call([*pip, "install", *options, *arguments], f"install {shlex.join(arguments)}")
+    _call([*pip, "install", *options, *arguments], f"install {shlex.join(arguments)}", env)
 
 
 def _job_pip_serves() -> bool:
@@ -121,8 +122,8 @@ def _job_pip_serves() -> bool:
         return False
 
 
-def _call(command: list[str], purpose: str) -> None:
-    if subprocess.run(command, check=False).returncode:
+def _call(command: list[str], purpose: str, env: dict[str, str] | None = None) -> None:
+    if subprocess.run(command, env=env, check=False).returncode:
         raise SetupError(f"could not {purpose}; the cause is in the log above")
 
 

@@ -22,6 +22,6 @@ jobs:
       - run: ruff check . && ruff format --check . && mypy
       - run: pytest -n auto --junitxml=tests.xml
       - if: ${{ !cancelled() }}
-        uses: ./
+        uses: ./ # zizmor: ignore[self-repository] the checkout under test is what should run
         with:
           functional: tests.xml

@@ -12,6 +12,7 @@ import numpy as np
 
 from .. import clock
 from ..checks import EXACT, FAIL, INCONCLUSIVE, PASS, OrderResult
+from ..mathematics.judge import UNRESOLVED
 from ..mathematics.roundoff import DEFAULT_FLOOR, DOUBLE, RoundOff
 from ..mathematics.screening import BLEW_UP, FLAT, SAME_TREND
 from ..mathematics.slopes import Claim, Level, order_between, orders_of
@@ -225,7 +226,7 @@ def _judge_exact(ladder: _Ladder, unusable: dict[int, str | None]) -> OrderResul
             unusable[steps] = None
             ladder.widen(scales, errors)
         # A nonlinear instability saturates, so the gain measured at a coarse level is too low.
-        elif explained or (round_off > 1e-3 and steps != ladder.steps[-1]):
+        elif explained or (round_off > 1e-4 and steps != ladder.steps[-1]):
             unusable[steps] = _AMPLIFIES
         else:
             unusable[steps] = None
@@ -266,7 +267,7 @@ def _next(ladder: _Ladder, result: OrderResult, claim: Claim) -> int | None:
         return steps[0] // 2 if result.reason == "too-few-levels" and steps[0] > 1 else None
     if result.status == PASS and not _hides_a_fault(ladder, usable, claim):
         return None
-    if result.status == FAIL and _has_settled(ladder, usable, result):
+    if result.status == FAIL and _has_settled(ladder, usable, result, claim):
         return None
     return 2 * steps[-1]
 
@@ -292,7 +293,7 @@ def _hides_a_fault(ladder: _Ladder, usable: list[int], claim: Claim) -> bool:
     return left[1].error > visible and order_between(*left) < claim.lowest
 
 
-def _has_settled(ladder: _Ladder, usable: list[int], result: OrderResult) -> bool:
+def _has_settled(ladder: _Ladder, usable: list[int], result: OrderResult, claim: Claim) -> bool:
     """Whether the solver is in its asymptotic range, so that a failure is not the steps' fault.
 
     Its own successive results must converge steadily, whatever they converge to.
@@ -306,6 +307,10 @@ def _has_settled(ladder: _Ladder, usable: list[int], result: OrderResult) -> boo
         return False
     before, last = orders_of(changes)
     converges = last > FLAT and abs(last - before) <= SAME_TREND
-    stands_still = changes[-1].error <= max(ladder.roundoff.floor, changes[0].error * 1e-6)
+    if ladder.relative(runs[usable[-1]].errors) > UNRESOLVED:
+        # Long implicit steps damp an oscillation away, and agree on that suspiciously fast.
+        converges = converges and last <= claim.order + 1 + SAME_TREND
+    else:
+        converges = converges or changes[-1].error <= ladder.roundoff.floor
     earlier, finest = result.evidence["orders"][-2:]
-    return (converges or stands_still) and bool(abs(finest - earlier) <= FLAT)
+    return converges and bool(abs(finest - earlier) <= FLAT)

@@ -73,9 +73,11 @@ class Trial:
         plain, moved, jittered = (self._observed(self._path(steps, by)[0]) for by in nudges)
         gain = np.abs(moved - plain).max(axis=0) / nudges[1]
         noise = np.abs(jittered - plain).max(axis=0)
+        floor = max(floor, DOUBLE)
+        amplified = gain * max(steps, 100) * epsilon / floor
         # The cap keeps a solver that returns random numbers from excusing itself.
-        cap = max(gain.max(), self.size.max())
-        scales: Array = np.maximum(gain, np.minimum(30 * noise / max(floor, DOUBLE), cap))
+        cap = max(amplified.max(), self.sizes().max())
+        scales: Array = np.maximum(amplified, np.minimum(30 * noise / floor, cap))
         return np.nan_to_num(scales, nan=math.inf, posinf=math.inf)
 
     def _path(self, steps: int, nudge: float) -> tuple[Array, float]:
@@ -87,7 +89,8 @@ class Trial:
 
             def source(t: float) -> Any:
                 value = self.source(t)
-                return value * factor if np.shape(value) == factor.shape else value
+                # Not by the same factor, which would only rescale a linear problem.
+                return value / factor if np.shape(value) == factor.shape else value
 
         returned = self.integrate(source, states.handed_over(y0), self.t_end, steps)
         shape = (steps + 1, *y0.shape) if self.whole_trajectory else y0.shape

@@ -55,18 +55,23 @@ class Output:
 
     def deliver(self, report: Report) -> None:
         """Write every report. A file that cannot be written becomes a result of the run."""
-        with contextlib.ExitStack() as stack:
-            # Opening all of them first lets the others say that one could not be written.
-            streams = {}
-            for name, path in self.files.items():
-                with self._writing(name, report):
-                    mode = "ab" if FILE_FORMATS[name].appends else "wb"
-                    streams[name] = stack.enter_context(_open(path, mode))
-            for name, stream in streams.items():
-                document = render(name, report, **self.format_options.get(name, {}))
-                with self._writing(name, report), stream:
-                    stream.write(document.encode())
-                    stream.flush()
+        # What cannot be taken back goes last, so that it can tell of a failure before it.
+        waiting = sorted(
+            self.files, key=lambda name: (self.files[name] == "-", self._is_final(name))
+        )
+        rewritable: list[str] = []
+        while waiting:
+            name = waiting.pop(0)
+            try:
+                self._write_file(name, report)
+                rewritable += [] if self._is_final(name) else [name]
+            except OSError as problem:
+                message = (
+                    f"cannot write {self.files[name]}: {problem.strerror}; "
+                    "give a file in a folder that exists and is writable"
+                )
+                report.results.append(could_not_check(f"--{name}", message))
+                waiting, rewritable = rewritable + waiting, []
         self.show_report(report)
         if _in_github_actions():
             _write(self.log, github.annotations(report))
@@ -77,16 +82,15 @@ class Output:
     def show(self, words: str) -> None:
         _write(self.log, github.shielded(words) if _in_github_actions() else words)
 
-    @contextlib.contextmanager
-    def _writing(self, name: str, report: Report) -> Iterator[None]:
-        try:
-            yield
-        except OSError as problem:
-            message = (
-                f"cannot write {self.files[name]}: {problem.strerror}; "
-                "give a file in a folder that exists and is writable"
-            )
-            report.results.append(could_not_check(f"--{name}", message))
+    def _is_final(self, name: str) -> bool:
+        return FILE_FORMATS[name].appends or self.files[name] == "-"
+
+    def _write_file(self, name: str, report: Report) -> None:
+        document = render(name, report, **self.format_options.get(name, {})).encode()
+        path = self.files[name]
+        target = os.dup(sys.stdout.fileno()) if path == "-" else path
+        with open(target, "ab" if self._is_final(name) else "wb") as stream:
+            stream.write(document)
 
 
 @contextlib.contextmanager
@@ -113,10 +117,6 @@ def progress_line() -> Iterator[Callable[[Progress], None] | None]:
         yield show
     finally:
         _write(sys.stderr, "\r\x1b[K" if shown else "")
-
-
-def _open(path: str, mode: str) -> Any:
-    return open(os.dup(sys.stdout.fileno()) if path == "-" else path, mode)
 
 
 def _write(stream: TextIO, words: str) -> None:

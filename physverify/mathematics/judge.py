@@ -99,7 +99,11 @@ def _by_finest_orders(levels: Sequence[Level], claim: Claim, reached_round_off: 
         return "too-few-levels"
     if last > orders[-2] and _may_climb_to(claim.lowest, levels):
         return "order-climbing"
-    if last < claim.lowest and (orders[-2] < claim.lowest or _is_sliding(levels, claim)):
+    # After the dip at a change of sign, the error stays well below what it was before.
+    rebounds = levels[-1].error > 2 * max(level.error for level in levels[-3:-1])
+    if last < claim.lowest and (
+        orders[-2] < claim.lowest or rebounds or _is_sliding(levels, claim)
+    ):
         return _name_deficit(last, claim)
     return "order-unsteady"
 
@@ -136,7 +140,7 @@ def _excuse(
             return "order-unsteady"
     if reason != "order-climbing" and _could_be_a_floor(levels, claim, roundoff):
         return "small-plateau"
-    never_small = levels[-1].error > UNRESOLVED * max(1.0, *(level.error for level in levels))
+    never_small = min(level.error for level in levels[-3:]) > UNRESOLVED * max(1.0, levels[0].error)
     diverges = all(order < -0.5 for order in orders[-2:])
     return "unresolved" if never_small and not (steady or diverges) else reason
 

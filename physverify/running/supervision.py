@@ -20,6 +20,7 @@ _GRACE = 2.0  # seconds, for the worker's own watchdog to act first, and for exi
 _DUMP_START = re.compile(
     rf"Fatal Python error: |Windows fatal exception: |Timeout \([\d:. a-z,]+\)!\n|{STACK_FOLLOWS}"
 )
+_ENTRY_FILES = [os.path.join(os.path.dirname(__file__), n) for n in ("execution.py", "loading.py")]
 _DUMP_FRAME = re.compile(r'^  File "(.*)", line (\d+) in (.*)$', re.MULTILINE)
 
 
@@ -142,9 +143,8 @@ def _users_calls(dump: str) -> list[tuple[Location, str]]:
         (Location(_unescaped(file), int(line)), _unescaped(function))
         for file, line, function in _DUMP_FRAME.findall(dump)
     )
-    inside = takewhile(
-        lambda frame: os.path.dirname(frame[0].file) != os.path.dirname(__file__), frames
-    )
+    # Below the frames that run a check lie those of the command that forked the worker.
+    inside = takewhile(lambda frame: frame[0].file not in _ENTRY_FILES, frames)
     return [frame for frame in inside if is_users_file(frame[0].file)]
 
 

@@ -1,0 +1,108 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+PHYSVERIFY = [sys.executable, "-P", "-m", "physverify"]
+IMPORTS = "from physverify import *\nfrom physverify.checks import FAIL, INCONCLUSIVE, PASS\n"
+GIT_IDENTITY = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+
+
+def environment(**extra):
+    """Without what a CI service or a git hook around the tests would add."""
+    outside = ("GITHUB_", "GIT_", "RUNNER_", "NO_COLOR", "PYTHONUNBUFFERED", "PYTHONDONTWRITE")
+    return {**{k: v for k, v in os.environ.items() if not k.startswith(outside)}, **extra}
+
+
+def shared(name):
+    path = ROOT.parent / "shared" / name
+    if not path.exists():
+        pytest.skip(f"needs the outside test file ../shared/{name}")
+    return path
+
+
+class Run(NamedTuple):
+    code: int
+    out: str
+    err: str
+    report: dict | None
+
+    @property
+    def checks(self):
+        return self.report["checks"]
+
+    @property
+    def statuses(self):
+        return [check["status"] for check in self.checks]
+
+
+class Project:
+    def __init__(self, folder):
+        self.folder = folder
+        folder.mkdir()
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(textwrap.dedent(text), encoding="utf-8")
+        return path
+
+    def read(self, name):
+        return (self.folder / name).read_text(encoding="utf-8")
+
+    def spec(self, *checks, name="verify_it.py", above=""):
+        """A spec of expressions; each is a `Check(...)`, or a result to be wrapped in one."""
+        items = [
+            check if check.startswith("Check(") else f"Check('limit', 'c{index}', lambda: {check})"
+            for index, check in enumerate(checks)
+        ]
+        body = "".join(f"        {item},\n" for item in items)
+        source = f"{IMPORTS}{textwrap.dedent(above)}\ndef checks():\n    return [\n{body}    ]\n"
+        return self.write(name, source)
+
+    def add_example(self, folder="."):
+        (self.folder / folder).mkdir(exist_ok=True)
+        for source in (ROOT / "examples").glob("*.py"):
+            shutil.copy(source, self.folder / folder)
+
+    def break_damping(self, folder="."):
+        name = f"{folder}/damped_oscillator.py"
+        self.write(name, self.read(name).replace("DAMPING = 0.4\n", "DAMPING = 0.44\n"))
+
+    def line_of(self, name, text):
+        return next(n for n, line in enumerate(self.read(name).split("\n"), 1) if text in line)
+
+    def call(self, *command, cwd=".", **env):
+        return subprocess.run(
+            [str(word) for word in command],
+            cwd=self.folder / cwd,
+            env=environment(**env),
+            input="typed by the user\n",
+            capture_output=True,
+            encoding="utf-8",
+            timeout=300,
+        )
+
+    def git(self, *arguments, **env):
+        return self.call("git", *GIT_IDENTITY, *arguments, **env)
+
+    def run(self, *arguments, json_report=True, **keywords):
+        file = self.folder.parent / "report.json"
+        file.unlink(missing_ok=True)
+        flags = ["--json", file] if json_report else []
+        done = self.call(*PHYSVERIFY, "run", *flags, *arguments, **keywords)
+        assert "Traceback (most recent call last)" not in done.stderr
+        report = json.loads(file.read_text("utf-8")) if file.exists() else None
+        return Run(done.returncode, done.stdout, done.stderr, report)
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path / "project")

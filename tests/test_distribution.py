@@ -1,0 +1,228 @@
+"""The wheel, a git URL, the pre-commit hooks and the Action, each with the real tools."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tomllib
+import venv
+from pathlib import Path
+
+import pytest
+import yaml
+from conftest import ROOT, Project
+
+TOOLS = Path(sys.executable).parent
+SPEC = "verify_damped_oscillator.py"
+
+
+def succeeds(done):
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    """The working tree, committed to a repository of its own."""
+    copy = Project(tmp_path_factory.mktemp("source") / "physverify")
+    ignored = shutil.ignore_patterns(".git", ".venv", ".tools", ".*_cache", "*.egg-info", "build")
+    shutil.copytree(ROOT, copy.folder, ignore=ignored, dirs_exist_ok=True)
+    commit_all(copy)
+    return copy
+
+
+@pytest.fixture(scope="module")
+def offline(source, tmp_path_factory):
+    """The environment in which pip finds all that we depend on, with no network."""
+    wheels = tmp_path_factory.mktemp("wheels")
+    metadata = tomllib.loads(source.read("pyproject.toml"))
+    needed = metadata["build-system"]["requires"] + metadata["project"]["dependencies"]
+    succeeds(source.call(sys.executable, "-m", "pip", "wheel", "-w", wheels, *needed, "iniconfig"))
+    return {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(wheels), "PIP_NO_COMPILE": "0"}
+
+
+def commit_all(project):
+    for command in (["init"], ["add", "--all"], ["commit", "--message", "work"]):
+        succeeds(project.git(*command))
+
+
+def pip(project, python, *arguments, **env):
+    return succeeds(
+        project.call(sys.executable, "-m", "pip", "--python", python, *arguments, **env)
+    )
+
+
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_an_installed_copy_runs_the_example(project, tmp_path, source, offline, origin):
+    target = f"git+{source.folder.as_uri()}"
+    if origin == "wheel":
+        build = [sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, target]
+        succeeds(project.call(*build, **offline))
+        (target,) = tmp_path.glob("physverify-*.whl")
+    venv.create(tmp_path / "env", symlinks=True)
+    pip(project, tmp_path / "env/bin/python", "install", target, **offline)
+    command = tmp_path / "env/bin/physverify"
+    assert list((tmp_path / "env").glob("lib/*/site-packages/physverify/py.typed"))
+    assert "4 failed" in succeeds(project.call(command, "demo"))
+    project.add_example()
+    assert "4 passed" in succeeds(project.call(command, "run", "--junit", "out.xml"))
+    project.break_damping()
+    assert project.call(command, "run").returncode == 1
+
+
+@pytest.mark.parametrize("hook", ["physverify", "physverify-system"])
+def test_pre_commit_lets_correct_code_in_and_stops_a_fault(
+    project, tmp_path, source, offline, hook
+):
+    revision = source.git("rev-parse", "HEAD").stdout.strip()
+    repository = {"repo": str(source.folder), "rev": revision, "hooks": [{"id": hook}]}
+    project.write(".pre-commit-config.yaml", json.dumps({"repos": [repository]}))
+    project.add_example()
+    project.write("kernel.c", "double sign = -1;")
+    project.spec("Result(PASS if '-1' in open('kernel.c').read() else FAIL)", name="verify_c.py")
+    path = f"{TOOLS}{os.pathsep}{os.environ['PATH']}"
+    env = {**offline, "PRE_COMMIT_HOME": str(tmp_path / "home"), "PATH": path}
+    succeeds(project.git("init"))
+    succeeds(project.call(TOOLS / "pre-commit", "install", **env))
+
+    def commit():
+        project.git("add", "--all")
+        done = project.git("commit", "--message", "change", **env)
+        project.git("reset", "--hard")
+        return done
+
+    assert "Passed" in commit().stderr
+    project.break_damping()
+    assert f"{SPEC}:{project.line_of(SPEC, 'return ode_checks(')}" in commit().stderr
+    project.write("kernel.c", "double sign = 1;")
+    assert "1 failed" in commit().stderr
+    (project.folder / "kernel.c").unlink()
+    assert "FileNotFoundError" in commit().stderr
+    assert project.git("rev-list", "--count", "HEAD").stdout == "1\n"
+
+
+def test_the_action_and_the_workflow_pass_their_linters(source):
+    workflow = ".github/workflows/gate.yml"
+    for schema, file in [("actions", "action.yml"), ("workflows", workflow)]:
+        succeeds(
+            source.call(TOOLS / "check-jsonschema", "--builtin-schema", f"github-{schema}", file)
+        )
+    succeeds(
+        source.call(TOOLS / "zizmor", "--offline", "--strict-collection", "action.yml", workflow)
+    )
+    steps = yaml.safe_load(source.read("action.yml"))["runs"]["steps"]
+    assert not any("${{" in step.get("run", "") for step in steps)
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
+def test_the_workflow_uses_the_action_s_inputs(source):
+    succeeds(source.call("actionlint"))
+
+
+@pytest.fixture
+def act(project, tmp_path, source, offline):
+    """Runs a job that uses the Action, in a network namespace with no way out."""
+    if not (shutil.which("act") and shutil.which("unshare")):
+        pytest.skip("needs act and unshare; .ci/run installs act")
+    if subprocess.run(["unshare", "-n", "true"], capture_output=True).returncode:
+        pytest.skip("act connects to the internet, and `unshare -n` is not permitted here")
+    stubs = Project(tmp_path / "stubs")
+
+    def stub(name, inputs, script, outputs=None):
+        env = {"IN_" + key.upper().replace("-", "_"): f"${{{{ inputs.{key} }}}}" for key in inputs}
+        action = {
+            "inputs": {key: {"description": key} for key in inputs},
+            "outputs": outputs or {},
+            "runs": {"using": "composite", "steps": [{"shell": "bash", "env": env, "run": script}]},
+        }
+        stubs.write(f"{name}/action.yml", json.dumps(action))
+        return f"--local-repository=actions/{name}@v7={stubs.folder / name}"
+
+    base_python = Path(sys.base_prefix, "bin", "python3")
+    repositories = [
+        f"--local-repository=example/physverify@v1={source.folder}",
+        stub("upload-artifact", ["name", "path"], f'cp -r "$IN_PATH" "{tmp_path}/$IN_NAME"'),
+        stub(
+            "setup-python", ["python-version"], "true", {"python-path": {"value": str(base_python)}}
+        ),
+    ]
+
+    def run(job_python, **inputs):
+        inputs = {key.replace("_", "-"): value for key, value in inputs.items()}
+        outputs = {"OUTPUTS": "${{ toJSON(steps.gate.outputs) }}"}
+        steps = [
+            {"uses": "actions/checkout@v7"},
+            {"id": "gate", "uses": "example/physverify@v1", "with": inputs},
+            {"if": "always()", "env": outputs, "run": f'echo "$OUTPUTS" > {tmp_path}/outputs.json'},
+        ]
+        job = {"runs-on": "ubuntu-latest", "steps": steps}
+        project.write(".github/workflows/t.yml", json.dumps({"on": "push", "jobs": {"gate": job}}))
+        commit_all(project)
+        path = os.pathsep.join([str(job_python.parent), "/usr/bin", "/bin"])
+        env = {**offline, "PATH": path, "HOME": tmp_path / "home", "ACT_DISABLE_VERSION_CHECK": "1"}
+        done = project.call(
+            *("unshare", "-n", "env", "-i", *(f"{key}={value}" for key, value in env.items())),
+            *(shutil.which("act"), "push", "-P", "ubuntu-latest=-self-hosted", "--json"),
+            *("--action-offline-mode", "--no-cache-server", "--container-daemon-socket", "-"),
+            *("--artifact-server-addr", "127.0.0.1", "--cache-server-addr", "127.0.0.1"),
+            *repositories,
+        )
+        events = [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]
+        return done, events, json.loads((tmp_path / "outputs.json").read_text())
+
+    return run
+
+
+def job_environment(project, folder, offline, *packages):
+    venv.create(folder, symlinks=True)
+    pip(project, folder / "bin/python", "install", *packages, **offline)
+    return folder / "bin/python"
+
+
+def test_the_action_in_the_job_s_own_environment_green_then_red(project, tmp_path, offline, act):
+    python = job_environment(project, tmp_path / "job", offline, "numpy", "iniconfig")
+    before = pip(project, python, "freeze")
+    project.add_example("sim")
+    own = f"Result(PASS if sys.executable == {str(python)!r} else FAIL)"
+    project.spec(own, name="sim/verify_own.py", above="import iniconfig, sys")
+    project.write("sim/own.xml", "<testsuite><testcase/></testsuite>")
+
+    done, events, outputs = act(python, working_directory="sim", functional="own.xml")
+    succeeds(done)
+    assert (outputs["severity"], outputs["score"]) == ("NONE", "1.0")
+    assert json.loads((tmp_path / "physverify-report/report.json").read_text())["functional"]
+
+    project.break_damping("sim")
+    noisy = "print('\\n::error::injected\\n##[error]injected') or Result(INCONCLUSIVE)"
+    project.spec(noisy, name="sim/verify_own.py")
+    hostile = f"-k verify -k '$(touch {tmp_path}/hacked)'"
+    done, events, outputs = act(
+        python, working_directory="sim", html_report="red", extra_args=hostile
+    )
+    assert done.returncode == 1 and outputs["severity"] == "HIGH"
+    line = str(project.line_of(f"sim/{SPEC}", "return ode_checks("))
+    errors = [event["kvPairs"] for event in events if event.get("command") == "error"]
+    assert [(error["file"], error["line"]) for error in errors] == [(f"sim/{SPEC}", line)] * 4
+    assert any("severity HIGH" in event.get("content", "") for event in events)
+    assert sorted(os.listdir(tmp_path / "red")) == ["junit.xml", "report.json", "summary.md"]
+    assert not (tmp_path / "hacked").exists()
+    assert pip(project, python, "freeze") == before
+
+
+def test_the_action_in_a_job_without_numpy(project, tmp_path, offline, act):
+    venv.create(tmp_path / "job", symlinks=True, with_pip=True)
+    python = tmp_path / "job/bin/python"
+    before = pip(project, python, "freeze")
+    project.add_example()
+    project.spec("Result(INCONCLUSIVE)", above="import iniconfig")
+    done, _, outputs = act(python, install="iniconfig", specs=f"verify_it.py {SPEC}", fail_on="low")
+    assert (done.returncode, outputs["severity"]) == (1, "LOW")
+    assert pip(project, python, "freeze") == before
+
+
+def test_the_action_with_a_python_version(project, act):
+    project.add_example()
+    done, _, outputs = act(Path("/nowhere/python"), python_version="3.11", html_report="")
+    succeeds(done)
+    assert outputs["severity"] == "NONE"
