@@ -178,7 +178,7 @@ class _Ladder:
     def widen(self, scales: Array, errors: Array) -> None:
         """Adopt measured scales for the components whose errors are near their round-off."""
         round_off = self.roundoff.floor * scales
-        adopt = (errors <= 100 * round_off) & (round_off <= self.most_round_off)
+        adopt = (errors <= 10 * round_off) & (round_off <= self.most_round_off)
         self.scales = np.where(adopt, np.maximum(self.scales, scales), self.scales)
 
     def _add(self, steps: int) -> None:
@@ -195,7 +195,7 @@ def _judge_order(ladder: _Ladder, claim: Claim) -> OrderResult:
     result = judged()
     finest = ladder.steps[-1]
     errors = ladder.trial.runs[finest].errors
-    if not (result.ok or ladder.round_off_measured) and errors.max() <= 100 * ladder.most_round_off:
+    if not (result.ok or ladder.round_off_measured) and errors.max() <= 10 * ladder.most_round_off:
         ladder.round_off_measured = True
         ladder.widen(ladder.measure_round_off(finest), errors)
         result = judged()
@@ -260,10 +260,7 @@ def _next(ladder: _Ladder, result: OrderResult, claim: Claim) -> int | None:
     if result.reason == "non-finite":
         return None if usable else 2 * steps[-1]
     # Round-off adds up with the steps. Past this point it, not the solver, would be measured.
-    if (
-        ladder.relative(ladder.trial.runs[steps[-1]].errors)
-        < 4 * steps[-1] * ladder.roundoff.epsilon
-    ):
+    if ladder.relative(ladder.trial.runs[steps[-1]].errors) < steps[-1] * ladder.roundoff.epsilon:
         return steps[0] // 2 if result.reason == "too-few-levels" and steps[0] > 1 else None
     if result.status == PASS and not _hides_a_fault(ladder, usable, claim):
         return None

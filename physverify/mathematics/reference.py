@@ -25,6 +25,7 @@ _STAGES = 7
 _PASS_TOLERANCES = (1e-10, 1e-11, 1e-13)
 _GOOD_ENOUGH = 1e-13
 _MAX_ITERATIONS = 30
+_CHEAP_JACOBIAN = 20  # unknowns; up to here Newton's method pays even without stiffness
 _MAX_JACOBIAN = 1500  # unknowns; past this, the dense matrices cost more than small steps
 _MAX_CACHED = 2**24  # matrix entries
 _SHORTEST_STEP = 2.0**-46  # of the whole interval
@@ -138,7 +139,8 @@ class _Integrator:
     def step(self, t: float, y: Array, h: float) -> Array | None:
         """The state one step on, or None if the stage equations could not be solved."""
         try:
-            result = self.iterate(t, y, h)
+            plain_is_slower = self.newton is None and y.size <= _CHEAP_JACOBIAN
+            result = None if plain_is_slower else self.iterate(t, y, h)
             stale = self.newton is None or self.newton.state is not y
             if result is None and stale and y.size <= _MAX_JACOBIAN:
                 self.newton = _Newton(self.a, self.jacobian(t, y, h), y)
@@ -165,8 +167,9 @@ class _Integrator:
             worst, overall = (change / scale).max(), change.max() / scale.max()
             if not np.isfinite(worst):
                 return None
-            if worst <= 8 * DOUBLE:
-                break
+            # The error left after an update is about that update times the rate of convergence.
+            if worst * min(1.0, 10 * worst / best if best < np.inf else 1.0) <= 4 * DOUBLE:
+                return np.asarray(y + increments[-1])
             stalled = 0 if worst < best / 2 or overall < best_overall / 2 else stalled + 1
             best, best_overall = min(best, worst), min(best_overall, overall)
             if stalled == 2:
