@@ -40,6 +40,7 @@ class Report:
     fail_on: str = MEDIUM
     strict: bool = False  # a SKIP closes the gate
     functional: FunctionalTests | None = None
+    python: str | None = None  # the interpreter that was chosen for the specs
     folder: str = "."  # paths are relative to this folder, named from the repository's root
 
     @property

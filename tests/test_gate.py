@@ -14,6 +14,9 @@ from physverify import Report, Result
 GOOD, BAD = "Result(PASS)", "Result(FAIL, 'wrong')"
 SKIPPED, UNDECIDED = "requires('absent_module')", "Result(INCONCLUSIVE, 'cannot say')"
 SUPPORTED = "check_order([8, 4, 2, 1, 0.5], [16e-7, 4e-7, 1e-7, 8e-8, 8e-8], 2)"
+CTEST = (
+    '<testsuite><testcase/><testcase status="notrun"><skipped message="{}"/></testcase></testsuite>'
+)
 
 
 def advisory(severity):
@@ -102,7 +105,9 @@ def test_the_rerun_line_reruns_that_check(project):
     assert "1 failed, 0 passed" in project.call("sh", "-c", command).stdout
 
 
-@pytest.mark.parametrize("patterns", [[], ["**/verify_*.py"], ["."], ["**/*.py", "verify_top.py"]])
+@pytest.mark.parametrize(
+    "patterns", [[], ["**/verify_*.py"], ["."], ["./**"], ["**/**/*.py", "verify_top.py"]]
+)
 def test_discovery(project, patterns):
     for folder in (".hidden", "build", "node_modules", "env/lib", "conda/lib", "out"):
         project.spec(BAD, name=f"{folder}/verify_it.py")
@@ -133,6 +138,7 @@ def test_configuration_applies_from_a_subfolder_and_flags_override_it(project):
     project.spec(GOOD, UNDECIDED, name="physics/verify_a.py")
     project.spec(BAD, name="other/verify_b.py")
     project.write("pyproject.toml", '[tool.physverify]\nspecs = ["physics/*.py"]\nfail-on = "low"')
+    project.write("other/pyproject.toml", '[project]\nname = "other"')
     run = project.run(cwd="other")
     assert (run.code, run.statuses) == (1, ["PASS", "INCONCLUSIVE"])
     assert project.run("--fail-on", "medium").code == 0
@@ -207,6 +213,8 @@ def test_functional_results_from_real_pytest(project):
         ("<testsuite><error/><testcase/></testsuite>", 1),
         ('<testsuite errors="1"><testcase/></testsuite>', 1),
         ('<testsuite><testcase status="notrun"/></testsuite>', 1),
+        (CTEST.format("SKIP_RETURN_CODE=77"), 0),
+        (CTEST.format("Unable to find executable"), 1),
         ("<testsuites/>", 1),
         ("", 2),
         ("<testsuite><testcase/>", 2),

@@ -139,7 +139,7 @@ def test_text_stays_text_in_every_format():
         cases = etree.fromstring(junit.render(report).encode()).findall(".//testcase")
         assert [case[0].tag for case in cases] == ["failure", "system-out", "skipped"]
         assert len(json.loads(json_report.render(report).encode())["checks"]) == 3
-        assert not commands(json_report.render(report))
+        assert not any(commands(form.render(report)) for form in (json_report, junit, markdown))
         shown = terminal.render(report)
         assert shown.replace("\n", "").isprintable()
         assert len(commands(github.shielded(shown) + github.annotations(report))) == 2
@@ -218,6 +218,9 @@ def test_a_report_never_replaces_a_source_file(project):
     before = project.spec("Result(PASS)").read_text()
     assert project.run("--json", "verify_it.py", json_report=False).code == 2
     assert project.read("verify_it.py") == before
+    project.write("own.xml", "<testsuite/>")
+    assert project.run("--functional", "own.xml", "--junit", "./own.xml").code == 2
+    assert project.read("own.xml") == "<testsuite/>"
 
 
 def test_a_terminal_that_cannot_show_a_label(project):

@@ -176,6 +176,48 @@ def test_solvers_may_use_processes_of_their_own(project):
     assert project.run().statuses == ["PASS"] * 3
 
 
+def test_a_forked_child_keeps_its_exit_code(project):
+    above = """
+        import os, sys
+        def code_of(work):
+            if (child := os.fork()) == 0:
+                return work()
+            return Result(PASS, str(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])))
+    """
+    project.spec("code_of(lambda: sys.exit(3))", "code_of(lambda: 1 / 0)", above=above)
+    assert [check["message"] for check in project.run().checks] == ["3", "1"]
+
+
+def test_an_idle_thread_is_not_blamed(project):
+    above = """
+        import os, threading, time
+        def idle(): time.sleep(99)
+        threading.Thread(target=idle, daemon=True).start()
+    """
+    project.spec("time.sleep(98)", "os.abort()", above=above)
+    lines = [check["location"]["line"] for check in project.run("--timeout", "0.5").checks]
+    assert lines == [project.line_of("verify_it.py", word) for word in ("(98)", "abort")]
+
+
+def test_habits_of_real_specs(project, mode):
+    above = """
+        import io, logging, sys
+        logging.basicConfig(stream=sys.stdout)
+        sys.stdout = io.TextIOWrapper(sys.stdout.buffer, encoding="utf-8")
+        table = open("errors.csv", "w")
+        def chatty():
+            print("printed", file=table), print("printed"), logging.error("logged")
+            return Result(FAIL)
+    """
+    project.spec("chatty()", "chatty()", above=above, name="real/verify_it.py")
+    project.write("real/numbers.py", "")
+    (project.folder / "verify_link.py").symlink_to("real/verify_it.py")
+    assert [check["output"] for check in project.run(**mode).checks] == [
+        "printed\nERROR:root:logged\n"
+    ] * 2
+    assert project.read("errors.csv") == "printed\n" * 2
+
+
 def test_two_folders_may_each_have_a_solver(project, mode):
     for folder in "ab":
         project.write(f"{folder}/solver.py", f"NAME = {folder!r}")
@@ -207,8 +249,11 @@ def test_a_stale_pyc_is_never_run(project, mode):
     os.utime(solver, ns=(before.st_atime_ns, before.st_mtime_ns))
     fooled = project.call(sys.executable, "-c", "import solver; print(solver.STATUS)")
     assert fooled.stdout == "PASS\n"
-    project.spec("Result(solver.STATUS)", above="import solver")
-    assert project.run(**mode).statuses == ["FAIL"]
+    child = "subprocess.getoutput(sys.executable + ' -c \"import solver; print(solver.STATUS)\"')"
+    project.spec(
+        "Result(solver.STATUS)", f"Result({child})", above="import solver, subprocess, sys"
+    )
+    assert project.run(**mode).statuses == ["FAIL", "FAIL"]
 
 
 def test_git_s_variables_are_hidden_from_solvers(project):
@@ -273,6 +318,18 @@ def test_python_runs_the_specs_under_the_project_s_interpreter(project, bare_pyt
         assert project.run("--python", python).statuses == [*["PASS"] * 3, "EXACT", "PASS", "SKIP"]
     project.break_damping()
     assert project.run("--python", bare_python).statuses[:4] == ["FAIL"] * 4
+
+
+def test_spawned_children_of_the_project_s_interpreter_can_import_the_spec(project, bare_python):
+    above = """
+        import multiprocessing
+        def status(): return PASS
+        def pooled():
+            with multiprocessing.get_context("spawn").Pool(1) as pool:
+                return Result(pool.apply(status))
+    """
+    project.spec("pooled()", above=above)
+    assert project.run("--python", bare_python).statuses == ["PASS"]
 
 
 @pytest.mark.parametrize("python", ["no/such/python", shutil.which("true")])

@@ -48,10 +48,13 @@ class Output:
             raise click.UsageError("--junit-strict needs --junit FILE")
         if len({os.path.abspath(path) for path in self.files.values()}) < len(self.files):
             raise click.UsageError("two reports would go to the same place; give each its own")
+        inputs = [os.path.abspath(path) for path in options.get("functional", ())]
         for name, path in self.files.items():
-            if path.endswith(_SOURCE_SUFFIXES):
-                raise click.UsageError(f"--{name} {path} would write over a source file")
+            if path.endswith(_SOURCE_SUFFIXES) or os.path.abspath(path) in inputs:
+                raise click.UsageError(f"--{name} {path} would write over a source or an input")
         self.log = sys.stderr if "-" in self.files.values() else sys.stdout
+        if self.log is None:
+            raise click.UsageError("standard output is closed; send it to the null device instead")
 
     def deliver(self, report: Report) -> None:
         """Write every report. A file that cannot be written becomes a result of the run."""
@@ -125,8 +128,11 @@ def _write(stream: TextIO, words: str) -> None:
     try:
         stream.write(words.encode(encoding, "backslashreplace").decode(encoding))
         stream.flush()
-    except BrokenPipeError:
+    except OSError as problem:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        if not isinstance(problem, BrokenPipeError):
+            print(f"physverify: cannot write the report: {problem.strerror}", file=sys.stderr)
+            sys.exit(2)
 
 
 def _wants_colour(stream: TextIO) -> bool:

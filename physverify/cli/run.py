@@ -89,7 +89,7 @@ def _list(flags: Mapping[str, Any], select: Sequence[str], output: Output) -> Re
     from ..running import runner, settings
 
     listed, trouble = runner.list_checks(settings.load(flags), select)
-    output.show("".join(f"{text.one_line(check.id)}\n" for check in listed))
+    output.show("".join(f"{text.one_line(check_id)}\n" for check_id in listed))
     if listed and not any(result.status == ERROR for result in trouble.results):
         sys.exit(0)
     return trouble

@@ -34,7 +34,8 @@ def render(report: Report, *, strict: bool = False) -> str:
         if "time" in element.attrib:
             element.set("time", f"{float(element.attrib['time']):.3f}")
     ElementTree.indent(root)
-    return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
+    document = text.without_commands(ElementTree.tostring(root, "unicode"))
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{document}\n'
 
 
 def _case(report: Report, result: Result, suite: str, name: str, strict: bool) -> Any:

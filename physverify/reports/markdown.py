@@ -36,6 +36,7 @@ def render(report: Report) -> str:
             body = html.escape(text.shorten("\n".join(lines).strip("\n"), 4000), quote=False)
             summary = html.escape(text.shorten(text.title(result), 200), quote=False)
             block = f"<details><summary>{summary}</summary>\n\n<pre>\n{body}\n</pre>\n\n</details>"
+            block = text.without_commands(block)
             if len(block.encode()) > room():
                 break
             parts.append(block)

@@ -41,7 +41,8 @@ def render(report: Report, *, colour: bool = False, quiet: bool = False) -> str:
             block.append("With --strict, a skipped check closes the gate.")
         if result.spec:
             selection = [] if result.family == "spec" else ["-k", result.id.partition("::")[2]]
-            command = shlex.join(["physverify", "run", result.spec, *selection])
+            python = ["--python", report.python] if report.python else []
+            command = shlex.join(["physverify", "run", result.spec, *selection, *python])
             block.append(f"Rerun: {text.clean(command)}".replace("\n", "\\n"))
         lines += [f"  {line}".rstrip() for line in block]
 

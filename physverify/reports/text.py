@@ -31,6 +31,11 @@ def one_line(text: str) -> str:
     return " ".join(clean(text).split())
 
 
+def without_commands(markup: str) -> str:
+    """The same XML or HTML, with nothing that a CI runner would obey if it were printed."""
+    return re.sub(r"(?m)^([^\S\n]*)::", r"\1&#58;:", markup).replace("##[", "#&#35;[")
+
+
 def shorten(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 3] + "..."
 
@@ -109,7 +114,10 @@ def score_line(report: Report) -> str | None:
     if tests is None:
         return None
     score = math.floor(report.score * 1000) / 1000  # 9,999 of 10,000 is not 1
-    return f"Functional tests: {tests.passed} of {tests.executed} passed. Score: {score:g}."
+    skipped = f", {tests.skipped} skipped" if tests.skipped else ""
+    return (
+        f"Functional tests: {tests.passed} of {tests.executed} passed{skipped}. Score: {score:g}."
+    )
 
 
 def in_repository(report: Report, location: Location) -> Location:

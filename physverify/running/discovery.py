@@ -42,21 +42,26 @@ def _expand(pattern: str) -> Iterator[str]:
     if os.path.isdir(pattern):
         yield from _below(pattern)
         return
-    import glob
-
-    # `**` is walked here rather than by glob, so that it stays out of environments and builds.
-    head, recursive, tail = pattern.replace(os.sep, "/").partition("**/")
-    if recursive:
-        tops = glob.glob(head) if head else ["."]
-        folders = [folder for top in tops for folder, _ in _walk(top)]
-        patterns = [os.path.join(glob.escape(folder), tail or "*") for folder in folders]
-    else:
-        patterns = [pattern]
-    for path in sorted(path for each in patterns for path in glob.glob(each, recursive=True)):
+    for path in sorted(_glob(pattern.replace(os.sep, "/"))):
         if os.path.isdir(path):
             yield from () if _is_skipped(os.path.basename(path)) else _below(path)
         elif _looks_like_spec(path, named_like_one=os.path.basename(path).startswith("verify_")):
             yield path
+
+
+def _glob(pattern: str) -> Iterator[str]:
+    """Like glob's, but `**` stays out of environments and builds."""
+    import glob
+
+    parts = pattern.split("/")
+    if "**" not in parts:
+        yield from glob.glob(pattern)
+        return
+    index = parts.index("**")
+    tops = glob.glob("/".join(parts[:index]) + "/") if index else ["."]
+    for folder in (folder for top in tops for folder, _ in _walk(top)):
+        rest = parts[index + 1 :] or ["verify_*"]
+        yield from _glob("/".join([glob.escape(folder.rstrip("/")), *rest]))
 
 
 def _below(top: str) -> Iterator[str]:

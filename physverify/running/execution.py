@@ -18,10 +18,12 @@ _SHOWN_FRAMES = 8
 
 def run_check(check: Check, timeout: float) -> Result:
     clock.start(timeout)
-    began = time.perf_counter()
+    began, pid = time.perf_counter(), os.getpid()
     try:
         result = _validated(check.run())
     except BaseException as problem:  # sys.exit() and KeyboardInterrupt are the user's too
+        if os.getpid() != pid:  # in a child that the user forked, it decides the exit code
+            raise
         result = from_exception(problem)
     result.seconds = time.perf_counter() - began
     return result
@@ -42,10 +44,12 @@ def from_exception(problem: BaseException) -> Result:
         lines = traceback.format_exception_only(problem)
         reason, message = "exception", "".join(line for line in lines if line[0] != " ").strip()
     message = message[:MAX_MESSAGE]
-    if isinstance(problem, ImportError):
+    if isinstance(problem, ImportError) and "relative import" in message:
+        message += "\nA spec is no part of a package; import its neighbours by their plain names."
+    elif isinstance(problem, ImportError):
         message += (
-            f"\nThe interpreter was {sys.executable}. Install the package there, or choose "
-            "another with --python PATH (python under [tool.physverify])."
+            f"\nThe interpreter was {sys.executable}. If a package is missing there, install it, "
+            "or choose another with --python PATH (python under [tool.physverify])."
         )
     frames = [f for f in traceback.extract_tb(problem.__traceback__) if is_users_file(f.filename)]
     calls = [f"{os.path.basename(f.filename)}:{f.lineno} in {f.name}: {f.line}" for f in frames]

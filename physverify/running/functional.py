@@ -62,7 +62,7 @@ class _Tally:
         self.passed = self.skipped = self.declared_failures = 0
         self.failed: list[str] = []
         self.open: list[tuple[str, str]] = []  # (tag, name) of the enclosing elements
-        self.outcome = "passed"
+        self.outcome, self.status = "passed", ""  # of the test case that is open
 
     def enter(self, qualified_tag: str, written: dict[str, str]) -> None:
         tag = qualified_tag.rpartition(" ")[2].lower()
@@ -76,7 +76,8 @@ class _Tally:
             counts = (attributes.get(key, "") for key in ("failures", "errors"))
             self.declared_failures += sum(int(count) for count in counts if count.isdecimal())
         elif tag == "testcase":
-            marks = {attributes.get(key, "").lower() for key in ("status", "result")}
+            self.status = attributes.get("status", "").lower()
+            marks = {self.status, attributes.get("result", "").lower()}
             failed = not marks.isdisjoint(("fail", "failed", "failure", "error"))
             self.outcome = "failed" if failed else "skipped" if marks & _NOT_RUN else "passed"
         elif tag in ("failure", "error") and parent == "testcase":
@@ -84,7 +85,9 @@ class _Tally:
         elif tag in ("failure", "error") and parent.startswith("testsuite"):
             self.failed.append(parent_name or "a test suite")
         elif tag == "skipped" and parent == "testcase" and self.outcome != "failed":
-            self.outcome = "skipped"
+            # CTest writes a test that it could not start as skipped, yet counts it as failed.
+            chosen = attributes.get("message", "").startswith(("SKIP_", "Disabled"))
+            self.outcome = "failed" if self.status == "notrun" and not chosen else "skipped"
         name = ".".join(filter(None, (attributes.get("classname"), attributes.get("name"))))
         self.open.append((tag, name))
 

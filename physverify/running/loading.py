@@ -5,8 +5,10 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import cache
 from importlib.machinery import SourceFileLoader
-from importlib.util import module_from_spec, spec_from_file_location
+from importlib.util import module_from_spec, source_from_cache, spec_from_file_location
 from itertools import islice
 from types import CodeType
 
@@ -34,9 +36,21 @@ def never_use_cached_bytecode() -> None:
     def get_code(self: SourceFileLoader, fullname: str) -> CodeType | None:
         if not is_users_file(self.path):
             return cached(self, fullname)
+        _remove_outdated_bytecode(os.path.dirname(self.path))
         return self.source_to_code(self.get_data(self.path), self.path)
 
     SourceFileLoader.get_code = get_code  # type: ignore[assignment,method-assign]
+
+
+@cache
+def _remove_outdated_bytecode(folder: str) -> None:
+    """For the sake of interpreters that the user's code starts, which would trust it."""
+    with suppress(OSError):
+        for entry in list(os.scandir(os.path.join(folder, "__pycache__"))):
+            with suppress(OSError, ValueError):
+                source = os.stat(source_from_cache(entry.path))
+                if entry.stat().st_mtime_ns <= max(source.st_mtime_ns, source.st_ctime_ns):
+                    os.remove(entry.path)
 
 
 def _load_python(path: str) -> list[Check]:

@@ -15,22 +15,23 @@ from .protocol import Job
 
 _READ_BYTES = 2**16
 
-# Loads this package by its path, so that nothing else of our environment is visible to the
-# project's interpreter. An old Python must be able to parse it, to say that it is too old.
+# An old Python must be able to parse this, to say that it is too old.
 _BOOTSTRAP = """
 import sys
 if sys.version_info < (3, 11):
     sys.exit("physverify needs Python 3.11 or newer, and this is " + sys.version.split()[0])
 sys.path[:] = [entry for entry in sys.path if entry]
-import importlib.util, json
-package, path, job = json.loads(sys.argv[1])
-sys.path[:] = path or sys.path
-spec = importlib.util.spec_from_file_location("physverify", package)
-sys.modules["physverify"] = importlib.util.module_from_spec(spec)
-spec.loader.exec_module(sys.modules["physverify"])
+import json
+beacon, path, job = json.loads(sys.argv[1])
+sys.path[:] = [beacon] + (path or sys.path)
 from physverify.running import protocol, worker
 worker.main(protocol.Job(*job))
 """
+STOP_SIGNALS = [
+    getattr(signal, name)
+    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")
+    if hasattr(signal, name)
+]
 
 
 class Pool(Protocol):
@@ -63,13 +64,13 @@ class ForkPool:
     def __init__(self, *, warm: bool) -> None:
         from . import worker
 
-        if warm:
-            from .. import studies  # noqa: F401  (and numpy with it)
-        self.work = worker.main
+        self.work, self.warm = worker.main, warm
         self.pipes: dict[int, int] = {}
 
     def start(self, job: Job) -> int:
-        for stream in (sys.stdout, sys.stderr):
+        if self.warm or job.first:  # for one worker alone, nothing would be gained
+            from .. import studies  # noqa: F401  (and numpy with it)
+        for stream in filter(None, (sys.stdout, sys.stderr)):
             stream.flush()
         reading, writing = os.pipe()
         pid = os.fork()
@@ -85,9 +86,9 @@ class ForkPool:
         return pid
 
     def _become_worker(self, reading: int, writing: int) -> None:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        for number in (signal.SIGTERM, signal.SIGHUP):
+        for number in STOP_SIGNALS:
             signal.signal(number, signal.SIG_DFL)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         atexit._clear()
         os.dup2(writing, 1)
         os.dup2(writing, 2)
@@ -135,10 +136,10 @@ class SpawnPool:
         import subprocess
         import threading
 
-        package = os.path.join(os.path.dirname(os.path.dirname(__file__)), "__init__.py")
+        beacon = os.path.join(os.path.dirname(__file__), "beacon")
         try:
             process = subprocess.Popen(
-                [self.python, "-c", _BOOTSTRAP, json.dumps([package, self.path, job])],
+                [self.python, "-c", _BOOTSTRAP, json.dumps([beacon, self.path, job])],
                 bufsize=0,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,

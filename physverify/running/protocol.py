@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import fields
 from typing import Any, NamedTuple
 
-from ..checks import OrderResult, Result
+from ..checks import HIGH, OrderResult, Result
 from ..locations import Location
 
 # POSIX keeps writes of up to 512 bytes whole, even while another thread or process is printing.
@@ -20,7 +20,7 @@ STACK_FOLLOWS = "Stack at os._exit:"
 
 
 class Job(NamedTuple):
-    path: str  # absolute
+    path: str  # absolute, with links resolved
     name: str  # the start of each check's id
     token: str
     timeout: float
@@ -32,6 +32,18 @@ class Job(NamedTuple):
     def load_timeout(self) -> float:
         """Imports are slower than a quick check, and are not what a short limit is meant for."""
         return self.timeout + 5
+
+
+class Planned(NamedTuple):
+    """A check that a worker is going to run."""
+
+    id: str
+    family: str
+    label: str
+    file: str
+    line: int
+    severity: str = HIGH
+    timeout: float = 0.0
 
 
 def frames(token: str, kind: str, body: Any) -> Iterator[bytes]:

@@ -14,7 +14,7 @@ from ..checks import InputError, Result
 from ..locations import Location
 from ..report import Report, could_not_check
 from .discovery import find_specs
-from .processes import Pool, make_pool
+from .processes import STOP_SIGNALS, Pool, make_pool
 from .protocol import Job
 from .settings import MAX_JOBS, Settings, repository_root
 from .supervision import SpecRun
@@ -47,15 +47,15 @@ def run(
     runs, unmatched = _run_specs(settings, select, on_progress, list_only=False)
     results += unmatched + [result for spec_run in runs for result in spec_run.results]
     report = report_of(results)
-    report.specs = tuple(spec_run.spec for spec_run in runs)
+    report.specs, report.python = tuple(spec_run.spec for spec_run in runs), settings.python
     report.fail_on, report.strict, report.functional = settings.fail_on, settings.strict, functional
     return report
 
 
-def list_checks(settings: Settings, select: Sequence[str] = ()) -> tuple[list[Result], Report]:
-    """A blank result for each check that `run` would run, and a report of what did not load."""
+def list_checks(settings: Settings, select: Sequence[str] = ()) -> tuple[list[str], Report]:
+    """The id of each check that `run` would run, and a report of what did not load."""
     runs, unmatched = _run_specs(settings, select, None, list_only=True)
-    listed = report_of([heading for spec_run in runs for heading, _ in spec_run.plan]).results
+    listed = [planned.id for spec_run in runs for planned in spec_run.plan]
     trouble = report_of(unmatched + [result for spec_run in runs for result in spec_run.results])
     trouble.specs = tuple(spec_run.spec for spec_run in runs)
     return listed, trouble
@@ -91,7 +91,7 @@ def _run_specs(
     runs = []
     for path in paths:
         name = _shortened(path, root, root)
-        job = Job(os.path.abspath(path), name, token, settings.timeout, tuple(select), list_only)
+        job = Job(os.path.realpath(path), name, token, settings.timeout, tuple(select), list_only)
         runs.append(SpecRun(job, _shortened(path, root, os.curdir), settings.python))
     if runs:
         pool = make_pool(settings.python, len(runs))
@@ -149,12 +149,8 @@ def _deferred_signals() -> Iterator[list[int]]:
     received: list[int] = []
     previous = {}
     with contextlib.suppress(ValueError):  # only the main thread may set handlers
-        for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-            number = getattr(signal, name, None)
-            if number is not None and (name, signal.getsignal(number)) != (
-                "SIGHUP",
-                signal.SIG_IGN,
-            ):
+        for number in STOP_SIGNALS:
+            if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN:  # nohup
                 previous[number] = signal.signal(number, lambda got, frame: received.append(got))
     try:
         yield received

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ..checks import HIGH, LOW, MEDIUM, InputError
@@ -30,9 +30,10 @@ class Settings(NamedTuple):
 def load(flags: Mapping[str, Any]) -> Settings:
     """The settings for the current folder. A flag that is None or empty was not given."""
     values: dict[str, Any] = {}
-    file = _nearest_pyproject()
-    if file is not None and (configured := _read_table(file)) is not None:
-        values = {"project": os.path.dirname(file) or ".", **configured}
+    for file in _pyprojects():
+        if (configured := _read_table(file)) is not None:
+            values = {"project": os.path.dirname(file) or ".", **configured}
+            break
     for key, value in flags.items():
         if value not in (None, ()):
             try:
@@ -58,14 +59,14 @@ def _upwards() -> list[str]:
     return folders
 
 
-def _nearest_pyproject() -> str | None:
+def _pyprojects() -> Iterator[str]:
+    """From here up to the repository's root."""
     for folder in _upwards():
         file = os.path.join(folder, "pyproject.toml")
         if os.path.isfile(file):
-            return os.path.relpath(file)
+            yield os.path.relpath(file)
         if os.path.exists(os.path.join(folder, ".git")):
             break
-    return None
 
 
 def _read_table(file: str) -> dict[str, Any] | None:

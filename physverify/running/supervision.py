@@ -12,7 +12,7 @@ from itertools import takewhile
 from ..checks import ERROR, SKIP, Result
 from ..locations import Location, is_users_file
 from ..report import SPEC_NOT_LOADED
-from .protocol import STACK_FOLLOWS, Decoder, Job, decode_result
+from .protocol import STACK_FOLLOWS, Decoder, Job, Planned, decode_result
 
 MAX_OUTPUT = 8000  # bytes kept of what a check printed: the last ones
 _STACK_BYTES = 60_000  # room for a stack dump after that
@@ -29,7 +29,7 @@ class SpecRun:
 
     def __init__(self, job: Job, spec: str, python: str | None) -> None:
         self.job, self.spec, self.python = job, spec, python
-        self.plan: list[tuple[Result, float]] = []  # (a blank result, the time limit)
+        self.plan: list[Planned] = []
         self.results: list[Result] = []
         self.complete = False
         self.output = b""  # of the check that is running
@@ -44,14 +44,14 @@ class SpecRun:
     @property
     def doing(self) -> str:
         running = not self.loading and not self.complete
-        return self.plan[len(self.results)][0].label if running else self.spec
+        return self.plan[len(self.results)].label if running else self.spec
 
     def receive(self, data: bytes) -> None:
         for kind, body in self.decoder.feed(data):
             if kind == "output":
                 self.output = (self.output + body)[-MAX_OUTPUT - _STACK_BYTES :]
             elif kind == "plan":
-                self._take_plan([(decode_result(heading), limit) for heading, limit in body])
+                self._take_plan([Planned(*entry) for entry in body])
             elif kind == "unloaded":
                 self._not_loaded(decode_result(body))
             elif kind == "result" and not self.complete:
@@ -91,18 +91,17 @@ class SpecRun:
 
     def _advance(self) -> None:
         self.complete |= self.job.list_only or len(self.results) == len(self.plan)
-        self._begin(0 if self.complete else self.plan[len(self.results)][1])
+        self._begin(0 if self.complete else self.plan[len(self.results)].timeout)
 
-    def _take_plan(self, plan: list[tuple[Result, float]]) -> None:
-        if self.results and [entry[0].id for entry in plan] != [entry[0].id for entry in self.plan]:
+    def _take_plan(self, plan: list[Planned]) -> None:
+        if self.results and plan != self.plan:
             self._not_loaded(Result(ERROR, "it gave other checks than the first time"))
             return
         self.plan, self.loading = plan, False
         self._advance()
 
     def _record(self, result: Result) -> None:
-        heading = self.plan[len(self.results)][0]
-        self._keep(result, heading)
+        self._keep(result, self.plan[len(self.results)])
         self._advance()
 
     def _not_loaded(self, result: Result) -> None:
@@ -110,28 +109,25 @@ class SpecRun:
             when = " again after the last check's crash" if self.results else ""
             result.message = f"the spec could not be loaded{when}: {result.message}"
             result.status, result.reason = ERROR, SPEC_NOT_LOADED
-        whole_spec = Result(
-            ERROR, id=f"{self.job.name}::spec::load", family="spec", label=self.spec
-        )
-        whole_spec.location = Location(self.job.path)
-        for heading in [entry[0] for entry in self.plan[len(self.results) :]] or [whole_spec]:
-            self._keep(result, heading)
+        whole_spec = Planned(f"{self.job.name}::spec::load", "spec", self.spec, self.job.path, 1)
+        for planned in self.plan[len(self.results) :] or [whole_spec]:
+            self._keep(result, planned)
         self.complete = True
         self._advance()
 
-    def _keep(self, result: Result, heading: Result) -> None:
+    def _keep(self, result: Result, planned: Planned) -> None:
         output = self.output[-MAX_OUTPUT:].decode(errors="replace")
         if len(self.output) > MAX_OUTPUT:
             output = "[earlier output left out]\n" + output
         self.results.append(
             replace(
                 result,
-                id=heading.id,
-                family=heading.family,
-                label=heading.label,
+                id=planned.id,
+                family=planned.family,
+                label=planned.label,
                 spec=self.spec,
-                failure_severity=heading.failure_severity,
-                location=result.location or heading.location,
+                failure_severity=planned.severity,
+                location=result.location or Location(planned.file, planned.line),
                 output=output if result.failed else "",
             )
         )
@@ -139,6 +135,9 @@ class SpecRun:
 
 def _users_calls(dump: str) -> list[tuple[Location, str]]:
     """From a faulthandler dump, innermost first, down to the worker's own frames."""
+    # The thread that crashed; else the main one, which is listed last.
+    threads = re.split(r"(?m)^(?=Thread 0x|Current thread 0x)", dump)
+    dump = next((stack for stack in threads if stack.startswith("Current")), threads[-1])
     frames = (
         (Location(_unescaped(file), int(line)), _unescaped(function))
         for file, line, function in _DUMP_FRAME.findall(dump)

@@ -1,6 +1,6 @@
 """The process that loads one spec and runs its checks.
 
-It may run under the project's own interpreter, so it imports nothing beyond the standard library.
+It may run under the project's own interpreter, so it needs only the standard library.
 It sends "plan" (the checks), a "result" for each, then "done"; or "unloaded" in place of the plan.
 """
 
@@ -9,17 +9,20 @@ from __future__ import annotations
 import atexit
 import contextlib
 import faulthandler
+import gc
+import io
 import os
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, NoReturn
 
-from ..checks import SKIP, Check, Result
+from ..checks import Check
 from ..locations import Location
 from . import loading
 from .execution import from_exception, run_check
-from .protocol import STACK_FOLLOWS, Job, encode_result, frames
+from .protocol import STACK_FOLLOWS, Job, Planned, encode_result, frames
 
 _LONGEST_TIMEOUT = 1e6  # seconds; the watchdog's clock overflows at some point past this
 
@@ -30,7 +33,7 @@ def main(job: Job) -> NoReturn:
     try:
         worker = _Worker(job)
         worker.work()
-        atexit._run_exitfuncs()  # the user's temporary files, for instance
+        _shut_down()
         worker.send("done", None)
     except BaseException:
         sys.excepthook(*sys.exc_info())
@@ -38,48 +41,56 @@ def main(job: Job) -> NoReturn:
         leave(1)
 
 
+def _shut_down() -> None:
+    """What Python does at exit for the user's threads, handlers and open files, and no more."""
+    if threading := sys.modules.get("threading"):
+        threading._shutdown()
+    atexit._run_exitfuncs()
+    for item in gc.get_objects():
+        if type(item) in (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom):
+            with contextlib.suppress(OSError, ValueError):
+                item.flush()
+
+
 class _Worker:
     def __init__(self, job: Job) -> None:
         self.job, self.pid = job, os.getpid()
         self.pipe = os.dup(1)  # ours, whatever the user does to standard output
-        self.stdout, self.stderr = (
-            open(fd, "w", 1, "utf-8", "backslashreplace", closefd=False)  # noqa: SIM115
-            for fd in (1, 2)
-        )
+        self.streams: list[Any] = []
+        self.old_streams: list[object] = []
         self.real_exit = os._exit
         os._exit = self.exit_with_stack
         faulthandler.enable(self.pipe)
         # Under pre-commit these point at the commit in progress; a solver's git must not see them.
         for name in [name for name in os.environ if name.startswith("GIT_")]:
             del os.environ[name]
-        loading.never_use_cached_bytecode()
 
     def work(self) -> None:
         try:
             with self.guarded(self.job.load_timeout):
+                # First, as in a warm worker, so that a file beside the spec cannot break it.
+                with contextlib.suppress(ImportError):
+                    import numpy  # noqa: F401
+                gc.freeze()  # what exists now is not the user's: neither to collect nor to flush
+                loading.never_use_cached_bytecode()
                 selected = self.select(loading.load(self.job.path))
-                plan = [
-                    (encode_result(heading), float(check.budget_s or self.job.timeout))
-                    for heading, check in selected
-                ]
         except BaseException as problem:
             self.send("unloaded", encode_result(from_exception(problem)))
             return
         folder = os.getcwd()
-        self.send("plan", plan)
-        if self.job.list_only:
-            return
-        for (_, check), (_, timeout) in list(zip(selected, plan, strict=True))[self.job.first :]:
-            with self.guarded(timeout):
+        self.send("plan", [planned for planned, _ in selected])
+        for planned, check in [] if self.job.list_only else selected[self.job.first :]:
+            with self.guarded(planned.timeout):
                 os.chdir(folder)
-                result = run_check(check, timeout)
+                result = run_check(check, planned.timeout)
             self.send("result", encode_result(result))
 
-    def select(self, checks: list[Check]) -> list[tuple[Result, Check]]:
-        """The checks that -k selects, each with a blank result that says which check it is."""
+    def select(self, checks: list[Check]) -> list[tuple[Planned, Check]]:
+        """The checks that -k selects, each with an id of its own."""
         seen: Counter[str] = Counter()
         selected = []
-        for check in checks:
+        for written in checks:
+            check = replace(written)  # validates what the spec changed after making it
             family, label = str(check.family), str(check.label)
             name = unique = f"{self.job.name}::{family}::{label}"
             while seen[unique]:
@@ -87,30 +98,35 @@ class _Worker:
                 unique = f"{name} ({seen[name]})"
             seen[unique] += 1
             if any(word.lower() in unique.lower() for word in self.job.select or [""]):
-                heading = Result(SKIP, id=unique, family=family, label=label)
-                heading.location = check.location or Location(self.job.path)
-                heading.failure_severity = check.severity
-                selected.append((heading, check))
+                where = check.location or Location(self.job.path)
+                timeout = float(check.budget_s or self.job.timeout)
+                planned = Planned(unique, family, label, *where, check.severity, timeout)
+                selected.append((planned, check))
         return selected
 
     @contextlib.contextmanager
     def guarded(self, timeout: float) -> Iterator[None]:
         """Run the user's code with fresh streams, under a watchdog that needs no GIL."""
+        # Dropping a wrapper that the user made would close a stream that a logger still holds.
+        self.old_streams += [s for s in (sys.stdout, sys.stderr) if s not in self.streams]
         for fd in (1, 2):
             os.dup2(self.pipe, fd)
-        sys.stdout, sys.stderr = self.stdout, self.stderr
+        sys.stdout, sys.stderr = self.streams = [
+            open(fd, "w", 1, "utf-8", "backslashreplace", closefd=False)  # noqa: SIM115
+            for fd in (1, 2)
+        ]
         faulthandler.dump_traceback_later(min(timeout, _LONGEST_TIMEOUT), file=self.pipe, exit=True)
         try:
             yield
         finally:
             self.flush()
             if os.getpid() != self.pid:  # the user forked, and the child came back to us
-                self.real_exit(0)
+                self.real_exit(_exit_code(sys.exception()))
             faulthandler.cancel_dump_traceback_later()
 
     def flush(self) -> None:
-        for stream in (self.stdout, self.stderr):
-            with contextlib.suppress(OSError, ValueError):
+        for stream in (sys.stdout, sys.stderr, *self.streams):
+            with contextlib.suppress(Exception):  # it may be anything by now
                 stream.flush()
         if os.name == "posix":  # C's own buffer, which holds what printf wrote
             with contextlib.suppress(ImportError):
@@ -128,3 +144,12 @@ class _Worker:
             os.write(self.pipe, f"{STACK_FOLLOWS}\n".encode())
             faulthandler.dump_traceback(self.pipe, all_threads=False)
         self.real_exit(status)
+
+
+def _exit_code(problem: BaseException | None) -> int:
+    """What Python would exit with."""
+    if isinstance(problem, SystemExit) and isinstance(problem.code, int | None):
+        return problem.code or 0
+    if problem is not None:
+        sys.excepthook(type(problem), problem, problem.__traceback__)
+    return int(problem is not None)
