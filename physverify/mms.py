@@ -8,15 +8,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .checkers import states
-from .checkers.ladder import order_study
-from .checkers.trial import Integrate, Trial, duration
-from .checks import InputError, OrderResult
+from .checkers.order_study import order_study
+from .checkers.solving import solve_reference
+from .checkers.trial import Integrate, Trial, duration, own_scales
+from .checks import FAIL, INCONCLUSIVE, InputError, OrderResult
+from .mathematics.judge import UNRESOLVED
+from .mathematics.reference import NoReference, signs
 
 if TYPE_CHECKING:
     from .mathematics.reference import Array
 
 # Im u(t + i h) / h has no subtraction, so h can lie far below any physical time scale.
 _COMPLEX_STEP = 1e-100
+_UNSTABLE = 1e3  # a disturbance that grows this much over the run
 
 
 def zero_source(t: float) -> float:
@@ -121,7 +125,37 @@ def manufactured_study(
     result = order_study(trial, ns, expected_order, **keywords)
     if not result.ok:
         _require_true_derivative(mms, t_end, size)
+    if result.status == FAIL and result.errors and not backward:
+        _doubt_if_unstable(result, trial, mms)
     return result
+
+
+def _doubt_if_unstable(result: OrderResult, trial: Trial, mms: ManufacturedODE) -> None:
+    """Where the equations run away from the chosen solution, no solver can follow it."""
+    if not result.errors[-1] > UNRESOLVED * result.evidence["scale"]:
+        return
+    scales, nudge = own_scales(trial.size), 1e-9
+    start = states.in_doubles(trial.y0) + (nudge * scales * signs(scales.size)).reshape(
+        trial.y0.shape
+    )
+
+    def forced(t: float, y: Array) -> Any:
+        return mms.forcing(t) + np.reshape(mms.rhs_ref(t, y), trial.y0.shape)
+
+    try:
+        final = solve_reference(forced, start, trial.t_end, 4).final
+    except NoReference:
+        return
+    gain = float(np.max(np.abs(final - mms.value(trial.t_end).ravel()) / scales)) / nudge
+    steps = max(trial.runs)
+    least_error = max(steps**-result.expected, trial.runs[steps].epsilon)
+    if gain > _UNSTABLE and gain * least_error > 0.1 * UNRESOLVED:
+        result.status, result.reason = INCONCLUSIVE, "too-sensitive"
+        result.message = (
+            f"the equations amplify any departure from the manufactured solution {gain:.0e} "
+            f"times, so it cannot judge a solver\n{result.message}"
+        )
+        result.advice = "Use a shorter t_end, or a solution that keeps to where they are stable."
 
 
 def _require_true_derivative(mms: ManufacturedODE, t_end: float, size: Array) -> None:

@@ -166,7 +166,8 @@ def judge_exact(study: Study, aside: dict[int, str]) -> OrderResult:
     if reason == "not-exact":
         result.advice = (
             "An error that stays the same points to the equations: a coefficient, a sign or a "
-            "boundary value. One that shrinks with h points to a stage time or a weight."
+            "boundary value. One that shrinks with h points to a stage time or a weight. "
+            "If the solver iterates only to a tolerance, tighten it, or pass it as floor."
         )
     return result
 

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import math
-import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import clock
 from .checkers import states
-from .checkers.ladder import exact_study, order_study
+from .checkers.exact_study import exact_study
+from .checkers.order_study import order_study
+from .checkers.solving import Rhs, solve_reference
 from .checkers.stored_runs import trajectory_order_study
 from .checkers.sweeps import balance_check, residual_check, size_sweep_check, time_grid_check
 from .checkers.trial import Integrate, Trial, duration, step_counts
@@ -48,7 +49,6 @@ __all__ = [
     "trajectory_order_study",
 ]
 
-Rhs = Callable[[float, Any], Any]
 _PATCH_FLOOR = 1e-11
 
 
@@ -113,7 +113,7 @@ def reference_study(
     # A reference step samples about 16 times, so by default it misses nothing the solver sees.
     min_steps = math.ceil(counts[-1] * number("ref_factor", ref_factor, positive=True) / 256)
     try:
-        solved = _solve_reference(rhs_ref, start, t_end, max(min_steps, 4))
+        solved = solve_reference(rhs_ref, start, t_end, max(min_steps, 4))
     except reference.NoReference as problem:
         message = f"no reference solution: {problem}"
         advice = "Check rhs_ref and y0, and use a shorter t_end or a longer timeout."
@@ -126,6 +126,17 @@ def reference_study(
     trial = Trial(integrate, zero_source, start, t_end, lambda steps: solved.final, size)
     trial.reference_error = solved.error
     result = order_study(trial, counts, expected_order, **kw)
+    if result.ok and _has_decayed(solved):
+        # A solver that returned zero would be exact too, so look while there is something to see.
+        shorter = reference_study(
+            integrate, rhs_ref, y0, t_end / 8, ns, expected_order, ref_factor, **kw
+        )
+        if "t_end" not in shorter.evidence:
+            shorter.evidence["t_end"] = t_end / 8
+            shorter.message += (
+                f"\njudged at t = {t_end / 8:.3g}, as the solution then decays to nothing"
+            )
+        return shorter
     if result.failed and (doubtful := _round_off_or_real(trial, result)) is not None:
         trial.size = np.where(doubtful, 0.0, size)
         others = order_study(trial, counts, expected_order, **kw)
@@ -165,7 +176,17 @@ def invariant_study(
     if qscale is not None:
         trial.size = np.full(initial.shape, number("qscale", abs(qscale), positive=True))
     else:
-        trial.size_from = partial(_size_of_terms, measure, start)
+        trial.size = np.maximum(trial.size, _size_of_terms(measure, start))
+        # From rest, or over whole periods, the terms vanish at both ends; look in between too.
+        with suppress(Exception), np.errstate(all="ignore"):  # the study itself reports a fault
+            steps = math.ceil(0.38 * counts[-1])
+            way = integrate(
+                zero_source, states.handed_over(start), t_end * steps / counts[-1], steps
+            )
+            between = states.solver_output(way, start.shape, start.size)
+            size = _size_of_terms(measure, between)
+            if np.all(np.abs(observe(between) - initial) <= 0.1 * size):  # it has not blown up
+                trial.size = np.maximum(trial.size, size)
     return order_study(trial, counts, expected_order, **{"tol_high": math.inf, **kw})
 
 
@@ -205,20 +226,8 @@ def backward_mms_study(
     return manufactured_study(integrate_back, mms, t_end, ns, expected_order, kw, backward=True)
 
 
-def _solve_reference(rhs_ref: Rhs, y0: Array, t_end: float, min_steps: int) -> reference.Reference:
-    """Solve for a state of any shape; a complex one is solved as pairs of reals."""
-    start = states.in_doubles(y0)
-    kind, shape = start.dtype, start.shape
-
-    def flat_rhs(t: float, y: Array) -> Array:
-        return np.array(rhs_ref(t, y.view(kind).reshape(shape)[()]), kind).ravel().view(float)
-
-    now = time.monotonic()
-    deadline = now + (clock.deadline() - now) / 2  # the solver needs time too
-    final, size, error = reference.solve(
-        flat_rhs, start.ravel().view(float), t_end, min_steps, deadline
-    )
-    return reference.Reference(final.view(kind), np.abs(size.view(kind)), np.abs(error.view(kind)))
+def _has_decayed(solved: reference.Reference) -> bool:
+    return bool(solved.size.any() and np.all(np.abs(solved.final) <= 1e-9 * solved.size))
 
 
 def _round_off_or_real(trial: Trial, result: OrderResult) -> Array | None:
@@ -245,16 +254,12 @@ def _doubt_component(result: OrderResult, doubtful: Array, shape: tuple[int, ...
     return result
 
 
-def _size_of_terms(measure: Callable[[Array], Array], start: Array, end: Array) -> Array:
-    """The sum of |y_i dQ/dy_i| at both ends: the size of Q's terms, even where they cancel."""
-    nudge = 1e-6
-    sizes = []
-    for state in map(states.in_doubles, (start, end)):
-        base, total = measure(state), 0.0
-        for index in np.ndindex(state.shape):
-            moved = state.copy()
-            moved[index] *= 1 - nudge
-            total = total + np.abs(measure(moved) - base) / nudge
-        sizes.append(np.nan_to_num(total, posinf=0.0))
-    largest: Array = np.maximum(*sizes)
-    return largest
+def _size_of_terms(measure: Callable[[Array], Array], state: Array) -> Array:
+    """The sum of |y_i dQ/dy_i|: the size of Q's terms, even where they cancel."""
+    nudge, base = 1e-6, measure(state)
+    total = np.zeros(base.shape)
+    for index in np.ndindex(state.shape):
+        moved = states.in_doubles(state)
+        moved[index] *= 1 - nudge
+        total += np.abs(measure(moved) - base) / nudge
+    return np.where(np.isfinite(total), total, 0.0)

@@ -24,7 +24,9 @@ def theta_method(theta):
         z = y.copy()
         for _ in range(50):
             slope = f(t + h, z)
-            deltas = 1e-7 * np.maximum(np.abs(z), 1e-6 * np.abs(z).max() or 1.0)
+            deltas = 1e-7 * np.maximum(
+                np.abs(z), max(1e-6 * np.abs(z).max(), 1e-200) if z.any() else 1.0
+            )
             moved = [f(t + h, z + delta) for delta in np.diag(deltas)]
             jacobian = (np.array(moved) - slope).T / deltas
             residual = known + theta * h * slope - z

@@ -20,8 +20,8 @@ SOLVER = """
 """
 
 
-def block(language):
-    return re.search(rf"```{language}\n(.*?)```", README, re.DOTALL)[1]
+def block(language, page=README):
+    return re.search(rf"```{language}\n(.*?)```", page, re.DOTALL)[1]
 
 
 def test_the_readme_s_spec_passes_a_right_solver_and_fails_a_wrong_one(project):
@@ -29,6 +29,21 @@ def test_the_readme_s_spec_passes_a_right_solver_and_fails_a_wrong_one(project):
     project.write("solver.py", SOLVER)
     assert project.run().statuses == ["PASS"]
     project.write("solver.py", SOLVER.replace("9.81", "9.8"))
+    assert project.run().statuses == ["FAIL"]
+
+
+def test_the_manual_s_pde_spec_passes_a_right_solver_and_fails_a_wrong_one(project):
+    solver = """
+        import numpy as np
+        def solve(q, left, right, n):
+            matrix = (2 * np.eye(n + 1) - np.eye(n + 1, k=1) - np.eye(n + 1, k=-1)) * n**2
+            matrix[[0, n]] = np.eye(n + 1)[[0, n]]
+            return np.linalg.solve(matrix, [left, *q(np.arange(1, n) / n), right])
+    """
+    project.write("verify_it.py", block("python", (ROOT / "docs/specs.md").read_text("utf-8")))
+    project.write("solver.py", solver)
+    assert project.run().statuses == ["PASS"]
+    project.write("solver.py", solver.replace("n**2", "(n + 1)**2"))
     assert project.run().statuses == ["FAIL"]
 
 

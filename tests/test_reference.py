@@ -55,6 +55,13 @@ def test_random_linear_systems_match_their_eigenvectors():
         assert solved.final == pytest.approx(basis @ (np.exp(rates) * (basis.T @ y0)), abs=1e-12)
 
 
+def test_a_stiff_field_with_a_node_on_the_grid():
+    x = np.arange(1, 100) / 100
+    solved = solve(lambda t, u: 1e4 * np.diff(np.r_[0, u, 0], 2), np.sin(2 * np.pi * x), 0.05)
+    decay = math.exp(-4e4 * math.sin(math.pi / 100) ** 2 * 0.05)
+    assert solved.final == pytest.approx(decay * np.sin(2 * np.pi * x), abs=1e-13)
+
+
 def test_a_chaotic_run_admits_its_error():
     def lorenz(t, y):
         return [10 * (y[1] - y[0]), y[0] * (28 - y[2]) - y[1], y[0] * y[1] - 8 / 3 * y[2]]

@@ -290,8 +290,8 @@ def test_no_plateau_is_excused_unless_the_spec_gives_a_floor(offset):
     def integrate(*arguments):
         return solver(rk4, TRUE)(*arguments) + offset
 
-    assert mms_order_study(integrate, MMS, 1.0, NS, 4).reason == "error-plateau"
-    assert reference_study(integrate, TRUE, [1, 0], 1.0, NS, 4).reason == "error-plateau"
+    assert mms_order_study(integrate, MMS, 1.0, NS, 4).status == "FAIL"
+    assert reference_study(integrate, TRUE, [1, 0], 1.0, NS, 4).status == "FAIL"
     assert mms_order_study(integrate, MMS, 1.0, (5, 10, 20, 40), 4, floor=10 * offset).ok
 
 
@@ -308,7 +308,50 @@ def test_a_solver_with_random_errors_does_not_pass_as_round_off():
 def test_a_fault_hidden_under_the_truncation_error_is_uncovered():
     result = reference_study(solver(midpoint, oscillator(0.4001)), TRUE, [1, 0], 2.0, NS, 2)
     assert min(result.evidence["orders"][:3]) > 1.7
-    assert result.reason == "error-plateau"
+    assert result.status == "FAIL"
+
+
+def test_a_first_order_method_cannot_hide_a_wrong_constant():
+    result = reference_study(solver(euler, oscillator(0.4004)), TRUE, [1, 0], 2.0, NS, 1)
+    assert min(result.evidence["orders"]) > 0.9
+    assert result.reason == "wrong-limit"
+    # That fault moves the velocity at t = 2 by this much.
+    final = [solver(rk4, f)(lambda t: 0, [1.0, 0], 2.0, 200) for f in (TRUE, oscillator(0.4004))]
+    assert result.evidence["offset"] == pytest.approx(abs(final[0] - final[1])[1], rel=0.05)
+
+
+def test_many_steps_in_single_precision_hide_no_fault():
+    ns = (2000, 4000, 8000)
+    assert reference_study(solver(rk4, TRUE, np.float32), TRUE, [1, 0], 2, ns, 4).ok
+    faulty = solver(rk4, oscillator(0.4002), np.float32)
+    assert reference_study(faulty, TRUE, [1, 0], 2, ns, 4).status == "FAIL"
+
+
+def test_single_precision_returned_as_doubles_gets_a_hint():
+    def integrate(*arguments):
+        return solver(rk4, TRUE, np.float32)(*arguments).tolist()
+
+    assert 'dtype="float32"' in reference_study(integrate, TRUE, [1, 0], 1, NS, 4).advice
+    assert reference_study(integrate, TRUE, [1, 0], 1, NS, 4, dtype="float32").ok
+
+
+@pytest.mark.parametrize("rate", [60, 1e6])
+def test_a_solution_that_has_decayed_is_judged_earlier(rate):
+    def study(integrate):
+        return reference_study(integrate, lambda t, y: -rate * y, [1.0], 1.0, NS[1:], 1)
+
+    assert study(solver(backward_euler, lambda t, y: -rate * y)).status == "PASS"
+    assert study(solver(backward_euler, lambda t, y: -2 * rate * y)).status == "FAIL"
+    assert study(lambda *arguments: [0.0]).status == "FAIL"
+
+
+def test_an_invariant_that_vanishes_with_its_terms_at_both_ends():
+    hanging = solver(trapezoid, lambda t, y: np.array([y[1], -9.81 - 4 * y[0]]))
+
+    def energy(y):
+        return y[1] ** 2 / 2 + 9.81 * y[0] + 2 * y[0] ** 2
+
+    assert invariant_study(hanging, energy, [0, 0], math.pi, NS, 2).status == "EXACT"
 
 
 @pytest.mark.parametrize(("step", "order"), [(backward_euler, 1), (midpoint, 2), (rk4, 4)])
@@ -346,6 +389,14 @@ def test_levels_are_added_only_within_the_time_and_the_solver_s_range():
     result = mms_order_study(picky, MMS, 1.0, [20], 2)
     assert result.status == "INCONCLUSIVE"
     assert "could not add 40 steps" in result.message
+
+
+def test_a_manufactured_solution_that_the_equations_run_away_from_blames_no_solver():
+    def repelling(t, y):
+        return 20 * np.tanh(y - wavy(t))
+
+    result = mms_order_study(solver(euler, repelling), ManufacturedODE(wavy, repelling), 2, NS, 1)
+    assert (result.status, result.reason, result.tested) == ("INCONCLUSIVE", "too-sensitive", False)
 
 
 def test_equations_without_a_reference_are_inconclusive():

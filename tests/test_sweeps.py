@@ -26,6 +26,7 @@ def test_time_grid(stop):
     assert check(lambda n: np.cumsum([0] + [stop / n] * n)).status == "PASS"
     assert "10 times, not 11" in check(lambda n: np.linspace(0, stop, n)).message
     assert "ends at" in check(lambda n: np.arange(n + 1) * stop / (n + 1)).message
+    assert "starts at" in check(lambda n: np.linspace(stop / n, stop, n + 1)).message
     assert check(lambda n: [math.nan] * n + [stop]).status == "FAIL"
 
 

@@ -51,7 +51,7 @@ def time_grid_check(
     *,
     tol: float | None = None,
 ) -> Result:
-    """`times_of_run(n)` has n + 1 times and ends within `tol` (1e-9 of the span) of `t_stop`."""
+    """`times_of_run(n)` has n + 1 times from `t_start` to `t_stop`, within `tol`."""
 
     def fault(n: int) -> str | None:
         times = states.as_numbers(times_of_run(n))
@@ -59,9 +59,14 @@ def time_grid_check(
             return "the times are not all finite numbers"
         if times.size != n + 1:
             return f"{times.size} times, not {n + 1}"
-        last = times.flat[-1]
         allowed = time_tolerance(np.linspace(t_start, t_stop, n + 1, dtype=times.dtype), tol)
-        return None if abs(last - t_stop) <= allowed else f"ends at {last:.12g}, not {t_stop:.12g}"
+        for verb, got, wanted in (
+            ("starts", times.flat[0], t_start),
+            ("ends", times.flat[-1], t_stop),
+        ):
+            if not abs(got - wanted) <= allowed:
+                return f"{verb} at {got:.12g}, not {wanted:.12g}"
+        return None
 
     return _sweep(fault, "n", ns, "", f"n + 1 times end at {t_stop:g}", "time-grid")
 

@@ -41,7 +41,6 @@ class Trial:
     size: Array  # of each component of that, flat
     whole_trajectory: bool = False
     observe: Callable[[Array], Array] | None = None  # what to compare, if not the state itself
-    size_from: Callable[[Array], Array] | None = None  # a size that takes a final state to measure
     reference_error: Array | float = 0.0
     runs: dict[int, Run] = field(default_factory=dict)
 
@@ -53,13 +52,6 @@ class Trial:
         errors = np.abs(difference).max(axis=0)
         seconds = time.monotonic() - began
         self.runs[steps] = Run(errors, difference[-1].copy(), path[-1].copy(), epsilon, seconds)
-
-    def sizes(self) -> Array:
-        """The size of each component that is compared."""
-        final = self.runs[max(self.runs)].final_state
-        if self.size_from is None or not np.isfinite(final).all():
-            return self.size
-        return np.maximum(self.size, self.size_from(final.reshape(self.y0.shape)))
 
     def round_off_scales(self, steps: int, floor: float) -> Array:
         """For each component, the size whose round-off it carries, measured by two more runs.
@@ -74,10 +66,10 @@ class Trial:
         gain = np.abs(moved - plain).max(axis=0) / nudges[1]
         noise = np.abs(jittered - plain).max(axis=0)
         floor = max(floor, DOUBLE)
-        amplified = gain * max(steps, 100) * epsilon / floor
+        amplified = gain * max(4 * math.sqrt(steps), 100) * epsilon / floor
         # The cap keeps a solver that returns random numbers from excusing itself.
-        cap = max(amplified.max(), self.sizes().max())
-        scales: Array = np.maximum(amplified, np.minimum(30 * noise / floor, cap))
+        cap = max(amplified.max(), self.size.max())
+        scales: Array = np.maximum(amplified, np.minimum(10 * noise / floor, cap))
         return np.nan_to_num(scales, nan=math.inf, posinf=math.inf)
 
     def _path(self, steps: int, nudge: float) -> tuple[Array, float]:

@@ -59,7 +59,7 @@ def judge(levels: Sequence[Level], claim: Claim, roundoff: RoundOff) -> Judgemen
     """Judge levels that run from coarse to fine, with errors relative to the solution's size."""
     aside = screening.set_aside(levels, claim, roundoff)
     usable = [level for index, level in enumerate(levels) if index not in aside]
-    reached_round_off = screening.ROUND_OFF in aside.values()
+    reached_round_off = screening.ROUND_OFF in aside.values() or levels[-1].error <= roundoff.floor
 
     def without_order(reason: str) -> Judgement:
         return Judgement(reason, math.nan, math.nan, aside, False)
@@ -97,6 +97,12 @@ def _by_finest_orders(levels: Sequence[Level], claim: Claim, reached_round_off: 
         return "order-above-claim" if reached_round_off and not claim.capped else "order-unsteady"
     if len(orders) < 2:
         return "too-few-levels"
+    if last >= claim.lowest:
+        # No finer level can confirm it, so the slope through all that were judged must.
+        fits = (
+            claim.lowest <= fit(levels).order <= claim.highest and orders[-2] >= 0.9 * claim.lowest
+        )
+        return "order-fitted" if fits and reached_round_off else "order-unsteady"
     if last > orders[-2] and _may_climb_to(claim.lowest, levels):
         return "order-climbing"
     # After the dip at a change of sign, the error stays well below what it was before.

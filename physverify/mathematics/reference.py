@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -83,7 +84,7 @@ class _Integrator:
         self.rhs, self.y0, self.t_end, self.deadline = rhs, y0, t_end, deadline
         self.a, self.c = lobatto_iiic(_STAGES)
         self.size = np.abs(y0)
-        self.newton: _Newton | None = None  # plain iteration serves until it fails to converge
+        self.newton: _Newton | None = None  # a large system uses plain iteration while it can
 
     def run(
         self, tolerance: float, min_steps: int, known_size: Array | None
@@ -180,13 +181,24 @@ class _Integrator:
     def jacobian(self, t: float, y: Array, h: float) -> Array:
         slope = self.rhs(t, y.copy())
         typical = np.where(self.size > 0, self.size, np.abs(h * slope))
-        typical[typical == 0] = typical.max() or 1.0
-        columns = []
-        for index, delta in enumerate(np.sqrt(DOUBLE) * typical):
+        largest = typical.max() or 1.0
+
+        def quotient(index: int, size: float) -> Array:
             moved = y.copy()
-            moved[index] += delta
-            columns.append((self.rhs(t, moved) - slope) / delta)
-        matrix = np.array(columns).T
+            moved[index] += np.sqrt(DOUBLE) * size
+            return np.asarray((self.rhs(t, moved) - slope) / (np.sqrt(DOUBLE) * size))
+
+        def column(index: int) -> Array:
+            # In the tail of a field, a step on the component's own scale is lost in the round-off
+            # of the rest. A larger one is right wherever the response to it is linear.
+            if typical[index] < 1e-3 * largest:
+                with suppress(ArithmeticError, ValueError):
+                    wide, half = quotient(index, largest), quotient(index, largest / 2)
+                    if np.abs(wide - half).max() <= 1e-3 * np.abs(wide).max():
+                        return wide
+            return quotient(index, typical[index] or largest)
+
+        matrix = np.array([column(index) for index in range(y.size)]).T
         return np.where(np.isfinite(matrix), matrix, 0.0)
 
 
@@ -195,13 +207,18 @@ class _Newton:
 
     def __init__(self, a: Array, jacobian: Array, state: Array) -> None:
         self.jacobian, self.state = jacobian, state
-        self.values, self.vectors = np.linalg.eig(a)
-        self.to_vectors = np.linalg.inv(self.vectors)
+        values, vectors = np.linalg.eig(a)
+        # The residual is real, so one of each conjugate pair stands for both.
+        kept = values.imag >= 0
+        self.values, self.to_vectors = values[kept], np.linalg.inv(vectors)[kept]
+        self.vectors = vectors[:, kept] * np.where(self.values.imag > 0, 2, 1)
         self.inverses: dict[float, Array] = {}
 
     def solve(self, h: float, residual: Array) -> Array:
         if h not in self.inverses:
-            if len(self.inverses) > max(1, min(50, _MAX_CACHED // (_STAGES * self.jacobian.size))):
+            if len(self.inverses) > max(
+                1, min(50, _MAX_CACHED // (self.values.size * self.jacobian.size))
+            ):
                 del self.inverses[next(iter(self.inverses))]
             identity = np.eye(len(self.jacobian))
             shifted = identity - h * self.values[:, None, None] * self.jacobian

@@ -32,9 +32,10 @@ class RoundOff(NamedTuple):
 
     @classmethod
     def of_steps(cls, epsilon: float, floor: float, steps: int) -> RoundOff:
-        """For a known number of steps, each of which may round by half an ulp the same way."""
-        floor = max(cls.of(epsilon, floor).floor, steps * epsilon / 2)
-        return cls(epsilon, floor, floor, 4 * floor)
+        """For a known number of steps. Their roundings mostly add up like a random walk, and at
+        worst all one way."""
+        floor = max(cls.of(epsilon, floor).floor, 2 * steps**0.5 * epsilon)
+        return cls(epsilon, floor, floor, max(4 * floor, steps * epsilon / 2))
 
     def at_least(self, floor: float) -> RoundOff:
         return RoundOff(self.epsilon, *(max(bound, floor) for bound in self[1:]))

@@ -18,7 +18,7 @@ _WORDS = {
         "Either the claim is too modest, or a symmetry of this problem cancels the leading error "
         "and leaves it untested.",
     ),
-    "order-fitted": ("fitted order {fitted} through scatter (expected {expected:g})", ""),
+    "order-fitted": ("fitted order {fitted} (expected {expected:g})", ""),
     "round-off": (
         "every error is at round-off, so the order went unmeasured",
         "To measure it, use larger steps or a problem that the method does not solve exactly. "
