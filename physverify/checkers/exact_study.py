@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..checks import INCONCLUSIVE, OrderResult
+from ..mathematics.judge import UNRESOLVED
 from ..mathematics.screening import BLEW_UP
 from ..order import judge_exact
 from . import states
@@ -40,14 +41,15 @@ def exact_study(trial: Trial, ns: Sequence[int], floor: float) -> OrderResult:
 def _judge_exact(ladder: Ladder, unusable: dict[int, str | None]) -> OrderResult:
     """`unusable` remembers, for each level looked at, why it is no evidence."""
     floor = ladder.roundoff.floor
+    ends_exact = ladder.relative(ladder.trial.runs[ladder.steps[-1]].errors) <= floor
     for steps in ladder.steps:
         errors = ladder.trial.runs[steps].errors
         if steps in unusable or ladder.relative(errors) <= floor:
             continue
-        if not np.isfinite(errors).all():
+        if not np.isfinite(errors).all() or (ends_exact and ladder.relative(errors) > UNRESOLVED):
             unusable[steps] = BLEW_UP
             continue
-        scales = ladder.measure_round_off(steps)
+        scales = ladder.measure_round_off(steps, ulps=max(steps / 2, 3 * _LEAST_ULPS))
         explained = bool(np.all(errors <= floor * scales))
         round_off = floor * scales.max() / ladder.most_round_off
         if explained and round_off <= 1:

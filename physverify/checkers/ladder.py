@@ -131,14 +131,14 @@ class Ladder:
         cost = runs * costs[-1].error * (steps / costs[-1].h) ** growth
         return bool(time.monotonic() + 2 * cost < self.deadline)
 
-    def measure_round_off(self, steps: int) -> Array:
+    def measure_round_off(self, steps: int, ulps: float) -> Array:
         """The scales that a run's round-off is relative to; the present ones if none are had."""
         if not self.has_time_for(steps, runs=3):
             return self.scales
         try:
             with np.errstate(all="ignore"):
                 return np.maximum(
-                    self.scales, self.trial.round_off_scales(steps, self.roundoff.floor)
+                    self.scales, self.trial.round_off_scales(steps, self.roundoff.floor, ulps)
                 )
         except Exception:  # the solver may refuse a start that is off its constraints
             return self.scales

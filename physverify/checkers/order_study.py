@@ -68,7 +68,7 @@ def _judge_order(ladder: Ladder, claim: Claim) -> OrderResult:
     errors = ladder.trial.runs[finest].errors
     if not (result.ok or ladder.round_off_measured) and errors.max() <= 10 * ladder.most_round_off:
         ladder.round_off_measured = True
-        ladder.widen(ladder.measure_round_off(finest), errors)
+        ladder.widen(ladder.measure_round_off(finest, ulps=max(4 * finest**0.5, 100)), errors)
         result = judged()
     if result.status == EXACT and ladder.reference_floor > 100 * ladder.roundoff.floor:
         return _reference_inexact(ladder, claim)
@@ -195,6 +195,7 @@ def _has_settled(ladder: Ladder, usable: list[int], result: OrderResult, claim: 
     if ladder.relative(runs[usable[-1]].errors) > UNRESOLVED:
         # Long implicit steps damp an oscillation away, and agree on that suspiciously fast.
         converges = converges and last <= claim.order + 1 + SAME_TREND
+        converges = converges and result.reason != "order-too-low"  # too early to show an order
     else:
         converges = converges or changes[-1].error <= ladder.roundoff.floor
     earlier, finest = result.evidence["orders"][-2:]

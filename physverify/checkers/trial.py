@@ -53,11 +53,11 @@ class Trial:
         seconds = time.monotonic() - began
         self.runs[steps] = Run(errors, difference[-1].copy(), path[-1].copy(), epsilon, seconds)
 
-    def round_off_scales(self, steps: int, floor: float) -> Array:
+    def round_off_scales(self, steps: int, floor: float, ulps: float) -> Array:
         """For each component, the size whose round-off it carries, measured by two more runs.
 
         That exceeds its own size where it is the difference of larger numbers, or where the
-        problem amplifies every disturbance.
+        problem amplifies every disturbance. `ulps` is the round-off before amplification.
         """
         epsilon = self.runs[steps].epsilon
         # A nudge well above round-off shows the amplification; one in the last bits, the noise.
@@ -65,8 +65,11 @@ class Trial:
         plain, moved, jittered = (self._observed(self._path(steps, by)[0]) for by in nudges)
         gain = np.abs(moved - plain).max(axis=0) / nudges[1]
         noise = np.abs(jittered - plain).max(axis=0)
+        # One sample can be small by chance, so components that inherit noise share their largest.
+        inherits = noise > 100 * epsilon * self.size
+        noise[inherits] = np.minimum(1000 * noise[inherits], noise[inherits].max(initial=0))
         floor = max(floor, DOUBLE)
-        amplified = gain * max(4 * math.sqrt(steps), 100) * epsilon / floor
+        amplified = gain * ulps * epsilon / floor
         # The cap keeps a solver that returns random numbers from excusing itself.
         cap = max(amplified.max(), self.size.max())
         scales: Array = np.maximum(amplified, np.minimum(10 * noise / floor, cap))
