@@ -241,6 +241,16 @@ def test_specs_run_in_parallel(project, mode):
     assert project.run("--jobs", "2", **mode).statuses == ["PASS", "PASS"]
 
 
+def test_parallel_specs_share_the_cores_unless_the_user_chose(project, mode, monkeypatch):
+    for name in ("OPENBLAS", "MKL", "OMP"):
+        monkeypatch.delenv(f"{name}_NUM_THREADS", raising=False)
+    threads = "Result(PASS, os.environ.get('OPENBLAS_NUM_THREADS', 'unset'))"
+    for name in "ab":
+        project.spec(threads, name=f"verify_{name}.py", above="import os")
+    assert project.run("--jobs", "2", **mode).checks[0]["message"].isdigit()
+    assert project.run("--jobs", "2", OMP_NUM_THREADS="7", **mode).checks[0]["message"] == "unset"
+
+
 def test_a_stale_pyc_is_never_run(project, mode):
     solver = project.write("solver.py", "STATUS = 'PASS'")
     py_compile.compile(solver)

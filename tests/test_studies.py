@@ -143,9 +143,9 @@ def test_a_field_with_tiny_tails(step):
 
     order = 4 if step is rk4 else 1
     for f, rhs in [(spectral, stencil), (stencil, spectral), (stencil, stencil)]:
-        assert not reference_study(
-            solver(step, f), rhs, np.exp(-80 * x * x), 0.1, (8, 16, 32, 64), order
-        ).failed
+        for width in (60, 80, 110):
+            y0 = np.exp(-width * x * x)
+            assert reference_study(solver(step, f), rhs, y0, 0.1, (8, 16, 32, 64), order).ok
 
 
 @pytest.mark.parametrize(

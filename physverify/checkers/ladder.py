@@ -67,7 +67,7 @@ class Ladder:
         noise = 10 * trial.reference_error / max(self.roundoff.floor, DOUBLE)
         self.scales = np.maximum(self.scales, np.minimum(noise, self.scales.max()))
         self.reference_floor = float(np.max(10 * trial.reference_error / self.scales))
-        self.round_off_measured = False
+        self.measured_scales: Array | None = None
 
     @property
     def steps(self) -> list[int]:

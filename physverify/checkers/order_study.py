@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 _WORTH_CHASING, _WORTH_CHASING_OF_ERROR = 1e-6, 0.01
 _SAME_LIMIT = 0.05  # extrapolations this close, relative to their size, agree
 _USELESS_REFERENCE = 1e-3
+_SHORTER = "The problem may be chaotic or not smooth. Use a shorter t_end."
 
 
 def order_study(
@@ -50,6 +51,10 @@ def order_study(
     except states.BadOutput as fault:
         fault.result.expected = claim.order
         return fault.result
+    if result.status == FAIL and _is_chaotic(ladder, result, claim):
+        result.status, result.reason = INCONCLUSIVE, "too-sensitive"
+        result.message = f"the problem is too sensitive to judge at these steps\n{result.message}"
+        result.advice = _SHORTER
     if result.status == FAIL and ladder.looks_like_single_precision():
         result.advice += (
             ' The results fit in float32; if the solver uses that, pass dtype="float32".'
@@ -58,20 +63,24 @@ def order_study(
 
 
 def _judge_order(ladder: Ladder, claim: Claim) -> OrderResult:
-    roundoff = ladder.roundoff.at_least(ladder.reference_floor)
-
-    def judged() -> OrderResult:
-        return ladder.judged(lambda study: judge_order(study, claim), roundoff)
-
-    result = judged()
-    finest = ladder.steps[-1]
+    """Judge; and before a small error counts against the solver, measure its round-off."""
+    result, finest = _judge_as_scaled(ladder, claim), ladder.steps[-1]
     errors = ladder.trial.runs[finest].errors
-    if not (result.ok or ladder.round_off_measured) and errors.max() <= 10 * ladder.most_round_off:
-        ladder.round_off_measured = True
-        ladder.widen(ladder.measure_round_off(finest, ulps=max(4 * finest**0.5, 100)), errors)
-        result = judged()
+    if not result.ok and errors.max() <= 10 * ladder.most_round_off:
+        if ladder.measured_scales is None:
+            ladder.measured_scales = ladder.measure_round_off(
+                finest, ulps=max(4 * finest**0.5, 100)
+            )
+        ladder.widen(ladder.measured_scales, errors)
+        result = _judge_as_scaled(ladder, claim)
     if result.status == EXACT and ladder.reference_floor > 100 * ladder.roundoff.floor:
         return _reference_inexact(ladder, claim)
+    return result
+
+
+def _judge_as_scaled(ladder: Ladder, claim: Claim) -> OrderResult:
+    roundoff = ladder.roundoff.at_least(ladder.reference_floor)
+    result = ladder.judged(lambda study: judge_order(study, claim), roundoff)
     offset = _wrong_limit(ladder, _usable(ladder, result), claim)
     if result.status != FAIL and offset is not None:
         component = int(np.argmax(np.abs(offset) / ladder.scales))
@@ -94,10 +103,18 @@ def _reference_inexact(ladder: Ladder, claim: Claim) -> OrderResult:
         f"the reference is only good to {ladder.reference_floor:.0e} of the solution's size, "
         "which hides the solver's error"
     )
-    advice = "The problem may be chaotic or not smooth. Use a shorter t_end."
     return OrderResult(
-        INCONCLUSIVE, message, claim.order, reason="reference-inexact", advice=advice
+        INCONCLUSIVE, message, claim.order, reason="reference-inexact", advice=_SHORTER
     )
+
+
+def _is_chaotic(ladder: Ladder, result: OrderResult, claim: Claim) -> bool:
+    """The reference's own error shows amplification that could keep the solver from settling."""
+    if ladder.reference_floor <= 100 * DEFAULT_FLOOR or result.reason == "non-finite":
+        return False
+    before, last = (ladder.trial.runs[steps].final_difference for steps in ladder.steps[-2:])
+    still_moving = ladder.relative(last - before) > 0.01 * ladder.relative(last)
+    return still_moving and not _has_settled(ladder, _usable(ladder, result), result, claim)
 
 
 def _set_aside(result: OrderResult) -> dict[int, str]:

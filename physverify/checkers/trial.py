@@ -65,9 +65,9 @@ class Trial:
         plain, moved, jittered = (self._observed(self._path(steps, by)[0]) for by in nudges)
         gain = np.abs(moved - plain).max(axis=0) / nudges[1]
         noise = np.abs(jittered - plain).max(axis=0)
-        # One sample can be small by chance, so components that inherit noise share their largest.
-        inherits = noise > 100 * epsilon * self.size
-        noise[inherits] = np.minimum(1000 * noise[inherits], noise[inherits].max(initial=0))
+        # Where noise is inherited, so is a bias that a repeat does not show (a transform's, say).
+        inherited = np.minimum(1000 * noise, epsilon * self.size.max())
+        noise = np.where(noise > 100 * epsilon * self.size, np.maximum(noise, inherited), noise)
         floor = max(floor, DOUBLE)
         amplified = gain * ulps * epsilon / floor
         # The cap keeps a solver that returns random numbers from excusing itself.

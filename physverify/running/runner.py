@@ -19,6 +19,7 @@ from .protocol import Job
 from .settings import MAX_JOBS, Settings, repository_root
 from .supervision import SpecRun
 
+_THREAD_COUNTS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _TICK = 0.1  # seconds between looks at the clock, the workers and the signals
 
 
@@ -94,8 +95,9 @@ def _run_specs(
         job = Job(os.path.realpath(path), name, token, settings.timeout, tuple(select), list_only)
         runs.append(SpecRun(job, _shortened(path, root, os.curdir), settings.python))
     if runs:
-        pool = make_pool(settings.python, len(runs))
-        _drive(pool, runs, settings.jobs or _usable_cores(), on_progress)
+        jobs = min(settings.jobs or _usable_cores(), len(runs))
+        with _cores_shared_by(jobs):
+            _drive(make_pool(settings.python, len(runs)), runs, jobs, on_progress)
     message = "no spec matches this path; check it, or name none to run every verify_* file"
     return runs, [could_not_check(pattern, message) for pattern in dict.fromkeys(unmatched)]
 
@@ -160,6 +162,22 @@ def _deferred_signals() -> Iterator[list[int]]:
     if received:
         signal.raise_signal(received[0])
         raise KeyboardInterrupt  # a run that was cut short has no report, whatever the handler did
+
+
+@contextlib.contextmanager
+def _cores_shared_by(jobs: int) -> Iterator[None]:
+    """Split the cores among the workers' linear algebra, unless the user has chosen.
+
+    Its threads wait by spinning, so with more threads than cores it runs many times slower.
+    """
+    chosen = any(name in os.environ for name in (*_THREAD_COUNTS, "OMP_NUM_THREADS"))
+    names = () if chosen or jobs == 1 else _THREAD_COUNTS
+    os.environ.update(dict.fromkeys(names, str(max(1, _usable_cores() // jobs))))
+    try:
+        yield
+    finally:
+        for name in names:
+            del os.environ[name]
 
 
 def _usable_cores() -> int:
