@@ -170,6 +170,11 @@ def invariant_study(
             return np.full(initial.shape, math.nan)
         return measure(state if start.dtype.kind == "c" else state.real)
 
+    def size_on_the_way(steps: int) -> Array:
+        # At 0.31 of the run, as its end and its simple fractions may be whole periods.
+        state = integrate(zero_source, states.handed_over(start), 0.31 * t_end, steps)
+        return _size_of_terms(measure, states.solver_output(state, start.shape, start.size))
+
     initial = states.spec_state("the quantity at y0", measure(start))
     trial = Trial(integrate, zero_source, start, t_end, lambda steps: initial, np.abs(initial))
     trial.observe = observe
@@ -177,16 +182,12 @@ def invariant_study(
         trial.size = np.full(initial.shape, number("qscale", abs(qscale), positive=True))
     else:
         trial.size = np.maximum(trial.size, _size_of_terms(measure, start))
-        # From rest, or over whole periods, the terms vanish at both ends; look in between too.
+        # From rest, the terms are zero at the start, so look along the way too.
         with suppress(Exception), np.errstate(all="ignore"):  # the study itself reports a fault
-            steps = math.ceil(0.38 * counts[-1])
-            way = integrate(
-                zero_source, states.handed_over(start), t_end * steps / counts[-1], steps
-            )
-            between = states.solver_output(way, start.shape, start.size)
-            size = _size_of_terms(measure, between)
-            if np.all(np.abs(observe(between) - initial) <= 0.1 * size):  # it has not blown up
-                trial.size = np.maximum(trial.size, size)
+            rough, fine = (size_on_the_way(math.ceil(counts[-1] / k)) for k in (6, 3))
+            # Runs that disagree have blown up, and serve only where there is no other size.
+            usable = (np.abs(rough - fine) <= fine / 2) | (trial.size == 0)
+            trial.size = np.maximum(trial.size, np.where(usable, np.minimum(rough, fine), 0))
     return order_study(trial, counts, expected_order, **{"tol_high": math.inf, **kw})
 
 

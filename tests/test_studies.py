@@ -434,6 +434,7 @@ def test_an_invariant_that_starts_at_zero_is_judged_by_its_terms(mass):
 
     assert study(1).status == study(1, qscale=mass).status == "EXACT"
     assert study(1.001).status == study(1.001, qscale=mass).status == "FAIL"
+    assert study(-1).status == "FAIL"
 
 
 def test_backward_study():
