@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,9 +13,6 @@ from ..order import judge_exact
 from . import states
 from .ladder import Ladder
 from .trial import Trial
-
-if TYPE_CHECKING:
-    pass
 
 _LEAST_ULPS = 320  # ten times a single-precision floor, as 1e-11 is for doubles
 _AMPLIFIES = "amplifies round-off beyond use"
@@ -41,12 +37,12 @@ def exact_study(trial: Trial, ns: Sequence[int], floor: float) -> OrderResult:
 def _judge_exact(ladder: Ladder, unusable: dict[int, str | None]) -> OrderResult:
     """`unusable` remembers, for each level looked at, why it is no evidence."""
     floor = ladder.roundoff.floor
-    ends_exact = ladder.relative(ladder.trial.runs[ladder.steps[-1]].errors) <= floor
+    ends_exact = ladder.error(ladder.steps[-1]) <= floor
     for steps in ladder.steps:
         errors = ladder.trial.runs[steps].errors
-        if steps in unusable or ladder.relative(errors) <= floor:
+        if steps in unusable or ladder.error(steps) <= floor:
             continue
-        if not np.isfinite(errors).all() or (ends_exact and ladder.relative(errors) > UNRESOLVED):
+        if not np.isfinite(errors).all() or (ends_exact and ladder.error(steps) > UNRESOLVED):
             unusable[steps] = BLEW_UP
             continue
         scales = ladder.measure_round_off(steps, ulps=max(steps / 2, 3 * _LEAST_ULPS))
@@ -64,7 +60,7 @@ def _judge_exact(ladder: Ladder, unusable: dict[int, str | None]) -> OrderResult
     aside = {}
     for index, steps in enumerate(ladder.steps):
         why = unusable.get(steps)
-        if why is None or ladder.relative(ladder.trial.runs[steps].errors) <= floor:
+        if why is None or ladder.error(steps) <= floor:
             break  # only coarse levels may be set aside
         aside[index] = why
     if len(aside) < len(ladder.steps):

@@ -59,10 +59,8 @@ class Ladder:
         measured = max(run.epsilon for run in trial.runs.values())
         epsilon = measured if dtype is None else epsilon_of(dtype)
         self.roundoff = RoundOff.of_steps(epsilon, floor, self.requested[-1])
-        self.scales = own_scales(trial.size)
-        self.most_round_off = _MAX_ROUND_OFF * float(self.scales.max())
-        if scale is not None:
-            self.scales = np.maximum(self.scales, np.abs(states.spec_state("scale", scale)).ravel())
+        self.most_round_off = _MAX_ROUND_OFF * float(own_scales(trial.size).max())
+        self.scales = own_scales(trial.size, at_least=scale)
         # Where the reference is noisy in a small component, that noise comes from larger ones.
         noise = 10 * trial.reference_error / max(self.roundoff.floor, DOUBLE)
         self.scales = np.maximum(self.scales, np.minimum(noise, self.scales.max()))
@@ -79,6 +77,10 @@ class Ladder:
     def relative(self, values: Array) -> float:
         with np.errstate(all="ignore"):
             return float(np.max(np.abs(values) / self.scales))
+
+    def error(self, steps: int) -> float:
+        """That of the worst component at a level, on its own scale."""
+        return self.relative(self.trial.runs[steps].errors)
 
     def judged(self, judge: Callable[[Study], OrderResult], roundoff: RoundOff) -> OrderResult:
         errors = [self.trial.runs[steps].errors for steps in self.steps]

@@ -81,8 +81,8 @@ def _judge_order(ladder: Ladder, claim: Claim) -> OrderResult:
 def _judge_as_scaled(ladder: Ladder, claim: Claim) -> OrderResult:
     roundoff = ladder.roundoff.at_least(ladder.reference_floor)
     result = ladder.judged(lambda study: judge_order(study, claim), roundoff)
-    offset = _wrong_limit(ladder, _usable(ladder, result), claim)
-    if result.status != FAIL and offset is not None:
+    offset = None if result.status == FAIL else _wrong_limit(ladder, _usable(ladder, result), claim)
+    if offset is not None:
         component = int(np.argmax(np.abs(offset) / ladder.scales))
         miss = float(abs(offset[component]))
         levels = result.message.partition("\n")[2]
@@ -122,7 +122,8 @@ def _set_aside(result: OrderResult) -> dict[int, str]:
 
 
 def _usable(ladder: Ladder, result: OrderResult) -> list[int]:
-    return [steps for index, steps in enumerate(ladder.steps) if index not in _set_aside(result)]
+    aside = _set_aside(result)
+    return [steps for index, steps in enumerate(ladder.steps) if index not in aside]
 
 
 def _next(ladder: Ladder, result: OrderResult, claim: Claim) -> int | None:
@@ -133,7 +134,7 @@ def _next(ladder: Ladder, result: OrderResult, claim: Claim) -> int | None:
     if result.reason == "non-finite":
         return None if usable else 2 * steps[-1]
     # Round-off adds up with the steps. Past this point it, not the solver, would be measured.
-    error = ladder.relative(ladder.trial.runs[steps[-1]].errors)
+    error = ladder.error(steps[-1])
     if len(steps) - 1 in aside or error < steps[-1] * ladder.roundoff.epsilon:
         can_coarsen = steps[0] > 1 and BLEW_UP not in aside.values()
         return steps[0] // 2 if result.status == INCONCLUSIVE and can_coarsen else None
@@ -157,7 +158,7 @@ def _limits(ladder: Ladder, steps: list[int], claim: Claim, terms: int) -> list[
 
 
 def _visible(ladder: Ladder, steps: int) -> float:
-    error = ladder.relative(ladder.trial.runs[steps].errors)
+    error = ladder.error(steps)
     noise = 10 * max(ladder.roundoff.possible, ladder.reference_floor)
     return max(min(_WORTH_CHASING, _WORTH_CHASING_OF_ERROR * error), noise)
 
@@ -176,9 +177,7 @@ def _hides_a_fault(ladder: Ladder, usable: list[int], claim: Claim) -> bool:
     )
     # Where extrapolation removes nearly all of the error, that error is a smooth series in h, and
     # the rest should gain two orders. Limiters and jumps gain none.
-    smooth = len(usable) > 3 and last.error < 0.05 * ladder.relative(
-        ladder.trial.runs[usable[-1]].errors
-    )
+    smooth = len(usable) > 3 and last.error < 0.05 * ladder.error(usable[-1])
     slowest = claim.order + 1.5 if smooth else claim.lowest
     return last.error > _visible(ladder, usable[-1]) and order_between(before, last) < slowest
 
@@ -191,7 +190,7 @@ def _wrong_limit(ladder: Ladder, usable: list[int], claim: Claim) -> Array | Non
     size = ladder.relative(last)
     agree = all(ladder.relative(limit - last) <= _SAME_LIMIT * size for limit in earlier)
     # Steps too long to resolve the solution can agree with each other, too.
-    resolved = ladder.relative(ladder.trial.runs[usable[-1]].errors) <= UNRESOLVED
+    resolved = ladder.error(usable[-1]) <= UNRESOLVED
     return last if agree and resolved and size > _visible(ladder, usable[-1]) else None
 
 
@@ -209,7 +208,7 @@ def _has_settled(ladder: Ladder, usable: list[int], result: OrderResult, claim: 
         return False
     before, last = orders_of(changes)
     converges = last > FLAT and abs(last - before) <= SAME_TREND
-    if ladder.relative(runs[usable[-1]].errors) > UNRESOLVED:
+    if ladder.error(usable[-1]) > UNRESOLVED:
         # Long implicit steps damp an oscillation away, and agree on that suspiciously fast.
         converges = converges and last <= claim.order + 1 + SAME_TREND
         converges = converges and result.reason != "order-too-low"  # too early to show an order

@@ -50,9 +50,7 @@ def trajectory_order_study(
         return states.spec_state(f"exact({t:g})", exact(t))
 
     wanted, first = solution(t_compare), float(pairs[0][0][0])
-    scales = own_scales(states.sizes_along(solution, first, t_compare))
-    if scale is not None:
-        scales = np.maximum(scales, np.abs(states.spec_state("scale", scale)).ravel())
+    scales = own_scales(states.sizes_along(solution, first, t_compare), at_least=scale)
     hs = sorted(by_step, reverse=True)
     try:
         samples = [_sample_at(t_compare, *by_step[h], wanted, time_tol) for h in hs]

@@ -54,7 +54,7 @@ class Trial:
         self.runs[steps] = Run(errors, difference[-1].copy(), path[-1].copy(), epsilon, seconds)
 
     def round_off_scales(self, steps: int, floor: float, ulps: float) -> Array:
-        """For each component, the size whose round-off it carries, measured by two more runs.
+        """For each component, the size whose round-off it carries, measured by three more runs.
 
         That exceeds its own size where it is the difference of larger numbers, or where the
         problem amplifies every disturbance. `ulps` is the round-off before amplification.
@@ -100,9 +100,15 @@ class Trial:
         return np.array([self.observe(state.reshape(self.y0.shape)) for state in path])
 
 
-def own_scales(size: Array) -> Array:
-    """A component that is zero by symmetry has no size of its own, and borrows the largest."""
-    return np.where(size > 0, size, size.max() or 1.0)
+def own_scales(size: Array, at_least: Any = None) -> Array:
+    """A component that is zero by symmetry has no size of its own, and borrows the largest.
+
+    `at_least` is the spec's `scale`, if it gives one.
+    """
+    scales = np.where(size > 0, size, size.max() or 1.0)
+    if at_least is not None:
+        scales = np.maximum(scales, np.abs(states.spec_state("scale", at_least)).ravel())
+    return scales
 
 
 def step_counts(ns: Any) -> list[int]:

@@ -107,9 +107,7 @@ def _by_finest_orders(levels: Sequence[Level], claim: Claim, reached_round_off: 
         return "order-climbing"
     # After the dip at a change of sign, the error stays well below what it was before.
     rebounds = levels[-1].error > 2 * max(level.error for level in levels[-3:-1])
-    if last < claim.lowest and (
-        orders[-2] < claim.lowest or rebounds or _is_sliding(levels, claim)
-    ):
+    if orders[-2] < claim.lowest or rebounds or _is_sliding(levels, claim):
         return _name_deficit(last, claim)
     return "order-unsteady"
 

@@ -45,21 +45,17 @@ def run(
             functional = read(settings.functional)
         except InputError as problem:
             results.append(could_not_check("functional tests", str(problem), problem.location))
-    runs, unmatched = _run_specs(settings, select, on_progress, list_only=False)
-    results += unmatched + [result for spec_run in runs for result in spec_run.results]
-    report = report_of(results)
-    report.specs, report.python = tuple(spec_run.spec for spec_run in runs), settings.python
+    _, report = _run_specs(settings, select, on_progress, list_only=False)
+    report.results[:0] = report_of(results).results
+    report.python = settings.python
     report.fail_on, report.strict, report.functional = settings.fail_on, settings.strict, functional
     return report
 
 
 def list_checks(settings: Settings, select: Sequence[str] = ()) -> tuple[list[str], Report]:
     """The id of each check that `run` would run, and a report of what did not load."""
-    runs, unmatched = _run_specs(settings, select, None, list_only=True)
-    listed = [planned.id for spec_run in runs for planned in spec_run.plan]
-    trouble = report_of(unmatched + [result for spec_run in runs for result in spec_run.results])
-    trouble.specs = tuple(spec_run.spec for spec_run in runs)
-    return listed, trouble
+    runs, trouble = _run_specs(settings, select, None, list_only=True)
+    return [planned.id for spec_run in runs for planned in spec_run.plan], trouble
 
 
 def report_of(results: list[Result]) -> Report:
@@ -86,7 +82,7 @@ def _run_specs(
     on_progress: Callable[[Progress], None] | None,
     *,
     list_only: bool,
-) -> tuple[list[SpecRun], list[Result]]:
+) -> tuple[list[SpecRun], Report]:
     paths, unmatched = find_specs(settings.specs, settings.project)
     root, token = repository_root(), os.urandom(16).hex()
     runs = []
@@ -99,7 +95,10 @@ def _run_specs(
         with _cores_shared_by(jobs):
             _drive(make_pool(settings.python, len(runs)), runs, jobs, on_progress)
     message = "no spec matches this path; check it, or name none to run every verify_* file"
-    return runs, [could_not_check(pattern, message) for pattern in dict.fromkeys(unmatched)]
+    results = [could_not_check(pattern, message) for pattern in dict.fromkeys(unmatched)]
+    report = report_of(results + [result for spec_run in runs for result in spec_run.results])
+    report.specs = tuple(spec_run.spec for spec_run in runs)
+    return runs, report
 
 
 def _drive(
