@@ -199,6 +199,23 @@ def test_an_idle_thread_is_not_blamed(project):
     assert lines == [project.line_of("verify_it.py", word) for word in ("(98)", "abort")]
 
 
+def test_a_spec_may_subclass_check(project):
+    project.write(
+        "verify_it.py",
+        """
+        from physverify import Check, Result
+        class Mine(Check):
+            def __init__(self, label):
+                super().__init__("limit", label, lambda: Result("FAIL"))
+                self.severity = "low"
+        def checks():
+            return [Mine("own")]
+        """,
+    )
+    run = project.run()
+    assert (run.code, run.statuses, run.report["severity"]) == (0, ["FAIL"], "LOW")
+
+
 def test_habits_of_real_specs(project, mode):
     above = """
         import io, logging, sys

@@ -470,6 +470,8 @@ def test_stored_trajectories(unit):
     assert study(runs(midpoint), 0.51 * unit).reason == "time-not-on-grid"
     assert "whole number of periods" in study(runs(midpoint), period=0.25 * unit).message
     assert not study([]).ok
+    with pytest.raises(InputError, match="no step has been taken"):
+        study(runs(euler), 0.0)
 
 
 @pytest.mark.parametrize(

@@ -90,6 +90,8 @@ def _sample_at(t: float, times: Array, values: Any, like: Array, time_tol: float
             f"{times[nearest]:.12g}",
             "If the run should reach that time, it is a step short: int(t_end / h) can round down.",
         )
+    if nearest == 0:
+        raise InputError(f"at t_compare = {t:g} no step has been taken; choose a later time")
     path = states.as_numbers(values)
     if path is not None and path.shape == (like.size, times.size) != (times.size, like.size):
         values = path.T  # as scipy's solve_ivp returns it

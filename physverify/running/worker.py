@@ -15,7 +15,6 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any, NoReturn
 
 from ..checks import Check
@@ -89,8 +88,8 @@ class _Worker:
         """The checks that -k selects, each with an id of its own."""
         seen: Counter[str] = Counter()
         selected = []
-        for written in checks:
-            check = replace(written)  # validates what the spec changed after making it
+        for check in checks:
+            check.__post_init__()  # validates what the spec changed after making it
             family, label = str(check.family), str(check.label)
             name = unique = f"{self.job.name}::{family}::{label}"
             while seen[unique]:
