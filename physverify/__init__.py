@@ -7,45 +7,69 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .checks import Check, InputError, OrderResult, Result, SkipCheck, requires
-    from .mms import ManufacturedODE, mms_order_study, zero_source
-    from .order import check_exact, check_order, fit_order, pairwise_orders
-    from .report import Report
-    from .studies import invariant_study, ode_checks, patch_study, reference_study
+    from .cards.agreement import run_agreement_checks as run_agreement_checks
+    from .cards.card import Card as Card
+    from .cards.card import parse_card as parse_card
+    from .cards.convergence import run_convergence_check as run_convergence_check
+    from .cards.envelopes import run_usce_checks as run_usce_checks
+    from .cards.formulas import run_formula_checks as run_formula_checks
+    from .cards.hypothesis import run_hypothesis_checks as run_hypothesis_checks
+    from .cards.library import UnknownCardError as UnknownCardError
+    from .cards.library import find_card as find_card
+    from .cards.library import load_cards as load_cards
+    from .cards.series import run_series_checks as run_series_checks
+    from .checkers.data import run_data_checks as run_data_checks
+    from .checks import Check as Check
+    from .checks import InputError as InputError
+    from .checks import OrderResult as OrderResult
+    from .checks import Result as Result
+    from .checks import SkipCheck as SkipCheck
+    from .checks import requires as requires
+    from .mms import ManufacturedODE as ManufacturedODE
+    from .mms import mms_order_study as mms_order_study
+    from .mms import zero_source as zero_source
+    from .order import check_exact as check_exact
+    from .order import check_order as check_order
+    from .order import fit_order as fit_order
+    from .order import pairwise_orders as pairwise_orders
+    from .report import Report as Report
+    from .studies import invariant_study as invariant_study
+    from .studies import ode_checks as ode_checks
+    from .studies import patch_study as patch_study
+    from .studies import reference_study as reference_study
+    from .tables import read_table as read_table
 
 __version__ = "1.0.0"
 
-__all__ = [
-    "Check",
-    "InputError",
-    "ManufacturedODE",
-    "OrderResult",
-    "Report",
-    "Result",
-    "SkipCheck",
-    "check_exact",
-    "check_order",
-    "fit_order",
-    "invariant_study",
-    "mms_order_study",
-    "ode_checks",
-    "pairwise_orders",
-    "patch_study",
-    "reference_study",
-    "requires",
-    "zero_source",
-]
+# module -> its public names
+_EXPORTS = {
+    "checks": ("Check", "InputError", "OrderResult", "Result", "SkipCheck", "requires"),
+    "report": ("Report",),
+    "order": ("check_exact", "check_order", "fit_order", "pairwise_orders"),
+    "mms": ("ManufacturedODE", "mms_order_study", "zero_source"),
+    "studies": ("invariant_study", "ode_checks", "patch_study", "reference_study"),
+    "cards.card": ("Card", "parse_card"),
+    "cards.library": ("UnknownCardError", "find_card", "load_cards"),
+    "cards.envelopes": ("run_usce_checks",),
+    "cards.agreement": ("run_agreement_checks",),
+    "cards.series": ("run_series_checks",),
+    "cards.convergence": ("run_convergence_check",),
+    "cards.hypothesis": ("run_hypothesis_checks",),
+    "cards.formulas": ("run_formula_checks",),
+    "checkers.data": ("run_data_checks",),
+    "tables": ("read_table",),
+}
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 
-_MODULES = ("checks", "report", "order", "mms", "studies")  # lightest first
+__all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> object:
-    if name in _MODULES:
+    if name in _EXPORTS:
         return import_module(f".{name}", __name__)
-    if name not in __all__:
+    if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    modules = (import_module(f".{module}", __name__) for module in _MODULES)
-    return next(getattr(module, name) for module in modules if hasattr(module, name))
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
 
 
 def __dir__() -> list[str]:

@@ -6,9 +6,12 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .locations import Location, call_stack, first_of_users
+
+if TYPE_CHECKING:
+    from .report import Report
 
 PASS = "PASS"
 EXACT = "EXACT"
@@ -47,6 +50,14 @@ class SkipCheck(Exception):
 
     def __init__(self, message: str = "") -> None:
         super().__init__(message)
+
+
+class Stopped(Exception):
+    """Ends a check early, with the result that says why."""
+
+    def __init__(self, result: Result) -> None:
+        super().__init__(result.message)
+        self.result = result
 
 
 def requires(*modules: str) -> None:
@@ -115,14 +126,14 @@ class OrderResult(Result):
 
 @dataclass
 class Check:
-    """One claim about a solver: `run()` tests it and returns a `Result`.
+    """One claim about a solver: `run()` tests it and returns a `Result`, or a `Report`.
 
     `budget_s` is this check's own time limit, and `severity` the weight of its FAIL.
     """
 
     family: str
     label: str
-    run: Callable[[], Result]
+    run: Callable[[], Result | Report]
     budget_s: float | None = None
     _: KW_ONLY
     severity: str = HIGH

@@ -12,6 +12,6 @@ def start(seconds: float) -> None:
     _deadline.set(time.monotonic() + seconds)
 
 
-def deadline() -> float:
-    """On the `time.monotonic` clock. Outside the runner, the default limit from now."""
-    return _deadline.get(time.monotonic() + DEFAULT_TIMEOUT)
+def deadline(otherwise: float = DEFAULT_TIMEOUT) -> float:
+    """On the `time.monotonic` clock. Outside the runner, `otherwise` seconds from now."""
+    return _deadline.get(time.monotonic() + otherwise)

@@ -47,12 +47,10 @@ def check_order(
     'order-too-low'
     """
     claim = claim_of(expected, tol_low=tol_low, tol_high=tol_high, tol=tol, fit_points=fit_points)
-    study = _read_study(hs, errors, floor, scale, dtype)
+    study = read_study(hs, errors, floor, scale, dtype, distinct=True)
     if isinstance(study, OrderResult):
         study.expected = claim.order
         return study
-    if len({math.log(level.h) for level in study.levels}) < len(study.levels):
-        return _unusable(study.levels, "a step size is repeated", claim.order)
     result = judge_order(study, claim)
     return apply_atol(result, study.levels[-1].error, atol)
 
@@ -66,7 +64,7 @@ def check_exact(
     dtype: DTypeLike | None = None,
 ) -> OrderResult:
     """EXACT if every error is round-off for a solution of size `scale`, otherwise FAIL."""
-    study = _read_study(hs, errors, floor, scale, dtype)
+    study = read_study(hs, errors, floor, scale, dtype)
     return study if isinstance(study, OrderResult) else judge_exact(study, {})
 
 
@@ -194,8 +192,14 @@ def _result(
     return OrderResult(status, message, hs=hs, errors=errors, reason=reason, evidence=evidence)
 
 
-def _read_study(
-    hs: ArrayLike, errors: ArrayLike, floor: float, scale: float, dtype: DTypeLike | None
+def read_study(
+    hs: ArrayLike,
+    errors: ArrayLike,
+    floor: float,
+    scale: float,
+    dtype: DTypeLike | None,
+    *,
+    distinct: bool = False,
 ) -> Study | OrderResult:
     """The study, or the result that says why these numbers are not one."""
     floor, scale = number("floor", floor), number("scale", abs(scale), positive=True)
@@ -216,15 +220,15 @@ def _read_study(
     levels = sorted(_pair_up(steps, values), key=lambda level: -level.h)
     if not all(0 < level.h < math.inf for level in levels):
         return _unusable(levels, "a step size is not a positive, finite number")
+    if distinct and len({math.log(level.h) for level in levels}) < len(levels):
+        return _unusable(levels, "a step size is repeated")
     return Study(levels, scale, roundoff)
 
 
-def _unusable(levels: Sequence[Level], why: str, expected: float = math.nan) -> OrderResult:
+def _unusable(levels: Sequence[Level], why: str) -> OrderResult:
     """Nothing can be measured. A NaN among the errors is a failure all the same."""
     hs, errors = tuple(level.h for level in levels), tuple(level.error for level in levels)
-    result = OrderResult(
-        INCONCLUSIVE, f"unusable step sizes: {why}", expected, hs=hs, errors=errors
-    )
+    result = OrderResult(INCONCLUSIVE, f"unusable step sizes: {why}", hs=hs, errors=errors)
     result.reason, result.advice = "unusable-steps", "Give one distinct, positive h for each error."
     if not all(map(math.isfinite, errors)):
         result.status, result.reason = FAIL, "non-finite"

@@ -40,12 +40,13 @@ class Report:
     fail_on: str = MEDIUM
     strict: bool = False  # a SKIP closes the gate
     functional: FunctionalTests | None = None
+    permissive: bool = False  # testing nothing is no failure, as for a card checker called directly
     python: str | None = None  # the interpreter that was chosen for the specs
     folder: str = "."  # paths are relative to this folder, named from the repository's root
 
     @property
     def nothing_tested(self) -> bool:
-        return not any(result.tested for result in self.results)
+        return not self.permissive and not any(result.tested for result in self.results)
 
     @property
     def incomplete(self) -> bool:

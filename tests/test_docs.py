@@ -2,6 +2,7 @@ import re
 
 from conftest import ROOT
 
+from physverify.cards import findings
 from physverify.mathematics.judge import REASONS
 
 README = (ROOT / "README.md").read_text("utf-8")
@@ -62,7 +63,7 @@ def test_ci_runs_the_readme_s_test_command():
 def test_every_reason_is_documented():
     source = "".join(path.read_text("utf-8") for path in (ROOT / "physverify").rglob("*.py"))
     written = r'(?:reason(?:=| = |, \w+ = [\w, ]*| = \w+, )|BadOutput\(\s*)"([a-z-]+)"'
-    reasons = {*REASONS, *re.findall(written, source)}
+    reasons = {*REASONS, *findings.REASONS, *re.findall(written, source)}
     page = (ROOT / "docs/reports.md").read_text("utf-8")
     assert len(reasons) > 30
     assert {reason for reason in reasons if f"`{reason}`" not in page} == set()

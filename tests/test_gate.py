@@ -127,11 +127,11 @@ def test_discovery(project, patterns):
     }
 
 
-def test_a_yaml_spec_is_refused_rather_than_ignored(project):
+def test_a_yaml_spec_that_does_not_load_is_refused_rather_than_ignored(project):
     project.spec(GOOD)
-    project.write("verify_more.yaml", "checks:\n  - kind: ode\n")
+    project.write("verify_more.yaml", "checks:\n  - kind: date\n")
     run = project.run()
-    assert run.code == 2 and "Python specs only" in run.out
+    assert run.code == 2 and "verify_more.yaml:2" in run.out and "did you mean data?" in run.out
 
 
 def test_configuration_applies_from_a_subfolder_and_flags_override_it(project):

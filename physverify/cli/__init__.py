@@ -3,11 +3,16 @@
 import click
 
 from .. import __version__
+from .cards import cards
 from .demo import demo
 from .run import run
+from .verify import crosscheck, verify
 
 
-@click.group(commands=[run, demo], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    commands=[run, demo, verify, crosscheck, cards],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(__version__, message="physverify %(version)s")
 def main() -> None:
     """Check that a simulation solves the equations it claims to, at the order it claims.

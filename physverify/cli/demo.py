@@ -20,14 +20,11 @@ def demo() -> None:
     import tempfile
     from pathlib import Path
 
+    from ..bundled import bundled
     from ..running import runner
     from ..running.settings import Settings
 
-    package = Path(__file__).parent.parent
-    # A wheel has the examples inside the package, and a checkout beside it.
-    examples = (
-        package / "examples" if (package / "examples").is_dir() else package.parent / "examples"
-    )
+    examples = Path(bundled("examples"))
     output = Output({})
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         for name in (_SOLVER, _SPEC):

@@ -6,12 +6,13 @@ import contextlib
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, TextIO, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, NoReturn, TextIO, TypeVar
 
 import click
 
-from ..report import Report, could_not_check
+from ..checks import InputError
+from ..report import INTERNAL_ERROR, Report, could_not_check
 from ..reports import FILE_FORMATS, github, render, terminal, text
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 _SOURCE_SUFFIXES = (".py", ".yaml", ".yml", ".toml")
+_INTERRUPTED = 130  # as a shell reports Ctrl-C
 _PROGRESS_AFTER = 1.0  # seconds; a quicker run shows none
 
 
@@ -40,7 +42,7 @@ def report_options(command: Command) -> Command:
 class Output:
     """The places that a report goes to, from the values of `report_options`."""
 
-    def __init__(self, options: Mapping[str, Any]) -> None:
+    def __init__(self, options: Mapping[str, Any], inputs: Iterable[str] = ()) -> None:
         self.files = {name: options[name] for name in FILE_FORMATS if options.get(name) is not None}
         self.quiet = bool(options.get("quiet"))
         self.format_options = {"junit": {"strict": bool(options.get("junit_strict"))}}
@@ -48,13 +50,37 @@ class Output:
             raise click.UsageError("--junit-strict needs --junit FILE")
         if len({os.path.abspath(path) for path in self.files.values()}) < len(self.files):
             raise click.UsageError("two reports would go to the same place; give each its own")
-        inputs = [os.path.abspath(path) for path in options.get("functional", ())]
+        read = [os.path.abspath(path) for path in inputs if path != "-"]
         for name, path in self.files.items():
-            if path.endswith(_SOURCE_SUFFIXES) or os.path.abspath(path) in inputs:
+            if path.endswith(_SOURCE_SUFFIXES) or os.path.abspath(path) in read:
                 raise click.UsageError(f"--{name} {path} would write over a source or an input")
         self.log = sys.stderr if "-" in self.files.values() else sys.stdout
         if self.log is None:
             raise click.UsageError("standard output is closed; send it to the null device instead")
+
+    def conclude(self, subject: str, check: Callable[[], Report]) -> NoReturn:
+        """Deliver the report of `check`, or of why there is none, and exit with its code."""
+        from ..running.paths import with_short_paths
+
+        try:
+            report = with_short_paths(check())
+        except InputError as problem:
+            result = could_not_check(subject, str(problem), problem.location)
+            result.evidence = (
+                {"valid_ids": problem.valid_ids} if hasattr(problem, "valid_ids") else {}
+            )
+            report = with_short_paths(Report([result]))
+        except KeyboardInterrupt:
+            click.echo("physverify: interrupted; no report was written.", err=True)
+            sys.exit(_INTERRUPTED)
+        except Exception as problem:
+            report = _our_fault(problem)
+        try:
+            self.deliver(report)
+        except Exception as problem:
+            report = _our_fault(problem)
+            self.deliver(report)
+        sys.exit(report.exit_code)
 
     def deliver(self, report: Report) -> None:
         """Write every report. A file that cannot be written becomes a result of the run."""
@@ -120,6 +146,16 @@ def progress_line() -> Iterator[Callable[[Progress], None] | None]:
         yield show
     finally:
         _write(sys.stderr, "\r\x1b[K" if shown else "")
+
+
+def _our_fault(problem: Exception) -> Report:
+    import traceback
+
+    message = f"physverify itself failed: {type(problem).__name__}: {problem}"
+    result = could_not_check("physverify", message, reason=INTERNAL_ERROR)
+    result.advice = "This says nothing about your solver. Please report it, with the output below."
+    result.output = "".join(traceback.format_exception(problem))
+    return Report([result])
 
 
 def _write(stream: TextIO, words: str) -> None:

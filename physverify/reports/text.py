@@ -93,7 +93,7 @@ def other_blockers(report: Report) -> list[str]:
         found.append(
             "Nothing was tested: no check was selected. See --list for their ids."
             if report.specs
-            else "Nothing was tested: no spec was found. Write a verify_*.py file with checks()."
+            else "Nothing was tested: no spec was found. Write a verify_*.py or verify_*.yaml file."
         )
     elif report.nothing_tested and all(result.verdict == "warn" for result in report.results):
         found.append("Nothing was tested: every check was skipped or inconclusive.")

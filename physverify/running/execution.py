@@ -1,36 +1,56 @@
-"""Run one check in this process, and make a result of whatever it returns or raises."""
+"""Run one check in this process, and make results of whatever it returns or raises."""
 
 from __future__ import annotations
 
 import os
 import sys
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 
 from .. import clock
-from ..checks import ERROR, SKIP, STATUSES, Check, InputError, OrderResult, Result, SkipCheck
+from ..checks import (
+    ERROR,
+    SKIP,
+    STATUSES,
+    Check,
+    InputError,
+    OrderResult,
+    Result,
+    SkipCheck,
+    Stopped,
+)
 from ..locations import is_users_file, raised_at
+from ..report import Report
 from .protocol import decode_result, encode_result
 
 MAX_MESSAGE = 20_000  # characters
 _SHOWN_FRAMES = 8
 
 
-def run_check(check: Check, timeout: float) -> Result:
+def run_check(check: Check, timeout: float) -> list[Result]:
     clock.start(timeout)
     began, pid = time.perf_counter(), os.getpid()
     try:
-        result = _validated(check.run())
+        returned = check.run()
+        several: Sequence[object] | None = (
+            returned.results if isinstance(returned, Report) else None
+        )
+        results = [_validated(each) for each in several or [returned]]
     except BaseException as problem:  # sys.exit() and KeyboardInterrupt are the user's too
         if os.getpid() != pid:  # in a child that the user forked, it decides the exit code
             raise
-        result = from_exception(problem)
-    result.seconds = time.perf_counter() - began
-    return result
+        results = [from_exception(problem)]
+    seconds = time.perf_counter() - began
+    for result in results:
+        result.seconds = seconds / len(results)
+    return results
 
 
 def from_exception(problem: BaseException) -> Result:
     location = raised_at(problem)
+    if isinstance(problem, Stopped):
+        return problem.result
     if isinstance(problem, SkipCheck):
         return Result(SKIP, str(problem), reason="skipped", location=location)
     if isinstance(problem, InputError):

@@ -18,11 +18,12 @@ from ..locations import Location, is_users_file
 MAX_CHECKS = 100_000
 
 
-def load(path: str) -> list[Check]:
-    loader = _LOADERS.get(os.path.splitext(path)[1])
+def load(path: str, python: str | None) -> list[Check]:
+    """`python` is the project's interpreter, for a spec that does not itself run under it."""
+    loader = _LOADERS.get(os.path.splitext(path)[1].lower())
     if loader is None:
-        raise InputError("this version reads Python specs only; write it as verify_*.py")
-    return loader(path)
+        raise InputError(f"a spec's name must end in one of {', '.join(_LOADERS)}")
+    return loader(path, python)
 
 
 def never_use_cached_bytecode() -> None:
@@ -53,7 +54,7 @@ def _remove_outdated_bytecode(folder: str) -> None:
                     os.remove(entry.path)
 
 
-def _load_python(path: str) -> list[Check]:
+def _load_python(path: str, python: str | None) -> list[Check]:
     folder, file = os.path.split(path)
     name = file.removesuffix(".py")
     name += "_spec" if name in sys.modules else ""
@@ -85,5 +86,14 @@ def _load_python(path: str) -> list[Check]:
     return checks
 
 
+def _load_entries(path: str, python: str | None) -> list[Check]:
+    from . import entries
+
+    return (entries.load_tables if path.endswith(".toml") else entries.load_yaml)(path, python)
+
+
 # file suffix -> loader
-_LOADERS: dict[str, Callable[[str], list[Check]]] = {".py": _load_python}
+_LOADERS: dict[str, Callable[[str, str | None], list[Check]]] = {
+    ".py": _load_python,
+    **dict.fromkeys((".yaml", ".yml", ".toml"), _load_entries),
+}

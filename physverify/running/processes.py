@@ -4,29 +4,17 @@ from __future__ import annotations
 
 import atexit
 import contextlib
-import json
 import os
 import signal
 import sys
 from typing import Protocol
 
 from ..checks import InputError
+from ..interpreters import command_for
 from .protocol import Job
 
 _READ_BYTES = 2**16
 
-# An old Python must be able to parse this, to say that it is too old.
-_BOOTSTRAP = """
-import sys
-if sys.version_info < (3, 11):
-    sys.exit("physverify needs Python 3.11 or newer, and this is " + sys.version.split()[0])
-sys.path[:] = [entry for entry in sys.path if entry]
-import json
-beacon, path, job = json.loads(sys.argv[1])
-sys.path[:] = [beacon] + (path or sys.path)
-from physverify.running import protocol, worker
-worker.main(protocol.Job(*job))
-"""
 STOP_SIGNALS = [
     getattr(signal, name)
     for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")
@@ -55,7 +43,7 @@ def make_pool(python: str | None, spec_count: int) -> Pool:
     # macOS system libraries, and any other thread's locks, do not survive a fork.
     if python is None and sys.platform == "linux" and hasattr(os, "fork") and single_threaded:
         return ForkPool(warm=spec_count > 1)
-    return SpawnPool(python)
+    return SpawnPool()
 
 
 class ForkPool:
@@ -122,12 +110,10 @@ class ForkPool:
 class SpawnPool:
     """Starts an interpreter for each worker. Threads read the pipes, which Windows cannot poll."""
 
-    def __init__(self, python: str | None) -> None:
+    def __init__(self) -> None:
         import queue
         import subprocess
 
-        self.python = sys.executable if python is None else _find_interpreter(python)
-        self.path = sys.path if python is None else None
         self.processes: dict[int, subprocess.Popen[bytes]] = {}
         self.arrivals: queue.Queue[tuple[subprocess.Popen[bytes], bytes]] = queue.Queue(64)
 
@@ -136,10 +122,12 @@ class SpawnPool:
         import subprocess
         import threading
 
-        beacon = os.path.join(os.path.dirname(__file__), "beacon")
+        # Other specs need our packages to be read, and call the project's interpreter themselves.
+        python = job.python if job.path.endswith(".py") else None
+        command = command_for(python, f"{__package__}.worker", [job])
         try:
             process = subprocess.Popen(
-                [self.python, "-c", _BOOTSTRAP, json.dumps([beacon, self.path, job])],
+                command,
                 bufsize=0,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
@@ -147,7 +135,7 @@ class SpawnPool:
                 start_new_session=True,
             )
         except OSError as problem:
-            raise InputError(f"cannot start {self.python}: {problem}; check --python") from None
+            raise InputError(f"cannot start {command[0]}: {problem}; check --python") from None
         self.processes[process.pid] = process
 
         def forward() -> None:
@@ -194,7 +182,7 @@ def _kill_group(pid: int) -> None:
             os.killpg(pid, signal.SIGKILL)
 
 
-def _find_interpreter(python: str) -> str:
+def find_interpreter(python: str) -> str:
     """Links are not resolved: a virtual environment's interpreter is a link out of it."""
     from shutil import which
 

@@ -27,6 +27,8 @@ class Job(NamedTuple):
     select: tuple[str, ...] = ()
     list_only: bool = False
     first: int = 0  # the checks before this one were run by an earlier worker
+    python: str | None = None  # the project's interpreter, if it is not ours
+    cards: tuple[str, ...] = ()  # the project's folders of cards
 
     @property
     def load_timeout(self) -> float:

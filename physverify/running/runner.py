@@ -11,10 +11,10 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..checks import InputError, Result
-from ..locations import Location
 from ..report import Report, could_not_check
 from .discovery import find_specs
-from .processes import STOP_SIGNALS, Pool, make_pool
+from .paths import shortened, with_short_paths
+from .processes import STOP_SIGNALS, Pool, find_interpreter, make_pool
 from .protocol import Job
 from .settings import MAX_JOBS, Settings, repository_root
 from .supervision import SpecRun
@@ -46,7 +46,7 @@ def run(
         except InputError as problem:
             results.append(could_not_check("functional tests", str(problem), problem.location))
     _, report = _run_specs(settings, select, on_progress, list_only=False)
-    report.results[:0] = report_of(results).results
+    report.results[:0] = with_short_paths(Report(results)).results
     report.python = settings.python
     report.fail_on, report.strict, report.functional = settings.fail_on, settings.strict, functional
     return report
@@ -58,24 +58,6 @@ def list_checks(settings: Settings, select: Sequence[str] = ()) -> tuple[list[st
     return [planned.id for spec_run in runs for planned in spec_run.plan], trouble
 
 
-def report_of(results: list[Result]) -> Report:
-    """A report whose paths are relative to the current folder."""
-    root = repository_root()
-    for result in results:
-        if result.location is not None:
-            file, line = result.location
-            result.location = Location(_shortened(file, root, os.curdir), line)
-    return Report(results, folder=_shortened(os.curdir, root, root))
-
-
-def _shortened(path: str, root: str, start: str) -> str:
-    """Relative to `start` if it lies in the repository, otherwise absolute."""
-    folder, name = os.path.split(os.path.abspath(path))
-    path = os.path.join(os.path.realpath(folder), name)
-    inside = os.path.join(path, "").startswith(os.path.join(root, ""))
-    return (os.path.relpath(path, start) if inside else path).replace(os.sep, "/")
-
-
 def _run_specs(
     settings: Settings,
     select: Sequence[str],
@@ -85,18 +67,22 @@ def _run_specs(
 ) -> tuple[list[SpecRun], Report]:
     paths, unmatched = find_specs(settings.specs, settings.project)
     root, token = repository_root(), os.urandom(16).hex()
+    paths += [path for path in settings.tables if path not in paths]
+    python = find_interpreter(settings.python) if paths and settings.python else None
+    cards = tuple(map(os.path.abspath, settings.cards))
     runs = []
     for path in paths:
-        name = _shortened(path, root, root)
+        name = shortened(path, root, root)
         job = Job(os.path.realpath(path), name, token, settings.timeout, tuple(select), list_only)
-        runs.append(SpecRun(job, _shortened(path, root, os.curdir), settings.python))
+        job = job._replace(python=python, cards=cards)
+        runs.append(SpecRun(job, shortened(path, root, os.curdir), settings.python))
     if runs:
         jobs = min(settings.jobs or _usable_cores(), len(runs))
         with _cores_shared_by(jobs):
-            _drive(make_pool(settings.python, len(runs)), runs, jobs, on_progress)
+            _drive(make_pool(python, len(runs)), runs, jobs, on_progress)
     message = "no spec matches this path; check it, or name none to run every verify_* file"
     results = [could_not_check(pattern, message) for pattern in dict.fromkeys(unmatched)]
-    report = report_of(results + [result for spec_run in runs for result in spec_run.results])
+    report = with_short_paths(Report(results + [r for spec_run in runs for r in spec_run.results]))
     report.specs = tuple(spec_run.spec for spec_run in runs)
     return runs, report
 

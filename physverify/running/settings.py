@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 
 from ..checks import HIGH, LOW, MEDIUM, InputError
 from ..clock import DEFAULT_TIMEOUT
+from ..documents import Document, searched
+from ..kinds import KINDS
 from ..locations import Location
 
 MAX_CONFIGURATION_BYTES = 2**22
@@ -25,21 +27,28 @@ class Settings(NamedTuple):
     jobs: int | None = None
     python: str | None = None
     functional: tuple[str, ...] = ()
+    cards: tuple[str, ...] = ()
+    tables: tuple[str, ...] = ()  # the configuration, if it holds checks and no spec was named
 
 
 def load(flags: Mapping[str, Any]) -> Settings:
     """The settings for the current folder. A flag that is None or empty was not given."""
     values: dict[str, Any] = {}
     for file in _pyprojects():
-        if (configured := _read_table(file)) is not None:
-            values = {"project": os.path.dirname(file) or ".", **configured}
+        if (document := read_configuration(file)) is not None:
+            values = {"project": os.path.dirname(file) or ".", **_configured(document)}
+            if not flags.get("specs") and any(kind in document.data for kind in KINDS):
+                values["tables"] = (file,)
             break
     for key, value in flags.items():
         if value not in (None, ()):
             try:
+                kept = values.get(key, ()) if key == "cards" else None  # these add up
                 values[key] = _READERS[key](value, "")
             except ValueError as problem:
                 raise InputError(f"--{key.replace('_', '-')} {problem}, not {value!r}") from None
+            if kept:
+                values[key] += kept
     return Settings(**values)
 
 
@@ -69,7 +78,8 @@ def _pyprojects() -> Iterator[str]:
             break
 
 
-def _read_table(file: str) -> dict[str, Any] | None:
+def read_configuration(file: str) -> Document | None:
+    """The `[tool.physverify]` table, if the file has one."""
     try:
         if os.path.getsize(file) > MAX_CONFIGURATION_BYTES:
             raise ValueError(f"it is over {MAX_CONFIGURATION_BYTES // 2**20} MiB")
@@ -88,10 +98,18 @@ def _read_table(file: str) -> dict[str, Any] | None:
     if not names:
         return None
     table = tools[names[0]]  # type: ignore[index]
+    start = re.search(r"tool\W{1,5}physverify", text, re.IGNORECASE)
+    document = searched(table, text, file, start.start() if start else 0)
     if len(names) > 1 or not isinstance(table, dict):
-        raise InputError(f"{file} must have one [tool.physverify] table", _find(file, text, ""))
+        raise InputError(f"{file} must have one [tool.physverify] table", document.locate())
+    return document
+
+
+def _configured(document: Document) -> dict[str, Any]:
     values = {}
-    for written, value in table.items():
+    for written, value in document.data.items():
+        if written in KINDS:
+            continue
         key = written.lower().replace("-", "_")
         key = {"budget": "timeout"}.get(key, key)
         try:
@@ -99,28 +117,19 @@ def _read_table(file: str) -> dict[str, Any] | None:
                 raise ValueError(_unknown_key_advice(key))
             if key in values:
                 raise ValueError("is set twice, in different spellings; keep one")
-            values[key] = _READERS[key](value, os.path.dirname(file))
+            values[key] = _READERS[key](value, os.path.dirname(document.file))
         except ValueError as problem:
             message = f"[tool.physverify] {written} = {value!r:.60}: {written} {problem}"
-            raise InputError(message, _find(file, text, written)) from None
+            raise InputError(message, document.locate((written,))) from None
     return values
 
 
 def _unknown_key_advice(key: str) -> str:
-    from difflib import get_close_matches
+    from ..phrases import nearest
 
     known = [name.replace("_", "-") for name in _READERS]
-    nearest = get_close_matches(key.replace("_", "-"), known, n=1)
-    guess = f" did you mean {nearest[0]}?" if nearest else ""
+    guess = f" did you mean {name}?" if (name := nearest(key, [*known, *KINDS])) else ""
     return f"is not a setting;{guess} The settings are {', '.join(known)}"
-
-
-def _find(file: str, text: str, key: str) -> Location:
-    """The line of `key` in our table. The TOML parser keeps no positions."""
-    table = re.search(r"tool\W{1,5}physverify", text, re.IGNORECASE)
-    start = table.start() if table else 0
-    entry = re.compile(rf"(?<![\w-]){re.escape(key)}[\"']?[ \t]*[=.\]]").search(text, start)
-    return Location(file, text.count("\n", 0, entry.start() if entry else start) + 1)
 
 
 def _paths(value: Any, folder: str) -> tuple[str, ...]:
@@ -128,6 +137,13 @@ def _paths(value: Any, folder: str) -> tuple[str, ...]:
     if not isinstance(paths, list | tuple) or not all(isinstance(p, str) and p for p in paths):
         raise ValueError("must be a path or glob, or a list of them")
     return tuple(os.path.join(folder, os.path.expanduser(path)) for path in paths)
+
+
+def _folders(value: Any, folder: str) -> tuple[str, ...]:
+    folders = _paths(value, folder)
+    if not all(map(os.path.isdir, folders)):
+        raise ValueError("must name folders that exist")
+    return folders
 
 
 def _severity(value: Any, folder: str) -> str:
@@ -178,4 +194,5 @@ _READERS: dict[str, Callable[[Any, str], Any]] = {
     "jobs": _jobs,
     "python": _interpreter,
     "functional": _paths,
+    "cards": _folders,
 }

@@ -6,6 +6,7 @@ import os
 import re
 import signal
 import time
+from collections import Counter
 from dataclasses import replace
 from itertools import takewhile
 
@@ -31,6 +32,7 @@ class SpecRun:
         self.job, self.spec, self.python = job, spec, python
         self.plan: list[Planned] = []
         self.results: list[Result] = []
+        self.done = 0  # checks, each of which has one result or more
         self.complete = False
         self.output = b""  # of the check that is running
 
@@ -39,12 +41,12 @@ class SpecRun:
         self.decoder = Decoder(self.job.token)
         self.loading, self.worker_done = True, False
         self._begin(self.job.load_timeout)
-        return self.job._replace(first=len(self.results))
+        return self.job._replace(first=self.done)
 
     @property
     def doing(self) -> str:
         running = not self.loading and not self.complete
-        return self.plan[len(self.results)].label if running else self.spec
+        return self.plan[self.done].label if running else self.spec
 
     def receive(self, data: bytes) -> None:
         for kind, body in self.decoder.feed(data):
@@ -54,8 +56,8 @@ class SpecRun:
                 self._take_plan([Planned(*entry) for entry in body])
             elif kind == "unloaded":
                 self._not_loaded(decode_result(body))
-            elif kind == "result" and not self.complete:
-                self._record(decode_result(body))
+            elif kind == "results" and not self.complete:
+                self._record(*map(decode_result, body))
             self.worker_done |= kind == "done"
 
     def worker_ended(self, exit_code: int, *, overdue: bool) -> None:
@@ -68,7 +70,9 @@ class SpecRun:
         self.output, dump = text[:cut].encode(), text[cut:]
         if overdue or dump.startswith("Timeout"):
             result = Result(ERROR, f"timed out after {self.limit:g} s", reason="timeout")
-            result.advice = "If it needs longer, raise --timeout, or give the Check a budget_s."
+            result.advice = (
+                "If it needs longer, raise --timeout, or the check's budget_s or timeout."
+            )
         elif exit_code < 0:
             what = signal.strsignal(-exit_code) or "unknown signal"
             result = Result(ERROR, f"crashed: {what} (signal {-exit_code})", reason="crash")
@@ -90,8 +94,8 @@ class SpecRun:
         self.deadline = self.began + limit + _GRACE
 
     def _advance(self) -> None:
-        self.complete |= self.job.list_only or len(self.results) == len(self.plan)
-        self._begin(0 if self.complete else self.plan[len(self.results)].timeout)
+        self.complete |= self.job.list_only or self.done == len(self.plan)
+        self._begin(0 if self.complete else self.plan[self.done].timeout)
 
     def _take_plan(self, plan: list[Planned]) -> None:
         if self.results and plan != self.plan:
@@ -100,8 +104,15 @@ class SpecRun:
         self.plan, self.loading = plan, False
         self._advance()
 
-    def _record(self, result: Result) -> None:
-        self._keep(result, self.plan[len(self.results)])
+    def _record(self, *results: Result) -> None:
+        planned = self.plan[self.done]
+        seen: Counter[str] = Counter()
+        for result in results:
+            part = f": {result.family} {result.label}" if len(results) > 1 else ""
+            seen[part] += 1
+            part += f" ({seen[part]})" * (seen[part] > 1)
+            self._keep(result, planned._replace(id=planned.id + part, label=planned.label + part))
+        self.done += 1
         self._advance()
 
     def _not_loaded(self, result: Result) -> None:
@@ -110,7 +121,7 @@ class SpecRun:
             result.message = f"the spec could not be loaded{when}: {result.message}"
             result.status, result.reason = ERROR, SPEC_NOT_LOADED
         whole_spec = Planned(f"{self.job.name}::spec::load", "spec", self.spec, self.job.path, 1)
-        for planned in self.plan[len(self.results) :] or [whole_spec]:
+        for planned in self.plan[self.done :] or [whole_spec]:
             self._keep(result, planned)
         self.complete = True
         self._advance()

@@ -1,7 +1,7 @@
 """The process that loads one spec and runs its checks.
 
 It may run under the project's own interpreter, so it needs only the standard library.
-It sends "plan" (the checks), a "result" for each, then "done"; or "unloaded" in place of the plan.
+It sends "plan" (the checks), "results" for each, then "done"; or "unloaded" in place of the plan.
 """
 
 from __future__ import annotations
@@ -17,6 +17,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NoReturn
 
+from ..cards import project_folders
 from ..checks import Check
 from ..locations import Location
 from . import loading
@@ -24,6 +25,11 @@ from .execution import from_exception, run_check
 from .protocol import STACK_FOLLOWS, Job, Planned, encode_result, frames
 
 _LONGEST_TIMEOUT = 1e6  # seconds; the watchdog's clock overflows at some point past this
+
+
+def start(job: list[Any]) -> NoReturn:
+    """In an interpreter of its own."""
+    main(Job(*job))
 
 
 def main(job: Job) -> NoReturn:
@@ -67,12 +73,13 @@ class _Worker:
     def work(self) -> None:
         try:
             with self.guarded(self.job.load_timeout):
+                project_folders[:] = self.job.cards
                 # First, as in a warm worker, so that a file beside the spec cannot break it.
                 with contextlib.suppress(ImportError):
                     import numpy  # noqa: F401
                 gc.freeze()  # what exists now is not the user's: neither to collect nor to flush
                 loading.never_use_cached_bytecode()
-                selected = self.select(loading.load(self.job.path))
+                selected = self.select(loading.load(self.job.path, self.job.python))
         except BaseException as problem:
             self.send("unloaded", encode_result(from_exception(problem)))
             return
@@ -81,8 +88,8 @@ class _Worker:
         for planned, check in [] if self.job.list_only else selected[self.job.first :]:
             with self.guarded(planned.timeout):
                 os.chdir(folder)
-                result = run_check(check, planned.timeout)
-            self.send("result", encode_result(result))
+                results = run_check(check, planned.timeout)
+            self.send("results", list(map(encode_result, results)))
 
     def select(self, checks: list[Check]) -> list[tuple[Planned, Check]]:
         """The checks that -k selects, each with an id of its own."""
@@ -96,7 +103,7 @@ class _Worker:
                 seen[name] += 1
                 unique = f"{name} ({seen[name]})"
             seen[unique] += 1
-            if any(word.lower() in unique.lower() for word in self.job.select or [""]):
+            if any(_selects(word.lower(), unique.lower()) for word in self.job.select or [""]):
                 where = check.location or Location(self.job.path)
                 timeout = float(check.budget_s or self.job.timeout)
                 planned = Planned(unique, family, label, *where, check.severity, timeout)
@@ -143,6 +150,12 @@ class _Worker:
             os.write(self.pipe, f"{STACK_FOLLOWS}\n".encode())
             faulthandler.dump_traceback(self.pipe, all_threads=False)
         self.real_exit(status)
+
+
+def _selects(word: str, check_id: str) -> bool:
+    """A check with several results is also selected by the id of one of them."""
+    starts = (word[:end] for end in range(1, len(word)) if word.startswith(": ", end))
+    return word in check_id or any(map(check_id.endswith, starts))
 
 
 def _exit_code(problem: BaseException | None) -> int:

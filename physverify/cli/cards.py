@@ -1,0 +1,150 @@
+"""`physverify cards`: browse the cards, and check your own."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ..checks import InputError
+from ..report import Report
+from ..reports import text
+from .output import Output, report_options
+from .policy import cards_option, fail_on_option, load_settings
+
+if TYPE_CHECKING:
+    from ..cards.card import Card
+
+_as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+@click.group()
+def cards() -> None:
+    """Browse the cards, and check your own."""
+
+
+@cards.command("list")
+@click.option("--kind", metavar="KIND", help="Only principle, hypothesis or ops cards.")
+@click.option("--domain", default="", metavar="PREFIX", help="Only this domain.")
+@cards_option
+@_as_json
+def list_cards(kind: str | None, domain: str, as_json: bool, **options: Any) -> None:
+    """List the cards: id, domain and name."""
+
+    def wanted(card: Card) -> bool:
+        in_domain = card.data.get("domain", "").lower().startswith(domain.lower())
+        return in_domain and (kind or card.kind).lower() == card.kind
+
+    _print(options, lambda: _listing(filter(wanted, _all()), as_json))
+
+
+@cards.command()
+@click.argument("words", nargs=-1, required=True)
+@cards_option
+@_as_json
+def search(words: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """List the cards that have every one of WORDS, those with them in the name first."""
+    wanted = " ".join(words).casefold().replace("-", " ").split()
+
+    def count_in(*texts: str) -> int:
+        whole = " ".join(texts).casefold()
+        return sum(word in whole for word in wanted)
+
+    def found() -> list[Card]:
+        matches = (card for card in _all() if count_in(*_texts(card.data)) == len(wanted))
+        return sorted(matches, key=lambda card: -count_in(card.id, card.name))
+
+    _print(options, lambda: _listing(found(), as_json))
+
+
+@cards.command()
+@click.argument("card", metavar="ID|PATH")
+@cards_option
+@_as_json
+def show(card: str, as_json: bool, **options: Any) -> None:
+    """Print a card, as YAML that you can save and change."""
+
+    def written() -> str:
+        from ..cards.library import card_from
+
+        data = card_from(card).data
+        if as_json:
+            return json.dumps(data, indent=2) + "\n"
+        import yaml
+
+        return yaml.safe_dump(
+            data, sort_keys=False, allow_unicode=True, default_flow_style=None, width=100
+        )
+
+    _print(options, written)
+
+
+@cards.command()
+@click.argument("paths", nargs=-1, metavar="[DIR]...")
+@cards_option
+@fail_on_option
+@report_options
+def check(paths: tuple[str, ...], **options: Any) -> None:
+    """Check the format, dimensions and examples of the cards in each DIR, or of single files.
+
+    With none, check the project's cards, or else the bundled ones.
+    """
+
+    def checked() -> Report:
+        from ..bundled import bundled
+        from ..cards.audit import check_cards
+
+        settings = load_settings(options)
+        report = check_cards(paths or settings.cards or [bundled("cards")])
+        report.fail_on = settings.fail_on
+        return report
+
+    Output(options, paths).conclude("cards", checked)
+
+
+def _all() -> list[Card]:
+    from ..cards.library import load_cards
+
+    return load_cards()
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, Mapping):
+        for key, item in value.items():
+            # These blocks' keys are the card's own words; other keys are the format's.
+            yield from item if key in ("validationEnvelopes", "crossMethodTolerances") else ()
+            yield from _texts(item)
+    elif isinstance(value, list):
+        yield from (words for item in value for words in _texts(item))
+    elif isinstance(value, str):
+        yield value
+
+
+def _listing(found: Iterable[Card], as_json: bool) -> str:
+    rows = [
+        {"id": card.id, "kind": card.kind, "domain": card.data.get("domain", ""), "name": card.name}
+        for card in found
+    ]
+    if as_json:
+        return json.dumps(rows, indent=2) + "\n"
+    cells = [
+        [text.one_line(x) for x in (row["id"], row["domain"] or row["kind"], row["name"])]
+        for row in rows
+    ]
+    widths = [min(40, max((len(row[i]) for row in cells), default=0)) for i in (0, 1)]
+    lines = (
+        f"{name:{widths[0]}}  {domain:{widths[1]}}  {title}\n" for name, domain, title in cells
+    )
+    return "".join(lines) or "No card matches.\n"
+
+
+def _print(options: Mapping[str, Any], words: Callable[[], str]) -> None:
+    try:
+        load_settings(options)
+        Output({}).show(text.clean(words()))
+    except InputError as problem:
+        click.echo(f"physverify: {text.clean(str(problem))}", err=True)
+        sys.exit(2)

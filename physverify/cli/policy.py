@@ -1,0 +1,30 @@
+"""The flags that several commands share with `[tool.physverify]`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from ..running.settings import Settings
+
+fail_on_option = click.option(
+    "--fail-on",
+    metavar="low|medium|high",
+    help="The severity that closes the gate.  [default: medium]",
+)
+cards_option = click.option(
+    "--cards", multiple=True, metavar="DIR", help="A folder of your own cards, which win over ours."
+)
+
+
+def load_settings(options: Mapping[str, Any]) -> Settings:
+    """For a command that looks cards up in this process."""
+    from ..cards import project_folders
+    from ..running import settings
+
+    loaded = settings.load({key: options.get(key) for key in ("cards", "fail_on")})
+    project_folders[:] = loaded.cards
+    return loaded

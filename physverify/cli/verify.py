@@ -1,0 +1,175 @@
+"""`physverify verify` and `crosscheck`: the card checkers, called directly."""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ..checks import InputError
+from ..report import Report
+from .output import Output, report_options
+from .policy import cards_option, fail_on_option, load_settings
+
+if TYPE_CHECKING:
+    from ..cards.card import Card
+
+_STANDARD_INPUT = "standard input"
+
+
+@click.command()
+@click.argument("card")
+@click.option(
+    "--output", metavar="JSON", help="Single values: '{\"key\": 1.5}', or key=1.5,other=2."
+)
+@click.option("--output-file", metavar="PATH", help="The same, from a file or a table's last row.")
+@click.option("--series", metavar="PATH", help="Columns for the card's sign conditions.")
+@click.option("--refinement", metavar="PATH", help="Pairs of h and error, for the card's order.")
+@click.option("--methods", metavar="PATH", help="Each method's values, to compare.")
+@click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    metavar="KEY=NAME",
+    help="The column, by name or number, for a key of the card.",
+)
+@click.option(
+    "--table", type=click.IntRange(1), metavar="N", help="Which table, if a file has several."
+)
+@click.option("--require-checks", is_flag=True, help="Fail if some input goes untested.")
+@cards_option
+@fail_on_option
+@report_options
+def verify(card: str, **options: Any) -> None:
+    """Check values against a principle card, given by its id or its path.
+
+    A PATH may be JSON, YAML, a text table, npy, npz, HDF5 or NetCDF; - for standard input; or
+    JSON itself.
+
+    Exit status: 0, the gate is open; 1, it is closed; 2, something could not be checked.
+    """
+    given = {key: options[key] for key in ("output", "series", "refinement", "methods")}
+    if options["output_file"] is not None:
+        if given["output"] is not None:
+            raise click.UsageError("give --output or --output-file, not both")
+        given["output"] = options["output_file"]
+    given = {key: value for key, value in given.items() if value is not None}
+    if not given:
+        raise click.UsageError("give --output, --output-file, --series, --refinement or --methods")
+    if list(given.values()).count("-") > 1:
+        raise click.UsageError("only one input can be standard input")
+    Output(options, [card, *given.values()]).conclude(card, lambda: _verify(card, given, options))
+
+
+@click.command()
+@click.argument("card", metavar="ID|PATH")
+@click.option(
+    "--symbolic/--no-symbolic",
+    default=True,
+    help="Prove limits and conservation laws with sympy.  [default: on]",
+)
+@cards_option
+@fail_on_option
+@report_options
+def crosscheck(card: str, symbolic: bool, **options: Any) -> None:
+    """Test a hypothesis card: its dimensions, references, limits and conservation laws.
+
+    Exit status: 0, the gate is open; 1, it is closed; 2, something could not be checked.
+    """
+
+    def check() -> Report:
+        from ..cards.hypothesis import run_hypothesis_checks
+
+        settings = load_settings(options)
+        report = run_hypothesis_checks(card, symbolic=symbolic)
+        report.fail_on = settings.fail_on
+        return report
+
+    Output(options, [card]).conclude(card, check)
+
+
+def _verify(name: str, given: Mapping[str, str], options: Mapping[str, Any]) -> Report:
+    from ..cards.findings import report_on
+    from ..cards.library import card_from
+    from ..documents import in_memory
+    from ..kinds import sections
+    from ..kinds.entry import Entry, Surroundings
+
+    settings = load_settings(options)
+    card = card_from(name, "principle")
+    columns = _columns(options["columns"], card, list(given))
+    results = []
+    for key, text in given.items():
+        with _source(key, text, inline=key == "output" and options["output"] is not None) as source:
+            used = sections.columns_used(key, card)
+            if picked := {name: column for name, column in columns.items() if name in used}:
+                source["columns"] = picked
+            if options["table"] and "file" in source:
+                source["table"] = options["table"]
+            entry = Entry({key: source}, in_memory(None), (), Surroundings("", None, _never, {}))
+            found = sections.prepare(key, entry, card)().results
+        results += report_on(card.id, found, options["require_checks"]).results
+    return Report(results, permissive=True, fail_on=settings.fail_on)
+
+
+def _never(*arguments: object) -> None:
+    raise AssertionError("verify runs none of the user's code")
+
+
+def _columns(written: Sequence[str], card: Card, given: Sequence[str]) -> dict[str, str | int]:
+    from ..kinds.sections import columns_used
+    from ..phrases import did_you_mean, listed
+
+    used = [name for key in given for name in columns_used(key, card)]
+    columns: dict[str, str | int] = {}
+    for pair in written:
+        key, _, column = (part.strip() for part in pair.partition("="))
+        if not column or key not in used:
+            keys = f"KEY is one of {listed(used)}{did_you_mean(key, used)}"
+            raise InputError(f"--column {pair} must be KEY=NAME, where {keys}")
+        columns[key] = int(column) if column.isdecimal() and len(column) < 9 else column
+    return columns
+
+
+@contextlib.contextmanager
+def _source(key: str, text: str, *, inline: bool) -> Iterator[dict[str, Any]]:
+    from .. import documents
+
+    if text == "-":
+        import os
+        import shutil
+        import tempfile
+
+        with tempfile.TemporaryDirectory() as scratch:
+            with open(file := os.path.join(scratch, _STANDARD_INPUT), "wb") as stream:
+                shutil.copyfileobj(sys.stdin.buffer, stream)
+            yield {"file": file}
+    elif text.lstrip().startswith(("{", "[")):
+        try:
+            data = documents.from_json(text, f"--{key}").data
+        except InputError as problem:
+            raise InputError(str(problem).replace(":1:", ":", 1)) from None
+        yield {"values": data}
+    elif inline:
+        yield {"values": _assignments(text)}
+    else:
+        yield {"file": text}
+
+
+def _assignments(text: str) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for pair in text.split(","):
+        key, _, value = (part.strip() for part in pair.partition("="))
+        if not key or not value or key in values:
+            raise InputError(
+                "--output needs a JSON object, or key=value with each key once; "
+                "for a file, use --output-file"
+            )
+        try:
+            values[key] = float(value)
+        except ValueError:
+            values[key] = value
+    return values

@@ -1,0 +1,7 @@
+"""The kinds of check that a YAML spec, or a table in pyproject.toml, can ask for.
+
+A kind is a module with `REQUIRED` and `OPTIONAL`, the shapes of its keys, and `prepare(entry)`,
+which refuses what is wrong with the entry and returns the function that runs it.
+"""
+
+KINDS = ("card", "hypothesis", "data")

@@ -1,0 +1,83 @@
+"""`kind: card`: a simulation's values against a principle card."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from ..cards.card import Card
+from ..cards.findings import NO_MATCH, nothing_checked
+from ..cards.library import card_from
+from ..cards.schema import RANGE
+from ..checks import Result
+from ..phrases import listed
+from ..report import Report
+from ..shapes import NAME, NUMBER, SWITCH, either, list_of, mapping_of
+from . import sections, user_code
+from .entry import Entry
+from .sources import ANY_MAPPING, ANY_SOURCE
+
+CARD = either({**NAME, "title": "an id or a path"}, {**ANY_MAPPING, "title": "a card"})
+_FOR_FUNCTION = {"args": list_of(NAME), "ranges": mapping_of(RANGE), "rtol": NUMBER}
+REQUIRED = {"card": CARD}
+OPTIONAL = {
+    **dict.fromkeys(sections.SECTIONS, ANY_SOURCE),
+    "function": user_code.FUNCTION,
+    **_FOR_FUNCTION,
+    "require_checks": SWITCH,
+}
+_NOT_CONNECTED = (NO_MATCH, "no-samples", "unusable-bound")
+
+
+def prepare(entry: Entry) -> Callable[[], Report]:
+    with entry.blaming("card"):
+        card = card_from(entry.fields["card"], "principle", entry.around.folder)
+    parts = {
+        key: sections.prepare(key, entry, card) for key in sections.SECTIONS if key in entry.fields
+    }
+    if "function" in entry.fields:
+        parts["function"] = _prepare_function(entry, card)
+    elif stray := [key for key in _FOR_FUNCTION if key in entry.fields]:
+        raise entry.error("this goes with function, which is not given", stray[0])
+    if not parts:
+        raise entry.error(
+            f"give the values to check, under {listed([*sections.SECTIONS, 'function'])}"
+        )
+    return partial(_run, entry, parts)
+
+
+def _run(entry: Entry, parts: dict[str, Callable[[], Report]]) -> Report:
+    required = entry.fields.get("require_checks")
+    results: list[Result] = []
+    for key, check in parts.items():
+        with entry.blaming(key):
+            found = check().results
+        # Other checks of the run must not cover for one that never met its data.
+        not_connected = all(result.reason in _NOT_CONNECTED for result in found)
+        untested = not any(result.tested or result.verdict == "fail" for result in found)
+        if (required and untested) or (required is None and not_connected):
+            found = [nothing_checked(found)]
+        for result in found:
+            result.location = entry.document.locate((*entry.path, key))
+        results += found
+    return Report(results)
+
+
+def _prepare_function(entry: Entry, card: Card) -> Callable[[], Report]:
+    from ..cards import formulas
+
+    fields, around = entry.fields, entry.around
+    with entry.blaming("ranges"):
+        inputs = formulas.sample_inputs(card, fields.get("ranges"))
+
+    def check() -> Report:
+        arguments = (
+            fields["function"],
+            inputs,
+            card.get("formula", "constants"),
+            fields.get("args"),
+        )
+        returned = around.in_project(user_code.sampled, around.folder, *arguments)
+        return formulas.judge_function(card, inputs, returned, fields.get("rtol"))
+
+    return check

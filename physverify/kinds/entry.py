@@ -1,0 +1,41 @@
+"""One entry of a spec, as its kind sees it."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from ..checks import InputError
+from ..documents import Document, Path
+from ..shapes import field_name
+
+
+class Surroundings(NamedTuple):
+    """What the entries of one spec share."""
+
+    folder: str  # that paths and module names resolve from
+    python: str | None  # the project's interpreter, if it is not ours
+    in_project: Callable[..., Any]  # calls a function of ours, with these arguments, under that
+    produced: dict[str, Any]  # what each command or call gave, so that it runs once
+
+
+class Entry(NamedTuple):
+    fields: Mapping[str, Any]
+    document: Document
+    path: Path
+    around: Surroundings
+
+    def error(self, message: str, *path: str | int) -> InputError:
+        field = f"{field_name(path)}: " * bool(path)
+        return self.document.error(field + message, (*self.path, *path))
+
+    @contextlib.contextmanager
+    def blaming(self, *path: str | int) -> Iterator[None]:
+        """Give this field's line to an InputError that has no place of its own."""
+        try:
+            yield
+        except InputError as problem:
+            if problem.location is not None:
+                raise
+            raise self.error(str(problem), *path) from None

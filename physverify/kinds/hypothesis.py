@@ -1,0 +1,25 @@
+"""`kind: hypothesis`: the claims of a hypothesis card."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+
+from ..cards.hypothesis import run_hypothesis_checks
+from ..cards.library import card_from, cards_from
+from ..report import Report
+from ..shapes import SWITCH, list_of
+from .card import CARD
+from .entry import Entry
+
+REQUIRED = {"card": CARD}
+OPTIONAL = {"corpus": list_of(CARD), "symbolic": SWITCH}
+
+
+def prepare(entry: Entry) -> Callable[[], Report]:
+    fields, folder = entry.fields, entry.around.folder or os.curdir
+    with entry.blaming("card"):
+        card = card_from(fields["card"], "hypothesis", folder)
+    with entry.blaming("corpus"):
+        corpus = cards_from(fields["corpus"], folder) if "corpus" in fields else None
+    return lambda: run_hypothesis_checks(card, corpus, symbolic=fields.get("symbolic", True))

@@ -1,0 +1,181 @@
+"""Where an entry's values come from, and how they take the form that a checker needs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from ..checks import InputError
+from ..phrases import did_you_mean, listed
+from ..quantities import Quantity, split_unit
+from ..report import Report
+from ..shapes import (
+    ANYTHING,
+    COUNT,
+    FORMULA,
+    NAME,
+    either,
+    list_of,
+    mapping_of,
+    one_of,
+    record,
+    validate,
+)
+from . import producers, user_code
+from .contents import Contents
+from .entry import Entry
+
+if TYPE_CHECKING:
+    from ..cards.card import Card
+
+ANY_MAPPING = mapping_of(ANYTHING)
+_COLUMN = either({**NAME, "title": "a column's name"}, COUNT)
+TABLE_KEYS = {
+    "values": either(ANY_MAPPING, list_of(ANYTHING)),
+    "file": NAME,
+    "command": either(NAME, list_of({**FORMULA, "title": "a word"}, 1)),
+    "call": user_code.FUNCTION,
+    "args": either(ANY_MAPPING, list_of(ANYTHING)),
+    "table": either(COUNT, one_of("last")),
+    "columns": mapping_of(_COLUMN),
+}
+_SOURCE = record(
+    {}, {**TABLE_KEYS, "row": either(COUNT, one_of("first", "last")), "units": mapping_of(NAME)}
+)
+_ORIGINS = ("values", "file", "command", "call")
+ANY_SOURCE = either(
+    {**ANY_MAPPING, "title": "the values, or a mapping with file, command or call"},
+    list_of(ANYTHING),
+    {**NAME, "title": "a path"},
+)
+
+Fits = Callable[[Collection[str]], bool]
+
+
+def is_source(written: Any) -> bool:
+    return isinstance(written, Mapping) and any(key in written for key in (*_ORIGINS, "columns"))
+
+
+class Source:
+    def __init__(self, written: Any, entry: Entry, *path: str) -> None:
+        """With no `path`, `written` is part of the entry itself, and already validated."""
+        self.entry, self.path = entry, path
+        self.notes: list[str] = []
+        if path and not is_source(written):
+            validate(written, ANY_SOURCE, entry.document, (*entry.path, *path))
+            written = {"file" if isinstance(written, str) else "values": written}
+        elif path:
+            validate(written, _SOURCE, entry.document, (*entry.path, *path))
+        self.keys: Mapping[str, Any] = written
+        origins = [key for key in _ORIGINS if key in written]
+        if len(origins) != 1 and origins not in (["file", "command"], ["file", "call"]):
+            message = "give one of values, file, command and call; the last two may name a file too"
+            raise entry.error(message, *path)
+        if "args" in written and "call" not in written:
+            raise entry.error("this goes with call, which is not given", *path, "args")
+        with entry.blaming(*path, "command"):
+            self.produce = producers.prepare(written, entry.around)
+
+    def noted(self, report: Report) -> Report:
+        report.results[-1].message += "".join(f"\nNote: {note}" for note in self.notes)
+        return report
+
+    def values(self, wanted: Collection[str], card: Card) -> dict[str, Any]:
+        """Single values by key: a document's, or those of one row of a table."""
+
+        def fits(names: Collection[str]) -> bool:
+            return any(key in names for key in wanted)
+
+        contents = self.produce()
+        in_table = contents.end and any(self._fit(fits, t.names) for t in contents.tables())
+        if contents.end and not in_table and "table" not in self.keys:
+            assigned = contents.assignments()
+            if assigned and (self._fit(fits, assigned) or not contents.tables()):
+                contents = contents._replace(data=assigned)
+        columns = self._columns(contents, fits, card)
+        if not hasattr(columns, "notes") and "row" not in self.keys:
+            return columns
+        row = self.keys.get("row", "last")
+        values: dict[str, Any] = {}
+        for key, column in columns.items():
+            numbers, unit = split_unit(column)
+            if hasattr(numbers, "__len__") and not isinstance(numbers, str | Mapping):
+                position = {"first": 1, "last": len(numbers)}.get(row, row)
+                if not 1 <= position <= len(numbers):
+                    raise InputError(f"{key} has {len(numbers)} rows, so there is no row {row}")
+                if "row" not in self.keys and position > 1 and not values:
+                    self.notes.append(f"only the last of {position:,} rows was checked")
+                numbers = numbers[position - 1]
+            values[key] = Quantity(numbers, unit) if unit else numbers
+        return values
+
+    def columns(self, fits: Fits, card: Card | None = None) -> dict[str, Any]:
+        return self._columns(self.produce(), fits, card)
+
+    def pairs(self) -> Any:
+        contents = self.produce()
+        if contents.data is not None and not self.keys.keys() & {"columns", "table"}:
+            return contents.data
+        return self._columns(
+            contents, lambda names: len(names) == 2 or {"h", "error"} <= set(names), None
+        )
+
+    def by_method(self) -> Any:
+        """A document of outputs by method, or a table with a row for each."""
+        contents = self.produce()
+        if isinstance(contents.data, Mapping) and not self.keys.keys() & {"columns", "units"}:
+            return contents.data
+        table = self._columns(contents, bool, None)
+        first, *others = table
+        is_text = hasattr(table[first], "dtype") and table[first].dtype.kind in "UO"
+        if not is_text or len(set(table[first])) < len(table[first]):
+            raise InputError("the first column must name the methods, each once")
+        columns = {key: split_unit(table[key]) for key in others}
+        return {
+            str(method): {
+                key: each._replace(value=each.value[row]) for key, each in columns.items()
+            }
+            for row, method in enumerate(table[first])
+        }
+
+    def _fit(self, fits: Fits, names: Collection[str]) -> bool:
+        """Whether columns of these names will do, once they are renamed."""
+        picked = self.keys.get("columns", {})
+        exist = (c in names or (isinstance(c, int) and c <= len(names)) for c in picked.values())
+        return all(exist) and fits([*names, *picked])
+
+    def _columns(self, contents: Contents, fits: Fits, card: Card | None) -> dict[str, Any]:
+        fit = partial(self._fit, fits)
+        columns = contents.by_key() if "table" not in self.keys else None
+        has_lists = columns is None or any(isinstance(value, list) for value in columns.values())
+        if columns is None or (
+            has_lists and not fit(columns) and any(fit(t.names) for t in contents.tables())
+        ):
+            from ..tables import choose
+
+            columns = choose(contents.tables(), self.keys.get("table"), fit, contents.name)
+            self.notes += columns.notes
+        self._rename(columns, card)
+        return columns
+
+    def _rename(self, columns: dict[str, Any], card: Card | None) -> None:
+        names, original = list(columns), dict(columns)
+        in_file = getattr(columns, "units", {})
+        origins = {name: name for name in names}
+        for key, column in self.keys.get("columns", {}).items():
+            if isinstance(column, int) and column <= len(names):
+                column = names[column - 1]
+            if column not in original:
+                guess = did_you_mean(str(column), names)
+                message = f"there is no column {column}{guess}; the columns are {listed(names, 40)}"
+                raise self.entry.error(message, *self.path, "columns", key)
+            columns[key], origins[key] = original[column], column
+        written = self.keys.get("units", {})
+        for key in written.keys() - origins.keys():
+            message = f"there is no value of this name{did_you_mean(key, origins)}"
+            raise self.entry.error(message, *self.path, "units", key)
+        for key, origin in origins.items():
+            unit = written.get(key) or (card and card.unit_of(key) and in_file.get(origin))
+            if unit and split_unit(columns[key]).unit is None:
+                columns[key] = Quantity(columns[key], unit)

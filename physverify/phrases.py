@@ -1,0 +1,59 @@
+"""Small pieces of messages: lists, near misses and numbers."""
+
+from __future__ import annotations
+
+import reprlib
+from collections.abc import Iterable
+from itertools import islice
+
+_MOST_COMPARED = 20_000  # names, each cut to the length below: likeness is costly to work out
+_COMPARED_LENGTH = 60
+
+
+def listed(items: Iterable[object], most: int = 12) -> str:
+    words = [str(item)[:80] for item in items]
+    more = f" and {len(words) - most} more" if len(words) > most else ""
+    return ", ".join(words[:most]) + more
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def shown(value: object) -> str:
+    """A user's value, briefly, however large it is."""
+    brief = reprlib.Repr()
+    brief.maxstring, brief.maxlevel, brief.maxother = 70, 2, 70
+    return brief.repr(value)
+
+
+def digits(value: float) -> str:
+    """Every digit that tells this number from its neighbours."""
+    return repr(float(value)).removesuffix(".0")
+
+
+def by_likeness(word: str, names: Iterable[str]) -> list[tuple[float, str]]:
+    """Each name with its likeness to `word`, from 0 to 1, the most alike first."""
+    from difflib import SequenceMatcher
+
+    def plain(text: str) -> str:
+        return "".join(filter(str.isalnum, text[:_COMPARED_LENGTH].casefold()))
+
+    matcher = SequenceMatcher(b=(wanted := plain(word)))
+    ranked = []
+    for name in names:
+        matcher.set_seq1(other := plain(name))
+        shorter, longer = sorted((wanted, other), key=len)
+        extends = len(shorter) > 2 and longer.startswith(shorter)  # "speed", "speed_m_per_s"
+        ranked.append((max(matcher.ratio(), 0.75 * extends), name))
+    return sorted(ranked, key=lambda pair: (-pair[0], pair[1]))
+
+
+def nearest(word: str, names: Iterable[str]) -> str | None:
+    ranked = by_likeness(word, islice(names, _MOST_COMPARED))
+    return ranked[0][1] if ranked and ranked[0][0] >= 0.65 else None
+
+
+def did_you_mean(word: str, names: Iterable[str]) -> str:
+    name = nearest(word, names)
+    return f" (did you mean {name}?)" if name else ""

@@ -1,0 +1,109 @@
+"""Turn the entries of a YAML spec, or the tables of pyproject.toml, into checks."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+from .. import documents
+from ..checks import ERROR, Check, InputError, Result
+from ..documents import Document, Path
+from ..kinds import KINDS
+from ..kinds.entry import Entry, Surroundings
+from ..mathematics.formula import constant
+from ..report import BAD_INPUT, Report
+from ..shapes import (
+    ANYTHING,
+    FORMULA,
+    NAME,
+    TEXT,
+    either,
+    list_of,
+    matching,
+    one_of,
+    record,
+    validate,
+)
+from .project import in_project
+
+_KIND = {"kind": one_of(*KINDS)}
+_ENTRY = {"type": "object", "title": "a mapping with kind and name", "properties": _KIND}
+_COMMON = {
+    "severity": matching(
+        "^(low|medium|high|Low|Medium|High|LOW|MEDIUM|HIGH)$", "low, medium or high"
+    ),
+    "timeout": FORMULA,
+    "inputs": either(NAME, list_of(NAME)),
+}
+# Keys that start with x- or a dot may hold anchors for the entries to refer to.
+_SPEC = record({"checks": list_of(ANYTHING, 1)}, {"$schema": TEXT})
+
+
+def load_yaml(path: str, python: str | None) -> list[Check]:
+    document = documents.read(_shown(path))
+    data = document.data
+    if isinstance(data, dict):
+        data = {key: value for key, value in data.items() if not key.startswith(("x-", "."))}
+    validate(data, _SPEC, document)
+    entries = [(("checks", index), fields) for index, fields in enumerate(data["checks"])]
+    return _checks(document, entries, python)
+
+
+def load_tables(path: str, python: str | None) -> list[Check]:
+    from .settings import read_configuration
+
+    document = read_configuration(_shown(path))
+    entries: list[tuple[Path, Any]] = []
+    for kind in KINDS if document else ():
+        assert document is not None
+        tables = document.data.get(kind, [])
+        title = f"tables, each headed [[tool.physverify.{kind}]]"
+        validate(tables, {**list_of(_ENTRY), "title": title}, document, (kind,))
+        entries += [
+            ((kind, index), {**fields, "kind": kind}) for index, fields in enumerate(tables)
+        ]
+    if document is None or not entries:
+        raise InputError("it has no [[tool.physverify.KIND]] table; add one, or name a spec")
+    return _checks(document, entries, python)
+
+
+def _shown(path: str) -> str:
+    """As short as it can be for messages; the worker starts each check in this same folder."""
+    return min(path, os.path.relpath(path), key=len) if os.name == "posix" else path
+
+
+def _checks(
+    document: Document, entries: Iterable[tuple[Path, Any]], python: str | None
+) -> list[Check]:
+    around = Surroundings(os.path.dirname(document.file), python, partial(in_project, python), {})
+    return [_check(Entry(fields, document, path, around)) for path, fields in entries]
+
+
+def _check(entry: Entry) -> Check:
+    fields = entry.fields
+    validate(fields, {**_ENTRY, "required": ["kind"]}, entry.document, entry.path)
+    kind = import_module(f"..kinds.{fields['kind']}", __package__)
+    shape = record({**_KIND, "name": NAME, **kind.REQUIRED}, {**kind.OPTIONAL, **_COMMON})
+    validate(fields, shape, entry.document, entry.path)
+    with entry.blaming("timeout"):
+        timeout = constant(fields["timeout"]) if "timeout" in fields else None
+        if timeout is not None and not 0 < timeout < float("inf"):
+            raise InputError("it must be a positive number of seconds")
+    return Check(
+        fields["kind"],
+        fields["name"],
+        partial(_run, kind.prepare(entry)),
+        timeout,
+        severity=fields.get("severity", "high"),
+        location=entry.document.locate((*entry.path, "name" if entry.path[0] in KINDS else "kind")),
+    )
+
+
+def _run(check: Callable[[], Report]) -> Result | Report:
+    try:
+        return check()
+    except InputError as problem:
+        return Result(ERROR, str(problem), reason=BAD_INPUT, location=problem.location)

@@ -1,0 +1,80 @@
+"""Call a function of ours under the project's interpreter, from a worker that runs under ours."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from collections.abc import Callable
+from importlib import import_module
+from numbers import Real
+from typing import Any
+
+from ..checks import InputError, Stopped
+from ..interpreters import command_for
+from .execution import from_exception
+from .protocol import decode_result, encode_result
+
+_ARRAY = "$array"
+
+
+def in_project(python: str | None, function: Callable[..., Any], *arguments: Any) -> Any:
+    """The arguments and the result must be JSON's types, or NumPy's."""
+    if python is None:
+        return function(*arguments)
+    import subprocess
+    import tempfile
+
+    from ..kinds.commands import ended
+
+    with tempfile.TemporaryDirectory(prefix="physverify-") as scratch:
+        request, reply = os.path.join(scratch, "request"), os.path.join(scratch, "reply")
+        _write(request, [function.__module__, function.__name__, arguments])
+        code = subprocess.run(command_for(python, __name__, [request, reply])).returncode
+        if code or not os.path.exists(reply):
+            raise Stopped(ended(f"the call under {python}", code))
+        kind, body = _read(reply)
+    if kind == "refused":
+        raise InputError(body)
+    if kind == "raised":
+        raise Stopped(decode_result(body))
+    return body
+
+
+def start(request: str, reply: str) -> None:
+    """In the project's interpreter."""
+    from .loading import never_use_cached_bytecode
+
+    module, name, arguments = _read(request)
+    function = getattr(import_module(module), name)
+    never_use_cached_bytecode()
+    try:
+        answer = ["returned", function(*arguments)]
+    except InputError as problem:
+        answer = ["refused", str(problem)]
+    except BaseException as problem:
+        answer = ["raised", encode_result(from_exception(problem))]
+    sys.stdout.flush()
+    _write(reply, answer)
+
+
+def _write(file: str, value: Any) -> None:
+    def encoded(item: Any) -> Any:
+        if hasattr(item, "dtype") and item.dtype.kind in "fiub":
+            return {_ARRAY: item.tolist(), "dtype": item.dtype.name.replace("128", "64")}
+        return float(item) if isinstance(item, Real) else repr(item)[:200]
+
+    with open(file, "w", encoding="ascii") as stream:
+        stream.write(json.dumps(value, default=encoded))
+
+
+def _read(file: str) -> Any:
+    def decoded(item: dict[str, Any]) -> Any:
+        if _ARRAY not in item:
+            return item
+        import numpy as np
+
+        return np.array(item[_ARRAY], item["dtype"] if item["dtype"][0] in "fb" else float)[()]
+
+    with open(file, encoding="ascii") as stream:
+        return json.load(stream, object_hook=decoded)

@@ -1,0 +1,128 @@
+"""What cards and specs must look like, as JSON Schema, and a validator for the part we use.
+
+One description serves editors and our own messages. A `title` says in words what is wanted.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+from .documents import Document, Path
+from .phrases import did_you_mean, listed, shown
+
+Shape = dict[str, Any]
+
+ANYTHING: Shape = {}
+TEXT: Shape = {"type": "string", "title": "text"}
+NAME: Shape = {"type": "string", "pattern": r"\S", "title": "text that is not empty"}
+SWITCH: Shape = {"type": "boolean", "title": "true or false"}
+NUMBER: Shape = {"type": "number", "title": "a number"}
+POSITIVE: Shape = {"type": "number", "exclusiveMinimum": 0, "title": "a number above zero"}
+COUNT: Shape = {"type": "integer", "exclusiveMinimum": 0, "title": "a whole number, from 1"}
+FORMULA: Shape = {"type": ["string", "number"], "title": "a number or a formula"}
+
+_TYPES: dict[str, Any] = {
+    "string": str,
+    "boolean": bool,
+    "number": Real,
+    "integer": int,
+    "array": (list, tuple),
+    "object": Mapping,
+}
+
+
+def record(required: Mapping[str, Shape], optional: Mapping[str, Shape] | None = None) -> Shape:
+    return {
+        "type": "object",
+        "title": "a mapping" + (f" with {listed(required)}" if required else ""),
+        "properties": {**required, **(optional or {})},
+        "required": list(required),
+        "additionalProperties": False,
+    }
+
+
+def mapping_of(values: Shape) -> Shape:
+    return {"type": "object", "title": "a mapping", "additionalProperties": values}
+
+
+def list_of(items: Shape, at_least: int = 0) -> Shape:
+    title = f"a list of {at_least} or more" if at_least else "a list"
+    return {"type": "array", "title": title, "items": items, "minItems": at_least}
+
+
+def pair_of(items: Shape, title: str) -> Shape:
+    return {**list_of(items, 2), "maxItems": 2, "title": title}
+
+
+def one_of(*words: str) -> Shape:
+    return {"type": "string", "enum": list(words), "title": f"one of {', '.join(words)}"}
+
+
+def matching(pattern: str, title: str) -> Shape:
+    return {"type": "string", "pattern": pattern, "title": title}
+
+
+def either(*shapes: Shape) -> Shape:
+    """The shapes must be of different types, so that a value's type picks one."""
+    return {"anyOf": list(shapes), "title": ", or ".join(shape["title"] for shape in shapes)}
+
+
+def field_name(path: Path) -> str:
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
+    return "".join(steps).removeprefix(".")
+
+
+def validate(value: Any, shape: Shape, document: Document, path: Path = ()) -> None:
+    """Raise an InputError that names the first field of `document` that does not fit."""
+    what = field_name(path) or "the top level"
+    title = shape.get("title")
+    options = [option for option in shape.get("anyOf", [shape]) if _has_type(value, option)]
+    if not options or not _within_limits(value, shape := options[0]):
+        title = shape["title"] if options else title
+        quotes = "; put it in quotes" * (shape.get("type") == "string" and isinstance(value, Real))
+        guess = did_you_mean(value, shape["enum"]) if options and "enum" in shape else ""
+        found = "empty" if value is None else shown(value)
+        raise document.error(f"{what} must be {title}, not {found}{guess}{quotes}", path)
+    if "items" in shape:
+        for index, item in enumerate(value):
+            validate(item, shape["items"], document, (*path, index))
+    if shape.get("type") != "object":
+        return
+    known, others = shape.get("properties", {}), shape.get("additionalProperties", ANYTHING)
+    for key in value:
+        if not isinstance(key, str) or (key not in known and others is False):
+            here = f" in {what}" if path else ""
+            message = f"unknown key {key!r}{here}{did_you_mean(str(key), known)}"
+            raise document.error(f"{message}; the keys are {listed(known, 30)}", (*path, str(key)))
+    for key in shape.get("required", ()):
+        if key not in value:
+            raise document.error(f"{field_name((*path, key))} is missing; add it", path)
+    for key, item in value.items():
+        validate(item, known.get(key, others), document, (*path, key))
+
+
+def _has_type(value: Any, shape: Shape) -> bool:
+    if "type" not in shape:
+        return True
+    names = [shape["type"]] if isinstance(shape["type"], str) else shape["type"]
+    if isinstance(value, bool):
+        return "boolean" in names
+    return any(isinstance(value, _TYPES[name]) for name in names)
+
+
+def _within_limits(value: Any, shape: Shape) -> bool:
+    if shape.get("type") == "number" and not (abs(value) < 2**1023 or abs(value) == math.inf):
+        return False  # NaN, or an integer that no float can hold
+    if "maximum" in shape:
+        return bool(shape["minimum"] <= value <= shape["maximum"])
+    if "items" in shape:
+        return bool(shape["minItems"] <= len(value) <= shape.get("maxItems", math.inf))
+    if "exclusiveMinimum" in shape:
+        return bool(shape["exclusiveMinimum"] < value < math.inf)
+    if "pattern" in shape:
+        return re.search(shape["pattern"].replace("$", r"\Z"), value) is not None
+    return "enum" not in shape or value in shape["enum"]

@@ -1,0 +1,131 @@
+"""The cells of one line of text, and the ways in which numbers are spelt there."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections.abc import Iterable
+
+_EXPONENT = r"(?:[eEdDqQ][-+]?[0-9]+)?"
+_PLAIN = re.compile(
+    r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|nan|inf|infinity)", re.I
+)
+# Fortran drops the E to make room for a three-digit exponent.
+_BARE_EXPONENT = re.compile(r"(?<=[0-9])(?=[-+][0-9]{3}(?![0-9.]))")
+_DECIMAL = re.compile(rf"[-+]?(?:[0-9]+([.,])?[0-9]*|([.,])[0-9]+){_EXPONENT}")
+_FORTRAN = re.compile(r"[-+]?[0-9]*\.[0-9]+[-+][0-9]{3}")
+_GROUPED = re.compile(
+    r"[-+]?[1-9][0-9]{0,2}([.,' \u00a0\u202f\u2019])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)([.,])[0-9]+)?"
+)
+_EITHER_WAY = re.compile(r"[-+]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
+_NOT_FINITE = re.compile(r"([-+]?)(?:nan\(\w*\)|[qs]nan|nan[qs]|1\.#(?:(inf)|ind|[qs]nan)0*)", re.I)
+# An overflow, an exponent that was cut off, or numbers that ran together.
+_DAMAGED = re.compile(
+    r"[-+0-9.E]*\*\*[-+0-9.E*]*|[-+]?[0-9]*\.[0-9]+(?:[ED][-+]?|(?:[ED][-+][0-9]+)?-[0-9]*\.[-+0-9.ED]+)",
+    re.I,
+)
+_MISSING = re.compile(r"n/?a|null|none|-+|\?|#(?:n/a|\w+[!?]|div/0!|#+)", re.I)
+_VECTOR = re.compile(r"[(\[]([^()\[\]\s]*\s[^()\[\]]*)[)\]]")
+_REMARK_AFTER = re.compile(r"\s(?:#|!|//)(?:\s|[a-z]).*")
+_LONGEST_NUMBER = 400  # characters, as %f prints the largest double
+
+
+def split(line: str, delimiter: str | None) -> list[str]:
+    """With no delimiter, at blanks; the components of `(1 2 3)` are then cells too."""
+    if '"' not in line:
+        line = _REMARK_AFTER.sub("", line)
+    if delimiter is None:
+        return [cell for group in groups(line) for cell in group]
+    if '"' in line:
+        try:
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+        except csv.Error:
+            return [line]
+    else:
+        cells = line.split(delimiter)
+    return [cell.strip() for cell in cells]
+
+
+def groups(line: str) -> list[list[str]]:
+    """The cells between blanks, with those in one bracket kept together."""
+    line = _REMARK_AFTER.sub("", line)
+    if "(" not in line and "[" not in line:
+        return [[cell.strip('"')] for cell in line.split()]
+    for _ in range(2):  # a tensor is a vector of vectors
+        line = _VECTOR.sub(lambda vector: " " + "\0".join(vector[1].split()) + " ", line)
+    return [[cell for cell in word.split("\0") if cell] for word in line.split()]
+
+
+def trimmed(cells: list[str]) -> list[str]:
+    end = len(cells)
+    while end and not cells[end - 1]:
+        end -= 1
+    return cells[:end]
+
+
+def is_number(cell: str) -> bool:
+    """Or what is left of one."""
+    cell = cell.replace("\u2212", "-")
+    patterns = (_PLAIN, _DECIMAL, _FORTRAN, _GROUPED, _NOT_FINITE, _DAMAGED)
+    return len(cell) <= _LONGEST_NUMBER and any(pattern.fullmatch(cell) for pattern in patterns)
+
+
+def is_missing(cell: str) -> bool:
+    return not cell or _MISSING.fullmatch(cell) is not None
+
+
+def without_fortran(text: str) -> str:
+    return _BARE_EXPONENT.sub("e", text.replace("D", "e").replace("d", "e"))
+
+
+class Spelling:
+    """Reads a table's numbers. Its other cells say whether 1,234 has three decimals or none."""
+
+    def __init__(self, sample: Iterable[str], delimiter: str | None) -> None:
+        self.delimiter = delimiter
+        self.decimal_marks: set[str] = set()
+        self.has_groups = self.has_doubtful = False
+        for cell in sample:
+            cell = cell.replace("\u2212", "-")[: _LONGEST_NUMBER + 1]
+            if _EITHER_WAY.fullmatch(cell):
+                self.has_doubtful = True
+            elif grouped := _GROUPED.fullmatch(cell):
+                self.has_groups = True
+                self.decimal_marks |= {grouped[2] or {".": ",", ",": "."}.get(grouped[1], "")} - {
+                    ""
+                }
+            elif decimal := _DECIMAL.fullmatch(cell):
+                self.decimal_marks |= set(filter(None, decimal.groups()))
+
+    def value(self, cell: str) -> float:
+        """Raises ValueError with the rest of a sentence about the cell."""
+        if len(cell) > _LONGEST_NUMBER:
+            raise ValueError("is too long for a number")
+        cell = cell.replace("\u2212", "-")
+        if doubtful := _EITHER_WAY.fullmatch(cell):
+            return float(cell.replace(doubtful[1], "." if self._is_decimal(doubtful[1]) else ""))
+        if _PLAIN.fullmatch(cell):
+            return float(cell)
+        if grouped := _GROUPED.fullmatch(cell):
+            return float(cell.replace(grouped[1], "").replace(",", "."))
+        if _DECIMAL.fullmatch(cell) or _FORTRAN.fullmatch(cell):
+            return float(without_fortran(cell.replace(",", ".").lower().replace("q", "e")))
+        if special := _NOT_FINITE.fullmatch(cell):
+            return float(special[1] + (special[2] or "nan"))
+        if not cell:
+            raise ValueError("is empty; fill it in, with nan if there is no value")
+        if "**" in cell:
+            raise ValueError("overflowed its field; widen the format, and run again")
+        raise ValueError("is not a number; mend it, or make the line a comment with #")
+
+    def _is_decimal(self, mark: str) -> bool:
+        if mark in self.decimal_marks:
+            return True
+        if self.decimal_marks and (self.has_groups or self.delimiter == mark):
+            return False
+        if not self.decimal_marks and (mark == "." or self.delimiter == ";"):
+            return True
+        raise ValueError(
+            f"is ambiguous: {mark!r} may mark decimals or thousands; save the numbers with a "
+            "decimal point and no thousands separator"
+        )

@@ -1,0 +1,49 @@
+"""A table that has been read, and one that has only been found."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
+
+MAX_BYTES = 2**33  # of a file, and of the arrays that a compressed one unpacks to
+MAX_COLUMNS = 100_000
+
+
+class Table(dict[str, Any]):
+    """Column names to arrays. `units` has those that the file gives."""
+
+    def __init__(
+        self,
+        columns: Mapping[str, Any],
+        file: str = "",
+        *,
+        units: Mapping[str, str] | None = None,
+        lines: Any = None,
+        notes: Iterable[str] = (),
+    ) -> None:
+        super().__init__(columns)
+        self.file, self.units, self.notes = file, dict(units or {}), list(notes)
+        self.lines = lines  # of each row, in a text file
+
+
+class Found(NamedTuple):
+    """A fault in one table is raised by its `load`, and leaves the file's others readable."""
+
+    names: list[str]
+    load: Callable[[], Table]
+    line: int = 0
+
+
+def distinct_names(names: Iterable[str]) -> tuple[list[str], list[str]]:
+    """A column with no name gets its number, and a repeated name a count. Also the notes."""
+    seen: dict[str, int] = {}
+    notes: list[str] = []
+    for number, written in enumerate(names, 1):
+        name = plain = written or str(number)
+        while name in seen:
+            seen[plain] += 1
+            name = f"{plain} ({seen[plain]})"
+        seen[name] = 1
+        if name != plain and len(notes) < 5:
+            notes.append(f"column {number} repeats the name {plain}, and is called {name}")
+    return list(seen), notes
