@@ -28,6 +28,18 @@ def shared(name):
     return path
 
 
+def principle(**blocks):
+    prose = {"principles": [], "conventions": [], "expectedLimits": [], "references": []}
+    names = {"kind": "principle", "id": "own", "version": "1.0.0", "name": "Own", "formulaTeX": ""}
+    return {**names, **prose, **blocks}
+
+
+def hypothesis(**checks):
+    names = {"kind": "hypothesis", "id": "idea", "version": "0.1.0", "name": "Idea"}
+    prose = {"proposal": "", "proposedFormulaTeX": "", "origin": "llm", "references": []}
+    return {**names, **prose, "checks": checks}
+
+
 class Run(NamedTuple):
     code: int
     out: str
@@ -37,6 +49,10 @@ class Run(NamedTuple):
     @property
     def checks(self):
         return self.report["checks"]
+
+    @property
+    def reasons(self):
+        return [check["reason"] for check in self.checks]
 
     @property
     def statuses(self):
@@ -79,12 +95,12 @@ class Project:
     def line_of(self, name, text):
         return next(n for n, line in enumerate(self.read(name).split("\n"), 1) if text in line)
 
-    def call(self, *command, cwd=".", **env):
+    def call(self, *command, cwd=".", typed="typed by the user\n", **env):
         return subprocess.run(
             [str(word) for word in command],
             cwd=self.folder / cwd,
             env=environment(**env),
-            input="typed by the user\n",
+            input=typed,
             capture_output=True,
             encoding="utf-8",
             timeout=300,
@@ -93,11 +109,14 @@ class Project:
     def git(self, *arguments, **env):
         return self.call("git", *GIT_IDENTITY, *arguments, **env)
 
-    def run(self, *arguments, json_report=True, **keywords):
+    def run(self, *arguments, **keywords):
+        return self.physverify(["run"], *arguments, **keywords)
+
+    def physverify(self, command, *arguments, json_report=True, **keywords):
         file = self.folder.parent / "report.json"
         file.unlink(missing_ok=True)
         flags = ["--json", file] if json_report else []
-        done = self.call(*PHYSVERIFY, "run", *flags, *arguments, **keywords)
+        done = self.call(*PHYSVERIFY, *command, *flags, *arguments, **keywords)
         assert "Traceback (most recent call last)" not in done.stderr
         report = json.loads(file.read_text("utf-8")) if file.exists() else None
         return Run(done.returncode, done.stdout, done.stderr, report)

@@ -65,6 +65,8 @@ def test_an_installed_copy_runs_the_example(project, tmp_path, source, offline, 
     command = tmp_path / "env/bin/physverify"
     assert list((tmp_path / "env").glob("lib/*/site-packages/physverify/py.typed"))
     assert "4 failed" in succeeds(project.call(command, "demo"))
+    value = ["earth-surface-gravity", "--output", "surface_gravity=981 cm/s^2"]
+    assert "1 passed" in succeeds(project.call(command, "verify", *value))
     project.add_example()
     assert "4 passed" in succeeds(project.call(command, "run", "--junit", "out.xml"))
     project.break_damping()
@@ -186,6 +188,10 @@ def test_the_action_in_the_job_s_own_environment_green_then_red(project, tmp_pat
     project.add_example("sim")
     own = f"Result(PASS if sys.executable == {str(python)!r} else FAIL)"
     project.spec(own, name="sim/verify_own.py", above="import iniconfig, sys")
+    project.write("sim/weights.py", "import iniconfig\ndef make(): return {'w': [0.25, 0.75]}")
+    project.write(
+        "sim/verify_w.yaml", "checks: [{kind: data, name: w, call: 'weights:make', normalised: w}]"
+    )
     project.write("sim/own.xml", "<testsuite><testcase/></testsuite>")
 
     done, events, outputs = act(python, working_directory="sim", functional="own.xml")

@@ -1,7 +1,11 @@
+import math
 import re
+import shlex
+import shutil
 
 from conftest import ROOT
 
+import physverify
 from physverify.cards import findings
 from physverify.mathematics.judge import REASONS
 
@@ -76,3 +80,47 @@ def test_links_lead_somewhere():
             headings = re.findall(r"^#+ (.*)", target, re.MULTILINE)
             slugs = [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
             assert not anchor or anchor in slugs, f"{page.name}: {file}#{anchor}"
+
+
+def page(name):
+    return (ROOT / "docs" / name).read_text("utf-8")
+
+
+def test_the_readme_s_yaml_spec_passes_right_output_and_fails_wrong_output(project):
+    project.write("verify_silicon.yaml", block("yaml"))
+    program = "#!/bin/sh\nprintf 'Step KinEng PotEng\\n0 1.5 -4\\n500 1.75 -4.25\\n'\n"
+    project.write("md", program).chmod(0o755)
+    project.write("out/si.dos", "#  E (eV)   dosup(E)\n-1 0.5\n0 0\n")
+    assert project.run().statuses == ["PASS"] * 3
+    project.write("md", program.replace("4.25", "4.2"))
+    project.write("out/si.dos", "#  E (eV)   dosup(E)\n-1 0.5\n0 -0.1\n")
+    assert project.run().statuses == ["FAIL", "PASS", "FAIL"]
+
+
+def test_the_manual_s_yaml_specs_and_card_work(project):
+    project.write("verify_cards.yaml", block("yaml", page("yaml-specs.md")))
+    project.write("verify_data.yaml", block("yaml", page("data.md")))
+    project.write("pyproject.toml", block("toml", page("yaml-specs.md")))
+    project.write("out/diagnostics.csv", "mass\n2\n2\n")
+    rows = (f"{t},{math.exp(-t / 2)},{1 - math.exp(-t / 2)}\n" for t in range(9))
+    project.write("reactor.csv", "t,A,B\n" + "".join(rows))
+    assert project.run().statuses == ["PASS"] * 10
+    project.write("cards/sound-in-air.yaml", block("yaml", page("cards.md")))
+    assert project.physverify(["cards", "check"], "cards").statuses == ["PASS"]
+    for line in block("sh", page("cards.md")).splitlines():
+        assert project.physverify(shlex.split(line)[1:], json_report=False).code == 0
+
+
+def test_the_orbit_example_passes_and_catches_two_faults(project):
+    shutil.copytree(ROOT / "examples/orbit", project.folder, dirs_exist_ok=True)
+    assert project.run().statuses == ["PASS"] * 6
+    solver = project.read("orbit.py").replace("** 3\n", "** 3.001\n").replace("2 * math.pi * ", "")
+    project.write("orbit.py", solver)
+    run = project.run()
+    assert run.reasons[4:] == ["not-conserved", "differs-from-formula"]
+    assert "too small by a factor of 2 pi" in run.out
+
+
+def test_every_public_name_is_documented():
+    pages = "".join(map(page, ("specs.md", "cards.md", "data.md")))
+    assert [name for name in physverify.__all__ if not re.search(rf"[`.]{name}\b", pages)] == []

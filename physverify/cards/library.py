@@ -129,8 +129,11 @@ def _find_in(folder: str, card_id: str) -> Card | None:
 def _mentions(file: str, needle: bytes) -> bool:
     """In doubt it does: reading it as a card then reports the trouble."""
     try:
-        with open(file, "rb", buffering=0) as stream:
-            start = stream.read(2**16)
+        descriptor = os.open(file, os.O_RDONLY)  # open() would take twice as long
+        try:
+            start = os.read(descriptor, 2**16)
+        finally:
+            os.close(descriptor)
     except OSError:
         return True
     return needle in start or len(start) == 2**16 or b"\0" in start

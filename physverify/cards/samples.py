@@ -69,12 +69,12 @@ def first_not_finite(samples: Array, selected: Array | None = None) -> Breach | 
 
 
 def beyond(samples: Array, op: str, bound: Any, selected: Array | None = None) -> Breach | None:
-    bad = ~OPERATORS[op](samples, bound)
+    holds = OPERATORS[op](samples, bound)
     if selected is not None:
-        bad &= selected
-    indices = np.flatnonzero(bad)
-    if not indices.size:
+        holds |= ~selected
+    if holds.all():
         return None
+    indices = np.flatnonzero(~holds)
     index = int(indices[(np.argmin if op[0] == ">" else np.argmax)(samples[indices])])
     return Breach(indices.size, float(samples[index]), index)
 

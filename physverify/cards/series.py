@@ -118,7 +118,9 @@ def _judge(
         slack = relative_round_off(samples) * scale if "=" in op else 0.0
         worst = f"{digits(breach.worst)} at {places.describe(breach.at)}"
         found = partial(found, worst=breach.worst, index=breach.at, scale=scale)
-        if real := beyond(samples, op, bound - slack if op[0] == ">" else bound + slack, selected):
+        limit = bound - slack if op[0] == ">" else bound + slack
+        is_noise = OPERATORS[op](breach.worst, limit)
+        if not is_noise and (real := beyond(samples, op, limit, selected)):
             message = f"violated in {real.number:,} of {counted(count, 'sample')}; worst {worst}"
             if where:
                 message += f", where {where['of']} = {digits(selector[breach.at])}"

@@ -217,11 +217,11 @@ class Rows:
             raise self.error
         self._flush()
         lines = np.concatenate([numbers for _, numbers in self.blocks])
-        values = np.concatenate(
-            [block.T for block, _ in self.blocks],
-            axis=1,
-            out=np.empty((len(self.numeric), len(lines))),
-        )
+        values, end = np.empty((len(self.numeric), len(lines))), len(lines)
+        while self.blocks:  # each is freed once it is copied
+            block, _ = self.blocks.pop()
+            values[:, end - len(block) : end] = block.T
+            end -= len(block)
         self.blocks = [(values.T, lines)]
         columns = dict(zip(self.numeric, values, strict=True))
         for index, words in self.words.items():
