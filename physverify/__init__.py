@@ -18,13 +18,13 @@ if TYPE_CHECKING:
     from .cards.library import find_card as find_card
     from .cards.library import load_cards as load_cards
     from .cards.series import run_series_checks as run_series_checks
-    from .checkers.data import run_data_checks as run_data_checks
     from .checks import Check as Check
     from .checks import InputError as InputError
     from .checks import OrderResult as OrderResult
     from .checks import Result as Result
     from .checks import SkipCheck as SkipCheck
     from .checks import requires as requires
+    from .data.claims import run_data_checks as run_data_checks
     from .mms import ManufacturedODE as ManufacturedODE
     from .mms import mms_order_study as mms_order_study
     from .mms import zero_source as zero_source
@@ -56,7 +56,7 @@ _EXPORTS = {
     "cards.convergence": ("run_convergence_check",),
     "cards.hypothesis": ("run_hypothesis_checks",),
     "cards.formulas": ("run_formula_checks",),
-    "checkers.data": ("run_data_checks",),
+    "data.claims": ("run_data_checks",),
     "tables": ("read_table",),
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}

@@ -17,6 +17,7 @@ MAX_DEPTH = 64
 MAX_ALIASED_VALUES = 1_000_000
 
 YAML_SUFFIXES = (".yaml", ".yml")
+DATA_SUFFIXES = (".json", ".jsonl", ".ndjson", *YAML_SUFFIXES)
 
 Path = tuple[str | int, ...]
 
@@ -26,6 +27,7 @@ _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _INTEGER = re.compile(r"[-+]?[0-9]{1,300}")
 _FLOAT = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eEdD][-+]?[0-9]+)?")
 _NOT_FINITE = re.compile(r"[-+]?\.inf|\.nan", re.IGNORECASE)
+_OBJECT_LINE = re.compile(r'^\{ *".*', re.MULTILINE)
 _PLAIN_TAGS = re.compile(r"!|tag:yaml\.org,2002:(str|int|float|bool|null|map|seq)")
 
 
@@ -52,8 +54,27 @@ def read(file: str, max_bytes: int = MAX_BYTES) -> Document:
 
 
 def read_data(file: str) -> Document:
-    is_yaml = file.lower().endswith(YAML_SUFFIXES)
-    return read(file, MAX_YAML_DATA_BYTES if is_yaml else MAX_JSON_DATA_BYTES)
+    if file.lower().endswith(YAML_SUFFIXES):
+        return read(file, MAX_YAML_DATA_BYTES)
+    text = read_text(file, MAX_JSON_DATA_BYTES)
+    return (text.lstrip().startswith("{") and from_json_lines(text, file)) or from_json(text, file)
+
+
+def from_json_lines(text: str, file: str) -> Document | None:
+    """The list of the objects that stand one to a line, if there are several. Other lines are text."""
+    rows = list(_OBJECT_LINE.finditer(text))
+    if len(rows) < 2 or not rows[0][0].rstrip().endswith("}"):
+        return None
+    lines, line, position = [], 1, 0
+    for row in rows:
+        line, position = line + text.count("\n", position, row.start()), row.start()
+        lines.append(line)
+    gaps = ("\n" * (after - before) for before, after in zip([1, *lines], lines, strict=False))
+    joined = ",".join(gap + row[0] for gap, row in zip(gaps, rows, strict=True))
+    data = from_json(f"[{joined}]", file).data
+    return Document(
+        data, file, lambda path: lines[next((i for i in path if isinstance(i, int)), 0)]
+    )
 
 
 def read_text(file: str, max_bytes: int) -> str:
@@ -148,6 +169,8 @@ def from_yaml(text: str, file: str) -> Document:
     except yaml.YAMLError as problem:
         mark = getattr(problem, "problem_mark", None)
         what = getattr(problem, "problem", None) or str(problem).partition("\n")[0]
+        if "nesting" in what:  # newer parsers have a limit of their own
+            raise _too_deep(file, mark.line + 1 if mark else 1) from None
         message = (
             f"this is not valid YAML: {what}. Indent with spaces, and put quotes around text "
             "that starts with a sign such as ` or *, or holds a colon"

@@ -33,7 +33,7 @@ def digits(value: float) -> str:
 
 
 def by_likeness(word: str, names: Iterable[str]) -> list[tuple[float, str]]:
-    """Each name with its likeness to `word`, from 0 to 1, the most alike first."""
+    """Each name with its likeness to `word`, the most alike first. A unit after it is no blemish."""
     from difflib import SequenceMatcher
 
     def plain(text: str) -> str:
@@ -45,7 +45,8 @@ def by_likeness(word: str, names: Iterable[str]) -> list[tuple[float, str]]:
         matcher.set_seq1(other := plain(name))
         shorter, longer = sorted((wanted, other), key=len)
         extends = len(shorter) > 2 and longer.startswith(shorter)  # "speed", "speed_m_per_s"
-        ranked.append((max(matcher.ratio(), 0.75 * extends), name))
+        likeness = max(matcher.ratio(), 0.75 if extends else 0)
+        ranked.append((1.1 if name.startswith((f"{word} (", f"{word} [")) else likeness, name))
     return sorted(ranked, key=lambda pair: (-pair[0], pair[1]))
 
 
@@ -57,3 +58,7 @@ def nearest(word: str, names: Iterable[str]) -> str | None:
 def did_you_mean(word: str, names: Iterable[str]) -> str:
     name = nearest(word, names)
     return f" (did you mean {name}?)" if name else ""
+
+
+def with_cause(message: str, cause: str | None) -> str:
+    return f"{message}: {cause}" if cause else message

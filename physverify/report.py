@@ -95,3 +95,13 @@ def could_not_check(
         label=what,
         location=location,
     )
+
+
+def our_fault(problem: Exception) -> Result:
+    import traceback
+
+    message = f"physverify itself failed: {type(problem).__name__}: {problem}"
+    result = could_not_check("physverify", message, reason=INTERNAL_ERROR)
+    result.advice = "This says nothing about your solver. Please report it, with the output below."
+    result.output = "".join(traceback.format_exception(problem))
+    return result

@@ -76,6 +76,10 @@ def field_name(path: Path) -> str:
     return "".join(steps).removeprefix(".")
 
 
+def about_field(path: Path, message: str) -> str:
+    return f"{field_name(path)}: {message}" if path else message
+
+
 def validate(value: Any, shape: Shape, document: Document, path: Path = ()) -> None:
     """Raise an InputError that names the first field of `document` that does not fit."""
     what = field_name(path) or "the top level"

@@ -385,14 +385,14 @@ OTHER_KINDS = [
         "reason": "No match.",
     },
     {
-        **{
+
             "kind": "ops",
             "id": "job",
             "version": "1.0.0",
             "name": "Job",
             "description": "",
-            "validation": [],
-        },
+            "validation": []
+        ,
         "parameters": [{"key": "n", "label": "Nodes", "defaultValue": "1", "required": True}],
         "references": [],
         "metadata": {"authors": [{"name": "a group", "role": "curator"}], "tier": "gold"},

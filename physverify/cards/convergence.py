@@ -6,15 +6,18 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from ..checks import EXACT, FAIL, INCONCLUSIVE, PASS, InputError, OrderResult, Result
 from ..mathematics.roundoff import DEFAULT_FLOOR
 from ..mathematics.screening import BLEW_UP, FLAT
 from ..mathematics.slopes import Claim, fit, orders_of
 from ..order import Study, judge_order, number, read_study
 from ..phrases import did_you_mean, listed
+from ..quantities import split_unit
 from ..report import Report
 from .card import Envelope
-from .findings import NO_MATCH, finding, placed, report_on
+from .findings import NO_MATCH, as_mapping, finding, placed, report_on
 from .library import CardLike, card_from
 from .samples import Array, as_samples
 
@@ -58,17 +61,33 @@ def run_convergence_check(
 
 
 def _levels(points: Any) -> tuple[Array, Array]:
-    if isinstance(points, Mapping):
-        names = ["h", "error"] if "h" in points and "error" in points else list(points)
-        if len(names) != 2:
-            raise InputError(f"say which columns are h and error, among {listed(names)}")
-        return as_samples("h", points[names[0]]), as_samples("error", points[names[1]])
+    if hasattr(points, "keys"):
+        return _in_columns(as_mapping("points", points, "h and error to lists"))
     try:
         pairs = [(p["h"], p["error"]) if isinstance(p, Mapping) else tuple(p) for p in points]
         hs, errors = zip(*pairs, strict=True) if pairs else ((), ())
     except (TypeError, ValueError, KeyError):
         raise InputError("a refinement study is a list of [h, error] pairs") from None
     return as_samples("h", hs), as_samples("error", errors)
+
+
+def _in_columns(columns: Mapping[str, Any]) -> tuple[Array, Array]:
+    """`h` or else the count `n`, and `error`; or any two columns."""
+    names = sorted(columns, key=lambda name: "err" in str(name).lower())
+    if "error" in columns and ("h" in columns or "n" in columns):
+        names = ["h" if "h" in columns else "n", "error"]
+    if len(names) != 2:
+        raise InputError(
+            f"say which columns are h (or the count n) and error, among {listed(columns)}"
+        )
+    steps, errors = (as_samples(name, split_unit(columns[name]).value) for name in names)
+    if names[0] == "n":
+        with np.errstate(divide="ignore"):
+            return 1 / steps, errors
+    is_whole = steps.size > 1 and steps.shape == errors.shape and (steps == steps.round()).all()
+    if names[0] != "h" and is_whole and errors[steps.argmax()] < errors[steps.argmin()]:
+        raise InputError(f"{names[0]} looks like a count, not a step size; name its column n, or h")
+    return steps, errors
 
 
 def _judge(study: Study, envelope: Envelope, spread: float) -> OrderResult:

@@ -14,8 +14,8 @@ from ..checks import InputError, Result
 from ..documents import in_memory
 from ..mathematics.evaluation import with_error
 from ..mathematics.factors import constant_ratio, telling_ratio
-from ..mathematics.formula import CONSTANTS, Formula, parse
-from ..phrases import did_you_mean, listed
+from ..mathematics.formula import CONSTANTS, Formula, evaluate, parse
+from ..phrases import did_you_mean, listed, with_cause
 from ..quantities import WrongDimension, convert, precision_of, real_number, split_unit
 from ..report import Report
 from ..shapes import mapping_of, validate
@@ -28,7 +28,8 @@ from .schema import RANGE
 _SAMPLES = 200
 _ULPS = 1000  # another arrangement of the formula rounds otherwise, and may cancel more
 # Editions of CODATA differ by up to about 1e-6, and three-digit constants by a few 1e-3.
-_SAME_CONSTANT, _ROUNDED_CONSTANT = 2e-6, 2.5e-3
+_SAME_CONSTANT, _ROUNDED_CONSTANT = 2e-6, 5e-3
+_STOPPED_SHORT = 1e-9  # an iteration or a series may end this far from its limit
 _SI = {"M": "kg", "L": "m", "T": "s", "E": "J", "Q": "C", "Theta": "K", "N": "mol"}
 
 Inputs = list[dict[str, float]]
@@ -152,15 +153,12 @@ def _judge(
     epsilon = max(precision_of(split_unit(value).value) for value in returned)
     noise = min(_ULPS * epsilon, 32 * 2.0**-23) if epsilon < 1e-6 else 4 * epsilon
 
-    def expected_within(share: float) -> tuple[Array, Array]:
-        errors = {name: noise * np.abs(column) for name, column in columns.items()}
-        errors |= {name: max(share, noise) * abs(x) for name, x in constants.items()}
-        value, error = with_error(formula.root, columns | constants, errors)
-        value = np.broadcast_to(value, got.shape)
-        # 1e-9 admits an iteration or a series that was stopped near round-off.
-        return value, 2 * error + max(noise, 1e-9 if rtol is None else rtol) * np.abs(value)
-
-    expected, allowed = expected_within(_SAME_CONSTANT if rtol is None else 0)
+    errors = {name: noise * np.abs(column) for name, column in columns.items()}
+    share = max(noise, _SAME_CONSTANT) if rtol is None else noise
+    errors |= {name: share * abs(value) for name, value in constants.items()}
+    expected, error = with_error(formula.root, columns | constants, errors)
+    expected = np.broadcast_to(expected, got.shape)
+    allowed = 2 * error + max(noise, _STOPPED_SHORT if rtol is None else rtol) * np.abs(expected)
     defined = np.isfinite(expected)
     if np.count_nonzero(defined) < len(inputs) / 4:
         return found("no-samples", "the card's formula is undefined on most of these ranges")
@@ -185,13 +183,38 @@ def _judge(
     )
     headline = f"differs from {formula.text} at {wrong.sum()} of {defined.sum()} sampled inputs"
     if ratio := constant_ratio(ratios, 10):
-        factor = telling_ratio(ratio, 0)
         headline = f"is {ratio:.6g} times {formula.text} at every sampled input"
-        headline += f": {factor}" if factor else ""
+        headline = with_cause(headline, telling_ratio(ratio))
         found = partial(found, ratio=ratio)
-    if rtol is None and constants and not (miss > expected_within(_ROUNDED_CONSTANT)[1]).any():
+    if rtol is None and _other_constants_fit(formula, columns, constants, got, allowed):
         headline += f"; a rounded or older value of {listed(constants)} could cause this"
         advice = "If that is the cause, give rtol."
         return found("rounded-constants", f"{headline}\n{example}", advice)
     advice = "If it approximates the formula, give rtol; if only on part of its domain, ranges."
     return found("differs-from-formula", f"{headline}\n{example}", advice)
+
+
+def _other_constants_fit(
+    formula: Formula,
+    columns: Mapping[str, Array],
+    constants: Mapping[str, float],
+    got: Array,
+    allowed: Array,
+) -> bool:
+    """Whether slightly different constants make the formula match, by Gauss-Newton steps."""
+
+    def misfit(shares: Array) -> Array:
+        moved = {
+            n: x * (1 + share) for (n, x), share in zip(constants.items(), shares, strict=True)
+        }
+        with np.errstate(all="ignore"):
+            scaled: Array = (evaluate(formula, {**columns, **moved}) - got) / allowed
+        return np.nan_to_num(scaled, posinf=1e30, neginf=-1e30).clip(-1e30, 1e30)
+
+    shares, step = np.zeros(len(constants)), 1e-7
+    for _ in range(4 if constants else 0):
+        here = misfit(shares)
+        slopes = [(misfit(shares + step * unit) - here) / step for unit in np.eye(shares.size)]
+        # Constants that only ever appear as one product leave the system singular.
+        shares = shares - np.linalg.lstsq(np.transpose(slopes), here, rcond=1e-6)[0]
+    return bool(np.all(np.abs(shares) <= _ROUNDED_CONSTANT) and np.all(np.abs(misfit(shares)) <= 1))

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, TextIO, TypeVar
 import click
 
 from ..checks import InputError
-from ..report import INTERNAL_ERROR, Report, could_not_check
+from ..report import Report, could_not_check, our_fault
 from ..reports import FILE_FORMATS, github, render, terminal, text
 
 if TYPE_CHECKING:
@@ -74,11 +74,11 @@ class Output:
             click.echo("physverify: interrupted; no report was written.", err=True)
             sys.exit(_INTERRUPTED)
         except Exception as problem:
-            report = _our_fault(problem)
+            report = Report([our_fault(problem)])
         try:
             self.deliver(report)
         except Exception as problem:
-            report = _our_fault(problem)
+            report = Report([our_fault(problem)])
             self.deliver(report)
         sys.exit(report.exit_code)
 
@@ -146,16 +146,6 @@ def progress_line() -> Iterator[Callable[[Progress], None] | None]:
         yield show
     finally:
         _write(sys.stderr, "\r\x1b[K" if shown else "")
-
-
-def _our_fault(problem: Exception) -> Report:
-    import traceback
-
-    message = f"physverify itself failed: {type(problem).__name__}: {problem}"
-    result = could_not_check("physverify", message, reason=INTERNAL_ERROR)
-    result.advice = "This says nothing about your solver. Please report it, with the output below."
-    result.output = "".join(traceback.format_exception(problem))
-    return Report([result])
 
 
 def _write(stream: TextIO, words: str) -> None:

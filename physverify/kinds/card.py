@@ -12,18 +12,22 @@ from ..cards.schema import RANGE
 from ..checks import Result
 from ..phrases import listed
 from ..report import Report
-from ..shapes import NAME, NUMBER, SWITCH, either, list_of, mapping_of
+from ..shapes import NAME, NUMBER, POSITIVE, SWITCH, either, list_of, mapping_of
 from . import sections, user_code
 from .entry import Entry
 from .sources import ANY_MAPPING, ANY_SOURCE
 
 CARD = either({**NAME, "title": "an id or a path"}, {**ANY_MAPPING, "title": "a card"})
-_FOR_FUNCTION = {"args": list_of(NAME), "ranges": mapping_of(RANGE), "rtol": NUMBER}
+# key -> the keys that go with it
+_OPTIONS = {
+    "function": {"args": list_of(NAME), "ranges": mapping_of(RANGE), "rtol": NUMBER},
+    "refinement": {"scale": POSITIVE, "floor": POSITIVE},
+}
 REQUIRED = {"card": CARD}
 OPTIONAL = {
     **dict.fromkeys(sections.SECTIONS, ANY_SOURCE),
     "function": user_code.FUNCTION,
-    **_FOR_FUNCTION,
+    **{key: shape for options in _OPTIONS.values() for key, shape in options.items()},
     "require_checks": SWITCH,
 }
 _NOT_CONNECTED = (NO_MATCH, "no-samples", "unusable-bound")
@@ -37,8 +41,9 @@ def prepare(entry: Entry) -> Callable[[], Report]:
     }
     if "function" in entry.fields:
         parts["function"] = _prepare_function(entry, card)
-    elif stray := [key for key in _FOR_FUNCTION if key in entry.fields]:
-        raise entry.error("this goes with function, which is not given", stray[0])
+    for owner, options in _OPTIONS.items():
+        if owner not in parts and (stray := [key for key in options if key in entry.fields]):
+            raise entry.error(f"this goes with {owner}, which is not given", stray[0])
     if not parts:
         raise entry.error(
             f"give the values to check, under {listed([*sections.SECTIONS, 'function'])}"

@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import IO
 
 from .. import clock
@@ -43,15 +43,23 @@ def run(words: Sequence[str], folder: str, stdout: IO[bytes] | None = None) -> N
         ).returncode
     except subprocess.TimeoutExpired:
         advice = "If it needs longer, give the entry a timeout."
-        message = f"timed out after {seconds:.1f} s: {shown}"
+        message = f"ran out of time: {shown}"
         raise Stopped(Result(ERROR, message, reason="timeout", advice=advice)) from None
     except (OSError, ValueError) as problem:
         why = getattr(problem, "strerror", problem)
-        raise InputError(
-            f"cannot start {words[0]}: {why}; a path is from the spec's folder"
-        ) from None
+        raise InputError(f"cannot start {words[0]}: {why}; {_remedy(words[0], folder)}") from None
     if code:
         raise Stopped(ended(shown, code))
+
+
+def _remedy(program: str, folder: str) -> str:
+    if "=" in program:
+        return f"to set a variable, write env {program} ..."
+    if not os.path.isfile(os.path.join(folder, program)):
+        return "a path is from the spec's folder"
+    return (
+        f"write python {program}" if program.endswith(".py") else "start it with ./, and chmod +x"
+    )
 
 
 def ended(what: str, code: int) -> Result:
@@ -81,32 +89,43 @@ def printed_by(words: Sequence[str], folder: str) -> Iterator[str]:
 
 
 @contextlib.contextmanager
-def freshly_written(file: str) -> Iterator[None]:
-    """Sets an earlier run's file aside, and puts it back unless a new one takes its place.
+def freshly_written(file: str, write: Callable[[], object]) -> Iterator[None]:
+    """Sets an earlier run's file aside, and puts it back unless `write` makes a new one.
 
     A time stamp would not do: a command may append to the old file, or skip its work.
     """
-    file = os.path.realpath(file)
-    aside = os.path.join(os.path.dirname(file), f".{os.path.basename(file)}.before-physverify")
-    if os.path.exists(file) and not os.path.isfile(file):
+    folder, name = os.path.split(real := os.path.realpath(file))
+    old, failed = (
+        os.path.join(folder, f".{name}.{end}-physverify") for end in ("before", "failed")
+    )
+    if os.path.exists(real) and not os.path.isfile(real):
         raise InputError(f"{file} is not a plain file; name the one that is written")
-    with _only_writer(file):
+    with _only_writer(real):
         try:
-            if os.path.exists(file):
-                os.replace(file, aside)
+            # One that is aside already was left by a run that was killed, and may be the only copy.
+            if os.path.exists(real):
+                os.replace(real, failed if os.path.exists(old) else old)
         except OSError as problem:
             raise InputError(f"cannot set the old {file} aside: {problem.strerror}") from None
         try:
-            yield
-        finally:
+            write()
+            if not os.path.isfile(real) or not os.path.getsize(real):
+                message = f"the run wrote nothing to {file}; an earlier run's file does not count"
+                raise Stopped(Result(ERROR, message, reason="no-output"))
+        except BaseException as problem:
+            if os.path.exists(old):
+                note = f"\nThe old {file} was set aside for the run, and is back."
+                if os.path.exists(real):
+                    os.replace(real, failed)
+                    note += f" This run's is {os.path.basename(failed)}."
+                os.replace(old, real)
+                if isinstance(problem, Stopped):
+                    problem.result.message += note
+            raise
+        for leftover in (old, failed):
             with contextlib.suppress(FileNotFoundError):
-                os.remove(aside) if os.path.exists(file) else os.replace(aside, file)
-
-
-def require_written(file: str) -> None:
-    if not os.path.exists(file):
-        message = f"the run did not write {file}; a file from an earlier run does not count"
-        raise Stopped(Result(ERROR, message, reason="no-output"))
+                os.remove(leftover)
+        yield
 
 
 @contextlib.contextmanager

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 from collections.abc import Callable, Mapping
@@ -11,15 +12,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from .. import documents
 from ..checks import InputError
 from ..documents import Document, in_memory
+from ..phrases import shown
 from ..quantities import Quantity, split_unit
 
 if TYPE_CHECKING:
     from ..tables.table import Found
 
-_END_BYTES = 2**24  # of a log, in which JSON and `name = value` lines are looked for
+_SEARCHED_BYTES = 2**24  # a larger file that has tables is not searched for anything else
+_JSON_START = re.compile(r'^\s?(?:\{\s*"|\[\s*[\[{])', re.MULTILINE)
 _ASSIGNMENT = re.compile(
-    r"^[ \t#!]{0,80}([^\W\d][^=:\n]{0,80})[=:][ \t]{0,80}"
-    r"(\S{1,80})( [^\s(]\S{0,30})?[ \t\r]{0,80}$",
+    r"^[ \t#!]{0,80}([^\W\d][^=:\n]{0,80})[=:][ \t]{0,80}(\S{1,80})"
+    r"(?: ?(?:\+/?-|±) ?\S{1,30})?((?: [^\s(=][^\s=]{0,30}){0,3})[ \t\r]{0,80}$",
     re.MULTILINE,
 )
 
@@ -28,7 +31,7 @@ class Contents(NamedTuple):
     name: str
     data: Any  # of JSON, YAML or a function; None for other files
     tables: Callable[[], list[Found]]
-    end: str = ""  # of a text file
+    text: str = ""  # of a text file
 
     def by_key(self) -> dict[str, Any] | None:
         """The document's own keys, with those of nested mappings as `outer.inner`."""
@@ -45,50 +48,63 @@ class Contents(NamedTuple):
         return flat
 
     def assignments(self) -> dict[str, Any]:
-        """From lines such as `energy = -1.5 eV`; the last of a name counts, even if damaged."""
+        """Columns from lines such as `energy = -1.5 eV`. A damaged value stays in, as text."""
         from ..tables.cells import Spelling
 
-        spelling, values = Spelling([], None), {}
-        for name, number, unit in _ASSIGNMENT.findall(self.end):
+        spelling = Spelling([], None)
+        found: dict[str, list[Quantity]] = {}
+        for name, number, unit in _ASSIGNMENT.findall(self.text):
             try:
-                value: Any = Quantity(spelling.value(number), unit.strip() or None)
+                value = Quantity(spelling.value(number), unit.strip() or None)
             except ValueError:
-                value = number + unit
-            values[" ".join(name.split())] = value
-        return values
+                value = Quantity(number + unit)
+            found.setdefault(" ".join(name.split()), []).append(value)
+        columns = {}
+        for name, values in found.items():
+            numbers, units = zip(*values, strict=True)
+            is_alike = len(set(units)) == 1
+            columns[name] = Quantity(list(numbers), units[0]) if is_alike else values
+        return columns
 
 
 def in_values(data: Any) -> Contents:
-    if data is None:
+    if not isinstance(data, Mapping | list) and not getattr(data, "ndim", 0):
         raise InputError(
-            "the function returned None; return the values, or name the file it writes"
+            f"the function returned {shown(data)}; return a mapping such as {{'energy': value}}, "
+            "or name the file that it writes"
         )
     return _in_document(in_memory(data))
 
 
 def in_file(file: str, name: str | None = None) -> Contents:
     """`name` stands for a temporary file in messages. Text is read now, as the file may go."""
-    if file.lower().endswith((".json", *documents.YAML_SUFFIXES)):
+    if file.lower().endswith(documents.DATA_SUFFIXES):
         return _in_document(documents.read_data(file))
     from .. import tables
 
     name = name or file
-    end = _end_of(file) if tables.is_text(file) else ""
-    # A program may log first, and print its results as JSON last.
-    starts = [
-        match.start() for match in re.finditer(r'^\s?(?:\{\s*"|\[\s*[\[{])', end, re.MULTILINE)
-    ]
-    for start in dict.fromkeys(
-        starts[:1] + starts[-1:] if end.rstrip().endswith(("}", "]")) else []
-    ):
-        try:
-            return _in_document(
-                documents.from_json("\n" * end.count("\n", 0, start) + end[start:], name)
-            )
-        except InputError:
-            continue
     found = tables.find_tables(file, name)
-    return Contents(name, None, lambda: found, end)
+    most = _SEARCHED_BYTES if found else documents.MAX_JSON_DATA_BYTES
+    if not tables.is_text(file) or os.path.getsize(file) > most:
+        return Contents(name, None, lambda: found)
+    with open(file, encoding="utf-8-sig", errors="replace") as stream:
+        text = stream.read(most)
+    # The lines of indented JSON can look like rows, so JSON that ends the text comes first.
+    if (not found or text.rstrip().endswith(("}", "]"))) and (document := _json_in(text, name)):
+        return _in_document(document)
+    return Contents(name, None, lambda: found, text)
+
+
+def _json_in(text: str, name: str) -> Document | None:
+    """A program may log before and after it prints its results."""
+    if rows := documents.from_json_lines(text, name):
+        return rows
+    if start := _JSON_START.search(text):
+        end = max(text.rfind("}"), text.rfind("]")) + 1
+        with contextlib.suppress(InputError):
+            blank = "\n" * text.count("\n", 0, start.start())
+            return documents.from_json(blank + text[start.start() : end], name)
+    return None
 
 
 def _in_document(document: Document) -> Contents:
@@ -99,12 +115,3 @@ def _tables(document: Document) -> list[Found]:
     from ..tables.structured import in_data
 
     return in_data(document)
-
-
-def _end_of(file: str) -> str:
-    try:
-        with open(file, "rb") as stream:
-            stream.seek(max(0, os.path.getsize(file) - _END_BYTES))
-            return stream.read(_END_BYTES).decode("utf-8-sig", errors="replace")
-    except OSError as problem:
-        raise documents.unreadable(file, problem) from None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ..checkers.data import KEYS, DataChecks
+from ..data.claims import KEYS, DataChecks
 from ..report import Report
 from ..shapes import Shape
 from .entry import Entry
@@ -20,6 +20,7 @@ def prepare(entry: Entry) -> Callable[[], Report]:
 
     def run() -> Report:
         with entry.blaming():
-            return source.noted(checks.run(source.columns(checks.fit)))
+            names, everything = checks.wanted
+            return source.noted(checks.run(source.columns(names, everything=everything)))
 
     return run

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ..checks import InputError
 from ..documents import Document, Path
-from ..shapes import field_name
+from ..shapes import about_field
 
 
 class Surroundings(NamedTuple):
@@ -27,8 +27,7 @@ class Entry(NamedTuple):
     around: Surroundings
 
     def error(self, message: str, *path: str | int) -> InputError:
-        field = f"{field_name(path)}: " * bool(path)
-        return self.document.error(field + message, (*self.path, *path))
+        return self.document.error(about_field(path, message), (*self.path, *path))
 
     @contextlib.contextmanager
     def blaming(self, *path: str | int) -> Iterator[None]:

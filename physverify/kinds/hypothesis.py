@@ -22,4 +22,11 @@ def prepare(entry: Entry) -> Callable[[], Report]:
         card = card_from(fields["card"], "hypothesis", folder)
     with entry.blaming("corpus"):
         corpus = cards_from(fields["corpus"], folder) if "corpus" in fields else None
-    return lambda: run_hypothesis_checks(card, corpus, symbolic=fields.get("symbolic", True))
+
+    def run() -> Report:
+        results = run_hypothesis_checks(card, corpus, symbolic=fields.get("symbolic", True)).results
+        claims = [result for result in results if result.reason != "cards-exist"]
+        # That the cards it cites exist must not make a run count as having tested something.
+        return Report(results if not claims or any(each.tested for each in claims) else claims)
+
+    return run

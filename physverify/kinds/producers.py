@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from . import user_code
@@ -29,9 +30,8 @@ def prepare(keys: Mapping[str, Any], around: Surroundings) -> Callable[[], Conte
 
     def produce() -> Contents:
         if file:
-            with commands.freshly_written(file):
-                commands.run(words, around.folder) if words else call()
-                commands.require_written(file)
+            write = partial(commands.run, words, around.folder) if words else call
+            with commands.freshly_written(file, write):
                 return in_file(file)
         if not words:
             return in_values(call())

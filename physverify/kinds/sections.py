@@ -25,7 +25,7 @@ def columns_used(key: str, card: Card) -> list[str]:
     return {
         "output": list(card.envelopes),
         "series": list(dict.fromkeys(part["of"] for part in parts)),
-        "refinement": ["h", "error"],
+        "refinement": ["h", "n", "error"],
         "methods": list(card.get("crossMethodTolerances")),
     }[key]
 
@@ -36,15 +36,14 @@ def _output(entry: Entry, written: Any, card: Card) -> Checker:
 
 
 def _series(entry: Entry, written: Any, card: Card) -> Checker:
-    source, needed = Source(written, entry, "series"), set(columns_used("series", card))
-    return lambda: source.noted(
-        physverify.run_series_checks(source.columns(needed.issubset, card), card)
-    )
+    source, needed = Source(written, entry, "series"), columns_used("series", card)
+    return lambda: source.noted(physverify.run_series_checks(source.columns(needed, card), card))
 
 
 def _refinement(entry: Entry, written: Any, card: Card) -> Checker:
     source = Source(written, entry, "refinement")
-    return lambda: source.noted(physverify.run_convergence_check(source.pairs(), card))
+    sizes = {key: entry.fields[key] for key in ("scale", "floor") if key in entry.fields}
+    return lambda: source.noted(physverify.run_convergence_check(source.pairs(), card, **sizes))
 
 
 def _methods(entry: Entry, written: Any, card: Card) -> Checker:

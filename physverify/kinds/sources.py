@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping
-from functools import partial
+from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any
 
 from ..checks import InputError
@@ -50,11 +49,13 @@ ANY_SOURCE = either(
     {**NAME, "title": "a path"},
 )
 
-Fits = Callable[[Collection[str]], bool]
-
 
 def is_source(written: Any) -> bool:
-    return isinstance(written, Mapping) and any(key in written for key in (*_ORIGINS, "columns"))
+    if not isinstance(written, Mapping):
+        return False
+    return any(key in written for key in (*_ORIGINS, "columns")) or isinstance(
+        written.get("units"), Mapping
+    )
 
 
 class Source:
@@ -78,55 +79,48 @@ class Source:
             self.produce = producers.prepare(written, entry.around)
 
     def noted(self, report: Report) -> Report:
-        report.results[-1].message += "".join(f"\nNote: {note}" for note in self.notes)
+        report.results[-1].message += "".join(
+            f"\nNote: {note}" for note in dict.fromkeys(self.notes)
+        )
         return report
 
     def values(self, wanted: Collection[str], card: Card) -> dict[str, Any]:
         """Single values by key: a document's, or those of one row of a table."""
-
-        def fits(names: Collection[str]) -> bool:
-            return any(key in names for key in wanted)
-
         contents = self.produce()
-        in_table = contents.end and any(self._fit(fits, t.names) for t in contents.tables())
-        if contents.end and not in_table and "table" not in self.keys:
-            assigned = contents.assignments()
-            if assigned and (self._fit(fits, assigned) or not contents.tables()):
-                contents = contents._replace(data=assigned)
-        columns = self._columns(contents, fits, card)
-        if not hasattr(columns, "notes") and "row" not in self.keys:
+        columns = self._columns(contents, wanted, card)
+        if isinstance(contents.data, Mapping) and not self.keys.keys() & {"row", "table"}:
             return columns
-        row = self.keys.get("row", "last")
-        values: dict[str, Any] = {}
-        for key, column in columns.items():
-            numbers, unit = split_unit(column)
-            if hasattr(numbers, "__len__") and not isinstance(numbers, str | Mapping):
-                position = {"first": 1, "last": len(numbers)}.get(row, row)
-                if not 1 <= position <= len(numbers):
-                    raise InputError(f"{key} has {len(numbers)} rows, so there is no row {row}")
-                if "row" not in self.keys and position > 1 and not values:
-                    self.notes.append(f"only the last of {position:,} rows was checked")
-                numbers = numbers[position - 1]
-            values[key] = Quantity(numbers, unit) if unit else numbers
-        return values
+        return {key: self._in_row(key, column, key in wanted) for key, column in columns.items()}
 
-    def columns(self, fits: Fits, card: Card | None = None) -> dict[str, Any]:
-        return self._columns(self.produce(), fits, card)
+    def _in_row(self, key: str, column: Any, is_used: bool) -> Any:
+        numbers, unit = split_unit(column)
+        if is_used and hasattr(numbers, "__len__") and not isinstance(numbers, str | Mapping):
+            row = self.keys.get("row", "last")
+            position = {"first": 1, "last": len(numbers)}.get(row, row)
+            if not 1 <= position <= len(numbers):
+                raise InputError(f"{key} has {len(numbers)} rows, so there is no row {row}")
+            if "row" not in self.keys and position > 1:
+                self.notes.append(f"only the last of {position:,} rows was checked")
+            numbers = numbers[position - 1]
+        return Quantity(numbers, unit) if unit else numbers
+
+    def columns(
+        self, wanted: Collection[str], card: Card | None = None, *, everything: bool = False
+    ) -> dict[str, Any]:
+        return self._columns(self.produce(), wanted, card, everything)
 
     def pairs(self) -> Any:
         contents = self.produce()
         if contents.data is not None and not self.keys.keys() & {"columns", "table"}:
             return contents.data
-        return self._columns(
-            contents, lambda names: len(names) == 2 or {"h", "error"} <= set(names), None
-        )
+        return self._columns(contents, ("h", "n", "error"), None)
 
     def by_method(self) -> Any:
         """A document of outputs by method, or a table with a row for each."""
         contents = self.produce()
         if isinstance(contents.data, Mapping) and not self.keys.keys() & {"columns", "units"}:
             return contents.data
-        table = self._columns(contents, bool, None)
+        table = self._columns(contents, (), None)
         first, *others = table
         is_text = hasattr(table[first], "dtype") and table[first].dtype.kind in "UO"
         if not is_text or len(set(table[first])) < len(table[first]):
@@ -139,22 +133,29 @@ class Source:
             for row, method in enumerate(table[first])
         }
 
-    def _fit(self, fits: Fits, names: Collection[str]) -> bool:
-        """Whether columns of these names will do, once they are renamed."""
+    def _columns(
+        self,
+        contents: Contents,
+        wanted: Collection[str],
+        card: Card | None,
+        everything: bool = False,
+    ) -> dict[str, Any]:
+        """A document's own keys, a table, or a log's `name = value` lines: the first to have most."""
         picked = self.keys.get("columns", {})
-        exist = (c in names or (isinstance(c, int) and c <= len(names)) for c in picked.values())
-        return all(exist) and fits([*names, *picked])
+        names = {*(name for name in wanted if name not in picked), *picked.values()}
+        columns = None if "table" in self.keys else contents.by_key()
+        if columns is None and contents.text and "table" not in self.keys:
+            in_tables = {name for each in contents.tables() for name in each.names}
+            if names.isdisjoint(in_tables) and (assigned := contents.assignments()):
+                columns = assigned if not in_tables or not names.isdisjoint(assigned) else None
+        elif columns is not None and _holds_tables(columns):
+            in_tables = {name for each in contents.tables() for name in each.names}
+            columns = None if len(names & in_tables) > len(names & columns.keys()) else columns
+        if columns is None:
+            from ..tables import Wanted, choose
 
-    def _columns(self, contents: Contents, fits: Fits, card: Card | None) -> dict[str, Any]:
-        fit = partial(self._fit, fits)
-        columns = contents.by_key() if "table" not in self.keys else None
-        has_lists = columns is None or any(isinstance(value, list) for value in columns.values())
-        if columns is None or (
-            has_lists and not fit(columns) and any(fit(t.names) for t in contents.tables())
-        ):
-            from ..tables import choose
-
-            columns = choose(contents.tables(), self.keys.get("table"), fit, contents.name)
+            table = self.keys.get("table")
+            columns = choose(contents.tables(), table, Wanted(names, everything), contents.name)
             self.notes += columns.notes
         self._rename(columns, card)
         return columns
@@ -179,3 +180,12 @@ class Source:
             unit = written.get(key) or (card and card.unit_of(key) and in_file.get(origin))
             if unit and split_unit(columns[key]).unit is None:
                 columns[key] = Quantity(columns[key], unit)
+
+
+def _holds_tables(columns: Mapping[str, Any]) -> bool:
+    """Lists of rows, or columns that are nested under another key."""
+    return any(
+        isinstance(value, list)
+        and ("." in key or any(isinstance(x, list | dict) for x in value[:1]))
+        for key, value in columns.items()
+    )

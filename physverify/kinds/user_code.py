@@ -63,6 +63,8 @@ def _plain(value: Any) -> Any:
         value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     elif hasattr(value, "_asdict"):
         value = value._asdict()
+    elif hasattr(value, "columns") and any(getattr(getattr(value, "index", None), "names", ())):
+        value = value.reset_index()  # a data frame's named index is a column too
     names = getattr(getattr(value, "dtype", None), "names", None)
     if names or (hasattr(value, "keys") and not hasattr(value, "dtype")):
         return {str(key): _plain(value[key]) for key in names or value.keys()}

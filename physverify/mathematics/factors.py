@@ -60,7 +60,7 @@ def telling_factor(value: float, low: float, high: float) -> str | None:
     return f"{sign}too {'large' if above else 'small'} by a factor of {' or '.join(words)}"
 
 
-def telling_ratio(ratio: float, within: float) -> str | None:
+def telling_ratio(ratio: float, within: float = 0.0) -> str | None:
     """The same for a measured ratio, which is known to the share `within`."""
     within = min(max(within, 1e-3), 0.05)  # rounded constants are common in a conversion
     return telling_factor(ratio, 1 - within, 1 + within)

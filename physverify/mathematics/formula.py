@@ -83,6 +83,12 @@ def named(name: str) -> Formula:
     return Formula(name, Node("name", name, (), 0, len(name)))
 
 
+def names_in(text: str) -> list[str]:
+    """The words that could be names, whether or not the text is a formula."""
+    tokens = _TOKEN.finditer(text[:MAX_LENGTH])
+    return [token[0].strip("`") for token in tokens if token.lastgroup == "name"]
+
+
 def walk(node: Node) -> Iterator[Node]:
     yield node
     for child in node.args:
@@ -133,6 +139,10 @@ class _Parser:
         token = self.next
         if token.kind == "end":
             self.refuse("the formula ends too soon; a value or a bracket is missing", token)
+        if token.text in ("or", "not"):
+            self.refuse(
+                f"conditions are joined only by and; for {token.text}, use two checks", token
+            )
         if token.kind != "operator" or token.text == "(":
             self.refuse(
                 "an operator is missing; write products with *, and put a name that has spaces "

@@ -44,7 +44,9 @@ def prove(claim: Mapping[str, Any]) -> Outcome:
     method = next(method for method in _METHODS if method in claim)
     general = _Algebra(claim, positive=False)
     outcome = _attempt(method, general)
-    if outcome[0] in (PROVED, UNTESTABLE) or (outcome[0] == REFUTED and general.sees_signs):
+    if outcome[0] in (PROVED, UNTESTABLE) or (
+        outcome[0] == REFUTED and (general.sees_signs or general.is_certain)
+    ):
         return outcome
     reason, message = _attempt(method, _Algebra(claim, positive=True))
     if reason != PROVED:
@@ -70,12 +72,14 @@ class _Algebra:
     def __init__(self, claim: Mapping[str, Any], *, positive: bool) -> None:
         self.claim, self.positive = claim, positive
         self.declared = {*claim["declared"], *claim.get("target_symbols", ())}
-        self.sees_signs = self.rounded = False
+        self.varied: set[str] = set()  # these take the claim's values, of either sign
+        self.sees_signs = self.rounded = self.is_certain = False
         self.doubt = ""  # a sign of a slip in the claim's names, which makes a mismatch no proof
 
     def symbol(self, name: str) -> Any:
         self.declared.add(name)
-        return sympy.Symbol(name, positive=True) if self.positive else sympy.Symbol(name, real=True)
+        is_positive = self.positive and name not in self.varied
+        return sympy.Symbol(name, positive=True) if is_positive else sympy.Symbol(name, real=True)
 
     def read(self, text: str, *, comparison: bool = False) -> Any:
         root = parse(text, comparison=comparison).root
@@ -112,6 +116,7 @@ class _Algebra:
     def formula_in(self, names: Iterable[str]) -> Any:
         """The hypothesis' own formula, which must depend on the symbols that the claim varies."""
         self.declared.update(names)
+        self.varied.update(names)
         used = parse(self.claim["expr"]).names
         if absent := [name for name in names if name not in used]:
             if len(absent) == len(list(names)):
@@ -219,6 +224,7 @@ def _solve(algebra: _Algebra, block: Mapping[str, Any]) -> Outcome:
 def _fixed_point(algebra: _Algebra, block: Mapping[str, Any]) -> Outcome:
     states = [equation["of"] for equation in block["system"]]
     algebra.declared.update(states, block["solveFor"], block.get("parameters", ()))
+    algebra.varied.update(algebra.claim["target"])
     point = _values(algebra, algebra.claim["target"])
     if absent := [name for name in block["solveFor"] if name not in algebra.claim["target"]]:
         algebra.doubt = f"target.point gives no {listed(absent)}"
@@ -228,15 +234,12 @@ def _fixed_point(algebra: _Algebra, block: Mapping[str, Any]) -> Outcome:
         what = f"at that point, the rate of {equation['of']} is"
         outcomes.append(algebra.compare(what, rate, sympy.S.Zero))
     for text in block.get("conditions", ()):
-        if sympy.simplify(_at(algebra.read(text, comparison=True), point)) is sympy.false:
-            # If only our own assumption of positive symbols makes it false, it proves nothing.
-            free = _Algebra(algebra.claim, positive=False)
-            free.declared = algebra.declared
-            on_parameters = not free.read(text, comparison=True).has(
-                *_values(free, algebra.claim["target"])
-            )
-            reason = UNPROVED if algebra.positive and on_parameters else REFUTED
-            outcomes.append((reason, f"the condition {text} is false at that point"))
+        condition = algebra.read(text, comparison=True)
+        # With symbols taken as positive, a condition on them alone may be false by our doing.
+        is_tested = not algebra.positive or condition.has(*point)
+        if is_tested and sympy.simplify(_at(condition, point)) is sympy.false:
+            outcomes.append((REFUTED, f"the condition {text} is false at that point"))
+            algebra.is_certain = not algebra.positive
     worst = [
         outcome for reason in (REFUTED, UNPROVED) for outcome in outcomes if outcome[0] == reason
     ]

@@ -6,6 +6,8 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
+from ..kinds import KINDS
+
 _SPEC_SUFFIXES = (".py", ".yaml", ".yml")
 _SKIPPED_FOLDERS = {
     "__pycache__",
@@ -99,7 +101,10 @@ def _looks_like_spec(path: str, *, named_like_one: bool) -> bool:
     if named_like_one and b"physverify" in source:
         return True
     if not path.endswith(".py"):
-        return re.search(rb"(?m)^(\xef\xbb\xbf)?\W?checks\W?:", source) is not None
+        # A slip in the top-level key must not make a spec vanish.
+        has_entry = re.search(rb"\bkind\W?: *\W?(%s)\b" % "|".join(KINDS).encode(), source)
+        has_key = re.search(rb"(?m)^(\xef\xbb\xbf)?\W?checks\W?:", source)
+        return bool(has_key or (named_like_one and has_entry))
     return b"checks" in source and _defines_checks(source)
 
 

@@ -9,12 +9,12 @@ from importlib import import_module
 from typing import Any
 
 from .. import documents
-from ..checks import ERROR, Check, InputError, Result
+from ..checks import ERROR, Check, InputError, Result, Stopped
 from ..documents import Document, Path
 from ..kinds import KINDS
 from ..kinds.entry import Entry, Surroundings
 from ..mathematics.formula import constant
-from ..report import BAD_INPUT, Report
+from ..report import BAD_INPUT, Report, our_fault
 from ..shapes import (
     ANYTHING,
     FORMULA,
@@ -107,3 +107,7 @@ def _run(check: Callable[[], Report]) -> Result | Report:
         return check()
     except InputError as problem:
         return Result(ERROR, str(problem), reason=BAD_INPUT, location=problem.location)
+    except Stopped as stopped:
+        return stopped.result
+    except Exception as problem:  # the user's own arrive as Stopped
+        return our_fault(problem)

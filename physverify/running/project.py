@@ -21,7 +21,12 @@ _ARRAY = "$array"
 def in_project(python: str | None, function: Callable[..., Any], *arguments: Any) -> Any:
     """The arguments and the result must be JSON's types, or NumPy's."""
     if python is None:
-        return function(*arguments)
+        try:
+            return function(*arguments)
+        except InputError:
+            raise
+        except Exception as problem:
+            raise Stopped(from_exception(problem)) from None
     import subprocess
     import tempfile
 

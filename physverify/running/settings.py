@@ -28,7 +28,7 @@ class Settings(NamedTuple):
     python: str | None = None
     functional: tuple[str, ...] = ()
     cards: tuple[str, ...] = ()
-    tables: tuple[str, ...] = ()  # the configuration, if it holds checks and no spec was named
+    tables: tuple[str, ...] = ()  # the configuration, if it holds checks and the whole project runs
 
 
 def load(flags: Mapping[str, Any]) -> Settings:
@@ -37,7 +37,10 @@ def load(flags: Mapping[str, Any]) -> Settings:
     for file in _pyprojects():
         if (document := read_configuration(file)) is not None:
             values = {"project": os.path.dirname(file) or ".", **_configured(document)}
-            if not flags.get("specs") and any(kind in document.data for kind in KINDS):
+            named = map(os.path.realpath, flags.get("specs") or [values["project"]])
+            if os.path.realpath(values["project"]) in named and any(
+                kind in document.data for kind in KINDS
+            ):
                 values["tables"] = (file,)
             break
     for key, value in flags.items():

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
 from .. import documents
 from ..checks import InputError
 from ..phrases import counted, listed
-from .table import MAX_BYTES, Found, Table
+from .table import MAX_BYTES, Found, Table, Wanted
+
+__all__ = ["Wanted", "choose", "find_tables", "is_text", "read_table"]
 
 # suffix -> the module and function that find the tables; any other file is text
 _FORMATS = {
-    **dict.fromkeys((".json", *documents.YAML_SUFFIXES), ("structured", "in_document")),
+    **dict.fromkeys(documents.DATA_SUFFIXES, ("structured", "in_document")),
     **dict.fromkeys((".npy", ".npz"), ("arrays", "in_numpy")),
     **dict.fromkeys((".h5", ".hdf5", ".hdf", ".he5"), ("arrays", "in_hdf5")),
     **dict.fromkeys((".nc", ".nc4", ".cdf", ".netcdf"), ("arrays", "in_netcdf")),
@@ -56,20 +58,39 @@ def find_tables(file: str, name: str | None = None) -> list[Found]:
     return found
 
 
-def choose(
-    found: Sequence[Found], table: int | str | None, fits: Callable[[list[str]], bool], file: str
-) -> Table:
-    """The table asked for, or else the only one whose columns fit. A gate does not guess."""
-    if table is None:
-        fitting = [number for number, each in enumerate(found, 1) if fits(each.names)]
-        if len(fitting) != 1 and len(found) > 1:
-            have = f"tables {listed(fitting)} have" if fitting else "none of its tables has"
-            raise InputError(
-                f"{file} is ambiguous: {have} the columns needed; choose one with table: N, "
-                f"or --table N\n{overview(found)}"
-            )
-        table = fitting[0] if fitting else 1
-    return numbered(found, len(found) if table == "last" else table, file).load()
+def choose(found: Sequence[Found], table: int | str | None, wanted: Wanted, file: str) -> Table:
+    """The table asked for, or else the columns wanted, wherever they are. A gate does not guess."""
+    if table is not None or len(found) < 2:
+        return numbered(found, len(found) if table == "last" else table or 1, file).load()
+    shares = [[name for name in each.names if name in wanted.names] for each in found]
+    used = [each.names for each in found] if wanted.everything else shares
+    names = [name for each in used for name in each]
+    if names and len(set(names)) == len(names):
+        return _merged([each.load() for each, some in zip(found, used, strict=True) if some], used)
+    most = max(map(len, shares))
+    best = [number for number, share in enumerate(shares, 1) if len(share) == most]
+    if len(best) > 1:
+        why = f"tables {listed(best)} have" if most or wanted.everything else "no table has"
+        raise InputError(
+            f"{file} is ambiguous: {why} the columns needed; choose one with table: N, "
+            f"or --table N\n{overview(found)}"
+        )
+    chosen = found[best[0] - 1].load()
+    chosen.notes.append(
+        f"only table {best[0]} of {len(found)} was checked, as it has the most of the columns"
+    )
+    return chosen
+
+
+def _merged(tables: list[Table], used: list[list[str]]) -> Table:
+    if len(tables) == 1:
+        return tables[0]
+    merged = Table({}, tables[0].file)
+    for table, names in zip(tables, filter(None, used), strict=True):
+        merged |= {name: table[name] for name in names if name in table}
+        merged.units |= table.units
+        merged.notes += table.notes
+    return merged
 
 
 def numbered(found: Sequence[Found], number: Any, file: str) -> Found:
@@ -84,7 +105,8 @@ def numbered(found: Sequence[Found], number: Any, file: str) -> Found:
 
 
 def overview(found: Sequence[Found]) -> str:
+    places = (f", from line {each.line}" if each.line else "" for each in found)
     return "\n".join(
-        f"table {number}{f', from line {each.line}' * bool(each.line)}: {listed(each.names)}"
-        for number, each in enumerate(found[:10], 1)
+        f"table {number}{place}: {listed(each.names)}"
+        for number, (each, place) in enumerate(zip(found[:10], places, strict=False), 1)
     )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
 MAX_BYTES = 2**33  # of a file, and of the arrays that a compressed one unpacks to
@@ -32,6 +32,13 @@ class Found(NamedTuple):
     names: list[str]
     load: Callable[[], Table]
     line: int = 0
+
+
+class Wanted(NamedTuple):
+    """The columns that a check could use."""
+
+    names: Collection[str]
+    everything: bool = False
 
 
 def distinct_names(names: Iterable[str]) -> tuple[list[str], list[str]]:

@@ -9,7 +9,7 @@ from typing import Any
 from ..cards.findings import as_mapping, finding, report_on
 from ..checks import InputError, Result
 from ..documents import Document, Path, in_memory
-from ..mathematics.formula import CONSTANTS, Formula, constant, named, parse
+from ..mathematics.formula import CONSTANTS, Formula, constant, named, names_in, parse
 from ..phrases import did_you_mean, listed
 from ..report import Report
 from ..shapes import (
@@ -17,8 +17,8 @@ from ..shapes import (
     NAME,
     SWITCH,
     Shape,
+    about_field,
     either,
-    field_name,
     list_of,
     mapping_of,
     one_of,
@@ -26,8 +26,11 @@ from ..shapes import (
     record,
     validate,
 )
-from .data_columns import Columns, Untestable
-from .data_rules import RULES, Assertion
+from ..tables import choose, find_tables
+from ..tables.table import Wanted
+from .assertion import Assertion
+from .columns import Columns, Untestable
+from .rules import RULES
 
 _TOLERANCES = {"rtol": FORMULA, "atol": FORMULA}
 _SCALED = {**_TOLERANCES, "scale": FORMULA}
@@ -64,9 +67,7 @@ def run_data_checks(table: Mapping[str, Any] | str | os.PathLike[str], **claims:
     validate(claims, record({}, KEYS), in_memory(claims), ())
     checks = DataChecks(claims, in_memory(claims), ())
     if isinstance(table, str | os.PathLike):
-        from ..tables import choose, find_tables
-
-        table = choose(find_tables(os.fspath(table)), None, checks.fit, os.fspath(table))
+        table = choose(find_tables(os.fspath(table)), None, checks.wanted, os.fspath(table))
     return checks.run(as_mapping("table", table, "names to columns"))
 
 
@@ -81,14 +82,13 @@ class DataChecks:
         if not self.written:
             raise self._error(f"nothing is asserted; add one of {listed(RULES)}", ())
 
-    def fit(self, names: Collection[str]) -> bool:
-        """Whether a table with these columns has all that the formulas need."""
-        try:
-            self._where(names)
-            list(self._assertions(names))
-        except InputError:
-            return False
-        return True
+    @property
+    def wanted(self) -> Wanted:
+        texts = [self.claims.get("where", "")]
+        for _, _, subject, options in self.written:
+            texts += [subject or "", *(str(options.get(key, "")) for key in _FORMULA_OPTIONS)]
+        names = {*texts, *(name for text in texts for name in names_in(text))}
+        return Wanted(names, everything=any(subject is None for _, _, subject, _ in self.written))
 
     def run(self, table: Mapping[str, Any]) -> Report:
         where, assertions = self._where(table), list(self._assertions(table))
@@ -105,8 +105,7 @@ class DataChecks:
         )
 
     def _error(self, message: str, path: Path) -> InputError:
-        field = f"{field_name(path)}: " * bool(path)
-        return self.document.error(field + message, (*self.path, *path))
+        return self.document.error(about_field(path, message), (*self.path, *path))
 
     def _number(self, value: Any, path: Path) -> float:
         try:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from enum import Enum, auto
 from numbers import Real
 from typing import Any
 
@@ -23,9 +24,18 @@ from ..mathematics.formula import Formula
 from ..phrases import listed
 from ..quantities import split_unit
 
-USUAL_DIGITS, FEWEST_DIGITS = 6, 4  # %g prints six; some codes print four
-_TRUE_DIGITS_OF_SINGLE, _MOST_DIGITS_OF_SINGLE = 7, 9
+_USUAL_DIGITS, _FEWEST_DIGITS = 6, 4  # %g prints six; some codes print four
+_MOST_DIGITS_OF_SINGLE = 9
+_SINGLE_ROUND_OFF = relative_round_off(np.float32(1))
 _INSPECTED = 200  # values of a column, for the digits that it was printed with
+
+
+class Rounding(Enum):
+    """How coarsely a table's numbers are supposed to have been rounded."""
+
+    USUAL = auto()  # to the digits that they show, and at least six
+    SHORT = auto()  # to the digits that they show, if that is four or five
+    SINGLE = auto()  # that, and worked out in single precision unless they show otherwise
 
 
 class Untestable(Exception):
@@ -81,14 +91,13 @@ class Columns:
         """That of its largest term in any row, which does not vanish when terms cancel."""
         return _largest(largest_term(formula.root, self._inputs(formula)))
 
-    def noise(self, formula: Formula, fewest_digits: int | None = None) -> Any:
-        """What round-off can do to the formula, and with `fewest_digits`, rounding in print too."""
+    def noise(self, formula: Formula, rounding: Rounding, *, printed: bool = True) -> Any:
+        """What round-off, and unless not `printed` the digits left out, can do to the formula."""
         inputs, errors = self._inputs(formula), {}
         for name in inputs.keys() - self.parameters.keys():
             column = inputs[name]
-            errors[name] = relative_round_off(column) * np.abs(column)
-            if fewest_digits:
-                errors[name] = errors[name] + _print_rounding(column, fewest_digits)
+            share, last_digit = _precision(column, rounding)
+            errors[name] = share * np.abs(column) + (last_digit / 2 if printed else 0)
         return with_error(formula.root, inputs, errors)[1]
 
     def round_off(self, formula: Formula) -> float:
@@ -120,12 +129,10 @@ class Columns:
         columns = {name: self._column(name) for name in formula.names if name in self.table}
         # A single value beside columns is a constant; a list of one is a column cut short.
         sizes = {n: c.size for n, c in columns.items() if not isinstance(self.table[n], Real)}
-        if len({*sizes.values(), *[length] * bool(length)}) > 1:
+        if len({*sizes.values(), *([length] if length else [])}) > 1:
             found = listed(f"{name} has {size}" for name, size in sizes.items())
-            raise InputError(
-                f"the columns differ in length: {found}"
-                + f", and where has {length}" * bool(length)
-            )
+            selecting = f", and those of where {length}" if length else ""
+            raise InputError(f"the columns differ in length: {found}{selecting}")
         return columns
 
     def _select(self, where: Formula) -> None:
@@ -143,17 +150,24 @@ def _largest(values: Any) -> float:
     return float(np.max(np.abs(values), initial=0.0, where=np.isfinite(values)))
 
 
-def _print_rounding(column: Array, fewest_digits: int) -> float:
-    """Half of the last digit of the largest value, going by how many digits the column shows.
-
-    Round numbers look as if they were printed short, so no fewer than `fewest_digits` are assumed.
-    """
-    largest = _largest(column)
+def _precision(column: Array, rounding: Rounding) -> tuple[float, float]:
+    """The column's relative round-off, and the last digit printed of its largest value."""
+    share = relative_round_off(column)
     inspected = np.abs(column[:: max(1, column.size // _INSPECTED)])
     sizes = [float(x) for x in inspected if 0 < x < math.inf]
-    if not sizes or all(size.is_integer() and size < 2**53 and size % 10 for size in sizes[-3:]):
-        return 0.0  # a count is exact
-    shown = max(len(f"{size!r}".partition("e")[0].replace(".", "").strip("0")) for size in sizes)
-    if fewest_digits < USUAL_DIGITS and shown <= _MOST_DIGITS_OF_SINGLE:
-        shown = min(shown, _TRUE_DIGITS_OF_SINGLE)  # nothing shows that the code is not single
-    return float(0.5 * 10.0 ** (math.floor(math.log10(largest)) + 1 - max(shown, fewest_digits)))
+    if not sizes:
+        return share, 0.0
+    shown = max(len(repr(size).partition("e")[0].replace(".", "").strip("0")) for size in sizes)
+    if all(size.is_integer() for size in sizes) and any(size % 10 for size in sizes):
+        # A count is exact; but %g prints whole numbers from 100,000 on.
+        may_be_rounded = rounding != Rounding.USUAL and min(sizes) >= 1e5 and shown <= _USUAL_DIGITS
+        return share, float(may_be_rounded)
+    is_short = shown <= _MOST_DIGITS_OF_SINGLE
+    with np.errstate(over="ignore"):
+        is_widened = not is_short and all(np.float32(size).item() == size for size in sizes)
+    if is_widened or (is_short and rounding == Rounding.SINGLE):
+        share = max(share, _SINGLE_ROUND_OFF)
+    # Round numbers, as on a grid, only look as if they were printed short.
+    if rounding == Rounding.USUAL or shown < _FEWEST_DIGITS:
+        shown = max(shown, _USUAL_DIGITS)
+    return share, 10.0 ** (math.floor(math.log10(_largest(column))) + 1 - shown)

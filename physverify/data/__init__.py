@@ -1,0 +1,1 @@
+"""Assertions on any table, with no card."""
