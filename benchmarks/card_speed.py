@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import argparse
 import json
-import os
 import statistics
 import subprocess
 import sys
@@ -24,6 +23,14 @@ import physverify
 
 VERIFY = [Path(sys.executable).with_name("physverify"), "verify"]
 VALUE = ["--output", '{"surface_gravity": 9.81}']
+READ_ONCE = """
+import sys, time
+from physverify import read_table
+began = time.perf_counter()
+read_table(sys.argv[1])
+peak = next(line for line in open("/proc/self/status") if line.startswith("VmHWM"))
+print(time.perf_counter() - began, peak.split()[1])
+"""
 
 
 def compare(name: str, ours: Callable[[], object], bare: Callable[[], object], runs: int) -> None:
@@ -92,11 +99,8 @@ def time_tables(folder: Path, most_rows: int) -> None:
                 lambda: np.loadtxt(file, delimiter=",", skiprows=1),
                 7,
             )
-        report = "print(time.perf_counter() - t, [x for x in open('/proc/self/status') if 'HWM' in x][0].split()[1])"
-        script = f"import time; from physverify import read_table; t = time.perf_counter(); read_table({os.fspath(file)!r}); {report}"
-        seconds, kilobytes = map(
-            float, subprocess.check_output([sys.executable, "-P", "-c", script]).split()
-        )
+        output = subprocess.check_output([sys.executable, "-P", "-c", READ_ONCE, file])
+        seconds, kilobytes = map(float, output.split())
         print(f"  {rows:>10,} rows of 4: {seconds:5.2f} s, {kilobytes / 1024:4.0f} MB", flush=True)
 
 

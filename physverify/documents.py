@@ -61,7 +61,7 @@ def read_data(file: str) -> Document:
 
 
 def from_json_lines(text: str, file: str) -> Document | None:
-    """The list of the objects that stand one to a line, if there are several. Other lines are text."""
+    """The objects that stand one to a line, if there are several. Other lines are a log."""
     rows = list(_OBJECT_LINE.finditer(text))
     if len(rows) < 2 or not rows[0][0].rstrip().endswith("}"):
         return None
@@ -109,7 +109,7 @@ def searched(data: Any, text: str, file: str, start: int = 0) -> Document:
     def line_of(path: Path) -> int:
         position, holder, earlier = start, data, []
         for step in path:
-            if isinstance(holder, list) and isinstance(step, int):
+            if isinstance(holder, list) and isinstance(step, int) and step < len(holder):
                 earlier, holder = holder[:step], holder[step]
             elif isinstance(holder, dict) and step in holder:
                 key = re.compile(rf"(?<![\w-]){re.escape(str(step))}[\"']?\s*[:=\].]")

@@ -33,7 +33,7 @@ def digits(value: float) -> str:
 
 
 def by_likeness(word: str, names: Iterable[str]) -> list[tuple[float, str]]:
-    """Each name with its likeness to `word`, the most alike first. A unit after it is no blemish."""
+    """Each name with its likeness to `word`, the most alike first. "T (K)" is most like "T"."""
     from difflib import SequenceMatcher
 
     def plain(text: str) -> str:

@@ -87,7 +87,8 @@ def validate(value: Any, shape: Shape, document: Document, path: Path = ()) -> N
     options = [option for option in shape.get("anyOf", [shape]) if _has_type(value, option)]
     if not options or not _within_limits(value, shape := options[0]):
         title = shape["title"] if options else title
-        quotes = "; put it in quotes" * (shape.get("type") == "string" and isinstance(value, Real))
+        needs_quotes = shape.get("type") == "string" and isinstance(value, Real)
+        quotes = "; put it in quotes" if needs_quotes else ""
         guess = did_you_mean(value, shape["enum"]) if options and "enum" in shape else ""
         found = "empty" if value is None else shown(value)
         raise document.error(f"{what} must be {title}, not {found}{guess}{quotes}", path)

@@ -59,6 +59,7 @@ def envelope(value, bounds, key="x", **blocks):
         (math.inf, {"min": 0}, "non-finite"),
         (math.nan, [0, 1], "non-finite"),
         (np.ma.masked, [0, 1], "non-finite"),
+        (5, {"min": 0, "maxx": 1}, "unusable-bound"),
         (1, {"typical": 1}, "unusable-bound"),
         (1, {"min": 0, "max": "two"}, "unusable-bound"),
         (-1, {"min": 0, "max": "two"}, "out-of-bounds"),
@@ -264,6 +265,10 @@ def study(errors, bounds=(1.8, 2.2), hs=None, **keywords):
     return run_convergence_check(list(zip(hs, errors, strict=True)), card, **keywords)
 
 
+def with_orders(*orders):
+    return list(1e-5 * 2.0 ** -np.cumsum([0, *orders]))
+
+
 def power_law(order, size=1.0, offset=0.0, levels=6):
     return [size * (0.2 / 2**level) ** order + offset for level in range(levels)]
 
@@ -275,6 +280,11 @@ def power_law(order, size=1.0, offset=0.0, levels=6):
         (power_law(2, 1e-20), "order-confirmed"),
         (power_law(2, 1e9), "order-confirmed"),
         (power_law(1), "order-too-low"),
+        (power_law(1, 1e-20), "order-too-low"),
+        ([8.9e-16, 4.4e-16, 2.2e-16], "order-unmeasured"),
+        (with_orders(2, 2, 2, 2.3), "order-fitted"),
+        (with_orders(2.4, 2.35, 2.3, 2.15, 2.15), "orders-spread"),
+        (with_orders(2, 2, 2, 2, 2, 2, 2.22, 1.5, -0.3, -5.8), "levels-set-aside"),
         (power_law(3), "order-too-high"),
         (power_law(2, 1, 0.05), "error-plateau"),
         (power_law(2, 1e-5, 1e-7, 8), "error-plateau"),
@@ -327,6 +337,7 @@ def period(length, g=9.80665):
         (lambda g, x: period(x, g), {"args": ["g", "l"]}, "matches-formula", ""),
         (lambda x: period(x, 9.81), {}, "rounded-constants", "value of g"),
         (lambda x: period(x, 9.81), {"rtol": 1e-3}, "matches-formula", ""),
+        (lambda x: period(x) * x**2e-4, {}, "differs-from-formula", ""),
         (lambda x: period(x, 10), {}, "differs-from-formula", "0.990285 times"),
         (
             lambda x: period(x) / math.tau,
@@ -385,14 +396,12 @@ OTHER_KINDS = [
         "reason": "No match.",
     },
     {
-
-            "kind": "ops",
-            "id": "job",
-            "version": "1.0.0",
-            "name": "Job",
-            "description": "",
-            "validation": []
-        ,
+        "kind": "ops",
+        "id": "job",
+        "version": "1.0.0",
+        "name": "Job",
+        "description": "",
+        "validation": [],
         "parameters": [{"key": "n", "label": "Nodes", "defaultValue": "1", "required": True}],
         "references": [],
         "metadata": {"authors": [{"name": "a group", "role": "curator"}], "tier": "gold"},

@@ -10,6 +10,8 @@ T = np.linspace(0, 6, 61)
 X = np.linspace(-5, 5, 101)
 GAUSSIAN = np.exp(-(X**2) / 2) / np.sqrt(2 * np.pi)
 KINETIC, POTENTIAL = 3.7 * np.sin(T) ** 2, 3.7 * np.cos(T) ** 2
+HEIGHTS, EDGES = np.histogram(np.random.default_rng(0).exponential(size=999), 20, density=True)
+CENTRES = (EDGES[1:] + EDGES[:-1]) / 2
 NOISE = 1e-17 * np.sin(7 * T)
 
 
@@ -65,6 +67,19 @@ def energies(form):
         (energies("%.3e"), {"conserved": "K + U"}, "too-few-digits"),
         ({"m": [1.0, 1.0, 1.1]}, {"conserved": "m"}, "not-conserved"),
         ({"n": [1234567, 1234567, 1234566]}, {"conserved": "n"}, "not-conserved"),
+        ({"m": [1.0, 2.0]}, {"conserved": "m"}, "not-conserved"),
+        ({"m": [1.0, 1.0, 1.001]}, {"conserved": "m"}, "not-conserved"),
+        ({"n": [1000000, 1000000, 999996]}, {"conserved": "n"}, "not-conserved"),
+        ({"m": [500.08563, 500.08566, 500.0847]}, {"conserved": "m"}, "too-few-digits"),
+        ({"m": [500.08563, 500.0847]}, {"conserved": "m", "rtol": 1e-6}, "not-conserved"),
+        ({"p": NOISE, "t": T}, {"equals": {"p": 0}}, "no-scale"),
+        ({"p": T, "t": T}, {"equals": {"p": 0}}, "differs-from-formula"),
+        ({"p": HEIGHTS, "x": CENTRES}, {"normalised": {"p": {"over": "x"}}}, "normalised"),
+        (
+            {"p": 1.5 * HEIGHTS, "x": CENTRES},
+            {"normalised": {"p": {"over": "x"}}},
+            "not-normalised",
+        ),
         ({"m": [1.0]}, {"conserved": "m"}, "nothing-checked"),
         ({"p": np.sin(T), "q": NOISE - np.sin(T)}, {"conserved": "p + q"}, "conserved"),
         ({"p": NOISE, "t": T}, {"conserved": "p"}, "no-scale"),

@@ -49,7 +49,8 @@ def test_precedence_is_python_s():
 
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_numpy_and_sympy_mean_the_same_by_each_function(name):
-    text = f"{name}({', '.join(['1.6' if name == 'acosh' else '0.6', '3'][: FUNCTIONS[name][0]])})"
+    x = "1.6" if name in ("acosh", "acoth") else "0.6"
+    text = f"{name}({x})" if FUNCTIONS[name][0] == 1 else f"{name}(3, {x})"
     exact = _Algebra({"declared": []}, positive=False).read(text)
     assert evaluate(parse(text), {}) == pytest.approx(float(exact), rel=1e-12)
 

@@ -94,7 +94,7 @@ def test_values_from_every_source(project, entries):
 def test_an_old_file_is_never_taken_for_the_output_and_is_not_lost(project, entries):
     old = "g\n1\n2\n"
     project.write("sim/g.dat", old)
-    runs = ["pass", "sys.exit(3)", "os.abort()", "time.sleep(60)"]
+    runs = ["pass", "open('g.dat', 'w').write('part'); sys.exit(3)", "os.abort()", "time.sleep(60)"]
     run = entries(*(f"series: {command(code, 'file: g.dat')}, timeout: 3" for code in runs))
     assert run.reasons == ["no-output", "exited", "crash", "timeout"] and run.code == 1
     assert project.read("sim/g.dat") == old
@@ -102,6 +102,22 @@ def test_an_old_file_is_never_taken_for_the_output_and_is_not_lost(project, entr
     appends = "open('g.dat', 'a').write('g\\n5\\n')"
     assert entries(f"series: {command(appends, 'file: g.dat')}").statuses == ["PASS"]
     assert not list(project.folder.glob("sim/.*"))
+
+
+def test_every_row_of_a_log_counts(project):
+    project.write("a.log", 'start\n{"E": 1}\n{"E": -1}\n{"E": 1}\ndone\n')
+    project.write("b.log", "E = 1 J\nE = -1 J\nE = 1 J\n")
+    entries = [f"- {{kind: data, name: a, file: {n}.log, bounded: {{E: [0, 1]}}}}\n" for n in "ab"]
+    project.write("verify_it.yaml", "checks:\n" + "".join(entries))
+    assert project.run().reasons == ["out-of-bounds"] * 2
+    project.write("verify_it.yaml", "check:\n" + "".join(entries))
+    assert "did you mean checks" in project.run().out
+
+
+def test_counts_are_not_taken_for_step_sizes(project, entries):
+    project.write("sim/levels", "N error\n10 4e-3\n20 1e-3\n40 2.5e-4\n")
+    run = entries("refinement: levels", "refinement: {file: levels, columns: {n: N}}")
+    assert run.reasons == ["bad-input", "order-confirmed"] and "looks like a count" in run.out
 
 
 def test_entries_share_one_run_of_a_command(project, entries):
@@ -191,7 +207,8 @@ def test_a_faulty_entry_is_exit_2_at_its_line(project, entry, line, words):
 
 def test_several_results_of_one_entry_can_each_be_rerun(project):
     project.write("log", "t E\n0 1\n1 1\n\nt E\n1 1\n2 3\n")
-    spec = "checks:\n- {kind: data, name: 'a: b', file: log, conserved: [E, t], %s}\n- {kind: data, name: other, values: {x: [1]}, finite: x}"
+    spec = "checks:\n- {kind: data, name: 'a: b', file: log, conserved: [E, t], %s}\n"
+    spec += "- {kind: data, name: other, values: {x: [1]}, finite: x}"
     project.write("verify_it.yaml", spec % "")
     assert "tables 1, 2 have the columns" in project.run().out
     project.write("verify_it.yaml", spec % "table: 1")

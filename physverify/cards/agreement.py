@@ -76,7 +76,7 @@ def _check(card: Card, key: str, written: Mapping[str, Any]) -> Result:
     if not rule.get("gating", True):
         return found("not-gating", message, "The card marks this tolerance as not gating.")
     about_zero = kind == "relative" and min(values.values()) <= 0 <= max(values.values())
-    advice = "If the true value is zero, the card needs an absolute tolerance." * about_zero
+    advice = "If the true value is zero, the tolerance must be absolute." if about_zero else ""
     return found("methods-differ", message, advice)
 
 

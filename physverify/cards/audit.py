@@ -98,7 +98,7 @@ def _notes(card: Card) -> Iterator[str]:
         written = card.get("validationEnvelopes", key)
         known = ("min", "max", "unit", "basis")
         if envelope.unusable:
-            yield f"the envelope {key} has no min or max, or one that is not a number"
+            yield f"the envelope {key} has a bound that is missing, misspelt or not a number"
         elif isinstance(written, Mapping) and (other := [k for k in written if k not in known]):
             yield f"in the envelope {key}, nothing reads {listed(other)}"
 

@@ -70,7 +70,15 @@ class Card:
         for side, bound in usable.items():
             validate(bound, NUMBER, self.document, ("validationEnvelopes", key, side))
         low, high = float(usable.get("min", -math.inf)), float(usable.get("max", math.inf))
-        return Envelope(low, high, not given or usable != given, written.get("basis", ""))
+        misspelt = any(
+            name not in ("min", "max")
+            and name.lower().startswith(("min", "max"))
+            and name.lower()[:3] not in given
+            for name in written
+        )
+        return Envelope(
+            low, high, not given or usable != given or misspelt, written.get("basis", "")
+        )
 
     def _contradictions(self) -> Iterator[tuple[Path, str]]:
         ranges: dict[Path, Any] = {

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ..checks import EXACT, FAIL, INCONCLUSIVE, PASS, InputError, OrderResult, Result
+from ..mathematics.judge import INEXACT_REFERENCE
 from ..mathematics.roundoff import DEFAULT_FLOOR
 from ..mathematics.screening import BLEW_UP, FLAT
-from ..mathematics.slopes import Claim, fit, orders_of
+from ..mathematics.slopes import Claim, fit
 from ..order import Study, judge_order, number, read_study
 from ..phrases import did_you_mean, listed
 from ..quantities import split_unit
@@ -101,49 +103,75 @@ def _judge(study: Study, envelope: Envelope, spread: float) -> OrderResult:
         # Round-off does not follow a power law, so these may be real errors in small units.
         resized = judge_order(study._replace(scale=100 * max(errors)), claim)
         orders = resized.evidence["orders"]
-        if max(orders) - min(orders) <= FLAT and resized.reason == "order-confirmed":
+        # But a few ulps can halve with h, so a low order counts only far below one ulp.
+        is_too_low = (
+            resized.reason == "order-too-low"
+            and min(errors) < study.roundoff.epsilon * study.scale / 1000
+        )
+        if max(orders) - min(orders) <= FLAT and (resized.status == PASS or is_too_low):
             result = resized
     elif result.reason == "small-plateau" and min(errors[-2:]) > _FAR_ABOVE_ROUND_OFF * floor:
         # The card is the claim, and no inexact reference is an excuse against it.
         strict = judge_order(study, claim._replace(exact_reference=True))
         result = strict if strict.reason == "error-plateau" else result
-    if result.status != FAIL:
-        _apply_card_rules(result, study, claim, spread)
-    return result
+    return _with_card_rules(result, study, claim, spread)
 
 
-def _apply_card_rules(result: OrderResult, study: Study, claim: Claim, spread: float) -> None:
+def _with_card_rules(result: OrderResult, study: Study, claim: Claim, spread: float) -> OrderResult:
     """A card asks for a clean study: every level counts, and their orders lie close together."""
-    headline, _, levels = result.message.partition("\n")
     orders, aside = result.evidence["orders"], result.evidence["set_aside"]
-    confirmed = result.status == PASS
+    headline = result.message.partition("\n")[0]
     if result.status == EXACT:
-        result.status = INCONCLUSIVE
-        result.reason = "order-unmeasured"
-    elif aside and confirmed:
-        steps = listed(f"h={study.levels[entry['level']].h:.4g}" for entry in aside)
-        causes = {"NaN or a blow-up" if e["why"] == BLEW_UP else "round-off" for e in aside}
-        headline = f"{' and '.join(sorted(causes))} at {steps}; without that, {headline}"
-        result.status, result.supports_claim = INCONCLUSIVE, True
-        result.reason = "levels-set-aside"
-        result.advice = f"Drop {steps} from the study."
-    elif aside or not orders:
-        return
-    elif max(orders) - min(orders) > spread:
-        if confirmed:
-            headline = f"the per-level orders are over {spread:g} apart; at the finest, {headline}"
-            result.status, result.supports_claim = INCONCLUSIVE, True
-            result.reason = "orders-spread"
-            result.advice = "Drop the coarsest levels, or add finer ones."
-    elif not confirmed and _straddles(study, claim):
-        result.status, result.reason = PASS, "order-fitted"
-        result.fitted, result.advice = fit(study.levels).order, ""
-        headline = f"fitted order {result.fitted:.2f} (expected {claim.order:g})"
-    result.message = f"{headline}\n{levels}"
-
-
-def _straddles(study: Study, claim: Claim) -> bool:
-    """Orders on both sides of a narrow envelope, as errors with few digits give."""
-    orders = orders_of(study.levels)
+        return replace(result, status=INCONCLUSIVE, reason="order-unmeasured")
+    # An error that falls too fast after a clean start is round-off cancelling it.
+    if (result.status == FAIL and result.reason != "order-too-high") or not orders:
+        return result
+    if aside:
+        return _without_spoilt_levels(result, study, claim)
+    slope = fit(study.levels).order
+    is_even, is_inside = max(orders) - min(orders) <= spread, claim.lowest <= slope <= claim.highest
     ends_near = len(orders) > 1 and claim.lowest - FLAT <= orders[-1] <= claim.highest + FLAT
-    return ends_near and claim.lowest <= fit(study.levels).order <= claim.highest
+    if result.status != PASS and is_even and is_inside and ends_near:
+        headline = f"fitted order {slope:.2f} (expected {claim.order:g})"
+        return _reworded(result, PASS, headline, "", reason="order-fitted", fitted=slope)
+    if result.status == PASS and not (is_even and (is_inside or not claim.capped)):
+        trouble = f"fit to {slope:.2f}" if is_even else f"are over {spread:g} apart"
+        headline = f"the per-level orders {trouble}; at the finest levels, {headline}"
+        advice = "Drop the coarsest levels, or add finer ones."
+        return _reworded(result, INCONCLUSIVE, headline, advice, reason="orders-spread")
+    return _without_spoilt_levels(result, study, claim) if result.status == FAIL else result
+
+
+def _without_spoilt_levels(result: OrderResult, study: Study, claim: Claim) -> OrderResult:
+    """A warning, if the levels before round-off, and after any blow-up, have the right order."""
+    aside = {entry["level"]: entry["why"] for entry in result.evidence["set_aside"]}
+    first = sum(why == BLEW_UP for why in aside.values())
+    end = len(study.levels) - len(aside) + first
+    if result.status != PASS:
+        inside = [claim.lowest <= order <= claim.highest for order in result.evidence["orders"]]
+        ends = (i + 2 for i in range(first + 1, end - 1) if inside[i - 1] and inside[i])
+        if not (end := max(ends, default=0)) or (end == len(study.levels)):
+            return result
+        is_tiny = study.levels[end].error < INEXACT_REFERENCE * study.scale
+        if len(aside) == first and not (result.status == FAIL and is_tiny):
+            return result  # nothing shows that the finer levels are round-off
+    clean = judge_order(study._replace(levels=study.levels[first:end]), claim)
+    spoilt = [("NaN or a blow-up", study.levels[:first]), ("round-off", study.levels[end:])]
+    steps = [
+        (cause, listed(f"h={each.h:.4g}" for each in levels)) for cause, levels in spoilt if levels
+    ]
+    where = " and ".join(f"{cause} at {hs}" for cause, hs in steps)
+    headline = f"{where}; without that, the order is {clean.fitted:.2f} (expected {claim.order:g})"
+    advice = f"Drop {', '.join(hs for _, hs in steps)} from the study."
+    return _reworded(
+        result, INCONCLUSIVE, headline, advice, reason="levels-set-aside", fitted=clean.fitted
+    )
+
+
+def _reworded(
+    result: OrderResult, status: str, headline: str, advice: str, **fields: Any
+) -> OrderResult:
+    message = headline + "\n" + result.message.partition("\n")[2]
+    return replace(
+        result, status=status, message=message, advice=advice, supports_claim=True, **fields
+    )

@@ -65,7 +65,9 @@ def _check(card: Card, key: str, written: Any) -> Result:
         message = f"{stated} is outside {envelope}" + (f": {factor}" if factor else "")
         return found("out-of-bounds", with_basis(message, envelope.basis))
     if envelope.unusable:
-        message = f"the card's envelope for {key} has no min or max, or one that is not a number"
+        message = (
+            f"the card's envelope for {key} has a bound that is missing, misspelt or not a number"
+        )
         return found(
             "unusable-bound", message, "Write it as [min, max], or as {min: ..., max: ...}."
         )

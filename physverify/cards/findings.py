@@ -78,7 +78,9 @@ def unmatched(on_card: Collection[str], given: Collection[str]) -> tuple[str, di
     if missing:
         parts.append(f"on the card but not given: {listed(missing)}")
     if extra:
-        guesses = [key + did_you_mean(key, missing) for key in extra[: 20 * _NEAR_MISSES]]
+        guesses = [
+            key + did_you_mean(key, missing or on_card) for key in extra[: 20 * _NEAR_MISSES]
+        ]
         guesses.sort(key=lambda words: not words.endswith("?)"))
         parts.append(f"given but not on the card: {listed(guesses + extra[len(guesses) :])}")
     return "; ".join(parts), {"not_given": missing, "not_on_card": extra[:1000]}

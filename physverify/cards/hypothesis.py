@@ -9,7 +9,7 @@ from typing import Any
 from ..checks import InputError, Result
 from ..documents import Path
 from ..mathematics import dimensions
-from ..mathematics.formula import parse
+from ..mathematics.formula import Formula, parse, walk
 from ..phrases import listed
 from ..report import Report
 from .card import LIMIT_METHODS, Card
@@ -62,25 +62,32 @@ def check_dimensions(
         formula = parse(expr)
     except InputError as problem:
         return found("untestable", f"the formula cannot be read: {problem}")
-    # Undeclared, these are SymPy's constants, or else a forgotten energy or current.
-    assumed = [name for name in ("E", "I") if name in formula.names and name not in declared]
     try:
-        derived = dimensions.derive(
-            formula, declared | dict.fromkeys(assumed, dimensions.PURE), expected
-        )
-        if None not in (derived, expected) and derived != expected:
-            raise dimensions.Inconsistent(
-                _mismatch("the formula", derived, label, expected), formula.root
-            )
+        derived = dimensions.derive(formula, _exponential_constants(formula) | declared, expected)
     except dimensions.Inconsistent as problem:
-        unsure = assumed or isinstance(problem, dimensions.Underivable)
-        headline = f"{listed(assumed)} is not among the declared symbols" if assumed else problem
-        message = f"{headline}\n{formula.pointing_at(problem.node)}"
-        return found("untestable" if unsure else "wrong-dimension", message)
-    words = dimensions.describe(derived or expected or dimensions.PURE)
-    return found(
-        "dimensions-agree", f"the formula is {words}" + f", as {label} is" * bool(expected)
-    )
+        reason = "untestable" if isinstance(problem, dimensions.Underivable) else "wrong-dimension"
+        return found(reason, f"{problem}\n{formula.pointing_at(problem.node)}")
+    if None not in (derived, expected) and derived != expected:
+        message = _mismatch("the formula", derived, label, expected)
+        return found("wrong-dimension", f"{message}\n{formula.pointing_at(formula.root)}")
+    message = f"the formula is {dimensions.describe(derived or expected or dimensions.PURE)}"
+    return found("dimensions-agree", f"{message}, as {label} is" if expected else message)
+
+
+def _exponential_constants(formula: Formula) -> dict[str, dimensions.Dimension]:
+    """E and I as in E**(I*x) or exp(I*x). Elsewhere they may be a forgotten field or current."""
+    nodes = list(walk(formula.root))
+    powers = [
+        n
+        for n in nodes
+        if n.kind == "power" and n.args[0].text == "E" and n.args[1].kind != "number"
+    ]
+    exponentials = [*powers, *(n for n in nodes if n.kind == "call" and n.text == "exp")]
+    found = {
+        "E": bool(powers),
+        "I": any(n.text == "I" for each in exponentials for n in walk(each)),
+    }
+    return {name: dimensions.PURE for name, is_constant in found.items() if is_constant}
 
 
 def _mismatch(name: str, has: Any, other: str, wanted: Any) -> str:

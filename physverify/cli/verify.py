@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from ..checks import InputError
 from ..report import Report
-from .output import Output, report_options
+from .output import Command, Output, report_options
 from .policy import cards_option, fail_on_option, load_settings
 
 if TYPE_CHECKING:
@@ -20,15 +20,26 @@ if TYPE_CHECKING:
 _STANDARD_INPUT = "standard input"
 
 
+def _once(flag: str, **keywords: Any) -> Callable[[Command], Command]:
+    """An option that may not be repeated, where click would keep the last and check no other."""
+
+    def only(
+        context: click.Context, option: click.Parameter, values: tuple[str, ...]
+    ) -> str | None:
+        if len(values) > 1:
+            raise click.BadParameter("give it once")
+        return values[0] if values else None
+
+    return click.option(flag, multiple=True, callback=only, **keywords)
+
+
 @click.command()
 @click.argument("card")
-@click.option(
-    "--output", metavar="JSON", help="Single values: '{\"key\": 1.5}', or key=1.5,other=2."
-)
-@click.option("--output-file", metavar="PATH", help="The same, from a file or a table's last row.")
-@click.option("--series", metavar="PATH", help="Columns for the card's sign conditions.")
-@click.option("--refinement", metavar="PATH", help="Pairs of h and error, for the card's order.")
-@click.option("--methods", metavar="PATH", help="Each method's values, to compare.")
+@_once("--output", metavar="JSON", help="Single values: '{\"key\": 1.5}', or key=1.5,other=2.")
+@_once("--output-file", metavar="PATH", help="The same, from a file or a table's last row.")
+@_once("--series", metavar="PATH", help="Columns for the card's sign conditions.")
+@_once("--refinement", metavar="PATH", help="Pairs of h and error, for the card's order.")
+@_once("--methods", metavar="PATH", help="Each method's values, to compare.")
 @click.option(
     "--column",
     "columns",

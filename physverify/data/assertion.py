@@ -66,11 +66,9 @@ class Assertion(NamedTuple):
         if not self.has_tolerance and explained_by(Rounding.USUAL):
             return holds._replace(message=f"{holds.message}, as near as the digits can tell")
         if explained_by(Rounding.SHORT if self.has_tolerance else Rounding.SINGLE):
-            advice = "Single precision, or the digits printed, could cause this. Print more, or give rtol."
+            advice = "Single precision or short printing could cause it. Print more, or give rtol."
             return fails._replace(reason="too-few-digits", advice=advice)
-        advice = (
-            "If this much is expected of the method, or of the digits printed, give rtol or atol."
-        )
+        advice = "If the method, or the digits printed, explain this much, give rtol or atol."
         return fails._replace(advice=advice)
 
     def about_zero(self, outcome: Outcome, values: Array, columns: Columns) -> Outcome:

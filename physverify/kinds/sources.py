@@ -140,7 +140,7 @@ class Source:
         card: Card | None,
         everything: bool = False,
     ) -> dict[str, Any]:
-        """A document's own keys, a table, or a log's `name = value` lines: the first to have most."""
+        """From a document's own keys, a table, or a log's `name = value` lines."""
         picked = self.keys.get("columns", {})
         names = {*(name for name in wanted if name not in picked), *picked.values()}
         columns = None if "table" in self.keys else contents.by_key()

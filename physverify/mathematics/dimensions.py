@@ -11,6 +11,7 @@ _BASE = ("M", "L", "T", "Q", "Theta", "N")
 _ENERGY = {"M": 1, "L": 2, "T": -2}
 _LARGEST_DENOMINATOR = 100  # so that 0.3333333 is a third
 _LARGEST_EXPONENT = 10**6
+_LIKE_THEIR_ARGUMENTS = ("abs", "min", "max", "hypot", "conjugate", "re", "im")
 
 Dimension = tuple[Fraction, ...]  # the exponents of _BASE
 PURE: Dimension = (Fraction(0),) * len(_BASE)
@@ -66,7 +67,7 @@ class _Derivation:
             if node.text not in self.symbols and node.text not in CONSTANTS:
                 raise Underivable(f"{node.text} is not among the declared symbols", node)
             return self.symbols.get(node.text, PURE)
-        if node.kind == "sum" or node.text in ("abs", "min", "max", "hypot"):
+        if node.kind == "sum" or node.text in _LIKE_THEIR_ARGUMENTS:
             return self.alike(node, expected)
         if node.kind == "product":
             return self.product(node)
@@ -74,7 +75,12 @@ class _Derivation:
             return self.power(node)
         if node.text in ("sqrt", "cbrt"):
             return _scaled(self.of(node.args[0]), Fraction(1, 2 if node.text == "sqrt" else 3))
-        if node.text in ("atan2", "sign", "heaviside"):  # a change of units leaves these alone
+        if node.text in (
+            "atan2",
+            "arg",
+            "sign",
+            "heaviside",
+        ):  # a change of units leaves these alone
             self.alike(node, None)
         else:
             for arg in node.args:

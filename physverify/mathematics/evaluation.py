@@ -5,29 +5,41 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Mapping, Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 
-from .formula import CONSTANTS, Node
+from .formula import CONSTANTS, SPECIAL, Node, sympy_name
 from .roundoff import DOUBLE
 
 
-def _elementwise(function: Callable[[float], float]) -> Callable[[Any], Any]:
-    def or_nan(x: float) -> float:
+def _elementwise(function: Callable[..., float]) -> Callable[..., Any]:
+    def or_nan(*args: float) -> float:
         try:
-            return function(x)
-        except (ValueError, OverflowError):
+            return function(*args)
+        except (ValueError, TypeError, OverflowError):
             return math.nan
 
     return np.vectorize(or_nan, otypes=[float])
 
 
+def _by_sympy(name: str, *args: float) -> float:
+    import sympy
+
+    exact = (int(x) if x.is_integer() and abs(x) < 1000 else x for x in map(float, args))
+    return float(getattr(sympy, sympy_name(name))(*exact))
+
+
 # The functions that NumPy does not have under the same name.
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{f"a{f}": getattr(np, f"arc{f}") for f in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
+    **{name: _elementwise(partial(_by_sympy, name)) for name in SPECIAL},
     "atan2": np.arctan2,
+    "ceiling": np.ceil,
+    "re": np.real,
+    "im": np.imag,
+    "arg": np.angle,
     "cot": lambda x: 1 / np.tan(x),
     "sec": lambda x: 1 / np.cos(x),
     "csc": lambda x: 1 / np.sin(x),

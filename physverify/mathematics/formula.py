@@ -25,11 +25,20 @@ CONSTANTS = {"pi": math.pi, "π": math.pi}  # unless the name is given another m
 _TRIGONOMETRIC = ("sin", "cos", "tan", "cot", "sec", "csc", "asin", "acos", "atan")
 _HYPERBOLIC = ("sinh", "cosh", "tanh", "coth", "sech", "csch", "asinh", "acosh", "atanh")
 _OTHERS = ("exp", "expm1", "log1p", "log10", "log2", "erf", "erfc", "gamma", "factorial")
+# NumPy has none of these, so sympy gives their values.
+SPECIAL = {
+    **dict.fromkeys(("acot", "acoth", "sinc", "erfi", "loggamma", "zeta", "airyai", "airybi"), 1),
+    **dict.fromkeys(("lambertw", "ei", "si", "ci", "elliptic_k", "elliptic_e"), 1),
+    **dict.fromkeys(("besselj", "bessely", "besseli", "besselk", "binomial", "beta"), 2),
+    **dict.fromkeys(("legendre", "hermite", "laguerre", "polylog"), 2),
+}
 # name -> the fewest and the most arguments
 FUNCTIONS = {
     **dict.fromkeys((*_TRIGONOMETRIC, *_HYPERBOLIC, *_OTHERS), (1, 1)),
-    **dict.fromkeys(("sqrt", "cbrt", "abs", "sign", "heaviside"), (1, 1)),
-    **dict.fromkeys(("atan2", "hypot", "rational"), (2, 2)),
+    **dict.fromkeys(("sqrt", "cbrt", "abs", "sign", "heaviside", "floor", "ceiling"), (1, 1)),
+    **dict.fromkeys(("conjugate", "re", "im", "arg"), (1, 1)),
+    **{name: (count, count) for name, count in SPECIAL.items()},
+    **dict.fromkeys(("atan2", "hypot", "rational", "root"), (2, 2)),
     **dict.fromkeys(("min", "max"), (2, MAX_LENGTH)),
     "log": (1, 2),
 }
@@ -81,6 +90,10 @@ def parse(text: str | float, *, comparison: bool = False) -> Formula:
 def named(name: str) -> Formula:
     """The formula that is just this name, whatever characters it has."""
     return Formula(name, Node("name", name, (), 0, len(name)))
+
+
+def sympy_name(function: str) -> str:
+    return {"lambertw": "LambertW", "ei": "Ei", "si": "Si", "ci": "Ci"}.get(function, function)
 
 
 def names_in(text: str) -> list[str]:
@@ -200,16 +213,21 @@ class _Parser:
         token = self.take()
         if token.kind == "number":
             return token._replace(text=token.text.lower().replace("d", "e"))
+        if token.text == "S" and self.next.text == "(":  # SymPy's S(1)/2 is 1/2
+            self.take()
+            return self.sum()._replace(start=token.start, end=self.closing())
         if token.text == "(":
             return self.sum()._replace(start=token.start, end=self.closing())
         return self.call(token) if self.next.text == "(" else token._replace(text=_bare(token))
 
     def call(self, token: Node) -> Node:
         name = token.text.lower().replace("arc", "a")
-        name = {"ln": "log", "fabs": "abs"}.get(name, name)
+        name = {"ln": "log", "fabs": "abs", "ceil": "ceiling", "conj": "conjugate"}.get(name, name)
         if name not in FUNCTIONS:
             guess = did_you_mean(name, FUNCTIONS)
-            self.refuse(f"{token.text} is not a function{guess}; for a product, write *", token)
+            self.refuse(
+                f"{token.text} is not a function that we know{guess}; a product needs *", token
+            )
         args: list[Node] = []
         while not args or self.next.text == ",":
             self.take()
@@ -218,6 +236,10 @@ class _Parser:
         fewest, most = FUNCTIONS[name]
         if not fewest <= len(args) <= most:
             self.refuse(f"{token.text} takes {fewest} argument{'s' * (fewest > 1)}", node)
+        if name == "root":
+            one = node._replace(kind="number", text="1", args=())
+            exponent = node._replace(kind="product", text="*/", args=(one, args[1]))
+            return node._replace(kind="power", text="", args=(args[0], exponent))
         return node._replace(kind="product", text="*/") if name == "rational" else node
 
     def closing(self) -> int:

@@ -16,7 +16,7 @@ import sympy
 from ..checks import InputError
 from ..phrases import did_you_mean, listed
 from .evaluation import OPERATORS
-from .formula import Node, parse, walk
+from .formula import Node, parse, sympy_name, walk
 
 PROVED, REFUTED, UNPROVED, UNTESTABLE = "proved", "refuted", "unproved", "untestable"
 Outcome = tuple[str, str]  # one of those, and a message
@@ -32,6 +32,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "max": sympy.Max,
     "heaviside": sympy.Heaviside,
     "hypot": lambda x, y: sympy.sqrt(x**2 + y**2),
+    "sinc": lambda x: sympy.sin(x) / x,
     "expm1": lambda x: sympy.exp(x) - 1,
     "log1p": lambda x: sympy.log(1 + x),
     "log10": lambda x: sympy.log(x, 10),
@@ -62,9 +63,9 @@ def _attempt(method: str, algebra: _Algebra) -> Outcome:
     except InputError as problem:
         return UNTESTABLE, str(problem)
     except Exception as problem:  # sympy gives up with exceptions of many types
-        return UNPROVED, f"sympy could not decide it ({type(problem).__name__})"
+        return UNPROVED, f"sympy could not decide it: {' '.join(str(problem).split())[:150]}"
     if reason == REFUTED and algebra.doubt:
-        return UNTESTABLE, f"{algebra.doubt}, so it cannot be compared; {message}"
+        return UNTESTABLE, f"{algebra.doubt}; {message}"
     return reason, message
 
 
@@ -73,11 +74,14 @@ class _Algebra:
         self.claim, self.positive = claim, positive
         self.declared = {*claim["declared"], *claim.get("target_symbols", ())}
         self.varied: set[str] = set()  # these take the claim's values, of either sign
+        self.complex: set[str] = set()
         self.sees_signs = self.rounded = self.is_certain = False
         self.doubt = ""  # a sign of a slip in the claim's names, which makes a mismatch no proof
 
     def symbol(self, name: str) -> Any:
         self.declared.add(name)
+        if name in self.complex:
+            return self.symbol(f"re({name})") + sympy.I * self.symbol(f"im({name})")
         is_positive = self.positive and name not in self.varied
         return sympy.Symbol(name, positive=True) if is_positive else sympy.Symbol(name, real=True)
 
@@ -98,7 +102,7 @@ class _Algebra:
             return _CONSTANTS[node.text] if is_constant else self.symbol(node.text)
         args = [self.build(arg) for arg in node.args]
         if node.kind == "call":
-            return (_FUNCTIONS.get(node.text) or getattr(sympy, node.text))(*args)
+            return (_FUNCTIONS.get(node.text) or getattr(sympy, sympy_name(node.text)))(*args)
         if node.kind == "power":
             if args[1].is_Number and args[1].is_finite and abs(args[1]) > _LARGEST_EXPONENT:
                 raise InputError(
@@ -192,7 +196,8 @@ def _ratio(decimal: str) -> tuple[int, int]:
 
 
 def _brief(expression: Any) -> str:
-    text = str(expression)
+    long = (x for x in expression.atoms(sympy.Rational) if max(abs(x.p), x.q) > 10_000)
+    text = str(expression.xreplace({x: sympy.Float(x, 6) for x in long}))
     return text if len(text) <= 200 else text[:197] + "..."
 
 
@@ -210,34 +215,37 @@ def _substitute(algebra: _Algebra, block: Mapping[str, Any]) -> Outcome:
     formula = algebra.formula_in(list(block))
     values = _values(algebra, block)
     what = f"with {listed(f'{name} = {value}' for name, value in values.items())}, the formula is"
-    return algebra.compare(what, _at(formula, values), algebra.target(formula, *values.values()))
+    return algebra.compare(
+        what, formula.xreplace(values), algebra.target(formula, *values.values())
+    )
 
 
 def _solve(algebra: _Algebra, block: Mapping[str, Any]) -> Outcome:
     """Any root may match, so it is enough that the target is one."""
     formula = algebra.formula_in([block["symbol"]])
     root = {algebra.symbol(block["symbol"]): algebra.target(formula)}
+    if any(value.is_infinite for value in root.values()):
+        raise InputError("infinity is no root; claim a limit instead")
     what = f"at {block['symbol']} = {_brief(*root.values())}, the formula is"
-    return algebra.compare(what, _at(formula, root), sympy.S.Zero)
+    return algebra.compare(what, formula.xreplace(root), sympy.S.Zero)
 
 
 def _fixed_point(algebra: _Algebra, block: Mapping[str, Any]) -> Outcome:
-    states = [equation["of"] for equation in block["system"]]
-    algebra.declared.update(states, block["solveFor"], block.get("parameters", ()))
+    algebra.declared.update(_states(block), block["solveFor"], block.get("parameters", ()))
     algebra.varied.update(algebra.claim["target"])
     point = _values(algebra, algebra.claim["target"])
     if absent := [name for name in block["solveFor"] if name not in algebra.claim["target"]]:
         algebra.doubt = f"target.point gives no {listed(absent)}"
     outcomes = []
     for equation in block["system"]:
-        rate = _at(algebra.read(equation["expr"]), point)
+        rate = algebra.read(equation["expr"]).xreplace(point)
         what = f"at that point, the rate of {equation['of']} is"
         outcomes.append(algebra.compare(what, rate, sympy.S.Zero))
     for text in block.get("conditions", ()):
         condition = algebra.read(text, comparison=True)
         # With symbols taken as positive, a condition on them alone may be false by our doing.
         is_tested = not algebra.positive or condition.has(*point)
-        if is_tested and sympy.simplify(_at(condition, point)) is sympy.false:
+        if is_tested and sympy.simplify(condition.xreplace(point)) is sympy.false:
             outcomes.append((REFUTED, f"the condition {text} is false at that point"))
             algebra.is_certain = not algebra.positive
     worst = [
@@ -248,26 +256,53 @@ def _fixed_point(algebra: _Algebra, block: Mapping[str, Any]) -> Outcome:
 
 
 def _evolution(algebra: _Algebra, block: Mapping[str, Any]) -> Outcome:
-    states = [equation["of"] for equation in block["system"]]
+    states = _states(block)
     algebra.declared.update(states, block.get("parameters", ()))
-    quantity = algebra.read(block["quantity"])
-    rates = {algebra.symbol(each["of"]): algebra.read(each["expr"]) for each in block["system"]}
-    if "t" not in block.get("parameters", ()):
-        rates.setdefault(algebra.symbol("t"), sympy.S.One)  # the quantity may depend on time itself
-    if not quantity.has(*map(algebra.symbol, states)):
+    texts = [block["quantity"], *(equation["expr"] for equation in block["system"])]
+    if "I" not in algebra.declared and any("I" in parse(text).names for text in texts):
+        algebra.complex.update(states)  # amplitudes, each with two real parts
+        algebra.varied.update(f"{part}({name})" for name in states for part in ("re", "im"))
+    known = {*algebra.declared, *_CONSTANTS, "t"}
+    undeclared = [name for name in parse(block["quantity"]).names if name not in known]
+    quantity, *rates = map(algebra.read, texts)
+    if not set(parse(block["quantity"]).names).intersection(states):
         raise InputError(f"the quantity has none of the system's variables: {listed(states)}")
-    change = sympy.Add(*(quantity.diff(state) * rate for state, rate in rates.items()))
-    what = "along the system, the quantity changes at the rate"
-    return algebra.compare(what, change, algebra.read(block["rate"]))
+    change = sympy.S.Zero
+    for name, rate in zip(states, rates, strict=True):
+        parts = {name: rate}
+        if name in algebra.complex:
+            parts = {f"re({name})": sympy.re(rate), f"im({name})": sympy.im(rate)}
+        change += sum(quantity.diff(algebra.symbol(part)) * x for part, x in parts.items())
+    in_time = 0 if "t" in states else quantity.diff(algebra.symbol("t"))
+    what, wanted = "along the system, the quantity changes at the rate", algebra.read(block["rate"])
+    outcome = algebra.compare(what, change + in_time, wanted)
+    if (
+        outcome[0] == REFUTED
+        and "t" in block.get("parameters", ())
+        and algebra.compare(what, change, wanted)[0] == PROVED
+    ):
+        algebra.doubt = "t was taken to be the time; if it is a constant, give it the rate 0"
+    if (
+        outcome[0] == PROVED
+        and undeclared
+        and (block.get("parameters") or algebra.claim["declared"])
+    ):
+        raise InputError(
+            f"{listed(undeclared)} has no equation; give it one, or list it under parameters"
+        )
+    return outcome
+
+
+def _states(block: Mapping[str, Any]) -> list[str]:
+    states = [equation["of"] for equation in block["system"]]
+    if len(set(states)) < len(states):
+        raise InputError("the system has two equations for one variable; keep one")
+    return states
 
 
 def _values(algebra: _Algebra, written: Mapping[str, Any]) -> dict[Any, Any]:
     symbols = [algebra.symbol(name) for name in written]
     return dict(zip(symbols, map(algebra.read, written.values()), strict=True))
-
-
-def _at(expression: Any, values: Mapping[Any, Any]) -> Any:
-    return expression.xreplace(values)
 
 
 _METHODS: dict[str, Callable[[_Algebra, Any], Outcome]] = {

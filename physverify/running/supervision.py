@@ -110,7 +110,7 @@ class SpecRun:
         for result in results:
             part = f": {result.family} {result.label}" if len(results) > 1 else ""
             seen[part] += 1
-            part += f" ({seen[part]})" * (seen[part] > 1)
+            part += f" ({seen[part]})" if seen[part] > 1 else ""
             self._keep(result, planned._replace(id=planned.id + part, label=planned.label + part))
         self.done += 1
         self._advance()

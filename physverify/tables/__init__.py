@@ -66,7 +66,14 @@ def choose(found: Sequence[Found], table: int | str | None, wanted: Wanted, file
     used = [each.names for each in found] if wanted.everything else shares
     names = [name for each in used for name in each]
     if names and len(set(names)) == len(names):
-        return _merged([each.load() for each, some in zip(found, used, strict=True) if some], used)
+        merged = _merged(
+            [each.load() for each, some in zip(found, used, strict=True) if some], used
+        )
+        if others := [
+            each.line for each, some in zip(found, used, strict=True) if each.line and not some
+        ]:
+            merged.notes.append(f"other tables were not checked, from line {listed(others)}")
+        return merged
     most = max(map(len, shares))
     best = [number for number, share in enumerate(shares, 1) if len(share) == most]
     if len(best) > 1:
@@ -87,7 +94,9 @@ def _merged(tables: list[Table], used: list[list[str]]) -> Table:
         return tables[0]
     merged = Table({}, tables[0].file)
     for table, names in zip(tables, filter(None, used), strict=True):
-        merged |= {name: table[name] for name in names if name in table}
+        columns = {name: table[name] for name in names if name in table}
+        # Beside other tables, a single row holds constants.
+        merged |= {name: each[0] if len(each) == 1 else each for name, each in columns.items()}
         merged.units |= table.units
         merged.notes += table.notes
     return merged

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import math
+import mmap
 import os
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
@@ -77,6 +78,8 @@ def in_netcdf(file: str) -> list[Found]:
     # An absolute path, since the library would fetch a name that looks like a URL.
     opener = partial(netcdf.Dataset, os.path.abspath(file))
     with _named_faults(file, "NetCDF"), opener() as opened:
+        if opened.data_model.startswith("NETCDF3") and _is_cut_short(netcdf, file):
+            raise error_at(file, 1, "the file ends before its data does; write it again")
         groups, ranked = [opened], []
         for group in groups:
             groups += group.groups.values()
@@ -92,6 +95,27 @@ def in_netcdf(file: str) -> list[Found]:
                 records = variable.ndim == 1 and variable.get_dims()[0].isunlimited()
                 ranked.append((not records, array))
     return _grouped(file, [array for _, array in sorted(ranked, key=lambda pair: pair[0])], opener)
+
+
+def _is_cut_short(netcdf: Any, file: str) -> bool:
+    """From a classic file the library reads zeros past the end; from memory it refuses to."""
+
+    def last_values(content: Any) -> list[bytes]:
+        with netcdf.Dataset("copy", memory=content) as opened:
+            opened.set_auto_maskandscale(False)
+            filled = (each for each in opened.variables.values() if each.size)
+            return [np.asarray(each[(-1,) * each.ndim]).tobytes() for each in filled]
+
+    with open(file, "rb") as stream:
+        content = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+    try:
+        last_values(content)
+        return False
+    except RuntimeError:
+        return True
+    except OSError:  # it reads a header in blocks, which may reach past the end of a small file
+        low, high = (last_values(content[:] + filler * 2**20) for filler in (b"\0", b"\1"))
+        return low != high
 
 
 def _extra(module: str, file: str) -> Any:
@@ -117,7 +141,7 @@ def _grouped(file: str, arrays: list[_Array], opener: Opener) -> list[Found]:
     """Columns first, then the single values as one row, then each field as one long column."""
     tables: dict[tuple[int, object], list[_Array]] = {}
     for array in arrays:
-        if array.dtype.kind in "fiuc" or array.dtype.names:
+        if array.dtype.kind != "V" or array.dtype.names:
             wide = len(array.shape) > 2 or math.prod(array.shape[1:]) > _WIDEST_MATRIX
             array = array._replace(is_field=array.is_field or wide)
             key = (2, array.name) if array.is_field else (0, array.axis) if array.shape else (1, "")
@@ -136,7 +160,8 @@ def _names(array: _Array) -> list[str]:
         return list(array.dtype.names)
     if array.is_field or len(array.shape) < 2:
         return [array.name or "1"]
-    return [f"{array.name}_" * bool(array.name) + str(i + 1) for i in range(array.shape[1])]
+    prefix = f"{array.name}_" if array.name else ""
+    return [f"{prefix}{number + 1}" for number in range(array.shape[1])]
 
 
 def _load(file: str, arrays: list[_Array], opener: Opener) -> Table:
@@ -146,7 +171,7 @@ def _load(file: str, arrays: list[_Array], opener: Opener) -> Table:
     with _named_faults(file, "a file of arrays"), opener() as opened:
         for array in arrays:
             values, names = opened[array.name][...], _names(array)
-            if np.ma.is_masked(values):
+            if np.ma.is_masked(values) and values.dtype.kind in "fiu":
                 table.notes.append(f"{array.name} has missing values, which were read as NaN")
                 values = np.ma.filled(values.astype(np.result_type(values, np.float32)), np.nan)
             values = np.array(values)

@@ -19,13 +19,15 @@ _GROUPED = re.compile(
 )
 _EITHER_WAY = re.compile(r"[-+]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
 _NOT_FINITE = re.compile(r"([-+]?)(?:nan\(\w*\)|[qs]nan|nan[qs]|1\.#(?:(inf)|ind|[qs]nan)0*)", re.I)
-# An overflow, an exponent that was cut off, or numbers that ran together.
+# An overflow, an exponent or a vector that was cut off, or numbers that ran together.
 _DAMAGED = re.compile(
-    r"[-+0-9.E]*\*\*[-+0-9.E*]*|[-+]?[0-9]*\.[0-9]+(?:[ED][-+]?|(?:[ED][-+][0-9]+)?-[0-9]*\.[-+0-9.ED]+)",
+    r"[-+0-9.E]*\*\*[-+0-9.E*]*|\(+(?:[-+.0-9][-+.0-9E]*)?\)?(?<!\(-\))|[-+]?[0-9]*\.[0-9]+"
+    r"(?:[ED][-+]?|(?:[ED][-+][0-9]+)?-[0-9]*\.[-+0-9.ED]+)",
     re.I,
 )
-_MISSING = re.compile(r"n/?a|null|none|-+|\?|#(?:n/a|\w+[!?]|div/0!|#+)", re.I)
+_MISSING = re.compile(r"n/?a|null|none|-+|\?|#?div/0!|#(?:n/a|\w+[!?]|#+)", re.I)
 _VECTOR = re.compile(r"[(\[]([^()\[\]\s]*\s[^()\[\]]*)[)\]]")
+_COMPLEX = re.compile(r"\( {0,20}([-+.0-9ED]{1,40}), {0,20}([-+.0-9ED]{1,40}) {0,20}\)", re.I)
 _REMARK_AFTER = re.compile(r"\s(?:#|!|//)(?:\s|[a-z]).*")
 _LONGEST_NUMBER = 400  # characters, as %f prints the largest double
 
@@ -51,6 +53,7 @@ def groups(line: str) -> list[list[str]]:
     line = _REMARK_AFTER.sub("", line)
     if "(" not in line and "[" not in line:
         return [[cell.strip('"')] for cell in line.split()]
+    line = _COMPLEX.sub(r"(\1 \2)", line)
     for _ in range(2):  # a tensor is a vector of vectors
         line = _VECTOR.sub(lambda vector: " " + "\0".join(vector[1].split()) + " ", line)
     return [[cell for cell in word.split("\0") if cell] for word in line.split()]

@@ -22,6 +22,7 @@ _GRACE = re.compile(
     r'@\s*(?:([xy])axis\s+label|s([0-9]+)\s+legend|legend\s+string\s+([0-9]+))\s+"(.*)"'
 )
 _NAME = re.compile(r'"[^"]*"|\S+')
+_NAME_OR_VECTOR = re.compile(r"\([^()]{0,400}\)|\S+")
 _NAME_AND_UNIT = re.compile(r'"[^"]*"|\S+(?: {1,2}(?:\([^()]{0,40}\)|\[[^\[\]]{0,40}\])(?!\S))?')
 _BRACKETED = re.compile(r"\(.*\)|\[.*\]")
 _UNIT = (
@@ -44,7 +45,8 @@ class Header(NamedTuple):
 
 
 def is_blank(line: str) -> bool:
-    return _EMPTY_OR_RULE.fullmatch(line) is not None
+    """But `""` is the empty cell of a table with one column."""
+    return _EMPTY_OR_RULE.fullmatch(line) is not None and line.strip() != '""'
 
 
 def is_remark(line: str) -> bool:
@@ -58,6 +60,10 @@ def find(above: Sequence[Line], row: str, delimiter: str | None) -> Header | Non
     if legend := _from_legend(above, len(first)):
         return legend
     candidates = _candidates(above)
+    for line in candidates:
+        is_labelled = _LABEL.match(_uncommented(line.text).lstrip())
+        if is_labelled and (header := _from_line(line, row, None, sizes, first)):
+            return header
     for index, line in enumerate(candidates):
         header = _from_line(line, row, delimiter, sizes, first)
         units = _units_in(line, delimiter, len(first))
@@ -67,8 +73,16 @@ def find(above: Sequence[Line], row: str, delimiter: str | None) -> Header | Non
             return named._replace(units=units)
         # Above a plain line of prose, a line that happens to fit is prose too.
         if header or not (delimiter or COMMENT.match(line.text)):
-            return header
+            return header and _with_first_name(header, candidates[:index])
     return None
+
+
+def _with_first_name(header: Header, below: list[Line]) -> Header:
+    """OpenFOAM numbers its probes on one line, and names the time on the next."""
+    words = _uncommented(below[0].text).split() if len(below) == 1 else []
+    if len(words) == 1 and header.names[1:] and cells.is_number(header.names[1].partition("_")[0]):
+        return header._replace(names=[*words, *header.names[1:]])
+    return header
 
 
 def _candidates(above: Sequence[Line]) -> list[Line]:
@@ -125,13 +139,11 @@ def _from_line(
             return Header(names, [], line, fits)
     if delimiter and not commented:
         return None
-    for names in _readings(text, row, commented):
-        if not _starts_with_a_name(names) or "=" in names:
+    for names in _readings(text, row):
+        if not _starts_with_a_name(names) or any(name.endswith("=") for name in names):
             continue
         if len(names) == len(first):
-            return Header(
-                [name.strip("()") if len(sizes) < len(first) else name for name in names], [], line
-            )
+            return Header(names, [], line)
         if len(names) == len(sizes):
             return Header(
                 [n for pair in zip(names, sizes, strict=True) for n in _components(*pair)], [], line
@@ -141,33 +153,38 @@ def _from_line(
 
 def _starts_with_a_name(names: list[str]) -> bool:
     name = next(filter(None, names), "")
-    return bool(name) and not cells.is_number(name)
+    return not cells.is_number(name) and not all(map(cells.is_missing, names))
 
 
 def _components(name: str, size: int) -> list[str]:
+    if size > 1 and name.startswith("(") and len(inner := name.strip("()").split()) == size:
+        return inner
     suffixes = "xyz" if size == 3 else map(str, range(1, size + 1))
     return [name] if size == 1 else [f"{name}_{suffix}" for suffix in suffixes]
 
 
-def _readings(text: str, row: str, commented: bool) -> Iterator[list[str]]:
+def _readings(text: str, row: str) -> Iterator[list[str]]:
     """The ways to split a line into names that may hold spaces, the surest first."""
     bare = _TRAILING_VALUE.sub("", _LABEL.sub("", text.strip())).strip()
+    bare = bare[1:-1] if bare.startswith('("') and bare.endswith('")') else bare
     numbers = [int(match[1] or match[2]) for match in _NUMBERING.finditer(bare[:200])][:2]
     if numbers in ([0, 1], [1, 2]) and _NUMBERING.match(bare):
         yield [name.strip() for name in _NUMBERING.split(bare)[3::3]]
     for delimiter in "\t,;|":
         if delimiter in bare:
             yield [name for name in cells.split(bare, delimiter) if name]
-    yield [name.strip('"') for name in re.split(r"\s\s+", bare)] if not bare.count('" "') else []
-    for pattern in (_NAME_AND_UNIT, _NAME):
-        yield [" ".join(name.strip('"').split()) for name in pattern.findall(bare)]
-    # Fixed width: each name ends where its column does.
+    if '"' not in bare:
+        yield re.split(r"\s\s+", bare)
+    for pattern in (_NAME_AND_UNIT, _NAME_OR_VECTOR, _NAME):
+        names = [" ".join(name.strip('"').split()) for name in pattern.findall(bare)]
+        yield names
     ends = [match.end() for match in re.finditer(r"\S+", row)]
-    if (
-        ends
-        and len(text.rstrip()) == ends[-1]
-        and set(ends) <= {m.end() for m in re.finditer(r"\S+", text)}
-    ):
+    word_ends = [match.end() for match in re.finditer(r"\S+", text)]
+    # pandas and R leave the column of row labels without a name.
+    if ends and (not text[: ends[0]].strip() or (bare.startswith('"') and row.startswith('"'))):
+        yield ["", *names] if bare.startswith('"') or word_ends == ends[1:] else []
+    # Fixed width: each name ends where its column does.
+    if ends and word_ends[-1:] == ends[-1:] and set(ends) <= set(word_ends):
         yield [text[start:end].strip() for start, end in zip([0, *ends], ends, strict=False)]
 
 

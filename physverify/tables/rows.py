@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,12 +13,11 @@ from ..checks import InputError
 from ..documents import error_at
 from ..phrases import counted, shown
 from . import cells
-from .headers import Header, Line
+from .headers import Header
 from .table import MAX_COLUMNS, Table, distinct_names
 
 _ROWS_A_BLOCK = 10_000
 _LONGEST_TEXT = 200  # characters; longer cells make a column of objects, not of padded strings
-_FRACTION = re.compile(r"[^.,]*[.,]")
 
 
 class Rows:
@@ -32,9 +32,8 @@ class Rows:
         """`sample` is the first rows, which show what each column holds."""
         self.file, self.line, self.delimiter, self.header = file, line, delimiter, header
         written = header.names if header else []
-        self.filled = len(written) or max(
-            len(cells.trimmed(row)) for row in sample[: 200 if delimiter else 1]
-        )
+        widths = Counter(len(cells.trimmed(row)) for row in sample)
+        self.filled = len(written) or max(widths, key=widths.__getitem__)
         self.width = max(self.filled, len(sample[0]))  # with the empty cells at the end
         if self.width > MAX_COLUMNS:
             raise error_at(file, line, f"a table may have {MAX_COLUMNS:,} columns; split this one")
@@ -53,7 +52,7 @@ class Rows:
             (cell for i in self.numeric for cell in columns[i]), delimiter
         )
         self.count = 0
-        self.interrupted = False
+        self.interrupted = self.is_introduced = False
         self.error: InputError | None = None
         self.blocks: list[tuple[Any, Any]] = []  # the numbers, and their lines
         self.words: dict[int, list[str]] = {i: [] for i in self.text}
@@ -66,6 +65,12 @@ class Rows:
     def fail(self, line: int, message: str) -> None:
         self.error = self.error or error_at(self.file, line, message)
 
+    def split(self, line: str) -> list[str]:
+        row = cells.split(line, self.delimiter)
+        # Between tabs, a cell may be empty, or have a space between its thousands.
+        is_odd = self.delimiter is None and len(row) != self.width
+        return cells.split(line, "\t") if is_odd and line.count("\t") == self.width - 1 > 0 else row
+
     def has_width_of(self, row: list[str]) -> bool:
         return len(cells.trimmed(row)) <= self.filled <= len(row)
 
@@ -74,7 +79,7 @@ class Rows:
         numeric = [cells.is_number(cell) for cell in row]
         count, same_width = sum(numeric), self.has_width_of(row)
         if not count:
-            return adjacent and same_width and all(map(cells.is_missing, row))
+            return adjacent and same_width and (self.filled == 1 or all(map(cells.is_missing, row)))
         if self.text:
             if (
                 same_width
@@ -89,9 +94,22 @@ class Rows:
             return adjacent and (numeric[0] or 2 * count > self.width)
         return adjacent and all(numeric[:2])
 
+    def goes_on_with(self, row: list[str]) -> bool:
+        """Whether this could be the next row, its first number above the last row's, as time is."""
+        last = self.pending[-1] if self.pending else self.blocks[-1][0][-1] if self.blocks else []
+        if self.others or not len(last) or len(row) != self.width:
+            return False
+        try:
+            return bool(self.spelling.value(row[0]) > last[0])
+        except ValueError:
+            return False
+
     def add(self, row: list[str], line: int) -> None:
         self.count += 1
         if self.error:
+            return
+        if not self.has_width_of(row) and "**" in "".join(row):
+            self.fail(line, "a field overflowed; widen the format, and run again")
             return
         if not self.has_width_of(row):
             size = len(cells.trimmed(row))
@@ -187,24 +205,21 @@ class Rows:
                 continue
         return None
 
-    def check_ending(self, last: Sequence[Line]) -> None:
-        """A file that stops inside its last number shows it only by the number's format."""
-        ends = [(cells.split(line.text, self.delimiter) or [""])[-1] for line in last]
-        *before, final = (
-            re.sub("[0-9]", "0", _FRACTION.sub("", end).replace("-", "+")) for end in ends
-        )
-        fixed = len(before) > 2 and len(set(before)) == 1 and all(map(_FRACTION.match, ends[:-1]))
-        cut = (
-            not _FRACTION.match(ends[-1]) or (final != before[0] and before[0].startswith(final))
-            if fixed
-            else False
-        )
-        if cut and len(before[0]) > 3 and self.width - 1 in self.numeric:
-            message = (
-                f"the file stops at {shown(ends[-1])}, which has fewer digits than the rows above, "
-                "so it may be cut short; if it is whole, end the line"
-            )
-            self.fail(last[-1].number, message)
+    def check_ending(self, last: Sequence[str], line: int) -> None:
+        """A file that stops inside its last number shows it only by the format of other rows."""
+        *above, final = (_ending(text, self.delimiter) for text in last)
+        if (
+            len(above) < 2
+            or len(set(above)) > 1
+            or final == above[0]
+            or self.filled - 1 in self.text
+        ):
+            return
+        (shape, closer), model = final, above[0]
+        is_shorter = len(model[0]) > 4 and model[0].startswith(shape) and shape != model[0]
+        if is_shorter or (model[1] and not closer):
+            why = "the file stops in a row that is shorter than those above, so it may be cut off"
+            self.fail(line, f"{why}; if it is whole, end the line")
 
     def _flush(self) -> None:
         if self.pending:
@@ -241,3 +256,12 @@ class Rows:
 def _is_text(column: list[str]) -> bool:
     given = [cell for cell in column if not cells.is_missing(cell)]
     return 2 * sum(map(cells.is_number, given)) < len(given)
+
+
+def _ending(line: str, delimiter: str | None) -> tuple[str, str]:
+    """The form of a line's last number from its decimal mark on, and any sign that closes it."""
+    cell = (cells.trimmed(cells.split(line, delimiter)) or [""])[-1]
+    fraction = cell.lstrip("+-0123456789").replace("-", "+")
+    return re.sub("[0-9]", "0", fraction), line.rstrip()[-1:] if line.rstrip().endswith(
+        ('"', "|")
+    ) else ""

@@ -30,6 +30,11 @@ def _tables(document: Document, data: Any, path: Path) -> Iterator[Found]:
         yield Found(list(rows), partial(_table, document, rows, path))
     elif isinstance(data, dict):
         nested = {key: x for key, x in data.items() if isinstance(x, dict) or _holds_rows(x)}
+        # pandas' "split" form, and LAMMPS' YAML, keep the names beside the rows.
+        names = data.get("columns", data.get("keywords"))
+        if isinstance(names, list) and "data" in nested and isinstance(data["data"], list):
+            yield from _tables(document, [names, *data["data"]], (*path, "data"))
+            return
         columns = {key: x for key, x in data.items() if isinstance(x, list) and key not in nested}
         if not columns and not nested and not path:
             columns = {key: [value] for key, value in data.items()}

@@ -1,0 +1,51 @@
+"""The lines of a text file, a chunk at a time, with a look ahead."""
+
+from __future__ import annotations
+
+from typing import TextIO
+
+from ..documents import error_at
+
+MAX_LINE = 2**24  # characters
+LOOKAHEAD = 200  # lines that `peek` can always give
+_CHUNK = 2**20
+
+
+class Lines:
+    def __init__(self, stream: TextIO, file: str) -> None:
+        self.stream, self.file = stream, file
+        self.buffer: list[str] = []
+        self.position = self.taken = 0
+        self.rest = ""
+        self.exhausted = self.unfinished = False
+        self.tail: list[str] = []
+
+    def peek(self, count: int) -> list[str]:
+        """Up to `count` lines; none only at the end."""
+        while len(self.buffer) - self.position < min(count, LOOKAHEAD) and not self.exhausted:
+            self._fill()
+        return self.buffer[self.position : self.position + count]
+
+    def advance(self, count: int) -> None:
+        self.position += count
+        self.taken += count
+
+    def _fill(self) -> None:
+        text = self.stream.read(_CHUNK)
+        self.buffer, self.position = self.buffer[self.position :], 0
+        line = self.taken + len(self.buffer) + 1
+        if "\0" in text:
+            line += text.count("\n", 0, text.index("\0"))
+            message = (
+                "this is not UTF-8 text. Save it as UTF-8 (from a spreadsheet, as CSV), unpack "
+                "it, or give it the suffix of its format: .npy, .npz, .h5 or .nc"
+            )
+            raise error_at(self.file, line, message)
+        *lines, self.rest = (self.rest + text).split("\n")
+        if len(self.rest) > MAX_LINE:
+            raise error_at(self.file, line, f"a line may have {MAX_LINE:,} characters; break it")
+        if not text:
+            self.exhausted, self.unfinished = True, bool(self.rest)
+            lines += [self.rest] * self.unfinished
+        self.buffer += lines
+        self.tail = (self.tail + lines[-8:])[-8:]
