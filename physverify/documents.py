@@ -25,7 +25,7 @@ Path = tuple[str | int, ...]
 # text, and 010 is eight.
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _INTEGER = re.compile(r"[-+]?[0-9]{1,300}")
-_FLOAT = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eEdD][-+]?[0-9]+)?")
+_FLOAT = re.compile(r"[-+]?([0-9]++(\.[0-9]*+)?|\.[0-9]+)([eEdD][-+]?[0-9]+)?")
 _NOT_FINITE = re.compile(r"[-+]?\.inf|\.nan", re.IGNORECASE)
 _OBJECT_LINE = re.compile(r'^\{ *".*', re.MULTILINE)
 _PLAIN_TAGS = re.compile(r"!|tag:yaml\.org,2002:(str|int|float|bool|null|map|seq)")

@@ -15,7 +15,7 @@ from .phrases import shown
 
 _MAX_UNIT_LENGTH = 100
 _WITH_UNIT = re.compile(
-    r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[ed][-+]?\d+)?|[-+]?(?:nan|inf)\b)(?![\d.,])\s*\*?\s*(.*)",
+    r"\s*([-+]?(?:\d++(?:\.\d*+)?|\.\d++)(?:[ed][-+]?\d+)?|[-+]?(?:nan|inf)\b)(?![\d.,])\s*\*?\s*(.*)",
     re.IGNORECASE | re.DOTALL,
 )
 _POWER = re.compile(

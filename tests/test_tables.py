@@ -302,7 +302,8 @@ def test_netcdf_whole_and_cut_short(tmp_path, read, form, title):
             file.createVariable(name, "f8", "t")[:] = values
     whole = (tmp_path / "w.nc").read_bytes()
     assert read(whole, "f.nc") == TABLE
-    whole = whole.rstrip(b"\0")  # a classic file may be padded
+    if form == "NETCDF3_CLASSIC":  # it may be padded after its last value
+        whole = whole[: whole.index(np.array(X[-1], ">f8").tobytes()) + 8]
     for cut in (1, 16, 40):
         with pytest.raises(InputError, match=r"damaged|ends before"):
             read(whole[:-cut], "f.nc")

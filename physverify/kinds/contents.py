@@ -18,7 +18,7 @@ from ..quantities import Quantity, split_unit
 if TYPE_CHECKING:
     from ..tables.table import Found
 
-_SEARCHED_BYTES = 2**24  # a larger file that has tables is not searched for anything else
+_SEARCHED_BYTES = 2**26  # of text, for JSON and for `name = value` lines
 _JSON_START = re.compile(r'^\s?(?:\{\s*"|\[\s*[\[{])', re.MULTILINE)
 _ASSIGNMENT = re.compile(
     r"^[ \t#!]{0,80}([^\W\d][^=:\n]{0,80})[=:][ \t]{0,80}(\S{1,80})"
@@ -83,16 +83,25 @@ def in_file(file: str, name: str | None = None) -> Contents:
     from .. import tables
 
     name = name or file
-    found = tables.find_tables(file, name)
-    most = _SEARCHED_BYTES if found else documents.MAX_JSON_DATA_BYTES
-    if not tables.is_text(file) or os.path.getsize(file) > most:
-        return Contents(name, None, lambda: found)
-    with open(file, encoding="utf-8-sig", errors="replace") as stream:
-        text = stream.read(most)
+    text = _text_of(file) if tables.is_text(file) else ""
     # The lines of indented JSON can look like rows, so JSON that ends the text comes first.
-    if (not found or text.rstrip().endswith(("}", "]"))) and (document := _json_in(text, name)):
+    if text.rstrip().endswith(("}", "]")) and (document := _json_in(text, name)):
+        return _in_document(document)
+    found = tables.find_tables(file, name)
+    if not found and (document := _json_in(text, name)):
         return _in_document(document)
     return Contents(name, None, lambda: found, text)
+
+
+def _text_of(file: str) -> str:
+    """Empty for a file so large that it is only searched for tables."""
+    try:
+        if os.path.getsize(file) > _SEARCHED_BYTES:
+            return ""
+        with open(file, encoding="utf-8-sig", errors="replace") as stream:
+            return stream.read(_SEARCHED_BYTES)
+    except OSError as problem:
+        raise documents.unreadable(file, problem) from None
 
 
 def _json_in(text: str, name: str) -> Document | None:

@@ -22,7 +22,6 @@ from ..shapes import (
     TEXT,
     either,
     list_of,
-    matching,
     one_of,
     record,
     validate,
@@ -32,9 +31,7 @@ from .project import in_project
 _KIND = {"kind": one_of(*KINDS)}
 _ENTRY = {"type": "object", "title": "a mapping with kind and name", "properties": _KIND}
 _COMMON = {
-    "severity": matching(
-        "^(low|medium|high|Low|Medium|High|LOW|MEDIUM|HIGH)$", "low, medium or high"
-    ),
+    "severity": one_of("low", "medium", "high"),
     "timeout": FORMULA,
     "inputs": either(NAME, list_of(NAME)),
 }
@@ -84,6 +81,8 @@ def _checks(
 
 def _check(entry: Entry) -> Check:
     fields = entry.fields
+    if isinstance(fields, dict):
+        fields |= {key: str(fields[key]).lower() for key in ("kind", "severity") if key in fields}
     validate(fields, {**_ENTRY, "required": ["kind"]}, entry.document, entry.path)
     kind = import_module(f"..kinds.{fields['kind']}", __package__)
     shape = record({**_KIND, "name": NAME, **kind.REQUIRED}, {**kind.OPTIONAL, **_COMMON})

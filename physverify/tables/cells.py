@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 _EXPONENT = r"(?:[eEdDqQ][-+]?[0-9]+)?"
 _PLAIN = re.compile(
@@ -25,6 +26,14 @@ _DAMAGED = re.compile(
     r"(?:[ED][-+]?|(?:[ED][-+][0-9]+)?-[0-9]*\.[-+0-9.ED]+)",
     re.I,
 )
+_ANY_NUMBER = re.compile(
+    "|".join(
+        f"(?:{each.pattern})"
+        for each in (_GROUPED, _PLAIN, _DECIMAL, _FORTRAN, _NOT_FINITE, _DAMAGED)
+    ),
+    re.I,
+)  # _GROUPED is first, as it refers to its groups by number
+_NEEDS_CARE = re.compile(r'[#!/("\[]')
 _MISSING = re.compile(r"n/?a|null|none|-+|\?|#?div/0!|#(?:n/a|\w+[!?]|#+)", re.I)
 _VECTOR = re.compile(r"[(\[]([^()\[\]\s]*\s[^()\[\]]*)[)\]]")
 _COMPLEX = re.compile(r"\( {0,20}([-+.0-9ED]{1,40}), {0,20}([-+.0-9ED]{1,40}) {0,20}\)", re.I)
@@ -34,10 +43,12 @@ _LONGEST_NUMBER = 400  # characters, as %f prints the largest double
 
 def split(line: str, delimiter: str | None) -> list[str]:
     """With no delimiter, at blanks; the components of `(1 2 3)` are then cells too."""
-    if '"' not in line:
-        line = _REMARK_AFTER.sub("", line)
+    if not _NEEDS_CARE.search(line):
+        return [cell.strip() for cell in line.split(delimiter)] if delimiter else line.split()
     if delimiter is None:
         return [cell for group in groups(line) for cell in group]
+    if '"' not in line:
+        line = _REMARK_AFTER.sub("", line)
     if '"' in line:
         try:
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
@@ -66,11 +77,13 @@ def trimmed(cells: list[str]) -> list[str]:
     return cells[:end]
 
 
+@lru_cache(4096)  # a log repeats its words
 def is_number(cell: str) -> bool:
     """Or what is left of one."""
-    cell = cell.replace("\u2212", "-")
-    patterns = (_PLAIN, _DECIMAL, _FORTRAN, _GROUPED, _NOT_FINITE, _DAMAGED)
-    return len(cell) <= _LONGEST_NUMBER and any(pattern.fullmatch(cell) for pattern in patterns)
+    return (
+        len(cell) <= _LONGEST_NUMBER
+        and _ANY_NUMBER.fullmatch(cell.replace("\u2212", "-")) is not None
+    )
 
 
 def is_missing(cell: str) -> bool:

@@ -139,6 +139,8 @@ def _from_line(
             return Header(names, [], line, fits)
     if delimiter and not commented:
         return None
+    if len(first) == 1 and "\t" in text.strip() and "\t" in row:  # the row's other cells are empty
+        return Header(cells.split(text.strip(), "\t"), [], line, fits=False)
     for names in _readings(text, row):
         if not _starts_with_a_name(names) or any(name.endswith("=") for name in names):
             continue

@@ -14,10 +14,12 @@ from ..documents import error_at
 from ..phrases import counted, shown
 from . import cells
 from .headers import Header
-from .table import MAX_COLUMNS, Table, distinct_names
+from .table import Table, distinct_names
 
 _ROWS_A_BLOCK = 10_000
 _LONGEST_TEXT = 200  # characters; longer cells make a column of objects, not of padded strings
+
+_LONE_IN_BRACKETS = re.compile(r"\([^\s()]*\)")  # no vector, and perhaps a negative number
 
 
 class Rows:
@@ -35,8 +37,6 @@ class Rows:
         widths = Counter(len(cells.trimmed(row)) for row in sample)
         self.filled = len(written) or max(widths, key=widths.__getitem__)
         self.width = max(self.filled, len(sample[0]))  # with the empty cells at the end
-        if self.width > MAX_COLUMNS:
-            raise error_at(file, line, f"a table may have {MAX_COLUMNS:,} columns; split this one")
         written = [*written, *[""] * (self.width - len(written))]
         self.names, self.notes = distinct_names(written)
         columns = [[row[i] for row in sample if i < len(row)] for i in range(self.width)]
@@ -168,7 +168,7 @@ class Rows:
         return True
 
     def _parsed(self, lines: list[str]) -> Any:
-        if not self.numeric or not lines[0].strip():
+        if not self.numeric or not lines[-1].strip():
             return None
         if "," in self.spelling.decimal_marks or (
             self.spelling.has_doubtful and self.delimiter == ";"
@@ -185,6 +185,10 @@ class Rows:
             if not commas and self.spelling.decimal_marks == {","} and "." in text:
                 return None
             lines = text.replace(",", ".").split("\n")
+        if self.delimiter is None and not self.text and lines[-1].rstrip().endswith(")"):
+            text = "\n".join(lines)
+            if text.count("(") == text.count(")") and not _LONE_IN_BRACKETS.search(text):
+                lines = text.replace("(", " ").replace(")", " ").split("\n")
         others = set(self.others)
         dtype = (
             [(f"f{i}", object if i in others else float) for i in range(self.width)]

@@ -7,11 +7,12 @@ from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ..documents import error_at
 from . import cells, headers
 from .headers import Header, Line
 from .lines import LOOKAHEAD, Lines
 from .rows import Rows
-from .table import Found
+from .table import MAX_COLUMNS, Found
 
 _SAMPLE_CELLS = 20_000
 _FIRST_BLOCK, _LARGEST_BLOCK = 32, 2**15  # lines handed to NumPy at once
@@ -72,6 +73,10 @@ class _Scanner:
         if _is_remark(line.text) or headers.is_blank(line.text):
             self.gap.append(line)
             return
+        if len(line.text) > MAX_COLUMNS and _is_too_wide(line.text):
+            raise error_at(
+                self.file, line.number, f"a table may have {MAX_COLUMNS:,} columns; split this one"
+            )
         row = current.split(line.text) if current else []
         resembles = current is not None and current.resembles(row, adjacent=self.prose is None)
         if current and not self.gap and self.lines.unfinished and not self.lines.peek(1):
@@ -80,8 +85,11 @@ class _Scanner:
             start = self._start_at(line.text, [current.delimiter]) if self.gap else None
         else:
             start = self._start_at(line.text, _DELIMITERS)
-        if start and self.named and not start.header and self.named.goes_on_with(start.row):
-            current = self.current = self.named  # after a message that had numbers of its own
+        named = (
+            self.named if start and self.named and start.delimiter == self.named.delimiter else None
+        )
+        if start and named and not start.header and named.goes_on_with(start.row):
+            current = self.current = named  # after a message that had numbers of its own
             row, start, resembles = start.row, None, True
         elif current and start and not self._is_new(start, current):
             resembles |= start.header is not None or start.is_pure
@@ -110,7 +118,7 @@ class _Scanner:
                 starts.append(
                     _Start(delimiter, headers.find(list(self.gap), text, delimiter), row, True)
                 )
-            elif numbers and self.gap:
+            elif numbers and self._follows_words(delimiter):
                 # Any line of a log may have a number among words, so it takes a clear header.
                 nearest = [self.gap[i] for i in range(-min(len(self.gap), 4), 0)]
                 header = headers.find(nearest, text, delimiter)
@@ -126,13 +134,20 @@ class _Scanner:
 
         return max(starts, key=rank, default=None)
 
+    def _follows_words(self, delimiter: str | None) -> bool:
+        """A quick test that spares most lines of a log the search for a header."""
+        above = next((line for line in reversed(self.gap) if line.text.strip()), None)
+        if above is None or headers.is_remark(above.text):
+            return above is not None
+        return not any(map(cells.is_number, cells.split(above.text, delimiter)))
+
     def _is_new(self, start: _Start, current: Rows) -> bool:
         same_width = start.delimiter == current.delimiter and current.has_width_of(start.row)
         if current.text and start.is_pure and (self.gap or not same_width):
             return True
-        if start.header and not same_width:
+        if start.header and not same_width and len(start.row) > 1:  # any line can head one column
             return True
-        if start.header and start.header.fits:
+        if start.header and start.header.fits and same_width:
             return self._is_new_header(start.header, start.row, current)
         if any(line.text.strip() == "&" for line in self.gap):  # xmgrace's end of a set
             return True
@@ -184,6 +199,10 @@ class _Scanner:
             rows.is_introduced = above.text.rstrip().endswith(("=", ":"))
             _account_for(above, rows, sample)
         rows.add(start.row, line.number)
+
+
+def _is_too_wide(text: str) -> bool:
+    return len(re.split(r"[\s,;|]+", text.strip(" \t,;|"), maxsplit=MAX_COLUMNS)) > MAX_COLUMNS
 
 
 def _is_remark(text: str) -> bool:
