@@ -111,6 +111,7 @@ def test_text_columns_and_special_values(read):
     [
         ("t x y\n0 1 2\n1 2\n", 3, "cut short"),
         ("t x y\n0 1\n1 2 3\n2 3 4\n", 3, "has 3 values"),
+        ("t;x\n0;1\n# a remark\n1\n2;3\n", 4, "cut short"),
         ("t,x\n0,1\n1,2,3\n", 3, "separators"),
         ("t,x\n0,1\n1,\n2,3\n", 3, "empty"),
         ('x\n1\n""\n2\n', 3, "empty"),
@@ -131,7 +132,7 @@ def test_text_columns_and_special_values(read):
         ("t,x\n", 1, "no table"),
         ("1" * (2**24 + 2**21), 1, "a line may have"),
     ],
-    ids=range(21),
+    ids=range(22),
 )
 def test_damage_is_named_with_its_line(read, text, line, words):
     with pytest.raises(InputError, match=words) as caught:

@@ -158,6 +158,8 @@ class _Scanner:
         following = self.lines.peek(1)
         if self.prose or not following:
             return bool(following)
+        if current.has_width_of(current.split(following[0])):
+            return False
         return len(cells.split(following[0], start.delimiter)) == len(start.row)
 
     def _is_new_header(self, header: Header, row: list[str], current: Rows) -> bool:
