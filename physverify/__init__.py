@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from .checks import Result as Result
     from .checks import SkipCheck as SkipCheck
     from .checks import requires as requires
-    from .data.claims import run_data_checks as run_data_checks
+    from .kinds.data import run_data_checks as run_data_checks
     from .mms import ManufacturedODE as ManufacturedODE
     from .mms import mms_order_study as mms_order_study
     from .mms import zero_source as zero_source
@@ -56,7 +56,7 @@ _EXPORTS = {
     "cards.convergence": ("run_convergence_check",),
     "cards.hypothesis": ("run_hypothesis_checks",),
     "cards.formulas": ("run_formula_checks",),
-    "data.claims": ("run_data_checks",),
+    "kinds.data": ("run_data_checks",),
     "tables": ("read_table",),
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from .checks import InputError
+from .interpreters import import_ours
 from .locations import Location
 
 MAX_BYTES = 2**22  # of a spec or a card
@@ -26,8 +27,8 @@ Path = tuple[str | int, ...]
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _INTEGER = re.compile(r"[-+]?[0-9]{1,300}")
 _FLOAT = re.compile(r"[-+]?([0-9]++(\.[0-9]*+)?|\.[0-9]+)([eEdD][-+]?[0-9]+)?")
-_NOT_FINITE = re.compile(r"[-+]?\.inf|\.nan", re.IGNORECASE)
-_OBJECT_LINE = re.compile(r'^\{ *".*', re.MULTILINE)
+_NOT_FINITE = re.compile(r"[-+]?\.?inf|\.?nan", re.IGNORECASE)
+_OBJECT_LINE = re.compile(r'\{ *".*')
 _PLAIN_TAGS = re.compile(r"!|tag:yaml\.org,2002:(str|int|float|bool|null|map|seq)")
 
 
@@ -57,13 +58,22 @@ def read_data(file: str) -> Document:
     if file.lower().endswith(YAML_SUFFIXES):
         return read(file, MAX_YAML_DATA_BYTES)
     text = read_text(file, MAX_JSON_DATA_BYTES)
-    return (text.lstrip().startswith("{") and from_json_lines(text, file)) or from_json(text, file)
+    try:
+        return from_json(text, file)
+    except InputError:
+        if text.lstrip().startswith("{") and (rows := from_json_lines(text, file)):
+            return rows
+        raise
 
 
 def from_json_lines(text: str, file: str) -> Document | None:
     """The objects that stand one to a line, if there are several. Other lines are a log."""
     rows = list(_OBJECT_LINE.finditer(text))
-    if len(rows) < 2 or not rows[0][0].rstrip().endswith("}"):
+    if (
+        len(rows) < 2
+        or not rows[0][0].rstrip().endswith("}")
+        or text[: rows[0].start()].rstrip().endswith((":", "["))
+    ):
         return None
     lines, line, position = [], 1, 0
     for row in rows:
@@ -161,8 +171,7 @@ def _too_deep(file: str, line: int) -> InputError:
 
 
 def from_yaml(text: str, file: str) -> Document:
-    import yaml
-
+    yaml = import_ours("yaml")
     builder = _YamlBuilder(yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)), file)
     try:
         data = builder.document()

@@ -10,6 +10,7 @@ from numbers import Complex, Number, Real
 from typing import Any, NamedTuple
 
 from .checks import InputError
+from .interpreters import import_ours
 from .mathematics.roundoff import DOUBLE
 from .phrases import shown
 
@@ -122,7 +123,8 @@ def parse_unit(text: str) -> Any:
     registry = _registry()
     try:
         if plain:
-            return registry.parse_units(spelt)
+            _angles(unit := registry.parse_units(spelt))  # some, such as dB/m, fail only in use
+            return unit
     except Exception:  # pint raises many types, its tokenizer's among them
         pass
     raise InputError(f"{shown(text)} is not a unit that pint knows; write it like kg/m**3 or keV")
@@ -134,6 +136,4 @@ def _angles(unit: Any) -> float:
 
 @cache
 def _registry() -> Any:
-    import pint
-
-    return pint.UnitRegistry()
+    return import_ours("pint").UnitRegistry()

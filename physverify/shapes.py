@@ -18,7 +18,11 @@ Shape = dict[str, Any]
 
 ANYTHING: Shape = {}
 TEXT: Shape = {"type": "string", "title": "text"}
-NAME: Shape = {"type": "string", "pattern": r"\S", "title": "text that is not empty"}
+NAME: Shape = {
+    "type": "string",
+    "pattern": r"^(?=\s*\S)[^\u0000]*$",
+    "title": "text that is not empty",
+}
 SWITCH: Shape = {"type": "boolean", "title": "true or false"}
 NUMBER: Shape = {"type": "number", "title": "a number"}
 POSITIVE: Shape = {"type": "number", "exclusiveMinimum": 0, "title": "a number above zero"}

@@ -42,6 +42,8 @@ def energies(form):
         ),
         ({"a": [1], "t": [0]}, {"bounded": {"a": [0, 1]}, "where": "t > 0"}, "nothing-checked"),
         ({"a": [1, 1], "t": [1, np.nan]}, {"finite": "a", "where": "t > 0"}, "non-finite"),
+        ({"a": [9, 1], "t": [-1, 1]}, {"finite": "a", "where": "sqrt(t) > 0"}, "non-finite"),
+        ({"a": np.array([1, np.nan], object), "t": [0, 1]}, {"finite": "all"}, "non-finite"),
         ({"a": [1, 1, 2]}, {"monotone": {"a": "increasing"}}, "monotone"),
         ({"a": [1, 1, 2]}, {"monotone": {"a": "strictly increasing"}}, "not-monotone"),
         (
@@ -121,6 +123,7 @@ def test_a_constant_ratio_is_named():
         ({"conserved": "mass", "rtol": -1}, "zero or more"),
         ({"conserved": "mass", "parameters": {"mass": 1}}, "rename the parameter"),
         ({"bounded": {"mass": [1, 0]}}, "swap them"),
+        ({"bounded": {"mass": {"min": np.inf}}}, "no column inf"),
         ({"bounded": {"mass": {}}}, "min, max or both"),
         ({"finite": "all", "where": "mass"}, "comparison is needed"),
     ],

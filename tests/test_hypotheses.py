@@ -92,6 +92,8 @@ def fixed_point(*conditions):
         ("sin(1/x)", to("x", "0"), "0", "unproved"),
         ("abs(x) + y", to("y", "0"), "x", "unproved"),
         ("x/3 + y", to("y", "0"), "0.33333*x", "unproved"),
+        ("3.14*x + y", to("y", "0"), "pi*x", "unproved"),
+        ("sin(n*pi*x/L)", {"substitute": {"x": "L"}}, "0", "unproved"),
         ("x + y", to("z", "0"), "x", "untestable"),
         ("x + y", to("y", "0"), "X", "untestable"),
         ("len('abc')", to("y", "0"), "3", "untestable"),

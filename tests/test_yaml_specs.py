@@ -105,13 +105,32 @@ def test_an_old_file_is_never_taken_for_the_output_and_is_not_lost(project, entr
 
 
 def test_every_row_of_a_log_counts(project):
-    project.write("a.log", 'start\n{"E": 1}\n{"E": -1}\n{"E": 1}\ndone\n')
-    project.write("b.log", "E = 1 J\nE = -1 J\nE = 1 J\n")
+    project.write("a.log", 'start\n{"E": 1}\nstep 2: {"E": -1}\n{"E": 1}\ndone\n')
+    project.write("b.log", "E = 1 J\nE =  -1  J  # lost\nE = 1 J\n")
     entries = [f"- {{kind: data, name: a, file: {n}.log, bounded: {{E: [0, 1]}}}}\n" for n in "ab"]
     project.write("verify_it.yaml", "checks:\n" + "".join(entries))
     assert project.run().reasons == ["out-of-bounds"] * 2
     project.write("verify_it.yaml", "check:\n" + "".join(entries))
     assert "did you mean checks" in project.run().out
+
+
+def test_each_call_gets_its_own_module_and_each_command_its_own_file(project, entries):
+    for name, speed in [
+        ("old/platform", 343),
+        ("new/platform", 1),
+        ("old/air", 343),
+        ("new/air", 1),
+    ]:
+        project.write(f"sim/{name}.py", f"def f(): return {{'speed': {speed}}}")
+    calls = [
+        f"output: {{call: '{age}/{name}:f'}}"
+        for name in ("platform", "air")
+        for age in ("old", "new")
+    ]
+    saves = [
+        f"series: {command(f'np.savez(chr(103), g=[{g}])', 'file: g.npz')}" for g in (-1, 1, -1)
+    ]
+    assert entries(*calls, *saves).statuses == ["PASS", "FAIL"] * 2 + ["FAIL", "PASS", "FAIL"]
 
 
 def test_counts_are_not_taken_for_step_sizes(project, entries):
@@ -131,6 +150,7 @@ def test_an_entry_that_meets_no_data_closes_the_gate_beside_one_that_passes(entr
         "output: {sped: 1}",
         "series: {G: [1]}",
         "series: {g: []}",
+        "refinement: []",
         "output: " + command("pass"),
     ):
         run = entries("output: {speed: 343}", idle)
@@ -154,6 +174,13 @@ def test_calls_give_the_same_verdicts_under_an_interpreter_with_only_numpy(
         "verify_k.yaml",
         "checks: [{kind: card, name: k, card: kepler-third-law, function: 'sim/model:period'}]",
     )
+    project.write("own.yaml", json.dumps(CARD))
+    project.spec(
+        "run_usce_checks({'speed': '1235 km/h'}, 'own.yaml')",
+        "run_hypothesis_checks('screened-coulomb-force')",
+        name="own.py",
+    )
+    assert set(project.run("own.py", *flags).statuses) == {"PASS"}
     names = ("interpreter", "raises", "quits", "speeed")
     calls = [f"output: {{call: 'model:{name}'}}" for name in names]
     run = entries(
@@ -303,6 +330,8 @@ def test_cards_check(project):
     project.write("good/prose.json", json.dumps(principle()))
     run = project.physverify(["cards", "check"], "good")
     assert run.code == 0 and "asserts nothing" in run.out
+    slip = project.physverify(["cards", "check"], "--json", "good/prose.json", json_report=False)
+    assert slip.code == 2 and json.loads(project.read("good/prose.json")) == principle()
     project.write("wrong/a.json", json.dumps(principle(id="a", formula=formula)))
     project.write(
         "wrong/b.json",

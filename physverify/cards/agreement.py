@@ -10,7 +10,7 @@ from typing import Any
 from ..checks import InputError, Result
 from ..mathematics.factors import telling_ratio
 from ..mathematics.roundoff import DOUBLE
-from ..phrases import digits, listed
+from ..phrases import digits, listed, with_cause
 from ..quantities import WrongDimension, in_card_unit, real_number, split_unit
 from ..report import Report
 from .card import Card
@@ -107,5 +107,5 @@ def _culprit(values: Mapping[str, float], kind: str, tolerance: float) -> str:
     factor = telling_ratio(values[odd] / typical, within) if typical else None
     if len(values) == 2:
         other = next(method for method in values if method != odd)
-        return f"; beside {other}, {odd} is {factor}".replace("is the", "has the") if factor else ""
-    return f"; {odd} is the odd one out" + (f": {factor}" if factor else "")
+        return f"; {odd} beside {other}: {factor}" if factor else ""
+    return with_cause(f"; {odd} is the odd one out", factor)

@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from .. import clock
-from ..interpreters import command_for
+from ..interpreters import OURS, command_for
 
 _START_SECONDS = 60.0  # for importing sympy, which no proof is charged for
 _SPARE_SECONDS = 1.0  # of the running check's time, kept for reporting
@@ -60,7 +60,7 @@ def _until_one_is_stuck(
             started = lines.get(timeout=allowed(_START_SECONDS))
             for _ in claims:
                 if not (line := started and lines.get(timeout=allowed(time_limit))):
-                    yield "unproved", f"sympy did not start, or stopped, under {sys.executable}"
+                    yield "unproved", f"sympy did not start, or stopped, under {OURS['python']}"
                     return
                 reason, message = json.loads(line)
                 yield reason, message

@@ -95,14 +95,26 @@ def check(paths: tuple[str, ...], **options: Any) -> None:
 
     def checked() -> Report:
         from ..bundled import bundled
-        from ..cards.audit import check_cards
+        from ..kinds.audit import check_cards
 
         settings = load_settings(options)
         report = check_cards(paths or settings.cards or [bundled("cards")])
         report.fail_on = settings.fail_on
         return report
 
-    Output(options, paths).conclude("cards", checked)
+    # Elsewhere under `cards`, --json takes no file, so the word after it may well be a card.
+    cards_named = [file for file in [options["json"]] if file and _is_card(file)]
+    Output(options, [*paths, *cards_named]).conclude("cards", checked)
+
+
+def _is_card(file: str) -> bool:
+    from ..documents import read
+
+    try:
+        data = read(file).data
+    except InputError:
+        return False
+    return isinstance(data, dict) and "kind" in data
 
 
 def _all() -> list[Card]:

@@ -105,9 +105,8 @@ def crosscheck(card: str, symbolic: bool, **options: Any) -> None:
 def _verify(name: str, given: Mapping[str, str], options: Mapping[str, Any]) -> Report:
     from ..cards.findings import report_on
     from ..cards.library import card_from
-    from ..documents import in_memory
     from ..kinds import sections
-    from ..kinds.entry import Entry, Surroundings
+    from ..kinds.entry import Entry
 
     settings = load_settings(options)
     card = card_from(name, "principle")
@@ -120,14 +119,10 @@ def _verify(name: str, given: Mapping[str, str], options: Mapping[str, Any]) -> 
                 source["columns"] = picked
             if options["table"] and "file" in source:
                 source["table"] = options["table"]
-            entry = Entry({key: source}, in_memory(None), (), Surroundings("", None, _never, {}))
+            entry = Entry.alone({key: source})
             found = sections.prepare(key, entry, card)().results
         results += report_on(card.id, found, options["require_checks"]).results
     return Report(results, permissive=True, fail_on=settings.fail_on)
-
-
-def _never(*arguments: object) -> None:
-    raise AssertionError("verify runs none of the user's code")
 
 
 def _columns(written: Sequence[str], card: Card, given: Sequence[str]) -> dict[str, str | int]:
@@ -162,7 +157,7 @@ def _source(key: str, text: str, *, inline: bool) -> Iterator[dict[str, Any]]:
         try:
             data = documents.from_json(text, f"--{key}").data
         except InputError as problem:
-            raise InputError(str(problem).replace(":1:", ":", 1)) from None
+            raise InputError(str(problem)) from None  # with no location, as there is no file
         yield {"values": data}
     elif inline:
         yield {"values": _assignments(text)}

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+from ..cards.findings import REASONS
 from ..cards.samples import Array
+from ..checks import PASS
 from ..mathematics.formula import Formula
 from ..mathematics.roundoff import DEFAULT_FLOOR
 from .columns import Columns, Rounding
@@ -73,7 +75,7 @@ class Assertion(NamedTuple):
 
     def about_zero(self, outcome: Outcome, values: Array, columns: Columns) -> Outcome:
         """For values that should all be zero, and so have no size to be judged by."""
-        if outcome.advice == "" or self.atol is not None or "scale" in self.formulas:
+        if REASONS[outcome.reason] == PASS or self.atol is not None or "scale" in self.formulas:
             return outcome
         size = columns.size(self.quantity)
         if abs(values).max() < size / 2:

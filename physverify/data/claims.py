@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
+import math
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from ..cards.findings import as_mapping, finding, report_on
+from ..cards.findings import finding, report_on
 from ..checks import InputError, Result
-from ..documents import Document, Path, in_memory
+from ..documents import Document, Path
 from ..mathematics.formula import CONSTANTS, Formula, constant, named, names_in, parse
 from ..phrases import did_you_mean, listed
 from ..report import Report
@@ -24,9 +24,7 @@ from ..shapes import (
     one_of,
     pair_of,
     record,
-    validate,
 )
-from ..tables import choose, find_tables
 from ..tables.table import Wanted
 from .assertion import Assertion
 from .columns import Columns, Untestable
@@ -59,16 +57,8 @@ KEYS = {
     **_TOLERANCES,
 }
 _FORMULA_OPTIONS = ("min", "max", "to", "over", "scale")
+_NO_BOUND = {"min": -math.inf, "max": math.inf}
 _SHARE_TOLERANCES = ("conserved", "normalised", "equals")  # a bound or an order is meant exactly
-
-
-def run_data_checks(table: Mapping[str, Any] | str | os.PathLike[str], **claims: Any) -> Report:
-    """Check a table, or the one in a file. The keywords are the keys of `kind: data`."""
-    validate(claims, record({}, KEYS), in_memory(claims), ())
-    checks = DataChecks(claims, in_memory(claims), ())
-    if isinstance(table, str | os.PathLike):
-        table = choose(find_tables(os.fspath(table)), None, checks.wanted, os.fspath(table))
-    return checks.run(as_mapping("table", table, "names to columns"))
 
 
 class DataChecks:
@@ -137,7 +127,7 @@ class DataChecks:
     def _check_options(self, rule: str, options: dict[str, Any], path: Path) -> None:
         for name in _TOLERANCES.keys() & options.keys():
             options[name] = self._number(options[name], (*path, name))
-            if not 0 <= options[name] < float("inf"):
+            if not 0 <= options[name] < math.inf:
                 raise self._error(f"{name} must be a finite number, zero or more", path)
         bounds = [options[side] for side in ("min", "max") if side in options]
         if rule == "bounded" and not bounds:
@@ -164,7 +154,7 @@ class DataChecks:
             formulas = {
                 key: self._formula(options[key], names, path)
                 for key in _FORMULA_OPTIONS
-                if key in options and options[key] not in (float("inf"), float("-inf"))
+                if key in options and options[key] != _NO_BOUND.get(key)
             }
             used = [name for each in (subject, formulas.get("to")) if each for name in each.names]
             if subject and not any(name in names for name in used):

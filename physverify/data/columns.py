@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from enum import Enum, auto
 from numbers import Real
 from typing import Any
@@ -23,6 +23,7 @@ from ..mathematics.evaluation import largest_term, value_of, with_error
 from ..mathematics.formula import Formula
 from ..phrases import listed
 from ..quantities import split_unit
+from ..tables.cells import is_number
 
 _USUAL_DIGITS, _FEWEST_DIGITS = 6, 4  # %g prints six; some codes print four
 _MOST_DIGITS_OF_SINGLE = 9
@@ -57,13 +58,11 @@ class Columns:
     def numeric_names(self) -> list[str]:
         def is_numeric(column: Any) -> bool:
             value = split_unit(column).value
-            if hasattr(value, "dtype"):
+            if hasattr(value, "dtype") and value.dtype.kind != "O":
                 return bool(value.dtype.kind in "fiuc")
-            items = value if isinstance(value, list | tuple) else [value]
-            return not items or any(
-                isinstance(item, Real | list | tuple | None) and not isinstance(item, bool)
-                for item in items
-            )
+            is_one = isinstance(value, str) or not isinstance(value, Iterable)
+            items = [value] if is_one else list(value)
+            return not items or not all(map(_is_word, items))
 
         return [name for name, column in self.table.items() if is_numeric(column)]
 
@@ -139,11 +138,18 @@ class Columns:
         columns = self._whole(where)
         if not columns:
             raise InputError("where uses no column")
-        for name, column in columns.items():
-            if column.size and (bad := first_not_finite(column, np.isnan(column))):
-                raise Untestable("non-finite", describe_not_finite(name, bad, self.places.describe))
-        selected = value_of(where.root, {**self.parameters, **columns})
+        inputs = {**self.parameters, **columns}
+        for side in (side for test in where.root.args for side in test.args):
+            values = np.atleast_1d(value_of(side, inputs))
+            if values.size and (bad := first_not_finite(values, np.isnan(values))):
+                why = describe_not_finite(where.source(side), bad, self.places.describe)
+                raise Untestable("non-finite", why)
+        selected = value_of(where.root, inputs)
         self.rows, self.length = np.flatnonzero(selected), selected.size
+
+
+def _is_word(item: Any) -> bool:
+    return isinstance(item, bool | bytes) or (isinstance(item, str) and not is_number(item))
 
 
 def _largest(values: Any) -> float:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..cards.samples import Array, beyond
+from ..checks import InputError
 from ..mathematics import quadrature
 from ..mathematics.factors import constant_ratio, telling_ratio
 from ..mathematics.formula import named, parse
@@ -154,7 +155,10 @@ def _equals(assertion: Assertion, columns: Columns) -> Outcome:
 def _normalised(assertion: Assertion, columns: Columns) -> Outcome:
     subject, over = assertion.quantity, assertion.formulas.get("over")
     values = columns.values(subject)
-    wanted = float(columns.values(assertion.formulas.get("to") or parse(1))[0])
+    targets = columns.values(assertion.formulas.get("to") or parse(1))
+    if targets.min() != targets.max():
+        raise InputError(f"the total of {subject.text} must be one number, and `to` differs by row")
+    wanted = float(targets[0])
     weights, grid_error, verb = np.ones_like(values), 0.0, "sums"
     if over:
         x = columns.values(over, _two_or_more(values))

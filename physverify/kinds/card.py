@@ -30,7 +30,7 @@ OPTIONAL = {
     **{key: shape for options in _OPTIONS.values() for key, shape in options.items()},
     "require_checks": SWITCH,
 }
-_NOT_CONNECTED = (NO_MATCH, "no-samples", "unusable-bound")
+_NOT_CONNECTED = (NO_MATCH, "no-samples", "unusable-bound", "unusable-steps")
 
 
 def prepare(entry: Entry) -> Callable[[], Report]:

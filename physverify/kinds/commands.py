@@ -100,11 +100,12 @@ def freshly_written(file: str, write: Callable[[], object]) -> Iterator[None]:
     )
     if os.path.exists(real) and not os.path.isfile(real):
         raise InputError(f"{file} is not a plain file; name the one that is written")
-    with _only_writer(real):
+    with turn_at(real, writing=True):
         try:
-            # One that is aside already was left by a run that was killed, and may be the only copy.
             if os.path.exists(real):
-                os.replace(real, failed if os.path.exists(old) else old)
+                if os.path.exists(old):  # left by a run that was killed; it may be the only copy
+                    os.replace(old, f"{old}-{time.time_ns()}")
+                os.replace(real, old)
         except OSError as problem:
             raise InputError(f"cannot set the old {file} aside: {problem.strerror}") from None
         try:
@@ -129,20 +130,17 @@ def freshly_written(file: str, write: Callable[[], object]) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _only_writer(file: str) -> Iterator[None]:
-    """Specs run at once, and two may name the same output."""
-    if sys.platform == "win32":
-        yield
-        return
-    import fcntl
-    import zlib
+def turn_at(file: str, *, writing: bool) -> Iterator[None]:
+    """Specs run at once, and one may read or write the output of another."""
+    with contextlib.ExitStack() as stack:
+        if sys.platform != "win32":
+            import fcntl
+            import zlib
 
-    name = f"physverify-{os.getuid()}-{zlib.crc32(os.fsencode(file)):08x}.lock"
-    lock = os.open(
-        os.path.join(tempfile.gettempdir(), name), os.O_CREAT | os.O_RDWR | os.O_NOFOLLOW, 0o600
-    )
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+            name = f"physverify-{os.getuid()}-{zlib.crc32(os.fsencode(file)):08x}.lock"
+            flags = os.O_RDWR | os.O_NOFOLLOW | (os.O_CREAT if writing else 0)
+            with contextlib.suppress(FileNotFoundError):  # nothing has ever written it
+                lock = os.open(os.path.join(tempfile.gettempdir(), name), flags, 0o600)
+                stack.callback(os.close, lock)
+                fcntl.flock(lock, fcntl.LOCK_EX if writing else fcntl.LOCK_SH)
         yield
-    finally:
-        os.close(lock)

@@ -20,11 +20,9 @@ if TYPE_CHECKING:
 
 _SEARCHED_BYTES = 2**26  # of text, for JSON and for `name = value` lines
 _JSON_START = re.compile(r'^\s?(?:\{\s*"|\[\s*[\[{])', re.MULTILINE)
-_ASSIGNMENT = re.compile(
-    r"^[ \t#!]{0,80}([^\W\d][^=:\n]{0,80})[=:][ \t]{0,80}(\S{1,80})"
-    r"(?: ?(?:\+/?-|±) ?\S{1,30})?((?: [^\s(=][^\s=]{0,30}){0,3})[ \t\r]{0,80}$",
-    re.MULTILINE,
-)
+_ASSIGNMENT = re.compile(r"^[ \t#!]{0,80}([^\W\d][^=:\n]{0,80})[=:](.*)", re.MULTILINE)
+_ONE_OF_SEVERAL = re.compile(r"\b([^\W\d]\w{0,80}) {0,20}= {0,20}([^\s,;]*)")
+_AFTER_A_VALUE = re.compile(r"\s[#!(].*|(?:\+/-|\+-|±) ?\S+")  # a remark, or an uncertainty
 
 
 class Contents(NamedTuple):
@@ -53,12 +51,16 @@ class Contents(NamedTuple):
 
         spelling = Spelling([], None)
         found: dict[str, list[Quantity]] = {}
-        for name, number, unit in _ASSIGNMENT.findall(self.text):
-            try:
-                value = Quantity(spelling.value(number), unit.strip() or None)
-            except ValueError:
-                value = Quantity(number + unit)
-            found.setdefault(" ".join(name.split()), []).append(value)
+        for line in _ASSIGNMENT.finditer(self.text):
+            for name, rest in (
+                _ONE_OF_SEVERAL.findall(line[0]) if "=" in line[2] else [line.groups()]
+            ):
+                number, *unit = _AFTER_A_VALUE.sub("", rest).split() or [""]
+                try:
+                    value = Quantity(spelling.value(number), " ".join(unit) or None)
+                except ValueError:
+                    value = Quantity(rest.strip())
+                found.setdefault(" ".join(name.split()), []).append(value)
         columns = {}
         for name, values in found.items():
             numbers, units = zip(*values, strict=True)
@@ -106,14 +108,12 @@ def _text_of(file: str) -> str:
 
 def _json_in(text: str, name: str) -> Document | None:
     """A program may log before and after it prints its results."""
-    if rows := documents.from_json_lines(text, name):
-        return rows
     if start := _JSON_START.search(text):
         end = max(text.rfind("}"), text.rfind("]")) + 1
         with contextlib.suppress(InputError):
             blank = "\n" * text.count("\n", 0, start.start())
             return documents.from_json(blank + text[start.start() : end], name)
-    return None
+    return documents.from_json_lines(text, name)
 
 
 def _in_document(document: Document) -> Contents:

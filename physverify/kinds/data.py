@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Mapping
+from typing import Any
 
+from ..cards.findings import as_mapping
 from ..data.claims import KEYS, DataChecks
+from ..documents import in_memory
 from ..report import Report
-from ..shapes import Shape
+from ..shapes import Shape, record, validate
 from .entry import Entry
 from .sources import TABLE_KEYS, Source
 
@@ -24,3 +28,12 @@ def prepare(entry: Entry) -> Callable[[], Report]:
             return source.noted(checks.run(source.columns(names, everything=everything)))
 
     return run
+
+
+def run_data_checks(table: Mapping[str, Any] | str | os.PathLike[str], **claims: Any) -> Report:
+    """Check a table, or the one in a file. The keywords are the assertions of `kind: data`."""
+    validate(claims, record({}, KEYS), in_memory(claims))
+    if isinstance(table, str | os.PathLike):
+        return prepare(Entry.alone({**claims, "file": os.fspath(table)}))()
+    checks = DataChecks(claims, in_memory(claims), ())
+    return checks.run(as_mapping("table", table, "names to columns"))

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+import operator
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ..checks import InputError
-from ..documents import Document, Path
+from ..documents import Document, Path, in_memory
 from ..shapes import about_field
 
 
@@ -25,6 +26,11 @@ class Entry(NamedTuple):
     document: Document
     path: Path
     around: Surroundings
+
+    @classmethod
+    def alone(cls, fields: Mapping[str, Any]) -> Entry:
+        """One that comes from a caller, not a spec. Its paths are from the current folder."""
+        return cls(fields, in_memory(fields), (), Surroundings("", None, operator.call, {}))
 
     def error(self, message: str, *path: str | int) -> InputError:
         return self.document.error(about_field(path, message), (*self.path, *path))

@@ -19,10 +19,10 @@ def prepare(keys: Mapping[str, Any], around: Surroundings) -> Callable[[], Conte
     if "values" in keys:
         return lambda: in_values(keys["values"])
     file = os.path.normpath(os.path.join(around.folder, keys["file"])) if "file" in keys else None
-    if file and not keys.keys() & {"command", "call"}:
-        return lambda: in_file(file)
     from . import commands
 
+    if file and not keys.keys() & {"command", "call"}:
+        return partial(_read_when_whole, file)
     words = commands.words_of(keys["command"], around.python) if "command" in keys else None
 
     def call() -> Any:
@@ -39,10 +39,20 @@ def prepare(keys: Mapping[str, Any], around: Surroundings) -> Callable[[], Conte
             return in_file(printed, _PRINTED)
 
     def produce_once() -> Contents:
-        key = json.dumps([file, words, keys.get("call"), keys.get("args")])
-        if key not in around.produced:
-            around.produced[key] = produce()
-        contents: Contents = around.produced[key]
+        """Until another run writes the same file, from which arrays are read only when needed."""
+        run = json.dumps([words, keys.get("call"), keys.get("args")])
+        place = os.path.realpath(file) if file else run
+        if around.produced.get(place, [None])[0] != run:
+            around.produced.pop(place, None)
+            around.produced[place] = run, produce()
+        contents: Contents = around.produced[place][1]
         return contents
 
     return produce_once
+
+
+def _read_when_whole(file: str) -> Contents:
+    from .commands import turn_at
+
+    with turn_at(os.path.realpath(file), writing=False):
+        return in_file(file)

@@ -94,7 +94,7 @@ class Source:
 
     def _in_row(self, key: str, column: Any, is_used: bool) -> Any:
         numbers, unit = split_unit(column)
-        if is_used and hasattr(numbers, "__len__") and not isinstance(numbers, str | Mapping):
+        if is_used and (isinstance(numbers, list) or getattr(numbers, "ndim", 0) > 0):
             row = self.keys.get("row", "last")
             position = {"first": 1, "last": len(numbers)}.get(row, row)
             if not 1 <= position <= len(numbers):
@@ -121,8 +121,8 @@ class Source:
         if isinstance(contents.data, Mapping) and not self.keys.keys() & {"columns", "units"}:
             return contents.data
         table = self._columns(contents, (), None)
-        first, *others = table
-        is_text = hasattr(table[first], "dtype") and table[first].dtype.kind in "UO"
+        first, *others = table or [""]
+        is_text = hasattr(table.get(first), "dtype") and table[first].dtype.kind in "UO"
         if not is_text or len(set(table[first])) < len(table[first]):
             raise InputError("the first column must name the methods, each once")
         columns = {key: split_unit(table[key]) for key in others}

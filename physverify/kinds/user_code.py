@@ -6,11 +6,14 @@ import contextlib
 import dataclasses
 import os
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from importlib import import_module
+from importlib.util import module_from_spec, spec_from_file_location
+from numbers import Number
 from typing import Any
 
 from ..checks import InputError
+from ..locations import is_users_file
 from ..phrases import did_you_mean
 from ..quantities import split_unit
 from ..shapes import matching
@@ -35,16 +38,9 @@ def _function(folder: str, name: str) -> Iterator[Callable[..., Any]]:
     """The function, with the spec's folder as the working one."""
     path, _, attributes = name.rpartition(":")
     inner, module = os.path.split(path.removesuffix(".py"))
-    with contextlib.chdir(folder or os.curdir):
-        if (search := os.path.abspath(inner)) not in sys.path:
-            sys.path.insert(0, search)
+    with contextlib.chdir(folder or os.curdir), _importing_from(os.path.abspath(inner)) as search:
         sys.argv = [path]
-        try:
-            found: Any = import_module(module)
-        except ModuleNotFoundError as problem:
-            if not f"{module}.".startswith(f"{problem.name}."):
-                raise  # it is there, and imports something that is not
-            raise InputError(f"there is no module {module} in {search}, or installed") from None
+        found: Any = _imported(module, search)
         for attribute in attributes.split("."):
             if not hasattr(found, attribute):
                 guess = did_you_mean(attribute, dir(found))
@@ -55,10 +51,41 @@ def _function(folder: str, name: str) -> Iterator[Callable[..., Any]]:
         yield found
 
 
+@contextlib.contextmanager
+def _importing_from(search: str) -> Iterator[str]:
+    """Its modules are forgotten afterwards, as the next call's folder may have the same names."""
+    path, before = sys.path[:], set(sys.modules)
+    sys.path.insert(0, search)
+    try:
+        yield search
+    finally:
+        sys.path[:] = path
+        for name in sys.modules.keys() - before:
+            file = getattr(sys.modules[name], "__file__", None) or ""
+            if file.startswith(search) and file.endswith(".py") and is_users_file(file):
+                del sys.modules[name]
+
+
+def _imported(module: str, search: str) -> Any:
+    file = os.path.join(search, f"{module}.py")
+    if module in sys.modules and os.path.isfile(file):  # such as platform.py: theirs is meant
+        spec = spec_from_file_location(f"{module}_of_the_project", file)
+        assert spec is not None and spec.loader is not None
+        theirs = sys.modules[spec.name] = module_from_spec(spec)
+        spec.loader.exec_module(theirs)
+        return theirs
+    try:
+        return import_module(module)
+    except ModuleNotFoundError as problem:
+        if not f"{module}.".startswith(f"{problem.name}."):
+            raise  # it is there, and imports something that is not
+        raise InputError(f"there is no module {module} in {search}, or installed") from None
+
+
 def _plain(value: Any) -> Any:
-    """Mappings, lists, arrays and numbers, from the records and frames that functions return."""
+    """Mappings, lists, numbers, text and arrays of floats: what can pass between interpreters."""
     if hasattr(value, "magnitude") and hasattr(value, "units"):
-        return split_unit(value)._asdict()
+        value = split_unit(value)
     if dataclasses.is_dataclass(value):
         value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     elif hasattr(value, "_asdict"):
@@ -68,6 +95,22 @@ def _plain(value: Any) -> Any:
     names = getattr(getattr(value, "dtype", None), "names", None)
     if names or (hasattr(value, "keys") and not hasattr(value, "dtype")):
         return {str(key): _plain(value[key]) for key in names or value.keys()}
-    if isinstance(value, list | tuple | Iterator | range):
+    if hasattr(value, "__array__"):
+        return _plain_array(value)
+    if isinstance(value, complex):
+        raise InputError("the function returned complex numbers; return real parts, or sizes")
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes):
         return [item if type(item) is float else _plain(item) for item in value]
-    return value.to_numpy() if hasattr(value, "to_numpy") else value
+    if isinstance(value, str | int | float | None):
+        return value
+    return float(value) if isinstance(value, Number) else repr(value)[:200]  # type: ignore[arg-type]
+
+
+def _plain_array(value: Any) -> Any:
+    import numpy as np
+
+    array = np.asanyarray(value)
+    if array.dtype.kind not in "fiu":
+        return _plain(array.tolist())
+    is_narrow = array.dtype.kind == "f" and array.dtype.itemsize < 8
+    return np.ma.filled(array if is_narrow else array.astype(float, copy=False), np.nan)[()]

@@ -95,7 +95,7 @@ class _Algebra:
             mantissa, _, exponent = node.text.partition("e")
             if len(node.text) > 100 or abs(int(exponent or 0)) > _LARGEST_EXPONENT:
                 raise InputError("a number is too long to work with exactly")
-            self.rounded |= "." in mantissa and len(mantissa.replace(".", "").strip("0")) > 3
+            self.rounded |= "." in mantissa and len(mantissa.replace(".", "").strip("0")) > 2
             return sympy.Rational(*_ratio(mantissa)) * sympy.Integer(10) ** int(exponent or 0)
         if node.kind == "name":
             is_constant = node.text in _CONSTANTS and node.text not in self.declared
@@ -154,8 +154,11 @@ class _Algebra:
             )
             return (REFUTED if certain else UNPROVED), differs
         gaps = self.gaps(got, wanted)
-        # A decimal such as 0.3333 or 6.674e-11 may be meant for the exact number.
-        if len(gaps) > 2 and min(gaps) > (1e-3 if self.rounded else 1e-25):
+        # A decimal such as 3.14 or 6.674e-11 may be meant for the exact number.
+        if len(gaps) > 2 and min(gaps) > (2e-3 if self.rounded else 1e-25):
+            at_integers = self.gaps(got, wanted, whole=True)
+            if got.free_symbols and at_integers and max(at_integers) <= 1e-25:
+                return UNPROVED, f"{differs}, though they agree where the symbols are whole numbers"
             ratio = sympy.simplify(got / wanted) if wanted != 0 else got
             factor = (
                 f": {_brief(ratio)} times that" if ratio.is_number and wanted * got != 0 else ""
@@ -168,16 +171,19 @@ class _Algebra:
             return same
         return UNPROVED, f"{what} {_brief(got)}, which sympy cannot simplify to {_brief(wanted)}"
 
-    def gaps(self, got: Any, wanted: Any) -> list[float]:
+    def gaps(self, got: Any, wanted: Any, *, whole: bool = False) -> list[float]:
         """Their relative differences at seeded points, where both are real unless I is used."""
         symbols = sorted((got.free_symbols | wanted.free_symbols), key=str)
         generator, gaps = random.Random(0), []
         signs = (1,) if self.positive else (1, -1)
         may_be_complex = got.has(sympy.I) or wanted.has(sympy.I)
         for _ in range(_POINTS):
+            sizes = (
+                generator.randint(1, 9) if whole else 3 ** generator.uniform(-1, 1) for _ in symbols
+            )
             point = {
-                symbol: sympy.Float(generator.choice(signs) * 3 ** generator.uniform(-1, 1), 100)
-                for symbol in symbols
+                symbol: sympy.Float(generator.choice(signs) * size, 100)
+                for symbol, size in zip(symbols, sizes, strict=True)
             }
             pair = [side.xreplace(point).evalf(2 * _DIGITS) for side in (got, wanted)]
             if all(x.is_number and x.is_finite and (may_be_complex or x.is_real) for x in pair):

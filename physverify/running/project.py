@@ -7,7 +7,6 @@ import os
 import sys
 from collections.abc import Callable
 from importlib import import_module
-from numbers import Real
 from typing import Any
 
 from ..checks import InputError, Stopped
@@ -19,7 +18,7 @@ _ARRAY = "$array"
 
 
 def in_project(python: str | None, function: Callable[..., Any], *arguments: Any) -> Any:
-    """The arguments and the result must be JSON's types, or NumPy's."""
+    """The arguments and the result must be JSON's types, or NumPy's floats."""
     if python is None:
         try:
             return function(*arguments)
@@ -64,10 +63,8 @@ def start(request: str, reply: str) -> None:
 
 
 def _write(file: str, value: Any) -> None:
-    def encoded(item: Any) -> Any:
-        if hasattr(item, "dtype") and item.dtype.kind in "fiub":
-            return {_ARRAY: item.tolist(), "dtype": item.dtype.name.replace("128", "64")}
-        return float(item) if isinstance(item, Real) else repr(item)[:200]
+    def encoded(array: Any) -> Any:
+        return {_ARRAY: array.tolist(), "dtype": array.dtype.name}
 
     with open(file, "w", encoding="ascii") as stream:
         stream.write(json.dumps(value, default=encoded))
@@ -79,7 +76,7 @@ def _read(file: str) -> Any:
             return item
         import numpy as np
 
-        return np.array(item[_ARRAY], item["dtype"] if item["dtype"][0] in "fb" else float)[()]
+        return np.array(item[_ARRAY], item["dtype"])[()]
 
     with open(file, encoding="ascii") as stream:
         return json.load(stream, object_hook=decoded)

@@ -10,6 +10,7 @@ from typing import Any
 
 from .. import documents
 from ..checks import InputError
+from ..locations import Location
 from ..phrases import counted, listed
 from .table import MAX_BYTES, Found, Table, Wanted
 
@@ -104,7 +105,8 @@ def _merged(tables: list[Table], used: list[list[str]]) -> Table:
 
 def numbered(found: Sequence[Found], number: Any, file: str) -> Found:
     if not found:
-        raise documents.error_at(file, 1, "there is no table here: no row of numbers was found")
+        place = Location(file) if os.path.isfile(file) else None
+        raise InputError(f"there is no table in {file}: no row of numbers was found", place)
     if not hasattr(number, "__index__") or number is True or not 1 <= int(number) <= len(found):
         raise InputError(
             f"{file} has {counted(len(found), 'table')}, counted from 1, and none is number "

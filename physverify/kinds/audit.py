@@ -6,17 +6,18 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-import physverify
-
+from ..cards.card import LIMIT_METHODS, Card
+from ..cards.findings import finding, placed, report_on
+from ..cards.formulas import run_formula_checks
+from ..cards.hypothesis import check_dimensions
+from ..cards.library import card_files, read_card, repeated_id
 from ..checks import HIGH, NONE, InputError, Result
 from ..mathematics.formula import CONSTANTS, evaluate, parse
 from ..phrases import counted, listed
 from ..quantities import parse_unit
 from ..report import Report, could_not_check
-from .card import LIMIT_METHODS, Card
-from .findings import finding, placed, report_on
-from .hypothesis import check_dimensions
-from .library import card_files, read_card, repeated_id
+from . import sections
+from .entry import Entry
 
 
 def check_cards(paths: Sequence[str]) -> Report:
@@ -105,16 +106,9 @@ def _notes(card: Card) -> Iterator[str]:
 
 def _run_example(card: Card, example: Mapping[str, Any]) -> Report:
     if "function" in example:
-        return physverify.run_formula_checks(_as_function(card, example["function"]), card)
-    checkers = {
-        "output": "run_usce_checks",
-        "series": "run_series_checks",
-        "refinement": "run_convergence_check",
-        "methods": "run_agreement_checks",
-    }
-    key = next(key for key in checkers if key in example)
-    report: Report = getattr(physverify, checkers[key])(example[key], card)
-    return report
+        return run_formula_checks(_as_function(card, example["function"]), card)
+    key = next(key for key in sections.SECTIONS if key in example)
+    return sections.prepare(key, Entry.alone({key: {"values": example[key]}}), card)()
 
 
 def _as_function(card: Card, text: str) -> Callable[..., float]:
