@@ -32,10 +32,10 @@ FORMULA: Shape = {"type": ["string", "number"], "title": "a number or a formula"
 _TYPES: dict[str, Any] = {
     "string": str,
     "boolean": bool,
-    "number": Real,
+    "number": (float, int, Real),  # the abstract types are slow to test, so they come last
     "integer": int,
     "array": (list, tuple),
-    "object": Mapping,
+    "object": (dict, Mapping),
 }
 
 
@@ -86,16 +86,10 @@ def about_field(path: Path, message: str) -> str:
 
 def validate(value: Any, shape: Shape, document: Document, path: Path = ()) -> None:
     """Raise an InputError that names the first field of `document` that does not fit."""
-    what = field_name(path) or "the top level"
-    title = shape.get("title")
-    options = [option for option in shape.get("anyOf", [shape]) if _has_type(value, option)]
-    if not options or not _within_limits(value, shape := options[0]):
-        title = shape["title"] if options else title
-        needs_quotes = shape.get("type") == "string" and isinstance(value, Real)
-        quotes = "; put it in quotes" if needs_quotes else ""
-        guess = did_you_mean(value, shape["enum"]) if options and "enum" in shape else ""
-        found = "empty" if value is None else shown(value)
-        raise document.error(f"{what} must be {title}, not {found}{guess}{quotes}", path)
+    chosen = next((each for each in shape.get("anyOf", (shape,)) if _has_type(value, each)), None)
+    if chosen is None or not _within_limits(value, chosen):
+        raise document.error(_misfit(value, chosen or shape, path), path)
+    shape = chosen
     if "items" in shape:
         for index, item in enumerate(value):
             validate(item, shape["items"], document, (*path, index))
@@ -104,7 +98,7 @@ def validate(value: Any, shape: Shape, document: Document, path: Path = ()) -> N
     known, others = shape.get("properties", {}), shape.get("additionalProperties", ANYTHING)
     for key in value:
         if not isinstance(key, str) or (key not in known and others is False):
-            here = f" in {what}" if path else ""
+            here = f" in {field_name(path)}" if path else ""
             message = f"unknown key {key!r}{here}{did_you_mean(str(key), known)}"
             raise document.error(f"{message}; the keys are {listed(known, 30)}", (*path, str(key)))
     for key in shape.get("required", ()):
@@ -114,8 +108,17 @@ def validate(value: Any, shape: Shape, document: Document, path: Path = ()) -> N
         validate(item, known.get(key, others), document, (*path, key))
 
 
+def _misfit(value: Any, shape: Shape, path: Path) -> str:
+    found = "empty" if value is None else shown(value)
+    if isinstance(value, str) and "enum" in shape:
+        found += did_you_mean(value, shape["enum"])
+    if shape.get("type") == "string" and isinstance(value, Real):
+        found += "; put it in quotes"
+    return f"{field_name(path) or 'the top level'} must be {shape['title']}, not {found}"
+
+
 def _has_type(value: Any, shape: Shape) -> bool:
-    if "type" not in shape:
+    if "type" not in shape or (type(value) is str and shape["type"] == "string"):
         return True
     names = [shape["type"]] if isinstance(shape["type"], str) else shape["type"]
     if isinstance(value, bool):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from typing import Any
 
 from .. import documents
@@ -37,7 +38,7 @@ def card_from(card: CardLike, kind: str | None = None, folder: str = "") -> Card
     elif isinstance(card, os.PathLike) or (isinstance(card, str) and _is_path(card)):
         card = read_card(os.path.join(folder, card))
     elif isinstance(card, str):
-        card = find_card(card)
+        card = find_card(card) if project_folders else _bundled_card(card)
     elif not isinstance(card, Card):
         raise InputError(f"a card is a Card, a dict, an id or a path, not {shown(card)}")
     if kind not in (None, card.kind):
@@ -107,23 +108,34 @@ def repeated_id(card: Card, earlier: Card) -> InputError:
     return card.document.error(message, ("id",))
 
 
+@cache
+def _bundled_card(card_id: str) -> Card:
+    """For the checkers, which change no card. `find_card` gives each caller one of its own."""
+    return find_card(card_id)
+
+
 def _is_path(text: str) -> bool:
     return text.lower().endswith(SUFFIXES) or os.path.basename(text) != text
 
 
 def _find_in(folder: str, card_id: str) -> Card | None:
-    """Only files that are named for the id, or else that mention it, are parsed."""
-    files = list(card_files(folder))
-    names = tuple(f"{os.sep}{card_id}{suffix}" for suffix in SUFFIXES)
-    named = (file for file in files if file.endswith(names))
-    needle = card_id.encode(errors="replace")
-    for candidates in (named, (file for file in files if _mentions(file, needle))):
+    for candidates in _likely_files(folder, card_id):
         found = [card for card in map(read_card, candidates) if card.id == card_id]
         if len(found) > 1:
             raise repeated_id(found[1], found[0])
         if found:
             return found[0]
     return None
+
+
+def _likely_files(folder: str, card_id: str) -> Iterator[Iterable[str]]:
+    """Ever wider searches, so that a card named by its id is found among any number of others."""
+    names = tuple(f"{os.sep}{card_id}{suffix}" for suffix in SUFFIXES)
+    yield filter(os.path.isfile, (folder + name for name in names))
+    files = list(card_files(folder))
+    yield (file for file in files if file.endswith(names))
+    needle = card_id.encode(errors="replace")
+    yield (file for file in files if _mentions(file, needle))
 
 
 def _mentions(file: str, needle: bytes) -> bool:
