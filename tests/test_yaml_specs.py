@@ -9,6 +9,8 @@ import pytest
 from conftest import hypothesis, principle, shared
 from lxml import etree
 
+from physverify import run_data_checks
+
 CARD = principle(
     validationEnvelopes={
         "speed": {"min": 330, "max": 350, "unit": "m/s"},
@@ -110,6 +112,11 @@ def test_every_row_of_a_log_counts(project):
     entries = [f"- {{kind: data, name: a, file: {n}.log, bounded: {{E: [0, 1]}}}}\n" for n in "ab"]
     project.write("verify_it.yaml", "checks:\n" + "".join(entries))
     assert project.run().reasons == ["out-of-bounds"] * 2
+    project.write("a.log", 't E\n0 1\n1 nan\n{"seconds": 1.5}\n')
+    project.write("b.json", '{"t": [0, 1], "fields": {"E": [1, NaN, 3]}}')
+    project.write("c.json", '{"dt": NaN, "rows": [{"x": 1}]}')
+    for file in ("a.log", "b.json", "c.json"):
+        assert run_data_checks(project.folder / file, finite="all").severity == "HIGH"
     project.write("verify_it.yaml", "check:\n" + "".join(entries))
     assert "did you mean checks" in project.run().out
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import io
 import os
 import re
 from collections.abc import Callable, Mapping
@@ -32,7 +33,7 @@ class Contents(NamedTuple):
     text: str = ""  # of a text file
 
     def by_key(self) -> dict[str, Any] | None:
-        """The document's own keys, with those of nested mappings as `outer.inner`."""
+        """The document's own keys, with those of nested mappings and rows as `outer.inner`."""
         if not isinstance(self.data, Mapping):
             return None
         flat: dict[str, Any] = {}
@@ -41,6 +42,11 @@ class Contents(NamedTuple):
             for key, value in mapping.items():
                 if isinstance(value, Mapping) and split_unit(value).unit is None:
                     waiting.append((f"{prefix}{key}.", value))
+                elif isinstance(value, list) and value and all(type(row) is dict for row in value):
+                    names = dict.fromkeys(name for row in value[:1000] for name in row)
+                    waiting.append(
+                        (f"{prefix}{key}.", {n: [row.get(n) for row in value] for n in names})
+                    )
                 else:
                     flat[f"{prefix}{key}"] = value
         return flat
@@ -83,16 +89,25 @@ def in_file(file: str, name: str | None = None) -> Contents:
     if file.lower().endswith(documents.DATA_SUFFIXES):
         return _in_document(documents.read_data(file))
     from .. import tables
+    from ..tables.text import in_stream
 
     name = name or file
     text = _text_of(file) if tables.is_text(file) else ""
-    # The lines of indented JSON can look like rows, so JSON that ends the text comes first.
-    if text.rstrip().endswith(("}", "]")) and (document := _json_in(text, name)):
-        return _in_document(document)
-    found = tables.find_tables(file, name)
-    if not found and (document := _json_in(text, name)):
-        return _in_document(document)
-    return Contents(name, None, lambda: found, text)
+    ends_in_json = text.rstrip().endswith(("}", "]"))
+    document = _json_in(text, name) if ends_in_json else None
+    start = first.start() if (first := _JSON_START.search(text)) else 0
+    # The lines of indented JSON can look like rows, so only the log above it is searched.
+    log = text if document is None else text[: text.rfind("\n", 0, start) + 1]
+    found = (
+        tables.find_tables(file, name) if document is None else in_stream(io.StringIO(log), name)
+    )
+    if document is None and not found:
+        document = _json_in(text, name)
+    if document is None:
+        return Contents(name, None, lambda: found, text)
+    return Contents(
+        name, document.data, cache(lambda: found + _tables(document)), log if found else ""
+    )
 
 
 def _text_of(file: str) -> str:

@@ -148,9 +148,12 @@ class Source:
             in_tables = {name for each in contents.tables() for name in each.names}
             if names.isdisjoint(in_tables) and (assigned := contents.assignments()):
                 columns = assigned if not in_tables or not names.isdisjoint(assigned) else None
-        elif columns is not None and _holds_tables(columns):
+        elif columns is not None and (contents.text or _holds_tables(columns)):
             in_tables = {name for each in contents.tables() for name in each.names}
-            columns = None if len(names & in_tables) > len(names & columns.keys()) else columns
+            if (everything and contents.text) or len(names & in_tables) > len(
+                names & columns.keys()
+            ):
+                columns = None
         if columns is None:
             from ..tables import Wanted, choose
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import deque
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 from ..documents import error_at
 from . import cells, headers
@@ -27,7 +27,11 @@ _SPREADSHEET_ERROR = re.compile(r"#(?:N/A|[A-Z/0]+[!?])(?:[,;\t]|$)|##+[,;\t]")
 def in_text(file: str, name: str) -> list[Found]:
     # Only a header's bytes matter, and `Rows` refuses one that did not decode.
     with open(file, encoding="utf-8-sig", errors="replace") as stream:
-        tables = _Scanner(Lines(stream, name), name).scan()
+        return in_stream(stream, name)
+
+
+def in_stream(stream: TextIO, name: str) -> list[Found]:
+    tables = _Scanner(Lines(stream, name), name).scan()
     return [Found(rows.names[: rows.filled], rows.table, rows.line) for rows in _real(tables)]
 
 
