@@ -20,6 +20,18 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def distinct(names: Iterable[str]) -> list[str]:
+    """The same names, each repeat with a count after it, as in "mass (2)"."""
+    seen: dict[str, int] = {}
+    for plain in names:
+        name = plain
+        while name in seen:
+            seen[plain] += 1
+            name = f"{plain} ({seen[plain]})"
+        seen[name] = 1
+    return list(seen)
+
+
 def shown(value: object) -> str:
     """A user's value, briefly, however large it is."""
     brief = reprlib.Repr()

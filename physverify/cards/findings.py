@@ -7,8 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..checks import ERROR, FAIL, INCONCLUSIVE, PASS, InputError, Result
-from ..documents import Path
-from ..phrases import did_you_mean, listed, shown
+from ..phrases import did_you_mean, distinct, listed, shown
 from ..report import Report
 from .card import Card
 
@@ -27,7 +26,7 @@ REASONS = {
     "nothing-checked": ERROR,
 }
 _SUPPORTING = ("at-bound", "too-few-digits", "rounded-constants")
-_NEAR_MISSES = 12
+_MOST_GUESSED = 240  # keys for which a near miss is looked for
 
 
 def finding(
@@ -47,19 +46,16 @@ def finding(
 
 def placed(result: Result, card: Card, *path: str | int) -> Result:
     """Points a result that did not pass at the card's field that it is about."""
-    where: Path = path
-    result.location = None if result.ok else card.document.locate(where)
+    result.location = None if result.ok else card.document.locate(path)
     return result
 
 
 def report_on(name: str, results: list[Result], require_checks: bool = False) -> Report:
     if require_checks and not any(result.tested for result in results):
         results = [nothing_checked(results)]
-    seen: dict[str, int] = {}
-    for result in results:
-        plain = f"{name}::{result.family}::{result.label}"
-        seen[plain] = seen.get(plain, 0) + 1
-        result.id = plain if seen[plain] == 1 else f"{plain} ({seen[plain]})"
+    ids = distinct(f"{name}::{result.family}::{result.label}" for result in results)
+    for result, result_id in zip(results, ids, strict=True):
+        result.id = result_id
     return Report(results, permissive=True)
 
 
@@ -70,27 +66,20 @@ def nothing_checked(untested: list[Result]) -> Result:
     return replace(first, status=ERROR, reason="nothing-checked", message=message)
 
 
-def unmatched(on_card: Collection[str], given: Collection[str]) -> tuple[str, dict[str, Any]]:
-    """The keys of either side that the other lacks, in words and as evidence."""
+def note_unchecked(result: Result, on_card: Collection[str], given: Collection[str]) -> None:
+    """Name the keys of either side that the other lacks."""
     missing = [key for key in on_card if key not in given]
     extra = [str(key) for key in given if key not in on_card]
     parts = []
     if missing:
         parts.append(f"on the card but not given: {listed(missing)}")
     if extra:
-        guesses = [
-            key + did_you_mean(key, missing or on_card) for key in extra[: 20 * _NEAR_MISSES]
-        ]
+        guesses = [key + did_you_mean(key, missing or on_card) for key in extra[:_MOST_GUESSED]]
         guesses.sort(key=lambda words: not words.endswith("?)"))
         parts.append(f"given but not on the card: {listed(guesses + extra[len(guesses) :])}")
-    return "; ".join(parts), {"not_given": missing, "not_on_card": extra[:1000]}
-
-
-def note_unchecked(result: Result, on_card: Collection[str], given: Collection[str]) -> None:
-    words, evidence = unmatched(on_card, given)
-    if words:
-        result.message += f"\nNot checked, {words}"
-        result.evidence |= evidence
+    if parts:
+        result.message += f"\nNot checked, {'; '.join(parts)}"
+        result.evidence |= {"not_given": missing, "not_on_card": extra[:1000]}
 
 
 def as_mapping(name: str, value: Any, holds: str) -> Mapping[str, Any]:

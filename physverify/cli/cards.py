@@ -13,7 +13,7 @@ from ..checks import InputError
 from ..report import Report
 from ..reports import text
 from .output import Output, report_options
-from .policy import cards_option, fail_on_option, load_settings
+from .policy import cards_option, fail_on_option, load_settings, under_policy
 
 if TYPE_CHECKING:
     from ..cards.card import Card
@@ -95,16 +95,16 @@ def check(paths: tuple[str, ...], **options: Any) -> None:
 
     def checked() -> Report:
         from ..bundled import bundled
+        from ..cards import project_folders
         from ..kinds.audit import check_cards
 
-        settings = load_settings(options)
-        report = check_cards(paths or settings.cards or [bundled("cards")])
-        report.fail_on = settings.fail_on
-        return report
+        return check_cards(paths or project_folders or [bundled("cards")])
 
     # Elsewhere under `cards`, --json takes no file, so the word after it may well be a card.
     cards_named = [file for file in [options["json"]] if file and _is_card(file)]
-    Output(options, [*paths, *cards_named]).conclude("cards", checked)
+    Output(options, [*paths, *cards_named]).conclude(
+        "cards", lambda: under_policy(options, checked)
+    )
 
 
 def _is_card(file: str) -> bool:

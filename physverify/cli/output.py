@@ -63,7 +63,7 @@ class Output:
         from ..running.paths import with_short_paths
 
         try:
-            report = with_short_paths(check())
+            report = check()
         except InputError as problem:
             result = could_not_check(subject, str(problem), problem.location)
             result.evidence = (

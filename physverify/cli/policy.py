@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import click
 
 if TYPE_CHECKING:
+    from ..report import Report
     from ..running.settings import Settings
 
 fail_on_option = click.option(
@@ -28,3 +29,13 @@ def load_settings(options: Mapping[str, Any]) -> Settings:
     loaded = settings.load({key: options.get(key) for key in ("cards", "fail_on")})
     project_folders[:] = loaded.cards
     return loaded
+
+
+def under_policy(options: Mapping[str, Any], check: Callable[[], Report]) -> Report:
+    """The report of a checker that runs in this process, gated as `run` would gate it."""
+    from ..running.paths import with_short_paths
+
+    settings = load_settings(options)
+    report = check()
+    report.fail_on = settings.fail_on
+    return with_short_paths(report)

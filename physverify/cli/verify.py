@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -12,7 +13,7 @@ import click
 from ..checks import InputError
 from ..report import Report
 from .output import Command, Output, report_options
-from .policy import cards_option, fail_on_option, load_settings
+from .policy import cards_option, fail_on_option, under_policy
 
 if TYPE_CHECKING:
     from ..cards.card import Card
@@ -72,7 +73,8 @@ def verify(card: str, **options: Any) -> None:
         raise click.UsageError("give --output, --output-file, --series, --refinement or --methods")
     if list(given.values()).count("-") > 1:
         raise click.UsageError("only one input can be standard input")
-    Output(options, [card, *given.values()]).conclude(card, lambda: _verify(card, given, options))
+    check = partial(_verify, card, given, options)
+    Output(options, [card, *given.values()]).conclude(card, lambda: under_policy(options, check))
 
 
 @click.command()
@@ -94,12 +96,9 @@ def crosscheck(card: str, symbolic: bool, **options: Any) -> None:
     def check() -> Report:
         from ..cards.hypothesis import run_hypothesis_checks
 
-        settings = load_settings(options)
-        report = run_hypothesis_checks(card, symbolic=symbolic)
-        report.fail_on = settings.fail_on
-        return report
+        return run_hypothesis_checks(card, symbolic=symbolic)
 
-    Output(options, [card]).conclude(card, check)
+    Output(options, [card]).conclude(card, lambda: under_policy(options, check))
 
 
 def _verify(name: str, given: Mapping[str, str], options: Mapping[str, Any]) -> Report:
@@ -108,7 +107,6 @@ def _verify(name: str, given: Mapping[str, str], options: Mapping[str, Any]) -> 
     from ..kinds import sections
     from ..kinds.entry import Entry
 
-    settings = load_settings(options)
     card = card_from(name, "principle")
     columns = _columns(options["columns"], card, list(given))
     results = []
@@ -122,7 +120,7 @@ def _verify(name: str, given: Mapping[str, str], options: Mapping[str, Any]) -> 
             entry = Entry.alone({key: source})
             found = sections.prepare(key, entry, card)().results
         results += report_on(card.id, found, options["require_checks"]).results
-    return Report(results, permissive=True, fail_on=settings.fail_on)
+    return Report(results, permissive=True)
 
 
 def _columns(written: Sequence[str], card: Card, given: Sequence[str]) -> dict[str, str | int]:

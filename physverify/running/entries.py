@@ -53,17 +53,19 @@ def load_tables(path: str, python: str | None) -> list[Check]:
     from .settings import read_configuration
 
     document = read_configuration(_shown(path))
+    missing = InputError("it has no [[tool.physverify.KIND]] table; add one, or name a spec")
+    if document is None:
+        raise missing
     entries: list[tuple[Path, Any]] = []
-    for kind in KINDS if document else ():
-        assert document is not None
+    for kind in KINDS:
         tables = document.data.get(kind, [])
         title = f"tables, each headed [[tool.physverify.{kind}]]"
         validate(tables, {**list_of(_ENTRY), "title": title}, document, (kind,))
         entries += [
             ((kind, index), {**fields, "kind": kind}) for index, fields in enumerate(tables)
         ]
-    if document is None or not entries:
-        raise InputError("it has no [[tool.physverify.KIND]] table; add one, or name a spec")
+    if not entries:
+        raise missing
     return _checks(document, entries, python)
 
 

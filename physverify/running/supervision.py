@@ -6,12 +6,12 @@ import os
 import re
 import signal
 import time
-from collections import Counter
 from dataclasses import replace
 from itertools import takewhile
 
 from ..checks import ERROR, SKIP, Result
 from ..locations import Location, is_users_file
+from ..phrases import distinct
 from ..report import SPEC_NOT_LOADED
 from .protocol import STACK_FOLLOWS, Decoder, Job, Planned, decode_result
 
@@ -106,11 +106,10 @@ class SpecRun:
 
     def _record(self, *results: Result) -> None:
         planned = self.plan[self.done]
-        seen: Counter[str] = Counter()
-        for result in results:
-            part = f": {result.family} {result.label}" if len(results) > 1 else ""
-            seen[part] += 1
-            part += f" ({seen[part]})" if seen[part] > 1 else ""
+        parts = (
+            distinct(f": {each.family} {each.label}" for each in results) if results[1:] else [""]
+        )
+        for result, part in zip(results, parts, strict=True):
             self._keep(result, planned._replace(id=planned.id + part, label=planned.label + part))
         self.done += 1
         self._advance()

@@ -13,13 +13,13 @@ import gc
 import io
 import os
 import sys
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NoReturn
 
 from ..cards import project_folders
 from ..checks import Check
 from ..locations import Location
+from ..phrases import distinct
 from . import loading
 from .execution import from_exception, run_check
 from .protocol import STACK_FOLLOWS, Job, Planned, encode_result, frames
@@ -93,16 +93,11 @@ class _Worker:
 
     def select(self, checks: list[Check]) -> list[tuple[Planned, Check]]:
         """The checks that -k selects, each with an id of its own."""
-        seen: Counter[str] = Counter()
+        ids = distinct(f"{self.job.name}::{check.family!s}::{check.label!s}" for check in checks)
         selected = []
-        for check in checks:
+        for check, unique in zip(checks, ids, strict=True):
             check.__post_init__()  # validates what the spec changed after making it
             family, label = str(check.family), str(check.label)
-            name = unique = f"{self.job.name}::{family}::{label}"
-            while seen[unique]:
-                seen[name] += 1
-                unique = f"{name} ({seen[name]})"
-            seen[unique] += 1
             if any(_selects(word.lower(), unique.lower()) for word in self.job.select or [""]):
                 where = check.location or Location(self.job.path)
                 timeout = float(check.budget_s or self.job.timeout)

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
+from ..phrases import distinct
+
 MAX_BYTES = 2**33  # of a file, and of the arrays that a compressed one unpacks to
 MAX_COLUMNS = 100_000
 
@@ -43,14 +45,11 @@ class Wanted(NamedTuple):
 
 def distinct_names(names: Iterable[str]) -> tuple[list[str], list[str]]:
     """A column with no name gets its number, and a repeated name a count. Also the notes."""
-    seen: dict[str, int] = {}
-    notes: list[str] = []
-    for number, written in enumerate(names, 1):
-        name = plain = written or str(number)
-        while name in seen:
-            seen[plain] += 1
-            name = f"{plain} ({seen[plain]})"
-        seen[name] = 1
-        if name != plain and len(notes) < 5:
-            notes.append(f"column {number} repeats the name {plain}, and is called {name}")
-    return list(seen), notes
+    plain = [name or str(number) for number, name in enumerate(names, 1)]
+    given = distinct(plain)
+    notes = [
+        f"column {number} repeats the name {old}, and is called {new}"
+        for number, (old, new) in enumerate(zip(plain, given, strict=True), 1)
+        if old != new
+    ]
+    return given, notes[:5]
