@@ -115,7 +115,8 @@ def test_every_row_of_a_log_counts(project):
     project.write("a.log", 't E\n0 1\n1 nan\n{"seconds": 1.5}\n')
     project.write("b.json", '{"t": [0, 1], "fields": {"E": [1, NaN, 3]}}')
     project.write("c.json", '{"dt": NaN, "rows": [{"x": 1}]}')
-    for file in ("a.log", "b.json", "c.json"):
+    project.write("d.log", '{"seconds": 0}\nt E\n0 1\n1 nan\n{"seconds": 1.5}\n')
+    for file in ("a.log", "b.json", "c.json", "d.log"):
         assert run_data_checks(project.folder / file, finite="all").severity == "HIGH"
     project.write("verify_it.yaml", "check:\n" + "".join(entries))
     assert "did you mean checks" in project.run().out

@@ -94,20 +94,23 @@ def in_file(file: str, name: str | None = None) -> Contents:
     name = name or file
     text = _text_of(file) if tables.is_text(file) else ""
     ends_in_json = text.rstrip().endswith(("}", "]"))
-    document = _json_in(text, name) if ends_in_json else None
-    start = first.start() if (first := _JSON_START.search(text)) else 0
     # The lines of indented JSON can look like rows, so only the log above it is searched.
-    log = text if document is None else text[: text.rfind("\n", 0, start) + 1]
-    found = (
-        tables.find_tables(file, name) if document is None else in_stream(io.StringIO(log), name)
-    )
-    if document is None and not found:
-        document = _json_in(text, name)
-    if document is None:
-        return Contents(name, None, lambda: found, text)
-    return Contents(
-        name, document.data, cache(lambda: found + _tables(document)), log if found else ""
-    )
+    if ends_in_json and (whole := _json_in(text, name)):
+        document, log = whole
+        return _beside(document, in_stream(io.StringIO(log), name), log)
+    found = tables.find_tables(file, name)
+    if not found and not ends_in_json and (whole := _json_in(text, name)):
+        return _in_document(whole[0])
+    if (ends_in_json or not found) and (rows := documents.from_json_lines(text, name)):
+        return _beside(rows, found, text)
+    return Contents(name, None, lambda: found, text)
+
+
+def _beside(document: Document, found: list[Found], log: str) -> Contents:
+    """JSON in a log, with the log's own tables."""
+    if not found:
+        return _in_document(document)
+    return Contents(document.file, document.data, cache(lambda: found + _tables(document)), log)
 
 
 def _text_of(file: str) -> str:
@@ -121,14 +124,14 @@ def _text_of(file: str) -> str:
         raise documents.unreadable(file, problem) from None
 
 
-def _json_in(text: str, name: str) -> Document | None:
-    """A program may log before and after it prints its results."""
+def _json_in(text: str, name: str) -> tuple[Document, str] | None:
+    """The one JSON value that a program printed, and what it logged before that."""
     if start := _JSON_START.search(text):
-        end = max(text.rfind("}"), text.rfind("]")) + 1
+        log, end = text[: start.start()], max(text.rfind("}"), text.rfind("]")) + 1
         with contextlib.suppress(InputError):
-            blank = "\n" * text.count("\n", 0, start.start())
-            return documents.from_json(blank + text[start.start() : end], name)
-    return documents.from_json_lines(text, name)
+            blank = "\n" * log.count("\n")
+            return documents.from_json(blank + text[len(log) : end], name), log
+    return None
 
 
 def _in_document(document: Document) -> Contents:
