@@ -80,6 +80,7 @@ class Result:
     evidence: dict[str, Any] = field(default_factory=dict, repr=False)
     advice: str = field(default="", repr=False)
     diagnosis: list[dict[str, Any]] = field(default_factory=list, repr=False)
+    plots: list[dict[str, Any]] = field(default_factory=list, repr=False)  # for the HTML page
     supports_claim: bool = field(default=False, repr=False)  # a warning that counts as tested
     # The runner fills in the rest.
     id: str = field(default="", repr=False)
