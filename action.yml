@@ -46,6 +46,9 @@ outputs:
   markdown:
     description: The path of the Markdown summary.
     value: ${{ steps.gate.outputs.markdown }}
+  html:
+    description: The path of the HTML report.
+    value: ${{ steps.gate.outputs.html }}
 
 runs:
   using: composite

@@ -19,7 +19,12 @@ from pathlib import Path
 
 _SOURCE = Path(__file__).resolve().parent.parent
 _NOT_SOURCE = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "tests")
-_REPORTS = {"json": "report.json", "junit": "junit.xml", "markdown": "summary.md"}
+_REPORTS = {
+    "json": "report.json",
+    "junit": "junit.xml",
+    "markdown": "summary.md",
+    "html": "report.html",
+}
 
 
 class SetupError(Exception):

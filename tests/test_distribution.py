@@ -211,7 +211,9 @@ def test_the_action_in_the_job_s_own_environment_green_then_red(project, tmp_pat
     errors = [event["kvPairs"] for event in events if event.get("command") == "error"]
     assert [(error["file"], error["line"]) for error in errors] == [(f"sim/{SPEC}", line)] * 4
     assert any("severity HIGH" in event.get("content", "") for event in events)
-    assert sorted(os.listdir(tmp_path / "red")) == ["junit.xml", "report.json", "summary.md"]
+    uploaded = sorted(os.listdir(tmp_path / "red"))
+    assert uploaded == ["junit.xml", "report.html", "report.json", "summary.md"]
+    assert outputs["html"].endswith("report.html")
     assert not (tmp_path / "hacked").exists()
     assert pip(project, python, "freeze") == before
 

@@ -17,6 +17,7 @@ from ..quantities import WrongDimension, in_card_unit, split_unit
 from ..report import Report
 from ..shapes import validate
 from .card import Card
+from .excerpts import series_plot
 from .findings import NO_MATCH, as_mapping, finding, placed, report_on, with_basis
 from .library import CardLike, card_from
 from .samples import (
@@ -94,11 +95,13 @@ def _judge(
 ) -> Result:
     name, op, bound = condition["of"], condition["op"], float(condition["value"])
     selected, count, trouble = None, samples.size, None
+    gap = None  # the name, samples and mask of a column that is not finite
     if where := condition.get("where"):
         selected = OPERATORS[where["op"]](selector, float(where["value"]))
         count = int(np.count_nonzero(selected))
         if math.isnan(selector.max()) and (nan := first_not_finite(selector, np.isnan(selector))):
             trouble = describe_not_finite(where["of"], nan, places.describe)
+            gap = where["of"], selector, np.isnan(selector)
     # One pass settles most series: their extreme on the far side shows any NaN or infinity.
     breach = beyond(samples, op, bound, selected)
     far = float(samples.max() if op[0] == ">" else samples.min())
@@ -106,6 +109,7 @@ def _judge(
     if not (math.isfinite(far) and math.isfinite(near)):
         if bad := first_not_finite(samples, selected):
             trouble = describe_not_finite(name, bad, places.describe)
+            gap = name, samples, ~np.isfinite(samples) & (True if selected is None else selected)
         selected = np.isfinite(samples) if selected is None else selected & np.isfinite(samples)
         breach = beyond(samples, op, bound, selected)
     found = partial(found, samples=count)
@@ -126,10 +130,17 @@ def _judge(
                 message += f", where {where['of']} = {digits(selector[breach.at])}"
             message += f"\nAlso, {trouble}" if trouble else ""
             message = with_basis(message, condition.get("basis", ""))
-            return found("out-of-bounds", message, violations=real.number)
+            result = found("out-of-bounds", message, violations=real.number)
+            applies = True if selected is None else selected
+            wrong = ~OPERATORS[op](samples, limit) & applies
+            bounds = {f"needed: {result.label}": np.where(applies, bound, np.nan)}
+            result.plots = [series_plot(name, samples, wrong, breach.at, bounds, places)]
+            return result
         note = f"; {worst} is round-off beside {scale:.3g}, and is taken for noise"
-    if trouble:
-        return found("non-finite", trouble)
+    if trouble and gap:
+        result = found("non-finite", trouble)
+        result.plots = [series_plot(*gap, int(gap[2].argmax()), {}, places)]
+        return result
     if not count:
         span = f"from {digits(selector.min())} to {digits(selector.max())}"
         return found("no-samples", f"no sample is selected: {condition['where']['of']} runs {span}")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+from ..cards.excerpts import Plot
 from ..cards.findings import REASONS
 from ..cards.samples import Array
 from ..checks import PASS
@@ -20,6 +21,7 @@ class Outcome(NamedTuple):
     message: str
     advice: str = ""
     evidence: Mapping[str, Any] = {}
+    plot: Callable[[], Plot] | None = None  # called only for a failure
 
 
 class Assertion(NamedTuple):

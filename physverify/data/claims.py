@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from ..cards.findings import finding, report_on
-from ..checks import InputError, Result
+from ..checks import FAIL, InputError, Result
 from ..documents import Document, Path
 from ..mathematics.formula import CONSTANTS, Formula, constant, named, names_in, parse
 from ..phrases import did_you_mean, listed
@@ -194,7 +194,11 @@ def _spelt_out(rule: str, given: Any) -> Mapping[str, Any]:
 
 def _judged(assertion: Assertion, columns: Columns) -> Result:
     try:
-        reason, message, advice, evidence = RULES[assertion.rule](assertion, columns)
+        reason, message, advice, evidence, plot = RULES[assertion.rule](assertion, columns)
     except Untestable as problem:
-        return finding("", "", problem.reason, str(problem))
-    return finding("", "", reason, message, advice, **evidence)
+        result = finding("", "", problem.reason, str(problem))
+        result.plots += problem.plots
+        return result
+    result = finding("", "", reason, message, advice, **evidence)
+    result.plots += [plot()] if plot and result.status == FAIL else []
+    return result

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ..cards.excerpts import Plot, series_plot
 from ..cards.samples import (
     Array,
     Places,
@@ -40,9 +41,9 @@ class Rounding(Enum):
 
 
 class Untestable(Exception):
-    def __init__(self, reason: str, message: str) -> None:
+    def __init__(self, reason: str, message: str, *plots: Plot) -> None:
         super().__init__(message)
-        self.reason = reason
+        self.reason, self.plots = reason, plots
 
 
 class Columns:
@@ -70,6 +71,11 @@ class Columns:
         """Where the selected row of this index is."""
         return self.places.describe(index if self.rows is None else int(self.rows[index]))
 
+    def plot(
+        self, title: str, values: Array, wrong: Array, worst: int, bounds: Mapping[str, Any]
+    ) -> Plot:
+        return series_plot(title, values, wrong, worst, bounds, self.places, self.rows)
+
     def values(self, formula: Formula, like: Array | None = None) -> Array:
         """On the selected rows, of which there must be some; every value must be finite."""
         values = np.atleast_1d(value_of(formula.root, self._inputs(formula)))
@@ -83,7 +89,9 @@ class Columns:
             why = f"no row has {self.where.text}" if self.where else "there are no rows"
             raise Untestable("no-samples", why)
         if bad := first_not_finite(values):
-            raise Untestable("non-finite", describe_not_finite(formula.text, bad, self.describe))
+            why = describe_not_finite(formula.text, bad, self.describe)
+            plot = self.plot(formula.text, values, ~np.isfinite(values), bad.at, {})
+            raise Untestable("non-finite", why, plot)
         return values
 
     def size(self, formula: Formula) -> float:
@@ -143,7 +151,8 @@ class Columns:
             values = np.atleast_1d(value_of(side, inputs))
             if values.size and (bad := first_not_finite(values, np.isnan(values))):
                 why = describe_not_finite(where.source(side), bad, self.places.describe)
-                raise Untestable("non-finite", why)
+                plot = self.plot(where.source(side), values, np.isnan(values), bad.at, {})
+                raise Untestable("non-finite", why, plot)
         selected = value_of(where.root, inputs)
         self.rows, self.length = np.flatnonzero(selected), selected.size
 

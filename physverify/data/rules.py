@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from ..cards.excerpts import Plot
 from ..cards.samples import Array, beyond
 from ..checks import InputError
 from ..mathematics import quadrature
@@ -17,6 +19,7 @@ from .assertion import DEFAULT_RTOL, Assertion, Outcome
 from .columns import Columns, Rounding, Untestable
 
 _FINE_GRID = 1e-3  # a quadrature that is surer than this can pass
+_VISIBLE = 0.05  # of a curve's range: a smaller miss is plotted as a difference
 _MOST_ROUNDING = {Rounding.USUAL: 1e-4, Rounding.SHORT: 1e-2, Rounding.SINGLE: 1e-2}  # of a sum
 
 
@@ -44,7 +47,8 @@ def _bounded(assertion: Assertion, columns: Columns) -> Outcome:
     for side, op, word in (("min", ">=", "below"), ("max", "<=", "above")):
         if (limit := assertion.formulas.get(side)) is None:
             continue
-        margin = values - columns.values(limit, values)
+        bound = columns.values(limit, values)
+        margin = values - bound
         # Printing keeps one column on its side of a bound, but not a sum of columns.
         room = slack + (0 if assertion.is_one_column else columns.noise(subject, Rounding.USUAL))
         room = room + (columns.noise(limit, Rounding.USUAL) if limit.names else 0)
@@ -54,9 +58,11 @@ def _bounded(assertion: Assertion, columns: Columns) -> Outcome:
                 f"{word} {limit.text} in {breach.number:,} of {counted(values.size, 'row')}; "
                 f"worst {digits(worst)} at {columns.describe(breach.at)}"
             )
-            return Outcome(
-                "out-of-bounds", message, "", {"worst": worst, "violations": breach.number}
-            )
+            wrong = margin < -room if side == "min" else margin > room
+            bounds = {f"{side}: {limit.text}": bound}
+            plot = partial(columns.plot, subject.text, values, wrong, breach.at, bounds)
+            evidence = {"worst": worst, "violations": breach.number}
+            return Outcome("out-of-bounds", message, "", evidence, plot)
         if breach := beyond(margin, op, 0):
             notes += (
                 f"; {abs(breach.worst):.2g} {word} {limit.text} is within tolerance or round-off"
@@ -87,7 +93,14 @@ def _monotone(assertion: Assertion, columns: Columns) -> Outcome:
         f"not {direction}: {digits(values[index])} at {columns.describe(index)} follows "
         f"{digits(before)}; {counted(int(wrong.sum()), 'row')} out of order"
     )
-    return Outcome("not-monotone", message, "", {"violations": int(wrong.sum())})
+
+    def plot() -> Plot:
+        worst = int(np.where(wrong, record - rising[1:], -np.inf).argmax()) + 1
+        best = np.r_[rising[0], record]
+        bounds = {"highest so far": best} if rising is values else {"lowest so far": -best}
+        return columns.plot(subject.text, values, np.r_[False, wrong], worst, bounds)
+
+    return Outcome("not-monotone", message, "", {"violations": int(wrong.sum())}, plot)
 
 
 def _conserved(assertion: Assertion, columns: Columns) -> Outcome:
@@ -111,12 +124,17 @@ def _conserved(assertion: Assertion, columns: Columns) -> Outcome:
         f"drifts by {measured} from {values[0]:.9g}; over the tolerance of {tolerance:.2g} from "
         f"{columns.describe(first)}, worst at {columns.describe(worst)}"
     )
+
+    def plot() -> Plot:
+        title = f"change in {subject.text} since the first row"
+        return columns.plot(title, values - values[0], drift > tolerance, worst, _band(tolerance))
+
     outcome = assertion.weigh(
         drift,
         tolerance,
         noise,
         Outcome("conserved", holds, "", evidence),
-        Outcome("not-conserved", fails, "", evidence),
+        Outcome("not-conserved", fails, "", evidence, plot),
     )
     is_about_zero = not values[0] or values.min() < 0 < values.max()
     return assertion.about_zero(outcome, values, columns) if is_about_zero else outcome
@@ -142,12 +160,20 @@ def _equals(assertion: Assertion, columns: Columns) -> Outcome:
         f"\nat {columns.describe(worst)} it is {values[worst]:.9g}, against {wanted[worst]:.9g}; "
         f"the tolerance is {tolerance:.2g}"
     )
+
+    def plot() -> Plot:
+        wrong = miss > tolerance
+        if miss[worst] > _VISIBLE * np.ptp(wanted) > 0:
+            return columns.plot(subject.text, values, wrong, worst, {other.text: wanted})
+        title = f"difference of {subject.text} from {other.text}"
+        return columns.plot(title, values - wanted, wrong, worst, _band(tolerance))
+
     outcome = assertion.weigh(
         miss,
         tolerance,
         lambda rounding: columns.noise(subject, rounding) + columns.noise(other, rounding),
         Outcome("matches-formula", holds, "", evidence),
-        Outcome("differs-from-formula", fails, "", evidence),
+        Outcome("differs-from-formula", fails, "", evidence, plot),
     )
     return outcome if wanted.any() else assertion.about_zero(outcome, values, columns)
 
@@ -193,6 +219,10 @@ def _normalised(assertion: Assertion, columns: Columns) -> Outcome:
         return holds._replace(message=f"{holds.message}, as near as this grid can tell")
     message = f"{fails.message}, which the grid could cause"
     return Outcome("coarse-grid", message, "A finer or wider grid would decide.", evidence)
+
+
+def _band(tolerance: float) -> dict[str, tuple[float, float]]:
+    return {f"tolerance: ±{tolerance:.2g}": (-tolerance, tolerance)}
 
 
 def _two_or_more(values: Array) -> Array:

@@ -19,6 +19,7 @@ FILE_FORMATS = {
     "json": FileFormat("json_report", "Write the JSON report"),
     "markdown": FileFormat("markdown", "Append a Markdown summary", appends=True),
     "junit": FileFormat("junit", "Write JUnit XML"),
+    "html": FileFormat("html_report", "Write a self-contained page with plots"),
 }
 
 

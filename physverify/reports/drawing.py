@@ -1,0 +1,191 @@
+"""What the charts share: scales, the frame with its axes, marks and the legend, as inline SVG."""
+
+from __future__ import annotations
+
+import html
+import math
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from . import text
+
+WIDTH, HEIGHT = 420, 290  # small, so that the text is still legible when a phone shrinks it
+LEFT, RIGHT, TOP, BOTTOM = 62, 406, 20, 244
+
+Point = tuple[float, float]
+
+_HUGE, _TINY = 1e305, 1e-305  # ranges within these can be subtracted and divided
+_LONGEST_TICK = 8  # characters
+_SHAPES = {
+    "dot": "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0z",
+    "speck": "m-2.6 0a2.6 2.6 0 1 0 5.2 0a2.6 2.6 0 1 0-5.2 0z",
+    "ring": "m-7 0a7 7 0 1 0 14 0a7 7 0 1 0-14 0z",
+    "diamond": "m0-5l5 5-5 5-5-5z",
+    "square": "m-5-5h10v10h-10z",
+    "up": "m0-5l5 9h-10z",
+    "down": "m0 5l5-9h-10z",
+    "cross": "m-4-4l8 8m0-8l-8 8",
+}
+
+
+def escaped(words: object, most: int = 200) -> str:
+    return html.escape(text.shorten(text.one_line(str(words)), most))
+
+
+def with_code(words: object, most: int = 200) -> str:
+    """Escaped, with what stands between backticks as code."""
+    parts = escaped(words, most).split("`")
+    if len(parts) % 2 == 0:
+        parts[-2:] = ["`".join(parts[-2:])]
+    return "".join(f"<code>{part}</code>" if i % 2 else part for i, part in enumerate(parts))
+
+
+def number(value: Any) -> float:
+    """NaN for what is no number, as a spec may put anything in a result."""
+    try:
+        return float(value)
+    except (TypeError, ValueError, OverflowError):
+        return math.nan
+
+
+def numbers(values: Any) -> list[float]:
+    return [number(value) for value in values] if isinstance(values, Iterable) else []
+
+
+def short(value: float, digits: int = 3) -> str:
+    mantissa, _, power = f"{value:z.{digits}g}".partition("e")
+    return (f"{mantissa}e{int(power)}" if power else mantissa).replace("-", "\N{MINUS SIGN}")
+
+
+class Scale(NamedTuple):
+    low: float
+    high: float
+    ticks: list[tuple[float, str]]
+    offset: str = ""  # what the ticks' labels leave out
+
+    def share(self, value: float) -> float:
+        """From 0 to 1. What is off the scale lies on its edge, and NaN on the upper one."""
+        inside = self.high if math.isnan(value) else min(max(value, self.low), self.high)
+        return (inside - self.low) / (self.high - self.low)
+
+
+def linear(values: Iterable[float], margin: float = 0.0, *, whole: bool = False) -> Scale:
+    finite = [min(max(value, -_HUGE), _HUGE) for value in values if math.isfinite(value)]
+    if not finite:
+        return Scale(0, 1, [])
+    low, high = min(finite), max(finite)
+    size = max(-low, high)
+    pad = max(margin * (high - low), 1e-15 * size, _TINY)
+    if low == high:
+        pad = max(0.1 * size, _TINY) if size and not whole else max(1, 1e-3 * size)
+    low, high = low - pad, high + pad
+    most_ticks = 4.5 if whole and size >= 1e5 else 6.5  # long labels need room
+    rough = max((high - low) / most_ticks, whole)
+    unit = 10.0 ** math.floor(math.log10(rough))
+    step = next(unit * each for each in (1, 2, 5, 10, 20) if unit * each >= rough)
+    ticks = [k * step for k in range(math.ceil(low / step), math.floor(high / step) + 1)]
+    if whole and size < 1e8:
+        labels = [(tick, f"{tick / 1e6:.8g}M" if step >= 2e5 else f"{tick:,.0f}") for tick in ticks]
+        return Scale(low, high, [(tick, label if tick else "0") for tick, label in labels])
+    if size > 1e3 * step:
+        labels = [(tick, short(k * step)) for k, tick in enumerate(ticks)]
+        return Scale(low, high, labels, f"offset by {short(ticks[0], 15)}")
+    labels = [(tick, short(tick, 5)) for tick in ticks]
+    if any(len(label) >= _LONGEST_TICK for _, label in labels):
+        power = math.floor(math.log10(max(size, _TINY)))
+        labels = [(tick, short(tick / 10.0**power, 5)) for tick in ticks]
+        return Scale(low, high, labels, f"\N{MULTIPLICATION SIGN} {_power(power)}")
+    return Scale(low, high, labels)
+
+
+def logarithmic(logs: Sequence[float], margin: float) -> Scale:
+    """A scale of base-10 logarithms."""
+    if not logs:
+        return Scale(0, 1, [])
+    span = max(logs) - min(logs)
+    pad = max(margin * span, (0.8 - span) / 2)
+    low, high = min(logs) - pad, max(logs) + pad
+    powers = range(math.floor(low), math.ceil(high) + 1)
+    if high - low < 2.2:
+        ticks = [(k + math.log10(m), _round_number(m, k)) for k in powers for m in (1, 2, 5)]
+    else:
+        stride = math.ceil((high - low) / 7)
+        ticks = [(k, _power(k)) for k in powers if k % stride == 0]
+    return Scale(low, high, [tick for tick in ticks if low <= tick[0] <= high])
+
+
+def _round_number(mantissa: int, power: int) -> str:
+    return f"{mantissa * 10.0**power:g}" if abs(power) < 4 else f"{mantissa}e{short(power)}"
+
+
+def _power(exponent: int) -> str:
+    return f'10<tspan dy="-5" font-size="10">{short(exponent)}</tspan>'
+
+
+class Chart:
+    """Takes points in the units of its scales. A `style` is the name of a CSS class."""
+
+    def __init__(self, x: Scale, y: Scale, right: int = RIGHT) -> None:
+        self.x, self.y, self.right = x, y, right
+        self.parts: list[str] = []
+        self.legend: dict[str, str] = {}
+
+    def place(self, x: float, y: float) -> Point:
+        across, up = self.x.share(x), self.y.share(y)
+        return round(LEFT + across * (self.right - LEFT), 1), round(BOTTOM - up * (BOTTOM - TOP), 1)
+
+    def path(self, style: str, steps: str) -> None:
+        self.parts.append(f'<path class="{style}" d="{steps}"/>' if steps else "")
+
+    def line(self, style: str, points: Iterable[Point]) -> None:
+        """Broken where a value is not finite. A lone point shows as its line's round cap."""
+        runs = groupby(points, lambda point: math.isfinite(point[1]))
+        drawn = (" ".join(self._at(point) for point in run) for finite, run in runs if finite)
+        self.path(f"line {style}", "".join(f"M{run}h0" for run in drawn))
+
+    def marks(self, style: str, shape: str, points: Sequence[Point], label: str = "") -> None:
+        self.path(f"mark {style}", "".join(f"M{self._at(p)}{_SHAPES[shape]}" for p in points))
+        if label and points:
+            self.key(label, style, shape)
+
+    def key(self, label: str, style: str = "", shape: str = "", *, line: bool = False) -> None:
+        sample = f'<path class="line {style}" d="M1 8h24"/>' * line
+        sample += f'<path class="mark {style}" d="M13 8{_SHAPES[shape]}"/>' if shape else ""
+        self.legend[label] = (
+            sample and f'<svg viewBox="0 0 26 16" aria-hidden="true">{sample}</svg>'
+        )
+
+    def write(self, x: float, y: float, markup: str, anchor: str = "middle") -> None:
+        self.parts.append(f'<text x="{x:g}" y="{y:g}" text-anchor="{anchor}">{markup}</text>')
+
+    def figure(self, title: str, x_name: object, y_name: object = "") -> str:
+        content, self.parts = self.parts, []
+        across = [(self.place(value, 0)[0], label) for value, label in self.x.ticks]
+        up = [(self.place(0, value)[1], label) for value, label in self.y.ticks]
+        grid = [f"M{x} {TOP}V{BOTTOM + 4}" for x, _ in across]
+        self.path("grid", "".join(grid + [f"M{LEFT - 4} {y}H{self.right}" for y, _ in up]))
+        self.path("frame", f"M{LEFT} {TOP}H{self.right}V{BOTTOM}H{LEFT}z")
+        for x, label in across:
+            self.write(x, BOTTOM + 19, label)
+        for y, label in up:
+            self.write(LEFT - 7, y + 4.5, label, "end")
+        if self.y.offset:
+            self.write(LEFT, TOP - 6, self.y.offset, "start")
+        x_label = f"{escaped(x_name, 40)} {self.x.offset}".rstrip()
+        self.write((LEFT + self.right) / 2, HEIGHT - 6, x_label)
+        if y_name:
+            turned = f'transform="translate(12 {(TOP + BOTTOM) // 2})rotate(-90)"'
+            self.parts.append(f'<text {turned} text-anchor="middle">{escaped(y_name, 30)}</text>')
+        keys = [
+            f"<li>{key}<span>{with_code(label)}</span></li>" for label, key in self.legend.items()
+        ]
+        described = escaped("; ".join([title, *self.legend]), 400)
+        return (
+            f"<figure><figcaption>{with_code(title)}</figcaption>"
+            f'<svg viewBox="0 0 {WIDTH} {HEIGHT}" role="img" aria-label="{described}">'
+            f'{"".join(self.parts + content)}</svg><ul class="legend">{"".join(keys)}</ul></figure>'
+        )
+
+    def _at(self, point: Point) -> str:
+        return "{:g},{:g}".format(*self.place(*point))

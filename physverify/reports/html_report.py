@@ -1,0 +1,150 @@
+"""One self-contained page: the verdict, then each result with its plots."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import html
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import groupby
+
+from .. import __version__
+from ..checks import SEVERITIES, SKIP, OrderResult, Result
+from ..report import Report
+from . import charts, text
+from .drawing import escaped, numbers, short, with_code
+from .html_style import CSS
+
+FULL_BYTES = 2_000_000  # beyond this, a result gets one line
+
+_STYLE_HASH = base64.b64encode(hashlib.sha256(CSS.encode()).digest()).decode()
+_POLICY = (
+    f"default-src 'none'; style-src 'sha256-{_STYLE_HASH}'; base-uri 'none'; form-action 'none'"
+)
+_SIGNS = {"pass": "✓", "warn": "!", "fail": "✗"}
+_SECTIONS = ("Closing the gate", "Not passed, but not closing the gate", "Passed")
+_UNDERLINED = re.compile(r"(?m)^.*\n *\^.*")
+_MOST_TEXT = 20_000  # characters in one block
+
+
+def render(report: Report) -> str:
+    def section(result: Result) -> int:
+        return 0 if report.blocks(result) else 2 if result.ok else 1
+
+    ranked = sorted(
+        report.results, key=lambda r: (section(r), -SEVERITIES.index(r.severity), not r.diagnosis)
+    )
+    parts, room, brief = [], FULL_BYTES, 0
+    for index, group in groupby(ranked, section):
+        results = list(group)
+        parts.append(f"<h2>{_SECTIONS[index]} ({len(results):,})</h2>")
+        for result in results:
+            brief += room <= 0
+            parts.append(_result(report, result, in_full=room > 0))
+            room -= len(parts[-1].encode())
+    if brief:
+        cut = f"To keep this page small, the last {brief:,} results have no details or plots."
+        parts.insert(0, f'<p class="soft">{cut} The JSON report has their numbers.</p>')
+    head = [
+        '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
+        '<meta name="viewport" content="width=device-width, initial-scale=1">',
+        f"<title>physverify: {text.outcome(report)}</title>\n<style>{CSS}</style>\n</head>\n<body>",
+    ]
+    foot = f"<footer>{text.NOTE}</footer>\n</body>\n</html>\n"
+    page = [*head, _verdict(report), "<main>", *parts, "</main>", foot]
+    return text.without_commands("\n".join(page))
+
+
+def _verdict(report: Report) -> str:
+    tone = "pass" if report.passed else "fail"
+    source = " · ".join(filter(None, [f"physverify {__version__}", ", ".join(report.specs)]))
+    lines = [
+        f'<p class="soft">{escaped(source, 300)}</p>',
+        f"<h1>{_sign(tone)}{text.outcome(report).capitalize()}</h1>",
+        f"<p>{text.counts(report)}. Severity <b>{report.severity}</b>; "
+        f"the gate closes at {escaped(report.fail_on)}.</p>",
+        *(f"<p>{line}</p>" for line in [text.score_line(report)] if line),
+        *(f'<p class="blocker">{escaped(line, 3000)}</p>' for line in text.other_blockers(report)),
+    ]
+    return f'<header class="{tone}">{"".join(lines)}</header>'
+
+
+def _sign(verdict: str) -> str:
+    return f'<span aria-hidden="true">{_SIGNS[verdict]} </span>'
+
+
+def _result(report: Report, result: Result, *, in_full: bool) -> str:
+    sign = _sign(result.verdict) if in_full else ""
+    summary = (
+        f'<span class="status">{sign}{result.status}</span> <b>{escaped(result.label)}</b> '
+        f'<span class="soft">{escaped(result.family)}</span> '
+        f'<span class="finding">{with_code(text.headline(result), 2000 if in_full else 200)}</span>'
+    )
+    if not in_full:
+        return f'<div class="result {result.verdict}">{summary}</div>'
+    state = " open" if result.failed or report.blocks(result) else ""
+    return (
+        f'<details class="result {result.verdict}"{state}><summary>{summary}</summary>'
+        f"{_body(report, result)}</details>"
+    )
+
+
+def _body(report: Report, result: Result) -> str:
+    table = _levels(result) if isinstance(result, OrderResult) else ""
+    # The shared wording, less the parts that have a form of their own here.
+    bare = replace(result, output="", evidence={"calls": result.evidence.get("calls")})
+    lines = text.details(bare, advice=False)
+    notes = [line for line in lines if line.startswith("Needed: ")]
+    lines = [line for line in lines if line not in notes]
+    lines = [line for line in lines if not (table and line.startswith("per-level orders:"))]
+    notes += [result.advice] if result.advice else []
+    if result.status == SKIP and report.strict:
+        notes.append("With --strict, a skipped check closes the gate.")
+    words = table + "".join(f"<p>{with_code(note, _MOST_TEXT)}</p>" for note in notes)
+    if figures := charts.figures(result):
+        words = f'<div class="panels">{"".join(figures)}{words and f"<div>{words}</div>"}</div>'
+
+    causes = result.diagnosis if isinstance(result.diagnosis, list) else []
+    parts = [_cause(entry) for entry in causes[:10] if isinstance(entry, Mapping)]
+    parts += [_block(lines), words]
+    if printed := text.details(Result(result.status, output=result.output)):
+        parts.append(_block(printed))
+    where = text.in_repository(report, result.location) if result.location else result.spec
+    facts = [escaped(fact, 400) for fact in (where, result.reason) if fact]
+    facts += [] if result.ok else [f"severity {escaped(result.severity)}"]
+    return f'{"".join(parts)}<p class="soft">{" · ".join(facts)}</p>'
+
+
+def _block(lines: list[str]) -> str:
+    words = text.shorten("\n".join(lines).strip("\n"), _MOST_TEXT)
+    # Wrapping would part an underline from what it points at.
+    markup = _UNDERLINED.sub(r'<span class="aligned">\g<0></span>', html.escape(words))
+    return f"<pre>{markup}</pre>" if words else ""
+
+
+def _cause(entry: Mapping[str, object]) -> str:
+    fields = [("diagnosis", escaped(entry.get("kind", "cause")))]
+    for name, value in entry.items():
+        if name != "kind" and value is not None:
+            shown = short(value, 5) if isinstance(value, float) else escaped(value)
+            fields.append((escaped(name).replace("_", " "), f"<code>{shown}</code>"))
+    pairs = "".join(f"<div><dt>{name}</dt><dd>{value}</dd></div>" for name, value in fields)
+    return f'<dl class="cause">{pairs}</dl>'
+
+
+def _levels(result: OrderResult) -> str:
+    levels = charts.levels_of(result)
+    orders = [math.nan, *numbers(result.evidence.get("orders")), *[math.nan] * len(levels)]
+    rows = []
+    for before, level, order in zip(levels[:1] + levels, levels, orders, strict=False):
+        last = f"<td>{order:z.2f}</td>" if abs(order) < 1e4 and not before.aside else "<td></td>"
+        if level.aside:
+            last = f'<td class="soft">set aside: {escaped(level.aside)}</td>'
+        rows.append(f"<tr><td>{level.h:.4g}</td><td>{level.error:.2e}</td>{last}</tr>")
+    axis = escaped(result.evidence.get("axis", "h"))
+    head = f"<tr><th>{axis}</th><th>error</th><th>order</th></tr>"
+    return f"<table>{head}{''.join(rows)}</table>" if rows else ""
