@@ -25,6 +25,9 @@ if TYPE_CHECKING:
     from .checks import SkipCheck as SkipCheck
     from .checks import requires as requires
     from .kinds.data import run_data_checks as run_data_checks
+    from .kinds.ode import run_ode_checks as run_ode_checks
+    from .kinds.pde import run_pde_checks as run_pde_checks
+    from .kinds.refinement import run_refinement_checks as run_refinement_checks
     from .mms import ManufacturedODE as ManufacturedODE
     from .mms import mms_order_study as mms_order_study
     from .mms import zero_source as zero_source
@@ -57,6 +60,9 @@ _EXPORTS = {
     "cards.hypothesis": ("run_hypothesis_checks",),
     "cards.formulas": ("run_formula_checks",),
     "kinds.data": ("run_data_checks",),
+    "kinds.ode": ("run_ode_checks",),
+    "kinds.pde": ("run_pde_checks",),
+    "kinds.refinement": ("run_refinement_checks",),
     "tables": ("read_table",),
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}

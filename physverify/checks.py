@@ -45,6 +45,14 @@ class InputError(ValueError):
         self.location = location
 
 
+class BadField(InputError):
+    """The same, about one field of a spec's entry, from code that does not know its line."""
+
+    def __init__(self, message: str, *path: str | int) -> None:
+        super().__init__(message)
+        self.path = path
+
+
 class SkipCheck(Exception):
     """Raise this in a check that cannot run here; its status becomes SKIP."""
 

@@ -15,3 +15,12 @@ def start(seconds: float) -> None:
 def deadline(otherwise: float = DEFAULT_TIMEOUT) -> float:
     """On the `time.monotonic` clock. Outside the runner, `otherwise` seconds from now."""
     return _deadline.get(time.monotonic() + otherwise)
+
+
+def left() -> float:
+    return deadline() - time.monotonic()
+
+
+def within(share: float) -> float:
+    """The deadline for something that may take this share of the time left."""
+    return time.monotonic() + share * left()

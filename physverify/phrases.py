@@ -74,3 +74,8 @@ def did_you_mean(word: str, names: Iterable[str]) -> str:
 
 def with_cause(message: str, cause: str | None) -> str:
     return f"{message}: {cause}" if cause else message
+
+
+def on_first_line(message: str, words: str) -> str:
+    headline, newline, rest = message.partition("\n")
+    return f"{headline}{words}{newline}{rest}"

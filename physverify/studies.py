@@ -173,7 +173,7 @@ def invariant_study(
     def size_on_the_way(steps: int) -> Array:
         # At 0.31 of the run, as its end and its simple fractions may be whole periods.
         state = integrate(zero_source, states.handed_over(start), 0.31 * t_end, steps)
-        return _size_of_terms(measure, states.solver_output(state, start.shape, start.size))
+        return states.size_of_terms(measure, states.solver_output(state, start.shape, start.size))
 
     initial = states.spec_state("the quantity at y0", measure(start))
     trial = Trial(integrate, zero_source, start, t_end, lambda steps: initial, np.abs(initial))
@@ -181,7 +181,7 @@ def invariant_study(
     if qscale is not None:
         trial.size = np.full(initial.shape, number("qscale", abs(qscale), positive=True))
     else:
-        trial.size = np.maximum(trial.size, _size_of_terms(measure, start))
+        trial.size = np.maximum(trial.size, states.size_of_terms(measure, start))
         # From rest, the terms are zero at the start, so look along the way too.
         with suppress(Exception), np.errstate(all="ignore"):  # the study itself reports a fault
             rough, fine = (size_on_the_way(math.ceil(counts[-1] / k)) for k in (6, 3))
@@ -253,14 +253,3 @@ def _doubt_component(result: OrderResult, doubtful: Array, shape: tuple[int, ...
     )
     result.advice = f"If {name} is zero by symmetry, write 0 in rhs_ref. If not, start it off zero."
     return result
-
-
-def _size_of_terms(measure: Callable[[Array], Array], state: Array) -> Array:
-    """The sum of |y_i dQ/dy_i|: the size of Q's terms, even where they cancel."""
-    nudge, base = 1e-6, measure(state)
-    total = np.zeros(base.shape)
-    for index in np.ndindex(state.shape):
-        moved = states.in_doubles(state)
-        moved[index] *= 1 - nudge
-        total += np.abs(measure(moved) - base) / nudge
-    return np.where(np.isfinite(total), total, 0.0)

@@ -28,7 +28,11 @@ def exact_study(trial: Trial, ns: Sequence[int], floor: float) -> OrderResult:
         unusable: dict[int, str | None] = {}
         return ladder.climb(
             lambda: _judge_exact(ladder, unusable),
-            lambda result: 2 * ladder.steps[-1] if all(map(unusable.get, ladder.steps)) else None,
+            lambda result: (
+                trial.finer(ladder.requested, is_passing=False)
+                if all(map(unusable.get, ladder.steps))
+                else None
+            ),
         )
     except states.BadOutput as fault:
         return fault.result

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import time
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -12,16 +11,14 @@ import numpy as np
 from .. import clock
 from ..checks import OrderResult
 from ..mathematics.roundoff import DOUBLE, RoundOff
-from ..mathematics.slopes import Level, order_between
+from ..mathematics.slopes import Level
 from ..order import Study, epsilon_of, number
-from . import states
-from .trial import Trial, own_scales, step_counts
+from ..phrases import on_first_line
+from .trial import Levels, own_scales, step_counts
 
 if TYPE_CHECKING:
     from ..mathematics.reference import Array
 
-# Added levels stop at this multiple of the finest requested, or this many steps if that is more.
-_MAX_REFINEMENT, _ALWAYS_AFFORDABLE = 64, 10_000
 _MAX_ROUND_OFF = 1e-3  # of the solution's size; with more, a run is no evidence
 
 
@@ -40,22 +37,22 @@ def worst_components(
     return Study(levels, float(scales[component]), roundoff), component
 
 
-def name_component(result: OrderResult, component: int, shape: tuple[int, ...]) -> None:
-    if math.prod(shape) > 1 and not result.ok:
-        headline, newline, rest = result.message.partition("\n")
-        result.message = f"{headline}, in {states.component_name(component, shape)}{newline}{rest}"
+def name_component(result: OrderResult, component: int, name: str) -> None:
+    if name and not result.ok:
+        result.message = on_first_line(result.message, f", in {name}")
         result.evidence["component"] = component
 
 
 class Ladder:
     """The levels run so far, and the scale on which each component is judged."""
 
-    def __init__(self, trial: Trial, ns: Sequence[int], floor: float, scale: Any, dtype: Any):
+    def __init__(self, trial: Levels, ns: Sequence[int], floor: float, scale: Any, dtype: Any):
         self.trial, self.requested = trial, step_counts(ns)
         self.deadline = clock.deadline()
         floor = number("floor", floor)
         for steps in self.requested:
-            self._add(steps)
+            if steps not in trial.runs:
+                self._add(steps)
         measured = max(run.epsilon for run in trial.runs.values())
         epsilon = measured if dtype is None else epsilon_of(dtype)
         self.roundoff = RoundOff.of_steps(epsilon, floor, self.requested[-1])
@@ -72,11 +69,16 @@ class Ladder:
         return sorted(self.trial.runs)
 
     def h(self, steps: int) -> float:
-        return abs(self.trial.t_end) / steps
+        return self.trial.h(steps)
 
     def relative(self, values: Array) -> float:
+        return float(self.by_component(values).max())
+
+    def by_component(self, values: Array) -> Array:
+        """The largest of each component's values, on its scale."""
         with np.errstate(all="ignore"):
-            return float(np.max(np.abs(values) / self.scales))
+            largest: Array = np.abs(values).reshape(-1, self.scales.size).max(axis=0) / self.scales
+        return largest
 
     def error(self, steps: int) -> float:
         """That of the worst component at a level, on its own scale."""
@@ -91,12 +93,11 @@ class Ladder:
         return result
 
     def name(self, result: OrderResult, component: int) -> None:
-        if self.trial.observe is None:
-            name_component(result, component, self.trial.y0.shape)
+        name_component(result, component, self.trial.name(component))
 
     def looks_like_single_precision(self) -> bool:
         """Judged as doubles, yet every result is a float32 with most of its digits in use."""
-        finals = np.array([run.final_state.real for run in self.trial.runs.values()])
+        finals = np.concatenate([run.final_state.real for run in self.trial.runs.values()])
         with np.errstate(all="ignore"):
             narrow, narrower = (np.all(finals == finals.astype(kind)) for kind in ("f4", "f2"))
         return bool(narrow and not narrower and self.roundoff.epsilon == DOUBLE)
@@ -106,32 +107,27 @@ class Ladder:
     ) -> OrderResult:
         result, note = judge(), ""
         while (steps := next_level(result)) is not None:
-            if steps > max(_MAX_REFINEMENT * self.requested[-1], _ALWAYS_AFFORDABLE):
-                break
+            level = self.trial.described([steps])
             if not self.has_time_for(steps):
-                note = f"no time was left for {steps} steps; a longer timeout would allow them"
+                note = f"no time was left for {level}; a longer timeout would allow them"
                 break
             try:
                 self._add(steps)
             except Exception as problem:  # the spec never promised that this level works
-                note = f"could not add {steps} steps: {type(problem).__name__}: {problem}"
+                note = f"could not add {level}: {type(problem).__name__}: {problem}"
                 break
             result = judge()
         added = [steps for steps in self.steps if steps not in self.requested]
         result.evidence |= {"steps": self.steps, "added_steps": added}
         if added:
-            result.message += f"\nadded runs of {', '.join(map(str, added))} steps to decide"
+            result.message += f"\nadded runs of {self.trial.described(added)} to decide"
         if note:
             result.message += f"\n{note}"
         return result
 
     def has_time_for(self, steps: int, runs: int = 1) -> bool:
         """With a margin of two, so that an optional run does not turn into a time-out."""
-        costs = [Level(n, self.trial.runs[n].seconds) for n in self.steps[-2:]]
-        measured = order_between(*costs) if len(costs) == 2 else 2.0
-        growth = min(measured, 4.0) if measured > 1 else 1.0  # steps may tie to a grid
-        cost = runs * costs[-1].error * (steps / costs[-1].h) ** growth
-        return bool(time.monotonic() + 2 * cost < self.deadline)
+        return time.monotonic() + 2 * runs * self.trial.cost(steps) < self.deadline
 
     def measure_round_off(self, steps: int, ulps: float) -> Array:
         """The scales that a run's round-off is relative to; the present ones if none are had."""

@@ -16,7 +16,7 @@ from ..mathematics.slopes import Claim, Level, order_between, orders_of
 from ..order import apply_atol, claim_of, judge_order
 from . import states
 from .ladder import Ladder
-from .trial import Trial
+from .trial import Levels
 
 if TYPE_CHECKING:
     from ..mathematics.reference import Array
@@ -29,7 +29,7 @@ _SHORTER = "The problem may be chaotic or not smooth. Use a shorter t_end."
 
 
 def order_study(
-    trial: Trial,
+    trial: Levels,
     ns: Sequence[int],
     expected: float,
     *,
@@ -83,8 +83,8 @@ def _judge_as_scaled(ladder: Ladder, claim: Claim) -> OrderResult:
     result = ladder.judged(lambda study: judge_order(study, claim), roundoff)
     offset = None if result.status == FAIL else _wrong_limit(ladder, _usable(ladder, result), claim)
     if offset is not None:
-        component = int(np.argmax(np.abs(offset) / ladder.scales))
-        miss = float(abs(offset[component]))
+        component = int(np.argmax(ladder.by_component(offset)))
+        miss = ladder.relative(offset) * float(ladder.scales[component])
         levels = result.message.partition("\n")[2]
         result.status, result.reason, result.supports_claim = FAIL, "wrong-limit", False
         result.message = f"the solver converges to an answer that is off by {miss:.1e}\n{levels}"
@@ -131,30 +131,25 @@ def _next(ladder: Ladder, result: OrderResult, claim: Claim) -> int | None:
     if result.status == EXACT or result.reason in ("wrong-limit", "reference-inexact"):
         return None
     steps, aside, usable = ladder.steps, _set_aside(result), _usable(ladder, result)
+    finer = ladder.trial.finer(ladder.requested, result.status == PASS)
     if result.reason == "non-finite":
-        return None if usable else 2 * steps[-1]
+        return None if usable else finer
     # Round-off adds up with the steps. Past this point it, not the solver, would be measured.
     error = ladder.error(steps[-1])
     if len(steps) - 1 in aside or error < steps[-1] * ladder.roundoff.epsilon:
-        can_coarsen = steps[0] > 1 and BLEW_UP not in aside.values()
-        return steps[0] // 2 if result.status == INCONCLUSIVE and can_coarsen else None
+        can_coarsen = BLEW_UP not in aside.values()
+        return ladder.trial.coarser() if result.status == INCONCLUSIVE and can_coarsen else None
     if result.status == PASS and not _hides_a_fault(ladder, usable, claim):
         return None
     if result.status == FAIL and _has_settled(ladder, usable, result, claim):
         return None
-    return 2 * steps[-1]
+    return finer
 
 
 def _limits(ladder: Ladder, steps: list[int], claim: Claim, terms: int) -> list[Array]:
     """The signed error at h = 0, by Richardson extrapolation from each run of terms + 1 levels."""
-    limits = []
-    for start in range(len(steps) - terms):
-        window = steps[start : start + terms + 1]
-        h = window[-1] / np.array(window)
-        powers = np.array([h**0, *(h ** (claim.order + k) for k in range(terms))])
-        weights = np.linalg.solve(powers, np.eye(terms + 1)[0])
-        limits.append(weights @ np.array([ladder.trial.runs[n].final_difference for n in window]))
-    return limits
+    windows = (steps[start : start + terms + 1] for start in range(len(steps) - terms))
+    return [ladder.trial.limit(window, claim.order) for window in windows]
 
 
 def _visible(ladder: Ladder, steps: int) -> float:
@@ -184,7 +179,8 @@ def _hides_a_fault(ladder: Ladder, usable: list[int], claim: Claim) -> bool:
 
 def _wrong_limit(ladder: Ladder, usable: list[int], claim: Claim) -> Array | None:
     """The error at h = 0, if the last three extrapolations agree that it is not zero."""
-    if len(usable) < 5 or usable[-1] < 3 * usable[-3]:  # close levels agree on anything
+    # Close levels agree on anything.
+    if len(usable) < 5 or ladder.h(usable[-3]) < 2.99 * ladder.h(usable[-1]):
         return None
     *earlier, last = _limits(ladder, usable[-5:], claim, terms=2)
     size = ladder.relative(last)

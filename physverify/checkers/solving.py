@@ -18,17 +18,31 @@ if TYPE_CHECKING:
 Rhs = Callable[[float, Any], Any]
 
 
-def solve_reference(rhs_ref: Rhs, y0: Array, t_end: float, min_steps: int) -> reference.Reference:
-    """Solve for a state of any shape; a complex one is solved as pairs of reals."""
+def solve_reference(
+    rhs_ref: Rhs, y0: Array, t_end: float, min_steps: int, share: float = 0.5
+) -> reference.Reference:
+    """Solve for a state of any shape, in a `share` of the time left: the solver needs time too."""
+    rhs, start, kind = _in_reals(rhs_ref, y0)
+    solved = reference.solve(rhs, start, t_end, min_steps, clock.within(share))
+    final, size, error = (values.view(kind) for values in solved[:3])
+    return reference.Reference(
+        final, np.abs(size), np.abs(error), solved.times, lambda t: solved.at(t).view(kind)
+    )
+
+
+def solve_quickly(rhs_ref: Rhs, y0: Array, t_end: float, size: Array, seconds: float) -> Array:
+    """The final state, flat, with no estimate of its error."""
+    rhs, start, kind = _in_reals(rhs_ref, y0)
+    sizes = np.repeat(size, start.size // size.size)
+    return reference.solve_once(rhs, start, t_end, sizes, time.monotonic() + seconds).view(kind)
+
+
+def _in_reals(rhs_ref: Rhs, y0: Array) -> tuple[Rhs, Array, Any]:
+    """A flat problem, in which a complex number is a pair of reals; and the state's own type."""
     start = states.in_doubles(y0)
     kind, shape = start.dtype, start.shape
 
     def flat_rhs(t: float, y: Array) -> Array:
         return np.array(rhs_ref(t, y.view(kind).reshape(shape)[()]), kind).ravel().view(float)
 
-    now = time.monotonic()
-    deadline = now + (clock.deadline() - now) / 2  # the solver needs time too
-    final, size, error = reference.solve(
-        flat_rhs, start.ravel().view(float), t_end, min_steps, deadline
-    )
-    return reference.Reference(final.view(kind), np.abs(size.view(kind)), np.abs(error.view(kind)))
+    return flat_rhs, start.ravel().view(float), kind

@@ -8,19 +8,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..checks import FAIL, InputError, OrderResult
+from ..checks import FAIL, InputError, OrderResult, Stopped
 from ..mathematics.roundoff import DEFAULT_FLOOR
 
 if TYPE_CHECKING:
     from ..mathematics.reference import Array
 
 
-class BadOutput(Exception):
+class BadOutput(Stopped):
     """The solver returned something that cannot be compared with the solution."""
 
+    result: OrderResult
+
     def __init__(self, reason: str, message: str, advice: str) -> None:
-        super().__init__(message)
-        self.result = OrderResult(FAIL, message, reason=reason, advice=advice)
+        super().__init__(OrderResult(FAIL, message, reason=reason, advice=advice))
 
 
 def as_numbers(value: Any) -> Array | None:
@@ -105,4 +106,18 @@ def sizes_along(solution: Callable[[float], Array], start: float, end: float) ->
 
 
 def component_name(index: int, shape: tuple[int, ...]) -> str:
+    """Empty for a lone number."""
+    if math.prod(shape) == 1:
+        return ""
     return f"y[{', '.join(map(str, np.unravel_index(index, shape)))}]"
+
+
+def size_of_terms(measure: Callable[[Array], Array], state: Array) -> Array:
+    """The sum of |y_i dQ/dy_i|: the size of Q's terms, even where they cancel."""
+    nudge, base = 1e-6, measure(state)
+    total = np.zeros(base.shape)
+    for index in np.ndindex(state.shape):
+        moved = in_doubles(state)
+        moved[index] *= 1 - nudge
+        total += np.abs(measure(moved) - base) / nudge
+    return np.where(np.isfinite(total), total, 0.0)

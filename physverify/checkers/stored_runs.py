@@ -63,7 +63,7 @@ def trajectory_order_study(
     errors = [np.abs(sample - states.in_doubles(wanted).ravel()) for sample in samples]
     study, component = worst_components(hs, errors, scales, roundoff)
     result = judge_order(study, claim)
-    name_component(result, component, wanted.shape)
+    name_component(result, component, states.component_name(component, wanted.shape))
     if period is not None:
         periods = abs(t_compare - first) / number("period", period, positive=True)
         if abs(periods - round(periods)) < 1e-6:

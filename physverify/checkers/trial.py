@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,12 +13,18 @@ import numpy as np
 
 from ..checks import InputError
 from ..mathematics.reference import signs
+from ..mathematics.richardson import limit_weights
 from ..mathematics.roundoff import DOUBLE
+from ..mathematics.slopes import Level, order_between
 from ..order import epsilon_of
+from ..phrases import listed
 from . import states
 
 if TYPE_CHECKING:
     from ..mathematics.reference import Array
+
+# Added levels stop at this multiple of the finest requested, or this many steps if that is more.
+_MAX_REFINEMENT, _ALWAYS_AFFORDABLE = 64, 10_000
 
 Source = Callable[[float], Any]
 Integrate = Callable[[Source, Any, float, int], Any]
@@ -25,33 +32,85 @@ Integrate = Callable[[Source, Any, float, int], Any]
 
 class Run(NamedTuple):
     errors: Array  # each component's largest
-    final_difference: Array  # signed, at the last sample
+    final_difference: Array  # signed, and comparable between levels
     final_state: Array
     epsilon: float
     seconds: float
 
 
+class Levels(ABC):
+    """The runs of a solver at several levels, as a ladder needs them."""
+
+    runs: dict[int, Run]
+    size: Array  # of each component, flat
+    reference_error: Array | float = 0.0
+    steepest_cost = 4.0  # the time of a run grows at most like this power of the level
+
+    @abstractmethod
+    def add(self, level: int) -> None: ...
+
+    @abstractmethod
+    def h(self, level: int) -> float: ...
+
+    @abstractmethod
+    def name(self, component: int) -> str:
+        """Empty if there is no other to tell it from."""
+
+    def described(self, levels: Sequence[int]) -> str:
+        return f"{listed(levels)} steps"
+
+    def finer(self, requested: Sequence[int], is_passing: bool) -> int | None:
+        """The next level, if one more is allowed."""
+        level = 2 * max(self.runs)
+        return level if level <= max(_MAX_REFINEMENT * requested[-1], _ALWAYS_AFFORDABLE) else None
+
+    def coarser(self) -> int | None:
+        return min(self.runs) // 2 or None
+
+    def cost(self, level: int) -> float:
+        """The seconds that a run may take, from how those of the finest two grew."""
+        costs = [Level(n, self.runs[n].seconds) for n in sorted(self.runs)[-2:]]
+        measured = order_between(*costs) if len(costs) == 2 else 2.0
+        growth = min(measured, self.steepest_cost) if measured > 1 else 1.0
+        return float(costs[-1].error * (level / costs[-1].h) ** growth)
+
+    def limit(self, levels: Sequence[int], order: float) -> Array:
+        """The signed error at h = 0, by Richardson extrapolation from these levels."""
+        weights = limit_weights([self.h(level) for level in levels], order)
+        limit: Array = weights @ np.array([self.runs[n].final_difference for n in levels])
+        return limit
+
+    def round_off_scales(self, steps: int, floor: float, ulps: float) -> Array:
+        return self.size
+
+
 @dataclass
-class Trial:
+class Trial(Levels):
     integrate: Integrate
     source: Source
     y0: Array
     t_end: float
     exact: Callable[[int], Array]  # what a run of n steps should give
-    size: Array  # of each component of that, flat
+    size: Array
     whole_trajectory: bool = False
     observe: Callable[[Array], Array] | None = None  # what to compare, if not the state itself
     reference_error: Array | float = 0.0
     runs: dict[int, Run] = field(default_factory=dict)
 
-    def add(self, steps: int) -> None:
+    def add(self, level: int) -> None:
         began = time.monotonic()
-        path, epsilon = self._path(steps, 0.0)
-        values = self._observed(path)
-        difference = values - self.exact(steps).reshape(values.shape)
-        errors = np.abs(difference).max(axis=0)
+        path, epsilon = self._path(level, 0.0)
         seconds = time.monotonic() - began
-        self.runs[steps] = Run(errors, difference[-1].copy(), path[-1].copy(), epsilon, seconds)
+        values = self._observed(path)
+        difference = values - self.exact(level).reshape(values.shape)
+        errors = np.abs(difference).max(axis=0)
+        self.runs[level] = Run(errors, difference[-1].copy(), path[-1].copy(), epsilon, seconds)
+
+    def h(self, level: int) -> float:
+        return abs(self.t_end) / level
+
+    def name(self, component: int) -> str:
+        return "" if self.observe else states.component_name(component, self.y0.shape)
 
     def round_off_scales(self, steps: int, floor: float, ulps: float) -> Array:
         """For each component, the size whose round-off it carries, measured by three more runs.

@@ -6,11 +6,12 @@ from .. import __version__
 from .cards import cards
 from .demo import demo
 from .run import run
+from .source import source
 from .verify import crosscheck, verify
 
 
 @click.group(
-    commands=[run, demo, verify, crosscheck, cards],
+    commands=[run, demo, source, verify, crosscheck, cards],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, message="physverify %(version)s")

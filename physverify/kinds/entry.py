@@ -7,7 +7,7 @@ import operator
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from ..checks import InputError
+from ..checks import BadField, InputError
 from ..documents import Document, Path, in_memory
 from ..shapes import about_field
 
@@ -43,4 +43,5 @@ class Entry(NamedTuple):
         except InputError as problem:
             if problem.location is not None:
                 raise
-            raise self.error(str(problem), *path) from None
+            inner = problem.path if isinstance(problem, BadField) else ()
+            raise self.error(str(problem), *path, *inner) from None

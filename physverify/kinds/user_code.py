@@ -22,19 +22,19 @@ FUNCTION = matching(r"^[^:\s][^:]*:[\w.]+$", "module:function")
 
 
 def returned(folder: str, name: str, args: Any) -> Any:
-    with _function(folder, name) as function:
+    with function_named(folder, name) as function:
         return _plain(function(**args) if isinstance(args, Mapping) else function(*args or ()))
 
 
 def sampled(folder: str, name: str, *arguments: Any) -> Any:
     from ..cards.formulas import call_on
 
-    with _function(folder, name) as function:
+    with function_named(folder, name) as function:
         return _plain(call_on(function, *arguments))
 
 
 @contextlib.contextmanager
-def _function(folder: str, name: str) -> Iterator[Callable[..., Any]]:
+def function_named(folder: str, name: str) -> Iterator[Callable[..., Any]]:
     """The function, with the spec's folder as the working one."""
     path, _, attributes = name.rpartition(":")
     inner, module = os.path.split(path.removesuffix(".py"))

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from fractions import Fraction
+from functools import reduce
 
-from .formula import CONSTANTS, Formula, Node
+from .formula import CONSTANTS, Formula, Node, derivative_axes
 
 _BASE = ("M", "L", "T", "Q", "Theta", "N")
 _ENERGY = {"M": 1, "L": 2, "T": -2}
 _LARGEST_DENOMINATOR = 100  # so that 0.3333333 is a third
 _LARGEST_EXPONENT = 10**6
-_LIKE_THEIR_ARGUMENTS = ("abs", "min", "max", "hypot", "conjugate", "re", "im")
+_LIKE_THEIR_ARGUMENTS = ("abs", "min", "max", "hypot", "conjugate", "re", "im", "norm")
 
 Dimension = tuple[Fraction, ...]  # the exponents of _BASE
 PURE: Dimension = (Fraction(0),) * len(_BASE)
@@ -50,19 +51,27 @@ def quotient(top: Dimension, bottom: Dimension) -> Dimension:
 
 
 def derive(
-    formula: Formula, symbols: Mapping[str, Dimension], expected: Dimension | None = None
+    formula: Formula,
+    symbols: Mapping[str, Dimension],
+    expected: Dimension | None = None,
+    length: Dimension = PURE,
 ) -> Dimension | None:
-    """None for a zero, which has every dimension. `expected` tells which term is the odd one."""
-    return _Derivation(formula, symbols).of(formula.root, expected)
+    """None for a zero, which has every dimension. `expected` tells which term is the odd one.
+
+    `length` is the dimension of the axes that a Laplacian is taken along.
+    """
+    return _Derivation(formula, symbols, length).of(formula.root, expected)
 
 
 class _Derivation:
-    def __init__(self, formula: Formula, symbols: Mapping[str, Dimension]) -> None:
-        self.source, self.symbols = formula.source, symbols
+    def __init__(
+        self, formula: Formula, symbols: Mapping[str, Dimension], length: Dimension
+    ) -> None:
+        self.source, self.symbols, self.length = formula.source, symbols, length
 
     def of(self, node: Node, expected: Dimension | None = None) -> Dimension | None:
         if node.kind == "number":
-            return PURE if float(node.text) else None
+            return PURE if complex(node.text) else None
         if node.kind == "name":
             if node.text not in self.symbols and node.text not in CONSTANTS:
                 raise Underivable(f"{node.text} is not among the declared symbols", node)
@@ -73,6 +82,12 @@ class _Derivation:
             return self.product(node)
         if node.kind == "power":
             return self.power(node)
+        if node.text in ("dot", "cross"):
+            return self.product(node._replace(text="**"))
+        if node.text in ("diff", "laplacian"):
+            powers = self.of(node.args[0])
+            steps = [self.symbols.get(axis.text, PURE) for axis in derivative_axes(node)]
+            return powers and reduce(quotient, steps or [self.length] * 2, powers)
         if node.text in ("sqrt", "cbrt"):
             return _scaled(self.of(node.args[0]), Fraction(1, 2 if node.text == "sqrt" else 3))
         if node.text in (
@@ -150,16 +165,17 @@ def _tidy(value: Fraction) -> Fraction:
 def _rational(node: Node) -> Fraction | None:
     """The value of an exponent that is made of numbers alone."""
     if node.kind == "number":
-        return Fraction(float(node.text)) if float(node.text) < _LARGEST_EXPONENT else None
+        value = complex(node.text)
+        return Fraction(value.real) if abs(value) < _LARGEST_EXPONENT and not value.imag else None
     if node.kind not in ("sum", "product"):
         return None
     total = Fraction(node.kind == "product")
     for sign, arg in zip(node.text, node.args, strict=True):
-        value = _rational(arg)
-        if value is None or (sign == "/" and not value) or abs(total) > _LARGEST_EXPONENT:
+        part = _rational(arg)
+        if part is None or (sign == "/" and not part) or abs(total) > _LARGEST_EXPONENT:
             return None
         if node.kind == "sum":
-            total += value if sign == "+" else -value
+            total += part if sign == "+" else -part
         else:
-            total *= value if sign == "*" else 1 / value
+            total *= part if sign == "*" else 1 / part
     return total

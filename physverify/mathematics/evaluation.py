@@ -69,6 +69,10 @@ OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
 }
 
 
+def function_named(name: str) -> Callable[..., Any]:
+    return _FUNCTIONS.get(name) or getattr(np, name)  # type: ignore[no-any-return]
+
+
 def value_of(node: Node, values: Mapping[str, Any]) -> Any:
     if node.kind == "number":
         return np.float64(node.text)
@@ -113,7 +117,7 @@ def largest_term(node: Node, values: Mapping[str, Any]) -> Any:
 
 def _apply(node: Node, args: Sequence[Any]) -> Any:
     if node.kind == "call":
-        return (_FUNCTIONS.get(node.text) or getattr(np, node.text))(*args)
+        return function_named(node.text)(*args)
     if node.kind == "power":
         return np.power(*args)
     if node.kind == "comparison":

@@ -72,3 +72,36 @@ def constant_ratio(ratios: Any, fewest: int) -> float | None:
         return None
     ratio = float(ratios.mean())
     return ratio if abs(ratios - ratio).max() < 2e-3 * min(abs(ratio), abs(ratio - 1)) else None
+
+
+def plainest(factor: float, doubt: float) -> float:
+    """The simplest number within `doubt` of a measured factor."""
+    telling = [f**power for f in (2 * math.pi, math.pi, 180 / math.pi) for power in (1, -1)]
+    options = [0.0, *(float(f"{factor:.{count}g}") for count in (1, 2, 3))]
+    options += [math.copysign(value, factor) for value in telling]
+    options += [float(f"{factor:.{count}g}") for count in range(4, 17)]
+    # With much doubt, a round number would be a guess.
+    doubt = min(doubt, 0.02 * abs(factor - 1), 2e-3 * max(abs(factor), 1))
+    return next((option for option in options if abs(option - factor) <= doubt), factor)
+
+
+def factor_in_words(factor: float) -> str:
+    """To follow "as if the term"."""
+    if not factor:
+        return "were left out"
+    size, flipped = abs(factor), factor < 0
+    if abs(size - 1) < 1e-4 and flipped:
+        return "had the opposite sign"
+    ratio = max(size, 1 / size)
+    named = next((words for f, words in _FACTORS.items() if abs(ratio / f - 1) < 5e-4), None)
+    if named is None:
+        shown = f"{size:.{min(12, max(3, 2 - math.floor(math.log10(abs(size - 1) or 1))))}g}"
+        shown = f"{size:.2f}" if len(shown) < 4 and size < 10 else shown
+        amount = f"{shown} times {'too large' if size > 1 else 'as large as written'}"
+    elif named[0] == "2":
+        amount = "twice as large as written" if size > 1 else "half as large as written"
+    else:
+        cause = named[1] or ("a power of ten" if named[0].startswith("1") else "")
+        amount = f"{named[0]} times too {'large' if size > 1 else 'small'}"
+        amount += f" ({cause})" if cause else ""
+    return f"had the opposite sign, and were {amount}" if flipped else f"were {amount}"

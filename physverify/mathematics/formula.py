@@ -12,6 +12,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping
+from itertools import pairwise
 from typing import Any, NamedTuple, NoReturn
 
 from ..checks import InputError
@@ -42,6 +43,8 @@ FUNCTIONS = {
     **dict.fromkeys(("min", "max"), (2, MAX_LENGTH)),
     "log": (1, 2),
 }
+# Only equations may use these, and imaginary numbers.
+CALCULUS = {"diff": (2, 9), "laplacian": (1, 1), "norm": (1, 1), "dot": (2, 2), "cross": (2, 2)}
 _COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 _TOKEN = re.compile(
     r"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eEdD][-+]?[0-9]+)?)"
@@ -76,11 +79,11 @@ class Formula(NamedTuple):
         return _underlined(self.text, node.start, node.end)
 
 
-def parse(text: str | float, *, comparison: bool = False) -> Formula:
+def parse(text: str | float, *, comparison: bool = False, calculus: bool = False) -> Formula:
     text = str(text)
     if len(text) > MAX_LENGTH:
         raise InputError(f"a formula may have {MAX_LENGTH:,} characters; this has {len(text):,}")
-    parser = _Parser(text)
+    parser = _Parser(text, calculus)
     root = parser.comparison() if comparison else parser.sum()
     if parser.next.kind != "end":
         parser.refuse_next()
@@ -108,6 +111,20 @@ def walk(node: Node) -> Iterator[Node]:
         yield from walk(child)
 
 
+def derivative_axes(call: Node) -> list[Node]:
+    """One name for each derivative that is taken: x, x, y for `diff(u, x, 2, y)`."""
+    axes: list[Node] = []
+    for before, arg in pairwise(call.args):
+        follows_a_name = before.kind == "name" and bool(axes)
+        if arg.kind == "name":
+            axes.append(arg)
+        elif follows_a_name and arg.kind == "number" and arg.text in tuple("123456"):
+            axes += [before] * (int(arg.text) - 1)
+        else:
+            raise InputError("write a derivative as diff(u, x), diff(u, x, 2) or diff(u, x, y)")
+    return axes
+
+
 def evaluate(formula: Formula, values: Mapping[str, Any]) -> Any:
     """In floating point, on numbers or arrays. What is undefined is NaN."""
     from .evaluation import value_of
@@ -132,8 +149,9 @@ def _underlined(text: str, start: int, end: int) -> str:
 
 
 class _Parser:
-    def __init__(self, text: str) -> None:
-        self.text, self.depth = text, 0
+    def __init__(self, text: str, calculus: bool) -> None:
+        self.text, self.depth, self.calculus = text, 0, calculus
+        self.functions = FUNCTIONS | CALCULUS if calculus else FUNCTIONS
         self.tokens = (
             Node(match.lastgroup or "", match[0], (), *match.span())
             for match in _TOKEN.finditer(text.translate(_TYPOGRAPHY))
@@ -212,6 +230,8 @@ class _Parser:
             self.refuse_next()
         token = self.take()
         if token.kind == "number":
+            if self.calculus and self.next.text in ("j", "J") and self.next.start == token.end:
+                token = token._replace(text=f"{token.text}j", end=self.take().end)
             return token._replace(text=token.text.lower().replace("d", "e"))
         if token.text == "S" and self.next.text == "(":  # SymPy's S(1)/2 is 1/2
             self.take()
@@ -223,8 +243,8 @@ class _Parser:
     def call(self, token: Node) -> Node:
         name = token.text.lower().replace("arc", "a")
         name = {"ln": "log", "fabs": "abs", "ceil": "ceiling", "conj": "conjugate"}.get(name, name)
-        if name not in FUNCTIONS:
-            guess = did_you_mean(name, FUNCTIONS)
+        if name not in self.functions:
+            guess = did_you_mean(name, self.functions)
             self.refuse(
                 f"{token.text} is not a function that we know{guess}; a product needs *", token
             )
@@ -233,7 +253,7 @@ class _Parser:
             self.take()
             args.append(self.sum())
         node = Node("call", name, tuple(args), token.start, self.closing())
-        fewest, most = FUNCTIONS[name]
+        fewest, most = self.functions[name]
         if not fewest <= len(args) <= most:
             self.refuse(f"{token.text} takes {fewest} argument{'s' * (fewest > 1)}", node)
         if name == "root":

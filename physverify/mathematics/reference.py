@@ -8,8 +8,10 @@ over a jump in the forcing without seeing it.
 from __future__ import annotations
 
 import time
+from bisect import bisect_right
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -41,6 +43,8 @@ class Reference(NamedTuple):
     final: Array
     size: Array  # the largest magnitude of each component along the way
     error: Array  # an estimate, for each component of `final`
+    times: list[float]  # of the steps taken, the start among them
+    at: Callable[[float], Array]  # the solution at any time, or a little past the end
 
 
 def solve(rhs: Rhs, y0: Array, t_end: float, min_steps: int, deadline: float) -> Reference:
@@ -57,7 +61,9 @@ def solve(rhs: Rhs, y0: Array, t_end: float, min_steps: int, deadline: float) ->
                 if reference is None:
                     raise
                 break
-            reference = Reference(final, size, np.abs(final - previous))
+            times, states = integrator.times, integrator.states
+            at = cache(partial(integrator.between, times, states))
+            reference = Reference(final, size, np.abs(final - previous), times, at)
             if np.all(reference.error <= _GOOD_ENOUGH * size):
                 break
             previous = final
@@ -65,6 +71,13 @@ def solve(rhs: Rhs, y0: Array, t_end: float, min_steps: int, deadline: float) ->
     return reference
 
 
+def solve_once(rhs: Rhs, y0: Array, t_end: float, size: Array, deadline: float) -> Array:
+    """The final state from one pass, where each component's size is known."""
+    with np.errstate(all="ignore"):
+        return _Integrator(rhs, y0, t_end, deadline).run(_PASS_TOLERANCES[0], 1, size)[0]
+
+
+@cache
 def lobatto_iiic(stages: int) -> tuple[Array, Array]:
     """The matrix A and the nodes c. The weights are A's last row."""
     # The inner nodes are the roots of a Jacobi(1, 1) polynomial: eigenvalues of its recurrence.
@@ -94,6 +107,7 @@ class _Integrator:
         t, y, h = 0.0, self.y0, longest
         self.size = np.abs(y) if known_size is None else known_size
         size, noise = np.abs(y), np.zeros_like(y)
+        self.times, self.states = [t], [y]
         forced = 0
         whole = None
         while abs(self.t_end - t) > 4 * DOUBLE * abs(self.t_end):
@@ -123,11 +137,23 @@ class _Integrator:
                 forced += 1
                 if forced > _MAX_FORCED_STEPS:
                     raise NoReference(f"the solution stops being smooth at t = {t:.6g}")
+            self.times += [t + h / 2, t + h]
+            self.states += [half, halves]
             t, y, whole = t + h, halves, None
             self.size, size = scale, np.maximum(size, reached)
             if np.all(gap <= allowed / 200 + noise + 4 * DOUBLE * scale):
                 h = min(2 * h, longest, key=abs)
         return y, size
+
+    def between(self, times: list[float], states: list[Array], t: float) -> Array:
+        """One step from the last point before `t`; it is shorter than one that was accepted."""
+        index = max(0, bisect_right(times, abs(t), key=abs) - 1)
+        start, y = times[index], states[index]
+        with np.errstate(all="ignore"):
+            state = y if t == start else self.step(start, y, t - start)
+        if state is None:
+            raise NoReference(f"the solution stops being finite or smooth at t = {t:.6g}")
+        return state
 
     def noise(self, t: float, y: Array, h: float, result: Array, cap: float) -> Array:
         """Round-off in one step, seen by repeating it with the last bits changed.

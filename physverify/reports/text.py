@@ -18,6 +18,7 @@ _TERMINAL_CODE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 _NOT_TEXT = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+_JUDGED = {"orders", "set_aside"}  # the evidence of a study that the judge saw
 _SHOWN_OUTPUT_LINES = 30
 _SHOWN_TEST_NAMES = 10
 
@@ -127,13 +128,18 @@ def in_repository(report: Report, location: Location) -> Location:
 
 def _level_table(result: Result) -> list[str]:
     """Errors and orders by level, beside the errors that the claimed order would give."""
-    if not isinstance(result, OrderResult) or not result.hs or "set_aside" not in result.evidence:
+    if (
+        not isinstance(result, OrderResult)
+        or not result.hs
+        or not result.evidence.keys() >= _JUDGED
+    ):
         return []
     aside = {entry["level"]: entry["why"] for entry in result.evidence["set_aside"]}
     orders = [math.nan, *result.evidence["orders"]]
     claimed = math.isfinite(result.expected)
     rows = [
-        f"{'h':>11}{'error':>11}{'order':>8}" + f"{f'at order {result.expected:g}':>14}" * claimed
+        f"{one_line(str(result.evidence.get('axis', 'h'))):>11}{'error':>11}{'order':>8}"
+        + f"{f'at order {result.expected:g}':>14}" * claimed
     ]
     anchor = None
     for index, (h, error, order) in enumerate(zip(result.hs, result.errors, orders, strict=False)):

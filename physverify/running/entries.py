@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
 from functools import partial
 from importlib import import_module
 from typing import Any
@@ -39,20 +39,30 @@ _COMMON = {
 _SPEC = record({"checks": list_of(ANYTHING, 1)}, {"$schema": TEXT})
 
 
-def load_yaml(path: str, python: str | None) -> list[Check]:
-    document = documents.read(_shown(path))
+def load_entries(path: str, python: str | None) -> list[Check]:
+    return [_check(entry) for entry in entries_in(path, python)]
+
+
+def entries_in(path: str, python: str | None) -> Iterator[Entry]:
+    """Each has the keys of its kind, with values of the right shapes."""
+    document, entries = (_tables if path.lower().endswith(".toml") else _list)(_shown(path))
+    around = Surroundings(os.path.dirname(document.file), python, partial(in_project, python), {})
+    return (_validated(Entry(fields, document, place, around)) for place, fields in entries)
+
+
+def _list(path: str) -> tuple[Document, list[tuple[Path, Any]]]:
+    document = documents.read(path)
     data = document.data
     if isinstance(data, dict):
         data = {key: value for key, value in data.items() if not key.startswith(("x-", "."))}
     validate(data, _SPEC, document)
-    entries = [(("checks", index), fields) for index, fields in enumerate(data["checks"])]
-    return _checks(document, entries, python)
+    return document, [(("checks", index), fields) for index, fields in enumerate(data["checks"])]
 
 
-def load_tables(path: str, python: str | None) -> list[Check]:
+def _tables(path: str) -> tuple[Document, list[tuple[Path, Any]]]:
     from .settings import read_configuration
 
-    document = read_configuration(_shown(path))
+    document = read_configuration(path)
     missing = InputError("it has no [[tool.physverify.KIND]] table; add one, or name a spec")
     if document is None:
         raise missing
@@ -66,7 +76,7 @@ def load_tables(path: str, python: str | None) -> list[Check]:
         ]
     if not entries:
         raise missing
-    return _checks(document, entries, python)
+    return document, entries
 
 
 def _shown(path: str) -> str:
@@ -74,21 +84,23 @@ def _shown(path: str) -> str:
     return min(path, os.path.relpath(path), key=len) if os.name == "posix" else path
 
 
-def _checks(
-    document: Document, entries: Iterable[tuple[Path, Any]], python: str | None
-) -> list[Check]:
-    around = Surroundings(os.path.dirname(document.file), python, partial(in_project, python), {})
-    return [_check(Entry(fields, document, path, around)) for path, fields in entries]
+def _kind(entry: Entry) -> Any:
+    return import_module(f"..kinds.{entry.fields['kind']}", __package__)
 
 
-def _check(entry: Entry) -> Check:
+def _validated(entry: Entry) -> Entry:
     fields = entry.fields
     if isinstance(fields, dict):
         fields |= {key: str(fields[key]).lower() for key in ("kind", "severity") if key in fields}
     validate(fields, {**_ENTRY, "required": ["kind"]}, entry.document, entry.path)
-    kind = import_module(f"..kinds.{fields['kind']}", __package__)
+    kind = _kind(entry)
     shape = record({**_KIND, "name": NAME, **kind.REQUIRED}, {**kind.OPTIONAL, **_COMMON})
     validate(fields, shape, entry.document, entry.path)
+    return entry
+
+
+def _check(entry: Entry) -> Check:
+    fields = entry.fields
     with entry.blaming("timeout"):
         timeout = constant(fields["timeout"]) if "timeout" in fields else None
         if timeout is not None and not 0 < timeout < float("inf"):
@@ -96,7 +108,7 @@ def _check(entry: Entry) -> Check:
     return Check(
         fields["kind"],
         fields["name"],
-        partial(_run, kind.prepare(entry)),
+        partial(_run, _kind(entry).prepare(entry)),
         timeout,
         severity=fields.get("severity", "high"),
         location=entry.document.locate((*entry.path, "name" if entry.path[0] in KINDS else "kind")),

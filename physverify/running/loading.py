@@ -89,9 +89,7 @@ def _load_python(path: str, python: str | None) -> list[Check]:
 def _load_entries(path: str, python: str | None) -> list[Check]:
     from . import entries
 
-    return (entries.load_tables if path.lower().endswith(".toml") else entries.load_yaml)(
-        path, python
-    )
+    return entries.load_entries(path, python)
 
 
 # file suffix -> loader

@@ -9,16 +9,18 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
-from ..checks import InputError, Stopped
+from .. import clock
+from ..checks import BadField, InputError, Result, Stopped
 from ..interpreters import command_for
 from .execution import from_exception
 from .protocol import decode_result, encode_result
 
-_ARRAY = "$array"
+_START_UP = 0.3  # seconds that the other interpreter may have taken
+_ARRAY, _RESULT = "$array", "$result"
 
 
 def in_project(python: str | None, function: Callable[..., Any], *arguments: Any) -> Any:
-    """The arguments and the result must be JSON's types, or NumPy's floats."""
+    """The arguments and the result must be JSON's types, NumPy's floats, or results."""
     if python is None:
         try:
             return function(*arguments)
@@ -33,13 +35,13 @@ def in_project(python: str | None, function: Callable[..., Any], *arguments: Any
 
     with tempfile.TemporaryDirectory(prefix="physverify-") as scratch:
         request, reply = os.path.join(scratch, "request"), os.path.join(scratch, "reply")
-        _write(request, [function.__module__, function.__name__, arguments])
+        _write(request, [function.__module__, function.__name__, arguments, clock.left()])
         code = subprocess.run(command_for(python, __name__, [request, reply])).returncode
         if code or not os.path.exists(reply):
             raise Stopped(ended(f"the call under {python}", code))
         kind, body = _read(reply)
     if kind == "refused":
-        raise InputError(body)
+        raise BadField(*body)
     if kind == "raised":
         raise Stopped(decode_result(body))
     return body
@@ -49,13 +51,14 @@ def start(request: str, reply: str) -> None:
     """In the project's interpreter."""
     from .loading import never_use_cached_bytecode
 
-    module, name, arguments = _read(request)
+    module, name, arguments, seconds = _read(request)
+    clock.start(seconds - _START_UP)
     function = getattr(import_module(module), name)
     never_use_cached_bytecode()
     try:
         answer = ["returned", function(*arguments)]
     except InputError as problem:
-        answer = ["refused", str(problem)]
+        answer = ["refused", [str(problem), *getattr(problem, "path", ())]]
     except BaseException as problem:
         answer = ["raised", encode_result(from_exception(problem))]
     sys.stdout.flush()
@@ -63,8 +66,10 @@ def start(request: str, reply: str) -> None:
 
 
 def _write(file: str, value: Any) -> None:
-    def encoded(array: Any) -> Any:
-        return {_ARRAY: array.tolist(), "dtype": array.dtype.name}
+    def encoded(item: Any) -> Any:
+        if isinstance(item, Result):
+            return {_RESULT: encode_result(item)}
+        return {_ARRAY: item.tolist(), "dtype": item.dtype.name}
 
     with open(file, "w", encoding="ascii") as stream:
         stream.write(json.dumps(value, default=encoded))
@@ -72,6 +77,8 @@ def _write(file: str, value: Any) -> None:
 
 def _read(file: str) -> Any:
     def decoded(item: dict[str, Any]) -> Any:
+        if _RESULT in item:
+            return decode_result(item[_RESULT])
         if _ARRAY not in item:
             return item
         import numpy as np

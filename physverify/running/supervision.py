@@ -107,7 +107,9 @@ class SpecRun:
     def _record(self, *results: Result) -> None:
         planned = self.plan[self.done]
         parts = (
-            distinct(f": {each.family} {each.label}" for each in results) if results[1:] else [""]
+            distinct(f": {each.family} {each.label}".rstrip() for each in results)
+            if results[1:]
+            else [""]
         )
         for result, part in zip(results, parts, strict=True):
             self._keep(result, planned._replace(id=planned.id + part, label=planned.label + part))

@@ -1,0 +1,1 @@
+"""After a failure: find the change that undoes it, and confirm that by a rerun."""

@@ -1,0 +1,180 @@
+"""Find the one term or parameter whose rescaling cancels the solver's error at h = 0."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from ..checks import Result
+from ..equations.system import UNSCALED, Scaling, System
+from ..equations.terms import Suspect
+from ..mathematics.factors import factor_in_words, plainest
+from .causes import Cause, confirmed
+
+if TYPE_CHECKING:
+    from ..mathematics.reference import Array
+
+CLEAR = 30  # a miss is worth fitting from this many times its noise
+# The right term leaves under 1e-4 of the miss. With x typed for sin(x), the best left 1e-2.
+_EXPLAINED, _NEARLY, _MOST_LEFT = 1e-4, 0.05, 0.02
+_NUDGE = 0.02
+_MOST_FITTED = 6
+_MAX_STEPS = 12
+# A frequency that is far off is not found from 1, as the miss oscillates on the way.
+_FAR_STARTS = (2 * math.pi, 1 / (2 * math.pi), 2.0, 0.5, -1.0, 10.0, 0.1, math.pi / 180)
+
+
+class Miss(NamedTuple):
+    """How far the solver's limit is from that of some equations, on each component's scale."""
+
+    values: Array
+    noise: float  # in their norm
+
+    @property
+    def size(self) -> float:
+        return _norm(self.values)
+
+
+class Experiment(NamedTuple):
+    quick: Callable[[Scaling], Array]  # changes with the scaling as the miss does
+    accurate: Callable[[Scaling], Miss]
+    slopes: Callable[[Scaling], Array]  # the equations, at some states
+
+
+class Fit(NamedTuple):
+    suspect: Suspect
+    factor: float
+    left: float  # of the miss
+    alike: tuple[Fit, ...] = ()  # other suspects that change the equations in the same way
+
+    @property
+    def scaling(self) -> Scaling:
+        return self.suspect.times(self.factor)
+
+
+def fits(suspects: Sequence[Suspect], experiment: Experiment, far: bool = False) -> list[Fit]:
+    """Those that explain the miss; of several that are the same change, the plainest."""
+    miss = experiment.accurate(UNSCALED)
+    if not CLEAR * miss.noise < miss.size < math.inf or miss.values.size < 2:
+        return []
+    offset = miss.values - experiment.quick(UNSCALED)
+    known: dict[bytes, Array] = {}
+
+    def quick(suspect: Suspect, factor: float) -> Array:
+        scaling = suspect.times(factor)
+        key = experiment.slopes(scaling).astype(np.complex64).tobytes()
+        if key not in known or factor != 1 + _NUDGE:  # twins are screened once
+            known[key] = experiment.quick(scaling) + offset
+        return known[key]
+
+    def unexplained(suspect: Suspect) -> float:
+        slope = (quick(suspect, 1 + _NUDGE) - miss.values) / _NUDGE
+        left = _norm(miss.values + _step(slope, miss.values) * slope)
+        return round(left / miss.size, 6) if left < miss.size else math.inf
+
+    ranked = {suspect_index: unexplained(each) for suspect_index, each in enumerate(suspects)}
+    cut = sorted({*ranked.values()})[:_MOST_FITTED]
+    found = []
+    for index, suspect in enumerate(suspects):
+        start = 1.0
+        if far and suspect.is_nonlinear:
+            start = min(_FAR_STARTS, key=lambda factor: _norm(quick(suspect, factor)))
+        elif far or ranked[index] not in cut or ranked[index] > 0.8:
+            continue
+        factor, values, slope = _descend(lambda m, s=suspect: quick(s, m), start)  # type: ignore[misc]
+        if _norm(values) <= _NEARLY * miss.size + 3 * miss.noise:
+            found += _polished(suspect, factor, slope, experiment, miss.size)
+    return _distinct(found, experiment)
+
+
+def _norm(values: Array) -> float:
+    size = float(np.linalg.norm(values))
+    return size if size < math.inf else math.inf
+
+
+def _step(slope: Array, values: Array) -> float:
+    size = _norm(slope)
+    return -float(np.vdot(slope, values).real) / size**2 if 1e-150 < size < 1e150 else 0.0
+
+
+def _descend(miss: Callable[[float], Array], factor: float) -> tuple[float, Array, Array]:
+    """Gauss-Newton with secant slopes: the factor, the miss there, and its slope."""
+    values = miss(factor)
+    slope = (miss(factor * (1 + _NUDGE)) - values) / (factor * _NUDGE)
+    for _ in range(_MAX_STEPS):
+        step = _step(slope, values)
+        if _norm(values + step * slope) > 0.99 * _norm(values) or abs(step) < 1e-7 * abs(factor):
+            break
+        for shorter in (step, step / 2, step / 8):
+            if _norm(moved := miss(factor + shorter)) < _norm(values):
+                factor, values, slope = factor + shorter, moved, (moved - values) / shorter
+                break
+        else:
+            break
+    return factor, values, slope
+
+
+def _polished(
+    suspect: Suspect, factor: float, slope: Array, experiment: Experiment, size: float
+) -> list[Fit]:
+    """Converged fully, or its remainder would be a new plateau."""
+    for _ in range(4):
+        miss = experiment.accurate(suspect.times(factor))
+        factor += (step := _step(slope, miss.values))
+        left = _norm(miss.values + step * slope)
+        if abs(step) * _norm(slope) <= 30 * max(left, miss.noise):
+            break
+    if not left <= min(max(_EXPLAINED * size, 3 * miss.noise), _MOST_LEFT * size):
+        return []
+    doubt = (2 * left + miss.noise + 1e-13) / _norm(slope)
+    return [Fit(suspect, plainest(factor, doubt), left)]
+
+
+def _distinct(found: Sequence[Fit], experiment: Experiment) -> list[Fit]:
+    """`found` is in the order of rank."""
+    kept: list[Fit] = []
+    plain = experiment.slopes(UNSCALED)
+    for fit in found:
+        change = experiment.slopes(fit.scaling) - plain
+        for index, other in enumerate(kept):
+            apart = _norm(experiment.slopes(other.scaling) - plain - change)
+            if apart <= 0.02 * _norm(change) and not other.suspect.rivals(fit.suspect):
+                kept[index] = other._replace(alike=(*other.alike, fit))
+                break
+        else:
+            kept.append(fit)
+    return kept
+
+
+def causes(
+    system: System, found: Sequence[Fit], reruns: dict[int, Callable[[Fit], Result]]
+) -> Iterator[Cause]:
+    """`reruns` repeats each failed study. Only a fit that alone makes one pass is named."""
+    for failure, rerun in reruns.items():
+        passed = [(fit, result) for fit in found if (result := rerun(fit)).ok]
+        if len(passed) > 1:
+            options = " or ".join(f"{fit.suspect} times {fit.factor:.4g}" for fit, _ in passed[:4])
+            yield Cause(failure, "", details=f"these runs cannot tell which is wrong: {options}")
+            return
+        for fit, result in passed:
+            words = f"the solver behaves as if {fit.suspect} {factor_in_words(fit.factor)}"
+            remedy = "with that factor" if fit.factor else "without it"
+            cause = confirmed(
+                failure, words, remedy, result, fit.suspect.entries(fit.factor, system)
+            )
+            yield cause._replace(details=fit.suspect.pointed_at, advice=_advice(system, fit))
+
+
+def _advice(system: System, fit: Fit) -> str:
+    hints = []
+    for suspect, factor, *_ in (fit, *fit.alike):
+        value = system.parameter(suspect.name) if suspect.name in system.parameters else None
+        if isinstance(value, int | float) and fit.factor:
+            hints.append(
+                f"{suspect.name} acts like {value * factor:.6g}, and the spec says {value:.6g}"
+            )
+    look = f"Check that part of the solver: {'; or '.join(hints[:3])}." if hints else ""
+    return f"{look or 'Check that part of the solver.'} If the solver is right, correct the spec."

@@ -1,0 +1,1 @@
+"""Equations as text: what `kind: ode` and `kind: pde` share."""

@@ -1,0 +1,44 @@
+"""Richardson extrapolation, for steps in any ratio."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from .reference import Array
+
+_ORDERS = (-8.0, 24.0)  # the range that is searched
+
+
+def limit_weights(hs: Sequence[float], order: float) -> Array:
+    """Weights that take values at these steps to h = 0. Each further step removes one more power."""
+    h = np.array(hs) / hs[-1]
+    powers = np.array([h**0, *(h ** (order + k) for k in range(len(hs) - 1))])
+    return np.linalg.solve(powers, np.eye(len(hs))[0])
+
+
+def observed_order(hs: Sequence[float], values: Sequence[float]) -> float:
+    """The p for which three values, from coarse to fine, lie on a + b h^p. NaN if there is none.
+
+    The sizes of their differences are used, so values that oscillate have an order too.
+    """
+    first, second = abs(values[0] - values[1]), abs(values[1] - values[2])
+    if not (0 < first < math.inf and 0 < second < math.inf):
+        return math.nan
+    coarse, fine = math.log(hs[0] / hs[1]), math.log(hs[1] / hs[2])
+
+    def ratio(p: float) -> float:
+        """Of the two differences; it rises with p."""
+        return math.expm1(p * coarse) / -math.expm1(-p * fine) if p else coarse / fine
+
+    low, high = (p / max(1.0, coarse / 10, fine / 10) for p in _ORDERS)
+    if not ratio(low) < first / second < ratio(high):
+        return math.nan
+    for _ in range(60):
+        middle = (low + high) / 2
+        low, high = (middle, high) if ratio(middle) < first / second else (low, middle)
+    return low

@@ -1,0 +1,1 @@
+"""`kind: ode`: from equations as text to studies of a time stepper."""

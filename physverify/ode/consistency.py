@@ -1,0 +1,99 @@
+"""Two tests for faults that leave a low order as it is: the count of steps, and the patch test."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..checkers.exact_study import exact_study
+from ..checkers.trial import own_scales
+from ..checks import FAIL, INCONCLUSIVE, PASS, Result
+from ..diagnosis import stages
+from ..diagnosis.stepper import STEPS_ADVICE, Stepper, extra_steps, miscount, retimed, stage_times
+from ..phrases import listed, on_first_line
+from .manufactured import line, manufactured
+from .problem import Problem
+from .stepped import Stepped
+
+_COUNTS = (14, 15, 23, 30)
+_SEARCHED_COUNTS = range(10, 400)
+_PATCH_FLOOR = 1e-11
+_ITERATED_FLOOR = 1e-7
+
+
+def stepper_for(problem: Problem, runs: Stepped) -> Stepper:
+    case = runs.case
+    straight = manufactured(problem, case.span, line) if problem.spec.has_hook else None
+    slope = straight and (straight.solution(straight.span) - straight.y0) / straight.span
+    return Stepper(
+        runs.solver.integrator(case.start),
+        problem.rhs(case.start),
+        case.source,
+        case.y0,
+        case.span,
+        own_scales(case.size),
+        case.solution,
+        straight and (straight.y0, slope),  # type: ignore[arg-type]
+    )
+
+
+def steps(problem: Problem, runs: Stepped) -> Iterator[Result]:
+    """No result if short runs do not show a whole number of steps, as with a wrong term."""
+    spec, span = problem.spec, problem.span
+    if not spec.takes_span:
+        return
+    # A solver that works out its own count meets these with int() and with ceil().
+    under = [n for n in _SEARCHED_COUNTS if span / (span / n) < n]
+    over = [n for n in _SEARCHED_COUNTS if span / (span / n) > n]
+    counts = spec.fields.get("ns") or sorted({*_COUNTS, *under[:1], *over[:1]})
+    free = Stepped(runs.solver, problem.free(span), runs.rates)
+    extras = extra_steps(stepper_for(problem, free), counts)
+    extras = extras or extra_steps(stepper_for(problem, runs), counts)
+    if extras and any(extras.values()):
+        words, entries = miscount(extras)
+        result = Result(FAIL, words, reason="wrong-steps", family="steps", diagnosis=entries)
+        result.advice = STEPS_ADVICE
+        yield result
+    elif extras:
+        message = f"reaches t_end in the steps asked for: {listed(counts)}"
+        yield Result(PASS, message, reason="time-grid-holds", family="steps")
+
+
+def patch(problem: Problem, runs: Stepped, mms: Result) -> Iterator[Result]:
+    """Runge-Kutta and multistep methods are exact on a straight line; splittings need not be."""
+    spec, solver = problem.spec, runs.solver
+    is_required = spec.fields.get("patch", False)
+    case = manufactured(problem, runs.case.span, line)
+    if case is None or not (mms.ok or is_required):
+        return
+    levels = sorted(runs.runs)[-4:-2] or sorted(runs.runs)
+    floor = max(spec.precision.floor, _PATCH_FLOOR)
+
+    def study(floor: float, integrate: object = None) -> Result:
+        integrate = integrate or solver.integrator(case.start)
+        return exact_study(Stepped(solver, case, runs.rates, integrate), levels, floor)  # type: ignore[arg-type]
+
+    result = study(floor)
+    result.family = "patch"
+    if result.ok:
+        yield result
+        return
+    stepper = stepper_for(problem, Stepped(solver, case, runs.rates))
+    for schedule, wanted, shared in stage_times(stepper, case.span / levels[0]):
+        if study(max(floor, _ITERATED_FLOOR), retimed(stepper, schedule, wanted, shared)).ok:
+            words = f"; {schedule.words(wanted)}, which makes it exact"
+            result.message = on_first_line(result.message, words)
+            result.diagnosis, result.advice = schedule.entries(wanted), stages.ADVICE
+            # Some methods take the forcing at another time than the state, on purpose.
+            is_ahead = schedule.shares[0] - wanted[0] > 0.99
+            if not (is_required or (len(wanted) == 1 and (spec.args.take("f") or is_ahead))):
+                result.status, result.reason, result.diagnosis = INCONCLUSIVE, "stage-differs", []
+                result.advice = (
+                    "The order holds all the same. If the method is meant so, write patch: false; "
+                    "to make this a failure, patch: true."
+                )
+            yield result
+            return
+    if is_required:
+        yield result
+    else:
+        mms.message += "\nthe patch test does not apply: a straight line does not come back exactly"

@@ -1,0 +1,201 @@
+"""Which studies an `ode` entry gets, and over what spans."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from ..checkers import states
+from ..checks import FAIL, INCONCLUSIVE, BadField, OrderResult, Result
+from ..equations.system import UNSCALED, Scaling
+from ..equations.terms import coverage
+from ..mathematics.program import Program
+from . import consistency
+from .adaptive import Adaptive
+from .manufactured import manufactured
+from .problem import Case, Problem
+from .solver import Solver
+from .spec import TIME
+from .stepped import Stepped
+
+if TYPE_CHECKING:
+    from ..mathematics.reference import Array
+
+_RESOLVED = 0.3  # h times the fastest decay; longer steps can lower a correct method's order
+_LEAST_DRIFT = 1e-8  # a solver that iterates keeps a quantity only to its tolerance
+
+
+class Tried(NamedTuple):
+    """A study's result, with what it takes to repeat it."""
+
+    result: OrderResult
+    runs: Stepped | Adaptive | None = None
+    is_lenient: bool = False
+
+
+class Suite:
+    def __init__(self, solver: Solver, scaling: Scaling = UNSCALED, floor: float = 0.0) -> None:
+        self.solver, self.spec, self.floor = solver, solver.spec, floor
+        self.problem = Problem(solver.spec, scaling)
+        self.whole: dict[str, Tried] = {}  # each study over its whole span
+        self.deciding: dict[str, Tried] = {}
+
+    @property
+    def families(self) -> list[str]:
+        return ["mms"] * self.spec.has_hook + ["exact" if self.spec.exact else "reference"]
+
+    def results(self) -> Iterator[Result]:
+        free = self.families[-1]
+        self.problem.with_exact(self.problem.free(self.problem.span))  # the spec's faults first
+        quantities = {name: self._quantity(name) for name in self.spec.conserved}
+        for family in self.families:
+            yield self.study(family)
+        runs, is_lenient = self.whole[free][1:]
+        for name, quantity in quantities.items() if runs else ():
+            result = _invariant(runs, quantity, self.spec.order or 1, is_lenient)
+            result.family, result.label = "invariant", name
+            yield result
+        if isinstance(runs, Adaptive) and self.whole[free].result.ok:
+            if (result := runs.between_steps()) is not None:  # type: ignore[assignment]
+                result.family = "dense"
+                yield result
+        if isinstance(stepped := self.whole[self.families[0]].runs, Stepped):
+            yield from consistency.steps(self.problem, stepped)
+            if self.spec.has_hook and self.spec.fields.get("patch") is not False:
+                yield from consistency.patch(self.problem, stepped, self.deciding["mms"].result)
+        if not self.spec.args.take("f"):
+            yield from coverage(self.spec.system, self.sampled_slopes)
+
+    def study(self, family: str) -> OrderResult:
+        problem = self.problem
+        build = partial(manufactured, problem) if family == "mms" else self._free
+        tried = self.whole[family] = self._over(build, problem.span, may_relax=True)
+        if tried.runs and tried.result.status != FAIL:
+            tried = self._with_early_part(build, tried, tried.runs.case)
+        self.deciding[family] = tried
+        result = tried.result
+        result.family = family
+        result.message += f"\n{problem.note}" if problem.note and family != "mms" else ""
+        if family == "mms" and result.status == FAIL and not self.solver.calls:
+            result.message = f"the solver never calls source or f\n{result.message}"
+            result.advice = (
+                "Add source(t) to dy/dt; or, if it has no such hook, take it out of args."
+            )
+        return result
+
+    def _free(self, span: float) -> Case:
+        return self.problem.with_exact(self.problem.free(span))
+
+    def _over(self, build: Callable[[float], Case | None], span: float, may_relax: bool) -> Tried:
+        case, order = build(span), self.spec.order
+        if case is None:
+            message = "the equations are not finite near y0, so no solution could be manufactured"
+            advice = "Start further from where they are undefined."
+            return Tried(OrderResult(INCONCLUSIVE, message, reason="no-reference", advice=advice))
+        rates = self.problem.rates(case)
+        is_rough = may_relax and self.problem.smooth_until(case) is not None
+        try:
+            if self.spec.is_adaptive:
+                adaptive = Adaptive(self.solver, case, self.floor)
+                is_plain = not is_rough and self.problem.layer(case, rates) is None
+                return Tried(adaptive.at_steps(order if is_plain else None), adaptive)
+            runs = Stepped(self.solver, case, rates)
+            is_stiff = may_relax and rates.decay * runs.h(runs.levels()[-1]) > _RESOLVED
+        except states.BadOutput as fault:
+            return Tried(fault.result)
+        is_lenient = is_rough or is_stiff
+        return Tried(
+            runs.study(order or 1, leniently=is_lenient, floor=self.floor), runs, is_lenient
+        )
+
+    def _with_early_part(
+        self, build: Callable[[float], Case | None], whole: Tried, case: Case
+    ) -> Tried:
+        """Stiffness and kinks lower the order of a correct method, and a transient dies unseen.
+
+        So the order is judged over a span that is short enough to be free of all three.
+        """
+        problem, result = self.problem, whole.result
+        smooth, layer = problem.smooth_until(case), problem.layer(case, problem.rates(case))
+        span = min((each for each in (smooth, layer) if each is not None), default=None)
+        if span is None or (self.spec.is_adaptive and span is smooth):
+            return whole
+        why = "before the first kink or jump" if span is smooth else "in the fastest transient"
+        falls_short = whole.is_lenient and not result.fitted >= result.expected - 0.3
+        if not (span and self.spec.takes_span):
+            if falls_short and result.status != "EXACT":
+                result.status, result.reason = INCONCLUSIVE, "order-unmeasured"
+                result.supports_claim = True
+                result.message = f"it converges, but the order shows only {why}\n{result.message}"
+                result.advice = (
+                    "Let the solver take t_end, and start where the equations are smooth."
+                )
+            return whole
+        early = self._over(build, span, may_relax=False)
+        converges = result.ok or (whole.is_lenient and result.supports_claim) or result.fitted > 0.6
+        if early.result.status == FAIL or (converges and (falls_short or not result.ok)):
+            seen = f"order {result.fitted:.2f}" if math.isfinite(result.fitted) else "no error"
+            early.result.message += (
+                f"\njudged over a time of {span:.2g}, {why}; the whole run shows {seen}"
+            )
+            return early
+        return whole
+
+    def _quantity(self, name: str) -> tuple[Callable[[Array], Array], Array, Array]:
+        """Of the final state; with its first value and its size. The equations must conserve it."""
+        spec, problem = self.spec, self.problem
+        program = Program([TIME, *spec.state], spec.conserved[name])
+        times = spec.t0 + np.array(problem.solved.times)
+        values = program(times, *problem.path.T)
+        picked = np.linspace(0, times.size - 1, 5).astype(int)
+        sizes = [
+            states.size_of_terms(partial(program.at, times[k]), problem.path[k]) for k in picked
+        ]
+        size = np.full(len(values), max(np.max(sizes), np.abs(values).max()))
+        drift = np.abs(values - values[:, :1]).max()
+        if not drift <= _LEAST_DRIFT * size[0]:
+            raise BadField(
+                f"the equations themselves do not conserve {name}: it moves by {drift:.2g}, from "
+                f"{values[0, 0]:.6g}; correct it, or them",
+                "conserved",
+            )
+
+        def quantity(state: Array) -> Array:
+            return program.at(times[-1], state) + (0 if np.isfinite(state).all() else np.nan)
+
+        return quantity, values[:, 0], size
+
+    def sampled_slopes(self, scaling: Scaling) -> Array:
+        """The right-hand sides along the solutions that were tested."""
+        cases = [tried.runs.case for tried in self.whole.values() if tried.runs]
+        samples = [
+            (case.start + t, *case.solution(t))
+            for case in cases or [self.problem.free(self.problem.span)]
+            for t in case.times[:: 1 + case.times.size // 100]
+        ]
+        times, *state = np.transpose(samples)
+        return Program([TIME, *self.spec.state], self.spec.slopes(scaling))(times.real, *state)
+
+
+def _invariant(
+    runs: Stepped | Adaptive | None,
+    quantity: tuple[Callable[[Array], Array], Array, Array],
+    order: float,
+    is_lenient: bool,
+) -> OrderResult:
+    if isinstance(runs, Adaptive):
+        return runs.drift(*quantity)
+    assert runs is not None
+    result = runs.observing(*quantity).study(
+        order, leniently=is_lenient, floor=_LEAST_DRIFT, tol_high=math.inf
+    )
+    if result.errors and max(result.errors) <= result.evidence.get("floor", 0):
+        result.status, result.reason, result.advice = "EXACT", "exact", ""
+        result.message = (
+            f"conserved to {max(result.errors) / result.evidence['scale']:.0e} of its size"
+        )
+    return result

@@ -1,0 +1,1 @@
+"""`kind: pde`: manufactured solutions in one to three dimensions."""

@@ -1,0 +1,121 @@
+"""Run a `pde` entry."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ..checks import EXACT, FAIL, INCONCLUSIVE, OrderResult, Result
+from ..diagnosis.causes import explain
+from ..equations.calling import Call
+from ..equations.terms import coverage
+from ..mathematics.slopes import Level, orders_of
+from ..phrases import listed
+from . import fields
+from . import spec as specs
+from .grids import Grids, TimeSteps
+from .manufactured import chosen
+from .problem import Problem
+from .spec import UNKNOWN
+
+_SHORTER_STEPS = 16
+
+
+class Spec(specs.Spec):
+    """With its manufactured solution, so that what is wrong with that is refused on loading."""
+
+    def __init__(self, fields: Mapping[str, Any]) -> None:
+        super().__init__(fields)
+        self.problem = Problem(self, chosen(self))
+        self.problem.require_usable()
+
+
+def check(spec: Spec, call: Call) -> list[Result]:
+    problem = spec.problem
+    # Most methods are exact in time for this one, which leaves the grid's own error.
+    is_linear = spec.takes_steps and not spec.args.is_command
+    grids = Grids(
+        Problem(spec, chosen(spec, is_linear_in_time=True)) if is_linear else problem, call
+    )
+    results: list[Result] = [_described(grids.judged(spec.levels, spec.order), grids)]
+    steps = None
+    if spec.takes_steps and grids.runs:
+        steps, in_time = _in_time(problem, grids)
+        results.append(in_time)
+    given = spec.given(problem.solution)
+    results += coverage(spec.system, lambda s: problem.sampled(spec.system.slopes(given, s)))
+    if any(result.status == FAIL for result in results) and grids.runs:
+        from .search import search
+
+        explain(results, lambda: search(grids, steps, results))
+    return results
+
+
+def _described(result: OrderResult, grids: Grids) -> OrderResult:
+    spec = grids.spec
+    if not result.errors:
+        result.family = "mms"
+        return result
+    levels, k = sorted(grids.runs), result.evidence.get("component", 0)
+    finest, error = grids.results[levels[-1]]
+    if not result.ok and _is_transposed(grids, levels[-1], k):
+        result = fields.transposed_output(spec, spec.names[k]).result
+    result.family = "space" if spec.takes_steps else "mms"
+    result.evidence["n"] = result.evidence.pop("steps", levels)
+    result.evidence["added_n"] = result.evidence.pop("added_steps", [])
+    result.evidence |= {"n_steps": [grids.steps[n] for n in levels]} if grids.steps else {}
+    norms = [grids.norms(*grids.results[n]) for n in levels]
+    result.evidence["norms"] = {name: [float(each[name][k]) for each in norms] for name in norms[0]}
+    title = f"error in {spec.names[k]} at n = {levels[-1]}"
+    result.plots.append(fields.picture(spec.axes, finest, error[k], title))
+    if not result.ok and result.errors:
+        other = "l2" if spec.norm == "max" else "max"
+        orders = orders_of(list(map(Level, result.hs, result.evidence["norms"][other])))
+        worst = finest.points[:, np.argmax(np.abs(error[k]))]
+        place = listed(f"{axis.name} = {x:.4g}" for axis, x in zip(spec.axes, worst, strict=True))
+        result.message += f"\nlargest at {place}; orders in the {other} norm: "
+        result.message += listed(f"{order:z.2f}" for order in orders)
+    unknown = [
+        axis.name
+        for index, axis in enumerate(spec.axes)
+        if any(UNKNOWN in ends[index] for ends in spec.ends.values())
+    ]
+    if unknown and spec.own_solution is None:
+        result.message += (
+            f"\nthe solver takes no boundary data, so the solution and its slope are zero at the "
+            f"ends of {listed(unknown)}; say under boundaries what it does there"
+        )
+    return result
+
+
+def _is_transposed(grids: Grids, level: int, field: int) -> bool:
+    result, error = grids.results[level]
+    others = (grids.error_of(result._replace(values=u), grids.span) for u in result.transposed())
+    return any(np.abs(other[field]).max() < 0.1 * np.abs(error[field]).max() for other in others)
+
+
+def _in_time(problem: Problem, grids: Grids) -> tuple[TimeSteps, OrderResult]:
+    """On the coarsest grid, which allows an explicit method the longest steps."""
+    spec, n = problem.spec, grids.spec.levels[0]
+
+    def study(first: int) -> tuple[TimeSteps, OrderResult]:
+        steps = TimeSteps(problem, grids.call, n)
+        return steps, steps.judged([first * 2**k for k in range(4)], spec.time_order)
+
+    steps, result = study(grids.steps[n])
+    # Steps that are long for the grid's fastest mode lower the order of a correct method.
+    if result.reason == "order-too-low" and steps.cost(_SHORTER_STEPS * max(steps.runs)) < 2:
+        again = study(_SHORTER_STEPS * grids.steps[n])
+        steps, result = (
+            again if again[1].reason.startswith("order-") and again[1].ok else (steps, result)
+        )
+    if result.status == EXACT and not any(result.errors):
+        result.status, result.reason = INCONCLUSIVE, "order-unmeasured"
+        result.message = (
+            "the result does not change with the time step, so its order went unmeasured"
+        )
+        result.advice = "If the solver chooses its own steps, take n_steps or dt out of args."
+    result.family, result.evidence["axis"] = "time", "dt"
+    return steps, result

@@ -1,0 +1,228 @@
+"""A PDE solver on one problem: its runs on ever finer grids, or with ever shorter time steps."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .. import clock
+from ..checkers import states
+from ..checkers.order_study import order_study
+from ..checkers.precision import Digits
+from ..checkers.trial import Levels, Run, own_scales
+from ..checks import InputError, OrderResult
+from ..equations.calling import Call, came_from_solver
+from ..phrases import listed
+from . import fields
+from .fields import Fields
+from .problem import Problem
+
+if TYPE_CHECKING:
+    from ..mathematics.reference import Array
+
+# How much finer than the finest level given one that we add may be, by the number of axes.
+_MOST_REFINEMENT = {1: 17, 2: 4.2, 3: 2.3}
+_PATIENCE = {True: 2.0, False: 12.0}  # seconds for one more level, by whether it passes so far
+_FEWEST_STEPS, _MOST_STEPS = 10, 300_000
+_BLOWN_UP = 3.0  # of the solution's size
+
+
+class Runs(Levels):
+    def __init__(self, problem: Problem, call: Call, span: float | None = None) -> None:
+        self.problem, self.call, self.spec = problem, call, problem.spec
+        self.span = self.spec.span if span is None else span
+        self.runs, self.size, self.scales = {}, problem.size, own_scales(problem.size)
+        self.callbacks = {
+            role: problem.callback(role)
+            for role in ("source", "initial", "boundary", "gradient")
+            if self.spec.args.take(role)
+        }
+        self.precision = self.spec.precision
+        # For a diagnosis: stands between us and one run, and gives the time to compare at.
+        self.through: Callable[[Callable[[Any], Fields]], tuple[Fields, float]] | None = None
+
+    def name(self, component: int) -> str:
+        return self.spec.names[component] if self.spec.names[1:] else ""
+
+    def solved(self, n: int, steps: int | None, source: Any = None) -> Fields:
+        values = {**self.callbacks, "n": n, "t_end": self.span, "n_steps": steps}
+        values |= {"dt": steps and self.span / steps, "source": source or values.get("source")}
+        with np.errstate(all="ignore"):
+            result = fields.read(self.call(self.spec.args.values(values.__getitem__)), self.spec)
+        if not any(value.is_complex for value in self.problem.values + self.problem.sources):
+            real = states.require_real(result.values.T, result.epsilon).T
+            result = result._replace(values=real)
+        for row, size in (
+            zip(result.values, self.scales, strict=True) if self.spec.args.is_command else ()
+        ):
+            digits = Digits.of(row[:: 1 + row.size // 200])
+            self.precision = self.precision.printed(
+                digits.last_of_largest, size, digits.significant
+            )
+        return result
+
+    def measured(self, result: Fields, error: Array, seconds: float) -> Run:
+        with np.errstate(all="ignore"):
+            sizes = self.norms(result, error)[self.spec.norm]
+            signed = fields.moments(self.spec.axes, result, error)
+        return Run(sizes, signed, result.values.ravel()[:200], result.epsilon, seconds)
+
+    @staticmethod
+    def norms(result: Fields, error: Array) -> dict[str, Array]:
+        with np.errstate(all="ignore"):
+            largest = np.abs(error).max(axis=1)
+            unit = np.where(largest > 0, largest, 1.0)  # so that squares cannot underflow
+            return {
+                "max": largest,
+                "l2": unit * np.sqrt(np.abs(error / unit[:, None]) ** 2 @ result.weights),
+            }
+
+    def judged(self, levels: Sequence[int], order: float, floor: float = 0.0) -> OrderResult:
+        try:
+            for level in [level for level in levels if level not in self.runs]:
+                self.add(level)
+        except states.BadOutput as fault:
+            return fault.result
+        floor, dtype = max(floor, self.precision.floor), self.spec.fields.get("dtype")
+        return self.precision.allowed_for(
+            order_study(self, levels, order, floor=floor, dtype=dtype)
+        )
+
+    def _has_patience(self, level: int, is_passing: bool) -> bool:
+        return self.cost(level) < _PATIENCE[is_passing] * max(1, clock.left() / 60)
+
+
+class Grids(Runs):
+    """Against the exact solution. A solver that takes its time steps from us gets enough."""
+
+    steepest_cost = 6.0  # a dense solve in two dimensions
+
+    def __init__(self, problem: Problem, call: Call, span: float | None = None) -> None:
+        super().__init__(problem, call, span)
+        self.results: dict[int, tuple[Fields, Array]] = {}  # with their errors
+        self.steps: dict[int, int] = {}
+        self.spacings: dict[int, float] = {}
+        self.is_free = np.array(list(map(problem.has_free_level, self.spec.names)))
+
+    def h(self, level: int) -> float:
+        """A solver may return the same few points at every level."""
+        spacings = [self.spacings[n] for n in sorted(self.spacings)]
+        is_measured = all(0 < fine < 0.99 * coarse for coarse, fine in pairwise(spacings))
+        return self.spacings[level] if is_measured and spacings[0] else 1 / level
+
+    def described(self, levels: Sequence[int]) -> str:
+        return f"n = {listed(levels)}"
+
+    def finer(self, requested: Sequence[int], is_passing: bool) -> int | None:
+        levels = sorted(self.runs)
+        last, before = levels[-1], levels[-2] if levels[1:] else levels[-1] / 2
+        if levels[1:] and self.h(levels[-2]) / self.h(last) > 1.3 * last / before:
+            level, gain = last + 1, 2.0  # n counts refinements
+        else:
+            level = (
+                2 * last - 1
+                if last == 2 * before - 1
+                else 2 * round(last * min(last / before, 2) / 2)
+            )
+            gain = level / last
+        refinement = gain * self.h(requested[-1]) / self.h(last)
+        is_allowed = level > last and refinement <= _MOST_REFINEMENT[len(self.spec.axes)]
+        return level if is_allowed and self._has_patience(round(last * gain), is_passing) else None
+
+    def coarser(self) -> int | None:
+        half = min(self.runs) // 2
+        return half if half >= 4 and min(self.runs) % 2 == 0 else None
+
+    def add(self, level: int) -> None:
+        steps = self.steps.get(level) or self.spec.steps_at(level)
+        if steps is None and self.spec.takes_steps:
+            self._add_with_enough_steps(level)
+        else:
+            self._add(level, steps)
+
+    def error_of(self, result: Fields, t: float) -> Array:
+        with np.errstate(all="ignore"):
+            error = result.values - self.problem.exact(
+                *result.points, *[t] * (not self.spec.is_steady)
+            )
+            if self.is_free.any():
+                error[self.is_free] -= (error[self.is_free] @ result.weights)[:, None]
+        return error  # type: ignore[no-any-return]
+
+    def _add(self, level: int, steps: int | None) -> float:
+        began = time.monotonic()
+        if self.through is None:
+            result, t = self.solved(level, steps), self.span
+        else:
+            result, t = self.through(lambda source: self.solved(level, steps, source))
+        error = self.error_of(result, t)
+        self.runs[level] = self.measured(result, error, time.monotonic() - began)
+        self.results[level], self.spacings[level] = (result, error), result.h
+        self.steps |= {level: steps} if steps else {}
+        return self.relative_error(level)
+
+    def relative_error(self, level: int) -> float:
+        error = float(np.max(self.runs[level].errors / self.scales))
+        return error if error < math.inf else math.inf
+
+    def _add_with_enough_steps(self, level: int) -> None:
+        """Double them while that cures a blow-up, or takes much of an error that is too large."""
+        spec, coarser = self.spec, max((n for n in self.steps if n < level), default=None)
+        steps, expected, may_search = max(_FEWEST_STEPS, level), 0.01, True
+        if coarser is not None:
+            ratio = level / coarser
+            steps = math.ceil(
+                self.steps[coarser] * ratio ** min(2, max(1, spec.order / spec.time_order))
+            )
+            expected = self.relative_error(coarser) / ratio ** (spec.order - 0.3)
+            may_search = self.relative_error(coarser) < _BLOWN_UP
+            steps = steps if may_search else max(_FEWEST_STEPS, level)
+        before = math.inf
+        while True:
+            began = time.monotonic()
+            try:
+                error, raised = self._add(level, steps), None
+            except (ArithmeticError, RuntimeError, ValueError) as problem:  # as on a CFL test
+                if isinstance(problem, InputError) or not came_from_solver(problem):
+                    raise
+                error, raised = math.inf, problem
+            is_enough = (
+                error <= max(expected, self.precision.floor) or 0.7 * before < error < _BLOWN_UP
+            )
+            is_costly = 40 * (time.monotonic() - began) > clock.left() or steps > _MOST_STEPS
+            if is_enough or is_costly or not may_search:
+                if raised:
+                    raise raised
+                return
+            before, steps = error, 2 * steps
+
+
+class TimeSteps(Runs):
+    """On one grid, each run against the one with twice the steps: the grid's error cancels."""
+
+    def __init__(self, problem: Problem, call: Call, n: int) -> None:
+        super().__init__(problem, call)
+        self.n = n
+        self.results: dict[int, Fields] = {}
+
+    def h(self, level: int) -> float:
+        return self.span / level
+
+    def finer(self, requested: Sequence[int], is_passing: bool) -> int | None:
+        level = super().finer(requested, is_passing)
+        return level if level and self._has_patience(level, is_passing) else None
+
+    def add(self, level: int) -> None:
+        began = time.monotonic()
+        for steps in {level, 2 * level} - self.results.keys():
+            solve = lambda source=None, steps=steps: self.solved(self.n, steps, source)  # noqa: E731
+            self.results[steps] = solve() if self.through is None else self.through(solve)[0]
+        coarse, fine = self.results[level], self.results[2 * level]
+        with np.errstate(all="ignore"):
+            difference = coarse.values - fine.values
+        self.runs[level] = self.measured(coarse, difference, time.monotonic() - began)

@@ -1,0 +1,246 @@
+"""Look for the cause of a `pde` entry's failures."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..checks import FAIL, Result
+from ..diagnosis import factors, stages
+from ..diagnosis.causes import Cause, confirmed
+from ..diagnosis.factors import Experiment, Fit, Miss
+from ..diagnosis.stepper import STEPS_ADVICE, miscount
+from ..equations.system import UNSCALED, Scaling
+from ..equations.terms import SOURCE, suspects
+from .fields import Fields
+from .grids import Grids, Runs, TimeSteps
+from .manufactured import Solution, Wall, chosen, flattened
+from .problem import Problem
+
+if TYPE_CHECKING:
+    from ..mathematics.reference import Array
+
+_NEARLY_LINEAR = 0.5  # an error above this share of the solution says little of its cause
+_SHORTER, _SHORTER_TRIES = 8, 5
+
+
+def search(grids: Grids, steps: TimeSteps | None, results: Sequence[Result]) -> Iterator[Cause]:
+    spec = grids.spec
+    failed = [
+        k
+        for k, result in enumerate(results[:2])
+        if result.status == FAIL and "scale" in result.evidence
+    ]
+    if not spec.args.take("source") or not failed:
+        return
+    found: list[Cause] = []
+    if failed[0] == 0:
+        found += _factor(grids)
+    for index in [] if found or spec.is_steady else failed:
+        found += _timing(index, steps if index and steps else grids, grids)
+    if not any(cause.entries for cause in found) and spec.args.take("source"):
+        found += _boundary(failed[0], grids, steps)
+    yield from found
+
+
+def _again(
+    grids: Grids, solution: Solution, scaling: Scaling = UNSCALED, span: float | None = None
+) -> Grids:
+    other = Grids(Problem(grids.spec, solution, scaling), grids.call, span or grids.span)
+    other.steps = dict(grids.steps)
+    return other
+
+
+def _ran(grids: Grids, levels: Sequence[int]) -> bool:
+    with contextlib.suppress(Exception):  # the solver may fail on a problem that it never had
+        for level in [level for level in levels if level not in grids.runs]:
+            grids.add(level)
+        return True
+    return False
+
+
+def _miss(grids: Grids, levels: Sequence[int]) -> Miss:
+    """The error at h = 0, and how much that changes with the levels that it is taken from."""
+    if not _ran(grids, levels):
+        return Miss(np.full(2, math.nan), math.inf)
+    with np.errstate(all="ignore"):
+        limit, *others = (
+            _scaled(grids, grids.limit(some, grids.spec.order))
+            for some in (levels, levels[1:], levels[:-1])
+        )
+        return Miss(limit, float(min(np.linalg.norm(limit - other) for other in others)))
+
+
+def _scaled(grids: Grids, moments: Array) -> Array:
+    return np.ravel(moments.reshape(-1, grids.scales.size) / grids.scales)
+
+
+def _factor(grids: Grids) -> Iterator[Cause]:
+    spec, solution, levels = grids.spec, grids.problem.solution, sorted(grids.runs)[-4:]
+    if len(levels) < 3:
+        return
+    for _ in range(_SHORTER_TRIES * spec.takes_span):  # before a wrong sign has blown up
+        if _ran(grids, levels) and max(map(grids.relative_error, levels[1:])) < _NEARLY_LINEAR:
+            break
+        levels = spec.levels[-4:]
+        grids = _again(grids, solution, span=grids.span / _SHORTER)
+
+    @cache
+    def scaled(scaling: Scaling) -> Grids:
+        return grids if scaling == UNSCALED else _again(grids, solution, scaling)
+
+    coarse = [n for n in sorted({*spec.levels, *levels}) if n in grids.runs][:2]
+
+    def quick(scaling: Scaling) -> Array:
+        if not _ran(runs := scaled(scaling), coarse):
+            return np.full(grids.runs[coarse[0]].final_difference.size, math.nan)
+        return _scaled(runs, runs.limit(coarse, spec.order))
+
+    def sources(scaling: Scaling) -> Array:
+        return grids.problem.sampled(Problem(spec, solution, scaling).sources)
+
+    def rerun(fit: Fit) -> Result:
+        """A wrong function can pass for a factor at one amplitude, but not at two."""
+        if fit.suspect is SOURCE and not fit.factor:
+            return Result(FAIL)
+        if spec.own_solution is None:
+            other = chosen(spec, variant=1, is_linear_in_time=spec.takes_steps)
+            left = _miss(_again(grids, other, fit.scaling), levels)
+            if not left.size < max(5 * left.noise, 0.01 * _miss(grids, levels).size):
+                return Result(FAIL)
+        return scaled(fit.scaling).judged(levels, spec.order)
+
+    experiment = Experiment(quick, lambda scaling: _miss(scaled(scaling), levels), sources)
+    candidates = [*suspects(spec.system), SOURCE]
+    for far in (False, True):
+        fits = factors.fits(candidates, experiment, far)
+        if named := list(factors.causes(spec.system, fits, {0: rerun})):
+            yield from named
+            return
+
+
+def _timing(index: int, failed: Runs, grids: Grids) -> Iterator[Cause]:
+    """A stage at the wrong time, or a step too many or too few, by the calls of the source."""
+    spec, source = failed.spec, failed.callbacks["source"]
+    levels = sorted(failed.runs)[:4]
+
+    def schedule_of(solve: Callable[[Any], Fields]) -> tuple[Fields, stages.Schedule | None]:
+        times: list[float] = []
+
+        def recorded(*where: Any) -> Any:
+            times.append(float(where[-1]))
+            return source(*where)
+
+        return solve(recorded), stages.schedule_of(times, failed.span)
+
+    def rerun(through: Callable[[Callable[[Any], Fields]], tuple[Fields, float]]) -> Result:
+        again: Runs = _again(grids, failed.problem.solution)
+        if isinstance(failed, TimeSteps):
+            again = TimeSteps(failed.problem, failed.call, failed.n)
+        again.through = through
+        with contextlib.suppress(Exception):
+            return again.judged(levels, spec.time_order if index else spec.order)
+        return Result(FAIL)
+
+    n = failed.n if isinstance(failed, TimeSteps) else levels[1]
+    count = levels[0] if isinstance(failed, TimeSteps) else grids.steps.get(n)
+    schedule = schedule_of(lambda recorded: failed.solved(n, count, recorded))[1]
+    if schedule is None:
+        return
+    if extra := (max(schedule.shares) > 1.01) - (min(schedule.shares) < -0.01):
+
+        def ending_in_time(solve: Callable[[Any], Fields]) -> tuple[Fields, float]:
+            result, own = schedule_of(solve)
+            assert own is not None
+            ends = (failed.span + extra * own.h, failed.span)
+            late, due = (failed.problem.exact(*result.points, t) for t in ends)
+            return result._replace(values=result.values - late + due), failed.span
+
+        if (result := rerun(ending_in_time)).ok:
+            words, entries = miscount({round(failed.span / schedule.h): extra})
+            cause = confirmed(index, words, "allowing for that", result, entries)
+            yield cause._replace(advice=STEPS_ADVICE)
+            return
+    for wanted in list(schedule.usual())[:3]:
+
+        def retimed(solve: Callable[[Any], Fields], wanted: Any = wanted) -> tuple[Fields, float]:
+            own = schedule_of(solve)[1]
+            assert own is not None
+            meant = own.retimer(wanted, own.h)
+            return solve(lambda *where: source(*where[:-1], meant(float(where[-1])))), failed.span
+
+        if (result := rerun(retimed)).ok:
+            yield schedule.cause(index, wanted, result)
+            return
+
+
+def _boundary(index: int, grids: Grids, steps: TimeSteps | None) -> Iterator[Cause]:
+    """The fewest walls near which a flat solution takes the fault away."""
+    spec, levels = grids.spec, grids.spec.levels[-4:]
+    if index or len(levels) < 3 or not _ran(grids, levels):
+        return
+    before = _miss(grids, levels)
+
+    @cache
+    def flat(walls: tuple[Wall, ...], to_zero: bool) -> Grids:
+        return _again(grids, flattened(spec, grids.problem.solution, walls, to_zero))
+
+    def remainder(runs: Grids) -> float:
+        """What the claimed order does not account for, at the finest level."""
+        if not _ran(runs, levels):
+            return math.inf
+        errors, gain = (
+            [runs.relative_error(n) for n in levels[-2:]],
+            runs.h(levels[-1]) / runs.h(levels[-2]),
+        )
+        return errors[1] - errors[0] * gain ** (spec.order - 0.3)
+
+    def is_cured(walls: Sequence[Wall], to_zero: bool) -> bool:
+        runs = flat(tuple(sorted(walls)), to_zero)
+        if not remainder(runs) <= 0:
+            return False
+        # A flat solution is harder, and its own error could hide a fault that is still there.
+        after = _miss(runs, levels)
+        is_gone = (
+            after.size < max(0.1 * before.size, 3 * after.noise) and after.size < 0.5 * before.size
+        )
+        return is_gone or runs.relative_error(levels[-1]) < 0.3 * grids.relative_error(levels[-1])
+
+    result, error = grids.results[levels[-1]]
+
+    def error_near(wall: Wall) -> float:
+        share = spec.axes[wall[0]].share(result.points[wall[0]])
+        near = np.abs(share - wall[1]) <= np.abs(share - wall[1]).min() + 0.05
+        return float(np.nan_to_num(np.abs(error[:, near] / grids.scales[:, None]).mean(), nan=0.0))
+
+    every = [(k, side) for k, axis in enumerate(spec.axes) for side in range(2 - axis.is_periodic)]
+    every.sort(key=error_near)
+    for to_zero in (False, True):
+        walls = next((some for some in (every[-1:], every) if is_cured(some, to_zero)), [])
+        for wall in walls if walls[1:] else ():
+            rest = [other for other in walls if other != wall]
+            walls = rest if rest and is_cured(rest, to_zero) else walls
+        if walls and (rerun := flat(tuple(sorted(walls)), to_zero).judged(levels, spec.order)).ok:
+            yield _at_walls(grids, sorted(walls), rerun)
+            return
+
+
+def _at_walls(grids: Grids, walls: Sequence[Wall], rerun: Result) -> Cause:
+    axes = [(grids.spec.axes[index], side) for index, side in walls]
+    places = [a.name if a.is_periodic else f"{a.name} = {a.written[side]}" for a, side in axes]
+    words = (
+        f"where `{place}` wraps around" if axis.is_periodic else f"at the boundary `{place}`"
+        for place, (axis, _) in zip(places, axes, strict=True)
+    )
+    entries = [{"kind": "boundary", "where": place} for place in places]
+    remedy = "with a solution that is flat there"
+    cause = confirmed(0, f"the fault is {' and '.join(words)}", remedy, rerun, entries)
+    return cause._replace(
+        advice="Check that condition: its sign, its time, where the wall lies, and the order of its "
+        "stencil. If the solver has a fixed value or an insulated wall there, say so under boundaries."
+    )
