@@ -12,6 +12,7 @@ from .checkers.order_study import order_study
 from .checkers.solving import solve_reference
 from .checkers.trial import Integrate, Trial, duration, own_scales
 from .checks import FAIL, INCONCLUSIVE, InputError, OrderResult
+from .diagnosis import diagnose
 from .mathematics.judge import UNRESOLVED
 from .mathematics.reference import NoReference, signs
 
@@ -127,6 +128,13 @@ def manufactured_study(
         _require_true_derivative(mms, t_end, size)
     if result.status == FAIL and result.errors and not backward:
         _doubt_if_unstable(result, trial, mms)
+        diagnose(
+            result,
+            trial,
+            mms.rhs_ref,
+            mms.value,
+            lambda t: order_study(t, ns, expected_order, **keywords),
+        )
     return result
 
 

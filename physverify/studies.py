@@ -18,6 +18,7 @@ from .checkers.stored_runs import trajectory_order_study
 from .checkers.sweeps import balance_check, residual_check, size_sweep_check, time_grid_check
 from .checkers.trial import Integrate, Trial, duration, step_counts
 from .checks import INCONCLUSIVE, Check, OrderResult
+from .diagnosis import diagnose
 from .mathematics import reference
 from .mathematics.roundoff import DEFAULT_FLOOR, DOUBLE
 from .mms import (
@@ -140,8 +141,10 @@ def reference_study(
     if result.failed and (doubtful := _round_off_or_real(trial, result)) is not None:
         trial.size = np.where(doubtful, 0.0, size)
         others = order_study(trial, counts, expected_order, **kw)
-        return _doubt_component(others, doubtful, start.shape) if others.ok else others
-    return result
+        result = _doubt_component(others, doubtful, start.shape) if others.ok else others
+    return diagnose(
+        result, trial, rhs_ref, solved.at, lambda t: order_study(t, counts, expected_order, **kw)
+    )
 
 
 def invariant_study(
@@ -210,9 +213,9 @@ def patch_study(
     line = ManufacturedODE(lambda t: states.in_doubles(start) + rate * t, rhs_ref, lambda t: rate)
     final = line.value(t_end)
     size = np.maximum(np.abs(start), np.abs(final)).ravel()
-    return exact_study(
-        Trial(integrate, line.forcing, start, t_end, lambda n: final, size), ns, floor
-    )
+    trial = Trial(integrate, line.forcing, start, t_end, lambda n: final, size)
+    study = partial(exact_study, ns=ns, floor=floor)
+    return diagnose(study(trial), trial, rhs_ref, line.value, study)
 
 
 def backward_mms_study(

@@ -67,10 +67,8 @@ def check(spec: Spec, call: Call) -> list[Result]:
         sweep.add(level)
     result, note = sweep.judged(), ""
     while result.reason in _WANT_FINER and len(sweep.values) < len(spec.levels) + _MOST_ADDED:
-        if (
-            (result.evidence["set_aside"][-1:]
-            and result.reason == "too-few-levels")
-            or not (level := sweep.finer())
+        if (result.evidence["set_aside"][-1:] and result.reason == "too-few-levels") or not (
+            level := sweep.finer()
         ):
             break
         try:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from .. import clock
 from ..checks import InputError
 from ..mathematics.reference import signs
 from ..mathematics.richardson import limit_weights
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 # Added levels stop at this multiple of the finest requested, or this many steps if that is more.
 _MAX_REFINEMENT, _ALWAYS_AFFORDABLE = 64, 10_000
+_PATIENCE = {True: 2.0, False: 8.0}  # seconds for one more level, by whether it passes so far
 
 Source = Callable[[float], Any]
 Integrate = Callable[[Source, Any, float, int], Any]
@@ -73,6 +75,12 @@ class Levels(ABC):
         measured = order_between(*costs) if len(costs) == 2 else 2.0
         growth = min(measured, self.steepest_cost) if measured > 1 else 1.0
         return float(costs[-1].error * (level / costs[-1].h) ** growth)
+
+    def is_worth(self, level: int, is_passing: bool) -> bool:
+        """Whether a run that only we ask for is quick enough. A longer timeout allows more."""
+        return self.cost(level) < _PATIENCE[is_passing] * max(
+            1, clock.left() / clock.DEFAULT_TIMEOUT
+        )
 
     def limit(self, levels: Sequence[int], order: float) -> Array:
         """The signed error at h = 0, by Richardson extrapolation from these levels."""

@@ -1,1 +1,29 @@
 """After a failure: find the change that undoes it, and confirm that by a rerun."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from ..checks import FAIL, OrderResult, Result
+
+if TYPE_CHECKING:
+    from ..checkers.solving import Rhs
+    from ..checkers.trial import Trial
+    from ..mathematics.reference import Array
+
+
+def diagnose(
+    result: OrderResult,
+    trial: Trial,
+    rhs: Rhs,
+    solution: Callable[[float], Array],
+    study: Callable[[Trial], Result],
+) -> OrderResult:
+    """For a study of a Python spec, which has no equation text. A pass imports nothing."""
+    if result.status == FAIL and trial.runs:
+        from .causes import explain
+        from .stepper import search_trial
+
+        explain([result], lambda: search_trial(result, trial, rhs, solution, study))
+    return result

@@ -45,6 +45,11 @@ def confirmed(
     return Cause(failure, f"{words}; {remedy} it {outcome}", entries, plot=plot)
 
 
+def ends_elsewhere(failure: Result) -> bool:
+    """Whether the solver tends to a wrong answer, as against too slowly to the right one."""
+    return failure.reason in ("error-plateau", "wrong-limit", "error-grows", "non-finite")
+
+
 def explain(results: Sequence[Result], search: Callable[[], Iterable[Cause]]) -> None:
     """Add words and diagnoses to the failures. Nothing that the search does can change a status."""
     unexplained = [each for each in results if each.status == FAIL and not each.diagnosis]

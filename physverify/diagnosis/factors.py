@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from ..checks import Result
 from ..equations.system import UNSCALED, Scaling, System
-from ..equations.terms import Suspect
+from ..equations.terms import SOURCE, Suspect
 from ..mathematics.factors import factor_in_words, plainest
 from .causes import Cause, confirmed
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 CLEAR = 30  # a miss is worth fitting from this many times its noise
 # The right term leaves under 1e-4 of the miss. With x typed for sin(x), the best left 1e-2.
 _EXPLAINED, _NEARLY, _MOST_LEFT = 1e-4, 0.05, 0.02
+_MOST_DOUBT = 1e-3
 _NUDGE = 0.02
 _MOST_FITTED = 6
 _MAX_STEPS = 12
@@ -47,12 +49,17 @@ class Experiment(NamedTuple):
 class Fit(NamedTuple):
     suspect: Suspect
     factor: float
-    left: float  # of the miss
+    doubt: float  # in the factor, as a share of the fault
     alike: tuple[Fit, ...] = ()  # other suspects that change the equations in the same way
 
     @property
     def scaling(self) -> Scaling:
         return self.suspect.times(self.factor)
+
+    def floor_after(self, failure: Result) -> float:
+        """What the doubt in the factor can leave of a study's error, on the solution's scale."""
+        error = getattr(failure, "errors", [math.nan])[-1] / failure.evidence.get("scale", 1)
+        return min(10 * self.doubt, _MOST_DOUBT) * (error if error < 1 else 1)
 
 
 def fits(suspects: Sequence[Suspect], experiment: Experiment, far: bool = False) -> list[Fit]:
@@ -60,31 +67,37 @@ def fits(suspects: Sequence[Suspect], experiment: Experiment, far: bool = False)
     miss = experiment.accurate(UNSCALED)
     if not CLEAR * miss.noise < miss.size < math.inf or miss.values.size < 2:
         return []
+    plain = experiment.slopes(UNSCALED)
     offset = miss.values - experiment.quick(UNSCALED)
-    known: dict[bytes, Array] = {}
+    screened: dict[bytes, Array] = {}
 
-    def quick(suspect: Suspect, factor: float) -> Array:
-        scaling = suspect.times(factor)
-        key = experiment.slopes(scaling).astype(np.complex64).tobytes()
-        if key not in known or factor != 1 + _NUDGE:  # twins are screened once
-            known[key] = experiment.quick(scaling) + offset
-        return known[key]
+    @cache
+    def quick(index: int, factor: float) -> Array:
+        scaling = suspects[index].times(factor)
+        if factor != 1 + _NUDGE:
+            return miss.values if factor == 1 else experiment.quick(scaling) + offset
+        change = experiment.slopes(scaling) - plain  # twins are screened once
+        key = np.round(change / (np.abs(change).max() or 1), 6).tobytes() + b"%.5e" % _norm(change)
+        key += b"source" * (suspects[index] is SOURCE)
+        if key not in screened:
+            screened[key] = experiment.quick(scaling) + offset
+        return screened[key]
 
-    def unexplained(suspect: Suspect) -> float:
-        slope = (quick(suspect, 1 + _NUDGE) - miss.values) / _NUDGE
+    def unexplained(index: int) -> float:
+        slope = (quick(index, 1 + _NUDGE) - miss.values) / _NUDGE
         left = _norm(miss.values + _step(slope, miss.values) * slope)
         return round(left / miss.size, 6) if left < miss.size else math.inf
 
-    ranked = {suspect_index: unexplained(each) for suspect_index, each in enumerate(suspects)}
-    cut = sorted({*ranked.values()})[:_MOST_FITTED]
+    ranked = [] if far else list(map(unexplained, range(len(suspects))))
+    cut = sorted(set(ranked))[:_MOST_FITTED]
     found = []
     for index, suspect in enumerate(suspects):
         start = 1.0
         if far and suspect.is_nonlinear:
-            start = min(_FAR_STARTS, key=lambda factor: _norm(quick(suspect, factor)))
+            start = min(_FAR_STARTS, key=lambda factor: _norm(quick(index, factor)))
         elif far or ranked[index] not in cut or ranked[index] > 0.8:
             continue
-        factor, values, slope = _descend(lambda m, s=suspect: quick(s, m), start)  # type: ignore[misc]
+        factor, values, slope = _descend(partial(quick, index), start)
         if _norm(values) <= _NEARLY * miss.size + 3 * miss.noise:
             found += _polished(suspect, factor, slope, experiment, miss.size)
     return _distinct(found, experiment)
@@ -130,7 +143,7 @@ def _polished(
     if not left <= min(max(_EXPLAINED * size, 3 * miss.noise), _MOST_LEFT * size):
         return []
     doubt = (2 * left + miss.noise + 1e-13) / _norm(slope)
-    return [Fit(suspect, plainest(factor, doubt), left)]
+    return [Fit(suspect, plainest(factor, doubt), doubt / (abs(factor - 1) or 1))]
 
 
 def _distinct(found: Sequence[Fit], experiment: Experiment) -> list[Fit]:
@@ -156,7 +169,7 @@ def causes(
     for failure, rerun in reruns.items():
         passed = [(fit, result) for fit in found if (result := rerun(fit)).ok]
         if len(passed) > 1:
-            options = " or ".join(f"{fit.suspect} times {fit.factor:.4g}" for fit, _ in passed[:4])
+            options = " or ".join(f"{fit.suspect} times {fit.factor:.7g}" for fit, _ in passed[:4])
             yield Cause(failure, "", details=f"these runs cannot tell which is wrong: {options}")
             return
         for fit, result in passed:

@@ -28,6 +28,7 @@ class Schedule(NamedTuple):
     shares: tuple[float, ...]  # of a step, at each call within it
     h: float
     lead: int  # calls before the pattern starts
+    rounds: int  # of the pattern, in the whole run
     merged: bool  # repeated calls at one time count once, as in an iteration
 
     def retimer(self, wanted: Sequence[float], h: float) -> Callable[[float], float]:
@@ -89,7 +90,7 @@ def schedule_of(times: Sequence[float], span: float, steps: int | None = None) -
             lead = max(calls.size - stages * round(span / h), calls.size % stages)
             lead += stages * max(0, -((lead - start) // stages))
             shares = (calls[-stages:] - span) / h + 1
-            return Schedule(tuple(map(plain_share, shares)), h, lead, merged)
+            return Schedule(tuple(map(plain_share, shares)), h, lead, calls.size // stages, merged)
     return None
 
 

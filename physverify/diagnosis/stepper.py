@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from ..checkers import states
 from ..checkers.solving import Rhs
-from ..checkers.trial import Integrate, Source
+from ..checkers.trial import Integrate, Source, Trial, own_scales
 from ..checks import Result
 from ..mathematics.reference import signs
 from ..phrases import listed
 from . import stages
-from .causes import Cause, confirmed
+from .causes import Cause, confirmed, ends_elsewhere
 from .stages import Schedule
 
 if TYPE_CHECKING:
@@ -29,6 +30,10 @@ STEPS_ADVICE = (
     "Check the loop's bounds and the step's length. Count steps with an integer: int(t_end / h) "
     "can round down, and `while t < t_end` can take one more."
 )
+
+
+# The stages' times, those that they should have, and whether the solver's own forcing shares them.
+Retiming = tuple[Schedule, Sequence[float], bool]
 
 
 class Stepper(NamedTuple):
@@ -97,11 +102,8 @@ def miscount(extras: dict[int, float]) -> tuple[str, list[dict[str, Any]]]:
     return f"{words} ({taken} steps for {asked}{when})", [entry]
 
 
-def stage_times(stepper: Stepper, h: float) -> Iterator[tuple[Schedule, Sequence[float], bool]]:
-    """Other times for the stages, which make a straight line come back exactly.
-
-    The flag says that the solver's own forcing shares the wrong times.
-    """
+def stage_times(stepper: Stepper, h: float) -> Iterator[Retiming]:
+    """Other times for the stages, which make a straight line come back exactly."""
     if (schedule := _schedule(stepper, h)) is None:
         return
     count = len(schedule.shares)
@@ -155,10 +157,13 @@ def retimed(
 
         def moved(t: float) -> Any:
             meant = right_time(float(t))
+            value = source(meant)
             if not shared or meant == t:
-                return source(meant)
-            state = np.reshape(stepper.solution(meant), stepper.y0.shape)[()]
-            return source(meant) + np.subtract(stepper.rhs(meant, state), stepper.rhs(t, state))
+                return value
+            # An unforced solution is slow to work out, and forcing that is added needs none.
+            state = stepper.solution(meant) if np.any(value) else stepper.y0
+            state = np.reshape(state, stepper.y0.shape)[()]
+            return value + np.subtract(stepper.rhs(meant, state), stepper.rhs(t, state))
 
         return stepper.integrate(moved, y0, span, steps)
 
@@ -170,9 +175,13 @@ def search(
     stepper: Stepper,
     counts: Sequence[int],
     rerun: Callable[[Integrate], Result],
-    of_trajectory: bool = False,
+    of_trajectory: bool,
+    known: list[Retiming],
 ) -> Iterator[Cause]:
-    """At most one cause. `rerun` repeats the failed study on the final state of another solver."""
+    """At most one cause. `rerun` repeats the failed study on the final state of another solver.
+
+    `known` keeps the stage times that were confirmed, for the same solver's next failure.
+    """
     if of_trajectory and rerun(stepper.integrate).ok:
         yield Cause(failure, "the final state converges, so look at how earlier ones are stored")
         return
@@ -185,10 +194,41 @@ def search(
             yield cause._replace(advice=STEPS_ADVICE)
         return
     h = min(stepper.span / counts[0], 30 * (stepper.short_run(stepper.y0) or [np.inf])[0], key=abs)
-    for schedule, wanted, shared in _stage_candidates(stepper, h):
+    for schedule, wanted, shared in known or _stage_candidates(stepper, h):
         if (result := rerun(retimed(stepper, schedule, wanted, shared))).ok:
+            known[:] = [(schedule, wanted, shared)]
             yield schedule.cause(failure, wanted, result)
             return
+
+
+def search_trial(
+    result: Result,
+    trial: Trial,
+    rhs: Rhs,
+    solution: Callable[[float], Array],
+    study: Callable[[Trial], Result],
+) -> Iterator[Cause]:
+    def final(*arguments: Any) -> Any:
+        returned = trial.integrate(*arguments)
+        return np.asarray(returned)[-1] if trial.whole_trajectory else returned
+
+    def rerun(integrate: Integrate) -> Result:
+        end = solution(trial.t_end)
+        return study(
+            replace(
+                trial, integrate=integrate, exact=lambda n: end, whole_trajectory=False, runs={}
+            )
+        )
+
+    scales = own_scales(trial.size)
+    stepper = Stepper(final, rhs, trial.source, trial.y0, trial.t_end, scales, solution)
+    counts = sorted(trial.runs)[:4]
+    found = (
+        []
+        if ends_elsewhere(result)
+        else list(search(0, stepper, counts, rerun, trial.whole_trajectory, []))
+    )
+    yield from found or [Cause(0, wrong_components(stepper, trial.name))]
 
 
 def wrong_components(stepper: Stepper, name: Callable[[int], str]) -> str:
@@ -225,9 +265,7 @@ def _sharing(stepper: Stepper) -> tuple[bool, ...]:
     return (False,) if np.array_equal(now, later) else (True, False)
 
 
-def _stage_candidates(
-    stepper: Stepper, h: float
-) -> Iterator[tuple[Schedule, Sequence[float], bool]]:
+def _stage_candidates(stepper: Stepper, h: float) -> Iterator[Retiming]:
     tried = []
     for candidate in stage_times(stepper, h):
         if candidate not in tried:

@@ -11,13 +11,12 @@ import numpy as np
 from ..checks import InputError
 from ..equations.calling import Printed
 from ..quantities import split_unit
-from ..shapes import either, list_of
 from . import commands
 from .entry import Entry
 from .sources import TABLE_KEYS, Source
 
 KEYS = {key: TABLE_KEYS[key] for key in ("command", "file", "table", "columns")}
-KEYS["build"] = either(TABLE_KEYS["command"]["anyOf"][0], list_of({}, 1))
+KEYS["build"] = KEYS["command"]
 
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|(?<!\$)\{(\w+)\}")
 _LAST_BUILD = "\0build"

@@ -21,6 +21,18 @@ def limit_weights(hs: Sequence[float], order: float) -> Array:
     return np.linalg.solve(powers, np.eye(len(hs))[0])
 
 
+def limit_and_doubt(hs: Sequence[float], values: Array, order: float) -> tuple[Array, float]:
+    """The limit of the rows of `values`, and the norm of what it may be off by."""
+    with np.errstate(all="ignore"):
+        limit, fine, coarse = (
+            limit_weights(hs[part], order) @ values[part]
+            for part in (slice(None), slice(1, None), slice(-1))
+        )
+        doubt, drift = (float(np.linalg.norm(limit - other)) for other in (fine, coarse))
+    # An error of lower order survives any extrapolation, and shows only in how the limit moves.
+    return limit, max(doubt, drift) if drift > 0.1 * np.linalg.norm(limit) else min(doubt, drift)
+
+
 def observed_order(hs: Sequence[float], values: Sequence[float]) -> float:
     """The p for which three values, from coarse to fine, lie on a + b h^p. NaN if there is none.
 

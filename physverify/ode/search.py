@@ -3,59 +3,53 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import cache, partial
-from typing import TYPE_CHECKING
+from functools import partial
 
-import numpy as np
-
-from ..checkers.solving import solve_quickly
-from ..checkers.trial import Integrate, own_scales
+from ..checkers.trial import Integrate
 from ..checks import FAIL, Result
 from ..diagnosis import factors, stepper
-from ..diagnosis.causes import Cause
-from ..diagnosis.factors import CLEAR, Experiment, Fit, Miss
-from ..equations.system import UNSCALED, Scaling
-from ..equations.terms import SOURCE, source_factor, suspects
-from ..mathematics.program import Program
+from ..diagnosis.causes import Cause, ends_elsewhere
+from ..diagnosis.factors import Experiment, Fit
+from ..equations.terms import SOURCE, suspects
 from ..mathematics.reference import NoReference
-from ..mathematics.richardson import limit_weights
 from .consistency import stepper_for
-from .problem import Case
-from .spec import TIME
+from .probes import Probes
 from .stepped import Stepped
 from .suite import Suite
 
-if TYPE_CHECKING:
-    from ..mathematics.reference import Array
-
+_SHORT = 0.4  # of the fastest time constant
 _LINEAR = 0.05  # a miss this small is nearly proportional to the fault
-_SHORTER = 6
-_TIGHT_TOLERANCES = (1e-8, 1e-10)
-_MOST_STEPS = 4000
+_STRIDE = 8  # between one length of the probes and the next
+_MOST_STRIDES = 14
+_FEWEST_STEPS = 10
 
 
 def search(suite: Suite, results: Sequence[Result]) -> Iterator[Cause]:
     failed = {
-        index: result.family
+        index: result
         for index, result in enumerate(results)
         if result.status == FAIL and result.family in suite.families and not result.diagnosis
     }
-    found: list[Cause] = []
-    for index, family in failed.items():
-        found += _of_the_method(index, suite, family)
-    if failed and not any(cause.entries for cause in found) and not suite.spec.args.take("f"):
-        reruns = {index: partial(_rerun, suite, family) for index, family in failed.items()}
-        for fits in _fits(suite):
+    has_physics = bool(failed) and not suite.spec.args.take("f")
+    if has_physics:
+        reruns = {index: partial(_rerun, suite, result) for index, result in failed.items()}
+        for fits in _fits(suite, any(map(ends_elsewhere, failed.values()))):
             if named := list(factors.causes(suite.spec.system, fits, reruns)):
                 yield from named
                 return
-        found += _component(max(failed), suite)
-    yield from found
+    known: list[stepper.Retiming] = []
+    for index, result in failed.items():
+        if not ends_elsewhere(result):
+            yield from _of_the_method(index, suite, result.family, known)
+        elif has_physics and index == max(failed):
+            yield from _component(index, suite)
 
 
-def _of_the_method(index: int, suite: Suite, family: str) -> Iterator[Cause]:
+def _of_the_method(
+    index: int, suite: Suite, family: str, known: list[stepper.Retiming]
+) -> Iterator[Cause]:
     _, runs, is_lenient = suite.deciding[family]
-    if not isinstance(runs, Stepped) or not suite.spec.takes_span:
+    if not isinstance(runs, Stepped) or not runs.runs or not suite.spec.takes_span:
         return
 
     def rerun(integrate: Integrate) -> Result:
@@ -63,7 +57,8 @@ def _of_the_method(index: int, suite: Suite, family: str) -> Iterator[Cause]:
         return again.study(suite.spec.order or 1, leniently=is_lenient)
 
     subject = stepper_for(suite.problem, runs)
-    yield from stepper.search(index, subject, sorted(runs.runs)[:4], rerun, runs.whole_trajectory)
+    levels = sorted(runs.runs)[:4]
+    yield from stepper.search(index, subject, levels, rerun, runs.whole_trajectory, known)
 
 
 def _component(index: int, suite: Suite) -> Iterator[Cause]:
@@ -73,113 +68,55 @@ def _component(index: int, suite: Suite) -> Iterator[Cause]:
         yield Cause(index, "", details=words)
 
 
-def _rerun(suite: Suite, family: str, fit: Fit) -> Result:
-    if fit.suspect is SOURCE and not (fit.factor and family == "mms"):
+def _rerun(suite: Suite, failure: Result, fit: Fit) -> Result:
+    """What is left of the factor's own error is no new fault."""
+    if fit.suspect is SOURCE and not (fit.factor and failure.family == "mms"):
         return Result(FAIL)
     try:
-        return Suite(suite.solver, fit.scaling, floor=fit.left).study(family)
+        again = Suite(suite.solver, fit.scaling)
+        result = again.study(failure.family)
+        if not result.ok and (floor := fit.floor_after(failure)):
+            again.floor = floor
+            result = again.study(failure.family)
     except NoReference:
         return Result(FAIL)
+    return result
 
 
-def _fits(suite: Suite) -> Iterator[list[Fit]]:
-    """From runs so short that the miss is nearly linear in the factor; then from shorter ones."""
+def _fits(suite: Suite, is_plateau: bool) -> Iterator[list[Fit]]:
+    """From runs so short that the miss is nearly linear in the factor, yet stands clear of noise."""
     spec = suite.spec
     candidates = suspects(spec.system) + [SOURCE] * spec.has_hook
-    probes = _Probes(suite, 1.0)
-    while spec.takes_span and not probes.miss().size < _LINEAR and probes.share > 1e-14:
-        shorter = _Probes(suite, probes.share / _SHORTER)
-        if probes.is_clear and shorter.miss().size < CLEAR * shorter.miss().noise < _LINEAR:
-            break  # the fault is in something that starts later
-        probes = shorter
-    yield factors.fits(candidates, probes.experiment)
-    if probes.is_clear:
-        if spec.takes_span:
-            yield factors.fits(candidates, _Probes(suite, probes.share / _SHORTER).experiment)
-        yield factors.fits(candidates, probes.experiment, far=True)
+    stretch = 1.0
+    probes = _probes(suite, stretch)
+    for _ in range(_MOST_STRIDES * spec.takes_span):
+        if not probes.plain.size < _LINEAR and stretch <= 1:
+            stretch /= _STRIDE
+        elif is_plateau and stretch >= 1 and not probes.plain.size > 1e3 * probes.plain.noise:
+            if probes.cases[0].span == suite.problem.span:
+                break
+            stretch *= _STRIDE  # the fault is in something slow, or that starts later
+        else:
+            break
+        probes = _probes(suite, stretch)
+    experiment = Experiment(lambda s: probes.miss(s).values, probes.miss, suite.sampled_slopes)
+    yield factors.fits(candidates, experiment)
+    yield factors.fits(candidates, experiment, far=True)
 
 
-class _Probes:
-    """The solver's limits from a few starts, against ours for any scaling of the equations."""
-
-    def __init__(self, suite: Suite, share: float) -> None:
-        self.suite, self.share, spec = suite, share, suite.spec
-        free = suite.problem.free(suite.problem.span)
-        self.cases = [free] + [t.runs.case for f, t in suite.whole.items() if t.runs and f == "mms"]
-        if spec.takes_y0:  # a state on the way keeps any constraint that the solver relies on
-            later = free.solution(0.37 * free.span)
-            self.cases.append(free._replace(solution=lambda t: later, span=0.71 * free.span))
-        elif spec.takes_span:
-            self.cases.append(free._replace(span=0.43 * free.span))
-        if not spec.takes_span:
-            self.cases = [case._replace(span=free.span) for case in self.cases]
-        self.scales = np.concatenate([own_scales(case.size) for case in self.cases])
-        self.ours = cache(self._ours)
-        self.limit, self.noise = self._limits()
-        self.experiment = Experiment(lambda s: self.miss(s).values, self.miss, suite.sampled_slopes)
-
-    @property
-    def is_clear(self) -> bool:
-        return CLEAR * self.noise < self.miss().size < np.inf
-
-    def miss(self, scaling: Scaling = UNSCALED) -> Miss:
-        return Miss((self.limit - self.ours(scaling)) / self.scales, self.noise)
-
-    def _limits(self) -> tuple[Array, float]:
-        spec, solver = self.suite.spec, self.suite.solver
-        printed = solver.precision(self.cases[0].size).floor / 5
-
-        def noise(difference: Array) -> float:
-            return float(np.linalg.norm(difference / self.scales)) + printed
-
-        if spec.is_adaptive:
-            loose, tight = map(self._finals, _TIGHT_TOLERANCES)
-            return tight, noise((tight - loose) / 10)
-        runs = self.suite.whole[self.suite.families[-1]].runs
-        known = sorted(runs.runs) if isinstance(runs, Stepped) and runs.runs else [14]
-        first = known[0] if self.share == 1 else min(known[0], 14)
-        finals = {first * 2**k: self._finals(first * 2**k) for k in range(4)}
-        while True:
-            levels = sorted(finals)[-4:]
-            limit, cruder = (
-                limit_weights([1 / n for n in some], spec.order or 1) @ [finals[n] for n in some]
-                for some in (levels, levels[1:])
-            )
-            size = np.linalg.norm((limit - self.ours(UNSCALED)) / self.scales)
-            is_sharp = noise(limit - cruder) < 1e-6 * size + 3 * printed
-            if (
-                is_sharp
-                or levels[-1] > max(first * 32, 2 * known[-1])
-                or levels[-1] > _MOST_STEPS
-                or not size < 1
-            ):
-                return limit, noise(limit - cruder)
-            finals[2 * levels[-1]] = self._finals(2 * levels[-1])
-
-    def _finals(self, level: float) -> Array:
-        def final(case: Case) -> Array:
-            try:
-                integrate = self.suite.solver.integrator(case.start)
-                return integrate(case.source, case.y0, self.share * case.span, level)  # type: ignore[arg-type, no-any-return]
-            except Exception:  # a fault may make the solver fail on a long run, and not a short one
-                return np.full(case.y0.size, np.nan)
-
-        with np.errstate(all="ignore"):
-            return np.concatenate(list(map(final, self.cases)))
-
-    def _ours(self, scaling: Scaling) -> Array:
-        spec, weight = self.suite.spec, source_factor(scaling)
-        program = Program([TIME, *spec.state], spec.slopes(scaling))
-
-        def final(case: Case) -> Array:
-            source = cache(case.source)  # the stages of a step iterate at the same times
-
-            def rhs(t: float, y: Array) -> Array:
-                return program.at(case.start + t, y) + weight * source(t)  # type: ignore[no-any-return]
-
-            return solve_quickly(rhs, case.y0, self.share * case.span, own_scales(case.size), 1.0)
-
-        try:
-            return np.concatenate(list(map(final, self.cases)))
-        except NoReference:
-            return np.full(self.scales.size, np.nan)
+def _probes(suite: Suite, stretch: float) -> Probes:
+    spec, problem = suite.spec, suite.problem
+    free = problem.free(problem.span)
+    runs = suite.whole[suite.families[-1]].runs
+    level = min(runs.runs) if isinstance(runs, Stepped) and runs.runs else _FEWEST_STEPS
+    cases = [free] + [t.runs.case for f, t in suite.whole.items() if t.runs and f == "mms"]
+    if spec.takes_y0:  # a state on the way keeps any constraint that the solver relies on
+        later = (free.solution(share * free.span) for share in (0.23, 0.71))
+        cases += [free._replace(solution=lambda t, y=y: y) for y in later]  # type: ignore[misc]
+    if not spec.takes_span:
+        return Probes(suite.solver, cases, level)
+    cases += [free] * (len(cases) == 1)
+    fastest = max(problem.rates(free).fastest, 1 / free.span)
+    span = min(free.span, stretch * _SHORT / fastest)
+    cases = [case._replace(span=min(case.span, span * 0.8**k)) for k, case in enumerate(cases)]
+    return Probes(suite.solver, cases, max(_FEWEST_STEPS, round(level * span / free.span)))

@@ -52,13 +52,13 @@ class Solver:
         return integrate
 
     def run(self, start: float, source: Source, y0: Array, span: float, level: Any) -> Output:
-        spec = self.spec
+        spec, zero = self.spec, np.zeros_like(y0)
 
         def forcing(t: Any) -> Array:
             self.calls += 1
-            if np.ndim(t):
+            if not isinstance(t, float) and np.ndim(t):
                 return np.transpose([forcing(each) for each in t])
-            return np.zeros_like(y0) + source(t - start)
+            return zero + source(t - start)
 
         def f(t: float, y: Any) -> Array:
             state = np.asarray(y)
@@ -66,7 +66,7 @@ class Solver:
                 raise spec.args.error(f"the solver calls f(t, y) with a y of shape {state.shape}")
             if state.size != y0.size:  # SciPy's `vectorized`
                 return np.transpose([f(t, column) for column in state.T])
-            slope: Array = self.rhs.at(t, states.in_doubles(state).ravel()) + forcing(t)
+            slope: Array = self.rhs.at(t, zero + state.ravel()) + forcing(t)
             return slope.reshape(state.shape)
 
         def value_of(role: str) -> Any:
@@ -78,14 +78,17 @@ class Solver:
             if role == "times":
                 return np.linspace(start, start + span, level + 1)
             return {
-                "source": forcing, "f": f, "jacobian": self._jacobian, "y0": y0.copy(),
-                "t0": start, "t_end": start + span, "t_span": (start, start + span),
-
-                    "n_steps": level,
-                    "h": span / level,
-                    "tol": level,
-                    "atol": level * self.smallest
-                ,
+                "source": forcing,
+                "f": f,
+                "jacobian": self._jacobian,
+                "y0": y0.copy(),
+                "t0": start,
+                "t_end": start + span,
+                "t_span": (start, start + span),
+                "n_steps": level,
+                "h": span / level,
+                "tol": level,
+                "atol": level * self.smallest,
             }[role]
 
         returned = self.call(spec.args.values(value_of))

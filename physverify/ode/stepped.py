@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .. import clock
 from ..checkers.order_study import order_study
 from ..checkers.states import BadOutput
 from ..checkers.trial import Integrate, Trial, own_scales, step_counts
@@ -48,7 +47,9 @@ class Stepped(Trial):
         return names[component] if names[1:] and not self.observe else ""
 
     def finer(self, requested: Sequence[int], is_passing: bool) -> int | None:
-        return None if self._is_hopeless(max(self.runs)) else super().finer(requested, is_passing)
+        level = super().finer(requested, is_passing)
+        is_useful = level and self.is_worth(level, is_passing) and not self._is_hopeless(level // 2)
+        return level if is_useful else None
 
     def levels(self) -> list[int]:
         """The spec's; or else four, from the first at which the solver agrees with itself."""
@@ -76,7 +77,13 @@ class Stepped(Trial):
         dtype = self.solver.spec.fields.get("dtype")
         result = order_study(self, levels, order, floor=precision.floor, dtype=dtype, **keywords)
         result.message += self.note
-        if result.status == FAIL and self.rates.fastest * self.h(max(self.runs)) > 2:
+        result.acceptance += ", as stiffness or a kink may lower it" * ("tol_low" in keywords)
+        blew_up = (
+            result.status == FAIL
+            and result.errors
+            and not result.errors[-1] < 1e3 * self.size.max()
+        )
+        if blew_up and self.rates.fastest * self.h(max(self.runs)) > 2:
             steps = self.rates.fastest * self.t_end
             result.advice += f" The problem is stiff: an explicit method needs {steps:.0e} steps."
         return precision.allowed_for(result)
@@ -102,7 +109,7 @@ class Stepped(Trial):
                 continue
             if self._is_hopeless(level) and level // 8 in self.runs:
                 return level // 8
-            too_costly = 8 * self.cost(4 * level) > clock.left() or level > _MOST_COARSE_STEPS
+            too_costly = not self.is_worth(8 * level, is_passing=True) or level > _MOST_COARSE_STEPS
             if agrees or (too_costly and before is not None):
                 return level // 2
             before, level = now, 2 * level

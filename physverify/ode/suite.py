@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from ..checkers import states
+from ..checkers.trial import own_scales
 from ..checks import FAIL, INCONCLUSIVE, BadField, OrderResult, Result
 from ..equations.system import UNSCALED, Scaling
 from ..equations.terms import coverage
@@ -38,8 +39,9 @@ class Tried(NamedTuple):
 
 
 class Suite:
-    def __init__(self, solver: Solver, scaling: Scaling = UNSCALED, floor: float = 0.0) -> None:
-        self.solver, self.spec, self.floor = solver, solver.spec, floor
+    def __init__(self, solver: Solver, scaling: Scaling = UNSCALED) -> None:
+        self.solver, self.spec = solver, solver.spec
+        self.floor = 0.0  # beside the spec's own
         self.problem = Problem(solver.spec, scaling)
         self.whole: dict[str, Tried] = {}  # each study over its whole span
         self.deciding: dict[str, Tried] = {}
@@ -170,15 +172,21 @@ class Suite:
         return quantity, values[:, 0], size
 
     def sampled_slopes(self, scaling: Scaling) -> Array:
-        """The right-hand sides along the solutions that were tested."""
+        """The right-hand sides along the solutions that were tested, each on its own scale."""
+        times, *state = self._samples
+        slopes = Program([TIME, *self.spec.state], self.spec.slopes(scaling))(times.real, *state)
+        return slopes / own_scales(self.problem.size)[:, None]  # type: ignore[no-any-return]
+
+    @cached_property
+    def _samples(self) -> Array:
         cases = [tried.runs.case for tried in self.whole.values() if tried.runs]
-        samples = [
-            (case.start + t, *case.solution(t))
-            for case in cases or [self.problem.free(self.problem.span)]
-            for t in case.times[:: 1 + case.times.size // 100]
-        ]
-        times, *state = np.transpose(samples)
-        return Program([TIME, *self.spec.state], self.spec.slopes(scaling))(times.real, *state)
+        return np.transpose(
+            [
+                (case.start + t, *case.solution(t))
+                for case in cases or [self.problem.free(self.problem.span)]
+                for t in case.times[:: 1 + case.times.size // 100]
+            ]
+        )
 
 
 def _invariant(

@@ -77,6 +77,8 @@ def _described(result: OrderResult, grids: Grids) -> OrderResult:
         place = listed(f"{axis.name} = {x:.4g}" for axis, x in zip(spec.axes, worst, strict=True))
         result.message += f"\nlargest at {place}; orders in the {other} norm: "
         result.message += listed(f"{order:z.2f}" for order in orders)
+    if spec.args.is_command and result.status == FAIL:
+        result.advice += " If the spec has changed, build in what physverify source now prints."
     unknown = [
         axis.name
         for index, axis in enumerate(spec.axes)

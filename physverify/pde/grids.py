@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 
 # How much finer than the finest level given one that we add may be, by the number of axes.
 _MOST_REFINEMENT = {1: 17, 2: 4.2, 3: 2.3}
-_PATIENCE = {True: 2.0, False: 12.0}  # seconds for one more level, by whether it passes so far
 _FEWEST_STEPS, _MOST_STEPS = 10, 300_000
 _BLOWN_UP = 3.0  # of the solution's size
 
@@ -93,9 +92,6 @@ class Runs(Levels):
             order_study(self, levels, order, floor=floor, dtype=dtype)
         )
 
-    def _has_patience(self, level: int, is_passing: bool) -> bool:
-        return self.cost(level) < _PATIENCE[is_passing] * max(1, clock.left() / 60)
-
 
 class Grids(Runs):
     """Against the exact solution. A solver that takes its time steps from us gets enough."""
@@ -132,7 +128,7 @@ class Grids(Runs):
             gain = level / last
         refinement = gain * self.h(requested[-1]) / self.h(last)
         is_allowed = level > last and refinement <= _MOST_REFINEMENT[len(self.spec.axes)]
-        return level if is_allowed and self._has_patience(round(last * gain), is_passing) else None
+        return level if is_allowed and self.is_worth(round(last * gain), is_passing) else None
 
     def coarser(self) -> int | None:
         half = min(self.runs) // 2
@@ -182,7 +178,7 @@ class Grids(Runs):
             expected = self.relative_error(coarser) / ratio ** (spec.order - 0.3)
             may_search = self.relative_error(coarser) < _BLOWN_UP
             steps = steps if may_search else max(_FEWEST_STEPS, level)
-        before = math.inf
+        before, kept = math.inf, None
         while True:
             began = time.monotonic()
             try:
@@ -191,14 +187,15 @@ class Grids(Runs):
                 if isinstance(problem, InputError) or not came_from_solver(problem):
                     raise
                 error, raised = math.inf, problem
-            is_enough = (
-                error <= max(expected, self.precision.floor) or 0.7 * before < error < _BLOWN_UP
-            )
+            if kept and 0.7 * before < error and before < _BLOWN_UP:  # they were enough before
+                self.runs[level], self.results[level], self.steps[level] = kept
+                return
             is_costly = 40 * (time.monotonic() - began) > clock.left() or steps > _MOST_STEPS
-            if is_enough or is_costly or not may_search:
+            if error <= max(expected, self.precision.floor) or is_costly or not may_search:
                 if raised:
                     raise raised
                 return
+            kept = None if raised else (self.runs[level], self.results[level], steps)
             before, steps = error, 2 * steps
 
 
@@ -215,7 +212,7 @@ class TimeSteps(Runs):
 
     def finer(self, requested: Sequence[int], is_passing: bool) -> int | None:
         level = super().finer(requested, is_passing)
-        return level if level and self._has_patience(level, is_passing) else None
+        return level if level and self.is_worth(level, is_passing) else None
 
     def add(self, level: int) -> None:
         began = time.monotonic()

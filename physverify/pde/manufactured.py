@@ -6,12 +6,14 @@ Users paste what follows from `chosen(spec)` into their programs, so it must nev
 from __future__ import annotations
 
 import math
+import zlib
 from collections.abc import Collection
 from functools import reduce
 from operator import mul
 
 from ..checks import BadField
 from ..mathematics.expressions import Expr, apply, derivative, number, total
+from ..mathematics.formula import walk
 from .spec import GIVEN, INSULATED, TIME, UNKNOWN, Axis, End, Spec
 
 Solution = dict[str, Expr]
@@ -30,9 +32,10 @@ def chosen(spec: Spec, *, variant: int = 0, is_linear_in_time: bool = False) -> 
         waves = _waves(spec, name, seed, is_linear_in_time)
         if spec.system.has_imaginary_numbers:
             waves = waves + 1j * _waves(spec, name, seed + 0.6, is_linear_in_time)
+        waves = waves * _stamp(spec)
         size, level = spec.scales[name] * 0.6**variant, _built_in_level(spec, name)
         if level is None:  # positive, for logarithms and upwinding, and under 1, for fractions
-            solution[name] = size * (0.62 - 0.03 * (index % 3) + 0.26 * waves)
+            solution[name] = size * _mean(index) * (1 + 0.4 * waves)
         else:
             solution[name] = level + size * (0.8 if level.equals(0) else 0.25) * waves
     return _with_velocities(spec, solution)
@@ -42,15 +45,39 @@ def flattened(spec: Spec, solution: Solution, walls: Collection[Wall], to_zero: 
     """The same, but constant to a high order near these walls, so that they cause no error."""
     power = 2 * math.ceil(spec.order / 2) + 2
     flat = dict(solution)
-    for name in spec.names:
+    for place, name in enumerate(spec.names):
         for index, side in walls:
             axis, end = spec.axes[index], spec.ends[name][index][side]
-            usual = _built_in_level(spec, name) or number(0.6 * spec.scales[name] * (not to_zero))
+            usual = _built_in_level(spec, name) or number(
+                _mean(place) * spec.scales[name] * (not to_zero)
+            )
             level = number(end) if isinstance(end, float) else usual
             share = axis.share(axis.symbol)
             angle = math.pi * share if axis.is_periodic else math.pi / 2 * (share - side)
             flat[name] = level + (flat[name] - level) * apply("sin", angle) ** power
     return _with_velocities(spec, flat)
+
+
+def _stamp(spec: Spec) -> float:
+    """For a program, a factor from 0.9 to 1 that changes with the equations.
+
+    Functions that were pasted in for other equations then fail, where they would pass untested.
+    """
+    if not spec.args.is_command:
+        return 1.0
+    system = spec.system
+    nodes = [
+        f"{node.kind} {complex(node.text) if node.kind == 'number' else node.text}"
+        for parts in (*system.equations.values(), *(system.named[n] for n in sorted(system.named)))
+        for text in parts
+        for node in walk(text.formula.root)
+    ]
+    return 1 - 0.1 * zlib.crc32(";".join(nodes).encode(errors="replace")) / 2**32
+
+
+def _mean(index: int) -> float:
+    """Unlike for neighbouring fields, so that one taken for another shows."""
+    return (0.64, 0.41, 0.53)[index % 3]
 
 
 def _with_velocities(spec: Spec, solution: Solution) -> Solution:

@@ -12,11 +12,12 @@ import numpy as np
 
 from ..checks import FAIL, Result
 from ..diagnosis import factors, stages
-from ..diagnosis.causes import Cause, confirmed
+from ..diagnosis.causes import Cause, confirmed, ends_elsewhere
 from ..diagnosis.factors import Experiment, Fit, Miss
 from ..diagnosis.stepper import STEPS_ADVICE, miscount
 from ..equations.system import UNSCALED, Scaling
 from ..equations.terms import SOURCE, suspects
+from ..mathematics.richardson import limit_and_doubt
 from .fields import Fields
 from .grids import Grids, Runs, TimeSteps
 from .manufactured import Solution, Wall, chosen, flattened
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from ..mathematics.reference import Array
 
 _NEARLY_LINEAR = 0.5  # an error above this share of the solution says little of its cause
+_SHARP = 1000  # a miss this many times its noise gives the factor to three digits
 _SHORTER, _SHORTER_TRIES = 8, 5
 
 
@@ -38,13 +40,12 @@ def search(grids: Grids, steps: TimeSteps | None, results: Sequence[Result]) -> 
     ]
     if not spec.args.take("source") or not failed:
         return
-    found: list[Cause] = []
-    if failed[0] == 0:
-        found += _factor(grids)
+    found = list(_factor(grids)) if failed[0] == 0 else []
     for index in [] if found or spec.is_steady else failed:
-        found += _timing(index, steps if index and steps else grids, grids)
-    if not any(cause.entries for cause in found) and spec.args.take("source"):
-        found += _boundary(failed[0], grids, steps)
+        if not ends_elsewhere(results[index]):
+            found += _timing(index, steps if index and steps else grids, grids)
+    if not found and failed[0] == 0:
+        found += _boundary(grids, ends_elsewhere(results[0]))
     yield from found
 
 
@@ -68,12 +69,8 @@ def _miss(grids: Grids, levels: Sequence[int]) -> Miss:
     """The error at h = 0, and how much that changes with the levels that it is taken from."""
     if not _ran(grids, levels):
         return Miss(np.full(2, math.nan), math.inf)
-    with np.errstate(all="ignore"):
-        limit, *others = (
-            _scaled(grids, grids.limit(some, grids.spec.order))
-            for some in (levels, levels[1:], levels[:-1])
-        )
-        return Miss(limit, float(min(np.linalg.norm(limit - other) for other in others)))
+    errors = np.array([_scaled(grids, grids.runs[n].final_difference) for n in levels])
+    return Miss(*limit_and_doubt(list(map(grids.h, levels)), errors, grids.spec.order))
 
 
 def _scaled(grids: Grids, moments: Array) -> Array:
@@ -84,6 +81,9 @@ def _factor(grids: Grids) -> Iterator[Cause]:
     spec, solution, levels = grids.spec, grids.problem.solution, sorted(grids.runs)[-4:]
     if len(levels) < 3:
         return
+    given = spec.levels[-4:]
+    if len(given) == 4 and (miss := _miss(grids, given)).size > _SHARP * miss.noise:
+        levels = given  # they cost less than those that were added
     for _ in range(_SHORTER_TRIES * spec.takes_span):  # before a wrong sign has blown up
         if _ran(grids, levels) and max(map(grids.relative_error, levels[1:])) < _NEARLY_LINEAR:
             break
@@ -152,17 +152,19 @@ def _timing(index: int, failed: Runs, grids: Grids) -> Iterator[Cause]:
     schedule = schedule_of(lambda recorded: failed.solved(n, count, recorded))[1]
     if schedule is None:
         return
-    if extra := (max(schedule.shares) > 1.01) - (min(schedule.shares) < -0.01):
+    # Two stages half a step apart look like two steps, so the miscount may be two of those.
+    is_off = max(schedule.shares) > 1.01 or min(schedule.shares) < -0.01
+    extra = schedule.rounds - round(failed.span / schedule.h)
+    if 0 < abs(extra) <= 2 and (is_off or extra > 0):
 
         def ending_in_time(solve: Callable[[Any], Fields]) -> tuple[Fields, float]:
             result, own = schedule_of(solve)
             assert own is not None
-            ends = (failed.span + extra * own.h, failed.span)
-            late, due = (failed.problem.exact(*result.points, t) for t in ends)
-            return result._replace(values=result.values - late + due), failed.span
+            return result, failed.span + extra * own.h
 
-        if (result := rerun(ending_in_time)).ok:
-            words, entries = miscount({round(failed.span / schedule.h): extra})
+        if not index and (result := rerun(ending_in_time)).ok:
+            asked = round(failed.span / schedule.h / abs(extra))
+            words, entries = miscount({asked: extra})
             cause = confirmed(index, words, "allowing for that", result, entries)
             yield cause._replace(advice=STEPS_ADVICE)
             return
@@ -179,10 +181,10 @@ def _timing(index: int, failed: Runs, grids: Grids) -> Iterator[Cause]:
             return
 
 
-def _boundary(index: int, grids: Grids, steps: TimeSteps | None) -> Iterator[Cause]:
+def _boundary(grids: Grids, is_plateau: bool) -> Iterator[Cause]:
     """The fewest walls near which a flat solution takes the fault away."""
     spec, levels = grids.spec, grids.spec.levels[-4:]
-    if index or len(levels) < 3 or not _ran(grids, levels):
+    if len(levels) < 3 or not _ran(grids, levels):
         return
     before = _miss(grids, levels)
 
@@ -206,10 +208,10 @@ def _boundary(index: int, grids: Grids, steps: TimeSteps | None) -> Iterator[Cau
             return False
         # A flat solution is harder, and its own error could hide a fault that is still there.
         after = _miss(runs, levels)
-        is_gone = (
-            after.size < max(0.1 * before.size, 3 * after.noise) and after.size < 0.5 * before.size
-        )
-        return is_gone or runs.relative_error(levels[-1]) < 0.3 * grids.relative_error(levels[-1])
+        if after.size > max(10 * after.noise, 1e-3 * before.size):
+            return False
+        is_smaller = runs.relative_error(levels[-1]) < 0.3 * grids.relative_error(levels[-1])
+        return after.size < 0.2 * before.size or is_smaller
 
     result, error = grids.results[levels[-1]]
 
@@ -220,7 +222,7 @@ def _boundary(index: int, grids: Grids, steps: TimeSteps | None) -> Iterator[Cau
 
     every = [(k, side) for k, axis in enumerate(spec.axes) for side in range(2 - axis.is_periodic)]
     every.sort(key=error_near)
-    for to_zero in (False, True):
+    for to_zero in (False, True)[: 1 + is_plateau]:  # zero, for data that the solver ignores
         walls = next((some for some in (every[-1:], every) if is_cured(some, to_zero)), [])
         for wall in walls if walls[1:] else ():
             rest = [other for other in walls if other != wall]

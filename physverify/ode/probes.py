@@ -1,0 +1,102 @@
+"""The solver's limits on a few short runs, against ours for any scaling of the equations."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..checkers.solving import solve_quickly
+from ..checkers.trial import own_scales
+from ..diagnosis.factors import Miss
+from ..equations.system import UNSCALED, Scaling
+from ..equations.terms import source_factor
+from ..mathematics import collocation
+from ..mathematics.program import Program
+from ..mathematics.reference import NoReference
+from ..mathematics.richardson import limit_and_doubt
+from .problem import Case
+from .solver import Solver
+from .spec import TIME
+
+if TYPE_CHECKING:
+    from ..mathematics.reference import Array
+
+_TIGHT_TOLERANCES = (1e-9, 1e-11)
+_SHARP = 1e-6  # noise, as a share of the miss, that leaves the factor six digits
+_MOST_DOUBLINGS = 4
+
+
+class Probes:
+    def __init__(self, solver: Solver, cases: Sequence[Case], first_level: int) -> None:
+        self.solver, self.spec, self.cases = solver, solver.spec, cases
+        self.scales = np.array([own_scales(case.size) for case in cases])
+        self.elapsed = np.outer([case.span for case in cases], collocation.NODES)
+        self.sources = np.array(
+            [list(map(case.source, row)) for case, row in zip(cases, self.elapsed, strict=True)]
+        )
+        self.ours = cache(self._ours)
+        self.plain = self._extrapolated(first_level)
+
+    def miss(self, scaling: Scaling = UNSCALED) -> Miss:
+        change = self._scaled(self.ours(scaling) - self.ours(UNSCALED))
+        return self.plain._replace(values=self.plain.values - change)
+
+    def _scaled(self, states: Array) -> Array:
+        return np.ravel(states / self.scales)
+
+    def _extrapolated(self, first: int) -> Miss:
+        printed = self.solver.precision(self.cases[0].size)
+        rounding = printed.floor / 2 if printed.is_printed else 1e-14
+
+        def error(level: float) -> Array:
+            return self._scaled(self._finals(level) - self.ours(UNSCALED))
+
+        if self.spec.is_adaptive:
+            loose, tight = map(error, _TIGHT_TOLERANCES)
+            return Miss(tight, float(np.linalg.norm(tight - loose)) / 10 + rounding)
+        errors, before = [error(first * 2**k) for k in range(3)], np.inf
+        for doublings in range(3, 4 + _MOST_DOUBLINGS):
+            errors.append(error(first * 2**doublings))
+            miss = Miss(*limit_and_doubt((8, 4, 2, 1), np.array(errors[-4:]), self.spec.order or 1))
+            if not (_SHARP * miss.size + rounding < miss.noise < before / 3 and miss.size < 1):
+                break
+            before = miss.noise
+        return miss._replace(noise=miss.noise + rounding)
+
+    def _finals(self, level: float) -> Array:
+        def final(case: Case) -> Array:
+            try:
+                output = self.solver.run(case.start, case.source, case.y0, case.span, level)
+            except Exception:  # a fault may stop the solver on a long run, and not on a short one
+                return np.full(case.y0.size, np.nan)
+            return output.states[-1]  # type: ignore[no-any-return]
+
+        with np.errstate(all="ignore"):
+            return np.array(list(map(final, self.cases)))
+
+    def _ours(self, scaling: Scaling) -> Array:
+        spec, weight, cases = self.spec, source_factor(scaling), self.cases
+        program = Program([TIME, *spec.state], spec.slopes(scaling))
+        times = self.elapsed + [[case.start] for case in cases]
+
+        def slopes(states: Array) -> Array:
+            free = program(times, *states.transpose(2, 0, 1)).transpose(1, 2, 0)
+            return free + weight * self.sources  # type: ignore[no-any-return]
+
+        def final(case: Case) -> Array:
+            source = cache(case.source)  # the stages of a step iterate at the same times
+
+            def rhs(t: float, y: Array) -> Array:
+                return program.at(case.start + t, y) + weight * source(t)  # type: ignore[no-any-return]
+
+            return solve_quickly(rhs, case.y0, case.span, own_scales(case.size), seconds=0.5)
+
+        starts = np.array([case.y0 for case in cases])
+        try:
+            quick = collocation.solve(slopes, starts, self.elapsed[:, -1], self.scales)
+            return np.array(list(map(final, cases))) if quick is None else quick
+        except NoReference:
+            return np.full(starts.shape, np.nan)
