@@ -1,4 +1,4 @@
-"""Errors that a solver's printing or its own tolerances could cause, and so are not held against it."""
+"""Errors that a solver's printing or its own tolerances could cause are not held against it."""
 
 from __future__ import annotations
 
@@ -75,9 +75,10 @@ class Precision(NamedTuple):
         if result.status == EXACT or result.reason == "too-few-levels":
             result.status, result.reason = INCONCLUSIVE, "too-few-digits"
             result.supports_claim = self.floor <= _TELLING_FLOOR
+            levels = result.message.partition("\n")[2]
             result.message = (
-                f"the error falls under {self.floor * scale:.0e}, the least that the digits printed "
-                f"can show, so the order went unmeasured\n{result.message.partition(chr(10))[2]}"
+                f"the error falls under {self.floor * scale:.0e}, the least that the digits "
+                f"printed can show, so the order went unmeasured\n{levels}"
             )
             result.advice = f"{PRINT_MORE} Or use coarser levels."
         elif result.status == FAIL and self.floor == _WORST_FLOOR:

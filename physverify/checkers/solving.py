@@ -34,7 +34,8 @@ def solve_quickly(rhs_ref: Rhs, y0: Array, t_end: float, size: Array, seconds: f
     """The final state, flat, with no estimate of its error."""
     rhs, start, kind = _in_reals(rhs_ref, y0)
     sizes = np.repeat(size, start.size // size.size)
-    return reference.solve_once(rhs, start, t_end, sizes, time.monotonic() + seconds).view(kind)
+    final = reference.solve_once(rhs, start, t_end, sizes, time.monotonic() + seconds)
+    return np.asarray(final.view(kind))
 
 
 def _in_reals(rhs_ref: Rhs, y0: Array) -> tuple[Rhs, Array, Any]:

@@ -23,7 +23,7 @@ def diagnose(
     """For a study of a Python spec, which has no equation text. A pass imports nothing."""
     if result.status == FAIL and trial.runs:
         from .causes import explain
-        from .stepper import search_trial
+        from .method import search_trial
 
         explain([result], lambda: search_trial(result, trial, rhs, solution, study))
     return result

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -163,7 +163,7 @@ def _distinct(found: Sequence[Fit], experiment: Experiment) -> list[Fit]:
 
 
 def causes(
-    system: System, found: Sequence[Fit], reruns: dict[int, Callable[[Fit], Result]]
+    system: System, found: Sequence[Fit], reruns: Mapping[int, Callable[[Fit], Result]]
 ) -> Iterator[Cause]:
     """`reruns` repeats each failed study. Only a fit that alone makes one pass is named."""
     for failure, rerun in reruns.items():

@@ -75,7 +75,8 @@ class Suspect(NamedTuple):
         if self.name:
             return f"`{self.name.strip()}`"
         equations = list(dict.fromkeys(f"`{term.equation}`" for term in self.terms))
-        return f"`{self.terms[0].text}` in the equation{'s' * (len(equations) > 1)} for {listed(equations)}"
+        noun = "equations" if equations[1:] else "equation"
+        return f"`{self.terms[0].text}` in the {noun} for {listed(equations)}"
 
 
 # A solver may also add the source with a factor, as when it divides it by a mass.

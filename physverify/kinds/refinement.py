@@ -11,12 +11,12 @@ from ..shapes import COUNT, FORMULA, either, list_of, one_of
 from . import solvers, user_code
 from .entry import Entry
 
-STUDY = "..checkers.refinement"
+STUDY = "..refinement.checking"
 REQUIRED = {"order": FORMULA}
 OPTIONAL = {
     "function": user_code.FUNCTION,
     "hs": {**list_of(FORMULA, 2), "maxItems": 50, "title": "a list of 2 to 50 step sizes"},
-    **dict.fromkeys(("error", "quantity", "h"), {**FORMULA, "title": "an output, or a formula"}),
+    **{key: {**FORMULA, "title": "an output, or a formula"} for key in ("error", "quantity", "h")},
     **dict.fromkeys(("exact", "scale"), FORMULA),
     "row": either(COUNT, one_of("first", "last")),
     **solvers.KEYS,

@@ -70,7 +70,7 @@ OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
 
 
 def function_named(name: str) -> Callable[..., Any]:
-    return _FUNCTIONS.get(name) or getattr(np, name)  # type: ignore[no-any-return]
+    return _FUNCTIONS.get(name) or getattr(np, name)
 
 
 def value_of(node: Node, values: Mapping[str, Any]) -> Any:

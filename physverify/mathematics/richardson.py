@@ -15,7 +15,7 @@ _ORDERS = (-8.0, 24.0)  # the range that is searched
 
 
 def limit_weights(hs: Sequence[float], order: float) -> Array:
-    """Weights that take values at these steps to h = 0. Each further step removes one more power."""
+    """Weights that take values at these steps to h = 0. One more step removes one more power."""
     h = np.array(hs) / hs[-1]
     powers = np.array([h**0, *(h ** (order + k) for k in range(len(hs) - 1))])
     return np.linalg.solve(powers, np.eye(len(hs))[0])

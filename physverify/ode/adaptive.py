@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -18,8 +18,9 @@ from ..mathematics.judge import INEXACT_REFERENCE
 from ..mathematics.roundoff import RoundOff
 from ..mathematics.slopes import Level, fit, orders_of
 from ..order import epsilon_of
+from .outputs import BETWEEN_STEPS, Output
 from .problem import Case
-from .solver import BETWEEN_STEPS, Output, Solver
+from .solver import Solver
 
 if TYPE_CHECKING:
     from ..mathematics.reference import Array
@@ -50,9 +51,9 @@ class Adaptive:
             self.calls[tol], seconds = solver.calls, time.monotonic() - began
             epsilon = epsilon_of(fields.get("dtype", self.outputs[tol].states.dtype))
             is_costly = solver.calls > _MOST_CALLS or 100 * seconds > clock.left()
-            if "tolerances" not in fields and len(self.outputs) > 2:
-                if is_costly or tol < 100 * epsilon:
-                    break
+            may_stop = "tolerances" not in fields and len(self.outputs) > 2
+            if may_stop and (is_costly or tol < 100 * epsilon):
+                break
         inexact = float(np.max(10 * case.error / self.scales))
         self.floor = RoundOff.of(
             epsilon, max(solver.precision(case.size).floor, inexact, floor)
@@ -79,9 +80,9 @@ class Adaptive:
                 result.advice = "No cause is confirmed; check the coefficients and stage times."
         return result
 
-    def between_steps(self) -> OrderResult | None:
+    def between_steps(self) -> Iterator[OrderResult]:
         if any(output.between is None for output in self.outputs.values()):
-            return None
+            return
         exact = np.array([self.case.solution(share * self.case.span) for share in BETWEEN_STEPS])
         tightest = self.outputs[min(self.outputs)]
         result = self._judged(
@@ -93,7 +94,8 @@ class Adaptive:
         )
         if result.status == FAIL:
             result.advice = "Values between steps need an interpolant near the method's own order."
-        return result
+        result.family = "dense"
+        yield result
 
     def drift(self, quantity: Callable[[Array], Array], value: Array, size: Array) -> OrderResult:
         scales = own_scales(size)

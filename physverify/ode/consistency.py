@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..checkers.exact_study import exact_study
-from ..checkers.trial import own_scales
-from ..checks import FAIL, INCONCLUSIVE, PASS, Result
+from ..checkers.trial import Integrate, own_scales
+from ..checks import INCONCLUSIVE, PASS, Result
 from ..diagnosis import stages
-from ..diagnosis.stepper import STEPS_ADVICE, Stepper, extra_steps, miscount, retimed, stage_times
+from ..diagnosis.retiming import exact_on_a_line
+from ..diagnosis.stepper import Stepper
+from ..diagnosis.steps import count_steps
 from ..phrases import listed, on_first_line
 from .manufactured import line, manufactured
-from .problem import Problem
+from .problem import Case, Problem
+from .solver import Solver
 from .stepped import Stepped
 
 _COUNTS = (14, 15, 23, 30)
@@ -20,20 +23,14 @@ _PATCH_FLOOR = 1e-11
 _ITERATED_FLOOR = 1e-7
 
 
-def stepper_for(problem: Problem, runs: Stepped) -> Stepper:
-    case = runs.case
-    straight = manufactured(problem, case.span, line) if problem.spec.has_hook else None
-    slope = straight and (straight.solution(straight.span) - straight.y0) / straight.span
-    return Stepper(
-        runs.solver.integrator(case.start),
-        problem.rhs(case.start),
-        case.source,
-        case.y0,
-        case.span,
-        own_scales(case.size),
-        case.solution,
-        straight and (straight.y0, slope),  # type: ignore[arg-type]
-    )
+def stepper_for(problem: Problem, solver: Solver, case: Case) -> Stepper:
+    integrate, rhs = solver.integrator(case.start), problem.rhs(case.start)
+    scales = own_scales(case.size)
+    stepper = Stepper(integrate, rhs, case.source, case.y0, case.span, scales, case.solution)
+    if problem.spec.has_hook and (straight := manufactured(problem, case.span, line)):
+        slope = (straight.solution(straight.span) - straight.y0) / straight.span
+        return stepper._replace(line=(straight.y0, slope))
+    return stepper
 
 
 def steps(problem: Problem, runs: Stepped) -> Iterator[Result]:
@@ -45,17 +42,14 @@ def steps(problem: Problem, runs: Stepped) -> Iterator[Result]:
     under = [n for n in _SEARCHED_COUNTS if span / (span / n) < n]
     over = [n for n in _SEARCHED_COUNTS if span / (span / n) > n]
     counts = spec.fields.get("ns") or sorted({*_COUNTS, *under[:1], *over[:1]})
-    free = Stepped(runs.solver, problem.free(span), runs.rates)
-    extras = extra_steps(stepper_for(problem, free), counts)
-    extras = extras or extra_steps(stepper_for(problem, runs), counts)
-    if extras and any(extras.values()):
-        words, entries = miscount(extras)
-        result = Result(FAIL, words, reason="wrong-steps", family="steps", diagnosis=entries)
-        result.advice = STEPS_ADVICE
-        yield result
-    elif extras:
-        message = f"reaches t_end in the steps asked for: {listed(counts)}"
-        yield Result(PASS, message, reason="time-grid-holds", family="steps")
+    for case in (problem.free(span), runs.case):
+        if miscount := count_steps(stepper_for(problem, runs.solver, case), counts):
+            message = f"reaches t_end in the steps asked for: {listed(counts)}"
+            result = Result(PASS, message, reason="time-grid-holds")
+            result = miscount.stop().result if miscount.wrong else result
+            result.family = "steps"
+            yield result
+            return
 
 
 def patch(problem: Problem, runs: Stepped, mms: Result) -> Iterator[Result]:
@@ -68,18 +62,18 @@ def patch(problem: Problem, runs: Stepped, mms: Result) -> Iterator[Result]:
     levels = sorted(runs.runs)[-4:-2] or sorted(runs.runs)
     floor = max(spec.precision.floor, _PATCH_FLOOR)
 
-    def study(floor: float, integrate: object = None) -> Result:
-        integrate = integrate or solver.integrator(case.start)
-        return exact_study(Stepped(solver, case, runs.rates, integrate), levels, floor)  # type: ignore[arg-type]
+    def study(floor: float, integrate: Integrate) -> Result:
+        return exact_study(Stepped(solver, case, runs.rates, integrate), levels, floor)
 
-    result = study(floor)
+    result = study(floor, solver.integrator(case.start))
     result.family = "patch"
     if result.ok:
         yield result
         return
-    stepper = stepper_for(problem, Stepped(solver, case, runs.rates))
-    for schedule, wanted, shared in stage_times(stepper, case.span / levels[0]):
-        if study(max(floor, _ITERATED_FLOOR), retimed(stepper, schedule, wanted, shared)).ok:
+    stepper = stepper_for(problem, solver, case)
+    for retiming in exact_on_a_line(stepper, case.span / levels[0]):
+        schedule, wanted, _ = retiming
+        if study(max(floor, _ITERATED_FLOOR), retiming.applied_to(stepper)).ok:
             words = f"; {schedule.words(wanted)}, which makes it exact"
             result.message = on_first_line(result.message, words)
             result.diagnosis, result.advice = schedule.entries(wanted), stages.ADVICE

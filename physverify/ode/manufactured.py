@@ -29,7 +29,7 @@ def wave(share: Expr, seed: float) -> Expr:
 
 
 def line(share: Expr, seed: float) -> Expr:
-    return (share - 0.4) * (0.8 + 0.8 * (seed * _GOLDEN % 1)) * (-1) ** int(seed)
+    return (share - 0.4) * ((0.8 + 0.8 * (seed * _GOLDEN % 1)) * (-1 if int(seed) % 2 else 1))
 
 
 def manufactured(problem: Problem, span: float, shape: Shape = wave) -> Case | None:
@@ -61,8 +61,9 @@ def _case(problem: Problem, span: float, shape: Shape, reach: float) -> Case | N
     def component(k: int) -> Expr:
         if k in rates:
             return derivative(component(rates[k][0]), TIME) / rates[k][1]
-        real = centres[k] + amplitudes[k].real * shape(share, k + 1)
-        return real + 1j * amplitudes[k].imag * shape(share, k + 1.5)
+        centre, amplitude = complex(centres[k]), complex(amplitudes[k])
+        real = centre + amplitude.real * shape(share, k + 1)
+        return real + 1j * amplitude.imag * shape(share, k + 1.5)
 
     state = [component(k) for k in range(spec.y0.size)]
     slopes = spec.slopes(problem.scaling, state)
@@ -81,7 +82,7 @@ def _case(problem: Problem, span: float, shape: Shape, reach: float) -> Case | N
     def at(program: Program) -> Callable[[float], Array]:
         return lambda t: program.at(start + t).astype(spec.y0.dtype, copy=False)
 
-    return Case(start, span, at(sources), at(values), size, times)
+    return Case(start, span, at(sources), at(values), size, times, is_manufactured=True)
 
 
 def _region(problem: Problem, reach: float) -> tuple[Array, Array]:

@@ -84,13 +84,13 @@ class Probes:
 
         def slopes(states: Array) -> Array:
             free = program(times, *states.transpose(2, 0, 1)).transpose(1, 2, 0)
-            return free + weight * self.sources  # type: ignore[no-any-return]
+            return np.asarray(free + weight * self.sources)
 
         def final(case: Case) -> Array:
             source = cache(case.source)  # the stages of a step iterate at the same times
 
             def rhs(t: float, y: Array) -> Array:
-                return program.at(case.start + t, y) + weight * source(t)  # type: ignore[no-any-return]
+                return program.at(case.start + t, y) + weight * source(t)
 
             return solve_quickly(rhs, case.y0, case.span, own_scales(case.size), seconds=0.5)
 

@@ -36,6 +36,7 @@ class Case(NamedTuple):
     size: Array
     times: Array  # at which the solution is cheap to have
     error: Array | float = 0.0  # of the solution
+    is_manufactured: bool = False
 
     @property
     def y0(self) -> Array:

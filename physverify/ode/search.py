@@ -7,9 +7,11 @@ from functools import partial
 
 from ..checkers.trial import Integrate
 from ..checks import FAIL, Result
-from ..diagnosis import factors, stepper
+from ..diagnosis import factors, method
 from ..diagnosis.causes import Cause, ends_elsewhere
 from ..diagnosis.factors import Experiment, Fit
+from ..diagnosis.retiming import Retiming
+from ..diagnosis.stepper import wrong_components
 from ..equations.terms import SOURCE, suspects
 from ..mathematics.reference import NoReference
 from .consistency import stepper_for
@@ -37,7 +39,7 @@ def search(suite: Suite, results: Sequence[Result]) -> Iterator[Cause]:
             if named := list(factors.causes(suite.spec.system, fits, reruns)):
                 yield from named
                 return
-    known: list[stepper.Retiming] = []
+    known: list[Retiming] = []
     for index, result in failed.items():
         if not ends_elsewhere(result):
             yield from _of_the_method(index, suite, result.family, known)
@@ -45,9 +47,7 @@ def search(suite: Suite, results: Sequence[Result]) -> Iterator[Cause]:
             yield from _component(index, suite)
 
 
-def _of_the_method(
-    index: int, suite: Suite, family: str, known: list[stepper.Retiming]
-) -> Iterator[Cause]:
+def _of_the_method(index: int, suite: Suite, family: str, known: list[Retiming]) -> Iterator[Cause]:
     _, runs, is_lenient = suite.deciding[family]
     if not isinstance(runs, Stepped) or not runs.runs or not suite.spec.takes_span:
         return
@@ -56,15 +56,15 @@ def _of_the_method(
         again = Stepped(suite.solver, runs.case, runs.rates, integrate)
         return again.study(suite.spec.order or 1, leniently=is_lenient)
 
-    subject = stepper_for(suite.problem, runs)
+    subject = stepper_for(suite.problem, suite.solver, runs.case)
     levels = sorted(runs.runs)[:4]
-    yield from stepper.search(index, subject, levels, rerun, runs.whole_trajectory, known)
+    yield from method.search(index, subject, levels, rerun, runs.whole_trajectory, known)
 
 
 def _component(index: int, suite: Suite) -> Iterator[Cause]:
     runs = suite.whole[suite.families[-1]].runs
     if isinstance(runs, Stepped) and suite.spec.takes_span and suite.spec.takes_y0:
-        words = stepper.wrong_components(stepper_for(suite.problem, runs), runs.name)
+        words = wrong_components(stepper_for(suite.problem, suite.solver, runs.case), runs.name)
         yield Cause(index, "", details=words)
 
 
@@ -84,7 +84,7 @@ def _rerun(suite: Suite, failure: Result, fit: Fit) -> Result:
 
 
 def _fits(suite: Suite, is_plateau: bool) -> Iterator[list[Fit]]:
-    """From runs so short that the miss is nearly linear in the factor, yet stands clear of noise."""
+    """From runs so short that the miss is nearly linear in the factor, yet clear of noise."""
     spec = suite.spec
     candidates = suspects(spec.system) + [SOURCE] * spec.has_hook
     stretch = 1.0

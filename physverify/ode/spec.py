@@ -54,6 +54,7 @@ class Spec:
             for name, formula in written.items()
         }
         self._read_arguments()
+        self.returns = fields.get("returns", "final")
         self.order = system.real(fields["order"], "order") if "order" in fields else None
         if (self.order is None and not self.is_adaptive) or not 0 < (self.order or 1) <= 30:
             raise BadField("give the order that the method should have, such as 2", "order")
@@ -98,7 +99,7 @@ class Spec:
         self.is_complex = system.has_imaginary_numbers or self.y0.dtype.kind == "c"
         self.y0 = self.y0.astype(complex if self.is_complex else float)
         ends = accumulate(map(len, values.values()))
-        self.parts = {
+        self.parts: dict[str, slice] = {
             name: slice(end - len(value), end)
             for (name, value), end in zip(values.items(), ends, strict=True)
         }

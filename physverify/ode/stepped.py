@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -36,7 +37,7 @@ class Stepped(Trial):
         self, solver: Solver, case: Case, rates: Rates, integrate: Integrate | None = None
     ) -> None:
         """Another `integrate` gives the final state alone."""
-        whole = integrate is None and solver.returns == "trajectory"
+        whole = integrate is None and solver.spec.returns == "trajectory"
         integrate = integrate or solver.integrator(case.start, whole=whole)
         super().__init__(integrate, case.source, case.y0, case.span, self._exact, case.size, whole)
         self.solver, self.case, self.rates = solver, case, rates
@@ -51,6 +52,7 @@ class Stepped(Trial):
         is_useful = level and self.is_worth(level, is_passing) and not self._is_hopeless(level // 2)
         return level if is_useful else None
 
+    @cached_property
     def levels(self) -> list[int]:
         """The spec's; or else four, from the first at which the solver agrees with itself."""
         if "ns" in self.solver.spec.fields:
@@ -67,7 +69,7 @@ class Stepped(Trial):
     def study(self, order: float, *, leniently: bool = False, **keywords: Any) -> OrderResult:
         """`leniently` asks only that the error falls, for a problem that can lower the order."""
         try:
-            levels = self.levels()
+            levels = self.levels
         except BadOutput as fault:
             return fault.result
         precision = self.solver.precision(self.case.size)
@@ -78,19 +80,16 @@ class Stepped(Trial):
         result = order_study(self, levels, order, floor=precision.floor, dtype=dtype, **keywords)
         result.message += self.note
         result.acceptance += ", as stiffness or a kink may lower it" * ("tol_low" in keywords)
-        blew_up = (
-            result.status == FAIL
-            and result.errors
-            and not result.errors[-1] < 1e3 * self.size.max()
-        )
-        if blew_up and self.rates.fastest * self.h(max(self.runs)) > 2:
+        finest = max(self.runs)
+        blew_up = not self.runs[finest].errors.max() < 1e3 * self.size.max()
+        if result.status == FAIL and blew_up and self.rates.fastest * self.h(finest) > 2:
             steps = self.rates.fastest * self.t_end
             result.advice += f" The problem is stiff: an explicit method needs {steps:.0e} steps."
         return precision.allowed_for(result)
 
     def _first_level(self) -> int:
         turns = self.t_end * max(self.rates.frequency, self.rates.growth) / _FEWEST_STEPS
-        level = _FEWEST_STEPS * 2 ** min(10, math.ceil(math.log2(max(turns, 1))))
+        level: int = _FEWEST_STEPS * 2 ** min(10, math.ceil(math.log2(max(turns, 1))))
         scales, before, raised = own_scales(self.size), None, None
         while True:
             try:
@@ -122,8 +121,8 @@ class Stepped(Trial):
         return self._is_past_stability(level) and not np.isfinite(self.runs[level].errors).all()
 
     def _rows(self, level: int) -> Array:
-        """Our own solution costs a step for each time, so only some are compared."""
-        if not np.ndim(self.case.error):
+        """A reference solution costs a step for each time, so only some are compared."""
+        if self.case.is_manufactured:
             return np.arange(level + 1)
         rows: Array = np.unique(np.linspace(0, level, _SAMPLED_ROWS + 1).round().astype(int))
         return rows
@@ -135,17 +134,16 @@ class Stepped(Trial):
     def _observed(self, path: Array) -> Array:
         if self.whole_trajectory:
             spoilt = np.where(np.isfinite(path).all(axis=0), 0, np.nan)
-            return path[self._rows(len(path) - 1)] + spoilt  # type: ignore[no-any-return]
+            return path[self._rows(len(path) - 1)] + spoilt
         return super()._observed(path)
 
     def observing(self, quantity: Callable[[Array], Array], value: Array, size: Array) -> Stepped:
         """The same runs, of which a conserved quantity is judged."""
-        self.levels()
         other = Stepped(self.solver, self.case, self.rates, self.solver.integrator(self.case.start))
         other.observe, other.exact, other.size = quantity, lambda level: value, size
         other.reference_error = 0.0
-        for level, run in self.runs.items():
+        for level, run in sorted(self.runs.items())[-4:]:
             drift = quantity(run.final_state) - value
             other.runs[level] = run._replace(errors=np.abs(drift), final_difference=drift)
-        other.levels = lambda: sorted(other.runs)  # type: ignore[method-assign]
+        other.levels = list(other.runs)
         return other

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..checkers import states
 from ..checkers.trial import own_scales
-from ..checks import FAIL, INCONCLUSIVE, BadField, OrderResult, Result
+from ..checks import EXACT, FAIL, INCONCLUSIVE, BadField, OrderResult, Result
 from ..equations.system import UNSCALED, Scaling
 from ..equations.terms import coverage
 from ..mathematics.program import Program
@@ -62,9 +62,7 @@ class Suite:
             result.family, result.label = "invariant", name
             yield result
         if isinstance(runs, Adaptive) and self.whole[free].result.ok:
-            if (result := runs.between_steps()) is not None:  # type: ignore[assignment]
-                result.family = "dense"
-                yield result
+            yield from runs.between_steps()
         if isinstance(stepped := self.whole[self.families[0]].runs, Stepped):
             yield from consistency.steps(self.problem, stepped)
             if self.spec.has_hook and self.spec.fields.get("patch") is not False:
@@ -106,7 +104,7 @@ class Suite:
                 is_plain = not is_rough and self.problem.layer(case, rates) is None
                 return Tried(adaptive.at_steps(order if is_plain else None), adaptive)
             runs = Stepped(self.solver, case, rates)
-            is_stiff = may_relax and rates.decay * runs.h(runs.levels()[-1]) > _RESOLVED
+            is_stiff = may_relax and rates.decay * runs.h(runs.levels[-1]) > _RESOLVED
         except states.BadOutput as fault:
             return Tried(fault.result)
         is_lenient = is_rough or is_stiff
@@ -129,7 +127,7 @@ class Suite:
         why = "before the first kink or jump" if span is smooth else "in the fastest transient"
         falls_short = whole.is_lenient and not result.fitted >= result.expected - 0.3
         if not (span and self.spec.takes_span):
-            if falls_short and result.status != "EXACT":
+            if falls_short and result.status != EXACT:
                 result.status, result.reason = INCONCLUSIVE, "order-unmeasured"
                 result.supports_claim = True
                 result.message = f"it converges, but the order shows only {why}\n{result.message}"
@@ -175,7 +173,7 @@ class Suite:
         """The right-hand sides along the solutions that were tested, each on its own scale."""
         times, *state = self._samples
         slopes = Program([TIME, *self.spec.state], self.spec.slopes(scaling))(times.real, *state)
-        return slopes / own_scales(self.problem.size)[:, None]  # type: ignore[no-any-return]
+        return slopes / own_scales(self.problem.size)[:, None]
 
     @cached_property
     def _samples(self) -> Array:
@@ -202,7 +200,7 @@ def _invariant(
         order, leniently=is_lenient, floor=_LEAST_DRIFT, tol_high=math.inf
     )
     if result.errors and max(result.errors) <= result.evidence.get("floor", 0):
-        result.status, result.reason, result.advice = "EXACT", "exact", ""
+        result.status, result.reason, result.advice = EXACT, "exact", ""
         result.message = (
             f"conserved to {max(result.errors) / result.evidence['scale']:.0e} of its size"
         )

@@ -128,14 +128,14 @@ def _in_order(returned: Any, spec: Spec) -> Sequence[Any]:
         )
     if isinstance(returned, tuple | list) and len(returned) == len(names):
         return returned
-    if isinstance(returned, tuple | list) and len(returned) == axes + 1:
-        if len(returned[-1]) == len(spec.names):  # a stack
-            return [*returned[:-1], *returned[-1]]
+    is_stacked = isinstance(returned, tuple | list) and len(returned) == axes + 1
+    if is_stacked and np.shape(returned[-1])[:1] == (len(spec.names),):
+        return [*returned[:-1], *returned[-1]]
     if returned is None:
         return [returned]
     raise BadField(
-        f"it returned {shown(returned)}; it must return the tuple ({listed(names)}), so that we know "
-        "where the values are",
+        f"it returned {shown(returned)}; it must return the tuple ({listed(names)}), so that we "
+        "know where the values are",
         "solver",
     )
 

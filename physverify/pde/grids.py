@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
@@ -148,7 +149,7 @@ class Grids(Runs):
             )
             if self.is_free.any():
                 error[self.is_free] -= (error[self.is_free] @ result.weights)[:, None]
-        return error  # type: ignore[no-any-return]
+        return error
 
     def _add(self, level: int, steps: int | None) -> float:
         began = time.monotonic()
@@ -217,7 +218,7 @@ class TimeSteps(Runs):
     def add(self, level: int) -> None:
         began = time.monotonic()
         for steps in {level, 2 * level} - self.results.keys():
-            solve = lambda source=None, steps=steps: self.solved(self.n, steps, source)  # noqa: E731
+            solve = partial(self.solved, self.n, steps)
             self.results[steps] = solve() if self.through is None else self.through(solve)[0]
         coarse, fine = self.results[level], self.results[2 * level]
         with np.errstate(all="ignore"):

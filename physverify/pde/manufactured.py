@@ -82,7 +82,7 @@ def _mean(index: int) -> float:
 
 def _with_velocities(spec: Spec, solution: Solution) -> Solution:
     """Where u_t = v, keep to that: a solver of waves may have no place for a source there."""
-    taken = set()
+    taken: set[str] = set()
     for name, (text, *_) in spec.system.equations.items() if not spec.is_steady else ():
         root = text.formula.root
         if root.kind == "name" and root.text in solution.keys() - taken - {name}:
@@ -110,7 +110,7 @@ def _waves(spec: Spec, field: str, seed: float, is_linear_in_time: bool) -> Expr
 
 
 def _mode(axis: Axis, ends: tuple[End, End], mode: int, seed: float) -> Expr:
-    """Odd about a fixed end and even about an insulated one, as ghost cells and transforms assume."""
+    """Odd about a fixed end and even about an insulated one, as ghost cells assume."""
     share = axis.share(axis.symbol)
     phase = 0.45 + 0.9 * seed
     if axis.is_periodic:
@@ -143,4 +143,5 @@ def _built_in_level(spec: Spec, field: str) -> Expr | None:
     if sum(map(bool, fixed)) > 1:
         raise BadField("fixed values differ at a corner; give a solution instead", "boundaries")
     axis, (low, high) = next(each for each in zip(spec.axes, fixed, strict=True) if each[1])
-    return float(low) + (float(high) - float(low)) * axis.share(axis.symbol)
+    share: Expr = axis.share(axis.symbol)
+    return float(low) + (float(high) - float(low)) * share

@@ -15,7 +15,7 @@ from ..mathematics.expressions import Expr, derivative
 from ..mathematics.program import Program
 from ..phrases import counted, listed
 from .manufactured import Solution
-from .spec import TIME, Spec
+from .spec import GIVEN, INSULATED, TIME, Spec
 
 if TYPE_CHECKING:
     from ..mathematics.reference import Array
@@ -71,12 +71,12 @@ class Problem:
                     f"{role}({listed(wanted)})"
                 )
             stack = program(*where, *[0.0] * (role == "initial"))
-            return stack.reshape(*leading, *stack.shape[1:], *())[()] if leading else stack[0]
+            return stack.reshape(*leading, *stack.shape[1:]) if leading else stack[0]
 
         return callback
 
     def has_free_level(self, field: str) -> bool:
-        """Whether only the field's gradient is fixed, as in a steady problem with no Dirichlet end."""
+        """Whether only its gradient is fixed, as in a steady problem with no Dirichlet end."""
         spec = self.spec
         ends = [
             end
@@ -85,9 +85,7 @@ class Problem:
             for end in pair
         ]
         has_values = spec.args.take("boundary") or not spec.args.take("gradient")
-        if not spec.is_steady or any(
-            e != "insulated" and (e != "given" or has_values) for e in ends
-        ):
+        if not spec.is_steady or any(e != INSULATED and (e != GIVEN or has_values) for e in ends):
             return False
         raised = {**self.solution, field: self.solution[field] + 0.37 * float(self.size.max())}
         plain, moved = (self.sampled(p.slopes) for p in (self, Problem(spec, raised, self.scaling)))
@@ -129,9 +127,7 @@ class Problem:
             misses = [(low - high)[:, k]] * axis.is_periodic
             for end, (value, slope) in zip(spec.ends[field][index], (low, high), strict=True):
                 misses += (
-                    [value[k] - end]
-                    if isinstance(end, float)
-                    else [slope[k]] * (end == "insulated")
+                    [value[k] - end] if isinstance(end, float) else [slope[k]] * (end == INSULATED)
                 )
             if any(np.abs(miss).max() > 1e-7 * self.size[k] for miss in misses):
                 what = (

@@ -14,10 +14,11 @@ from ..checks import FAIL, Result
 from ..diagnosis import factors, stages
 from ..diagnosis.causes import Cause, confirmed, ends_elsewhere
 from ..diagnosis.factors import Experiment, Fit, Miss
-from ..diagnosis.stepper import STEPS_ADVICE, miscount
+from ..diagnosis.steps import Miscount
 from ..equations.system import UNSCALED, Scaling
 from ..equations.terms import SOURCE, suspects
 from ..mathematics.richardson import limit_and_doubt
+from ..mathematics.slopes import Level, order_between
 from .fields import Fields
 from .grids import Grids, Runs, TimeSteps
 from .manufactured import Solution, Wall, chosen, flattened
@@ -29,6 +30,10 @@ if TYPE_CHECKING:
 _NEARLY_LINEAR = 0.5  # an error above this share of the solution says little of its cause
 _SHARP = 1000  # a miss this many times its noise gives the factor to three digits
 _SHORTER, _SHORTER_TRIES = 8, 5
+_WALL_ADVICE = (
+    "Check that condition: its sign, its time, where the wall lies, and the order of its stencil. "
+    "If the solver has a fixed value or an insulated wall there, say so under boundaries."
+)
 
 
 def search(grids: Grids, steps: TimeSteps | None, results: Sequence[Result]) -> Iterator[Cause]:
@@ -164,9 +169,7 @@ def _timing(index: int, failed: Runs, grids: Grids) -> Iterator[Cause]:
 
         if not index and (result := rerun(ending_in_time)).ok:
             asked = round(failed.span / schedule.h / abs(extra))
-            words, entries = miscount({asked: extra})
-            cause = confirmed(index, words, "allowing for that", result, entries)
-            yield cause._replace(advice=STEPS_ADVICE)
+            yield Miscount({asked: 1 if extra > 0 else -1}).cause(index, result)
             return
     for wanted in list(schedule.usual())[:3]:
 
@@ -192,19 +195,13 @@ def _boundary(grids: Grids, is_plateau: bool) -> Iterator[Cause]:
     def flat(walls: tuple[Wall, ...], to_zero: bool) -> Grids:
         return _again(grids, flattened(spec, grids.problem.solution, walls, to_zero))
 
-    def remainder(runs: Grids) -> float:
-        """What the claimed order does not account for, at the finest level."""
-        if not _ran(runs, levels):
-            return math.inf
-        errors, gain = (
-            [runs.relative_error(n) for n in levels[-2:]],
-            runs.h(levels[-1]) / runs.h(levels[-2]),
-        )
-        return errors[1] - errors[0] * gain ** (spec.order - 0.3)
+    def falls_fast_enough(runs: Grids) -> bool:
+        finest = (Level(runs.h(n), runs.relative_error(n)) for n in levels[-2:])
+        return _ran(runs, levels) and order_between(*finest) >= spec.order - 0.3
 
     def is_cured(walls: Sequence[Wall], to_zero: bool) -> bool:
         runs = flat(tuple(sorted(walls)), to_zero)
-        if not remainder(runs) <= 0:
+        if not falls_fast_enough(runs):
             return False
         # A flat solution is harder, and its own error could hide a fault that is still there.
         after = _miss(runs, levels)
@@ -242,7 +239,4 @@ def _at_walls(grids: Grids, walls: Sequence[Wall], rerun: Result) -> Cause:
     entries = [{"kind": "boundary", "where": place} for place in places]
     remedy = "with a solution that is flat there"
     cause = confirmed(0, f"the fault is {' and '.join(words)}", remedy, rerun, entries)
-    return cause._replace(
-        advice="Check that condition: its sign, its time, where the wall lies, and the order of its "
-        "stencil. If the solver has a fixed value or an insulated wall there, say so under boundaries."
-    )
+    return cause._replace(advice=_WALL_ADVICE)

@@ -20,7 +20,7 @@ TIME = symbol("t")
 _CALLBACKS = ("source", "initial", "boundary", "gradient")
 _UNSTEADY = ("initial", "t_end", "n_steps", "dt")
 _LEVELS = {1: (12, 24, 48, 96), 2: (6, 12, 24, 48), 3: (8, 12, 16, 24)}
-# A linear solve amplifies round-off like n^2. Iterations and time steps are the solver's own choice.
+# A linear solve amplifies round-off like n^2. Iterations and time steps are the solver's own.
 _PRECISION = Precision(floor=1e-10, doubtful=1e-6)
 
 End = str | float
@@ -85,7 +85,7 @@ class Spec:
         steps = scope.of(texts(self.fields["n_steps"], "n_steps"))[0].value
         if not (self.takes_steps and not steps.imag and 0 < steps < 1e9):
             raise BadField("it must be a count, for a solver that takes n_steps or dt", "n_steps")
-        return math.ceil(steps - 1e-9)
+        return math.ceil(float(steps) - 1e-9)
 
     def _require_known(self, key: str, names: Any, known: list[str]) -> None:
         for name in names:

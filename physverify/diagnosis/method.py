@@ -1,0 +1,73 @@
+"""Look for the faults of a time stepper that need no equation text."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..checkers.solving import Rhs
+from ..checkers.trial import Integrate, Trial, own_scales
+from ..checks import Result
+from .causes import Cause, ends_elsewhere
+from .retiming import Retiming, candidates
+from .stepper import PROBE_STEPS, Stepper, wrong_components
+from .steps import count_steps, ending_in_time
+
+if TYPE_CHECKING:
+    from ..mathematics.reference import Array
+
+
+def search(
+    failure: int,
+    stepper: Stepper,
+    counts: Sequence[int],
+    rerun: Callable[[Integrate], Result],
+    of_trajectory: bool,
+    known: list[Retiming],
+) -> Iterator[Cause]:
+    """At most one cause. `rerun` repeats the failed study on the final state of another solver.
+
+    `known` keeps the stage times that were confirmed, for the same solver's next failure.
+    """
+    if of_trajectory and rerun(stepper.integrate).ok:
+        yield Cause(failure, "the final state converges, so look at how earlier ones are stored")
+        return
+    miscount = count_steps(stepper, [PROBE_STEPS, *counts])
+    if miscount and miscount.wrong:
+        if (result := rerun(ending_in_time(stepper, miscount))).ok:
+            yield miscount.cause(failure, result)
+        return
+    # Steps that are stable, and still long enough to tell one stage from the next.
+    h = min(stepper.span / counts[0], 30 * (stepper.short_run(stepper.y0) or [np.inf])[0], key=abs)
+    for retiming in known or candidates(stepper, h):
+        if (result := rerun(retiming.applied_to(stepper))).ok:
+            known[:] = [retiming]
+            yield retiming.schedule.cause(failure, retiming.wanted, result)
+            return
+
+
+def search_trial(
+    result: Result,
+    trial: Trial,
+    rhs: Rhs,
+    solution: Callable[[float], Array],
+    study: Callable[[Trial], Result],
+) -> Iterator[Cause]:
+    def final(*arguments: Any) -> Any:
+        returned = trial.integrate(*arguments)
+        return np.asarray(returned)[-1] if trial.whole_trajectory else returned
+
+    def rerun(integrate: Integrate) -> Result:
+        again = replace(trial, integrate=integrate, whole_trajectory=False, runs={})
+        again.exact = lambda steps: solution(trial.t_end)
+        return study(again)
+
+    scales = own_scales(trial.size)
+    stepper = Stepper(final, rhs, trial.source, trial.y0, trial.t_end, scales, solution)
+    found = []
+    if not ends_elsewhere(result):
+        found = list(search(0, stepper, sorted(trial.runs)[:4], rerun, trial.whole_trajectory, []))
+    yield from found or [Cause(0, wrong_components(stepper, trial.name))]

@@ -1,0 +1,94 @@
+"""Take one level's error or quantity, and its step, from the outputs of a run."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..checkers.states import BadOutput, as_numbers
+from ..checks import BadField
+from ..equations.calling import Printed
+from ..equations.system import about
+from ..mathematics.formula import CONSTANTS, Formula, evaluate, named, parse
+from ..mathematics.roundoff import DOUBLE
+from ..order import epsilon_of
+from ..phrases import did_you_mean, listed, shown
+from .spec import Spec
+
+_UNNAMED = "1"  # what the table reader calls a lone column with no header
+
+
+class Reading(NamedTuple):
+    level: float
+    h: float
+    value: float
+    inputs: list[float]  # some of the outputs that the value came from
+    epsilon: float
+    is_printed: bool
+    notes: list[str]
+
+
+def read(spec: Spec, level: float, returned: Any) -> Reading:
+    outputs = returned._asdict() if hasattr(returned, "_asdict") else returned
+    outputs = outputs if hasattr(outputs, "keys") else {_UNNAMED: outputs}
+    rows, used = _evaluated(spec, spec.key, outputs, level)
+    notes, row = list(getattr(returned, "notes", ())), spec.fields.get("row")
+    if spec.key == "error":
+        rows = np.abs(rows)
+    if row is None and rows.size > 1:
+        which = "the largest" if spec.key == "error" else "the last"
+        notes.append(f"the {spec.key} is {which} of several rows; row picks one")
+    if isinstance(row, int) and row > rows.size:
+        raise BadField(f"the output has only {rows.size}", "row")
+    index = row - 1 if isinstance(row, int) else 0 if row == "first" else -1
+    value = rows.max() if spec.key == "error" and row is None else rows[index]
+    h = level if spec.level == "h" else 1 / level
+    if "h" in spec.fields:
+        h = float(_evaluated(spec, "h", outputs, level)[0][-1])
+    inputs = [x for array in used for x in array.ravel()[-100:].tolist()]
+    epsilon = max((epsilon_of(array.dtype) for array in used), default=DOUBLE)
+    return Reading(level, h, float(value), inputs, epsilon, isinstance(returned, Printed), notes)
+
+
+def _evaluated(
+    spec: Spec, key: str, outputs: Mapping[str, Any], level: float
+) -> tuple[Any, list[Any]]:
+    """The key's formula in each row, and the outputs that it uses."""
+    formula, used = _formula(spec, key, list(map(str, outputs))), {}
+    for name in (name for name in formula.names if name in outputs):
+        array = as_numbers(outputs[name])
+        if array is None or not array.size or (array.dtype.kind == "c" and key != "error"):
+            message = f"the {key} is {shown(outputs[name])} at {spec.level} = {level:g}"
+            raise BadOutput("not-numbers", f"{message}, not a real number", "")
+        used[name] = np.abs(array) if array.dtype.kind == "c" else array
+    if not used and key != "h":
+        raise BadField(f"it uses no output; they are {listed(outputs)}", key)
+    try:
+        return np.ravel(evaluate(formula, {spec.level: level, **used})), list(used.values())
+    except ValueError:
+        raise BadField("its columns differ in length", key) from None
+
+
+def _formula(spec: Spec, key: str, names: list[str]) -> Formula:
+    written = spec.fields.get(key)
+    if written is None:
+        found = [name for name in names if key == "quantity" or name.lower() in ("error", "err")]
+        if len(found) != 1:
+            outputs = "there is one number" if names == [_UNNAMED] else f"they are {listed(names)}"
+            raise BadField(
+                f"write error: NAME, or quantity: NAME, for one of the outputs; {outputs}"
+            )
+        return named(found[0])
+    if str(written) in names:
+        return named(str(written))
+    with about(key):
+        formula = parse(written)
+    if formula.root.kind == "name" and names == [_UNNAMED] and key != "h":
+        return named(_UNNAMED)
+    for name in formula.names:
+        if name not in (*names, *CONSTANTS, spec.level):
+            guess = did_you_mean(name, names)
+            raise BadField(f"there is no output {name}{guess}; there are {listed(names)}", key)
+    return formula

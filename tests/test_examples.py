@@ -1,0 +1,70 @@
+import shutil
+
+import pytest
+from conftest import PHYSVERIFY, ROOT
+
+
+def copy(project, example, tool="sh"):
+    if not shutil.which(tool):
+        pytest.skip(f"needs {tool}")
+    shutil.copytree(ROOT / "examples" / example, project.folder, dirs_exist_ok=True)
+
+
+def parameter(name, factor):
+    return [{"kind": "parameter", "name": name, "factor": factor}]
+
+
+@pytest.mark.parametrize(
+    ("example", "tool", "file", "old", "new", "diagnosis"),
+    [
+        ("nbody", "sh", "nbody.py", "0.3,", "0.303,", parameter("mb", 1.01)),
+        ("reaction", "sh", "kinetics.py", "1e4", "1e3", parameter("k3", 0.1)),
+        (
+            "heat",
+            "sh",
+            "plate.py",
+            "T, T[-2]",
+            "T, T[-1]",
+            [{"kind": "boundary", "where": "x = 1.5"}],
+        ),
+        (
+            "c_program",
+            "cc",
+            "pendulum.c",
+            "- DAMPING",
+            "+ DAMPING",
+            [{"kind": "term", "equation": "rate", "term": "-c*rate", "factor": -1}],
+        ),
+        ("fortran_program", "gfortran", "rod.f90", "side + c", "side + c / 2", []),
+    ],
+)
+def test_an_example_passes_and_its_fault_is_named(
+    project, example, tool, file, old, new, diagnosis
+):
+    copy(project, example, tool)
+    assert project.run().report["severity"] == "NONE"
+    project.write(file, project.read(file).replace(old, new))
+    run = project.run()
+    assert (run.code, run.statuses[0], run.checks[0]["diagnosis"]) == (1, "FAIL", diagnosis)
+
+
+def test_real_libraries_pass(project):
+    pytest.importorskip("skfem")
+    copy(project, "libraries")
+    assert project.run().statuses == ["PASS"] * 4
+
+
+def test_pasted_functions_never_change_and_go_stale_with_the_spec(project):
+    copy(project, "fortran_program", "gfortran")
+    printed = project.call(*PHYSVERIFY, "source", "verify_rod.yaml", "--language", "fortran")
+    assert printed.stdout == project.read("mms.f90")
+    project.write("verify_rod.yaml", project.read("verify_rod.yaml").replace("c: 2", "c: 3"))
+    run = project.run()
+    assert run.statuses == ["FAIL"]
+    assert "physverify source now prints" in run.checks[0]["advice"]
+
+
+def test_no_spec_is_long():
+    specs = (ROOT / "examples").glob("*/verify_*.yaml")
+    lengths = {spec.parent.name: len(spec.read_text("utf-8").splitlines()) for spec in specs}
+    assert [name for name, length in lengths.items() if length > 15] == ["orbit"]

@@ -1,0 +1,260 @@
+import math
+import shutil
+import sys
+
+import numpy as np
+import pytest
+import sympy
+from conftest import PHYSVERIFY
+from scipy.linalg import solve_banded
+
+from physverify import InputError, run_pde_checks
+
+BURGERS = {
+    "order": 2,
+    "domain": {"x": [0, "2*pi"]},
+    "periodic": ["x"],
+    "parameters": {"nu": 0.1},
+    "equations": {"u": "-u*diff(u, x) + nu*diff(u, x, 2)"},
+    "t_end": 0.5,
+}
+ROD = {
+    "order": 2,
+    "args": ["source", "boundary", "gradient", "n"],
+    "domain": {"x": [0, 2]},
+    "equations": {"u": "0.7*diff(u, x, 2) - 2*u"},
+}
+SQUARE = {"order": 2, "domain": {"x": [0, 1], "y": [0, 2]}, "equations": {"u": "laplacian(u)"}}
+
+
+def burgers(source, initial, t_end, n, nu=0.1, speed=lambda u: u, middle=0.5, extra=0):
+    x, dx = np.linspace(0, 2 * np.pi, n, endpoint=False, retstep=True)
+
+    def slope(t, u):
+        right, left = np.roll(u, -1), np.roll(u, 1)
+        diffusion = nu * (right - 2 * u + left) / dx**2
+        return diffusion - speed(u) * (right - left) / (2 * dx) + source(x, t)
+
+    u, dt = initial(x), t_end / n
+    for k in range(n + extra):
+        u = u + dt * slope((k + middle) * dt, u + dt / 2 * slope(k * dt, u))
+    return x, u
+
+
+def rod(source, boundary, gradient, n, flux=1.0, left=1.0, is_first_order=False):
+    x, dx = np.linspace(0, 2, n + 1, retstep=True)
+    side, rhs = 0.7 / dx**2, source(x)
+    bands = np.array([[-side], [2 * side + 2], [-side]]) * np.ones(n + 1)
+    bands[0, 1], bands[1, 0], rhs[0] = 0, 1, left * boundary(0.0)
+    bands[2, -2], rhs[-1] = -2 * side, rhs[-1] + flux * 2 * side * dx * gradient(2.0)
+    if is_first_order:
+        bands[1, -1], bands[2, -2], rhs[-1] = 1, -1, dx * gradient(2.0)
+    return x, solve_banded((1, 1), bands, rhs)
+
+
+def fourier(source, n, arrange=lambda x, y, u: (x, y, u), rows=1):
+    """Second differences on a periodic box, by their symbol. The mean comes out zero."""
+    x, y = np.arange(n) / n, 2 * np.arange(rows * n) / (rows * n)
+    along = [(2 * np.sin(np.pi * np.arange(z.size) / z.size) / z[1]) ** 2 for z in (x, y)]
+    symbol = along[0][:, None] + along[1]
+    symbol[0, 0] = math.inf
+    return arrange(x, y, np.fft.ifft2(np.fft.fft2(source(x[:, None], y)) / symbol).real)
+
+
+def heat(source, initial, t_end, n, n_steps, weight=0.5, lag=0.0):
+    """Zero at both ends; `weight` 0 is explicit, and 1/2 Crank-Nicolson."""
+    x, dx = np.linspace(0, 1, n + 1, retstep=True)
+    x, dt = x[1:-1], t_end / n_steps
+    r, u = 0.3 * dt / dx**2, initial(x)
+    bands = np.array([[-r * weight], [1 + 2 * r * weight], [-r * weight]]) * np.ones(n - 1)
+    for k in range(n_steps):
+        known = u + r * (1 - weight) * np.diff(np.r_[0, u, 0], 2)
+        u = solve_banded((1, 1), bands, known + dt * source(x, (k + weight - lag) * dt))
+    return x, u
+
+
+def statuses(report):
+    return [result.status for result in report.results]
+
+
+def causes(report):
+    return next((result.diagnosis for result in report.results if result.diagnosis), [])
+
+
+def term(text, factor):
+    return {"kind": "term", "equation": "u", "term": text, "factor": pytest.approx(factor, 2e-4)}
+
+
+@pytest.mark.parametrize(
+    ("fault", "found"),
+    [
+        ({"nu": 0.11}, [term("nu*diff(u, x, 2)", 1.1)]),
+        ({"speed": lambda u: -u}, [term("-u*diff(u, x)", -1)]),
+        ({"speed": lambda u: 1.001 * u}, [term("-u*diff(u, x)", 1.001)]),
+        ({"middle": 0}, [{"kind": "stage", "stage": 2, "observed": 0, "expected": 0.5}]),
+        ({"extra": -1}, [{"kind": "steps", "observed": 23, "expected": 24}]),
+        ({"speed": np.sin}, []),
+    ],
+)
+def test_faults_of_an_unsteady_nonlinear_solver(fault, found):
+    report = run_pde_checks(burgers, **BURGERS, options=fault)
+    assert (statuses(report), causes(report)) == (["FAIL"], found)
+
+
+@pytest.mark.parametrize(
+    ("fault", "where"),
+    [
+        ({"flux": -1}, ["x = 2"]),
+        ({"is_first_order": True}, ["x = 2"]),
+        ({"left": 0}, ["x = 0"]),
+        ({"left": 0, "flux": 0.5}, ["x = 0", "x = 2"]),
+    ],
+)
+def test_a_faulty_boundary_is_named(fault, where):
+    report = run_pde_checks(rod, **ROD, options=fault)
+    assert causes(report) == [{"kind": "boundary", "where": place} for place in where]
+    assert f"at the boundary `{where[0]}`" in report.results[0].message.splitlines()[0]
+
+
+def test_correct_solvers_pass_with_both_norms_and_a_picture():
+    for solve, keys in ((burgers, BURGERS), (rod, ROD), (rod, {**ROD, "norm": "l2"})):
+        (result,) = run_pde_checks(solve, **keys).results
+        assert result.status == "PASS"
+        assert result.errors == pytest.approx(result.evidence["norms"][keys.get("norm", "max")])
+        assert max(map(abs, result.plots[0]["values"])) == result.evidence["norms"]["max"][-1]
+
+
+@pytest.mark.parametrize("rows", [1, 2])
+@pytest.mark.parametrize(
+    ("arrange", "reason"),
+    [
+        (lambda x, y, u: (x, y, u + 5), "order-confirmed"),
+        (lambda x, y, u: (*np.meshgrid(x, y), u.T), "order-confirmed"),
+        (lambda x, y, u: (np.repeat(x, y.size), np.tile(y, x.size), u.ravel()), "order-confirmed"),
+        (lambda x, y, u: (x, y, u.T), "transposed"),
+        (lambda x, y, u: (x, y, u[1:]), "wrong-shape"),
+        (lambda x, y, u: (x, y, u * math.nan), "non-finite"),
+    ],
+)
+def test_layouts_of_a_field_that_is_fixed_only_up_to_a_constant(arrange, reason, rows):
+    options = {"arrange": arrange, "rows": rows}
+    report = run_pde_checks(fourier, **SQUARE, periodic=["x", "y"], options=options)
+    assert [result.reason for result in report.results] == [reason]
+
+
+def test_orders_in_space_and_time_are_judged_apart():
+    keys = {"domain": {"x": [0, 1]}, "equations": {"u": "0.3*diff(u, x, 2)"}, "t_end": 0.2}
+    keys |= {"args": ["source", "initial", "t_end", "n", "n_steps"], "boundaries": {"x": 0}}
+    keys |= {"ns": [6, 12, 24, 48]}
+    assert statuses(run_pde_checks(heat, **keys, order=2)) == ["PASS", "PASS"]
+    explicit = {**keys, "options": {"weight": 0}}
+    assert statuses(run_pde_checks(heat, **explicit, order={"space": 2, "time": 1})) == ["PASS"] * 2
+    assert statuses(run_pde_checks(heat, **explicit, order=2)) == ["PASS", "FAIL"]
+    stale = run_pde_checks(heat, **keys, order=2, options={"lag": 0.5})
+    assert causes(stale) == [{"kind": "stage", "stage": 1, "observed": 0, "expected": 0.5}]
+
+
+def test_a_term_that_the_solution_leaves_at_zero_is_reported():
+    report = run_pde_checks(rod, **ROD, solution="1 + x")
+    assert statuses(report) == ["EXACT", "INCONCLUSIVE"]
+    assert "`0.7*diff(u, x, 2)` in the equation for `u` stays at zero" in report.results[1].message
+
+
+@pytest.mark.parametrize("ends", [[0, 0], [300, 350], ["insulated", 1], ["given", "insulated"]])
+def test_the_solution_meets_what_is_built_into_the_solver(ends):
+    seen = {}
+
+    def spy(source, boundary, gradient, n):
+        seen.update(value=boundary(np.array([0, 2])), slope=gradient(np.array([0, 2])))
+        return rod(source, boundary, gradient, n)
+
+    assert run_pde_checks(spy, **ROD, boundaries={"x": ends}).passed
+    for end, value, slope in zip(ends, seen["value"], seen["slope"], strict=True):
+        assert (abs(slope) < 1e-12) == (end == "insulated")
+        assert abs(value) > 0.1 if isinstance(end, str) else value == pytest.approx(end)
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ({"equations": {"u": "u_xx"}}, "write a derivative as"),
+        ({"equations": {"u": "diff(u, y)"}}, "must be along x"),
+        ({"equations": {"u": "diff(u, x, 0.5)"}}, "write a derivative as"),
+        ({"equations": {"u": "log(u - 2)"}}, "not finite on the solution"),
+        ({"periodic": ["z"]}, "z is not among x"),
+        ({"solution": "x*t"}, "u is not periodic in x"),
+        ({"order": {"space": 2, "time": 1}}, "takes n_steps or dt"),
+        ({"domain": {"x": [10, 20]}}, "the solver's points have x from 0"),
+        ({"units": {"x": "m", "u": "m/s", "nu": "m/s"}}, "cannot be added"),
+    ],
+)
+def test_a_faulty_entry_is_refused(keys, words):
+    with pytest.raises(InputError, match=words):
+        run_pde_checks(burgers, **{**BURGERS, **keys})
+
+
+SYSTEM = """
+    checks:
+      - kind: pde
+        name: a system */ with "awkward" names
+        command: ./solve {n}
+        order: 2
+        domain: {x: [0, 1], lambda: [0, 2]}
+        equations:
+          T: diff((1 + T^2)*diff(T, x), x) + abs(c - 2)^1.5*diff(T, lambda) - max(c, 0.2)
+          c: laplacian(c) - exp(-1/T)*c^3 + sign(c)*log1p(T)
+        solution: {T: 2 + sin(x + 2*lambda)*exp(-t), c: cbrt(1 + x*lambda + t)}
+        t_end: 1
+"""
+CALLS = ["source_T", "source_c", "boundary_c", "gradient_x2_T"]
+PROGRAMS = {
+    "c": (
+        "mms.h",
+        '#include <stdio.h>\n#include "mms.h"\nint main(void) {\n%s\n}',
+        'printf("%%.17g\\n", mms_%s(0.3, 0.7, 0.2));',
+        "cc -Wall -Wextra -Werror -o main main.c -lm",
+    ),
+    "fortran": (
+        "mms.f90",
+        "use mms\n%s\nend",
+        "print *, mms_%s(0.3d0, 0.7d0, 0.2d0)",
+        "gfortran -std=f2008 -o main mms.f90 main.f90",
+    ),
+    "python": ("mms.py", "from mms import *\n%s", "print(mms_%s(0.3, 0.7, 0.2))", None),
+    "julia": ("mms.jl", 'include("mms.jl")\n%s', "println(mms_%s(0.3, 0.7, 0.2))", None),
+}
+
+
+@pytest.mark.parametrize("language", PROGRAMS)
+def test_printed_functions_run_and_agree_with_sympy(project, language):
+    file, main, call, build = PROGRAMS[language]
+    tool = build.split()[0] if build else sys.executable if language == "python" else language
+    if not shutil.which(tool):
+        pytest.skip(f"needs {tool}")
+    project.write("verify_it.yaml", SYSTEM)
+    project.write(
+        file, project.call(*PHYSVERIFY, "source", "verify_it.yaml", "--language", language).stdout
+    )
+    name = "main." + {"h": "c"}.get(file[4:], file[4:])
+    project.write(name, main % "\n".join(call % function for function in CALLS))
+    if build:
+        assert project.call(*build.split()).stderr == ""
+    printed = project.call(*(["./main"] if build else [tool, name])).stdout.split()
+
+    x, y, t = sympy.symbols("x y t")
+    T, c = 2 + sympy.sin(x + 2 * y) * sympy.exp(-t), sympy.cbrt(1 + x * y + t)
+    expected = [
+        T.diff(t) - ((1 + T**2) * T.diff(x)).diff(x) - (2 - c) ** 1.5 * T.diff(y) + c,
+        c.diff(t) - c.diff(x, 2) - c.diff(y, 2) + sympy.exp(-1 / T) * c**3 - sympy.log(1 + T),
+        c,
+        T.diff(y),
+    ]
+    values = [float(each.subs({x: 0.3, y: 0.7, t: 0.2})) for each in expected]
+    assert list(map(float, printed)) == pytest.approx(values, rel=1e-13)
+
+
+def test_source_refuses_a_spec_with_no_such_entry(project):
+    project.write("verify_it.yaml", SYSTEM)
+    done = project.call(*PHYSVERIFY, "source", "verify_it.yaml", "-l", "c", "-k", "other")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "choose one with -k" in done.stderr

@@ -1,0 +1,131 @@
+import math
+import sys
+
+import numpy as np
+import pytest
+
+from physverify import InputError, run_refinement_checks
+
+NS = [10, 15, 26, 40]
+EXACT = math.e - 1
+
+
+def trapezoid(n, weight=0.5):
+    values = np.exp(np.linspace(0, 1, n + 1))
+    return (values[1:-1].sum() + weight * values[0] + 0.5 * values[-1]) / n
+
+
+def checked(function, **keys):
+    (result,) = run_refinement_checks(function, **{"ns": NS, "order": 2, **keys}).results
+    return result
+
+
+def test_self_convergence_with_uneven_ratios_gives_the_limit_and_the_index():
+    result = checked(trapezoid, quantity="area")
+    assert result.status == "PASS"
+    assert result.evidence["richardson_order"] == pytest.approx(2, abs=1e-3)
+    assert result.evidence["extrapolated"] == pytest.approx(EXACT, abs=1e-7)
+    assert result.evidence["gci"] == pytest.approx(1.25 * (trapezoid(40) / EXACT - 1), rel=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("function", "keys", "reason"),
+    [
+        (trapezoid, {"exact": "exp(1) - 1"}, "order-confirmed"),
+        (lambda n: {"Error": trapezoid(n) - EXACT}, {}, "order-confirmed"),
+        (lambda n: {"area": trapezoid(n)}, {"error": "area - exp(1) + 1"}, "order-confirmed"),
+        (lambda n: 1e-20 / n**2, {"error": "e"}, "order-confirmed"),
+        (lambda n: 4.0**-n, {"error": "e", "ns": [2, 3, 4], "h": "2^-n"}, "order-confirmed"),
+        (lambda n: trapezoid(n, 1), {"quantity": "area", "ns": [10, 20, 40]}, "order-too-low"),
+        (lambda n: 1.01 * trapezoid(n), {"exact": EXACT, "ns": [20, 40, 80, 160]}, "error-plateau"),
+        (lambda n: 1e-20 / n, {"error": "e"}, "order-too-low"),
+        (math.log, {"quantity": "q", "ns": [10, 20, 40, 80]}, "error-plateau"),
+        (lambda n: math.nan, {"quantity": "q"}, "non-finite"),
+        (lambda n: None, {"quantity": "q"}, "not-numbers"),
+        (lambda n: 1.5, {"quantity": "q"}, "order-unmeasured"),
+        (lambda n: 0.0, {"error": "e"}, "no-scale"),
+    ],
+)
+def test_verdicts(function, keys, reason):
+    report = run_refinement_checks(function, **{"ns": NS, "order": 2, **keys})
+    assert report.results[0].reason == reason
+    assert report.passed == (reason == "order-confirmed")
+
+
+def test_step_sizes_as_levels():
+    report = run_refinement_checks(
+        lambda h: math.sin(h) / h, hs=[0.1, "1/5", 0.05], order=2, exact=1
+    )
+    assert (report.passed, report.results[0].hs) == (True, (0.2, 0.1, 0.05))
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ({}, "write error: NAME"),
+        ({"error": "aera"}, "did you mean area"),
+        ({"error": "1/n^2"}, "uses no output"),
+        ({"error": "area", "exact": 1}, "give an error, or a quantity"),
+        ({"error": "area", "h": "n"}, "must keep shrinking"),
+    ],
+)
+def test_a_faulty_entry_is_refused(keys, words):
+    with pytest.raises(InputError, match=words):
+        checked(lambda n: {"area": trapezoid(n)}, **keys)
+
+
+@pytest.fixture
+def program(project):
+    def write(printing, keys, command="{n}"):
+        project.write(
+            "area.py",
+            "import math, sys\nn = int(sys.argv[1]); open('runs', 'a').write(f'{sys.argv[1:]}\\n')\n"
+            "q = (sum(math.exp(k / n) for k in range(n)) + (math.e - 1) / 2) / n\n" + printing,
+        )
+        project.write(
+            "verify_it.yaml",
+            f"""
+            checks:
+              - kind: refinement
+                name: area
+                build: sh -c 'echo built >> runs'
+                command: {sys.executable} -S area.py {command}
+                ns: [4, 8, 16, 32, 64, 128]
+                order: 2
+                {keys}
+            """,
+        )
+        return project.run()
+
+    return write
+
+
+def test_a_program_is_built_once_and_gets_plain_arguments(project, program):
+    run = program("print('n q'); print(n, q)", "quantity: q", "{n} '$(touch x) {{a}} n={n}'")
+    assert (run.statuses, run.checks[0]["label"]) == (["PASS"], "area")
+    assert project.read("runs").splitlines()[:2] == ["built", "['4', '$(touch x) {a} n=4']"]
+    assert project.read("runs").count("built") == 1
+
+
+@pytest.mark.parametrize(
+    ("printing", "keys", "reason", "code"),
+    [
+        ("print(f'error = {q - math.e + 1:.4f}')", "", "order-confirmed", 0),
+        ("print(f'{q:.6g}')", "quantity: q", "order-confirmed", 0),
+        ("print(f'{q:.4g}')", "exact: exp(1) - 1", "too-few-digits", 1),
+        ("print(f'{q + 0.1 / n:.5f}')", "quantity: q", "order-too-low", 1),
+        ("print(1)", "exact: exp(1) - 1", "error-plateau", 1),
+        ("print('q = NaN')", "quantity: q", "non-finite", 1),
+        ("print(q); sys.exit(n > 10)", "quantity: q", "exited", 1),
+        ("", "quantity: q", "no-output", 1),
+        (
+            "open(f'q{n}.csv', 'w').write(f'q\\n{q}')",
+            "file: q{n}.csv\n                exact: exp(1) - 1",
+            "order-confirmed",
+            0,
+        ),
+    ],
+)
+def test_what_a_program_prints(program, printing, keys, reason, code):
+    run = program(printing, keys)
+    assert (run.reasons, run.code) == ([reason], code)
