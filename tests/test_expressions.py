@@ -110,7 +110,7 @@ def test_cross_is_right_handed():
 def test_a_high_derivative_stays_small_and_a_huge_one_is_refused():
     assert len(ordered(lowered("diff(exp(sin(x*y))/(2 + x), x, 4)"))) < 300
     with pytest.raises(InputError, match="operations"):
-        lowered("diff(" * 12 + "exp(sin(x*y))/(2 + x)" + ", x, 6, y, 6)" * 12)
+        lowered("diff(diff(exp(sin(x*y))/(2 + x), x, 6, y, 6), x, 6, y, 6)")
 
 
 def test_only_equations_may_use_calculus_and_imaginary_numbers():

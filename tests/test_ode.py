@@ -390,7 +390,7 @@ def test_the_cause_leads_the_annotation_under_any_interpreter_and_sympy_is_not_i
     oscillator.write("python", f'#!/bin/sh\nexec {sys.executable} "$@"\n').chmod(0o755)
     for flags in ([], ["--python", "./python"]):
         run = oscillator.run(*flags, GITHUB_ACTIONS="true")
-        assert run.statuses == ["FAIL", "FAIL"]
+        assert run.statuses[:2] == ["FAIL", "FAIL"]
         assert all(check["label"].startswith("damped oscillator") for check in run.checks)
         annotation = next(line for line in run.out.splitlines() if line.startswith("::error"))
         assert (

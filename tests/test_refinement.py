@@ -79,7 +79,7 @@ def program(project):
     def write(printing, keys, command="{n}"):
         project.write(
             "area.py",
-            "import math, sys\nn = int(sys.argv[1]); open('runs', 'a').write(f'{sys.argv[1:]}\\n')\n"
+            "import math, sys\nn = int(sys.argv[1]); print(sys.argv[1:], file=open('runs', 'a'))\n"
             "q = (sum(math.exp(k / n) for k in range(n)) + (math.e - 1) / 2) / n\n" + printing,
         )
         project.write(

@@ -79,7 +79,7 @@ class Levels(ABC):
     def is_worth(self, level: int, is_passing: bool) -> bool:
         """Whether a run that only we ask for is quick enough. A longer timeout allows more."""
         return self.cost(level) < _PATIENCE[is_passing] * max(
-            1, clock.left() / clock.DEFAULT_TIMEOUT
+            0.25, clock.left() / clock.DEFAULT_TIMEOUT
         )
 
     def limit(self, levels: Sequence[int], order: float) -> Array:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 CLEAR = 30  # a miss is worth fitting from this many times its noise
 # The right term leaves under 1e-4 of the miss. With x typed for sin(x), the best left 1e-2.
 _EXPLAINED, _NEARLY, _MOST_LEFT = 1e-4, 0.05, 0.02
+_RIVAL = 300  # a fit that is this many times worse than the best is none
 _MOST_DOUBT = 1e-3
 _NUDGE = 0.02
 _MOST_FITTED = 6
@@ -49,7 +50,7 @@ class Experiment(NamedTuple):
 class Fit(NamedTuple):
     suspect: Suspect
     factor: float
-    doubt: float  # in the factor, as a share of the fault
+    doubt: float  # what is left of the miss, or may be, as a share of it
     alike: tuple[Fit, ...] = ()  # other suspects that change the equations in the same way
 
     @property
@@ -100,7 +101,8 @@ def fits(suspects: Sequence[Suspect], experiment: Experiment, far: bool = False)
         factor, values, slope = _descend(partial(quick, index), start)
         if _norm(values) <= _NEARLY * miss.size + 3 * miss.noise:
             found += _polished(suspect, factor, slope, experiment, miss.size)
-    return _distinct(found, experiment)
+    best = min((fit.doubt for fit in found), default=0.0)
+    return _distinct([fit for fit in found if fit.doubt <= _RIVAL * best], experiment)
 
 
 def _norm(values: Array) -> float:
@@ -143,7 +145,7 @@ def _polished(
     if not left <= min(max(_EXPLAINED * size, 3 * miss.noise), _MOST_LEFT * size):
         return []
     doubt = (2 * left + miss.noise + 1e-13) / _norm(slope)
-    return [Fit(suspect, plainest(factor, doubt), doubt / (abs(factor - 1) or 1))]
+    return [Fit(suspect, plainest(factor, doubt), (2 * left + miss.noise + 1e-13) / size)]
 
 
 def _distinct(found: Sequence[Fit], experiment: Experiment) -> list[Fit]:
@@ -154,7 +156,8 @@ def _distinct(found: Sequence[Fit], experiment: Experiment) -> list[Fit]:
         change = experiment.slopes(fit.scaling) - plain
         for index, other in enumerate(kept):
             apart = _norm(experiment.slopes(other.scaling) - plain - change)
-            if apart <= 0.02 * _norm(change) and not other.suspect.rivals(fit.suspect):
+            is_alike = apart <= (1e-6 + 10 * (fit.doubt + other.doubt)) * _norm(change)
+            if is_alike and not other.suspect.rivals(fit.suspect):
                 kept[index] = other._replace(alike=(*other.alike, fit))
                 break
         else:

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 
 
 def search(
-    failure: int,
+    index: int,
+    failure: Result,
     stepper: Stepper,
     counts: Sequence[int],
     rerun: Callable[[Integrate], Result],
@@ -33,19 +34,21 @@ def search(
     `known` keeps the stage times that were confirmed, for the same solver's next failure.
     """
     if of_trajectory and rerun(stepper.integrate).ok:
-        yield Cause(failure, "the final state converges, so look at how earlier ones are stored")
+        yield Cause(index, "the final state converges, so look at how earlier ones are stored")
+        return
+    if ends_elsewhere(failure):
         return
     miscount = count_steps(stepper, [PROBE_STEPS, *counts])
     if miscount and miscount.wrong:
         if (result := rerun(ending_in_time(stepper, miscount))).ok:
-            yield miscount.cause(failure, result)
+            yield miscount.cause(index, result)
         return
     # Steps that are stable, and still long enough to tell one stage from the next.
     h = min(stepper.span / counts[0], 30 * (stepper.short_run(stepper.y0) or [np.inf])[0], key=abs)
     for retiming in known or candidates(stepper, h):
         if (result := rerun(retiming.applied_to(stepper))).ok:
             known[:] = [retiming]
-            yield retiming.schedule.cause(failure, retiming.wanted, result)
+            yield retiming.schedule.cause(index, retiming.wanted, result)
             return
 
 
@@ -67,7 +70,7 @@ def search_trial(
 
     scales = own_scales(trial.size)
     stepper = Stepper(final, rhs, trial.source, trial.y0, trial.t_end, scales, solution)
-    found = []
-    if not ends_elsewhere(result):
-        found = list(search(0, stepper, sorted(trial.runs)[:4], rerun, trial.whole_trajectory, []))
+    found = list(
+        search(0, result, stepper, sorted(trial.runs)[:4], rerun, trial.whole_trajectory, [])
+    )
     yield from found or [Cause(0, wrong_components(stepper, trial.name))]

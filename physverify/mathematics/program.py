@@ -74,6 +74,14 @@ class Program:
             _run(self.steps, slots)
         return np.array([slots[slot] for slot in self.outputs])
 
+    def along(self, times: Array, states: Array) -> Array:
+        """For a few times and their states, in rows. The caller silences NumPy's warnings."""
+        slots = _run(self.steps, [times, *states.T, *self.start[1 + states.shape[1] :]])
+        rows = np.empty((times.size, len(self.outputs)), np.result_type(states, self.dtype))
+        for column, slot in enumerate(self.outputs):
+            rows[:, column] = slots[slot]
+        return rows
+
 
 def _run(steps: Sequence[tuple[Any, int, int, int]], slots: list[Any]) -> list[Any]:
     for function, first, second, result in steps:

@@ -21,6 +21,7 @@ from .roundoff import DOUBLE
 if TYPE_CHECKING:
     Array = np.ndarray[Any, np.dtype[Any]]
     Rhs = Callable[[float, Array], Array]
+    Rows = Callable[[Array, Array], Array]
 
 _STAGES = 7
 # Each pass bounds the difference between one step and two half steps, and keeps the half steps,
@@ -47,9 +48,14 @@ class Reference(NamedTuple):
     at: Callable[[float], Array]  # the solution at any time, or a little past the end
 
 
-def solve(rhs: Rhs, y0: Array, t_end: float, min_steps: int, deadline: float) -> Reference:
-    """Solve from t = 0, for a flat real state, by a deadline on the `time.monotonic` clock."""
-    integrator = _Integrator(rhs, y0, t_end, deadline)
+def solve(
+    rhs: Rhs, y0: Array, t_end: float, min_steps: int, deadline: float, rows: Rows | None = None
+) -> Reference:
+    """Solve from t = 0, for a flat real state, by a deadline on the `time.monotonic` clock.
+
+    `rows` is `rhs` for several times and states at once, where that is quicker.
+    """
+    integrator = _Integrator(rhs, y0, t_end, deadline, rows)
     reference = None
     with np.errstate(all="ignore"):
         # Components' sizes are unknown at first, so the first pass has one tolerance for all.
@@ -71,10 +77,12 @@ def solve(rhs: Rhs, y0: Array, t_end: float, min_steps: int, deadline: float) ->
     return reference
 
 
-def solve_once(rhs: Rhs, y0: Array, t_end: float, size: Array, deadline: float) -> Array:
+def solve_once(
+    rhs: Rhs, y0: Array, t_end: float, size: Array, deadline: float, rows: Rows
+) -> Array:
     """The final state from one pass, where each component's size is known."""
     with np.errstate(all="ignore"):
-        return _Integrator(rhs, y0, t_end, deadline).run(_PASS_TOLERANCES[0], 1, size)[0]
+        return _Integrator(rhs, y0, t_end, deadline, rows).run(_PASS_TOLERANCES[0], 1, size)[0]
 
 
 @cache
@@ -93,7 +101,10 @@ def lobatto_iiic(stages: int) -> tuple[Array, Array]:
 
 
 class _Integrator:
-    def __init__(self, rhs: Rhs, y0: Array, t_end: float, deadline: float) -> None:
+    def __init__(
+        self, rhs: Rhs, y0: Array, t_end: float, deadline: float, rows: Rows | None
+    ) -> None:
+        self.rows = rows or (lambda ts, ys: np.array(list(map(rhs, ts.tolist(), ys))))
         self.rhs, self.y0, self.t_end, self.deadline = rhs, y0, t_end, deadline
         self.a, self.c = lobatto_iiic(_STAGES)
         self.size = np.abs(y0)
@@ -177,14 +188,12 @@ class _Integrator:
         return result
 
     def iterate(self, t: float, y: Array, h: float) -> Array | None:
-        times = (t + h * self.c).tolist()
+        times = t + h * self.c
         increments = np.zeros((_STAGES, y.size))
         best = best_overall = np.inf
         stalled = 0
         for _ in range(_MAX_ITERATIONS):
-            slopes = np.array(
-                [self.rhs(*stage) for stage in zip(times, y + increments, strict=True)]
-            )
+            slopes = self.rows(times, y + increments)
             update = h * (self.a @ slopes) - increments
             if self.newton is not None:
                 update = self.newton.solve(h, update)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -87,12 +87,12 @@ class Probes:
             return np.asarray(free + weight * self.sources)
 
         def final(case: Case) -> Array:
-            source = cache(case.source)  # the stages of a step iterate at the same times
+            sources = cache(lambda *times: weight * np.array(list(map(case.source, times))))
 
-            def rhs(t: float, y: Array) -> Array:
-                return program.at(case.start + t, y) + weight * source(t)
+            def rows(times: Array, states: Array) -> Any:
+                return program.along(case.start + times, states) + sources(*times)
 
-            return solve_quickly(rhs, case.y0, case.span, own_scales(case.size), seconds=0.5)
+            return solve_quickly(rows, case.y0, case.span, own_scales(case.size), seconds=0.5)
 
         starts = np.array([case.y0 for case in cases])
         try:

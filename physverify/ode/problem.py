@@ -76,9 +76,13 @@ class Problem:
     def _solve(self) -> Reference:
         """Over less than the whole span if the solution is chaotic, blows up or takes too long."""
         spec, why = self.spec, ""
+
+        def rows(times: Array, states: Array) -> Array:
+            return self.program.along(spec.t0 + times, states)
+
         for tries_left in reversed(range(_SHORTER_TRIES if spec.takes_span else 1)):
             try:
-                solved = solve_reference(self.rhs(spec.t0), spec.y0, self.span, 4, share=0.25)
+                solved = solve_reference(self.rhs(spec.t0), spec.y0, self.span, 4, 0.25, rows)
                 largest = np.maximum(solved.size, 1e-6 * solved.size.max())
                 if np.all(solved.error <= _PREDICTABLE * largest) or not tries_left:
                     self.note = why and f"judged up to t = {spec.t0 + self.span:.3g} only, as {why}"

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 
 from ..checkers.trial import Integrate
 from ..checks import FAIL, Result
@@ -12,6 +12,7 @@ from ..diagnosis.causes import Cause, ends_elsewhere
 from ..diagnosis.factors import Experiment, Fit
 from ..diagnosis.retiming import Retiming
 from ..diagnosis.stepper import wrong_components
+from ..equations.system import Scaling
 from ..equations.terms import SOURCE, suspects
 from ..mathematics.reference import NoReference
 from .consistency import stepper_for
@@ -34,21 +35,22 @@ def search(suite: Suite, results: Sequence[Result]) -> Iterator[Cause]:
     }
     has_physics = bool(failed) and not suite.spec.args.take("f")
     if has_physics:
-        reruns = {index: partial(_rerun, suite, result) for index, result in failed.items()}
+        scaled = cache(partial(Suite, suite.solver))
+        reruns = {index: partial(_rerun, scaled, result) for index, result in failed.items()}
         for fits in _fits(suite, any(map(ends_elsewhere, failed.values()))):
             if named := list(factors.causes(suite.spec.system, fits, reruns)):
                 yield from named
                 return
     known: list[Retiming] = []
     for index, result in failed.items():
-        if not ends_elsewhere(result):
-            yield from _of_the_method(index, suite, result.family, known)
-        elif has_physics and index == max(failed):
-            yield from _component(index, suite)
+        found = list(_of_the_method(index, suite, result, known))
+        yield from found or _component(index, suite) if has_physics else found
 
 
-def _of_the_method(index: int, suite: Suite, family: str, known: list[Retiming]) -> Iterator[Cause]:
-    _, runs, is_lenient = suite.deciding[family]
+def _of_the_method(
+    index: int, suite: Suite, failure: Result, known: list[Retiming]
+) -> Iterator[Cause]:
+    _, runs, is_lenient = suite.deciding[failure.family]
     if not isinstance(runs, Stepped) or not runs.runs or not suite.spec.takes_span:
         return
 
@@ -58,7 +60,7 @@ def _of_the_method(index: int, suite: Suite, family: str, known: list[Retiming])
 
     subject = stepper_for(suite.problem, suite.solver, runs.case)
     levels = sorted(runs.runs)[:4]
-    yield from method.search(index, subject, levels, rerun, runs.whole_trajectory, known)
+    yield from method.search(index, failure, subject, levels, rerun, runs.whole_trajectory, known)
 
 
 def _component(index: int, suite: Suite) -> Iterator[Cause]:
@@ -68,12 +70,12 @@ def _component(index: int, suite: Suite) -> Iterator[Cause]:
         yield Cause(index, "", details=words)
 
 
-def _rerun(suite: Suite, failure: Result, fit: Fit) -> Result:
+def _rerun(scaled: Callable[[Scaling], Suite], failure: Result, fit: Fit) -> Result:
     """What is left of the factor's own error is no new fault."""
     if fit.suspect is SOURCE and not (fit.factor and failure.family == "mms"):
         return Result(FAIL)
     try:
-        again = Suite(suite.solver, fit.scaling)
+        again = scaled(fit.scaling)
         result = again.study(failure.family)
         if not result.ok and (floor := fit.floor_after(failure)):
             again.floor = floor
@@ -100,8 +102,8 @@ def _fits(suite: Suite, is_plateau: bool) -> Iterator[list[Fit]]:
             break
         probes = _probes(suite, stretch)
     experiment = Experiment(lambda s: probes.miss(s).values, probes.miss, suite.sampled_slopes)
-    yield factors.fits(candidates, experiment)
-    yield factors.fits(candidates, experiment, far=True)
+    for far in (False, True):
+        yield factors.fits(candidates, experiment, far)
 
 
 def _probes(suite: Suite, stretch: float) -> Probes:

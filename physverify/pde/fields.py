@@ -165,7 +165,7 @@ def picture(axes: Sequence[Axis], fields: Fields, error: Array, title: str) -> d
     for axis, row in zip(shown_axes, fields.points, strict=False):
         widest = np.diff(np.unique(axis.share(row))).max()
         count = max(1, min(_MOST_BINS[len(shown_axes)], along - 1, int(1.0001 / widest)))
-        bins.append((np.clip((axis.share(row) * count).astype(int), 0, count - 1), count))
+        bins.append((np.clip((axis.share(row) * count + 1e-6).astype(int), 0, count - 1), count))
     values = np.full([count for _, count in bins], None)
     order = np.argsort(np.abs(signed))  # NaN sorts last, and the last write to a bin stays
     values[tuple(index[order] for index, _ in bins)] = signed[order]

@@ -29,7 +29,12 @@ if TYPE_CHECKING:
 # How much finer than the finest level given one that we add may be, by the number of axes.
 _MOST_REFINEMENT = {1: 17, 2: 4.2, 3: 2.3}
 _FEWEST_STEPS, _MOST_STEPS = 10, 300_000
+_JUMP = 30  # an error that grows this much from one level to the next is an instability
 _BLOWN_UP = 3.0  # of the solution's size
+
+
+class Unstable(Exception):
+    pass
 
 
 class Runs(Levels):
@@ -141,6 +146,12 @@ class Grids(Runs):
             self._add_with_enough_steps(level)
         else:
             self._add(level, steps)
+        before = max((n for n in self.runs if n < level), default=level)
+        has_jumped = self.relative_error(level) > _JUMP * self.relative_error(before)
+        if level > self.spec.levels[-1] and has_jumped:
+            for known in (self.runs, self.results, self.spacings, self.steps):
+                known.pop(level, None)
+            raise Unstable("its time step may be too long for a grid that the spec did not ask for")
 
     def error_of(self, result: Fields, t: float) -> Array:
         with np.errstate(all="ignore"):
