@@ -1,8 +1,11 @@
+import inspect
 import math
 import re
 import shlex
 import shutil
 
+import test_ode
+import test_pde
 from conftest import ROOT
 
 import physverify
@@ -25,16 +28,16 @@ SOLVER = """
 """
 
 
-def block(language, page=README):
-    return re.search(rf"```{language}\n(.*?)```", page, re.DOTALL)[1]
+def block(language, page=README, index=0):
+    return re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL)[index]
 
 
 def test_the_readme_s_spec_passes_a_right_solver_and_fails_a_wrong_one(project):
-    project.write("verify_solver.py", block("python"))
+    project.write("verify_solver.yaml", block("yaml"))
     project.write("solver.py", SOLVER)
-    assert project.run().statuses == ["PASS"]
+    assert project.run().statuses == ["PASS", "PASS"]
     project.write("solver.py", SOLVER.replace("9.81", "9.8"))
-    assert project.run().statuses == ["FAIL"]
+    assert "g acts like 9.8, and the spec says 9.81" in project.run().checks[0]["advice"]
 
 
 def test_the_manual_s_pde_spec_passes_a_right_solver_and_fails_a_wrong_one(project):
@@ -55,8 +58,8 @@ def test_the_manual_s_pde_spec_passes_a_right_solver_and_fails_a_wrong_one(proje
 def test_the_readme_shows_real_output(project):
     project.add_example()
     project.break_damping()
-    out = project.run().out
-    assert all(line in out for line in block("text").splitlines())
+    shutil.copy(ROOT / "examples/verify_damped_oscillator.yaml", project.folder)
+    assert " ".join(block("text").split()) in project.run("verify_damped_oscillator.yaml").out
 
 
 def test_ci_runs_the_readme_s_test_command():
@@ -74,9 +77,9 @@ def test_every_reason_is_documented():
 
 
 def test_links_lead_somewhere():
-    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+    for page in (ROOT / "README.md", ROOT / "examples/README.md", *(ROOT / "docs").glob("*.md")):
         for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-            target = (page.parent / file if file else page).read_text("utf-8")
+            target = (page.parent / file if file else page).read_text("utf-8", "replace")
             headings = re.findall(r"^#+ (.*)", target, re.MULTILINE)
             slugs = [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
             assert not anchor or anchor in slugs, f"{page.name}: {file}#{anchor}"
@@ -87,7 +90,7 @@ def page(name):
 
 
 def test_the_readme_s_yaml_spec_passes_right_output_and_fails_wrong_output(project):
-    project.write("verify_silicon.yaml", block("yaml"))
+    project.write("verify_silicon.yaml", block("yaml", index=1))
     program = "#!/bin/sh\nprintf 'Step KinEng PotEng\\n0 1.5 -4\\n500 1.75 -4.25\\n'\n"
     project.write("md", program).chmod(0o755)
     project.write("out/si.dos", "#  E (eV)   dosup(E)\n-1 0.5\n0 0\n")
@@ -111,6 +114,17 @@ def test_the_manual_s_yaml_specs_and_card_work(project):
         assert project.physverify(shlex.split(line)[1:], json_report=False).code == 0
 
 
+def test_the_manual_s_equation_specs_work(project):
+    project.write("verify_ode.yaml", block("yaml", page("equations.md")))
+    project.write("verify_pde.yaml", block("yaml", page("equations.md"), 1))
+    project.write("oscillator.py", test_ode.SOLVER)
+    project.write(
+        "burgers.py",
+        "import numpy as np\n" + inspect.getsource(test_pde.burgers) + "solve = burgers",
+    )
+    assert project.run().report["severity"] == "NONE"
+
+
 def test_the_orbit_example_passes_and_catches_two_faults(project):
     shutil.copytree(ROOT / "examples/orbit", project.folder, dirs_exist_ok=True)
     assert project.run().statuses == ["PASS"] * 6
@@ -122,5 +136,5 @@ def test_the_orbit_example_passes_and_catches_two_faults(project):
 
 
 def test_every_public_name_is_documented():
-    pages = "".join(map(page, ("specs.md", "cards.md", "data.md")))
+    pages = "".join(map(page, ("specs.md", "equations.md", "refinement.md", "cards.md", "data.md")))
     assert [name for name in physverify.__all__ if not re.search(rf"[`.]{name}\b", pages)] == []

@@ -43,6 +43,7 @@ def test_demo(project):
     done = project.call(*PHYSVERIFY, "demo")
     assert done.returncode == 0
     assert "4 passed" in done.stdout and "4 failed" in done.stdout
+    assert "`-c*v` in the equation for `v` were 1.10 times too large" in done.stdout
     assert not list(project.folder.iterdir())
 
 
