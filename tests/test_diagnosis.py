@@ -40,9 +40,16 @@ def test_steps_of_the_wrong_length_and_wrongly_stored_states():
     assert "how earlier ones are stored" in mms_trajectory_study(aliased, MMS, 1.3, NS, 4).message
 
 
-@pytest.mark.parametrize("mishap", [lambda: time.sleep(60), os.abort, lambda: os._exit(0)])
-def test_nothing_that_happens_in_the_search_changes_the_verdict(monkeypatch, mishap):
-    monkeypatch.setattr(causes, "TIME_LIMIT", 0.3)
+@pytest.mark.parametrize(
+    ("mishap", "words"),
+    [
+        (lambda: time.sleep(60), "ran out of its 0.5 s"),
+        (os.abort, "crashed"),
+        (lambda: os._exit(0), "crashed"),
+    ],
+)
+def test_nothing_that_happens_in_the_search_changes_the_verdict(monkeypatch, mishap, words):
+    monkeypatch.setattr(causes, "TIME_LIMIT", 0.5)
     spans = []
 
     def integrate(source, y0, t_end, n):
@@ -51,7 +58,7 @@ def test_nothing_that_happens_in_the_search_changes_the_verdict(monkeypatch, mis
 
     result = STUDIES[0](integrate)
     assert (result.status, result.reason, result.diagnosis) == ("FAIL", "order-too-low", [])
-    assert "the search for a cause crashed, or took over 0.3 s" in result.message
+    assert f"the search for a cause {words}" in result.message
     assert set(spans) == {1.3}
 
 

@@ -427,3 +427,50 @@ def test_a_program_s_output_in_its_usual_forms(project, printing):
     if printing == "print(x, v)":
         project.write("run.py", program.replace("0.8", "1.6") + printing)
         assert [cause["factor"] for cause in project.run().checks[0]["diagnosis"]] == [2]
+
+
+CIRCLE = {"equations": {"x": "v", "v": "-x"}, "y0": {"x": 1, "v": 0}, "t_end": "2*pi", "order": 4}
+NO_HOOK = {"args": ["y0", "t_end", "n"]}
+
+
+def test_a_solver_that_does_nothing_never_passes():
+    assert not run_ode_checks(lambda y, t_end, n: y, **CIRCLE, **NO_HOOK).passed
+    assert not run_ode_checks(lambda y, n: y, **CIRCLE, args=["y0", "n"]).passed
+    at_rest = {**CIRCLE, "y0": {"x": 0, "v": 0}}
+    assert not run_ode_checks(lambda y, t_end, n: y, **at_rest, **NO_HOOK).passed
+    assert (
+        clean(run_ode_checks(unhooked(solver(lambda t, y: y[::-1] * [1, -1])), **CIRCLE, **NO_HOOK))
+        is True
+    )
+
+
+@pytest.mark.parametrize(("step", "passes"), [(rk4_step, True), (euler_step, False)])
+def test_a_start_at_rest_before_a_switch_or_on_a_jump(step, passes):
+    switched = {"equations": {"u": "-u + 2*heaviside(t - 1.3)"}, "y0": {"u": 0}, "t_end": 4}
+    friction = {**CIRCLE, "equations": {"x": "v", "v": "-x - 0.1*sign(v)"}, "t_end": 5}
+    for keys, rhs in (
+        ({**switched, "order": 4}, lambda t, y: 2 * (t > 1.3) - y),
+        (friction, lambda t, y: np.array([y[1], -y[0] - 0.1 * np.sign(y[1])])),
+    ):
+        report = run_ode_checks(unhooked(solver(rhs, step)), **keys, **NO_HOOK)
+        assert report.severity == ("NONE" if passes else "HIGH")
+
+
+def test_a_small_change_on_a_large_value_is_judged_by_the_change():
+    keys = {"equations": {"T": "-0.1*(T - 300)"}, "y0": {"T": 300.01}, "t_end": 1, "order": 4}
+    assert not run_ode_checks(
+        unhooked(solver(lambda t, y: -0.1001 * (y - 300))), **keys, **NO_HOOK
+    ).passed
+
+
+@pytest.mark.parametrize("breaks_at", [math.inf, 30])
+def test_a_chaotic_run_is_judged_over_a_shorter_time_and_must_stay_finite(breaks_at):
+    def lorenz(t, state):
+        x, y, z = state * (1 if t < breaks_at else math.nan)
+        return np.array([10 * (y - x), x * (28 - z) - y, x * y - 8 / 3 * z])
+
+    equations = {"x": "10*(y - x)", "y": "x*(28 - z) - y", "z": "x*y - 8/3*z"}
+    keys = {"equations": equations, "y0": [-5, -7, 20], "t_end": 32, "order": 4}
+    result = run_ode_checks(unhooked(solver(lorenz)), **keys, **NO_HOOK).results[0]
+    assert result.status == ("PASS" if breaks_at > 32 else "FAIL")
+    assert ("judged up to t = " in result.message) == result.ok

@@ -41,9 +41,9 @@ def burgers(source, initial, t_end, n, nu=0.1, speed=lambda u: u, middle=0.5, ex
     return x, u
 
 
-def rod(source, boundary, gradient, n, flux=1.0, left=1.0, is_first_order=False):
+def rod(source, boundary, gradient, n, flux=1.0, left=1.0, is_first_order=False, warp=0):
     x, dx = np.linspace(0, 2, n + 1, retstep=True)
-    side, rhs = 0.7 / dx**2, source(x)
+    side, rhs = 0.7 / dx**2, source(x) + warp * boundary(x) ** 3
     bands = np.array([[-side], [2 * side + 2], [-side]]) * np.ones(n + 1)
     bands[0, 1], bands[1, 0], rhs[0] = 0, 1, left * boundary(0.0)
     bands[2, -2], rhs[-1] = -2 * side, rhs[-1] + flux * 2 * side * dx * gradient(2.0)
@@ -52,22 +52,22 @@ def rod(source, boundary, gradient, n, flux=1.0, left=1.0, is_first_order=False)
     return x, solve_banded((1, 1), bands, rhs)
 
 
-def fourier(source, n, arrange=lambda x, y, u: (x, y, u), rows=1):
+def fourier(source, n, arrange=lambda x, y, u: (x, y, u), rows=1, stretch=1):
     """Second differences on a periodic box, by their symbol. The mean comes out zero."""
     x, y = np.arange(n) / n, 2 * np.arange(rows * n) / (rows * n)
     along = [(2 * np.sin(np.pi * np.arange(z.size) / z.size) / z[1]) ** 2 for z in (x, y)]
-    symbol = along[0][:, None] + along[1]
+    symbol = along[0][:, None] + stretch * along[1]
     symbol[0, 0] = math.inf
     return arrange(x, y, np.fft.ifft2(np.fft.fft2(source(x[:, None], y)) / symbol).real)
 
 
-def heat(source, initial, t_end, n, n_steps, weight=0.5, lag=0.0):
+def heat(source, initial, t_end, n, n_steps, weight=0.5, lag=0.0, extra=0):
     """Zero at both ends; `weight` 0 is explicit, and 1/2 Crank-Nicolson."""
     x, dx = np.linspace(0, 1, n + 1, retstep=True)
     x, dt = x[1:-1], t_end / n_steps
     r, u = 0.3 * dt / dx**2, initial(x)
     bands = np.array([[-r * weight], [1 + 2 * r * weight], [-r * weight]]) * np.ones(n - 1)
-    for k in range(n_steps):
+    for k in range(n_steps + extra):
         known = u + r * (1 - weight) * np.diff(np.r_[0, u, 0], 2)
         u = solve_banded((1, 1), bands, known + dt * source(x, (k + weight - lag) * dt))
     return x, u
@@ -116,6 +116,13 @@ def test_a_faulty_boundary_is_named(fault, where):
     assert f"at the boundary `{where[0]}`" in report.results[0].message.splitlines()[0]
 
 
+def test_one_axis_of_a_laplacian_is_named_and_a_fault_inside_is_not_put_on_a_wall():
+    report = run_pde_checks(fourier, **SQUARE, periodic=True, options={"stretch": 4})
+    assert causes(report) == [term("diff(u, y, 2)", 4)]
+    report = run_pde_checks(rod, **ROD, options={"warp": 0.1})
+    assert (statuses(report), causes(report)) == (["FAIL"], [])
+
+
 def test_correct_solvers_pass_with_both_norms_and_a_picture():
     for solve, keys in ((burgers, BURGERS), (rod, ROD), (rod, {**ROD, "norm": "l2"})):
         (result,) = run_pde_checks(solve, **keys).results
@@ -133,6 +140,7 @@ def test_correct_solvers_pass_with_both_norms_and_a_picture():
         (lambda x, y, u: (np.repeat(x, y.size), np.tile(y, x.size), u.ravel()), "order-confirmed"),
         (lambda x, y, u: (x, y, u.T), "transposed"),
         (lambda x, y, u: (x, y, u[1:]), "wrong-shape"),
+        (lambda x, y, u: (x[[0, -1]].round(), y, u[[0, 0]]), "wrong-shape"),
         (lambda x, y, u: (x, y, u * math.nan), "non-finite"),
     ],
 )
@@ -146,10 +154,14 @@ def test_orders_in_space_and_time_are_judged_apart():
     keys = {"domain": {"x": [0, 1]}, "equations": {"u": "0.3*diff(u, x, 2)"}, "t_end": 0.2}
     keys |= {"args": ["source", "initial", "t_end", "n", "n_steps"], "boundaries": {"x": 0}}
     keys |= {"ns": [6, 12, 24, 48]}
-    assert statuses(run_pde_checks(heat, **keys, order=2)) == ["PASS", "PASS"]
+    assert statuses(run_pde_checks(heat, **keys, order=2)) == ["PASS"] * 3
     explicit = {**keys, "options": {"weight": 0}}
-    assert statuses(run_pde_checks(heat, **explicit, order={"space": 2, "time": 1})) == ["PASS"] * 2
-    assert statuses(run_pde_checks(heat, **explicit, order=2)) == ["PASS", "FAIL"]
+    assert statuses(run_pde_checks(heat, **explicit, order={"space": 2, "time": 1})) == ["PASS"] * 3
+    assert statuses(run_pde_checks(heat, **explicit, order=2)) == ["PASS", "FAIL", "PASS"]
+    short = run_pde_checks(
+        heat, **keys, order={"space": 2, "time": 1}, options={"weight": 1, "extra": -1}
+    )
+    assert causes(short) == [{"kind": "steps", "observed": 10, "expected": 11}]
     stale = run_pde_checks(heat, **keys, order=2, options={"lag": 0.5})
     assert causes(stale) == [{"kind": "stage", "stage": 1, "observed": 0, "expected": 0.5}]
 

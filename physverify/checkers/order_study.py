@@ -180,7 +180,7 @@ def _hides_a_fault(ladder: Ladder, usable: list[int], claim: Claim) -> bool:
 def _wrong_limit(ladder: Ladder, usable: list[int], claim: Claim) -> Array | None:
     """The error at h = 0, if the last three extrapolations agree that it is not zero."""
     # Close levels agree on anything.
-    if len(usable) < 5 or ladder.h(usable[-3]) < 2.99 * ladder.h(usable[-1]):
+    if len(usable) < 5 or ladder.h(usable[-3]) < 1.99 * ladder.h(usable[-1]):
         return None
     *earlier, last = _limits(ladder, usable[-5:], claim, terms=2)
     size = ladder.relative(last)

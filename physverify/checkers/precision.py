@@ -61,7 +61,7 @@ class Precision(NamedTuple):
         if stalls and stalled_at <= self.doubtful:
             result.status, result.reason = INCONCLUSIVE, "small-plateau"
             result.supports_claim = True
-            result.message = on_first_line(result.message, "; that is too small to blame on it")
+            result.message = on_first_line(result.message, ", too small to blame on the solver")
             result.advice = (
                 "An iteration tolerance, a fixed time step or single precision could cause this, "
                 "and so could a small fault. Tighten them; if it is expected, give it as floor."

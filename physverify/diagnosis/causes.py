@@ -68,7 +68,11 @@ def explain(results: Sequence[Result], search: Callable[[], Iterable[Cause]]) ->
         if known and not result.diagnosis:
             family = results[known.failure].family
             result.advice = f"No cause is confirmed for this result; mend that of {family} first."
-        elif not known and "No cause is confirmed" not in result.advice:
+        elif (
+            not known
+            and "scale" in result.evidence
+            and "No cause is confirmed" not in result.advice
+        ):
             result.advice = f"No cause is confirmed. {result.advice}".strip()
         if trouble and not known:
             result.message += f"\nthe search for a cause {trouble}"
@@ -78,7 +82,7 @@ def _apart(search: Callable[[], Iterable[Cause]], seconds: float) -> tuple[list[
     """In a child process: the solver may hang, crash or keep state on a problem it never had."""
     if seconds <= 0 or not hasattr(os, "fork"):
         return [], "needs more time, or a system that can fork"
-    readable, writable = os.pipe()
+    began, (readable, writable) = time.monotonic(), os.pipe()
     with warnings.catch_warnings():  # threads may hold locks; the child then only times out
         warnings.simplefilter("ignore")
         child = os.fork()
@@ -96,7 +100,9 @@ def _apart(search: Callable[[], Iterable[Cause]], seconds: float) -> tuple[list[
             os.waitpid(child, 0)
     causes = [Cause(*line) for line in lines if isinstance(line, list)]
     ending = next((line for line in lines if isinstance(line, str)), None)
-    return causes, f"crashed, or took over {seconds:.2g} s" if ending is None else ending
+    is_late = time.monotonic() - began >= seconds
+    cut_short = f"ran out of its {seconds:.2g} s" if is_late else "crashed"
+    return causes, cut_short if ending is None else ending
 
 
 def _search_as_child(search: Callable[[], Iterable[Cause]], seconds: float, pipe: int) -> None:

@@ -19,8 +19,7 @@ if TYPE_CHECKING:
     from ..mathematics.reference import Array
 
 CLEAR = 30  # a miss is worth fitting from this many times its noise
-# The right term leaves under 1e-4 of the miss. With x typed for sin(x), the best left 1e-2.
-_EXPLAINED, _NEARLY, _MOST_LEFT = 1e-4, 0.05, 0.02
+_NEARLY, _MOST_LEFT = 0.3, 0.02  # of the miss: to go on with a suspect, and ever to accept one
 _RIVAL = 300  # a fit that is this many times worse than the best is none
 _MOST_DOUBT = 1e-3
 _NUDGE = 0.02
@@ -45,6 +44,8 @@ class Experiment(NamedTuple):
     quick: Callable[[Scaling], Array]  # changes with the scaling as the miss does
     accurate: Callable[[Scaling], Miss]
     slopes: Callable[[Scaling], Array]  # the equations, at some states
+    # The share of the miss that the right term may leave. With x for sin(x), the best left 1e-2.
+    tolerance: float = 1e-4
 
 
 class Fit(NamedTuple):
@@ -91,7 +92,7 @@ def fits(suspects: Sequence[Suspect], experiment: Experiment, far: bool = False)
 
     ranked = [] if far else list(map(unexplained, range(len(suspects))))
     cut = sorted(set(ranked))[:_MOST_FITTED]
-    found = []
+    near = []
     for index, suspect in enumerate(suspects):
         start = 1.0
         if far and suspect.is_nonlinear:
@@ -99,8 +100,14 @@ def fits(suspects: Sequence[Suspect], experiment: Experiment, far: bool = False)
         elif far or ranked[index] not in cut or ranked[index] > 0.8:
             continue
         factor, values, slope = _descend(partial(quick, index), start)
-        if _norm(values) <= _NEARLY * miss.size + 3 * miss.noise:
-            found += _polished(suspect, factor, slope, experiment, miss.size)
+        near.append((_norm(values), suspect, factor, slope))
+    limit = min(_NEARLY * miss.size, 3 * min((each[0] for each in near), default=0.0))
+    found = [
+        fit
+        for left, suspect, factor, slope in near
+        if left <= max(limit, experiment.tolerance * miss.size) + 3 * miss.noise
+        for fit in _polished(suspect, factor, slope, experiment, miss.size)
+    ]
     best = min((fit.doubt for fit in found), default=0.0)
     return _distinct([fit for fit in found if fit.doubt <= _RIVAL * best], experiment)
 
@@ -136,13 +143,14 @@ def _polished(
     suspect: Suspect, factor: float, slope: Array, experiment: Experiment, size: float
 ) -> list[Fit]:
     """Converged fully, or its remainder would be a new plateau."""
-    for _ in range(4):
+    for _ in range(5):
         miss = experiment.accurate(suspect.times(factor))
         factor += (step := _step(slope, miss.values))
-        left = _norm(miss.values + step * slope)
-        if abs(step) * _norm(slope) <= 30 * max(left, miss.noise):
+        left, gain = _norm(miss.values + step * slope), abs(step) * _norm(slope)
+        allowed = min(max(experiment.tolerance * size, 3 * miss.noise), _MOST_LEFT * size)
+        if not gain > (30 * max(left, miss.noise) if left <= allowed else left):
             break
-    if not left <= min(max(_EXPLAINED * size, 3 * miss.noise), _MOST_LEFT * size):
+    if not left <= allowed:
         return []
     doubt = (2 * left + miss.noise + 1e-13) / _norm(slope)
     return [Fit(suspect, plainest(factor, doubt), (2 * left + miss.noise + 1e-13) / size)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -9,11 +10,12 @@ import numpy as np
 
 from ..checkers.states import BadOutput
 from ..checkers.trial import Integrate, Source
-from ..checks import Result
+from ..checks import PASS, Result
 from ..phrases import listed
 from .causes import Cause, confirmed
 from .stepper import STRAIGHT, Stepper
 
+_COUNTS, _SEARCHED_COUNTS = (14, 15, 23, 30), range(10, 400)
 _WHOLE = 0.03  # of a step; a first-order method is off by STRAIGHT / 2
 _ADVICE = (
     "Check the loop's bounds and the step's length. Count steps with an integer: int(t_end / h) "
@@ -22,8 +24,19 @@ _ADVICE = (
 
 
 class Miscount(NamedTuple):
-    extra: dict[int, int]  # for each count asked for: -1, 0 or 1
+    extra: dict[int, int]  # for each count asked for: how many steps too far it goes
     is_stretched: bool = False  # the count is right, and the steps are those of another count
+
+    @classmethod
+    def of(cls, beyond: dict[int, float]) -> Miscount | None:
+        """From how many steps too far each run went."""
+        if not all(map(math.isfinite, beyond.values())):
+            return None
+        extra = {n: max(-2, min(2, round(steps))) for n, steps in beyond.items()}
+        for found in (cls(extra), cls(extra, is_stretched=True)):
+            if all(abs(beyond[n] - found.overshoot(n, extra[n])) < _WHOLE for n in beyond):
+                return found
+        return None
 
     @property
     def wrong(self) -> list[int]:
@@ -38,6 +51,14 @@ class Miscount(NamedTuple):
         fault.result.diagnosis = [self._entry()]
         return fault
 
+    def result(self) -> Result:
+        message = f"reaches t_end in the steps asked for: {listed(self.extra)}"
+        result = (
+            self.stop().result if self.wrong else Result(PASS, message, reason="time-grid-holds")
+        )
+        result.family = "steps"
+        return result
+
     def cause(self, failure: int, rerun: Result) -> Cause:
         cause = confirmed(failure, self._words(), "allowing for that", rerun, [self._entry()])
         return cause._replace(advice=_ADVICE)
@@ -49,11 +70,19 @@ class Miscount(NamedTuple):
     def _words(self) -> str:
         asked, extra = self.wrong[0], self.extra[self.wrong[0]]
         when = f", at some counts only: {listed(self.wrong)}" * (0 in self.extra.values())
-        words = f"takes one step too {'many' if extra > 0 else 'few'} ({asked + extra} for {asked}"
+        amount = "one step" if abs(extra) == 1 else "two steps"
+        words = f"takes {amount} too {'many' if extra > 0 else 'few'} ({asked + extra} for {asked}"
         if self.is_stretched:
             words = f"ends a step too {'late' if extra > 0 else 'early'} (its {asked} steps are "
             words += f"t_end/{asked - extra} long"
         return f"the solver {words}{when})"
+
+
+def awkward_counts(span: float) -> list[int]:
+    """With one that a solver's own int(t_end / h) gets wrong, and one for ceil()."""
+    under = [n for n in _SEARCHED_COUNTS if span / (span / n) < n]
+    over = [n for n in _SEARCHED_COUNTS if span / (span / n) > n]
+    return sorted({*_COUNTS, *under[:1], *over[:1]})
 
 
 def count_steps(stepper: Stepper, counts: Sequence[int]) -> Miscount | None:
@@ -70,11 +99,7 @@ def count_steps(stepper: Stepper, counts: Sequence[int]) -> Miscount | None:
         if not np.linalg.norm(moved - share * shift) < STRAIGHT * np.linalg.norm(shift):
             return None
         beyond[n] = n * (share - 1)
-    extra = {n: max(-1, min(1, round(steps))) for n, steps in beyond.items()}
-    for found in (Miscount(extra), Miscount(extra, is_stretched=True)):
-        if all(abs(beyond[n] - found.overshoot(n, extra[n])) < _WHOLE for n in beyond):
-            return found
-    return None
+    return Miscount.of(beyond)
 
 
 def ending_in_time(stepper: Stepper, miscount: Miscount) -> Integrate:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterator, Mapping, Sequence
+from functools import reduce
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, NamedTuple
 
@@ -33,6 +34,7 @@ class Scaling(NamedTuple):
     factor: float = 1.0
     name: str = ""
     nodes: frozenset[int] = frozenset()  # by id
+    axis: str = ""  # the nodes are Laplacians, and only their part along this axis changes
 
 
 UNSCALED = Scaling()
@@ -158,7 +160,8 @@ class Scope:
 
     def node(self, formula: Formula, node: Node) -> Vector:
         value = self._unscaled(formula, node)
-        return [x * self.scaling.factor for x in value] if id(node) in self.scaling.nodes else value
+        is_scaled = id(node) in self.scaling.nodes and not self.scaling.axis
+        return [x * self.scaling.factor for x in value] if is_scaled else value
 
     def _unscaled(self, formula: Formula, node: Node) -> Vector:
         if node.kind == "number":
@@ -211,8 +214,10 @@ class Scope:
                 f"{formula.pointing_at(node)}"
             )
         if node.text == "laplacian":
-            along = (self.values[name][0] for name in axes)
-            return total(derivative(derivative(value, axis), axis) for axis in along)
+            parts = {name: reduce(derivative, self.values[name] * 2, value) for name in axes}
+            if id(node) in self.scaling.nodes and self.scaling.axis:
+                parts[self.scaling.axis] *= self.scaling.factor
+            return total(parts.values())
         for name in names:
             value = derivative(value, self.values[name][0])
         return value

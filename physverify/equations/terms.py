@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from ..checks import INCONCLUSIVE, Result
-from ..mathematics.formula import Formula, Node
+from ..mathematics.formula import Formula, Node, walk
 from ..phrases import listed
 from .system import Scaling, System
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 # Where several suspects change the equations alike, the first of these is named.
 TERM, SHARED_PARAMETER, INNER_TERM, REPEATED_TERM, PARAMETER, WHOLE_SIDE, ARGUMENT = range(7)
+ONE_AXIS = 7
 _IDLE = 1e-14  # of the largest term in its equation: round-off
 
 
@@ -25,9 +26,12 @@ class Term(NamedTuple):
     formula: Formula
     node: Node
     sign: str = ""
+    axis: str = ""  # for a Laplacian's part along one
 
     @property
     def text(self) -> str:
+        if self.axis:
+            return f"diff({self.formula.source(self.node.args[0])}, {self.axis}, 2)"
         return self.sign + self.formula.source(self.node)
 
     def holds(self, other: Term) -> bool:
@@ -42,7 +46,9 @@ class Suspect(NamedTuple):
 
     def times(self, factor: float) -> Scaling:
         nodes = () if self.name else (id(term.node) for term in self.terms)
-        return Scaling(factor, self.name, frozenset(nodes))
+        return Scaling(
+            factor, self.name, frozenset(nodes), self.terms[0].axis if self.terms else ""
+        )
 
     @property
     def is_nonlinear(self) -> bool:
@@ -80,7 +86,7 @@ class Suspect(NamedTuple):
 
 
 # A solver may also add the source with a factor, as when it divides it by a mass.
-SOURCE = Suspect(ARGUMENT + 1, (), "source ")  # no name in a formula ends in a blank
+SOURCE = Suspect(ONE_AXIS + 1, (), "source ")  # no name in a formula ends in a blank
 
 
 def source_factor(scaling: Scaling) -> float:
@@ -103,6 +109,15 @@ def suspects(system: System) -> list[Suspect]:
         if rank <= INNER_TERM and term.node.args:
             alike.setdefault("".join(term.text.split()).lstrip("-"), []).append(term)
     found += [Suspect(REPEATED_TERM, tuple(terms)) for terms in alike.values() if terms[1:]]
+    found += [
+        Suspect(ONE_AXIS, (Term(name, formula, node, axis=axis),))
+        for name, parts in (system.equations | system.definitions).items()
+        for formula, _ in parts
+        for node in walk(formula.root)
+        if node.kind == "call" and node.text == "laplacian"
+        for axis in system.variables
+        if axis != "t"
+    ]
     found += [
         Suspect(SHARED_PARAMETER if terms[1:] else PARAMETER, tuple(terms), name)
         for name, terms in places.items()

@@ -27,7 +27,7 @@ _STAGES = 7
 # Each pass bounds the difference between one step and two half steps, and keeps the half steps,
 # which are up to 2^12 times better. The difference between two passes is the error estimate.
 _PASS_TOLERANCES = (1e-10, 1e-11, 1e-13)
-_GOOD_ENOUGH = 1e-13
+_GOOD_ENOUGH, _LOST = 1e-13, 0.1  # a further pass would not help
 _MAX_ITERATIONS = 30
 _CHEAP_JACOBIAN = 20  # unknowns; up to here Newton's method pays even without stiffness
 _MAX_JACOBIAN = 1500  # unknowns; past this, the dense matrices cost more than small steps
@@ -38,6 +38,10 @@ _MAX_FORCED_STEPS = 200  # taken at the shortest step, as at a jump in the forci
 
 class NoReference(Exception):
     """The equations could not be solved; the message says where it ended."""
+
+
+class OutOfTime(NoReference):
+    pass
 
 
 class Reference(NamedTuple):
@@ -70,7 +74,8 @@ def solve(
             times, states = integrator.times, integrator.states
             at = cache(partial(integrator.between, times, states))
             reference = Reference(final, size, np.abs(final - previous), times, at)
-            if np.all(reference.error <= _GOOD_ENOUGH * size):
+            is_lost = reference.error.max() > _LOST * size.max()
+            if is_lost or np.all(reference.error <= _GOOD_ENOUGH * size):
                 break
             previous = final
     assert reference is not None
@@ -114,7 +119,8 @@ class _Integrator:
         self, tolerance: float, min_steps: int, known_size: Array | None
     ) -> tuple[Array, Array]:
         """One adaptive pass: the final state and each component's size."""
-        longest = self.t_end / min_steps
+        # No round number: a jump that a step ends on can look the same to both of its halves.
+        longest = self.t_end / (min_steps - 0.0314159)
         t, y, h = 0.0, self.y0, longest
         self.size = np.abs(y) if known_size is None else known_size
         size, noise = np.abs(y), np.zeros_like(y)
@@ -123,7 +129,7 @@ class _Integrator:
         whole = None
         while abs(self.t_end - t) > 4 * DOUBLE * abs(self.t_end):
             if time.monotonic() > self.deadline:
-                raise NoReference(f"time ran out at t = {t:.6g}")
+                raise OutOfTime(f"time ran out at t = {t:.6g}")
             if abs(h) > abs(self.t_end - t) * (1 - 1e-9):
                 h = self.t_end - t
             whole = self.step(t, y, h) if whole is None else whole

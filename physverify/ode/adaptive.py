@@ -32,6 +32,7 @@ _SLOWEST, _SLOWEST_OF_FIRST_ORDER = 0.55, 0.4
 _JUDGED_LEVELS = 4
 _MOST_CALLS = 20_000  # a run with more is the last; a solver that lost its order needs millions
 _WORK_RANGE, _SHARE_OF_ORDER = 8, 0.7
+_USUAL_SPEED = 30  # times its size that a solution may move in a run
 _SAMPLED_ROWS = 12
 
 
@@ -83,10 +84,10 @@ class Adaptive:
     def between_steps(self) -> Iterator[OrderResult]:
         if any(output.between is None for output in self.outputs.values()):
             return
-        exact = np.array([self.case.solution(share * self.case.span) for share in BETWEEN_STEPS])
+        times = BETWEEN_STEPS * self.case.span
         tightest = self.outputs[min(self.outputs)]
         result = self._judged(
-            lambda output: np.abs(output.between - exact).max(axis=0),
+            lambda output: self._errors(times, np.asarray(output.between)),
             self.scales,
             self.solver.spec.names,
             allowed=_SLACK * float(np.max(self._step_errors(tightest) / self.scales)),
@@ -106,12 +107,23 @@ class Adaptive:
         if self.case.y0.dtype.kind != "c":
             states.require_real(rows, epsilon_of(rows.dtype))
         picked = np.unique(np.linspace(0, len(rows) - 1, _SAMPLED_ROWS).astype(int))[:-1]
-        pairs = [] if times is None else [(rows[k], float(times[k])) for k in picked]
-        pairs.append(
-            (rows[-1] + np.where(np.isfinite(rows).all(axis=0), 0, np.nan), self.case.span)
+        final = rows[-1] + np.where(np.isfinite(rows).all(axis=0), 0, np.nan)
+        errors: Array = np.abs(final - self.case.solution(self.case.span))
+        return (
+            errors
+            if times is None
+            else np.maximum(errors, self._errors(times[picked], rows[picked]))
         )
-        errors: Array = np.abs([row - self.case.solution(t) for row, t in pairs]).max(axis=0)
-        return errors
+
+    def _errors(self, times: Array, rows: Array) -> Array:
+        """Less where the solution moves fast: in a relaxation's jump, any lag is a large error."""
+        case, errors = self.case, [np.zeros(self.scales.size)]
+        for t, row in zip(times.tolist(), rows, strict=True):
+            exact = case.solution(t)
+            slope = self.solver.rhs.at(case.start + t, exact) + case.source(t)
+            haste = np.max(np.abs(slope) / self.scales) * case.span / _USUAL_SPEED
+            errors.append(np.abs(row - exact) / max(1, haste))
+        return np.asarray(np.max(errors, axis=0))
 
     def _judged(
         self,

@@ -6,19 +6,17 @@ from collections.abc import Iterator
 
 from ..checkers.exact_study import exact_study
 from ..checkers.trial import Integrate, own_scales
-from ..checks import INCONCLUSIVE, PASS, Result
+from ..checks import INCONCLUSIVE, Result
 from ..diagnosis import stages
 from ..diagnosis.retiming import exact_on_a_line
 from ..diagnosis.stepper import Stepper
-from ..diagnosis.steps import count_steps
-from ..phrases import listed, on_first_line
+from ..diagnosis.steps import awkward_counts, count_steps
+from ..phrases import on_first_line
 from .manufactured import line, manufactured
 from .problem import Case, Problem
 from .solver import Solver
 from .stepped import Stepped
 
-_COUNTS = (14, 15, 23, 30)
-_SEARCHED_COUNTS = range(10, 400)
 _PATCH_FLOOR = 1e-11
 _ITERATED_FLOOR = 1e-7
 
@@ -38,17 +36,10 @@ def steps(problem: Problem, runs: Stepped) -> Iterator[Result]:
     spec, span = problem.spec, problem.span
     if not spec.takes_span:
         return
-    # A solver that works out its own count meets these with int() and with ceil().
-    under = [n for n in _SEARCHED_COUNTS if span / (span / n) < n]
-    over = [n for n in _SEARCHED_COUNTS if span / (span / n) > n]
-    counts = spec.fields.get("ns") or sorted({*_COUNTS, *under[:1], *over[:1]})
+    counts = spec.fields.get("ns") or awkward_counts(span)
     for case in (problem.free(span), runs.case):
         if miscount := count_steps(stepper_for(problem, runs.solver, case), counts):
-            message = f"reaches t_end in the steps asked for: {listed(counts)}"
-            result = Result(PASS, message, reason="time-grid-holds")
-            result = miscount.stop().result if miscount.wrong else result
-            result.family = "steps"
-            yield result
+            yield miscount.result()
             return
 
 

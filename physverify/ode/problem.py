@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ..checkers.solving import solve_reference
+from ..checkers.trial import own_scales
 from ..checks import BadField
 from ..equations.system import UNSCALED, Scaling
 from ..mathematics.expressions import branches
 from ..mathematics.program import Program
-from ..mathematics.reference import NoReference, Reference
+from ..mathematics.reference import NoReference, OutOfTime, Reference
 from .spec import TIME, Spec
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 _SHORTER_TRIES = 6
 _PREDICTABLE = 1e-9  # the reference's own error; past this, a solver's is amplified too far
+_AT_REST = 1e-11
 _SAMPLES = 9
 _SETTLED = 12  # time constants; e^-12 of a transient is left, too little to show its rate
 _LAYER = 3  # time constants, in which a transient is resolved and still there
@@ -42,6 +44,30 @@ class Case(NamedTuple):
     def y0(self) -> Array:
         return self.solution(0.0)
 
+    def until(self, span: float) -> Case:
+        return self._replace(
+            span=min(span, self.span), times=self.times[self.times <= span * (1 + 1e-12)]
+        )
+
+    @property
+    def motion(self) -> Array:
+        """How far each component gets from its start, on its own scale."""
+        moved = [
+            self.solution(t) - self.y0
+            for t in (*self.times[:: 1 + self.times.size // 40], self.span)
+        ]
+        return np.asarray(np.abs(moved).max(axis=0) / own_scales(self.size))
+
+    @property
+    def ends_at_start(self) -> bool:
+        """Then a solver that does nothing is right too, and errors in amplitude or phase cancel."""
+        back = np.abs(self.solution(self.span) - self.y0) / own_scales(self.size)
+        return bool(np.all(back <= 0.02 * self.motion + _AT_REST))
+
+    @property
+    def is_at_rest(self) -> bool:
+        return bool(self.motion.max() <= _AT_REST)
+
 
 class Rates(NamedTuple):
     """The largest of the Jacobian's eigenvalues along a solution."""
@@ -56,8 +82,9 @@ class Rates(NamedTuple):
 
 
 class Problem:
-    def __init__(self, spec: Spec, scaling: Scaling = UNSCALED) -> None:
-        self.spec, self.scaling = spec, scaling
+    def __init__(self, spec: Spec, scaling: Scaling = UNSCALED, y0: Array | None = None) -> None:
+        self.spec, self.scaling, self.y0 = spec, scaling, spec.y0 if y0 is None else y0
+        self.blows_up = False
         self.slopes = spec.slopes(scaling)
         self.program = Program([TIME, *spec.state], self.slopes)
         self.span, self.note = spec.span, ""
@@ -82,7 +109,7 @@ class Problem:
 
         for tries_left in reversed(range(_SHORTER_TRIES if spec.takes_span else 1)):
             try:
-                solved = solve_reference(self.rhs(spec.t0), spec.y0, self.span, 4, 0.25, rows)
+                solved = solve_reference(self.rhs(spec.t0), self.y0, self.span, 4, 0.25, rows)
                 largest = np.maximum(solved.size, 1e-6 * solved.size.max())
                 if np.all(solved.error <= _PREDICTABLE * largest) or not tries_left:
                     self.note = why and f"judged up to t = {spec.t0 + self.span:.3g} only, as {why}"
@@ -90,16 +117,20 @@ class Problem:
                 why = why or "the solution is too sensitive to follow further"
             except NoReference as problem:
                 why = why or f"our own solution failed: {problem}"
+                self.blows_up |= not isinstance(problem, OutOfTime)
             self.span /= 4
         raise NoReference(why)
 
     def free(self, span: float) -> Case:
         zero, solved = np.zeros_like(self.spec.y0), self.solved
-        times = np.array([t for t in solved.times if t <= span * (1 + 1e-12)])
-        return Case(self.spec.t0, span, lambda t: zero, solved.at, self.size, times, solved.error)
+        times = np.array(solved.times)
+        whole = Case(
+            self.spec.t0, self.span, lambda t: zero, solved.at, self.size, times, solved.error
+        )
+        return whole.until(span)
 
     def rates(self, case: Case) -> Rates:
-        rhs, scales = self.rhs(case.start), np.where(case.size > 0, case.size, case.size.max() or 1)
+        rhs, scales = self.rhs(case.start), own_scales(case.size)
         values = []
         for t in case.times[np.linspace(0, case.times.size - 1, _SAMPLES).astype(int)]:
             y = case.solution(t)
@@ -149,7 +180,7 @@ class Problem:
             return state
 
         for t in case.times:
-            allowed = 1e-9 * np.where(case.size > 0, case.size, case.size.max()) + 100 * case.error
+            allowed = 1e-9 * own_scales(case.size) + 100 * case.error
             agrees = np.abs(solution(t) - case.solution(t)) <= allowed
             if not agrees.all():
                 k = int(np.argmin(agrees))

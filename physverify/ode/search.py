@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
+from typing import TYPE_CHECKING
 
 from ..checkers.trial import Integrate
 from ..checks import FAIL, Result
@@ -17,8 +18,12 @@ from ..equations.terms import SOURCE, suspects
 from ..mathematics.reference import NoReference
 from .consistency import stepper_for
 from .probes import Probes
+from .problem import Case
 from .stepped import Stepped
 from .suite import Suite
+
+if TYPE_CHECKING:
+    from ..mathematics.reference import Array
 
 _SHORT = 0.4  # of the fastest time constant
 _LINEAR = 0.05  # a miss this small is nearly proportional to the fault
@@ -106,6 +111,11 @@ def _fits(suite: Suite, is_plateau: bool) -> Iterator[list[Fit]]:
         yield factors.fits(candidates, experiment, far)
 
 
+def _from_state(free: Case, y0: Array) -> Case:
+    """For a probe, which needs no solution."""
+    return free._replace(solution=lambda t: y0)
+
+
 def _probes(suite: Suite, stretch: float) -> Probes:
     spec, problem = suite.spec, suite.problem
     free = problem.free(problem.span)
@@ -114,11 +124,12 @@ def _probes(suite: Suite, stretch: float) -> Probes:
     cases = [free] + [t.runs.case for f, t in suite.whole.items() if t.runs and f == "mms"]
     if spec.takes_y0:  # a state on the way keeps any constraint that the solver relies on
         later = (free.solution(share * free.span) for share in (0.23, 0.71))
-        cases += [free._replace(solution=lambda t, y=y: y) for y in later]  # type: ignore[misc]
+        cases += [_from_state(free, y) for y in later]
     if not spec.takes_span:
         return Probes(suite.solver, cases, level)
     cases += [free] * (len(cases) == 1)
     fastest = max(problem.rates(free).fastest, 1 / free.span)
     span = min(free.span, stretch * _SHORT / fastest)
-    cases = [case._replace(span=min(case.span, span * 0.8**k)) for k, case in enumerate(cases)]
+    cases = [case.until(span * 0.8**k) for k, case in enumerate(cases)]
+    cases = [case for case in cases if problem.smooth_until(case) is None] or cases
     return Probes(suite.solver, cases, max(_FEWEST_STEPS, round(level * span / free.span)))

@@ -74,6 +74,9 @@ class Stepped(Trial):
             return fault.result
         precision = self.solver.precision(self.case.size)
         precision = precision._replace(floor=max(precision.floor, keywords.pop("floor", 0)))
+        # An error may be tiny beside a temperature of 300 K, and yet large beside its change.
+        least_motion = np.min(self.case.motion, where=self.case.motion > 1e-9, initial=1.0)
+        precision = precision._replace(doubtful=precision.doubtful * min(1, 1e3 * least_motion))
         if leniently and order > _ROUGHLY_FIRST_ORDER:
             keywords["tol_low"] = order - _ROUGHLY_FIRST_ORDER
         dtype = self.solver.spec.fields.get("dtype")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from .. import clock
 from ..checkers import states
 from ..checkers.trial import own_scales
 from ..checks import EXACT, FAIL, INCONCLUSIVE, BadField, OrderResult, Result
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from ..mathematics.reference import Array
 
 _RESOLVED = 0.3  # h times the fastest decay; longer steps can lower a correct method's order
+_KINK = "before the first kink or jump"
 _LEAST_DRIFT = 1e-8  # a solver that iterates keeps a quantity only to its tolerance
 
 
@@ -73,25 +75,42 @@ class Suite:
     def study(self, family: str) -> OrderResult:
         problem = self.problem
         build = partial(manufactured, problem) if family == "mms" else self._free
-        tried = self.whole[family] = self._over(build, problem.span, may_relax=True)
+        tried = self.whole[family] = self._over(build(problem.span), may_relax=True)
         if tried.runs and tried.result.status != FAIL:
             tried = self._with_early_part(build, tried, tried.runs.case)
         self.deciding[family] = tried
         result = tried.result
-        result.family = family
-        result.message += f"\n{problem.note}" if problem.note and family != "mms" else ""
+        if family != "mms" and problem.note:
+            result.message += f"\n{problem.note}"
+            result = self._to_the_end(self.whole[family].runs) or result
         if family == "mms" and result.status == FAIL and not self.solver.calls:
             result.message = f"the solver never calls source or f\n{result.message}"
-            result.advice = (
-                "Add source(t) to dy/dt; or, if it has no such hook, take it out of args."
-            )
+            result.advice = "Add source(t) to dy/dt; or, if there is no hook, take it out of args."
+        result.family = family
         return result
+
+    def _to_the_end(self, runs: Stepped | Adaptive | None) -> OrderResult | None:
+        """A failure, if the solver does not even stay finite where we cannot follow it."""
+        spec, problem = self.spec, self.problem
+        if runs is None or problem.blows_up or problem.scaling != UNSCALED:
+            return None
+        level: float = 1e-6
+        if isinstance(runs, Stepped):
+            level = runs.levels[-2] * round(spec.span / problem.span)
+            if runs.runs[runs.levels[-2]].seconds * spec.span / problem.span > clock.left() / 4:
+                return None
+        with np.errstate(all="ignore"):
+            output = self.solver.run(spec.t0, runs.case.source, spec.y0, spec.span, level)
+        if np.isfinite(output.states).all():
+            return None
+        message = "the state at t_end is not finite (NaN or infinity)"
+        return OrderResult(FAIL, message, reason="non-finite")
 
     def _free(self, span: float) -> Case:
         return self.problem.with_exact(self.problem.free(span))
 
-    def _over(self, build: Callable[[float], Case | None], span: float, may_relax: bool) -> Tried:
-        case, order = build(span), self.spec.order
+    def _over(self, case: Case | None, may_relax: bool = False) -> Tried:
+        order = self.spec.order
         if case is None:
             message = "the equations are not finite near y0, so no solution could be manufactured"
             advice = "Start further from where they are undefined."
@@ -115,35 +134,53 @@ class Suite:
     def _with_early_part(
         self, build: Callable[[float], Case | None], whole: Tried, case: Case
     ) -> Tried:
-        """Stiffness and kinks lower the order of a correct method, and a transient dies unseen.
+        """Stiffness and kinks lower a correct order; transients and periods leave no trace.
 
-        So the order is judged over a span that is short enough to be free of all three.
+        So the order is also judged over a span that is short enough to be free of them.
         """
         problem, result = self.problem, whole.result
-        smooth, layer = problem.smooth_until(case), problem.layer(case, problem.rates(case))
-        span = min((each for each in (smooth, layer) if each is not None), default=None)
-        if span is None or (self.spec.is_adaptive and span is smooth):
+        spans = {
+            _KINK: None if self.spec.is_adaptive else problem.smooth_until(case),
+            "in the fastest transient": problem.layer(case, problem.rates(case)),
+            "before the solution is back at its start": case.span * 0.618
+            if case.ends_at_start
+            else None,
+        }
+        span, why = min(((s, why) for why, s in spans.items() if s is not None), default=(0, ""))
+        if not why:
             return whole
-        why = "before the first kink or jump" if span is smooth else "in the fastest transient"
         falls_short = whole.is_lenient and not result.fitted >= result.expected - 0.3
-        if not (span and self.spec.takes_span):
-            if falls_short and result.status != EXACT:
-                result.status, result.reason = INCONCLUSIVE, "order-unmeasured"
-                result.supports_claim = True
-                result.message = f"it converges, but the order shows only {why}\n{result.message}"
-                result.advice = (
-                    "Let the solver take t_end, and start where the equations are smooth."
-                )
+        early_case = build(span) if span and self.spec.takes_span else None
+        if (
+            why == _KINK
+            and not case.is_manufactured
+            and (not span or (early_case and early_case.is_at_rest))
+        ):
+            early_case = self._from_later_state(case)
+        if early_case is None or early_case.is_at_rest:
+            # The manufactured solution shows the order, where there is one.
+            is_covered = self.spec.has_hook and not case.is_manufactured
+            is_empty = case.ends_at_start and (result.status == EXACT or case.is_at_rest)
+            if not is_covered and (is_empty or (falls_short and result.status != EXACT)):
+                _unmeasured(result, is_empty, why)
             return whole
-        early = self._over(build, span, may_relax=False)
+        early = self._over(early_case)
         converges = result.ok or (whole.is_lenient and result.supports_claim) or result.fitted > 0.6
         if early.result.status == FAIL or (converges and (falls_short or not result.ok)):
-            seen = f"order {result.fitted:.2f}" if math.isfinite(result.fitted) else "no error"
+            seen = f"order {result.fitted:.2f}" if math.isfinite(result.fitted) else "no order"
             early.result.message += (
-                f"\njudged over a time of {span:.2g}, {why}; the whole run shows {seen}"
+                f"\njudged over a time of {early_case.span:.2g}, {why}; the whole run shows {seen}"
             )
             return early
         return whole
+
+    def _from_later_state(self, case: Case) -> Case | None:
+        """For a start that is on a jump, or at rest until one."""
+        if not (self.spec.takes_y0 and self.spec.takes_span):
+            return None
+        other = Problem(self.spec, self.problem.scaling, case.solution(0.71 * case.span))
+        span = other.smooth_until(other.free(other.span))
+        return None if span == 0 else other.free(span or other.span)
 
     def _quantity(self, name: str) -> tuple[Callable[[Array], Array], Array, Array]:
         """Of the final state; with its first value and its size. The equations must conserve it."""
@@ -184,6 +221,21 @@ class Suite:
                 for case in cases or [self.problem.free(self.problem.span)]
                 for t in case.times[:: 1 + case.times.size // 100]
             ]
+        )
+
+
+def _unmeasured(result: OrderResult, is_empty: bool, why: str) -> None:
+    result.status, result.reason = INCONCLUSIVE, "order-unmeasured"
+    result.supports_claim = not is_empty
+    if is_empty:
+        result.message = (
+            "the solution ends where it starts, so a solver that did nothing would pass"
+        )
+        result.advice = "Start away from equilibrium, and end between two periods."
+    else:
+        result.message = f"it converges, but the order shows only {why}\n{result.message}"
+        result.advice = (
+            "Let the solver take y0 and t_end, and start where the equations are smooth."
         )
 
 

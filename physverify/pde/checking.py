@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import contextlib
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from ..checks import EXACT, FAIL, INCONCLUSIVE, OrderResult, Result
 from ..diagnosis.causes import explain
+from ..diagnosis.steps import Miscount, awkward_counts
 from ..equations.calling import Call
 from ..equations.terms import coverage
 from ..mathematics.slopes import Level, orders_of
@@ -21,6 +23,15 @@ from .problem import Problem
 from .spec import UNKNOWN
 
 _SHORTER_STEPS = 16
+_INSTANT = 2.0**-26  # of the span; a power of two, so that the steps round in the same way
+_SUSPECTS = "No cause is confirmed; the usual suspects are "
+_ADVICE = {
+    "order-too-low": f"{_SUSPECTS}a low-order boundary or stencil, a grid spacing or position "
+    "that is off by a cell, a time step that shrinks too slowly, and, if the order keeps falling, "
+    "a coefficient that is slightly off.",
+    "error-grows": f"{_SUSPECTS}an unstable scheme, a missing or extra factor of h, and, if the "
+    "error levels off, a coefficient that is slightly off.",
+}
 
 
 class Spec(specs.Spec):
@@ -39,11 +50,11 @@ def check(spec: Spec, call: Call) -> list[Result]:
     grids = Grids(
         Problem(spec, chosen(spec, is_linear_in_time=True)) if is_linear else problem, call
     )
-    results: list[Result] = [_described(grids.judged(spec.levels, spec.order), grids)]
+    results: list[Result] = [_described(grids.judged(spec.levels), grids)]
     steps = None
     if spec.takes_steps and grids.runs:
         steps, in_time = _in_time(problem, grids)
-        results.append(in_time)
+        results += [in_time, *_step_count(problem, call)]
     given = spec.given(problem.solution)
     results += coverage(spec.system, lambda s: problem.sampled(spec.system.slopes(given, s)))
     if any(result.status == FAIL for result in results) and grids.runs:
@@ -76,7 +87,8 @@ def _described(result: OrderResult, grids: Grids) -> OrderResult:
         worst = finest.points[:, np.argmax(np.abs(error[k]))]
         place = listed(f"{axis.name} = {x:.4g}" for axis, x in zip(spec.axes, worst, strict=True))
         result.message += f"\nlargest at {place}; orders in the {other} norm: "
-        result.message += listed(f"{order:z.2f}" for order in orders)
+        result.message += listed(f"{order:z.2f}".replace("nan", "n/a") for order in orders)
+    result.advice = _ADVICE.get(result.reason, result.advice).replace("levels.", "levels under ns.")
     if spec.args.is_command and result.status == FAIL:
         result.advice += " If the spec has changed, build in what physverify source now prints."
     unknown = [
@@ -100,11 +112,11 @@ def _is_transposed(grids: Grids, level: int, field: int) -> bool:
 
 def _in_time(problem: Problem, grids: Grids) -> tuple[TimeSteps, OrderResult]:
     """On the coarsest grid, which allows an explicit method the longest steps."""
-    spec, n = problem.spec, grids.spec.levels[0]
+    n = grids.spec.levels[0]
 
     def study(first: int) -> tuple[TimeSteps, OrderResult]:
         steps = TimeSteps(problem, grids.call, n)
-        return steps, steps.judged([first * 2**k for k in range(4)], spec.time_order)
+        return steps, steps.judged([first * 2**k for k in range(4)])
 
     steps, result = study(grids.steps[n])
     # Steps that are long for the grid's fastest mode lower the order of a correct method.
@@ -121,3 +133,24 @@ def _in_time(problem: Problem, grids: Grids) -> tuple[TimeSteps, OrderResult]:
         result.advice = "If the solver chooses its own steps, take n_steps or dt out of args."
     result.family, result.evidence["axis"] = "time", "dt"
     return steps, result
+
+
+def _step_count(problem: Problem, call: Call) -> Iterator[Result]:
+    """A miscount leaves a first order as it is. In an instant, a push shows how long it acted."""
+    spec = problem.spec
+    if not (spec.args.take("source") and (spec.takes_span or spec.args.take("dt"))):
+        return
+    runs, beyond = Grids(problem, call, spec.span * _INSTANT), {}
+    source, push = runs.callbacks["source"], 1e-3 * runs.scales
+
+    def pushed(*where: Any) -> Any:
+        plain = source(*where)
+        return (plain.T + (push if push[1:].size else push[0]) / runs.span).T
+
+    with contextlib.suppress(Exception):  # the spec never promised that such a run works
+        for steps in awkward_counts(spec.span):
+            moved, plain = (runs.solved(spec.levels[1], steps, each) for each in (pushed, source))
+            shares = np.median((moved.values - plain.values).real, axis=1) / push
+            beyond[steps] = steps * (float(shares.max()) - 1)
+        if miscount := Miscount.of(beyond):
+            yield miscount.result()

@@ -109,6 +109,9 @@ def read(returned: Any, spec: Spec) -> Fields:
         raise BadField(
             f"the solver's points have {spans}; correct this, or what it returns", "domain"
         )
+    if not (np.abs(shares - 0.5) < 0.49).all(axis=0).any():
+        message = "the solver returned no value inside the domain"
+        raise BadOutput("wrong-shape", message, "Return the whole grid, not only its ends.")
     epsilon = max(epsilon_of(field.dtype) for field in fields)
     return Fields(where[:, inside], values[:, inside], epsilon, grid if inside.all() else ())
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import time
+from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import pairwise
@@ -47,12 +48,21 @@ class Runs(Levels):
             for role in ("source", "initial", "boundary", "gradient")
             if self.spec.args.take(role)
         }
-        self.precision = self.spec.precision
+        self.precision, self.order = self.spec.precision, self.spec.order
+        self.results: dict[int, tuple[Fields, Array]] = {}  # with their errors
         # For a diagnosis: stands between us and one run, and gives the time to compare at.
         self.through: Callable[[Callable[[Any], Fields]], tuple[Fields, float]] | None = None
 
     def name(self, component: int) -> str:
         return self.spec.names[component] if self.spec.names[1:] else ""
+
+    @abstractmethod
+    def on(self, problem: Problem) -> Runs:
+        """The same study of another problem."""
+
+    def relative_error(self, level: int) -> float:
+        error = float(np.max(self.runs[level].errors / self.scales))
+        return error if error < math.inf else math.inf
 
     def solved(self, n: int, steps: int | None, source: Any = None) -> Fields:
         values = {**self.callbacks, "n": n, "t_end": self.span, "n_steps": steps}
@@ -87,15 +97,15 @@ class Runs(Levels):
                 "l2": unit * np.sqrt(np.abs(error / unit[:, None]) ** 2 @ result.weights),
             }
 
-    def judged(self, levels: Sequence[int], order: float, floor: float = 0.0) -> OrderResult:
+    def judged(self, levels: Sequence[int]) -> OrderResult:
         try:
             for level in [level for level in levels if level not in self.runs]:
                 self.add(level)
         except states.BadOutput as fault:
             return fault.result
-        floor, dtype = max(floor, self.precision.floor), self.spec.fields.get("dtype")
+        floor, dtype = self.precision.floor, self.spec.fields.get("dtype")
         return self.precision.allowed_for(
-            order_study(self, levels, order, floor=floor, dtype=dtype)
+            order_study(self, levels, self.order, floor=floor, dtype=dtype)
         )
 
 
@@ -106,10 +116,14 @@ class Grids(Runs):
 
     def __init__(self, problem: Problem, call: Call, span: float | None = None) -> None:
         super().__init__(problem, call, span)
-        self.results: dict[int, tuple[Fields, Array]] = {}  # with their errors
         self.steps: dict[int, int] = {}
         self.spacings: dict[int, float] = {}
         self.is_free = np.array(list(map(problem.has_free_level, self.spec.names)))
+
+    def on(self, problem: Problem, span: float | None = None) -> Grids:
+        other = Grids(problem, self.call, span or self.span)
+        other.steps = dict(self.steps)
+        return other
 
     def h(self, level: int) -> float:
         """A solver may return the same few points at every level."""
@@ -174,10 +188,6 @@ class Grids(Runs):
         self.steps |= {level: steps} if steps else {}
         return self.relative_error(level)
 
-    def relative_error(self, level: int) -> float:
-        error = float(np.max(self.runs[level].errors / self.scales))
-        return error if error < math.inf else math.inf
-
     def _add_with_enough_steps(self, level: int) -> None:
         """Double them while that cures a blow-up, or takes much of an error that is too large."""
         spec, coarser = self.spec, max((n for n in self.steps if n < level), default=None)
@@ -216,8 +226,11 @@ class TimeSteps(Runs):
 
     def __init__(self, problem: Problem, call: Call, n: int) -> None:
         super().__init__(problem, call)
-        self.n = n
-        self.results: dict[int, Fields] = {}
+        self.n, self.order = n, self.spec.time_order
+        self.solutions: dict[int, Fields] = {}
+
+    def on(self, problem: Problem) -> TimeSteps:
+        return TimeSteps(problem, self.call, self.n)
 
     def h(self, level: int) -> float:
         return self.span / level
@@ -228,10 +241,11 @@ class TimeSteps(Runs):
 
     def add(self, level: int) -> None:
         began = time.monotonic()
-        for steps in {level, 2 * level} - self.results.keys():
+        for steps in {level, 2 * level} - self.solutions.keys():
             solve = partial(self.solved, self.n, steps)
-            self.results[steps] = solve() if self.through is None else self.through(solve)[0]
-        coarse, fine = self.results[level], self.results[2 * level]
+            self.solutions[steps] = solve() if self.through is None else self.through(solve)[0]
+        coarse, fine = self.solutions[level], self.solutions[2 * level]
         with np.errstate(all="ignore"):
             difference = coarse.values - fine.values
+        self.results[level] = coarse, difference
         self.runs[level] = self.measured(coarse, difference, time.monotonic() - began)

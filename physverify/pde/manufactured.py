@@ -48,12 +48,14 @@ def flattened(spec: Spec, solution: Solution, walls: Collection[Wall], to_zero: 
     for place, name in enumerate(spec.names):
         for index, side in walls:
             axis, end = spec.axes[index], spec.ends[name][index][side]
-            usual = _built_in_level(spec, name) or number(
-                _mean(place) * spec.scales[name] * (not to_zero)
-            )
-            level = number(end) if isinstance(end, float) else usual
-            share = axis.share(axis.symbol)
-            angle = math.pi * share if axis.is_periodic else math.pi / 2 * (share - side)
+            is_both = axis.is_periodic or (index, 1 - side) in walls
+            if is_both and side:
+                continue
+            usual = number(_mean(place) * spec.scales[name] * (not to_zero))
+            level = _built_in_level(spec, name) or usual
+            level = number(end) if isinstance(end, float) and not is_both else level
+            # It reaches 1, so that a fault inside keeps its size.
+            angle = math.pi * (axis.share(axis.symbol) - side) / (1 if is_both else 2)
             flat[name] = level + (flat[name] - level) * apply("sin", angle) ** power
     return _with_velocities(spec, flat)
 

@@ -21,14 +21,17 @@ from ..mathematics.richardson import limit_and_doubt
 from ..mathematics.slopes import Level, order_between
 from .fields import Fields
 from .grids import Grids, Runs, TimeSteps
-from .manufactured import Solution, Wall, chosen, flattened
+from .manufactured import Wall, chosen, flattened
 from .problem import Problem
+from .spec import Spec
 
 if TYPE_CHECKING:
     from ..mathematics.reference import Array
 
 _NEARLY_LINEAR = 0.5  # an error above this share of the solution says little of its cause
 _SHARP = 1000  # a miss this many times its noise gives the factor to three digits
+_ROUGH = 4e-3  # a whole number of time steps, or an irregular mesh, makes errors no smooth series
+_FINE = 3e-6  # so does noise as small as this, where the factor is near 1
 _SHORTER, _SHORTER_TRIES = 8, 5
 _WALL_ADVICE = (
     "Check that condition: its sign, its time, where the wall lies, and the order of its stencil. "
@@ -43,26 +46,19 @@ def search(grids: Grids, steps: TimeSteps | None, results: Sequence[Result]) -> 
         for k, result in enumerate(results[:2])
         if result.status == FAIL and "scale" in result.evidence
     ]
-    if not spec.args.take("source") or not failed:
+    if not spec.args.take("source") or not failed or any(each.diagnosis for each in results):
         return
     found = list(_factor(grids)) if failed[0] == 0 else []
     for index in [] if found or spec.is_steady else failed:
         if not ends_elsewhere(results[index]):
             found += _timing(index, steps if index and steps else grids, grids)
-    if not found and failed[0] == 0:
-        found += _boundary(grids, ends_elsewhere(results[0]))
+    if not found:
+        runs = steps if failed[0] and steps else grids
+        found += _boundary(failed[0], runs, ends_elsewhere(results[failed[0]]))
     yield from found
 
 
-def _again(
-    grids: Grids, solution: Solution, scaling: Scaling = UNSCALED, span: float | None = None
-) -> Grids:
-    other = Grids(Problem(grids.spec, solution, scaling), grids.call, span or grids.span)
-    other.steps = dict(grids.steps)
-    return other
-
-
-def _ran(grids: Grids, levels: Sequence[int]) -> bool:
+def _ran(grids: Runs, levels: Sequence[int]) -> bool:
     with contextlib.suppress(Exception):  # the solver may fail on a problem that it never had
         for level in [level for level in levels if level not in grids.runs]:
             grids.add(level)
@@ -70,15 +66,15 @@ def _ran(grids: Grids, levels: Sequence[int]) -> bool:
     return False
 
 
-def _miss(grids: Grids, levels: Sequence[int]) -> Miss:
+def _miss(grids: Runs, levels: Sequence[int]) -> Miss:
     """The error at h = 0, and how much that changes with the levels that it is taken from."""
     if not _ran(grids, levels):
         return Miss(np.full(2, math.nan), math.inf)
     errors = np.array([_scaled(grids, grids.runs[n].final_difference) for n in levels])
-    return Miss(*limit_and_doubt(list(map(grids.h, levels)), errors, grids.spec.order))
+    return Miss(*limit_and_doubt(list(map(grids.h, levels)), errors, grids.order))
 
 
-def _scaled(grids: Grids, moments: Array) -> Array:
+def _scaled(grids: Runs, moments: Array) -> Array:
     return np.ravel(moments.reshape(-1, grids.scales.size) / grids.scales)
 
 
@@ -86,20 +82,22 @@ def _factor(grids: Grids) -> Iterator[Cause]:
     spec, solution, levels = grids.spec, grids.problem.solution, sorted(grids.runs)[-4:]
     if len(levels) < 3:
         return
-    given = spec.levels[-4:]
-    if len(given) == 4 and (miss := _miss(grids, given)).size > _SHARP * miss.noise:
-        levels = given  # they cost less than those that were added
+    for start in range(len(grids.runs) - 4):  # the cheapest levels that are sharp enough
+        miss = _miss(grids, window := sorted(grids.runs)[start : start + 4])
+        if miss.noise < max(miss.size / _SHARP, min(miss.size / 100, _FINE)):
+            levels = window
+            break
     for _ in range(_SHORTER_TRIES * spec.takes_span):  # before a wrong sign has blown up
         if _ran(grids, levels) and max(map(grids.relative_error, levels[1:])) < _NEARLY_LINEAR:
             break
         levels = spec.levels[-4:]
-        grids = _again(grids, solution, span=grids.span / _SHORTER)
+        grids = grids.on(grids.problem, grids.span / _SHORTER)
 
     @cache
     def scaled(scaling: Scaling) -> Grids:
-        return grids if scaling == UNSCALED else _again(grids, solution, scaling)
+        return grids if scaling == UNSCALED else grids.on(Problem(spec, solution, scaling))
 
-    coarse = [n for n in sorted({*spec.levels, *levels}) if n in grids.runs][:2]
+    coarse = levels[:2]
 
     def quick(scaling: Scaling) -> Array:
         if not _ran(runs := scaled(scaling), coarse):
@@ -115,12 +113,12 @@ def _factor(grids: Grids) -> Iterator[Cause]:
             return Result(FAIL)
         if spec.own_solution is None:
             other = chosen(spec, variant=1, is_linear_in_time=spec.takes_steps)
-            left = _miss(_again(grids, other, fit.scaling), levels)
-            if not left.size < max(5 * left.noise, 0.01 * _miss(grids, levels).size):
+            left = _miss(grids.on(Problem(spec, other, fit.scaling)), levels)
+            if not left.size < max(5 * left.noise, 0.02 * _miss(grids, levels).size):
                 return Result(FAIL)
-        return scaled(fit.scaling).judged(levels, spec.order)
+        return scaled(fit.scaling).judged(levels)
 
-    experiment = Experiment(quick, lambda scaling: _miss(scaled(scaling), levels), sources)
+    experiment = Experiment(quick, lambda scaling: _miss(scaled(scaling), levels), sources, _ROUGH)
     candidates = [*suspects(spec.system), SOURCE]
     for far in (False, True):
         fits = factors.fits(candidates, experiment, far)
@@ -131,7 +129,7 @@ def _factor(grids: Grids) -> Iterator[Cause]:
 
 def _timing(index: int, failed: Runs, grids: Grids) -> Iterator[Cause]:
     """A stage at the wrong time, or a step too many or too few, by the calls of the source."""
-    spec, source = failed.spec, failed.callbacks["source"]
+    source = failed.callbacks["source"]
     levels = sorted(failed.runs)[:4]
 
     def schedule_of(solve: Callable[[Any], Fields]) -> tuple[Fields, stages.Schedule | None]:
@@ -144,12 +142,10 @@ def _timing(index: int, failed: Runs, grids: Grids) -> Iterator[Cause]:
         return solve(recorded), stages.schedule_of(times, failed.span)
 
     def rerun(through: Callable[[Callable[[Any], Fields]], tuple[Fields, float]]) -> Result:
-        again: Runs = _again(grids, failed.problem.solution)
-        if isinstance(failed, TimeSteps):
-            again = TimeSteps(failed.problem, failed.call, failed.n)
+        again = failed.on(failed.problem)
         again.through = through
         with contextlib.suppress(Exception):
-            return again.judged(levels, spec.time_order if index else spec.order)
+            return again.judged(levels)
         return Result(FAIL)
 
     n = failed.n if isinstance(failed, TimeSteps) else levels[1]
@@ -184,38 +180,37 @@ def _timing(index: int, failed: Runs, grids: Grids) -> Iterator[Cause]:
             return
 
 
-def _boundary(grids: Grids, is_plateau: bool) -> Iterator[Cause]:
+def _boundary(index: int, failed: Grids | TimeSteps, is_plateau: bool) -> Iterator[Cause]:
     """The fewest walls near which a flat solution takes the fault away."""
-    spec, levels = grids.spec, grids.spec.levels[-4:]
-    if len(levels) < 3 or not _ran(grids, levels):
+    spec, order = failed.spec, failed.order
+    levels = spec.levels[-4:] if isinstance(failed, Grids) else sorted(failed.runs)[:4]
+    if len(levels) < 3 or not _ran(failed, levels):
         return
-    before = _miss(grids, levels)
+    before = _miss(failed, levels)
 
     @cache
-    def flat(walls: tuple[Wall, ...], to_zero: bool) -> Grids:
-        return _again(grids, flattened(spec, grids.problem.solution, walls, to_zero))
-
-    def falls_fast_enough(runs: Grids) -> bool:
-        finest = (Level(runs.h(n), runs.relative_error(n)) for n in levels[-2:])
-        return _ran(runs, levels) and order_between(*finest) >= spec.order - 0.3
+    def flat(walls: tuple[Wall, ...], to_zero: bool) -> Runs:
+        return failed.on(Problem(spec, flattened(spec, failed.problem.solution, walls, to_zero)))
 
     def is_cured(walls: Sequence[Wall], to_zero: bool) -> bool:
-        runs = flat(tuple(sorted(walls)), to_zero)
-        if not falls_fast_enough(runs):
+        if not _ran(runs := flat(tuple(sorted(walls)), to_zero), levels):
             return False
+        coarse, fine = (Level(runs.h(n), runs.relative_error(n)) for n in levels[-2:])
         # A flat solution is harder, and its own error could hide a fault that is still there.
         after = _miss(runs, levels)
-        if after.size > max(10 * after.noise, 1e-3 * before.size):
-            return False
-        is_smaller = runs.relative_error(levels[-1]) < 0.3 * grids.relative_error(levels[-1])
-        return after.size < 0.2 * before.size or is_smaller
+        is_smaller = fine.error < 0.3 * failed.relative_error(levels[-1])
+        return (
+            order_between(coarse, fine) >= order - 0.3
+            and after.size <= max(10 * after.noise, 1e-3 * before.size)
+            and (after.size < 0.2 * before.size or is_smaller)
+        )
 
-    result, error = grids.results[levels[-1]]
+    result, error = failed.results[levels[-1]]
 
     def error_near(wall: Wall) -> float:
         share = spec.axes[wall[0]].share(result.points[wall[0]])
         near = np.abs(share - wall[1]) <= np.abs(share - wall[1]).min() + 0.05
-        return float(np.nan_to_num(np.abs(error[:, near] / grids.scales[:, None]).mean(), nan=0.0))
+        return float(np.nan_to_num(np.abs(error[:, near] / failed.scales[:, None]).mean(), nan=0.0))
 
     every = [(k, side) for k, axis in enumerate(spec.axes) for side in range(2 - axis.is_periodic)]
     every.sort(key=error_near)
@@ -224,13 +219,13 @@ def _boundary(grids: Grids, is_plateau: bool) -> Iterator[Cause]:
         for wall in walls if walls[1:] else ():
             rest = [other for other in walls if other != wall]
             walls = rest if rest and is_cured(rest, to_zero) else walls
-        if walls and (rerun := flat(tuple(sorted(walls)), to_zero).judged(levels, spec.order)).ok:
-            yield _at_walls(grids, sorted(walls), rerun)
+        if walls and (rerun := flat(tuple(sorted(walls)), to_zero).judged(levels)).ok:
+            yield _at_walls(index, spec, sorted(walls), rerun)
             return
 
 
-def _at_walls(grids: Grids, walls: Sequence[Wall], rerun: Result) -> Cause:
-    axes = [(grids.spec.axes[index], side) for index, side in walls]
+def _at_walls(failure: int, spec: Spec, walls: Sequence[Wall], rerun: Result) -> Cause:
+    axes = [(spec.axes[index], side) for index, side in walls]
     places = [a.name if a.is_periodic else f"{a.name} = {a.written[side]}" for a, side in axes]
     words = (
         f"where `{place}` wraps around" if axis.is_periodic else f"at the boundary `{place}`"
@@ -238,5 +233,5 @@ def _at_walls(grids: Grids, walls: Sequence[Wall], rerun: Result) -> Cause:
     )
     entries = [{"kind": "boundary", "where": place} for place in places]
     remedy = "with a solution that is flat there"
-    cause = confirmed(0, f"the fault is {' and '.join(words)}", remedy, rerun, entries)
+    cause = confirmed(failure, f"the fault is {' and '.join(words)}", remedy, rerun, entries)
     return cause._replace(advice=_WALL_ADVICE)
