@@ -1,6 +1,6 @@
 """Score how often a seeded fault in a solver is caught, and how often its cause is named.
 
-    python benchmarks/diagnosis.py [--cases DIR] [NAME...]
+    python benchmarks/diagnosis.py [--cases DIR] [--jobs N] [NAME...]
 
 Each folder of DIR holds a correct `solver.py`, its `spec.yaml`, and `faults.yaml`. A fault replaces
 the text `old` with `new` in the solver. Its `causes` list every truthful diagnosis, and are empty
@@ -13,6 +13,7 @@ import json
 import math
 import re
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -205,6 +206,18 @@ def print_totals(results: list[Score]) -> None:
         ("unnameable faults", len(faulty) - len(nameable), len(faulty)),
     ]:
         print(f"{label:<22}{count:>4} of {total:<4}{count / (total or 1):>5.0%}")
+    for kind in ("ode", "pde"):
+        seconds = [
+            check["evidence"]["search_seconds"]
+            for result in faulty
+            for check in result.checks
+            if check["family"] == kind and "search_seconds" in check["evidence"]
+        ]
+        if seconds:
+            print(
+                f"search for a cause, {kind}: median {statistics.median(seconds):.1f} s, longest "
+                f"{max(seconds):.1f} s, {sum(s < 2 for s in seconds)} of {len(seconds)} under 2 s"
+            )
     print("slowest runs")
     for result in sorted(results, key=lambda result: result.seconds, reverse=True)[:5]:
         print(f"{result.seconds:>8.1f} s  {result.case}")
@@ -214,6 +227,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Score the diagnosis of seeded faults.")
     parser.add_argument("names", nargs="*", metavar="NAME", help="score only these solvers")
     parser.add_argument("--cases", type=Path, default=FAULTS, metavar="DIR")
+    parser.add_argument("--jobs", type=int, default=1, help="more than one slows each run")
     args = parser.parse_args()
     chosen = cases(args.cases)
     if not chosen:
@@ -222,7 +236,7 @@ def main() -> None:
         parser.error(f"no such solver: {', '.join(sorted(unknown))}")
     chosen = [case for case in chosen if not args.names or case.folder.name in args.names]
     results = []
-    with ThreadPoolExecutor(max_workers=2) as pool:
+    with ThreadPoolExecutor(args.jobs) as pool:
         for result in pool.map(score, chosen):
             results.append(result)
             if result.miss:

@@ -410,6 +410,7 @@ def test_a_solver_that_raises_is_an_error_at_its_own_line(oscillator):
     "printing",
     [
         "print(x, v)",
+        "print('V [m/s],X [m]'); print(v, x, sep=',')",
         "print('step 1 of 1'); print('t x v'); print(0, 1, 0); print(1, x, v)",
         "print(f'v = {v:.6g}\\nx = {x:.6g}')",
         "import json; print(json.dumps({'x': x, 'v': v}))",

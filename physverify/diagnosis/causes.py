@@ -55,6 +55,7 @@ def explain(results: Sequence[Result], search: Callable[[], Iterable[Cause]]) ->
     unexplained = [each for each in results if each.status == FAIL and not each.diagnosis]
     if not unexplained:
         return
+    began = time.monotonic()
     causes, trouble = _apart(search, min(TIME_LIMIT, _SHARE_OF_TIME_LEFT * clock.left()))
     for cause in causes:
         result = results[cause.failure]
@@ -64,6 +65,7 @@ def explain(results: Sequence[Result], search: Callable[[], Iterable[Cause]]) ->
         result.plots += [cause.plot] if cause.plot else []
         result.advice = cause.advice if cause.entries else result.advice
     known = next((cause for cause in causes if cause.entries), None)
+    unexplained[0].evidence["search_seconds"] = time.monotonic() - began
     for result in unexplained:
         if known and not result.diagnosis:
             family = results[known.failure].family
