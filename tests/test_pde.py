@@ -166,6 +166,14 @@ def test_orders_in_space_and_time_are_judged_apart():
     assert causes(stale) == [{"kind": "stage", "stage": 1, "observed": 0, "expected": 0.5}]
 
 
+def test_a_solver_that_does_nothing_does_not_pass_a_whole_period():
+    def idle(initial, t_end, n):
+        return np.linspace(0, 2 * np.pi, n), initial(np.linspace(0, 2 * np.pi, n))
+
+    keys = {**BURGERS, "equations": {"u": "-diff(u, x)"}, "solution": "sin(x - t)", "t_end": "2*pi"}
+    assert not run_pde_checks(idle, **keys, args=["initial", "t_end", "n"]).passed
+
+
 def test_a_term_that_the_solution_leaves_at_zero_is_reported():
     report = run_pde_checks(rod, **ROD, solution="1 + x")
     assert statuses(report) == ["EXACT", "INCONCLUSIVE"]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..checks import FAIL, InputError, OrderResult, Stopped
+from ..checks import FAIL, INCONCLUSIVE, InputError, OrderResult, Stopped
 from ..mathematics.roundoff import DEFAULT_FLOOR
 
 if TYPE_CHECKING:
@@ -22,6 +22,12 @@ class BadOutput(Stopped):
 
     def __init__(self, reason: str, message: str, advice: str) -> None:
         super().__init__(OrderResult(FAIL, message, reason=reason, advice=advice))
+
+
+def ends_at_start() -> OrderResult:
+    message = "the solution ends where it starts, so a solver that did nothing would pass"
+    advice = "Start away from equilibrium, and end between two periods."
+    return OrderResult(INCONCLUSIVE, message, reason="order-unmeasured", advice=advice)
 
 
 def as_numbers(value: Any) -> Array | None:

@@ -158,11 +158,15 @@ class Suite:
         ):
             early_case = self._from_later_state(case)
         if early_case is None or early_case.is_at_rest:
-            # The manufactured solution shows the order, where there is one.
-            is_covered = self.spec.has_hook and not case.is_manufactured
-            is_empty = case.ends_at_start and (result.status == EXACT or case.is_at_rest)
-            if not is_covered and (is_empty or (falls_short and result.status != EXACT)):
-                _unmeasured(result, is_empty, why)
+            if self.spec.has_hook and not case.is_manufactured:
+                return whole  # the manufactured solution shows the order
+            if case.ends_at_start and (result.status == EXACT or case.is_at_rest):
+                return whole._replace(result=states.ends_at_start())
+            if falls_short and result.status != EXACT:
+                result.status, result.reason = INCONCLUSIVE, "order-unmeasured"
+                result.supports_claim = True
+                result.message = f"it converges, but the order shows only {why}\n{result.message}"
+                result.advice = "Let the solver take y0 and t_end, and start where all is smooth."
             return whole
         early = self._over(early_case)
         converges = result.ok or (whole.is_lenient and result.supports_claim) or result.fitted > 0.6
@@ -221,21 +225,6 @@ class Suite:
                 for case in cases or [self.problem.free(self.problem.span)]
                 for t in case.times[:: 1 + case.times.size // 100]
             ]
-        )
-
-
-def _unmeasured(result: OrderResult, is_empty: bool, why: str) -> None:
-    result.status, result.reason = INCONCLUSIVE, "order-unmeasured"
-    result.supports_claim = not is_empty
-    if is_empty:
-        result.message = (
-            "the solution ends where it starts, so a solver that did nothing would pass"
-        )
-        result.advice = "Start away from equilibrium, and end between two periods."
-    else:
-        result.message = f"it converges, but the order shows only {why}\n{result.message}"
-        result.advice = (
-            "Let the solver take y0 and t_end, and start where the equations are smooth."
         )
 
 

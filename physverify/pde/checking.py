@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..checkers.states import ends_at_start
 from ..checks import EXACT, FAIL, INCONCLUSIVE, OrderResult, Result
 from ..diagnosis.causes import explain
 from ..diagnosis.steps import Miscount, awkward_counts
@@ -73,6 +74,8 @@ def _described(result: OrderResult, grids: Grids) -> OrderResult:
     finest, error = grids.results[levels[-1]]
     if not result.ok and _is_transposed(grids, levels[-1], k):
         result = fields.transposed_output(spec, spec.names[k]).result
+    if result.status == EXACT and grids.problem.ends_at_start:
+        result = ends_at_start()
     result.family = "space" if spec.takes_steps else "mms"
     result.evidence["n"] = result.evidence.pop("steps", levels)
     result.evidence["added_n"] = result.evidence.pop("added_steps", [])

@@ -75,6 +75,13 @@ class Problem:
 
         return callback
 
+    @property
+    def ends_at_start(self) -> bool:
+        if self.spec.is_steady:
+            return False
+        first, last = (self.exact(*self.samples[:-1], t) for t in (0.0, self.spec.span))
+        return bool(np.all(np.abs(last - first).max(axis=1) <= 1e-9 * self.size))
+
     def has_free_level(self, field: str) -> bool:
         """Whether only its gradient is fixed, as in a steady problem with no Dirichlet end."""
         spec = self.spec
