@@ -112,6 +112,8 @@ def _misfit(value: Any, shape: Shape, path: Path) -> str:
     found = "empty" if value is None else shown(value)
     if isinstance(value, str) and "enum" in shape:
         found += did_you_mean(value, shape["enum"])
+    if value is None and shape["title"].startswith(FORMULA["title"]):
+        found += "; between { and }, a formula with a comma needs quotes"
     if shape.get("type") == "string" and isinstance(value, Real):
         found += "; put it in quotes"
     return f"{field_name(path) or 'the top level'} must be {shape['title']}, not {found}"

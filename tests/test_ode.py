@@ -284,6 +284,19 @@ def test_kinks_do_not_count_against_a_correct_solver():
     assert not run_ode_checks(solver(rhs, b=(1, 3, 1, 1)), **keys).passed
 
 
+def test_single_precision_is_noticed_in_doubles():
+    def step(f, t, y, h):
+        return rk4_step(f, t, y, h).astype("f4").astype(float)
+
+    assert clean(run_ode_checks(unhooked(solver(step=step)), **OSCILLATOR, **NO_HOOK)) is True
+
+
+def test_a_callback_that_is_called_wrongly_is_refused():
+    for call in (lambda source, y: source(0.0, y), lambda source, y: source(y)):
+        with pytest.raises(InputError, match="with the time alone"):
+            run_ode_checks(lambda source, y, t_end, n, call=call: call(source, y), **OSCILLATOR)
+
+
 def test_an_idle_term_is_reported():
     keys = {**DECAY, "equations": {"y": "-1.5*y + 3*max(y - 10, 0)"}, "order": 4}
     report = run_ode_checks(solver(lambda t, y: -1.5 * y), **keys)
@@ -410,6 +423,7 @@ def test_a_solver_that_raises_is_an_error_at_its_own_line(oscillator):
     "printing",
     [
         "print(x, v)",
+        "print([x, v])",
         "print('V [m/s],X [m]'); print(v, x, sep=',')",
         "print('step 1 of 1'); print('t x v'); print(0, 1, 0); print(1, x, v)",
         "print(f'v = {v:.6g}\\nx = {x:.6g}')",
@@ -426,6 +440,8 @@ def test_a_program_s_output_in_its_usual_forms(project, printing):
     project.write("verify_it.yaml", SPEC.replace("solver: oscillator:integrate", command))
     assert project.run().statuses == ["PASS"]
     if printing == "print(x, v)":
+        project.write("run.py", program + "print(x, v, x * v)")
+        assert "time seems to be" in project.run().checks[0]["message"]
         project.write("run.py", program.replace("0.8", "1.6") + printing)
         assert [cause["factor"] for cause in project.run().checks[0]["diagnosis"]] == [2]
 

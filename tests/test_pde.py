@@ -204,6 +204,7 @@ def test_the_solution_meets_what_is_built_into_the_solver(ends):
         ({"periodic": ["z"]}, "z is not among x"),
         ({"solution": "x*t"}, "u is not periodic in x"),
         ({"order": {"space": 2, "time": 1}}, "takes n_steps or dt"),
+        ({"domain": {"x": [0, "4*pi"]}}, "return the whole grid"),
         ({"domain": {"x": [10, 20]}}, "the solver's points have x from 0"),
         ({"units": {"x": "m", "u": "m/s", "nu": "m/s"}}, "cannot be added"),
     ],
@@ -278,3 +279,22 @@ def test_source_refuses_a_spec_with_no_such_entry(project):
     done = project.call(*PHYSVERIFY, "source", "verify_it.yaml", "-l", "c", "-k", "other")
     assert (done.returncode, done.stdout) == (2, "")
     assert "choose one with -k" in done.stderr
+
+
+def test_rounded_coordinates_are_a_floor(project):
+    project.write(
+        "verify_it.yaml",
+        f"""
+        checks:
+          - kind: pde
+            name: short coordinates
+            command: {sys.executable} -S solve.py {{n}}
+            order: 2
+            domain: {{x: [0, 1]}}
+            equations: {{u: -u}}
+            solution: exp(x)
+    """,
+    )
+    rows = "for k in range(n + 1): print('%.3f' % (k / n), math.exp(k / n) * (1 + 0.01 / n**2))"
+    project.write("solve.py", f"import math, sys\nn = int(sys.argv[1])\n{rows}")
+    assert project.run().reasons == ["too-few-digits"]

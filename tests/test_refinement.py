@@ -43,6 +43,9 @@ def test_self_convergence_with_uneven_ratios_gives_the_limit_and_the_index():
         (lambda n: math.nan, {"quantity": "q"}, "non-finite"),
         (lambda n: None, {"quantity": "q"}, "not-numbers"),
         (lambda n: 1.5, {"quantity": "q"}, "order-unmeasured"),
+        (lambda n: 1 / n**2, {}, "order-confirmed"),
+        (trapezoid, {"error": "area - exp(1) + 1"}, "order-confirmed"),
+        (lambda n: (n < 30) / n**2, {}, "order-unmeasured"),
         (lambda n: 0.0, {"error": "e"}, "no-scale"),
     ],
 )
@@ -63,6 +66,7 @@ def test_step_sizes_as_levels():
     ("keys", "words"),
     [
         ({}, "write error: NAME"),
+        ({"error": "area", "floor": 1000}, "at most 0.05"),
         ({"error": "aera"}, "did you mean area"),
         ({"error": "1/n^2"}, "uses no output"),
         ({"error": "area", "exact": 1}, "give an error, or a quantity"),
@@ -71,7 +75,7 @@ def test_step_sizes_as_levels():
 )
 def test_a_faulty_entry_is_refused(keys, words):
     with pytest.raises(InputError, match=words):
-        checked(lambda n: {"area": trapezoid(n)}, **keys)
+        checked(lambda n: {"area": trapezoid(n), "cost": n}, **keys)
 
 
 @pytest.fixture
@@ -114,6 +118,9 @@ def test_a_program_is_built_once_and_gets_plain_arguments(project, program):
         ("print(f'{q:.6g}')", "quantity: q", "order-confirmed", 0),
         ("print(f'{q:.4g}')", "exact: exp(1) - 1", "too-few-digits", 1),
         ("print(f'{q + 0.1 / n:.5f}')", "quantity: q", "order-too-low", 1),
+        ("print('[INFO] 12:00:01 The error is', q - math.e + 1)", "", "order-confirmed", 0),
+        ("print({'q': q})", "quantity: q", "order-confirmed", 0),
+        ("print('done')", "", "bad-input", 2),
         ("print(1)", "exact: exp(1) - 1", "error-plateau", 1),
         ("print('q = NaN')", "quantity: q", "non-finite", 1),
         ("print(q); sys.exit(n > 10)", "quantity: q", "exited", 1),

@@ -96,11 +96,7 @@ class Ladder:
         name_component(result, component, self.trial.name(component))
 
     def looks_like_single_precision(self) -> bool:
-        """Judged as doubles, yet every result is a float32 with most of its digits in use."""
-        finals = np.concatenate([run.final_state.real for run in self.trial.runs.values()])
-        with np.errstate(all="ignore"):
-            narrow, narrower = (np.all(finals == finals.astype(kind)) for kind in ("f4", "f2"))
-        return bool(narrow and not narrower and self.roundoff.epsilon == DOUBLE)
+        return self.roundoff.epsilon == DOUBLE and self.trial.looks_single
 
     def climb(
         self, judge: Callable[[], OrderResult], next_level: Callable[[OrderResult], int | None]

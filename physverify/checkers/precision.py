@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import NamedTuple
 
-from ..checks import EXACT, FAIL, INCONCLUSIVE, OrderResult
+from ..checks import EXACT, FAIL, INCONCLUSIVE, BadField, OrderResult
 from ..mathematics.screening import SAME_TREND
 from ..phrases import on_first_line
 
@@ -16,7 +16,7 @@ _DIGITS_OF_MARGIN = 5
 _WORST_FLOOR = 0.05  # a program that always prints 1 is wrong, not imprecise
 _TELLING_FLOOR = 1e-3  # agreement to this is evidence
 _SINGLE_DIGITS, _SINGLE_ROUND_OFF = 9, 2e-5
-PRINT_MORE = "Print more digits, as with %.17g in C or ES24.16 in Fortran."
+PRINT_MORE = "Print more digits, of any coordinates too, as with %.17g in C or ES24.16 in Fortran."
 
 
 class Digits(NamedTuple):
@@ -43,6 +43,13 @@ class Precision(NamedTuple):
     floor: float  # errors up to here are not measured
     doubtful: float  # an error that stalls under this may not be a fault
     is_printed: bool = False  # the floor is that of the digits
+
+    def with_floor(self, floor: float | None) -> Precision:
+        """The spec's own."""
+        if floor is not None and not 0 < floor <= _WORST_FLOOR:
+            message = f"it is a share of the solution, above 0 and at most {_WORST_FLOOR}"
+            raise BadField(f"{message}, such as 1e-8", "floor")
+        return self._replace(floor=floor or self.floor)
 
     def printed(self, last_digit: float, size: float, significant: int) -> Precision:
         floor = min(_DIGITS_OF_MARGIN * last_digit / size, _WORST_FLOOR)
@@ -74,7 +81,10 @@ class Precision(NamedTuple):
             entry["why"] = entry["why"].replace("round-off", "digits printed")
         if result.status == EXACT or result.reason == "too-few-levels":
             result.status, result.reason = INCONCLUSIVE, "too-few-digits"
-            result.supports_claim = self.floor <= _TELLING_FLOOR
+            aside = {entry["level"] for entry in result.evidence["set_aside"]}
+            orders = [p for k, p in enumerate(result.evidence["orders"]) if not {k, k + 1} & aside]
+            is_slow = any(order < result.expected - SAME_TREND for order in orders)
+            result.supports_claim = self.floor <= _TELLING_FLOOR and not is_slow
             levels = result.message.partition("\n")[2]
             result.message = (
                 f"the error falls under {self.floor * scale:.0e}, the least that the digits "

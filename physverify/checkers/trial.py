@@ -69,6 +69,14 @@ class Levels(ABC):
     def coarser(self) -> int | None:
         return min(self.runs) // 2 or None
 
+    @property
+    def looks_single(self) -> bool:
+        """Whether every result is a float32 with most of its digits in use."""
+        finals = np.concatenate([run.final_state.real for run in self.runs.values()])
+        with np.errstate(all="ignore"):
+            narrow, narrower = (np.all(finals == finals.astype(kind)) for kind in ("f4", "f2"))
+        return bool(narrow and not narrower)
+
     def cost(self, level: int) -> float:
         """The seconds that a run may take, from how those of the finest two grew."""
         costs = [Level(n, self.runs[n].seconds) for n in sorted(self.runs)[-2:]]

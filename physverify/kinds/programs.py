@@ -10,16 +10,15 @@ import numpy as np
 
 from ..checks import InputError
 from ..equations.calling import Printed
-from ..quantities import split_unit
 from . import commands
 from .entry import Entry
+from .printouts import columns_of
 from .sources import TABLE_KEYS, Source
 
 KEYS = {key: TABLE_KEYS[key] for key in ("command", "file", "table", "columns")}
 KEYS["build"] = KEYS["command"]
 
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|(?<!\$)\{(\w+)\}")
-_UNIT = re.compile(r" ?[(\[][^\d\])][^\])]*[\])]$")
 _LAST_BUILD = "\0build"
 
 
@@ -54,28 +53,9 @@ class Program:
         entry = self.entry._replace(around=self.entry.around._replace(produced={}))
         with entry.blaming("command" if self.words else "file"):
             source = Source(keys, entry)
-            columns = source.columns(self.wanted)
-        names = _as_wanted(list(columns), self.wanted)
-        printed = Printed(
-            {names[name]: split_unit(values).value for name, values in columns.items()}
-        )
+            printed = Printed(columns_of(source, self.wanted))
         printed.notes = source.notes
         return printed
-
-
-def _as_wanted(names: list[str], wanted: Collection[str]) -> dict[str, str]:
-    """A header may have another letter case, or a unit after it, where that leaves no doubt."""
-
-    def plain(name: str) -> str:
-        return _UNIT.sub("", name).casefold()
-
-    renamed = {name: name for name in names}
-    for name in set(wanted) - set(names):
-        found = [other for other in names if plain(other) == name.casefold()]
-        has_twin = any(other != name and other.casefold() == name.casefold() for other in wanted)
-        if len(found) == 1 and found[0] not in wanted and not has_twin:
-            renamed[found[0]] = name
-    return renamed
 
 
 def _filled(word: str, values: Mapping[str, Any]) -> list[str]:

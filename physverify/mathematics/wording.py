@@ -39,8 +39,8 @@ _WORDS = {
     ),
     "error-grows": (
         "error does not decrease: it grows to {finest:.1e} as h shrinks",
-        "No cause is confirmed; the usual suspects are an unstable scheme, a wrong sign, or a "
-        "missing or extra factor of h.",
+        "No cause is confirmed; the usual suspects are an unstable scheme, a wrong sign or a "
+        "missing or extra factor of h; or, if the error levels off, a wrong limit.",
     ),
     "order-too-low": (
         "observed order {fitted}, below the {expected:g} claimed",

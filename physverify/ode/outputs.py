@@ -141,6 +141,9 @@ class Request(NamedTuple):
     def _last_row(self, columns: Printed) -> Array:
         """By name; or else all the columns in their order, after the time if there is one more."""
         spec, names, size = self.spec, list(columns), self.y0.size
+        is_unnamed = all(map(str.isdigit, names))
+        if clock := ("1" if is_unnamed and len(names) == size + 1 else "t" * ("t" in columns)):
+            self._require_end(as_numbers(np.ravel(columns[clock])[-1]), is_unnamed)
         if all(name in columns for name in spec.parts):
             ends = ((name, part.start - part.stop) for name, part in spec.parts.items())
             return self._state(tuple(np.ravel(columns[name])[last:] for name, last in ends))
@@ -148,12 +151,26 @@ class Request(NamedTuple):
             names = spec.names
         elif len(names) == 1 and np.size(columns[names[0]]) == size:
             return self._state(columns[names[0]])
-        elif not all(map(str.isdigit, names)) or len(names) - size not in (0, 1):
+        elif not is_unnamed or len(names) - size not in (0, 1):
             raise spec.args.error(
                 f"its output has {listed(names)}, and the state is {listed(spec.names)}; print "
                 f"those names, or say which is which, as in columns: {{{spec.names[0]}: 2}}"
             )
         return self._state([np.ravel(columns[name])[-1] for name in names[-size:]])
+
+    def _require_end(self, last: Any, may_be_count: bool) -> None:
+        """One step off is a fault, and is left for the studies to name."""
+        due, slack = (
+            self.start + self.span,
+            self.span / (20 if self.spec.is_adaptive else self.level),
+        )
+        if last is None or abs(last - due) <= 1.5 * slack + 1e-2 * abs(due):
+            return
+        if not (may_be_count and abs(last - self.level) <= 1):
+            raise self.spec.args.error(
+                f"the last row's time seems to be {last:.6g}, not {due:.6g}; print the final state "
+                "last, under the unknowns' names"
+            )
 
     def _misfit(self, shape: object) -> BadOutput:
         names = self.spec.names

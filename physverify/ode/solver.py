@@ -13,6 +13,7 @@ from ..checkers.trial import Integrate, Source
 from ..equations.calling import Call
 from ..mathematics.expressions import derivative
 from ..mathematics.program import Program
+from ..phrases import counted
 from .outputs import BETWEEN_STEPS, Output, Request
 from .spec import TIME, Spec
 
@@ -40,17 +41,20 @@ class Solver:
     def run(self, start: float, source: Source, y0: Array, span: float, level: Any) -> Output:
         spec, zero = self.spec, np.zeros_like(y0)
 
-        def forcing(t: Any) -> Array:
+        def forcing(t: Any, *others: Any) -> Array:
             self.calls += 1
-            if not isinstance(t, float) and np.ndim(t):
+            if others or (not isinstance(t, float) and np.ndim(t)):
+                if others or np.size(t) == y0.size:
+                    raise spec.args.error("the solver must call source(t), with the time alone")
                 return np.transpose([forcing(each) for each in t])
             value: Array = zero + source(t - start)
             return value
 
-        def f(t: float, y: Any) -> Array:
+        def f(t: float, y: Any = (), *others: Any) -> Array:
             state = np.asarray(y)
-            if state.shape[:1] != y0.shape and state.size != y0.size:
-                raise spec.args.error(f"the solver calls f(t, y) with a y of shape {state.shape}")
+            if others or np.ndim(t) or (state.shape[:1] != y0.shape and state.size != y0.size):
+                wanted = f"with a time and then a state of {counted(y0.size, 'number')}"
+                raise spec.args.error(f"the solver must call f(t, y), {wanted}")
             if state.size != y0.size:  # SciPy's `vectorized`
                 return np.transpose([f(t, column) for column in state.T])
             slope: Array = self.rhs.at(t, zero + state.ravel()) + forcing(t)

@@ -58,8 +58,8 @@ class Spec:
         self.order = system.real(fields["order"], "order") if "order" in fields else None
         if (self.order is None and not self.is_adaptive) or not 0 < (self.order or 1) <= 30:
             raise BadField("give the order that the method should have, such as 2", "order")
-        floor = system.real(fields.get("floor", DEFAULT_FLOOR), "floor")
-        self.precision = Precision(floor, _ITERATION_TOLERANCE)
+        floor = system.real(fields["floor"], "floor") if "floor" in fields else None
+        self.precision = Precision(DEFAULT_FLOOR, _ITERATION_TOLERANCE).with_floor(floor)
 
     def _place(self, name: str) -> list[str | int]:
         written = self.fields["conserved"]
@@ -137,7 +137,7 @@ class Spec:
 
     @property
     def outputs(self) -> list[str]:
-        return [*self.parts, *self.names]
+        return [*self.parts, *self.names, "t"]
 
     def given(self, state: list[Expr]) -> dict[str, Vector]:
         return {"t": [TIME], **{name: state[part] for name, part in self.parts.items()}}

@@ -79,7 +79,7 @@ class Stepped(Trial):
         precision = precision._replace(doubtful=precision.doubtful * min(1, 1e3 * least_motion))
         if leniently and order > _ROUGHLY_FIRST_ORDER:
             keywords["tol_low"] = order - _ROUGHLY_FIRST_ORDER
-        dtype = self.solver.spec.fields.get("dtype")
+        dtype = self.solver.spec.fields.get("dtype", "float32" if self.looks_single else None)
         result = order_study(self, levels, order, floor=precision.floor, dtype=dtype, **keywords)
         result.message += self.note
         result.acceptance += ", as stiffness or a kink may lower it" * ("tol_low" in keywords)

@@ -30,8 +30,6 @@ _ADVICE = {
     "order-too-low": f"{_SUSPECTS}a low-order boundary or stencil, a grid spacing or position "
     "that is off by a cell, a time step that shrinks too slowly, and, if the order keeps falling, "
     "a coefficient that is slightly off.",
-    "error-grows": f"{_SUSPECTS}an unstable scheme, a missing or extra factor of h, and, if the "
-    "error levels off, a coefficient that is slightly off.",
 }
 
 

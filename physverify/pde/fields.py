@@ -101,19 +101,31 @@ def read(returned: Any, spec: Spec) -> Fields:
         raise BadOutput("non-finite", "a coordinate is not finite", "Check the grid.")
     shares = np.array([axis.share(row) for axis, row in zip(spec.axes, where, strict=True)])
     inside = (np.abs(shares - 0.5) <= 0.5 + 1e-4).all(axis=0)  # not the ghost cells
-    if not inside.any() or np.ptp(shares[:, inside], axis=1).min() < 0.25 or inside.mean() < 0.1:
+    if not _cover(shares[:, inside]):
         spans = listed(
             f"{a.name} from {r.min():.4g} to {r.max():.4g}"
             for a, r in zip(spec.axes, where, strict=True)
         )
         raise BadField(
-            f"the solver's points have {spans}; correct this, or what it returns", "domain"
+            f"the solver's points have {spans}; correct this, or return the whole grid", "domain"
         )
+    if isinstance(returned, Printed) and np.unique(where, axis=1, return_counts=True)[1].min() > 1:
+        raise spec.args.error("it prints every point more than once; print the last time only")
     if not (np.abs(shares - 0.5) < 0.49).all(axis=0).any():
         message = "the solver returned no value inside the domain"
         raise BadOutput("wrong-shape", message, "Return the whole grid, not only its ends.")
     epsilon = max(epsilon_of(field.dtype) for field in fields)
     return Fields(where[:, inside], values[:, inside], epsilon, grid if inside.all() else ())
+
+
+def _cover(shares: Array) -> bool:
+    """Whether points come near every end, where a fault could otherwise go unseen."""
+    axes, count = shares.shape
+    for row in shares if count > 1 else ():
+        spacing = max(np.diff(np.unique(row)).max(initial=0), count ** (-1 / axes))
+        if max(row.min(), 1 - row.max()) > min(0.4, max(0.1, 2.5 * spacing)):
+            return False
+    return bool(count > 1)
 
 
 def _in_order(returned: Any, spec: Spec) -> Sequence[Any]:

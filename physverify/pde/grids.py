@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 # How much finer than the finest level given one that we add may be, by the number of axes.
 _MOST_REFINEMENT = {1: 17, 2: 4.2, 3: 2.3}
 _FEWEST_STEPS, _MOST_STEPS = 10, 300_000
+_SINGLE_ROUND_OFF = 1e-8
 _JUMP = 30  # an error that grows this much from one level to the next is an instability
 _BLOWN_UP = 3.0  # of the solution's size
 
@@ -72,14 +73,25 @@ class Runs(Levels):
         if not any(value.is_complex for value in self.problem.values + self.problem.sources):
             real = states.require_real(result.values.T, result.epsilon).T
             result = result._replace(values=real)
-        for row, size in (
-            zip(result.values, self.scales, strict=True) if self.spec.args.is_command else ()
-        ):
-            digits = Digits.of(row[:: 1 + row.size // 200])
-            self.precision = self.precision.printed(
-                digits.last_of_largest, size, digits.significant
-            )
+        if self.spec.args.is_command:
+            self._allow_for_digits(result)
         return result
+
+    def _allow_for_digits(self, result: Fields) -> None:
+        stride = 1 + result.points.shape[1] // 200
+        gradients = self.problem.sampled(self.problem.gradients)
+        steepest = np.abs(gradients).max(axis=1).reshape(self.scales.size, -1)
+        lines = [np.unique(row) for row in result.points]
+        # Evenly spaced coordinates are exact, however short they look.
+        shifts = [
+            Digits.of(line[::stride]).last_of_largest
+            * (np.ptp(np.diff(line)) > 1e-12 * np.ptp(line))
+            for line in lines
+        ]
+        for row, size, slopes in zip(result.values, self.scales, steepest, strict=True):
+            digits = Digits.of(row[::stride])
+            last_digit = digits.last_of_largest + float(slopes @ shifts)
+            self.precision = self.precision.printed(last_digit, size, digits.significant)
 
     def measured(self, result: Fields, error: Array, seconds: float) -> Run:
         with np.errstate(all="ignore"):
@@ -103,10 +115,14 @@ class Runs(Levels):
                 self.add(level)
         except states.BadOutput as fault:
             return fault.result
-        floor, dtype = self.precision.floor, self.spec.fields.get("dtype")
-        return self.precision.allowed_for(
-            order_study(self, levels, self.order, floor=floor, dtype=dtype)
-        )
+        precision = self.precision
+        dtype = self.spec.fields.get("dtype", "float32" if self.looks_single else None)
+        if dtype == "float32":  # a second difference amplifies round-off like n^2
+            points = self.results[levels[-1]][0].points
+            floor = min(_SINGLE_ROUND_OFF * points.shape[1] ** (2 / len(points)), 2e-4)
+            precision = precision._replace(floor=max(floor, precision.floor), doubtful=16 * floor)
+        result = order_study(self, levels, self.order, floor=precision.floor, dtype=dtype)
+        return precision.allowed_for(result)
 
 
 class Grids(Runs):

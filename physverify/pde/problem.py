@@ -130,6 +130,8 @@ class Problem:
             )
             for end in (axis.low, axis.high)
         )
+        if not np.isfinite([low[0], high[0]]).all():
+            raise BadField(f"it is not finite at an end of {name}; correct it", "solution")
         for k, field in enumerate(spec.names):
             misses = [(low - high)[:, k]] * axis.is_periodic
             for end, (value, slope) in zip(spec.ends[field][index], (low, high), strict=True):

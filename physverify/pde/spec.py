@@ -64,9 +64,8 @@ class Spec:
         self.scales = self._scales()
         self.own_solution = self._own_solution()
         self.levels = sorted(set(fields.get("ns", _LEVELS[len(domain)])))
-        self.precision = _PRECISION._replace(
-            floor=system.real(fields.get("floor", _PRECISION.floor), "floor")
-        )
+        floor = system.real(fields["floor"], "floor") if "floor" in fields else None
+        self.precision = _PRECISION.with_floor(floor)
         self.norm = fields.get("norm", "max").lower()
         self.steps_at(self.levels[0])
 

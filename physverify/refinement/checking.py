@@ -42,7 +42,9 @@ def check(spec: Spec, call: Call) -> list[Result]:
         try:
             seconds = add(level)
         except Exception as problem:  # the spec never promised that this level works
-            notes.append(f"could not add {spec.level} = {level:g}: {problem}")
+            notes.append(
+                f"could not add {spec.level} = {level:g}: {type(problem).__name__}: {problem}"
+            )
             break
         result = judged(spec, readings)
     levels = result.evidence["levels"] = [each.level for each in readings]

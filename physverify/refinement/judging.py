@@ -9,16 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from ..checkers.precision import Digits, Precision
-from ..checks import EXACT, INCONCLUSIVE, OrderResult
+from ..checkers.precision import Digits
+from ..checks import EXACT, FAIL, INCONCLUSIVE, OrderResult
 from ..mathematics.richardson import observed_order
-from ..mathematics.roundoff import DEFAULT_FLOOR, DOUBLE
+from ..mathematics.roundoff import DOUBLE
 from ..order import check_order
 from ..phrases import on_first_line
 from .readings import Reading
 from .spec import Spec
 
 _SAFETY = 1.25  # Roache's factor, where three grids confirm the order
+_SUDDEN = 3  # times the floor
 _CONVERGES = 0.2  # under this order, an extrapolation is mostly noise
 
 
@@ -35,6 +36,8 @@ def judged(spec: Spec, readings: Sequence[Reading]) -> OrderResult:
         result = _by_itself(spec, readings, hs, values, scale)
     else:
         result = _by_errors(spec, readings, hs, np.abs(values - exact), scale)
+        if result.status == FAIL and hs[2:]:
+            _extrapolate(result, hs[-3:], values[-3:].tolist(), scale)
     result.evidence["values"] = values.tolist()
     return result
 
@@ -48,7 +51,7 @@ def _by_errors(
     gain: float = 1,
 ) -> OrderResult:
     """`gain` is how much working out the errors amplified the rounding of the outputs."""
-    precision = Precision(spec.numbers.get("floor", DEFAULT_FLOOR), 0.0)
+    precision = spec.precision
     if readings[0].is_printed:
         digits = Digits.of(x for each in readings for x in each.inputs)
         if spec.key == "error" and len(readings[0].inputs) == 1:  # printed as it is
@@ -58,9 +61,17 @@ def _by_errors(
     is_single = any(each.epsilon > DOUBLE for each in readings)
     dtype = spec.fields.get("dtype", "float32" if is_single else None)
     order = spec.numbers["order"]
-    return precision.allowed_for(
-        check_order(hs, errors, order, scale=scale, floor=precision.floor, dtype=dtype)
-    )
+    result = check_order(hs, errors, order, scale=scale, floor=precision.floor, dtype=dtype)
+    result = precision.allowed_for(result)
+    if result.status != FAIL and errors[0] and not errors[-1]:
+        last = np.flatnonzero(errors)[-1]
+        expected = errors[last] * (hs[last + 1] / hs[last]) ** order
+        if expected > _SUDDEN * result.evidence["floor"]:
+            result.status, result.reason = INCONCLUSIVE, "order-unmeasured"
+            result.supports_claim = False
+            result.message = f"the error drops to exactly 0, where {expected:.0e} was due"
+            result.advice = "Look for a NaN that a maximum swallowed, or a level that was ignored."
+    return result
 
 
 def _on_own_scale(spec: Spec, hs: Sequence[float], errors: Any) -> OrderResult:
@@ -97,6 +108,8 @@ def _by_itself(
     if clear:
         three = slice(clear[-1] - 1, clear[-1] + 2)
         _extrapolate(result, hs[three], values[three].tolist(), scale)
+    result.message += "\nself-convergence shows the order, but not that the limit is right"
+    result.supports_claim &= result.reason != "too-few-digits"  # agreeing with itself shows nothing
     return result
 
 
@@ -115,5 +128,4 @@ def _extrapolate(
     result.message += (
         f"\nRichardson extrapolation gives {limit:.10g}{doubt}"
         f"\ngrid convergence index {100 * index:.3g}% at h = {hs[2]:.4g}"
-        "\nself-convergence shows the order, but not that the limit is right"
     )

@@ -33,10 +33,13 @@ class Reading(NamedTuple):
 def read(spec: Spec, level: float, returned: Any) -> Reading:
     outputs = returned._asdict() if hasattr(returned, "_asdict") else returned
     outputs = outputs if hasattr(outputs, "keys") else {_UNNAMED: outputs}
+    outputs = {str(name): outputs[name] for name in outputs.keys()}  # noqa: SIM118
     rows, used = _evaluated(spec, spec.key, outputs, level)
     notes, row = list(getattr(returned, "notes", ())), spec.fields.get("row")
     if spec.key == "error":
         rows = np.abs(rows)
+        if "error" not in spec.fields and not {"error", "err"} & set(map(str.lower, outputs)):
+            notes.append("the only output was taken for the error; if it is not, give quantity")
     if row is None and rows.size > 1:
         which = "the largest" if spec.key == "error" else "the last"
         notes.append(f"the {spec.key} is {which} of several rows; row picks one")
@@ -56,11 +59,12 @@ def _evaluated(
     spec: Spec, key: str, outputs: Mapping[str, Any], level: float
 ) -> tuple[Any, list[Any]]:
     """The key's formula in each row, and the outputs that it uses."""
-    formula, used = _formula(spec, key, list(map(str, outputs))), {}
-    for name in (name for name in formula.names if name in outputs):
-        array = as_numbers(outputs[name])
+    formula, sources = _formula(spec, key, list(outputs))
+    used = {}
+    for name, source in sources.items():
+        array = as_numbers(outputs[source])
         if array is None or not array.size or (array.dtype.kind == "c" and key != "error"):
-            message = f"the {key} is {shown(outputs[name])} at {spec.level} = {level:g}"
+            message = f"the {key} is {shown(outputs[source])} at {spec.level} = {level:g}"
             raise BadOutput("not-numbers", f"{message}, not a real number", "")
         used[name] = np.abs(array) if array.dtype.kind == "c" else array
     if not used and key != "h":
@@ -71,24 +75,27 @@ def _evaluated(
         raise BadField("its columns differ in length", key) from None
 
 
-def _formula(spec: Spec, key: str, names: list[str]) -> Formula:
+def _formula(spec: Spec, key: str, names: list[str]) -> tuple[Formula, dict[str, str]]:
+    """With the output that each of its names stands for."""
     written = spec.fields.get(key)
     if written is None:
-        found = [name for name in names if key == "quantity" or name.lower() in ("error", "err")]
-        if len(found) != 1:
-            outputs = "there is one number" if names == [_UNNAMED] else f"they are {listed(names)}"
-            raise BadField(
-                f"write error: NAME, or quantity: NAME, for one of the outputs; {outputs}"
-            )
-        return named(found[0])
+        found = [name for name in names if key == "error" and name.lower() in ("error", "err")]
+        if len(found or names) != 1:
+            raise BadField(f"write error: NAME, or quantity: NAME, for one of {listed(names)}")
+        written = (found or names)[0]
     if str(written) in names:
-        return named(str(written))
+        return named(str(written)), {str(written): str(written)}
     with about(key):
         formula = parse(written)
-    if formula.root.kind == "name" and names == [_UNNAMED] and key != "h":
-        return named(_UNNAMED)
-    for name in formula.names:
-        if name not in (*names, *CONSTANTS, spec.level):
+    wanted = [
+        name for name in formula.names if name in names or name not in (*CONSTANTS, spec.level)
+    ]
+    if len(wanted) == 1 and names == [_UNNAMED] and key != "h":
+        return formula, {wanted[0]: _UNNAMED}
+    for name in wanted:
+        if name not in names:
             guess = did_you_mean(name, names)
-            raise BadField(f"there is no output {name}{guess}; there are {listed(names)}", key)
-    return formula
+            raise BadField(
+                f"there is no output {name}{guess}; the columns are {listed(names)}", key
+            )
+    return formula, {name: name for name in wanted}

@@ -6,9 +6,11 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from ..checkers.precision import Precision
 from ..checks import BadField, InputError
 from ..equations.system import about
 from ..mathematics.formula import constant, names_in
+from ..mathematics.roundoff import DEFAULT_FLOOR
 
 
 class Spec:
@@ -38,6 +40,7 @@ class Spec:
                 self.numbers[name] = constant(fields[name])
                 if not 0 < self.numbers[name] < math.inf:
                     raise InputError("it must be a number above zero")
+        self.precision = Precision(DEFAULT_FLOOR, 0.0).with_floor(self.numbers.get("floor"))
         if "exact" in fields:
             with about("exact"):
                 self.numbers["exact"] = constant(fields["exact"])

@@ -1,0 +1,71 @@
+"""Find the values that a study wants in what a program printed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from typing import Any
+
+from ..checkers.states import as_numbers
+from ..checks import InputError
+from ..phrases import shown
+from ..quantities import split_unit
+from .sources import Source
+
+_UNIT = re.compile(r" ?[(\[][^\d\])][^\])]*[\])]$")
+_NUMBER = r"[-+]?(?:(?:\d++\.?\d*+|\.\d++)(?:[eEdD][-+]?\d++)?|[nN]a[nN]|[iI]nf)"
+_SEARCHED = 2**20  # characters, at the end of the output
+
+
+def columns_of(source: Source, wanted: Collection[str]) -> dict[str, Any]:
+    """Those of a table, JSON or `name = value` lines; or else from a log's own words."""
+    contents = source.produce()
+    in_words = _in_words(contents.text, wanted)
+    if contents.data is None and not contents.tables() and not contents.assignments():
+        if in_words or (in_words := _in_last_line(contents.text)):
+            return in_words
+        last = contents.text.strip().rpartition("\n")[2]
+        raise InputError(
+            f"we find no numbers to use in {contents.name}, which ends {shown(last)}; print a "
+            "table, JSON, or lines such as error = 1e-3"
+        )
+    columns = source.columns(wanted)
+    names = _as_wanted(list(columns), wanted)
+    found = {names[name]: split_unit(values).value for name, values in columns.items()}
+    is_numeric = (as_numbers(found[name]) is not None for name in found if name in wanted)
+    return found if any(is_numeric) or not in_words else in_words
+
+
+def _in_words(text: str, wanted: Collection[str]) -> dict[str, Any]:
+    """The numbers that follow a name, as in "The error is 1e-3"."""
+    found = {}
+    for name in wanted:
+        pattern = (
+            rf"(?<!\w){re.escape(name)}(?!\w)(?: is|['\" \t:=]){{1,40}}({_NUMBER})(?![\w%]|[.,]\d)"
+        )
+        if numbers := re.findall(pattern, text[-_SEARCHED:], re.IGNORECASE * (len(name) > 1)):
+            found[name] = [float(number.lower().replace("d", "e")) for number in numbers]
+    return found
+
+
+def _in_last_line(text: str) -> dict[str, Any]:
+    """A printed list."""
+    line = text.strip().rpartition("\n")[2]
+    cells = line[1:-1].split(", ") if line[:1] + line[-1:] in ("[]", "()") else [""]
+    is_list = all(re.fullmatch(_NUMBER, cell) for cell in cells)
+    return {str(k): [float(cell)] for k, cell in enumerate(cells, 1)} if is_list else {}
+
+
+def _as_wanted(names: list[str], wanted: Collection[str]) -> dict[str, str]:
+    """A header may have another letter case, or a unit after it, where that leaves no doubt."""
+
+    def plain(name: str) -> str:
+        return _UNIT.sub("", name).casefold()
+
+    renamed = {name: name for name in names}
+    for name in set(wanted) - set(names):
+        found = [other for other in names if plain(other) == name.casefold()]
+        has_twin = any(other != name and other.casefold() == name.casefold() for other in wanted)
+        if len(found) == 1 and found[0] not in wanted and not has_twin:
+            renamed[found[0]] = name
+    return renamed
