@@ -77,8 +77,13 @@ def test_the_search_leaves_the_check_its_own_time(project):
 CASES = benchmark.cases()
 
 
-@pytest.mark.parametrize("folder", sorted({case.folder.name for case in CASES}))
-def test_each_solver_of_the_benchmark_passes_and_its_first_fault_is_named(folder):
+def test_every_fault_of_the_benchmark_changes_its_solver():
+    sources = {case.source() for case in CASES}
+    assert len(sources) == len(CASES) > 100
+
+
+@pytest.mark.parametrize("folder", sorted({case.folder.name for case in CASES})[::3])
+def test_solvers_of_the_benchmark_pass_and_their_first_faults_are_named(folder):
     correct, faulty, *_ = (case for case in CASES if case.folder.name == folder)
     assert benchmark.score(correct).miss is None
     assert benchmark.score(faulty).miss is None

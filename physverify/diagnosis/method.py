@@ -38,7 +38,7 @@ def search(
         return
     if ends_elsewhere(failure):
         return
-    miscount = count_steps(stepper, [PROBE_STEPS, *counts])
+    miscount = count_steps(stepper, [PROBE_STEPS, *counts[:4]])
     if miscount and miscount.wrong:
         if (result := rerun(ending_in_time(stepper, miscount))).ok:
             yield miscount.cause(index, result)
@@ -46,10 +46,23 @@ def search(
     # Steps that are stable, and still long enough to tell one stage from the next.
     h = min(stepper.span / counts[0], 30 * (stepper.short_run(stepper.y0) or [np.inf])[0], key=abs)
     for retiming in known or candidates(stepper, h):
-        if (result := rerun(retiming.applied_to(stepper))).ok:
+        mended = retiming.applied_to(stepper)
+        if _helps(stepper, mended, counts[-1]) and (result := rerun(mended)).ok:
             known[:] = [retiming]
             yield retiming.schedule.cause(index, retiming.wanted, result)
             return
+
+
+def _helps(stepper: Stepper, mended: Integrate, steps: int) -> bool:
+    """Whether the error falls at the finest level, which costs less to learn than a whole study."""
+    exact = np.ravel(stepper.solution(stepper.span))
+
+    def error(integrate: Integrate) -> float:
+        solver = stepper._replace(integrate=integrate)
+        final = solver.final(stepper.source, stepper.y0, stepper.span, steps)
+        return float(np.abs((final - exact) / stepper.scales).max())
+
+    return error(mended) < 0.9 * error(stepper.integrate)
 
 
 def search_trial(
@@ -70,7 +83,5 @@ def search_trial(
 
     scales = own_scales(trial.size)
     stepper = Stepper(final, rhs, trial.source, trial.y0, trial.t_end, scales, solution)
-    found = list(
-        search(0, result, stepper, sorted(trial.runs)[:4], rerun, trial.whole_trajectory, [])
-    )
+    found = list(search(0, result, stepper, sorted(trial.runs), rerun, trial.whole_trajectory, []))
     yield from found or [Cause(0, wrong_components(stepper, trial.name))]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -37,7 +38,7 @@ class Probes:
         self.sources = np.array(
             [list(map(case.source, row)) for case, row in zip(cases, self.elapsed, strict=True)]
         )
-        self.ours = cache(self._ours)
+        self.ours, self.is_short = cache(self._ours), False
         self.plain = self._extrapolated(first_level)
 
     def miss(self, scaling: Scaling = UNSCALED) -> Miss:
@@ -95,8 +96,10 @@ class Probes:
             return solve_quickly(rows, case.y0, case.span, own_scales(case.size), seconds=0.5)
 
         starts = np.array([case.y0 for case in cases])
-        try:
+        with contextlib.suppress(NoReference):
             quick = collocation.solve(slopes, starts, self.elapsed[:, -1], self.scales)
-            return np.array(list(map(final, cases))) if quick is None else quick
-        except NoReference:
-            return np.full(starts.shape, np.nan)
+            self.is_short |= quick is not None and scaling == UNSCALED
+            # On short runs, a factor that needs more than one step is too wild to be the one.
+            if quick is not None or not self.is_short:
+                return np.array(list(map(final, cases))) if quick is None else quick
+        return np.full(starts.shape, np.nan)

@@ -64,7 +64,7 @@ def _of_the_method(
         return again.study(suite.spec.order or 1, leniently=is_lenient)
 
     subject = stepper_for(suite.problem, suite.solver, runs.case)
-    levels = sorted(runs.runs)[:4]
+    levels = sorted(runs.runs)
     yield from method.search(index, failure, subject, levels, rerun, runs.whole_trajectory, known)
 
 
