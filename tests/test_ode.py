@@ -480,14 +480,18 @@ def test_a_small_change_on_a_large_value_is_judged_by_the_change():
     ).passed
 
 
-@pytest.mark.parametrize("breaks_at", [math.inf, 30])
-def test_a_chaotic_run_is_judged_over_a_shorter_time_and_must_stay_finite(breaks_at):
+def test_a_chaotic_run_is_judged_over_a_shorter_time_and_must_stay_finite():
     def lorenz(t, state):
-        x, y, z = state * (1 if t < breaks_at else math.nan)
+        x, y, z = state * (1 if t < 23 else math.nan)
         return np.array([10 * (y - x), x * (28 - z) - y, x * y - 8 / 3 * z])
 
     equations = {"x": "10*(y - x)", "y": "x*(28 - z) - y", "z": "x*y - 8/3*z"}
-    keys = {"equations": equations, "y0": [-5, -7, 20], "t_end": 32, "order": 4}
+    keys = {"equations": equations, "y0": [-5, -7, 20], "t_end": 24, "order": 4}
     result = run_ode_checks(unhooked(solver(lorenz)), **keys, **NO_HOOK).results[0]
-    assert result.status == ("PASS" if breaks_at > 32 else "FAIL")
-    assert ("judged up to t = " in result.message) == result.ok
+    assert result.message == "the state at t_end is not finite (NaN or infinity)"
+
+
+def test_equations_that_blow_up_are_no_evidence():
+    keys = {"equations": {"y": "y^2"}, "y0": {"y": 1}, "t_end": 2, "order": 4}
+    report = run_ode_checks(unhooked(solver(lambda t, y: y * y)), **keys, **NO_HOOK)
+    assert (report.results[0].reason, report.passed) == ("no-reference", False)

@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
-from ..checks import BadField
+from ..checks import BadField, InputError
 from ..phrases import did_you_mean, listed
 from .system import System
 
@@ -99,3 +99,9 @@ def came_from_solver(problem: BaseException) -> bool:
     while trace is not None and trace.tb_frame.f_code is not into_solver.__code__:
         trace = trace.tb_next
     return trace is not None
+
+
+def may_be_a_long_step(problem: Exception) -> bool:
+    """As when Newton's method diverges, or a solver tests its own stability limit."""
+    is_numerical = isinstance(problem, ArithmeticError | RuntimeError | ValueError)
+    return is_numerical and not isinstance(problem, InputError) and came_from_solver(problem)

@@ -15,7 +15,7 @@ from ..mathematics.expressions import NUMBER, Expr, apply, derivative, number, t
 from ..mathematics.formula import CONSTANTS, Formula, Node, derivative_axes, parse, walk
 from ..phrases import counted, did_you_mean, listed
 
-MAX_UNKNOWNS = 500
+MAX_UNKNOWNS = 200
 
 Vector = list[Expr]  # a scalar has one component
 FieldPath = tuple[str | int, ...]

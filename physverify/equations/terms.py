@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from ..checks import INCONCLUSIVE, Result
 from ..mathematics.formula import Formula, Node, walk
 from ..phrases import listed
-from .system import Scaling, System
+from .system import Scaling, Scope, System, Vector
 
 if TYPE_CHECKING:
     from ..mathematics.reference import Array
@@ -143,16 +143,25 @@ def _parts(term: Term, rank: int | None) -> Iterator[tuple[int | None, Term]]:
             yield from _parts(term._replace(node=arg, sign=""), ARGUMENT if is_argument else None)
 
 
-def coverage(system: System, slopes: Callable[[Scaling], Array]) -> list[Result]:
-    """A warning about the terms that change nothing in `slopes`, which is (components, samples)."""
+def coverage(
+    system: System, given: Mapping[str, Vector], sampled: Callable[[Vector], Array]
+) -> list[Result]:
+    """A warning about the terms that are zero at all samples. `sampled` gives a row for each."""
+    scope = Scope(system, given)
     terms = [each for each in suspects(system) if each.rank in (TERM, INNER_TERM)]
-    plain = slopes(Scaling())
-    effects = [np.abs(slopes(each.times(1.5)) - plain).max(axis=1) for each in terms]
-    largest = np.nan_to_num(np.max(effects, axis=0, initial=0)) if terms else 0
+    values = [scope.node(term.formula, term.node) for _, (term,), _ in terms]
+    rows = iter(
+        np.abs(sampled([part for value in values for part in value])).max(axis=-1, initial=0)
+    )
+    sizes = [max(next(rows) for _ in value) for value in values]
+    largest: dict[int, float] = {}  # of the summands of each formula
+    for (rank, (term,), _), size in zip(terms, sizes, strict=True):
+        if rank == TERM:
+            largest[id(term.formula)] = max(largest.get(id(term.formula), 0.0), size)
     idle = [
         each
-        for each, effect in zip(terms, effects, strict=True)
-        if np.all(effect <= _IDLE * largest)
+        for each, size in zip(terms, sizes, strict=True)
+        if size <= _IDLE * largest.get(id(each.terms[0].formula), 0.0) * (each.rank == TERM)
     ]
     idle = [each for each in idle if not _lies_in_another(each, idle)]
     if not idle:

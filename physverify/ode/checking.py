@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..checks import INCONCLUSIVE, Result
+from ..checks import FAIL, INCONCLUSIVE, Result
 from ..diagnosis.causes import explain
 from ..equations.calling import Call
 from ..mathematics.reference import NoReference
@@ -14,17 +14,22 @@ __all__ = ["Spec", "check"]
 
 
 def check(spec: Spec, call: Call) -> list[Result]:
+    results: list[Result] = []
+    suite = None
     try:
         suite = Suite(Solver(spec, call))
+        for result in suite.results():
+            results.append(result)
     except NoReference as problem:
-        advice = "Check the equations and y0, and use a shorter t_end or a longer timeout."
         message = f"no reference solution: {problem}"
-        return [Result(INCONCLUSIVE, message, reason="no-reference", advice=advice)]
-    results = list(suite.results())
+        advice = "Check the equations and y0, and use a shorter t_end or a longer timeout."
+        results.append(
+            Result(INCONCLUSIVE, message, reason="no-reference", family="reference", advice=advice)
+        )
     if spec.args.take("f"):
         for result in results:
             result.label = f"{result.label} (integrator only)".strip()
-    if not all(result.ok for result in results):
+    if suite and any(result.status == FAIL for result in results):
         from .search import search
 
         explain(results, lambda: search(suite, results))

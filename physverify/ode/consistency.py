@@ -6,11 +6,12 @@ from collections.abc import Iterator
 
 from ..checkers.exact_study import exact_study
 from ..checkers.trial import Integrate, own_scales
-from ..checks import INCONCLUSIVE, Result
+from ..checks import FAIL, INCONCLUSIVE, Result
 from ..diagnosis import stages
 from ..diagnosis.retiming import exact_on_a_line
 from ..diagnosis.stepper import Stepper
 from ..diagnosis.steps import awkward_counts, count_steps
+from ..equations.calling import may_be_a_long_step
 from ..phrases import on_first_line
 from .manufactured import line, manufactured
 from .problem import Case, Problem
@@ -54,7 +55,12 @@ def patch(problem: Problem, runs: Stepped, mms: Result) -> Iterator[Result]:
     floor = max(spec.precision.floor, _PATCH_FLOOR)
 
     def study(floor: float, integrate: Integrate) -> Result:
-        return exact_study(Stepped(solver, case, runs.rates, integrate), levels, floor)
+        try:
+            return exact_study(Stepped(solver, case, runs.rates, integrate), levels, floor)
+        except Exception as raised:
+            if is_required or not may_be_a_long_step(raised):
+                raise
+            return Result(FAIL)
 
     result = study(floor, solver.integrator(case.start))
     result.family = "patch"

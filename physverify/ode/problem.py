@@ -135,9 +135,8 @@ class Problem:
         for t in case.times[np.linspace(0, case.times.size - 1, _SAMPLES).astype(int)]:
             y = case.solution(t)
             with np.errstate(all="ignore"):
-                columns = [
-                    (rhs(t, y + step) - rhs(t, y)) / scales for step in np.diag(1e-7 * scales)
-                ]
+                moved = np.array([rhs(t, y + step) for step in np.diag(1e-7 * scales)])
+                columns = (moved - rhs(t, y)) / scales
             values += np.linalg.eigvals(
                 np.nan_to_num(np.array(columns), posinf=0, neginf=0)
             ).tolist()

@@ -12,8 +12,8 @@ import numpy as np
 from ..checkers.order_study import order_study
 from ..checkers.states import BadOutput
 from ..checkers.trial import Integrate, Trial, own_scales, step_counts
-from ..checks import FAIL, InputError, OrderResult
-from ..equations.calling import came_from_solver
+from ..checks import FAIL, OrderResult
+from ..equations.calling import may_be_a_long_step
 from .problem import Case, Rates
 from .solver import Solver
 
@@ -26,8 +26,6 @@ _AGREE = 0.05  # two levels this close are in the range where an order shows
 _SAMPLED_ROWS = 14
 _SURELY_STABLE = 0.02  # h times the fastest rate
 _ROUGHLY_FIRST_ORDER = 0.6
-# What a step that is too long can raise, as when Newton's method diverges.
-_STEP_TOO_LONG = (ArithmeticError, RuntimeError, ValueError)
 
 
 class Stepped(Trial):
@@ -101,8 +99,8 @@ class Stepped(Trial):
                     now = self.runs[level].final_state
                     change = np.nan if before is None else np.abs(now - before)
                     agrees = np.all(change <= _AGREE * np.maximum(scales, np.abs(now)))
-            except _STEP_TOO_LONG as problem:
-                if isinstance(problem, InputError) or not came_from_solver(problem):
+            except Exception as problem:
+                if not may_be_a_long_step(problem):
                     raise
                 if level > _MOST_COARSE_STEPS or self._is_past_stability(level):
                     raise (raised or problem) from None

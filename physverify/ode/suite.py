@@ -13,7 +13,7 @@ from .. import clock
 from ..checkers import states
 from ..checkers.trial import own_scales
 from ..checks import EXACT, FAIL, INCONCLUSIVE, BadField, OrderResult, Result
-from ..equations.system import UNSCALED, Scaling
+from ..equations.system import UNSCALED, Scaling, Vector
 from ..equations.terms import coverage
 from ..mathematics.program import Program
 from . import consistency
@@ -56,8 +56,10 @@ class Suite:
         free = self.families[-1]
         self.problem.with_exact(self.problem.free(self.problem.span))  # the spec's faults first
         quantities = {name: self._quantity(name) for name in self.spec.conserved}
+        main: list[Result] = []
         for family in self.families:
-            yield self.study(family)
+            main.append(self.study(family))
+            yield main[-1]
         runs, is_lenient = self.whole[free][1:]
         for name, quantity in quantities.items() if runs else ():
             result = _invariant(runs, quantity, self.spec.order or 1, is_lenient)
@@ -66,11 +68,13 @@ class Suite:
         if isinstance(runs, Adaptive) and self.whole[free].result.ok:
             yield from runs.between_steps()
         if isinstance(stepped := self.whole[self.families[0]].runs, Stepped):
-            yield from consistency.steps(self.problem, stepped)
+            is_tested = any(each.tested for each in main)  # a right count alone opens no gate
+            counted = consistency.steps(self.problem, stepped)
+            yield from (result for result in counted if is_tested or not result.ok)
             if self.spec.has_hook and self.spec.fields.get("patch") is not False:
                 yield from consistency.patch(self.problem, stepped, self.deciding["mms"].result)
         if not self.spec.args.take("f"):
-            yield from coverage(self.spec.system, self.sampled_slopes)
+            yield from coverage(self.spec.system, self.spec.given(self.spec.state), self._sampled)
 
     def study(self, family: str) -> OrderResult:
         problem = self.problem
@@ -82,7 +86,8 @@ class Suite:
         result = tried.result
         if family != "mms" and problem.note:
             result.message += f"\n{problem.note}"
-            result = self._to_the_end(self.whole[family].runs) or result
+            if problem.scaling == UNSCALED and result.status != FAIL:
+                result = self._to_the_end(self.whole[family].runs) or result
         if family == "mms" and result.status == FAIL and not self.solver.calls:
             result.message = f"the solver never calls source or f\n{result.message}"
             result.advice = "Add source(t) to dy/dt; or, if there is no hook, take it out of args."
@@ -90,9 +95,13 @@ class Suite:
         return result
 
     def _to_the_end(self, runs: Stepped | Adaptive | None) -> OrderResult | None:
-        """A failure, if the solver does not even stay finite where we cannot follow it."""
+        """A result, if the equations or the solver do not last until t_end."""
         spec, problem = self.spec, self.problem
-        if runs is None or problem.blows_up or problem.scaling != UNSCALED:
+        if problem.blows_up:
+            message = f"the equations have no solution that we can follow to t_end\n{problem.note}"
+            advice = "Check the equations and y0, or use a shorter t_end."
+            return OrderResult(INCONCLUSIVE, message, reason="no-reference", advice=advice)
+        if runs is None:
             return None
         level: float = 1e-6
         if isinstance(runs, Stepped):
@@ -212,9 +221,11 @@ class Suite:
 
     def sampled_slopes(self, scaling: Scaling) -> Array:
         """The right-hand sides along the solutions that were tested, each on its own scale."""
+        return self._sampled(self.spec.slopes(scaling)) / own_scales(self.problem.size)[:, None]
+
+    def _sampled(self, outputs: Vector) -> Array:
         times, *state = self._samples
-        slopes = Program([TIME, *self.spec.state], self.spec.slopes(scaling))(times.real, *state)
-        return slopes / own_scales(self.problem.size)[:, None]
+        return Program([TIME, *self.spec.state], outputs)(times.real, *state)
 
     @cached_property
     def _samples(self) -> Array:

@@ -53,9 +53,10 @@ def check(spec: Spec, call: Call) -> list[Result]:
     steps = None
     if spec.takes_steps and grids.runs:
         steps, in_time = _in_time(problem, grids)
-        results += [in_time, *_step_count(problem, call)]
-    given = spec.given(problem.solution)
-    results += coverage(spec.system, lambda s: problem.sampled(spec.system.slopes(given, s)))
+        results.append(in_time)
+        is_tested = any(each.tested for each in results)  # a right count alone opens no gate
+        results += [each for each in _step_count(problem, call) if is_tested or not each.ok]
+    results += coverage(spec.system, spec.given(problem.solution), problem.sampled)
     if any(result.status == FAIL for result in results) and grids.runs:
         from .search import search
 

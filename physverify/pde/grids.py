@@ -17,8 +17,8 @@ from ..checkers import states
 from ..checkers.order_study import order_study
 from ..checkers.precision import Digits
 from ..checkers.trial import Levels, Run, own_scales
-from ..checks import InputError, OrderResult
-from ..equations.calling import Call, came_from_solver
+from ..checks import OrderResult
+from ..equations.calling import Call, may_be_a_long_step
 from ..phrases import listed
 from . import fields
 from .fields import Fields
@@ -221,8 +221,8 @@ class Grids(Runs):
             began = time.monotonic()
             try:
                 error, raised = self._add(level, steps), None
-            except (ArithmeticError, RuntimeError, ValueError) as problem:  # as on a CFL test
-                if isinstance(problem, InputError) or not came_from_solver(problem):
+            except Exception as problem:
+                if not may_be_a_long_step(problem):
                     raise
                 error, raised = math.inf, problem
             if kept and 0.7 * before < error and before < _BLOWN_UP:  # they were enough before
