@@ -453,7 +453,7 @@ NO_HOOK = {"args": ["y0", "t_end", "n"]}
 def test_a_solver_that_does_nothing_never_passes():
     assert not run_ode_checks(lambda y, t_end, n: y, **CIRCLE, **NO_HOOK).passed
     assert not run_ode_checks(lambda y, n: y, **CIRCLE, args=["y0", "n"]).passed
-    at_rest = {**CIRCLE, "y0": {"x": 0, "v": 0}}
+    at_rest = {**CIRCLE, "y0": {"x": 0, "v": 0}, "conserved": "x^2 + v^2"}
     assert not run_ode_checks(lambda y, t_end, n: y, **at_rest, **NO_HOOK).passed
     assert (
         clean(run_ode_checks(unhooked(solver(lambda t, y: y[::-1] * [1, -1])), **CIRCLE, **NO_HOOK))

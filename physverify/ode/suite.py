@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -26,6 +26,8 @@ from .stepped import Stepped
 
 if TYPE_CHECKING:
     from ..mathematics.reference import Array
+
+    Quantity = tuple[Callable[[Array], Array], Array, Array]
 
 _RESOLVED = 0.3  # h times the fastest decay; longer steps can lower a correct method's order
 _KINK = "before the first kink or jump"
@@ -53,28 +55,29 @@ class Suite:
         return ["mms"] * self.spec.has_hook + ["exact" if self.spec.exact else "reference"]
 
     def results(self) -> Iterator[Result]:
-        free = self.families[-1]
-        self.problem.with_exact(self.problem.free(self.problem.span))  # the spec's faults first
+        self._free(self.problem.span)  # the spec's own faults come first
         quantities = {name: self._quantity(name) for name in self.spec.conserved}
-        main: list[Result] = []
+        is_tested = False
         for family in self.families:
-            main.append(self.study(family))
-            yield main[-1]
-        runs, is_lenient = self.whole[free][1:]
+            yield (result := self.study(family))
+            is_tested |= result.tested
+        # A solver that does nothing conserves everything, so the rest alone opens no gate.
+        yield from (each for each in self._further(quantities) if is_tested or not each.ok)
+        if not self.spec.args.take("f"):
+            yield from coverage(self.spec.system, self.spec.given(self.spec.state), self._sampled)
+
+    def _further(self, quantities: Mapping[str, Quantity]) -> Iterator[Result]:
+        free, runs, is_lenient = self.whole[self.families[-1]]
         for name, quantity in quantities.items() if runs else ():
             result = _invariant(runs, quantity, self.spec.order or 1, is_lenient)
             result.family, result.label = "invariant", name
             yield result
-        if isinstance(runs, Adaptive) and self.whole[free].result.ok:
+        if isinstance(runs, Adaptive) and free.ok:
             yield from runs.between_steps()
         if isinstance(stepped := self.whole[self.families[0]].runs, Stepped):
-            is_tested = any(each.tested for each in main)  # a right count alone opens no gate
-            counted = consistency.steps(self.problem, stepped)
-            yield from (result for result in counted if is_tested or not result.ok)
+            yield from consistency.steps(self.problem, stepped)
             if self.spec.has_hook and self.spec.fields.get("patch") is not False:
                 yield from consistency.patch(self.problem, stepped, self.deciding["mms"].result)
-        if not self.spec.args.take("f"):
-            yield from coverage(self.spec.system, self.spec.given(self.spec.state), self._sampled)
 
     def study(self, family: str) -> OrderResult:
         problem = self.problem
@@ -148,12 +151,11 @@ class Suite:
         So the order is also judged over a span that is short enough to be free of them.
         """
         problem, result = self.problem, whole.result
+        between_periods = 0.618 * case.span if case.ends_at_start else None
         spans = {
             _KINK: None if self.spec.is_adaptive else problem.smooth_until(case),
             "in the fastest transient": problem.layer(case, problem.rates(case)),
-            "before the solution is back at its start": case.span * 0.618
-            if case.ends_at_start
-            else None,
+            "before the solution is back at its start": between_periods,
         }
         span, why = min(((s, why) for why, s in spans.items() if s is not None), default=(0, ""))
         if not why:
@@ -195,7 +197,7 @@ class Suite:
         span = other.smooth_until(other.free(other.span))
         return None if span == 0 else other.free(span or other.span)
 
-    def _quantity(self, name: str) -> tuple[Callable[[Array], Array], Array, Array]:
+    def _quantity(self, name: str) -> Quantity:
         """Of the final state; with its first value and its size. The equations must conserve it."""
         spec, problem = self.spec, self.problem
         program = Program([TIME, *spec.state], spec.conserved[name])
@@ -241,7 +243,7 @@ class Suite:
 
 def _invariant(
     runs: Stepped | Adaptive | None,
-    quantity: tuple[Callable[[Array], Array], Array, Array],
+    quantity: Quantity,
     order: float,
     is_lenient: bool,
 ) -> OrderResult:
