@@ -45,6 +45,11 @@ def confirmed(
     return Cause(failure, f"{words}; {remedy} it {outcome}", entries, plot=plot)
 
 
+def needs_a_cause(result: Result) -> bool:
+    """A study that failed on its errors. Other failures, such as a wrong shape, name their own."""
+    return result.status == FAIL and "scale" in result.evidence and not result.diagnosis
+
+
 def ends_elsewhere(failure: Result) -> bool:
     """Whether the solver tends to a wrong answer, as against too slowly to the right one."""
     return failure.reason in ("error-plateau", "wrong-limit", "error-grows", "non-finite")
@@ -52,7 +57,7 @@ def ends_elsewhere(failure: Result) -> bool:
 
 def explain(results: Sequence[Result], search: Callable[[], Iterable[Cause]]) -> None:
     """Add words and diagnoses to the failures. Nothing that the search does can change a status."""
-    unexplained = [each for each in results if each.status == FAIL and not each.diagnosis]
+    unexplained = list(filter(needs_a_cause, results))
     if not unexplained:
         return
     began = time.monotonic()
@@ -70,11 +75,7 @@ def explain(results: Sequence[Result], search: Callable[[], Iterable[Cause]]) ->
         if known and not result.diagnosis:
             family = results[known.failure].family
             result.advice = f"No cause is confirmed for this result; mend that of {family} first."
-        elif (
-            not known
-            and "scale" in result.evidence
-            and "No cause is confirmed" not in result.advice
-        ):
+        elif not known and "No cause is confirmed" not in result.advice:
             result.advice = f"No cause is confirmed. {result.advice}".strip()
         if trouble and not known:
             result.message += f"\nthe search for a cause {trouble}"

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from ..checkers.trial import Integrate
 from ..checks import FAIL, Result
 from ..diagnosis import factors, method
-from ..diagnosis.causes import Cause, ends_elsewhere
+from ..diagnosis.causes import Cause, ends_elsewhere, needs_a_cause
 from ..diagnosis.factors import Experiment, Fit
 from ..diagnosis.retiming import Retiming
 from ..diagnosis.stepper import wrong_components
@@ -36,7 +36,7 @@ def search(suite: Suite, results: Sequence[Result]) -> Iterator[Cause]:
     failed = {
         index: result
         for index, result in enumerate(results)
-        if result.status == FAIL and result.family in suite.families and not result.diagnosis
+        if needs_a_cause(result) and result.family in suite.families
     }
     has_physics = bool(failed) and not suite.spec.args.take("f")
     if has_physics:

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..checks import FAIL, Result
 from ..diagnosis import factors, stages
-from ..diagnosis.causes import Cause, confirmed, ends_elsewhere
+from ..diagnosis.causes import Cause, confirmed, ends_elsewhere, needs_a_cause
 from ..diagnosis.factors import Experiment, Fit, Miss
 from ..diagnosis.steps import Miscount
 from ..equations.system import UNSCALED, Scaling
@@ -41,11 +41,7 @@ _WALL_ADVICE = (
 
 def search(grids: Grids, steps: TimeSteps | None, results: Sequence[Result]) -> Iterator[Cause]:
     spec = grids.spec
-    failed = [
-        k
-        for k, result in enumerate(results[:2])
-        if result.status == FAIL and "scale" in result.evidence
-    ]
+    failed = [k for k, result in enumerate(results[:2]) if needs_a_cause(result)]
     if not spec.args.take("source") or not failed or any(each.diagnosis for each in results):
         return
     found = list(_factor(grids)) if failed[0] == 0 else []
