@@ -495,3 +495,8 @@ def test_equations_that_blow_up_are_no_evidence():
     keys = {"equations": {"y": "y^2"}, "y0": {"y": 1}, "t_end": 2, "order": 4}
     report = run_ode_checks(unhooked(solver(lambda t, y: y * y)), **keys, **NO_HOOK)
     assert (report.results[0].reason, report.passed) == ("no-reference", False)
+
+
+def test_loose_tolerances_excuse_nothing():
+    keys = {**DECAY, "args": ["y0", "t_end", "tol"], "tolerances": [0.1, 0.03, 0.01]}
+    assert not run_ode_checks(lambda y0, t_end, tol: y0, **keys).passed

@@ -298,3 +298,17 @@ def test_rounded_coordinates_are_a_floor(project):
     rows = "for k in range(n + 1): print('%.3f' % (k / n), math.exp(k / n) * (1 + 0.01 / n**2))"
     project.write("solve.py", f"import math, sys\nn = int(sys.argv[1])\n{rows}")
     assert project.run().reasons == ["too-few-digits"]
+
+
+def test_our_own_solution_handed_back_is_no_evidence():
+    def idle(source, boundary, gradient, n):
+        return np.linspace(0, 2, n), boundary(np.linspace(0, 2, n))
+
+    assert not run_pde_checks(idle, **ROD).passed
+
+
+@pytest.mark.parametrize(("speed", "passes"), [(1, True), (-1, False)])
+def test_a_wave_that_goes_the_wrong_way_for_a_whole_period(speed, passes):
+    keys = {**BURGERS, "equations": {"u": "-diff(u, x)"}, "solution": "sin(x - t)", "t_end": "2*pi"}
+    options = {"nu": 0, "speed": lambda u: speed}
+    assert run_pde_checks(burgers, **keys, options=options).passed == passes

@@ -88,7 +88,12 @@ def _apart(search: Callable[[], Iterable[Cause]], seconds: float) -> tuple[list[
     began, (readable, writable) = time.monotonic(), os.pipe()
     with warnings.catch_warnings():  # threads may hold locks; the child then only times out
         warnings.simplefilter("ignore")
-        child = os.fork()
+        try:
+            child = os.fork()
+        except OSError as problem:
+            os.close(readable)
+            os.close(writable)
+            return [], f"could not start: {problem.strerror}"
     if not child:
         try:
             _search_as_child(search, seconds, writable)

@@ -103,5 +103,5 @@ def came_from_solver(problem: BaseException) -> bool:
 
 def may_be_a_long_step(problem: Exception) -> bool:
     """As when Newton's method diverges, or a solver tests its own stability limit."""
-    is_numerical = isinstance(problem, ArithmeticError | RuntimeError | ValueError)
+    is_numerical = isinstance(problem, ArithmeticError | AssertionError | RuntimeError | ValueError)
     return is_numerical and not isinstance(problem, InputError) and came_from_solver(problem)

@@ -147,6 +147,8 @@ class Scope:
         for text in parts:
             with about(*text.path):
                 components += self.node(text.formula, text.formula.root)
+                if len(components) > MAX_UNKNOWNS:
+                    raise InputError(f"a vector may have {MAX_UNKNOWNS} components")
         return components
 
     def sized(self, parts: Sequence[Text], name: str, size: int) -> Vector:

@@ -29,6 +29,7 @@ TOLERANCES = tuple(10.0**-k for k in range(3, 10))
 _SLACK = 100  # local errors add up, and a controller's norm is not ours
 # Control of the error in each step gives tol^(p / (p + 1)), which is 1/2 for Euler's method.
 _SLOWEST, _SLOWEST_OF_FIRST_ORDER = 0.55, 0.4
+_TELLING = 1e-3  # a larger error is no evidence unless it falls, whatever excuses it
 _JUDGED_LEVELS = 4
 _MOST_CALLS = 20_000  # a run with more is the last; a solver that lost its order needs millions
 _WORK_RANGE, _SHARE_OF_ORDER = 8, 0.7
@@ -141,10 +142,10 @@ class Adaptive:
         slope = fit(levels[-_JUDGED_LEVELS:]).order
         slowest = _SLOWEST_OF_FIRST_ORDER if (spec.order or 2) < 2 else slowest
         where = f"{error:.1e} of the solution at a tolerance of {tol:.0e}"
-        status, advice = FAIL, ""
+        status, advice, allowed = FAIL, "", max(_SLACK * tol, self.floor, allowed)
         if not math.isfinite(error):
             reason, message = "non-finite", "the error is not finite (NaN or infinity)"
-        elif error <= max(_SLACK * tol, self.floor, allowed) or (
+        elif error <= min(allowed, _TELLING) or (
             slope >= slowest and min(orders_of(levels[-3:])) > 0 and error < 0.01
         ):
             status, reason, message = (
@@ -152,6 +153,10 @@ class Adaptive:
                 "follows-tolerance",
                 f"the error follows the tolerance: {where}",
             )
+        elif error <= allowed:
+            status, reason = INCONCLUSIVE, "unresolved"
+            message = f"the error is {where}, which is too coarse to show anything"
+            advice = "Use tighter tolerances, and print more digits."
         else:
             stalls = not slope > 0.15
             reason = "error-plateau" if stalls else "tolerance-not-followed"
@@ -172,6 +177,6 @@ class Adaptive:
         needed = f"an error within {_SLACK} times the tolerance, or falling like tol^{slowest:g}"
         result = OrderResult(status, message, 1.0, slope, hs, sizes, needed, reason=reason)
         result.evidence, result.advice = evidence, advice
-        result.supports_claim = status == INCONCLUSIVE
+        result.supports_claim = reason == "small-plateau"
         name_component(result, component, names[component] if names[1:] else "")
         return result

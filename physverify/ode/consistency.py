@@ -37,7 +37,7 @@ def steps(problem: Problem, runs: Stepped) -> Iterator[Result]:
     spec, span = problem.spec, problem.span
     if not spec.takes_span:
         return
-    counts = spec.fields.get("ns") or awkward_counts(span)
+    counts = sorted({*spec.fields.get("ns", ()), *awkward_counts(span)})
     for case in (problem.free(span), runs.case):
         if miscount := count_steps(stepper_for(problem, runs.solver, case), counts):
             yield miscount.result()

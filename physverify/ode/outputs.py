@@ -40,7 +40,8 @@ class Request(NamedTuple):
         form, times, dense = self.spec.returns, None, None
         if isinstance(returned, Printed):
             return Output(self._last_row(returned)[None])
-        if hasattr(returned, "t") and hasattr(returned, "y"):  # as solve_ivp gives it
+        is_record = hasattr(returned, "t") and hasattr(returned, "y")
+        if is_record and not isinstance(returned, tuple):  # as solve_ivp gives it
             if not getattr(returned, "success", True):
                 message = f"the solver gave up: {getattr(returned, 'message', 'no success')}"
                 raise BadOutput("gave-up", message, "Look for a singularity, or for stiffness.")

@@ -56,7 +56,9 @@ class Spec:
         self._read_arguments()
         self.returns = fields.get("returns", "final")
         self.order = system.real(fields["order"], "order") if "order" in fields else None
-        if (self.order is None and not self.is_adaptive) or not 0 < (self.order or 1) <= 30:
+        if (self.order is None and not self.is_adaptive) or not (
+            self.order is None or 0 < self.order <= 30
+        ):
             raise BadField("give the order that the method should have, such as 2", "order")
         floor = system.real(fields["floor"], "floor") if "floor" in fields else None
         self.precision = Precision(DEFAULT_FLOOR, _ITERATION_TOLERANCE).with_floor(floor)
@@ -121,6 +123,8 @@ class Spec:
         self.takes_start = args.take("t0", "t_span", "times")
         if not args.take("n_steps", "h", "times", "tol", "atol"):
             raise args.error("the solver must take n_steps, h, times or tol, for us to refine it")
+        if "h" in self.parts and "h" in args.roles:
+            raise args.error("h is both an unknown and the step; write y0 for the one, or dt")
         if self.is_adaptive and args.take("n_steps", "h"):
             raise args.error("give it tol or a step, not both; a fixed value goes in options")
         if args.is_command and args.take(*_CALLBACKS, "times"):

@@ -253,7 +253,7 @@ def _invariant(
     result = runs.observing(*quantity).study(
         order, leniently=is_lenient, floor=_LEAST_DRIFT, tol_high=math.inf
     )
-    if result.errors and max(result.errors) <= result.evidence.get("floor", 0):
+    if result.errors and np.max(result.errors) <= result.evidence.get("floor", 0):
         result.status, result.reason, result.advice = EXACT, "exact", ""
         result.message = (
             f"conserved to {max(result.errors) / result.evidence['scale']:.0e} of its size"

@@ -46,12 +46,13 @@ def check(spec: Spec, call: Call) -> list[Result]:
     problem = spec.problem
     # Most methods are exact in time for this one, which leaves the grid's own error.
     is_linear = spec.takes_steps and not spec.args.is_command
-    grids = Grids(
-        Problem(spec, chosen(spec, is_linear_in_time=True)) if is_linear else problem, call
-    )
+    in_space = Problem(spec, chosen(spec, is_linear_in_time=True)) if is_linear else problem
+    # After a whole period, a wave that went the wrong way is back too.
+    is_period = problem.ends_at_start and spec.takes_span
+    grids = Grids(in_space, call, 0.618 * spec.span if is_period else None)
     results: list[Result] = [_described(grids.judged(spec.levels), grids)]
     steps = None
-    if spec.takes_steps and grids.runs:
+    if spec.takes_steps and grids.runs and results[0].reason != "non-finite":
         steps, in_time = _in_time(problem, grids)
         results.append(in_time)
         is_tested = any(each.tested for each in results)  # a right count alone opens no gate
@@ -75,6 +76,10 @@ def _described(result: OrderResult, grids: Grids) -> OrderResult:
         result = fields.transposed_output(spec, spec.names[k]).result
     if result.status == EXACT and grids.problem.ends_at_start:
         result = ends_at_start()
+    if result.status == EXACT and spec.own_solution is None and not any(result.errors):
+        result.status, result.reason = INCONCLUSIVE, "order-unmeasured"
+        result.message = "the error is exactly zero, so the solver returned our own solution"
+        result.advice = "Take only the boundary's values from boundary, and return what is solved."
     result.family = "space" if spec.takes_steps else "mms"
     result.evidence["n"] = result.evidence.pop("steps", levels)
     result.evidence["added_n"] = result.evidence.pop("added_steps", [])

@@ -77,7 +77,7 @@ def _by_errors(
 def _on_own_scale(spec: Spec, hs: Sequence[float], errors: Any) -> OrderResult:
     """Nothing says that the solution is of size 1; in SI units it may be far smaller."""
     result = check_order(hs, errors, spec.numbers["order"], scale=10 * max(errors) or 1.0)
-    if result.reason not in ("order-confirmed", "order-too-low"):
+    if result.reason not in ("order-confirmed", "order-too-low") or not all(errors):
         result.status, result.reason, result.supports_claim = INCONCLUSIVE, "no-scale", False
         result.message = f"every error is at most {max(errors):.1e}, which may or may not be small"
         result.advice = "Give the solution's size as scale, and print enough digits."
