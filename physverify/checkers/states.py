@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..checks import FAIL, INCONCLUSIVE, InputError, OrderResult, Stopped
+from ..mathematics.reference import GOLDEN
 from ..mathematics.roundoff import DEFAULT_FLOOR
 
 if TYPE_CHECKING:
@@ -105,7 +106,7 @@ def require_real(path: Array, epsilon: float) -> Array:
 
 def sizes_along(solution: Callable[[float], Array], start: float, end: float) -> Array:
     """Each component's largest magnitude. The times are irregular, to miss no periodic one."""
-    shares = [0.0, 1.0, *(k * 0.6180339887 % 1 for k in range(1, 24))]
+    shares = [0.0, 1.0, *(k * GOLDEN % 1 for k in range(1, 24))]
     values = [solution(start + share * (end - start)) for share in shares]
     largest: Array = np.abs(values).max(axis=0).ravel()
     return largest

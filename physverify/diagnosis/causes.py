@@ -64,8 +64,10 @@ def explain(results: Sequence[Result], search: Callable[[], Iterable[Cause]]) ->
     causes, trouble = _apart(search, min(TIME_LIMIT, _SHARE_OF_TIME_LEFT * clock.left()))
     for cause in causes:
         result = results[cause.failure]
-        result.message = on_first_line(result.message, f"; {cause.words}" * bool(cause.words))
-        result.message += f"\n{cause.details}" * bool(cause.details)
+        if cause.words:
+            result.message = on_first_line(result.message, f"; {cause.words}")
+        if cause.details:
+            result.message += f"\n{cause.details}"
         result.diagnosis += cause.entries
         result.plots += [cause.plot] if cause.plot else []
         result.advice = cause.advice if cause.entries else result.advice

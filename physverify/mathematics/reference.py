@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     Rhs = Callable[[float, Array], Array]
     Rows = Callable[[Array, Array], Array]
 
+GOLDEN = 0.6180339887  # its multiples, modulo 1, fall into no pattern
+
 _STAGES = 7
 # Each pass bounds the difference between one step and two half steps, and keeps the half steps,
 # which are up to 2^12 times better. The difference between two passes is the error estimate.
@@ -272,5 +274,5 @@ class _Newton:
 def signs(count: int) -> Array:
     """Factors of size 0.5 to 1 in a fixed, irregular pattern that breaks any symmetry."""
     index = np.arange(count)
-    pattern: Array = (-1.0) ** index * (0.5 + 0.5 * ((index + 1) * 0.6180339887 % 1))
+    pattern: Array = (-1.0) ** index * (0.5 + 0.5 * ((index + 1) * GOLDEN % 1))
     return pattern

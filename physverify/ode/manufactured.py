@@ -10,6 +10,7 @@ import numpy as np
 from ..equations.terms import source_factor
 from ..mathematics.expressions import NUMBER, Expr, apply, derivative, symbols_in
 from ..mathematics.program import Program
+from ..mathematics.reference import GOLDEN
 from .problem import Case, Problem
 from .spec import TIME, Spec
 
@@ -19,17 +20,16 @@ if TYPE_CHECKING:
 _REACH = 0.2  # of each component's range, which keeps clear of collisions and negative amounts
 _RADIANS, _GROWTH = 8, 3  # the most that the equations' own motion turns, or e-folds, in a run
 _LATE_START = 0.13  # of the span, for a solver that is told when to start
-_GOLDEN = 0.6180339887
 
 Shape = Callable[[Expr, float], Expr]  # of the share of the span, and a seed; from -1 to 1
 
 
 def wave(share: Expr, seed: float) -> Expr:
-    return apply("sin", (2 + 1.5 * (seed * _GOLDEN % 1)) * share + 0.4 + 2.4 * seed)
+    return apply("sin", (2 + 1.5 * (seed * GOLDEN % 1)) * share + 0.4 + 2.4 * seed)
 
 
 def line(share: Expr, seed: float) -> Expr:
-    return (share - 0.4) * ((0.8 + 0.8 * (seed * _GOLDEN % 1)) * (-1 if int(seed) % 2 else 1))
+    return (share - 0.4) * ((0.8 + 0.8 * (seed * GOLDEN % 1)) * (-1 if int(seed) % 2 else 1))
 
 
 def manufactured(problem: Problem, span: float, shape: Shape = wave) -> Case | None:

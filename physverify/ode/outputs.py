@@ -11,6 +11,7 @@ from ..checkers.states import BadOutput, as_numbers
 from ..checks import BadField
 from ..diagnosis.steps import Miscount
 from ..equations.calling import Printed, into_solver
+from ..mathematics.reference import GOLDEN
 from ..phrases import listed, shown
 from .spec import Spec
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from ..mathematics.reference import Array
 
 # Shares of the span at which an adaptive solver is asked for output. No step ends on them.
-BETWEEN_STEPS = np.sort(np.arange(1, 14) * 0.6180339887 % 1)
+BETWEEN_STEPS = np.sort(np.arange(1, 14) * GOLDEN % 1)
 
 
 class Output(NamedTuple):

@@ -49,7 +49,9 @@ def search(suite: Suite, results: Sequence[Result]) -> Iterator[Cause]:
     known: list[Retiming] = []
     for index, result in failed.items():
         found = list(_of_the_method(index, suite, result, known))
-        yield from found or _component(index, suite) if has_physics else found
+        yield from found
+        if has_physics and not found:
+            yield from _component(index, suite)
 
 
 def _of_the_method(
