@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from test_ode import physics, solver
 
-from physverify import ManufacturedODE, mms_order_study, reference_study
+from physverify import ManufacturedODE, mms_order_study, reference_study, run_ode_checks
 from physverify.diagnosis import causes
 from physverify.studies import mms_trajectory_study
 
@@ -87,3 +87,14 @@ def test_solvers_of_the_benchmark_pass_and_their_first_faults_are_named(folder):
     correct, faulty, *_ = (case for case in CASES if case.folder.name == folder)
     assert benchmark.score(correct).miss is None
     assert benchmark.score(faulty).miss is None
+
+
+def test_a_system_that_cannot_fork_still_gives_the_verdict(monkeypatch):
+    def refuse():
+        raise OSError(11, "Resource temporarily unavailable")
+
+    monkeypatch.setattr(os, "fork", refuse)
+    keys = {"equations": {"y": "-y"}, "y0": [1], "t_end": 1, "order": 1}
+    report = run_ode_checks(lambda y0, n: y0 * (1 - 1.1 / n) ** n, **keys, args=["y0", "n"])
+    assert [(result.status, result.diagnosis) for result in report.results] == [("FAIL", [])]
+    assert "the search for a cause could not start" in report.results[0].message

@@ -7,7 +7,7 @@ import pytest
 from physverify import InputError
 from physverify.equations.system import Scope, System, texts
 from physverify.mathematics import collocation
-from physverify.mathematics.expressions import derivative, ordered, symbol
+from physverify.mathematics.expressions import apply, derivative, ordered, symbol
 from physverify.mathematics.factors import factor_in_words, plainest
 from physverify.mathematics.formula import evaluate, parse
 from physverify.mathematics.program import Program
@@ -178,3 +178,15 @@ def test_a_factor_is_rounded_only_within_its_doubt():
     assert plainest(6.28319, 1e-5) == 2 * math.pi
     assert plainest(9.8 / 9.81, 1e-9) == pytest.approx(9.8 / 9.81, abs=1e-9)
     assert plainest(1.0012, 0.01) == pytest.approx(1.0012, abs=3e-5)
+
+
+def test_one_state_gives_what_an_array_of_them_does_outside_the_domain_too():
+    t, y = symbol("t"), symbol("y")
+    formulas = [apply(name, t * y) for name in ("sin", "cos", "exp", "log", "sqrt", "abs")]
+    edges = [0.0, -1.0, 800.0, -800.0, 1e300, np.inf, np.nan]
+    values = [*edges, *np.random.default_rng(0).normal(size=8)]
+    for formula in [*formulas, y**t, t / y, -y - t]:
+        program = Program([t, y], [formula])
+        for time in values:
+            singly = [program.at(time, np.array([state]))[0] for state in values]
+            np.testing.assert_allclose(singly, program(time, np.array(values))[0], rtol=1e-14)

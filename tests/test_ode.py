@@ -1,9 +1,11 @@
 import math
 import sys
+from collections import namedtuple
 
 import numpy as np
 import pytest
 from scipy.integrate import solve_ivp
+from scipy.special import gamma
 
 from physverify import InputError, run_ode_checks
 
@@ -500,3 +502,74 @@ def test_equations_that_blow_up_are_no_evidence():
 def test_loose_tolerances_excuse_nothing():
     keys = {**DECAY, "args": ["y0", "t_end", "tol"], "tolerances": [0.1, 0.03, 0.01]}
     assert not run_ode_checks(lambda y0, t_end, tol: y0, **keys).passed
+
+
+@pytest.mark.parametrize("start", [0, 0.1])
+@pytest.mark.parametrize("is_short", [False, True])
+def test_a_trajectory_may_leave_out_y0_but_not_its_last_step(start, is_short):
+    def integrate(y0, t_end, n_steps):
+        h, rows = t_end / n_steps, [y0]
+        for k in range(n_steps):
+            rows.append(rows[-1] + h * (math.sin(k * h) - rows[-1]))
+        return rows[:-1] if is_short else rows[1:]
+
+    keys = {"equations": {"y": "sin(t) - y"}, "y0": [start], "t_end": 1, "order": 1}
+    report = run_ode_checks(integrate, **keys, returns="trajectory", args=["y0", "t_end", "n"])
+    assert report.passed != is_short
+    assert causes(report) == [{"kind": "steps", "observed": 13, "expected": 14}] * is_short
+
+
+def test_a_named_tuple_with_t_and_y_is_not_taken_for_scipy_s_result():
+    def integrate(y0, t_end, n_steps):
+        rows = [y0]
+        for _ in range(n_steps):
+            rows.append(rows[-1] + t_end / n_steps * np.array([rows[-1][1], -rows[-1][0]]))
+        return namedtuple("Run", "t x y")(np.linspace(0, t_end, n_steps + 1), *np.transpose(rows))
+
+    keys = {"equations": {"x": "y", "y": "-x"}, "y0": [1, 0], "t_end": 1, "order": 1}
+    report = run_ode_checks(integrate, **keys, returns="trajectory", args=["y0", "t_end", "n"])
+    assert clean(report) is True
+
+
+def test_a_crash_in_a_later_study_keeps_the_failure_before_it():
+    def integrate(source, y0, t_end, n_steps):
+        if y0[0] == 2:
+            raise KeyError("no table for this start")
+        return solver(lambda t, y: -1.65 * y)(source, y0, t_end, n_steps)
+
+    report = run_ode_checks(integrate, **DECAY, order=4)
+    assert statuses(report) == {"mms": "FAIL", "solver": "ERROR"}
+    assert report.results[1].location.file == __file__
+
+
+def test_a_definition_that_only_an_invariant_uses_is_no_idle_term():
+    keys = {"equations": {"x": "v", "v": "-x"}, "y0": [1, 0], "t_end": 1, "order": 4}
+    keys |= {"parameters": {"offset": 0}, "definitions": {"E": "v^2/2 + x^2/2 + offset"}}
+    report = run_ode_checks(solver(lambda t, y: np.array([y[1], -y[0]])), **keys, conserved="E")
+    assert clean(report) is True
+
+
+def test_a_function_with_no_derivative_may_be_the_whole_equation():
+    keys = {"equations": {"y": "-gamma(y)"}, "y0": [2], "t_end": 1, "order": 4}
+    assert clean(run_ode_checks(solver(lambda t, y: -gamma(y)), **keys)) is True
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ({"order": 0}, "give the order"),
+        ({"equations": {"h": "-h"}, "y0": [1], "args": ["h", "t_end", "n"]}, "both an unknown"),
+        ({"parameters": {"a": [1] * 150, "b": ["a", "a"]}}, "may have 200 components"),
+    ],
+)
+def test_ambiguous_or_oversized_entries_are_refused(keys, words):
+    with pytest.raises(InputError, match=words):
+        run_ode_checks(lambda *values: values[0], **{**DECAY, "order": 1, **keys})
+
+
+def test_levels_of_the_spec_s_own_do_not_hide_a_count_that_rounds_badly():
+    def integrate(source, y0, t_end, n_steps):
+        extra = int(t_end / (t_end / n_steps)) - n_steps
+        return solver(lambda t, y: -1.5 * y, extra=extra)(source, y0, t_end, n_steps)
+
+    assert statuses(run_ode_checks(integrate, **DECAY, order=4, ns=[8, 16, 32]))["steps"] == "FAIL"

@@ -312,3 +312,96 @@ def test_a_wave_that_goes_the_wrong_way_for_a_whole_period(speed, passes):
     keys = {**BURGERS, "equations": {"u": "-diff(u, x)"}, "solution": "sin(x - t)", "t_end": "2*pi"}
     options = {"nu": 0, "speed": lambda u: speed}
     assert run_pde_checks(burgers, **keys, options=options).passed == passes
+
+
+def layered(source, boundary, n):
+    """Conductivity 1, and 2 beyond the middle, which is a node."""
+    x = np.linspace(0, 1, n + 1)
+    k = np.r_[0, 1 + (x[1:] > 0.5 + 1e-9), 0] * n**2
+    bands = np.array([-k[:-1], k[:-1] + k[1:], -k[1:]], float)
+    rhs = (source(x - 1e-9) + source(x + 1e-9)) / 2
+    bands[0, 1], bands[2, -2], bands[1, [0, -1]], rhs[[0, -1]] = 0, 0, 1, boundary(x[[0, -1]])
+    return x, solve_banded((1, 1), bands, rhs)
+
+
+def test_the_derivative_of_a_jump_is_refused_unless_the_flux_is_continuous():
+    keys = {"order": 2, "domain": {"x": [0, 1]}, "definitions": {"k": "1 + heaviside(x - 0.5)"}}
+    keys["equations"] = {"u": "diff(k*diff(u, x), x)"}
+    with pytest.raises(InputError, match=r"derivative of a jump near x = 0\.5"):
+        run_pde_checks(layered, **keys)
+    report = run_pde_checks(
+        layered, **keys, solution="2 + (exp(x - 0.5) - 1)/(1 + heaviside(x - 0.5))"
+    )
+    assert statuses(report) == ["PASS"]
+
+
+@pytest.mark.parametrize("is_mirrored", [False, True])
+@pytest.mark.parametrize("is_insulated", [False, True])
+def test_a_fixed_end_beside_one_with_zero_data_of_either_kind(is_insulated, is_mirrored):
+    def solve(source, n):
+        x = np.linspace(0, 1, n + 1)[:: -1 if is_mirrored else 1]
+        bands, rhs = np.array([[-1.0], [2], [-1]]) * np.ones(n + 1), source(x) / n**2
+        bands[0, 1], bands[1, 0], rhs[0] = 0, 1, 1
+        bands[2, -2], rhs[-1] = (-2, rhs[-1]) if is_insulated else (0, 0)
+        return x, solve_banded((1, 1), bands, rhs)
+
+    ends = {"x": [1, "given"][:: -1 if is_mirrored else 1]}
+    keys = {"order": 2, "domain": {"x": [0, 1]}, "equations": {"u": "diff(u, x, 2)"}}
+    assert statuses(run_pde_checks(solve, **keys, boundaries=ends, args=["source", "n"])) == [
+        "PASS"
+    ]
+
+
+def test_scattered_values_may_be_a_column():
+    def as_column(x, y, u):
+        return *(each.ravel() for each in np.meshgrid(x, y, indexing="ij")), u.reshape(-1, 1)
+
+    report = run_pde_checks(fourier, **SQUARE, periodic=True, options={"arrange": as_column})
+    assert statuses(report) == ["PASS"]
+
+
+@pytest.mark.parametrize("own", [{}, {"solution": "2 + sin(3*x)"}])
+@pytest.mark.parametrize(("sweeps", "status"), [(5, "INCONCLUSIVE"), (None, "PASS")])
+def test_an_iteration_from_our_solution_must_get_away_from_it(sweeps, status, own):
+    """A few sweeps with a wrong sign leave an error of order 2."""
+
+    def solve(source, boundary, n):
+        x = np.linspace(0, 1, n + 1)
+        u, rhs = boundary(x), source(x)[1:-1] / n**2
+        for _ in range(sweeps or 0):
+            u[1:-1] = (u[2:] + u[:-2] - rhs) / 2
+        if sweeps is None:
+            bands = np.array([[-1.0], [2], [-1]]) * np.ones(n - 1)
+            u[1:-1] += solve_banded((1, 1), bands, rhs + np.diff(u, 2))
+        return x, u
+
+    keys = {"order": 2, "domain": {"x": [0, 1]}, "equations": {"u": "diff(u, x, 2)"}, **own}
+    assert statuses(run_pde_checks(solve, **keys)) == [status]
+
+
+HEAT = {
+    "order": {"space": 2, "time": 1},
+    "args": ["source", "initial", "t_end", "n", "n_steps"],
+    "domain": {"x": [0, 1]},
+    "boundaries": {"x": 0},
+    "equations": {"u": "0.3*diff(u, x, 2)"},
+    "t_end": 0.05,
+    "ns": [6, 12, 24, 48],
+}
+
+
+@pytest.mark.parametrize("refusal", [AssertionError, Exception])
+def test_a_solver_that_guards_its_own_stability_gets_more_steps(refusal):
+    def solve(source, initial, t_end, n, n_steps):
+        if 0.3 * t_end / n_steps * n**2 > 0.2:
+            raise refusal("the step is too long")
+        return heat(source, initial, t_end, n, n_steps, weight=0)
+
+    assert statuses(run_pde_checks(solve, **HEAT)) == ["PASS"] * 3
+
+
+def test_more_steps_do_not_excuse_nan():
+    def solve(source, initial, t_end, n, n_steps):
+        return np.linspace(0, 1, n), np.full(n, np.nan)
+
+    assert [result.reason for result in run_pde_checks(solve, **HEAT).results] == ["non-finite"]

@@ -47,6 +47,10 @@ def test_self_convergence_with_uneven_ratios_gives_the_limit_and_the_index():
         (trapezoid, {"error": "area - exp(1) + 1"}, "order-confirmed"),
         (lambda n: (n < 30) / n**2, {}, "order-unmeasured"),
         (lambda n: 0.0, {"error": "e"}, "no-scale"),
+        (lambda n: (n > 20) * 2.0**-55, {"error": "e"}, "no-scale"),
+        (lambda n: 10 * 2.0**-52 / n, {"error": "e", "ns": [10, 20, 40]}, "no-scale"),
+        (lambda n: np.ma.masked_invalid([math.nan]).max(), {"scale": 1}, "non-finite"),
+        (lambda h: h**2, {"args": ["h"], "h": "n^(-1/3)", "ns": [8, 64, 512]}, "order-confirmed"),
     ],
 )
 def test_verdicts(function, keys, reason):

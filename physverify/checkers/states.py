@@ -35,6 +35,8 @@ def as_numbers(value: Any) -> Array | None:
     """A private array of floats or complex numbers, or None if `value` is not numbers."""
     try:
         array = np.array(value)
+        if isinstance(value, np.ndarray) and np.any(mask := getattr(value, "mask", False)):
+            array = np.where(mask, np.nan, array)  # a masked NaN would come out as 0
         if array.dtype.kind in "fc":
             return array
         if array.dtype.kind in "iu" or (array.dtype.kind == "O" and value is not None):

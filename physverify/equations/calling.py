@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import inspect
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
-from ..checks import BadField, InputError
+from ..checks import FAIL, BadField, InputError, Result, Stopped
 from ..phrases import did_you_mean, listed
+from ..raised import from_exception
 from .system import System
 
 Call = Callable[[Mapping[str, Any]], Any]  # from the values, by name, to what the solver gives
@@ -103,5 +105,20 @@ def came_from_solver(problem: BaseException) -> bool:
 
 def may_be_a_long_step(problem: Exception) -> bool:
     """As when Newton's method diverges, or a solver tests its own stability limit."""
-    is_numerical = isinstance(problem, ArithmeticError | AssertionError | RuntimeError | ValueError)
+    numerical = ArithmeticError | AssertionError | RuntimeError | ValueError
+    is_numerical = isinstance(problem, numerical) or type(problem) is Exception
     return is_numerical and not isinstance(problem, InputError) and came_from_solver(problem)
+
+
+@contextlib.contextmanager
+def keeping_failures(results: list[Result]) -> Iterator[None]:
+    """A failed study says more than the solver's crash in a later one, so both are reported."""
+    try:
+        yield
+    except Exception as problem:
+        is_solvers = isinstance(problem, Stopped) or came_from_solver(problem)
+        has_failed = any(result.status == FAIL for result in results)
+        if isinstance(problem, InputError) or not (is_solvers and has_failed):
+            raise
+        results.append(from_exception(problem))
+        results[-1].family = "solver"

@@ -40,6 +40,15 @@ class Scaling(NamedTuple):
 UNSCALED = Scaling()
 
 
+class Differentiated(NamedTuple):
+    """What a derivative was taken of."""
+
+    value: Expr
+    axis: str
+    formula: Formula
+    node: Node
+
+
 @contextlib.contextmanager
 def about(*path: str | int) -> Iterator[None]:
     try:
@@ -85,6 +94,11 @@ class System:
             cycle = problem.args[1]
             message = f"it is defined by itself ({' from '.join(cycle[::-1])}); give it a value"
             raise BadField(message, *self.named[cycle[0]][0].path) from None
+        needed = {n for parts in self.equations.values() for t in parts for n in t.formula.names}
+        for name in reversed(self.in_order):
+            needed.update(uses[name] if name in needed else ())
+        # Other definitions, such as an energy, are no part of the solver.
+        self.solved = self.equations | {k: v for k, v in self.definitions.items() if k in needed}
         self.constants = Scope(self, {})
 
     def slopes(self, given: Mapping[str, Vector], scaling: Scaling = UNSCALED) -> Vector:
@@ -131,6 +145,7 @@ class Scope:
         self, system: System, given: Mapping[str, Vector], scaling: Scaling = UNSCALED
     ) -> None:
         self.system, self.scaling, self.values = system, scaling, dict(given)
+        self.differentiated: list[Differentiated] = []
         has_unknowns = system.equations.keys() <= given.keys()
         for name in system.in_order:
             if name in system.parameters or has_unknowns:
@@ -215,14 +230,17 @@ class Scope:
                 f"{why}; for a time derivative, add an unknown, as in x: v\n"
                 f"{formula.pointing_at(node)}"
             )
+
+        def along(operand: Expr, axis: str) -> Expr:
+            self.differentiated.append(Differentiated(operand, axis, formula, node))
+            return derivative(operand, self.values[axis][0])
+
         if node.text == "laplacian":
-            parts = {name: reduce(derivative, self.values[name] * 2, value) for name in axes}
+            parts = {name: along(along(value, name), name) for name in axes}
             if id(node) in self.scaling.nodes and self.scaling.axis:
                 parts[self.scaling.axis] *= self.scaling.factor
             return total(parts.values())
-        for name in names:
-            value = derivative(value, self.values[name][0])
-        return value
+        return reduce(along, names, value)
 
 
 def _chain(node: Node, operands: Sequence[Expr]) -> Expr:

@@ -97,7 +97,7 @@ def suspects(system: System) -> list[Suspect]:
     """In the order of their rank."""
     found: list[Suspect] = []
     places: dict[str, list[Term]] = {name: [] for name in system.named}
-    for name, parts in (system.equations | system.definitions).items():
+    for name, parts in system.solved.items():
         for formula, _ in parts:
             for rank, term in _parts(Term(name, formula, formula.root), TERM):
                 if rank is None:
@@ -111,7 +111,7 @@ def suspects(system: System) -> list[Suspect]:
     found += [Suspect(REPEATED_TERM, tuple(terms)) for terms in alike.values() if terms[1:]]
     found += [
         Suspect(ONE_AXIS, (Term(name, formula, node, axis=axis),))
-        for name, parts in (system.equations | system.definitions).items()
+        for name, parts in system.solved.items()
         for formula, _ in parts
         for node in walk(formula.root)
         if node.kind == "call" and node.text == "laplacian"

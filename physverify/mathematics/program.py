@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import operator
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +13,13 @@ from .expressions import NUMBER, Expr, operation, ordered
 
 if TYPE_CHECKING:
     from .reference import Array
+
+# On one number these are several times quicker than NumPy's, but raise where those give NaN.
+_ON_FLOATS = {
+    operator.pow: math.pow,
+    **{operation(name): getattr(math, name) for name in ("sin", "cos", "exp", "log", "sqrt")},
+}
+_ARITHMETIC = {operation(name) for name in ("+", "-", "*", "/", "neg", "abs")}
 
 
 class Program:
@@ -47,6 +56,10 @@ class Program:
         self.outputs = [slots[output] for output in outputs]
         self.dtype = complex if any(output.is_complex for output in outputs) else float
         self.steady, self.kept = steady, ([], self.start)  # type: int, tuple[list[Any], list[Any]]
+        self.float_start = [x if x is None else x.item() for x in self.start]
+        is_plain = self.dtype is float and not any(part.is_complex for part in parts)
+        is_plain &= all(step[0] in _ON_FLOATS or step[0] in _ARITHMETIC for step in self.steps)
+        self.float_steps = [(_ON_FLOATS.get(f, f), *rest) for f, *rest in self.steps if is_plain]
 
     def __call__(self, *values: Any) -> Array:
         arrays = [np.asarray(value) for value in values]
@@ -69,6 +82,13 @@ class Program:
 
     def at(self, t: float, state: Array | tuple[()] = ()) -> Array:
         """The same for one time and one state of doubles, in a tenth of the time."""
+        if self.float_steps and (values := np.asarray(state)).dtype.char == "d":
+            try:
+                slots = [float(t), *values.tolist(), *self.float_start[1 + values.size :]]
+                _run(self.float_steps, slots)
+                return np.array([slots[slot] for slot in self.outputs])
+            except (ArithmeticError, ValueError):
+                pass
         slots = [np.float64(t), *state, *self.start[1 + len(state) :]]
         with np.errstate(all="ignore"):
             _run(self.steps, slots)
@@ -83,7 +103,7 @@ class Program:
         return rows
 
 
-def _run(steps: Sequence[tuple[Any, int, int, int]], slots: list[Any]) -> list[Any]:
+def _run(steps: Sequence[tuple[Any, ...]], slots: list[Any]) -> list[Any]:
     for function, first, second, result in steps:
         if second < 0:
             slots[result] = function(slots[first])

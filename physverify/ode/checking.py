@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..checks import FAIL, INCONCLUSIVE, Result
 from ..diagnosis.causes import explain
-from ..equations.calling import Call
+from ..equations.calling import Call, keeping_failures
 from ..mathematics.reference import NoReference
 from .solver import Solver
 from .spec import Spec
@@ -18,8 +18,9 @@ def check(spec: Spec, call: Call) -> list[Result]:
     suite = None
     try:
         suite = Suite(Solver(spec, call))
-        for result in suite.results():
-            results.append(result)
+        with keeping_failures(results):
+            for result in suite.results():
+                results.append(result)
     except NoReference as problem:
         message = f"no reference solution: {problem}"
         advice = "Check the equations and y0, and use a shorter t_end or a longer timeout."

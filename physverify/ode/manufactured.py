@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..checks import InputError
 from ..equations.terms import source_factor
 from ..mathematics.expressions import NUMBER, Expr, apply, derivative, symbols_in
 from ..mathematics.program import Program
@@ -82,7 +84,11 @@ def _case(problem: Problem, span: float, shape: Shape, reach: float) -> Case | N
     def at(program: Program) -> Callable[[float], Array]:
         return lambda t: program.at(start + t).astype(spec.y0.dtype, copy=False)
 
-    return Case(start, span, at(sources), at(values), size, times, is_manufactured=True)
+    # Stages, iterations and each step's two ends ask for the same times again.
+    remembered = lru_cache(8)(at(sources))
+    return Case(
+        start, span, lambda t: remembered(float(t)), at(values), size, times, is_manufactured=True
+    )
 
 
 def _region(problem: Problem, reach: float) -> tuple[Array, Array]:
@@ -107,7 +113,10 @@ def _velocities(spec: Spec) -> dict[int, tuple[int, complex]]:
         velocity, *others = symbols_in(slope) or [TIME]
         if others or velocity not in index or index[velocity] in found:
             continue
-        factor = derivative(slope, velocity)
+        try:
+            factor = derivative(slope, velocity)
+        except InputError:  # a special function, and so no multiple of v
+            continue
         source = position
         while source in found:
             source = found[source][0]

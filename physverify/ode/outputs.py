@@ -36,6 +36,7 @@ class Request(NamedTuple):
     y0: Array
     span: float
     level: Any  # the number of steps, or the tolerance
+    slope: Callable[[float], Array]  # at y0, by the time since the start
 
     def read(self, returned: Any) -> Output:
         form, times, dense = self.spec.returns, None, None
@@ -81,7 +82,7 @@ class Request(NamedTuple):
     def _equal_steps(self, rows: Array, times: Array | None) -> Array:
         """The steps + 1 states, of which the solver may have left out the first."""
         steps, first = self.level, self.y0.astype(rows.dtype)
-        if len(rows) == steps and not np.array_equal(rows[0], first):
+        if len(rows) == steps and self._lacks_first(rows, first):
             rows = np.vstack([first, rows])
         if abs(extra := len(rows) - 1 - steps) == 1:
             raise Miscount({steps: extra}).stop()
@@ -94,6 +95,13 @@ class Request(NamedTuple):
                 message = f"the times that the solver returns are not those of {steps} equal steps"
                 raise BadOutput("time-not-on-grid", message, "Check how it builds them.")
         return rows
+
+    def _lacks_first(self, rows: Array, first: Array) -> bool:
+        """As against the last. From rest, a step of Euler's method gives y0 again."""
+        h = self.span / self.level
+        leading = int(np.cumprod((rows == first).all(axis=1)).sum())
+        ahead = (first + h * self.slope(k * h) for k in range(leading))
+        return all(np.array_equal(state.astype(first.dtype), first) for state in ahead)
 
     def _starts_with_times(self, returned: Any) -> bool:
         """As against one series for each unknown."""

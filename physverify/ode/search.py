@@ -71,7 +71,7 @@ def _of_the_method(
 
 
 def _component(index: int, suite: Suite) -> Iterator[Cause]:
-    runs = suite.whole[suite.families[-1]].runs
+    runs = suite.free_runs
     if isinstance(runs, Stepped) and suite.spec.takes_span and suite.spec.takes_y0:
         words = wrong_components(stepper_for(suite.problem, suite.solver, runs.case), runs.name)
         yield Cause(index, "", details=words)
@@ -121,7 +121,7 @@ def _from_state(free: Case, y0: Array) -> Case:
 def _probes(suite: Suite, stretch: float) -> Probes:
     spec, problem = suite.spec, suite.problem
     free = problem.free(problem.span)
-    runs = suite.whole[suite.families[-1]].runs
+    runs = suite.free_runs
     level = min(runs.runs) if isinstance(runs, Stepped) and runs.runs else _FEWEST_STEPS
     cases = [free] + [t.runs.case for f, t in suite.whole.items() if t.runs and f == "mms"]
     if spec.takes_y0:  # a state on the way keeps any constraint that the solver relies on

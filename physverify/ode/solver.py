@@ -83,7 +83,10 @@ class Solver:
             }[role]
 
         returned = self.call(spec.args.values(value_of))
-        output = Request(spec, start, y0, span, level).read(returned)
+        request = Request(
+            spec, start, y0, span, level, lambda t: self.rhs.at(start + t, y0) + source(t)
+        )
+        output = request.read(returned)
         self.printed += [output.states[-1]] * spec.args.is_command
         return output
 

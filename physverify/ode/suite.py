@@ -16,6 +16,7 @@ from ..checks import EXACT, FAIL, INCONCLUSIVE, BadField, OrderResult, Result
 from ..equations.system import UNSCALED, Scaling, Vector
 from ..equations.terms import coverage
 from ..mathematics.program import Program
+from ..mathematics.reference import GOLDEN
 from . import consistency
 from .adaptive import Adaptive
 from .manufactured import manufactured
@@ -41,6 +42,11 @@ class Tried(NamedTuple):
     runs: Stepped | Adaptive | None = None
     is_lenient: bool = False
 
+    @property
+    def falls_short(self) -> bool:
+        """Of the claimed order, which a lenient study does not ask for."""
+        return self.is_lenient and not self.result.fitted >= self.result.expected - 0.3
+
 
 class Suite:
     def __init__(self, solver: Solver, scaling: Scaling = UNSCALED) -> None:
@@ -53,6 +59,12 @@ class Suite:
     @property
     def families(self) -> list[str]:
         return ["mms"] * self.spec.has_hook + ["exact" if self.spec.exact else "reference"]
+
+    @property
+    def free_runs(self) -> Stepped | Adaptive | None:
+        """Those on the spec's own problem, if it came to them."""
+        tried = self.whole.get(self.families[-1])
+        return tried.runs if tried else None
 
     def results(self) -> Iterator[Result]:
         self._free(self.problem.span)  # the spec's own faults come first
@@ -108,8 +120,9 @@ class Suite:
             return None
         level: float = 1e-6
         if isinstance(runs, Stepped):
-            level = runs.levels[-2] * round(spec.span / problem.span)
-            if runs.runs[runs.levels[-2]].seconds * spec.span / problem.span > clock.left() / 4:
+            steps, longer = runs.levels[-2:][0], round(spec.span / problem.span)
+            level = steps * longer
+            if runs.runs[steps].seconds * longer > clock.left() / 4:
                 return None
         with np.errstate(all="ignore"):
             output = self.solver.run(spec.t0, runs.case.source, spec.y0, spec.span, level)
@@ -150,43 +163,48 @@ class Suite:
 
         So the order is also judged over a span that is short enough to be free of them.
         """
-        problem, result = self.problem, whole.result
-        between_periods = 0.618 * case.span if case.ends_at_start else None
+        span, why = self._early_span(case)
+        if not why:
+            return whole
+        early_case = build(span) if span and self.spec.takes_span else None
+        starts_badly = not span or (early_case is not None and early_case.is_at_rest)
+        if why == _KINK and starts_badly and not case.is_manufactured:
+            early_case = self._from_later_state(case)
+        if early_case is None or early_case.is_at_rest:
+            return self._without_early_part(whole, case, why)
+        early, result = self._over(early_case), whole.result
+        converges = result.ok or (whole.is_lenient and result.supports_claim) or result.fitted > 0.6
+        needs_help = whole.falls_short or not result.ok
+        if early.result.status != FAIL and not (converges and needs_help):
+            return whole
+        seen = f"order {result.fitted:.2f}" if math.isfinite(result.fitted) else "no order"
+        early.result.message += (
+            f"\njudged over a time of {early_case.span:.2g}, {why}; the whole run shows {seen}"
+        )
+        return early
+
+    def _early_span(self, case: Case) -> tuple[float, str]:
+        """The shortest that is called for, and why; no words if none is."""
+        problem = self.problem
+        between_periods = GOLDEN * case.span if case.ends_at_start else None
         spans = {
             _KINK: None if self.spec.is_adaptive else problem.smooth_until(case),
             "in the fastest transient": problem.layer(case, problem.rates(case)),
             "before the solution is back at its start": between_periods,
         }
-        span, why = min(((s, why) for why, s in spans.items() if s is not None), default=(0, ""))
-        if not why:
-            return whole
-        falls_short = whole.is_lenient and not result.fitted >= result.expected - 0.3
-        early_case = build(span) if span and self.spec.takes_span else None
-        if (
-            why == _KINK
-            and not case.is_manufactured
-            and (not span or (early_case and early_case.is_at_rest))
-        ):
-            early_case = self._from_later_state(case)
-        if early_case is None or early_case.is_at_rest:
-            if self.spec.has_hook and not case.is_manufactured:
-                return whole  # the manufactured solution shows the order
-            if case.ends_at_start and (result.status == EXACT or case.is_at_rest):
-                return whole._replace(result=states.ends_at_start())
-            if falls_short and result.status != EXACT:
-                result.status, result.reason = INCONCLUSIVE, "order-unmeasured"
-                result.supports_claim = True
-                result.message = f"it converges, but the order shows only {why}\n{result.message}"
-                result.advice = "Let the solver take y0 and t_end, and start where all is smooth."
-            return whole
-        early = self._over(early_case)
-        converges = result.ok or (whole.is_lenient and result.supports_claim) or result.fitted > 0.6
-        if early.result.status == FAIL or (converges and (falls_short or not result.ok)):
-            seen = f"order {result.fitted:.2f}" if math.isfinite(result.fitted) else "no order"
-            early.result.message += (
-                f"\njudged over a time of {early_case.span:.2g}, {why}; the whole run shows {seen}"
-            )
-            return early
+        return min(((s, why) for why, s in spans.items() if s is not None), default=(0, ""))
+
+    def _without_early_part(self, whole: Tried, case: Case, why: str) -> Tried:
+        result = whole.result
+        if self.spec.has_hook and not case.is_manufactured:
+            return whole  # the manufactured solution shows the order
+        if case.ends_at_start and (result.status == EXACT or case.is_at_rest):
+            return whole._replace(result=states.ends_at_start())
+        if whole.falls_short and result.status != EXACT:
+            result.status, result.reason = INCONCLUSIVE, "order-unmeasured"
+            result.supports_claim = True
+            result.message = f"it converges, but the order shows only {why}\n{result.message}"
+            result.advice = "Let the solver take y0 and t_end, and start where all is smooth."
         return whole
 
     def _from_later_state(self, case: Case) -> Case | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -12,8 +13,9 @@ from ..checkers.states import ends_at_start
 from ..checks import EXACT, FAIL, INCONCLUSIVE, OrderResult, Result
 from ..diagnosis.causes import explain
 from ..diagnosis.steps import Miscount, awkward_counts
-from ..equations.calling import Call
+from ..equations.calling import Call, keeping_failures
 from ..equations.terms import coverage
+from ..mathematics.reference import GOLDEN
 from ..mathematics.slopes import Level, orders_of
 from ..phrases import listed
 from . import fields
@@ -24,6 +26,7 @@ from .problem import Problem
 from .spec import UNKNOWN
 
 _SHORTER_STEPS = 16
+_BUMP = 0.3  # of the solution
 _INSTANT = 2.0**-26  # of the span; a power of two, so that the steps round in the same way
 _SUSPECTS = "No cause is confirmed; the usual suspects are "
 _ADVICE = {
@@ -49,14 +52,15 @@ def check(spec: Spec, call: Call) -> list[Result]:
     in_space = Problem(spec, chosen(spec, is_linear_in_time=True)) if is_linear else problem
     # After a whole period, a wave that went the wrong way is back too.
     is_period = problem.ends_at_start and spec.takes_span
-    grids = Grids(in_space, call, 0.618 * spec.span if is_period else None)
+    grids = Grids(in_space, call, GOLDEN * spec.span if is_period else None)
     results: list[Result] = [_described(grids.judged(spec.levels), grids)]
     steps = None
     if spec.takes_steps and grids.runs and results[0].reason != "non-finite":
-        steps, in_time = _in_time(problem, grids)
-        results.append(in_time)
-        is_tested = any(each.tested for each in results)  # a right count alone opens no gate
-        results += [each for each in _step_count(problem, call) if is_tested or not each.ok]
+        with keeping_failures(results):
+            steps, in_time = _in_time(problem, grids)
+            results.append(in_time)
+            is_tested = any(each.tested for each in results)  # a right count alone opens no gate
+            results += [each for each in _step_count(problem, call) if is_tested or not each.ok]
     results += coverage(spec.system, spec.given(problem.solution), problem.sampled)
     if any(result.status == FAIL for result in results) and grids.runs:
         from .search import search
@@ -76,10 +80,15 @@ def _described(result: OrderResult, grids: Grids) -> OrderResult:
         result = fields.transposed_output(spec, spec.names[k]).result
     if result.status == EXACT and grids.problem.ends_at_start:
         result = ends_at_start()
-    if result.status == EXACT and spec.own_solution is None and not any(result.errors):
+    is_copy = result.status == EXACT and spec.own_solution is None and not any(result.errors)
+    if is_copy or (result.tested and result.status != FAIL and _leans_on_boundary(grids)):
         result.status, result.reason = INCONCLUSIVE, "order-unmeasured"
-        result.message = "the error is exactly zero, so the solver returned our own solution"
-        result.advice = "Take only the boundary's values from boundary, and return what is solved."
+        result.supports_claim = False
+        result.message = "what the solver returns inside is our own solution, from boundary"
+        result.advice = (
+            "Take only the boundary's values from boundary, and return what is solved. "
+            "An iteration must converge from any start."
+        )
     result.family = "space" if spec.takes_steps else "mms"
     result.evidence["n"] = result.evidence.pop("steps", levels)
     result.evidence["added_n"] = result.evidence.pop("added_steps", [])
@@ -109,6 +118,32 @@ def _described(result: OrderResult, grids: Grids) -> OrderResult:
             f"ends of {listed(unknown)}; say under boundaries what it does there"
         )
     return result
+
+
+def _leans_on_boundary(grids: Grids) -> bool:
+    """Whether a bump in the middle of the values that `boundary` gives shows in the result."""
+    spec, bumped, was_asked = grids.spec, grids.on(grids.problem), False
+    if (exact := bumped.callbacks.get("boundary")) is None:
+        return False
+
+    def boundary(*where: Any) -> Any:
+        nonlocal was_asked
+        bump = math.prod(
+            np.maximum(0, 1 - (4 * axis.share(np.asarray(x)) - 2) ** 2)
+            for axis, x in zip(spec.axes, where, strict=False)
+        )
+        if not spec.is_steady:  # a multistep method may start from exact values
+            bump = bump * (np.asarray(where[-1]) > grids.span / 2)
+        was_asked |= bool(np.any(bump))
+        return exact(*where) * (1 + _BUMP * bump)
+
+    bumped.callbacks["boundary"], finest = boundary, spec.levels[-1]
+    with contextlib.suppress(Exception):  # the spec never promised that such a run works
+        bumped.add(spec.levels[0])
+        if was_asked:
+            bumped.add(finest)
+            return bumped.relative_error(finest) > max(_BUMP / 30, 3 * grids.relative_error(finest))
+    return False
 
 
 def _is_transposed(grids: Grids, level: int, field: int) -> bool:

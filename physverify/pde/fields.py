@@ -77,9 +77,11 @@ def read(returned: Any, spec: Spec) -> Fields:
         raise BadOutput("not-numbers", message, f"Return {listed(spec.outputs)}.")
     points, fields = arrays[: len(spec.axes)], arrays[len(spec.axes) :]
     grid = tuple(line.size for line in points)
-    is_scattered = len(points) > 1 and all(each.shape == fields[0].shape for each in points)
+    is_scattered = len(points) > 1 and all(each.size == fields[0].size for each in points)
+    if is_scattered:  # a column is as good as a row
+        points, fields = ([np.squeeze(each) for each in part] for part in (points, fields))
     if all(line.ndim == 1 for line in points) and not is_scattered:
-        points = list(np.meshgrid(*points, indexing="ij"))
+        points = list(np.meshgrid(*points, indexing="ij", sparse=True))
         fields = [
             u.reshape(grid) if np.squeeze(u).shape == (math.prod(grid),) else u for u in fields
         ]

@@ -204,18 +204,20 @@ class Grids(Runs):
         self.steps |= {level: steps} if steps else {}
         return self.relative_error(level)
 
+    def _first_guess(self, level: int) -> tuple[int, float]:
+        """A number of steps from the coarser grid's, and the error that shows them to be enough."""
+        spec, coarser = self.spec, max((n for n in self.steps if n < level), default=None)
+        if coarser is None:
+            return max(_FEWEST_STEPS, level), 0.01
+        if not self.relative_error(coarser) < _BLOWN_UP:  # more steps did not help there
+            return max(_FEWEST_STEPS, level), math.inf
+        ratio, power = level / coarser, min(2, max(1, spec.order / spec.time_order))
+        expected = self.relative_error(coarser) / ratio ** (spec.order - 0.3)
+        return math.ceil(self.steps[coarser] * ratio**power), expected
+
     def _add_with_enough_steps(self, level: int) -> None:
         """Double them while that cures a blow-up, or takes much of an error that is too large."""
-        spec, coarser = self.spec, max((n for n in self.steps if n < level), default=None)
-        steps, expected, may_search = max(_FEWEST_STEPS, level), 0.01, True
-        if coarser is not None:
-            ratio = level / coarser
-            steps = math.ceil(
-                self.steps[coarser] * ratio ** min(2, max(1, spec.order / spec.time_order))
-            )
-            expected = self.relative_error(coarser) / ratio ** (spec.order - 0.3)
-            may_search = self.relative_error(coarser) < _BLOWN_UP
-            steps = steps if may_search else max(_FEWEST_STEPS, level)
+        steps, expected = self._first_guess(level)
         before, kept = math.inf, None
         while True:
             began = time.monotonic()
@@ -229,7 +231,7 @@ class Grids(Runs):
                 self.runs[level], self.results[level], self.steps[level] = kept
                 return
             is_costly = 40 * (time.monotonic() - began) > clock.left() or steps > _MOST_STEPS
-            if error <= max(expected, self.precision.floor) or is_costly or not may_search:
+            if error <= max(expected, self.precision.floor) or is_costly:
                 if raised:
                     raise raised
                 return

@@ -144,6 +144,10 @@ def _built_in_level(spec: Spec, field: str) -> Expr | None:
         return number(values.pop()) if values else None
     if sum(map(bool, fixed)) > 1:
         raise BadField("fixed values differ at a corner; give a solution instead", "boundaries")
-    axis, (low, high) = next(each for each in zip(spec.axes, fixed, strict=True) if each[1])
+    index = next(k for k, pair in enumerate(fixed) if pair)
+    axis, ends, (low, high) = spec.axes[index], spec.ends[field][index], fixed[index]
     share: Expr = axis.share(axis.symbol)
+    if UNKNOWN in ends:  # it must have no slope there either
+        angle = math.pi / 2 * share
+        share = apply("sin", angle) if ends[1] == UNKNOWN else 1 - apply("cos", angle)
     return float(low) + (float(high) - float(low)) * share

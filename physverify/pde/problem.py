@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..checks import BadField
-from ..equations.system import UNSCALED, Scaling, about
+from ..equations.system import UNSCALED, Differentiated, Scaling, Scope, about
 from ..equations.terms import source_factor
-from ..mathematics.expressions import Expr, derivative
+from ..mathematics.expressions import Expr, branches, derivative
 from ..mathematics.program import Program
 from ..phrases import counted, listed
 from .manufactured import Solution
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from ..mathematics.reference import Array
 
 _SAMPLES = 200
+_LINES, _ALONG_LINE = 12, 2000
 _IRRATIONALS = np.sqrt([2, 3, 5, 7])  # their multiples fill a box evenly
 
 
@@ -106,6 +107,7 @@ class Problem:
             remedy = "correct it" if is_own else "give a scale, or a solution, at which they are"
             key = "solution" if is_own else "equations"
             raise BadField(f"the equations are not finite on the solution; {remedy}", key)
+        self._require_no_jump()
         if not is_own:
             return
         if not self.size.any():
@@ -119,6 +121,36 @@ class Problem:
                 raise BadField(f"{message}; correct it, or add source to args", "solution")
         for index, axis in enumerate(spec.axes):
             self._require_ends(index, axis.name)
+
+    def _require_no_jump(self) -> None:
+        """Its derivative is a spike, which no source can supply."""
+        system = self.spec.system
+        scope = Scope(system, self.spec.given(self.solution))
+        for name, parts in system.equations.items():
+            scope.of(parts)
+            for each in scope.differentiated:
+                if (place := self._jump_in(each)) is not None:
+                    raise BadField(
+                        f"this is the derivative of a jump near {each.axis} = {place:.3g}; smooth "
+                        "it with tanh, give a solution whose flux is continuous, or use kind: "
+                        f"refinement\n{each.formula.pointing_at(each.node)}",
+                        "equations",
+                        name,
+                    )
+            scope.differentiated.clear()
+
+    def _jump_in(self, operand: Differentiated) -> float | None:
+        if not branches([operand.value])[0]:
+            return None
+        index, axis = next(x for x in enumerate(self.spec.axes) if x[1].name == operand.axis)
+        shares = (np.arange(_ALONG_LINE) + _IRRATIONALS[0] % 1) / _ALONG_LINE
+        points = [row[:_LINES, None] for row in self.samples]
+        line = points[index] = axis.low + (axis.high - axis.low) * shares
+        values = np.atleast_2d(self.program([operand.value])(*points)[0])
+        steps = np.abs(np.diff(values))
+        beside = np.maximum(steps[:, :-2], steps[:, 2:]) + 1e-9 * np.abs(values).max()
+        jumps = np.flatnonzero((steps[:, 1:-1] > 10 * beside).any(axis=0))
+        return float(line[jumps[0] + 1] + line[jumps[0] + 2]) / 2 if jumps.size else None
 
     def _require_ends(self, index: int, name: str) -> None:
         spec, axis = self.spec, self.spec.axes[index]

@@ -26,7 +26,7 @@ def check(spec: Spec, call: Call) -> list[Result]:
     def add(level: float) -> float:
         """The seconds that it took."""
         began = time.monotonic()
-        reading = read(spec, level, call({"h": 1 / level, spec.level: level}))
+        reading = read(spec, level, call(spec.arguments_at(level)))
         if not 0 < reading.h < (readings[-1].h if readings else math.inf):
             message = f"it is {reading.h:g} at {spec.level} = {level:g}, and must keep shrinking"
             raise BadField(message, "h")

@@ -13,12 +13,14 @@ from ..checkers.precision import Digits
 from ..checks import EXACT, FAIL, INCONCLUSIVE, OrderResult
 from ..mathematics.richardson import observed_order
 from ..mathematics.roundoff import DOUBLE
+from ..mathematics.screening import SAME_TREND
 from ..order import check_order
 from ..phrases import on_first_line
 from .readings import Reading
 from .spec import Spec
 
 _SAFETY = 1.25  # Roache's factor, where three grids confirm the order
+_FEW_BITS = 2**8  # a difference of nearly equal numbers has no more
 _SUDDEN = 3  # times the floor
 _CONVERGES = 0.2  # under this order, an extrapolation is mostly noise
 
@@ -77,7 +79,10 @@ def _by_errors(
 def _on_own_scale(spec: Spec, hs: Sequence[float], errors: Any) -> OrderResult:
     """Nothing says that the solution is of size 1; in SI units it may be far smaller."""
     result = check_order(hs, errors, spec.numbers["order"], scale=10 * max(errors) or 1.0)
-    if result.reason not in ("order-confirmed", "order-too-low") or not all(errors):
+    orders = result.evidence.get("orders", [])
+    is_slow = result.reason == "order-too-low" and np.ptp(orders[-2:]) <= SAME_TREND
+    is_last_bits = not np.any(np.frexp(errors)[0] * _FEW_BITS % 1)
+    if not (result.reason == "order-confirmed" or is_slow) or is_last_bits or not all(errors):
         result.status, result.reason, result.supports_claim = INCONCLUSIVE, "no-scale", False
         result.message = f"every error is at most {max(errors):.1e}, which may or may not be small"
         result.advice = "Give the solution's size as scale, and print enough digits."

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 from ..checkers.precision import Precision
 from ..checks import BadField, InputError
 from ..equations.system import about
-from ..mathematics.formula import constant, names_in
+from ..mathematics.formula import CONSTANTS, constant, evaluate, names_in, parse
 from ..mathematics.roundoff import DEFAULT_FLOOR
 
 
@@ -46,3 +47,11 @@ class Spec:
                 self.numbers["exact"] = constant(fields["exact"])
         written = [str(fields[key]) for key in ("error", "quantity", "h") if key in fields]
         self.outputs = [*written, *(n for text in written for n in names_in(text)), "error"]
+
+    def arguments_at(self, level: float) -> dict[str, float]:
+        step = 1 / level
+        with contextlib.suppress(InputError):  # it may name an output, which no run has yet
+            formula = parse(self.fields.get("h", "1/n"))
+            if self.level == "n" and set(formula.names) <= {"n", *CONSTANTS}:
+                step = float(evaluate(formula, {"n": level}))
+        return {"h": step, self.level: level}

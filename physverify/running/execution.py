@@ -3,29 +3,15 @@
 from __future__ import annotations
 
 import os
-import sys
 import time
 from collections.abc import Sequence
 from dataclasses import replace
 
 from .. import clock
-from ..checks import (
-    ERROR,
-    SKIP,
-    STATUSES,
-    Check,
-    InputError,
-    OrderResult,
-    Result,
-    SkipCheck,
-    Stopped,
-)
-from ..locations import is_users_file, raised_at
+from ..checks import STATUSES, Check, InputError, OrderResult, Result
+from ..raised import MAX_MESSAGE, from_exception
 from ..report import Report
 from .protocol import decode_result, encode_result
-
-MAX_MESSAGE = 20_000  # characters
-_SHOWN_FRAMES = 8
 
 
 def run_check(check: Check, timeout: float) -> list[Result]:
@@ -45,36 +31,6 @@ def run_check(check: Check, timeout: float) -> list[Result]:
     for result in results:
         result.seconds = seconds / len(results)
     return results
-
-
-def from_exception(problem: BaseException) -> Result:
-    location = raised_at(problem)
-    if isinstance(problem, Stopped):
-        return problem.result
-    if isinstance(problem, SkipCheck):
-        return Result(SKIP, str(problem), reason="skipped", location=location)
-    if isinstance(problem, InputError):
-        where = problem.location or location
-        return Result(ERROR, str(problem), reason="invalid-check", location=where)
-    import traceback
-
-    if isinstance(problem, SystemExit):
-        reason, message = "exited", f"called sys.exit({problem.code!r}) before giving a result"
-    else:
-        lines = traceback.format_exception_only(problem)
-        reason, message = "exception", "".join(line for line in lines if line[0] != " ").strip()
-    message = message[:MAX_MESSAGE]
-    if isinstance(problem, ImportError) and "relative import" in message:
-        message += "\nA spec is no part of a package; import its neighbours by their plain names."
-    elif isinstance(problem, ImportError):
-        message += (
-            f"\nThe interpreter was {sys.executable}. If a package is missing there, install it, "
-            "or choose another with --python PATH (python under [tool.physverify])."
-        )
-    frames = [f for f in traceback.extract_tb(problem.__traceback__) if is_users_file(f.filename)]
-    calls = [f"{os.path.basename(f.filename)}:{f.lineno} in {f.name}: {f.line}" for f in frames]
-    evidence = {"calls": calls[-_SHOWN_FRAMES:]}
-    return Result(ERROR, message, reason=reason, location=location, evidence=evidence)
 
 
 def _validated(returned: object) -> Result:

@@ -12,7 +12,7 @@ from typing import Any
 from .. import clock
 from ..checks import BadField, InputError, Result, Stopped
 from ..interpreters import command_for
-from .execution import from_exception
+from ..raised import from_exception
 from .protocol import decode_result, encode_result
 
 _START_UP = 0.3  # seconds that the other interpreter may have taken

@@ -20,8 +20,9 @@ from ..cards import project_folders
 from ..checks import Check
 from ..locations import Location
 from ..phrases import distinct
+from ..raised import from_exception
 from . import loading
-from .execution import from_exception, run_check
+from .execution import run_check
 from .protocol import STACK_FOLLOWS, Job, Planned, encode_result, frames
 
 _LONGEST_TIMEOUT = 1e6  # seconds; the watchdog's clock overflows at some point past this
