@@ -12,6 +12,8 @@ from .locations import Location
 SPEC_NOT_LOADED = "spec-not-loaded"
 BAD_INPUT = "bad-input"
 INTERNAL_ERROR = "internal-error"
+DEADLINE = "deadline"
+NOT_CHECKED = (SPEC_NOT_LOADED, BAD_INPUT, INTERNAL_ERROR, DEADLINE)
 
 _SCORE_FACTOR = {MEDIUM: 0.5, HIGH: 0.0}
 
@@ -51,8 +53,7 @@ class Report:
     @property
     def incomplete(self) -> bool:
         """Whether part of the work could not be checked at all."""
-        reasons = (SPEC_NOT_LOADED, BAD_INPUT, INTERNAL_ERROR)
-        return any(result.status == ERROR and result.reason in reasons for result in self.results)
+        return any(each.status == ERROR and each.reason in NOT_CHECKED for each in self.results)
 
     @property
     def severity(self) -> str:

@@ -34,6 +34,7 @@ _TYPES: dict[str, Any] = {
     "boolean": bool,
     "number": (float, int, Real),  # the abstract types are slow to test, so they come last
     "integer": int,
+    "null": type(None),
     "array": (list, tuple),
     "object": (dict, Mapping),
 }

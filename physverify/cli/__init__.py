@@ -3,6 +3,7 @@
 import click
 
 from .. import __version__
+from .assistants import hook, mcp
 from .cards import cards
 from .demo import demo
 from .run import run
@@ -11,7 +12,7 @@ from .verify import crosscheck, verify
 
 
 @click.group(
-    commands=[run, demo, source, verify, crosscheck, cards],
+    commands=[run, demo, source, verify, crosscheck, cards, hook, mcp],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, message="physverify %(version)s")

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import click
 
@@ -14,9 +14,6 @@ from ..report import Report
 from ..reports import text
 from .output import Output, report_options
 from .policy import cards_option, fail_on_option, load_settings, under_policy
-
-if TYPE_CHECKING:
-    from ..cards.card import Card
 
 _as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
@@ -33,12 +30,7 @@ def cards() -> None:
 @_as_json
 def list_cards(kind: str | None, domain: str, as_json: bool, **options: Any) -> None:
     """List the cards: id, domain and name."""
-
-    def wanted(card: Card) -> bool:
-        in_domain = card.data.get("domain", "").lower().startswith(domain.lower())
-        return in_domain and (kind or card.kind).lower() == card.kind
-
-    _print(options, lambda: _listing(filter(wanted, _all()), as_json))
+    _print(options, lambda: _listing(as_json, domain=domain, kind=kind or ""))
 
 
 @cards.command()
@@ -47,17 +39,7 @@ def list_cards(kind: str | None, domain: str, as_json: bool, **options: Any) -> 
 @_as_json
 def search(words: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """List the cards that have every one of WORDS, those with them in the name first."""
-    wanted = " ".join(words).casefold().replace("-", " ").split()
-
-    def count_in(*texts: str) -> int:
-        whole = " ".join(texts).casefold()
-        return sum(word in whole for word in wanted)
-
-    def found() -> list[Card]:
-        matches = (card for card in _all() if count_in(*_texts(card.data)) == len(wanted))
-        return sorted(matches, key=lambda card: -count_in(card.id, card.name))
-
-    _print(options, lambda: _listing(found(), as_json))
+    _print(options, lambda: _listing(as_json, query=" ".join(words)))
 
 
 @cards.command()
@@ -117,29 +99,10 @@ def _is_card(file: str) -> bool:
     return isinstance(data, dict) and "kind" in data
 
 
-def _all() -> list[Card]:
-    from ..cards.library import load_cards
+def _listing(as_json: bool, **wanted: str) -> str:
+    from ..cards.browsing import catalogue
 
-    return load_cards()
-
-
-def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, Mapping):
-        for key, item in value.items():
-            # These blocks' keys are the card's own words; other keys are the format's.
-            yield from item if key in ("validationEnvelopes", "crossMethodTolerances") else ()
-            yield from _texts(item)
-    elif isinstance(value, list):
-        yield from (words for item in value for words in _texts(item))
-    elif isinstance(value, str):
-        yield value
-
-
-def _listing(found: Iterable[Card], as_json: bool) -> str:
-    rows = [
-        {"id": card.id, "kind": card.kind, "domain": card.data.get("domain", ""), "name": card.name}
-        for card in found
-    ]
+    rows = catalogue(**wanted)
     if as_json:
         return json.dumps(rows, indent=2) + "\n"
     cells = [

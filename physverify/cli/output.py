@@ -133,10 +133,7 @@ def progress_line() -> Iterator[Callable[[Progress], None] | None]:
     def show(progress: Progress) -> None:
         nonlocal shown
         seconds = time.monotonic() - began
-        line = (
-            f"{seconds:.0f} s, {progress.specs_done}/{progress.specs} specs, "
-            f"{progress.checks_done} checks done; running {', '.join(progress.running)}"
-        )
+        line = f"{seconds:.0f} s, {progress}"
         if seconds >= _PROGRESS_AFTER and line != shown:
             width = os.get_terminal_size(sys.stderr.fileno()).columns or 80
             _write(sys.stderr, f"\r{text.shorten(text.one_line(line), width - 1)}\x1b[K")

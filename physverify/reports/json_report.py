@@ -51,8 +51,8 @@ def as_dict(report: Report) -> dict[str, Any]:
         "checks": [_check(result) for result in results],
         "note": text.NOTE,
     }
-    finite: dict[str, Any] = _finite(document)
-    return finite
+    portable: dict[str, Any] = finite(document)
+    return portable
 
 
 def _check(result: Result) -> dict[str, Any]:
@@ -85,12 +85,12 @@ def _check(result: Result) -> dict[str, Any]:
     return entry
 
 
-def _finite(value: Any) -> Any:
+def finite(value: Any) -> Any:
     """JSON has no NaN or infinity, and strict readers refuse half of a surrogate pair."""
     if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
+        return {key: finite(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_finite(item) for item in value]
+        return [finite(item) for item in value]
     if isinstance(value, str):
         return value.encode(errors="backslashreplace").decode()
     return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -16,9 +16,8 @@ def render(report: Report, *, colour: bool = False, quiet: bool = False) -> str:
         return f"\x1b[{_COLOURS[verdict]}m{words}\x1b[0m" if colour else words
 
     def first_line(result: Result) -> str:
-        return (
-            f"{paint(result.status, result.verdict)} {text.title(result)}: {text.headline(result)}"
-        )
+        status, _, rest = text.first_line(result).partition(" ")
+        return f"{paint(status, result.verdict)} {rest}"
 
     advised: set[str] = set()  # the same advice is given once
 

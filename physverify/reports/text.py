@@ -49,6 +49,10 @@ def headline(result: Result) -> str:
     return one_line(clean(result.message).strip().partition("\n")[0]) or result.status
 
 
+def first_line(result: Result) -> str:
+    return f"{result.status} {title(result)}: {headline(result)}"
+
+
 def details(result: Result, *, advice: bool = True) -> list[str]:
     """What follows the headline: the evidence, then what to make of it, then the output."""
     lines = clean(result.message).strip().split("\n")[1:]

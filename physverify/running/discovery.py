@@ -40,6 +40,11 @@ def find_specs(patterns: Sequence[str], project: str) -> tuple[list[str], list[s
     return list(unique.values()), unmatched
 
 
+def is_discovered(path: str) -> bool:
+    is_named = os.path.basename(path).startswith("verify_")
+    return is_named and _looks_like_spec(path, named_like_one=True)
+
+
 def _expand(pattern: str) -> Iterator[str]:
     if os.path.isdir(pattern):
         yield from _below(pattern)
@@ -69,7 +74,7 @@ def _glob(pattern: str) -> Iterator[str]:
 def _below(top: str) -> Iterator[str]:
     for folder, names in _walk(top):
         paths = (os.path.join(folder, name) for name in sorted(names) if name.startswith("verify_"))
-        yield from (path for path in paths if _looks_like_spec(path, named_like_one=True))
+        yield from filter(is_discovered, paths)
 
 
 def _walk(top: str) -> Iterator[tuple[str, list[str]]]:

@@ -76,6 +76,7 @@ class ForkPool:
     def _become_worker(self, reading: int, writing: int) -> None:
         for number in STOP_SIGNALS:
             signal.signal(number, signal.SIG_DFL)
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
         signal.signal(signal.SIGINT, signal.default_int_handler)
         atexit._clear()
         os.dup2(writing, 1)

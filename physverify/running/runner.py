@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import os
 import signal
 import time
@@ -29,13 +30,21 @@ class Progress(NamedTuple):
     checks_done: int
     running: list[str]
 
+    def __str__(self) -> str:
+        done = f"{self.specs_done}/{self.specs} specs, {self.checks_done} checks done"
+        return f"{done}; running {', '.join(self.running)}" if self.running else done
+
 
 def run(
     settings: Settings,
     select: Sequence[str] = (),
     on_progress: Callable[[Progress], None] | None = None,
+    seconds: float = math.inf,
 ) -> Report:
-    """Run the checks whose id contains one of `select`; all of them if it is empty."""
+    """Run the checks whose id contains one of `select`; all of them if it is empty.
+
+    Those that are not done after `seconds` are errors.
+    """
     results: list[Result] = []
     functional = None
     if settings.functional:
@@ -45,25 +54,25 @@ def run(
             functional = read(settings.functional)
         except InputError as problem:
             results.append(could_not_check("functional tests", str(problem), problem.location))
-    _, report = _run_specs(settings, select, on_progress, list_only=False)
+    _, report = run_specs(settings, select, on_progress, seconds=seconds)
     report.results[:0] = with_short_paths(Report(results)).results
-    report.python = settings.python
-    report.fail_on, report.strict, report.functional = settings.fail_on, settings.strict, functional
+    report.functional = functional
     return report
 
 
 def list_checks(settings: Settings, select: Sequence[str] = ()) -> tuple[list[str], Report]:
     """The id of each check that `run` would run, and a report of what did not load."""
-    runs, trouble = _run_specs(settings, select, None, list_only=True)
+    runs, trouble = run_specs(settings, select, None, list_only=True)
     return [planned.id for spec_run in runs for planned in spec_run.plan], trouble
 
 
-def _run_specs(
+def run_specs(
     settings: Settings,
     select: Sequence[str],
     on_progress: Callable[[Progress], None] | None,
     *,
-    list_only: bool,
+    list_only: bool = False,
+    seconds: float = math.inf,
 ) -> tuple[list[SpecRun], Report]:
     paths, unmatched = find_specs(settings.specs, settings.project)
     root, token = repository_root(), os.urandom(16).hex()
@@ -79,24 +88,36 @@ def _run_specs(
     if runs:
         jobs = min(settings.jobs or _usable_cores(), len(runs))
         with _cores_shared_by(jobs):
-            _drive(make_pool(python, len(runs)), runs, jobs, on_progress)
+            _drive(make_pool(python, len(runs)), runs, jobs, on_progress, seconds)
+    for spec_run in runs:
+        if not spec_run.complete:
+            spec_run.abandon(seconds)
     message = "no spec matches this path; check it, or name none to run every verify_* file"
     results = [could_not_check(pattern, message) for pattern in dict.fromkeys(unmatched)]
     report = with_short_paths(Report(results + [r for spec_run in runs for r in spec_run.results]))
     report.specs = tuple(spec_run.spec for spec_run in runs)
+    report.python, report.fail_on, report.strict = (
+        settings.python,
+        settings.fail_on,
+        settings.strict,
+    )
     return runs, report
 
 
 def _drive(
-    pool: Pool, runs: list[SpecRun], jobs: int, on_progress: Callable[[Progress], None] | None
+    pool: Pool,
+    runs: list[SpecRun],
+    jobs: int,
+    on_progress: Callable[[Progress], None] | None,
+    seconds: float,
 ) -> None:
-    waiting = deque(runs)
+    waiting, deadline = deque(runs), time.monotonic() + seconds
     active: dict[int, SpecRun] = {}
     exited: dict[int, float] = {}  # pid -> when to stop waiting for the rest of its stream
     specs_done = checks_done = 0
     with _deferred_signals() as signals:
         try:
-            while (waiting or active) and not signals:
+            while (waiting or active) and not signals and time.monotonic() < deadline:
                 while waiting and len(active) < jobs:
                     spec_run = waiting.popleft()
                     active[pool.start(spec_run.next_job())] = spec_run

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import os
 import re
+import stat
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -29,6 +30,10 @@ class Settings(NamedTuple):
     functional: tuple[str, ...] = ()
     cards: tuple[str, ...] = ()
     tables: tuple[str, ...] = ()  # the configuration, if it holds checks and the whole project runs
+
+    def without_functional(self) -> Settings:
+        """For a run after an edit, which any stored test results are older than."""
+        return self._replace(functional=())
 
 
 def load(flags: Mapping[str, Any]) -> Settings:
@@ -62,6 +67,13 @@ def repository_root() -> str:
             return folder
     workspace = os.path.realpath(os.environ.get("GITHUB_WORKSPACE") or ".")
     return workspace if workspace in _upwards() else os.getcwd()
+
+
+def is_too_wide(folder: str) -> bool:
+    """A home, the top of a disk, or a folder like /tmp: specs found there may be anyone's."""
+    path = os.path.realpath(folder)
+    is_shared = stat.filemode(os.stat(path).st_mode).endswith("wt")
+    return is_shared or path in (os.path.dirname(path), os.path.realpath(os.path.expanduser("~")))
 
 
 def _upwards() -> list[str]:

@@ -12,7 +12,7 @@ from itertools import takewhile
 from ..checks import ERROR, SKIP, Result
 from ..locations import Location, is_users_file
 from ..phrases import distinct
-from ..report import SPEC_NOT_LOADED
+from ..report import DEADLINE, SPEC_NOT_LOADED
 from .protocol import STACK_FOLLOWS, Decoder, Job, Planned, decode_result
 
 MAX_OUTPUT = 8000  # bytes kept of what a check printed: the last ones
@@ -32,6 +32,7 @@ class SpecRun:
         self.job, self.spec, self.python = job, spec, python
         self.plan: list[Planned] = []
         self.results: list[Result] = []
+        self.by_check: dict[str, list[Result]] = {}  # the same, by their checks' ids
         self.done = 0  # checks, each of which has one result or more
         self.complete = False
         self.output = b""  # of the check that is running
@@ -88,6 +89,11 @@ class SpecRun:
             result.message += f"\nThe interpreter was {self.python}; --python chooses another."
         (self._not_loaded if self.loading else self._record)(result)
 
+    def abandon(self, seconds: float) -> None:
+        """The whole run's time is over."""
+        message = f"not finished within the deadline of {seconds:g} s; raise --deadline if need be"
+        self._give_up(Result(ERROR, message, reason=DEADLINE))
+
     def _begin(self, limit: float) -> None:
         self.limit, self.output = limit, b""
         self.began = time.monotonic()
@@ -112,7 +118,7 @@ class SpecRun:
             else [""]
         )
         for result, part in zip(results, parts, strict=True):
-            self._keep(result, planned._replace(id=planned.id + part, label=planned.label + part))
+            self._keep(result, planned, part)
         self.done += 1
         self._advance()
 
@@ -121,28 +127,33 @@ class SpecRun:
             when = " again after the last check's crash" if self.results else ""
             result.message = f"the spec could not be loaded{when}: {result.message}"
             result.status, result.reason = ERROR, SPEC_NOT_LOADED
+        self._give_up(result)
+
+    def _give_up(self, result: Result) -> None:
+        """On every check that has no result yet."""
         whole_spec = Planned(f"{self.job.name}::spec::load", "spec", self.spec, self.job.path, 1)
         for planned in self.plan[self.done :] or [whole_spec]:
             self._keep(result, planned)
         self.complete = True
         self._advance()
 
-    def _keep(self, result: Result, planned: Planned) -> None:
+    def _keep(self, result: Result, planned: Planned, part: str = "") -> None:
         output = self.output[-MAX_OUTPUT:].decode(errors="replace")
         if len(self.output) > MAX_OUTPUT:
             output = "[earlier output left out]\n" + output
         self.results.append(
             replace(
                 result,
-                id=planned.id,
+                id=planned.id + part,
                 family=planned.family,
-                label=planned.label,
+                label=planned.label + part,
                 spec=self.spec,
                 failure_severity=planned.severity,
                 location=result.location or Location(planned.file, planned.line),
                 output=output if result.failed else "",
             )
         )
+        self.by_check.setdefault(planned.id, []).append(self.results[-1])
 
 
 def _users_calls(dump: str) -> list[tuple[Location, str]]:

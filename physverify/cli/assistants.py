@@ -1,0 +1,42 @@
+"""`physverify hook` and `mcp`: for coding assistants."""
+
+from __future__ import annotations
+
+import sys
+
+import click
+
+_DEFAULT_DEADLINE, _LONGEST_DEADLINE = 120, 86_400  # seconds
+
+
+@click.command()
+@click.option(
+    "--deadline",
+    type=click.FloatRange(0, _LONGEST_DEADLINE, min_open=True),
+    default=_DEFAULT_DEADLINE,
+    show_default=True,
+    metavar="SECONDS",
+    help="Time limit for all the checks together.",
+)
+def hook(deadline: float) -> None:
+    """Claude Code's PostToolUse or Stop hook: run the project's specs after an edit.
+
+    It reads the event from standard input. If the gate is open or there are no specs, it prints
+    nothing. Otherwise it exits with 2, and tells the assistant why on standard error.
+    """
+    from ..hook.answering import answer
+
+    code, words = answer(sys.stdin.buffer, deadline)
+    sys.stderr.buffer.write(words.encode())
+    sys.exit(code)
+
+
+@click.command()
+def mcp() -> None:
+    """Serve the checks to a coding assistant, by MCP on standard input and output.
+
+    Specs are code, and run with your permissions. Never expose this over a network.
+    """
+    from ..mcp.stdio import serve
+
+    serve()

@@ -1,0 +1,91 @@
+"""Collect specs as pytest tests. Every pytest run loads this, and the rest only for a spec."""
+
+from __future__ import annotations
+
+import fnmatch
+import re
+import shutil
+import tempfile
+from collections.abc import Generator
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+if TYPE_CHECKING:
+    from .collecting import Specs
+
+# The names of a test's properties, by which its results also reach xdist's controller.
+RESULT, TESTED = "physverify", "physverify_tested"
+SHARED_FOLDER = "physverify_folder"
+
+_TABLE = re.compile(rb"tool\W{1,5}physverify", re.IGNORECASE)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "physverify: a check from a physverify spec")
+    config.pluginmanager.register(_Plugin(config), "physverify-session")
+
+
+class _Plugin:
+    def __init__(self, config: pytest.Config) -> None:
+        self.config = config
+        self.tested: list[object] = []
+        self.notes: list[str] = []
+
+    @cached_property
+    def is_configured(self) -> bool:
+        start = self.config.invocation_params.dir
+        files = (folder / "pyproject.toml" for folder in (start, *start.parents))
+        try:
+            return any(file.is_file() and _TABLE.search(file.read_bytes()) for file in files)
+        except OSError:
+            return False
+
+    @cached_property
+    def specs(self) -> Specs:
+        from .collecting import Specs
+
+        return Specs(self.config)
+
+    @cached_property
+    def shared_folder(self) -> str:
+        folder = tempfile.mkdtemp(prefix="physverify-")
+        self.config.add_cleanup(lambda: shutil.rmtree(folder, ignore_errors=True))
+        return folder
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_collect_file(
+        self, file_path: Path, parent: pytest.Collector
+    ) -> Generator[None, Any, None]:
+        outcome = yield
+        if not (file_path.name.startswith("verify_") or self.is_configured):
+            return
+        if outcome.excinfo is None and (spec := self.specs.collector(file_path, parent)):
+            # pytest imports any file that it is given by name, and a spec belongs in a worker.
+            patterns = self.config.getini("python_files")
+            has_tests = any(fnmatch.fnmatch(file_path.name, pattern) for pattern in patterns)
+            outcome.force_result([spec, *(outcome.get_result() if has_tests else ())])
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        node.workerinput[SHARED_FOLDER] = self.shared_folder
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        for name, value in report.user_properties if report.when == "call" else ():
+            if name == TESTED:
+                self.tested.append(value)
+            elif name == RESULT and not (report.failed or str(value).startswith(("PASS", "EXACT"))):
+                self.notes.append(f"{report.location[0]}: {value}")
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if self.tested and not any(self.tested) and session.exitstatus == pytest.ExitCode.OK:
+            self.notes.append("Nothing was tested: every check was skipped or inconclusive.")
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        if self.notes:
+            terminalreporter.section("physverify: not passed", yellow=True)
+            for note in self.notes:
+                terminalreporter.line(note)
