@@ -1,9 +1,11 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import textwrap
+import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +28,24 @@ def shared(name):
     if not path.exists():
         pytest.skip(f"needs the outside test file ../shared/{name}")
     return path
+
+
+def is_running(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True)
+    return state.stdout.strip()[:1] not in ("", "Z")
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 30
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return condition()
+
+
+def block(language, page, index=0):
+    """A fenced block of a page of the manual."""
+    text = (ROOT / page).read_text("utf-8")
+    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)[index]
 
 
 def principle(**blocks):
@@ -87,6 +107,24 @@ class Project:
         (self.folder / folder).mkdir(exist_ok=True)
         for source in (ROOT / "examples").glob("*.py"):
             shutil.copy(source, self.folder / folder)
+
+    def add_equations(self, folder="."):
+        """The example's solver, with its YAML spec alone."""
+        for name in ("damped_oscillator.py", "verify_damped_oscillator.yaml"):
+            self.write(f"{folder}/{name}", (ROOT / "examples" / name).read_text("utf-8"))
+
+    def add_hanging_spec(self, name="verify_hang.py"):
+        """Gives a function that waits for the check to start, and returns its process's id."""
+        above = """
+            import os, time
+            def hang():
+                with open("pid.new", "w") as file:
+                    file.write(str(os.getpid()))
+                os.rename("pid.new", "pid")
+                time.sleep(600)
+        """
+        self.spec("hang()", name=name, above=above)
+        return lambda: eventually((self.folder / "pid").exists) and int(self.read("pid"))
 
     def break_damping(self, folder="."):
         name = f"{folder}/damped_oscillator.py"

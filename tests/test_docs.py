@@ -6,7 +6,7 @@ import shutil
 
 import test_ode
 import test_pde
-from conftest import ROOT
+from conftest import ROOT, block
 
 import physverify
 from physverify.cards import findings
@@ -28,12 +28,8 @@ SOLVER = """
 """
 
 
-def block(language, page=README, index=0):
-    return re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL)[index]
-
-
 def test_the_readme_s_spec_passes_a_right_solver_and_fails_a_wrong_one(project):
-    project.write("verify_solver.yaml", block("yaml"))
+    project.write("verify_solver.yaml", block("yaml", "README.md"))
     project.write("solver.py", SOLVER)
     assert project.run().statuses == ["PASS", "PASS"]
     project.write("solver.py", SOLVER.replace("9.81", "9.8"))
@@ -48,7 +44,7 @@ def test_the_manual_s_pde_spec_passes_a_right_solver_and_fails_a_wrong_one(proje
             matrix[[0, n]] = np.eye(n + 1)[[0, n]]
             return np.linalg.solve(matrix, [left, *q(np.arange(1, n) / n), right])
     """
-    project.write("verify_it.py", block("python", (ROOT / "docs/specs.md").read_text("utf-8")))
+    project.write("verify_it.py", block("python", "docs/specs.md"))
     project.write("solver.py", solver)
     assert project.run().statuses == ["PASS"]
     project.write("solver.py", solver.replace("n**2", "(n + 1)**2"))
@@ -59,7 +55,10 @@ def test_the_readme_shows_real_output(project):
     project.add_example()
     project.break_damping()
     shutil.copy(ROOT / "examples/verify_damped_oscillator.yaml", project.folder)
-    assert " ".join(block("text").split()) in project.run("verify_damped_oscillator.yaml").out
+    assert (
+        " ".join(block("text", "README.md").split())
+        in project.run("verify_damped_oscillator.yaml").out
+    )
 
 
 def test_ci_runs_the_readme_s_test_command():
@@ -77,7 +76,7 @@ def test_every_reason_is_documented():
 
 
 def test_links_lead_somewhere():
-    for page in (ROOT / "README.md", ROOT / "examples/README.md", *(ROOT / "docs").glob("*.md")):
+    for page in (*ROOT.glob("*.md"), ROOT / "examples/README.md", *(ROOT / "docs").glob("*.md")):
         for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
             target = (page.parent / file if file else page).read_text("utf-8", "replace")
             headings = re.findall(r"^#+ (.*)", target, re.MULTILINE)
@@ -90,7 +89,7 @@ def page(name):
 
 
 def test_the_readme_s_yaml_spec_passes_right_output_and_fails_wrong_output(project):
-    project.write("verify_silicon.yaml", block("yaml", index=1))
+    project.write("verify_silicon.yaml", block("yaml", "README.md", 1))
     program = "#!/bin/sh\nprintf 'Step KinEng PotEng\\n0 1.5 -4\\n500 1.75 -4.25\\n'\n"
     project.write("md", program).chmod(0o755)
     project.write("out/si.dos", "#  E (eV)   dosup(E)\n-1 0.5\n0 0\n")
@@ -101,22 +100,22 @@ def test_the_readme_s_yaml_spec_passes_right_output_and_fails_wrong_output(proje
 
 
 def test_the_manual_s_yaml_specs_and_card_work(project):
-    project.write("verify_cards.yaml", block("yaml", page("yaml-specs.md")))
-    project.write("verify_data.yaml", block("yaml", page("data.md")))
-    project.write("pyproject.toml", block("toml", page("yaml-specs.md")))
+    project.write("verify_cards.yaml", block("yaml", "docs/yaml-specs.md"))
+    project.write("verify_data.yaml", block("yaml", "docs/data.md"))
+    project.write("pyproject.toml", block("toml", "docs/yaml-specs.md"))
     project.write("out/diagnostics.csv", "mass\n2\n2\n")
     rows = (f"{t},{math.exp(-t / 2)},{1 - math.exp(-t / 2)}\n" for t in range(9))
     project.write("reactor.csv", "t,A,B\n" + "".join(rows))
     assert project.run().statuses == ["PASS"] * 10
-    project.write("cards/sound-in-air.yaml", block("yaml", page("cards.md")))
+    project.write("cards/sound-in-air.yaml", block("yaml", "docs/cards.md"))
     assert project.physverify(["cards", "check"], "cards").statuses == ["PASS"]
-    for line in block("sh", page("cards.md")).splitlines():
+    for line in block("sh", "docs/cards.md").splitlines():
         assert project.physverify(shlex.split(line)[1:], json_report=False).code == 0
 
 
 def test_the_manual_s_equation_specs_work(project):
-    project.write("verify_ode.yaml", block("yaml", page("equations.md")))
-    project.write("verify_pde.yaml", block("yaml", page("equations.md"), 1))
+    project.write("verify_ode.yaml", block("yaml", "docs/equations.md"))
+    project.write("verify_pde.yaml", block("yaml", "docs/equations.md", 1))
     project.write("oscillator.py", test_ode.SOLVER)
     project.write(
         "burgers.py",

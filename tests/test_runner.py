@@ -7,13 +7,12 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 import venv
 from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import PHYSVERIFY, environment
+from conftest import PHYSVERIFY, environment, eventually, is_running
 
 from physverify.running import protocol
 
@@ -27,18 +26,6 @@ def mode(request, tmp_path):
         return {}
     (tmp_path / "sitecustomize.py").write_text("import os\ndel os.fork\n")
     return {"PYTHONPATH": str(tmp_path)}
-
-
-def is_running(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True)
-    return state.stdout.strip()[:1] not in ("", "Z")
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 30
-    while not condition() and time.monotonic() < deadline:
-        time.sleep(0.02)
-    return condition()
 
 
 FAULTS = {

@@ -14,7 +14,7 @@ Json = dict[str, Any]
 # Claude Code refuses a result of over 25,000 tokens. A client may count both copies of the
 # answer, and JSON that is dense with numbers takes a token for about two characters.
 MAX_CHARACTERS = 24_000
-_LONGEST_TEXT, _LONGEST_EVIDENCE = 1500, 700
+_LONGEST_TEXT, _LONGEST_OUTPUT, _LONGEST_EVIDENCE = 800, 400, 700
 _HOW_TO_SEE_ALL = (
     "For what is cut or omitted, check less at once, or use the command line's --json."
 )
@@ -59,4 +59,4 @@ def _first(items: Iterable[tuple[int, Json]], room: int) -> list[Json]:
 def _slim(check: Json) -> Json:
     words = {key: text.shorten(check[key], _LONGEST_TEXT) for key in ("message", "advice")}
     evidence = check["evidence"] if size(check["evidence"]) <= _LONGEST_EVIDENCE else {}
-    return check | words | {"evidence": evidence, "output": check["output"][-_LONGEST_TEXT:]}
+    return check | words | {"evidence": evidence, "output": check["output"][-_LONGEST_OUTPUT:]}

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from .collecting import Specs
+    from .pytest_specs.collecting import Specs
 
 # The names of a test's properties, by which its results also reach xdist's controller.
 RESULT, TESTED = "physverify", "physverify_tested"
@@ -45,7 +45,7 @@ class _Plugin:
 
     @cached_property
     def specs(self) -> Specs:
-        from .collecting import Specs
+        from .pytest_specs.collecting import Specs
 
         return Specs(self.config)
 
