@@ -149,7 +149,7 @@ def test_many_long_failures_give_a_short_summary_of_every_spec(project):
     project.spec(FAILING, name="verify_b.py")
     _, words = hook(project, edit(project, "solver.py"))
     assert len(words) < 10_000
-    assert "wrong sign\n- and 191 more\n" in words
+    assert "wrong sign (at verify_b.py:6)\n- and 191 more, in verify_a.py\n" in words
 
 
 def test_parallel_hooks_take_turns(project):

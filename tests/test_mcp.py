@@ -1,9 +1,11 @@
 import asyncio
 import contextlib
+import inspect
 import json
 import math
 import random
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -12,6 +14,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 import test_ode
+import test_pde
 from conftest import PHYSVERIFY, environment, eventually, hypothesis, is_running, principle, shared
 
 from physverify.mcp import fitting, stdio
@@ -334,13 +337,36 @@ def test_specs_and_project_choose_what_runs(project):
         assert "did you mean specs?" in wire.call("run_checks", spec=["a"])
 
 
-def test_the_spec_that_the_description_teaches_works(project, wire):
+def test_the_examples_in_the_descriptions_work(project, wire):
     taught = re.search(r"checks:\n.*?\n\n", TOOLS["run_checks"].description, re.DOTALL)[0]
     project.write("verify_it.yaml", taught)
     solver = test_ode.SOLVER.replace("source, y0", "y0").replace(" + source(t)", "")
     project.write("oscillator.py", solver)
-    assert wire.call("run_checks")["severity"] == "NONE"
-    assert max(len(tool.description) for tool in TOOLS.values()) < 2000
+    burgers = inspect.getsource(test_pde.burgers)
+    project.write("burgers.py", f"import numpy as np\n{burgers}solve = burgers")
+    assert wire.call("run_checks")["summary"]["by_status"] == {"PASS": 3}
+    card = json.loads(TOOLS["hypothesis_crosscheck"].description.partition("\n\n")[2])
+    assert wire.call("hypothesis_crosscheck", card=card)["severity"] == "NONE"
+    assert max(len(tool.description) for tool in TOOLS.values()) < 2000  # clients cut longer ones
+
+
+def test_a_project_that_was_replaced_is_read_afresh(project, wire):
+    project.spec("Result(PASS)")
+    assert wire.call("run_checks")["passed"] and wire.call("usce_check", **GRAVITY)["passed"]
+    shutil.rmtree(project.folder)
+    project.spec("Result(FAIL)")
+    assert wire.call("run_checks")["summary"]["by_status"] == {"FAIL": 1}
+    assert wire.call("usce_check", **GRAVITY)["passed"]
+
+
+def test_a_client_that_has_stopped_reading_can_still_end_the_server(project, wire):
+    project.spec("open('ran', 'w') and Result(PASS)")
+    for _ in range(20):
+        wire.start("cards_list")
+    wire.start("run_checks")
+    assert eventually((project.folder / "ran").exists)
+    wire.process.terminate()
+    assert eventually(lambda: wire.process.poll() is not None)
 
 
 def energy(expr):
@@ -368,6 +394,8 @@ def test_each_card_tool_passes_right_values_and_fails_wrong_ones(wire):
         assert "- FAIL" in wire.call(tool, id=card, **{key: wrong})["overview"]
     assert wire.call("hypothesis_crosscheck", id="radial-orbit-energy")["severity"] == "NONE"
     assert "nothing was tested" in wire.call("usce_check", **GRAVITY | {"output": {}})["overview"]
+    partly = wire.call("usce_check", **GRAVITY | {"output": {"surface_gravity": 9.8, "g": 32}})
+    assert "given but not on the card: g" in partly["overview"]
     assert "nearest first: earth-surface-gravity" in wire.call("cards_get", id="earth-gravity")
 
 

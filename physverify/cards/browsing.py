@@ -10,7 +10,7 @@ from .library import load_cards
 
 def catalogue(query: str = "", domain: str = "", kind: str = "") -> list[dict[str, str]]:
     """The cards that have every word of `query`, those with them in the name first."""
-    wanted = query.casefold().replace("-", " ").split()
+    wanted = _plain(query).split()
 
     def count_in(*texts: str) -> int:
         whole = " ".join(texts).casefold()
@@ -20,10 +20,14 @@ def catalogue(query: str = "", domain: str = "", kind: str = "") -> list[dict[st
         {"id": card.id, "kind": card.kind, "domain": card.data.get("domain", ""), "name": card.name}
         for card in load_cards()
         if (kind.lower() or card.kind) == card.kind
-        and card.data.get("domain", "").lower().startswith(domain.lower())
+        and _plain(card.data.get("domain", "")).startswith(_plain(domain))
         and (not wanted or count_in(*_texts(card.data)) == len(wanted))
     ]
     return sorted(rows, key=lambda row: -count_in(row["id"], row["name"]))
+
+
+def _plain(words: str) -> str:
+    return words.casefold().replace("-", " ")
 
 
 def _texts(value: Any) -> Iterator[str]:

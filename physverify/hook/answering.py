@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from ..checks import InputError
+from ..locks import turn_at
 from ..report import DEADLINE, Report, could_not_check, our_fault
 from ..reports import brief, text
 from . import events, projects
@@ -47,12 +48,12 @@ def answer(stream: BinaryIO, seconds: float) -> tuple[int, str]:
 
 def _checked(event: events.Event, seconds: float) -> Report | None:
     """The report of the nearest project that has specs, which becomes the current folder."""
-    from ..running import locks, runner, settings
+    from ..running import runner, settings
 
     for folder in projects.candidates(event):
         os.chdir(folder)
         loaded = settings.load({}).without_functional()
-        with locks.turn_at(os.curdir, seconds):  # parallel edits start hooks at the same time
+        with turn_at(os.curdir, patience=seconds):  # parallel edits start hooks together
             report = runner.run(loaded, seconds=seconds)
         if report.results:
             return report

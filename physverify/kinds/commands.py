@@ -16,6 +16,7 @@ from typing import IO
 
 from .. import clock
 from ..checks import ERROR, InputError, Result, Stopped
+from ..locks import turn_at_output
 
 _SHELL_WORDS = {"|", "||", "&&", ";", ">", ">>", "<", "2>", "2>&1", "&"}
 _SPARE_SECONDS = 0.25  # before the worker's own limit, to put the old output back
@@ -100,7 +101,7 @@ def freshly_written(file: str, write: Callable[[], object]) -> Iterator[None]:
     )
     if os.path.exists(real) and not os.path.isfile(real):
         raise InputError(f"{file} is not a plain file; name the one that is written")
-    with turn_at(real, writing=True):
+    with turn_at_output(real, writing=True):
         try:
             if os.path.exists(real):
                 if os.path.exists(old):  # left by a run that was killed; it may be the only copy
@@ -126,21 +127,4 @@ def freshly_written(file: str, write: Callable[[], object]) -> Iterator[None]:
         for leftover in (old, failed):
             with contextlib.suppress(FileNotFoundError):
                 os.remove(leftover)
-        yield
-
-
-@contextlib.contextmanager
-def turn_at(file: str, *, writing: bool) -> Iterator[None]:
-    """Specs run at once, and one may read or write the output of another."""
-    with contextlib.ExitStack() as stack:
-        if sys.platform != "win32":
-            import fcntl
-            import zlib
-
-            name = f"physverify-{os.getuid()}-{zlib.crc32(os.fsencode(file)):08x}.lock"
-            flags = os.O_RDWR | os.O_NOFOLLOW | (os.O_CREAT if writing else 0)
-            with contextlib.suppress(FileNotFoundError):  # nothing has ever written it
-                lock = os.open(os.path.join(tempfile.gettempdir(), name), flags, 0o600)
-                stack.callback(os.close, lock)
-                fcntl.flock(lock, fcntl.LOCK_EX if writing else fcntl.LOCK_SH)
         yield

@@ -52,7 +52,7 @@ def prepare(keys: Mapping[str, Any], around: Surroundings) -> Callable[[], Conte
 
 
 def _read_when_whole(file: str) -> Contents:
-    from .commands import turn_at
+    from ..locks import turn_at_output
 
-    with turn_at(os.path.realpath(file), writing=False):
+    with turn_at_output(os.path.realpath(file), writing=False):
         return in_file(file)

@@ -25,16 +25,15 @@ def size(value: Any) -> int:
     return len(json.dumps(value, separators=(",", ":")))
 
 
-def report(whole: Report) -> Json:
+def report(whole: Report, folder: str) -> Json:
     """The JSON report. Some clients show a model nothing else, so the summary is inside it."""
-    document = {"overview": brief.render(whole), "omitted": 0, **json_report.as_dict(whole)}
+    document = {"overview": brief.render(whole, folder), "omitted": 0, **json_report.as_dict(whole)}
     if size(document) <= MAX_CHARACTERS:
         return document
     checks, document["checks"] = document["checks"], []
     document["source"] = text.shorten(document["source"], 200)
     document["note"] += f" {_HOW_TO_SEE_ALL}"
-    while size(document) > MAX_CHARACTERS / 2:
-        document["overview"] = text.shorten(document["overview"], len(document["overview"]) // 2)
+    document["overview"] = _cut(document["overview"], MAX_CHARACTERS // 2)
     slim = ((index, _slim(checks[index])) for index in brief.by_urgency(whole))
     kept = _first(slim, MAX_CHARACTERS - size(document))
     return document | {"checks": kept, "omitted": len(checks) - len(kept)}
@@ -57,6 +56,14 @@ def _first(items: Iterable[tuple[int, Json]], room: int) -> list[Json]:
 
 
 def _slim(check: Json) -> Json:
-    words = {key: text.shorten(check[key], _LONGEST_TEXT) for key in ("message", "advice")}
+    words = {key: _cut(check[key], _LONGEST_TEXT) for key in ("message", "advice")}
+    words["output"] = _cut(check["output"][::-1], _LONGEST_OUTPUT)[::-1]  # its end tells most
     evidence = check["evidence"] if size(check["evidence"]) <= _LONGEST_EVIDENCE else {}
-    return check | words | {"evidence": evidence, "output": check["output"][-_LONGEST_OUTPUT:]}
+    return check | words | {"evidence": evidence}
+
+
+def _cut(words: str, room: int) -> str:
+    words = text.shorten(words, room)
+    while size(words) > room:
+        words = text.shorten(words, len(words) * 7 // 8)
+    return words

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import queue
 import threading
 from collections.abc import Callable
 from typing import Any
 
-from ..running.delegate import Delegate, Ended
+from ..running.delegate import Delegate
 
 # Seconds for each call once the client has closed our input, which also asks us to exit.
 _PATIENCE = 5.0
+_HALFWAY_AFTER = 100  # words of progress
 
 
 class Call:
@@ -20,28 +20,21 @@ class Call:
         self, request: Any, on_progress: Callable[[Any], None], on_end: Callable[[Any], None]
     ) -> None:
         self.request, self.on_progress, self.on_end = request, on_progress, on_end
-        self.lock, self.has_ended = threading.Lock(), False
-        self.delegate: Delegate | None = None  # while it works on this call
+        self.lock, self.ended, self.told = threading.Lock(), threading.Event(), 0
 
-    def hand_to(self, delegate: Delegate | None) -> bool:
-        """False if it has ended."""
+    def tell(self, progress: dict[str, Any]) -> None:
+        """The number must rise each time, so it creeps towards the next whole one."""
         with self.lock:
-            self.delegate = delegate
-            return not self.has_ended
-
-    def tell(self, progress: Any) -> None:
-        with self.lock:
-            if not self.has_ended:
-                self.on_progress(progress)
+            if not self.ended.is_set():
+                self.told += 1
+                creep = self.told / (self.told + _HALFWAY_AFTER)
+                self.on_progress({**progress, "progress": progress["progress"] + creep})
 
     def end(self, answer: Any) -> None:
-        """With no answer, it is cancelled."""
         with self.lock:
-            if not self.has_ended:
-                self.has_ended = True
-                if self.delegate:
-                    self.delegate.stop()
+            if not self.ended.is_set():
                 self.on_end(answer)
+                self.ended.set()
 
 
 class Lane:
@@ -49,58 +42,81 @@ class Lane:
 
     def __init__(self, *, keeps_delegate: bool) -> None:
         self.keeps_delegate = keeps_delegate
-        self.delegate: Delegate | None = None
-        self.waiting: queue.SimpleQueue[Call | None] = queue.SimpleQueue()
+        self.changed = threading.Condition()  # guards what follows
+        self.waiting: list[Call] = []
         self.current: Call | None = None
-        self.is_stopping = False
-        self.thread = threading.Thread(target=self._work, daemon=True)
-        self.thread.start()
+        self.delegate: Delegate | None = None  # none once it has been told to stop
+        threading.Thread(target=self._work, daemon=True).start()
 
     def submit(self, call: Call) -> None:
-        self.waiting.put(call)
+        with self.changed:
+            self.waiting.append(call)
+            self.changed.notify()
+
+    def withdraw(self, call: Call, answer: Any) -> None:
+        """End the call now, if it is in this lane."""
+        with self.changed:
+            is_current, is_waiting = call is self.current, call in self.waiting
+            if is_waiting:
+                self.waiting.remove(call)
+        if is_current or is_waiting:
+            call.end(answer)
+        with self.changed:
+            if call is self.current:
+                self._stop_delegate()
 
     def finish(self) -> None:
         """Answer what was submitted, as far as that is quick."""
-        self.waiting.put(None)
-        while self.thread.is_alive():
-            call = self.current
-            self.thread.join(_PATIENCE)
-            if call and call is self.current:
-                call.end("The server's input was closed before this call ended; keep it open.")
+        for call in self._calls():
+            if not call.ended.wait(_PATIENCE):
+                self.withdraw(call, "The server's input closed before this ended; keep it open.")
 
     def stop(self) -> None:
-        self.is_stopping = True
-        self.waiting.put(None)
-        if call := self.current:
-            call.end(None)
-        self.thread.join(_PATIENCE)
+        """It sends nothing, as the client may have stopped reading."""
+        with self.changed:
+            self.waiting.clear()
+            delegate = self.delegate
+            self._stop_delegate()
+        if delegate:
+            delegate.wait()
+
+    def _calls(self) -> list[Call]:
+        with self.changed:
+            return [self.current, *self.waiting] if self.current else self.waiting[:]
+
+    def _stop_delegate(self) -> None:
+        if self.delegate:
+            self.delegate.stop()
+        self.delegate = None
 
     def _work(self) -> None:
-        while call := self.waiting.get():
-            self.current = call
-            if self.is_stopping:
-                break
-            if not call.has_ended:
-                self._answer(call)
-            self.current = None
-        self._dismiss()
+        while True:
+            self._answer_next()
 
-    def _answer(self, call: Call) -> None:
-        answer = None
+    def _answer_next(self) -> None:
+        delegate = None
         try:
-            if self.delegate is None or not self.delegate.is_alive:
-                self._dismiss()
-                self.delegate = Delegate(f"{__package__}.answers")
-            if call.hand_to(self.delegate):
-                answer = self.delegate.ask(call.request, call.tell)
-        except (Ended, OSError, RecursionError) as problem:
+            with self.changed:
+                self.changed.wait_for(lambda: self.waiting)
+                call = self.current = self.waiting.pop(0)
+                if not (self.delegate and self.delegate.is_alive):
+                    self.delegate = Delegate(f"{__package__}.answers")
+                delegate = self.delegate
+            answer = delegate.ask(call.request, self._tell)
+        except Exception as problem:
             answer = f"Nothing was checked: {problem}."
-        is_undisturbed = call.hand_to(None)
-        call.end(answer)
-        if not (self.keeps_delegate and is_undisturbed):
-            self._dismiss()
+        call.end(answer)  # while it is current, so that `finish` waits for the reply
+        with self.changed:
+            self.current = None
+            if not self.keeps_delegate:
+                self._stop_delegate()
+            is_dismissed = delegate is not self.delegate
+        if delegate and is_dismissed:
+            delegate.close()
 
-    def _dismiss(self) -> None:
-        if self.delegate:
-            self.delegate.close()
-        self.delegate = None
+    def _tell(self, progress: dict[str, Any]) -> None:
+        """Those that wait hear too, since a client may time a silent call out."""
+        current, *waiting = self._calls()
+        current.tell(progress)
+        for call in waiting:
+            call.tell({"progress": 0, "message": "waiting for an earlier call"})

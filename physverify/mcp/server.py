@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -19,6 +20,7 @@ INVALID_PARAMS, INTERNAL_ERROR, UNSUPPORTED_VERSION = -32602, -32603, -32022
 # Revisions are dates, so they compare as text.
 STATELESS = "2026-07-28"
 HANDSHAKE = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
+SUPPORTED = [STATELESS, *HANDSHAKE]
 _WITH_BATCHES, _FIRST_STRUCTURED = "2025-03-26", "2025-06-18"
 _VERSION, _CAPABILITIES, _SERVER_INFO = (
     f"io.modelcontextprotocol/{key}"
@@ -68,6 +70,7 @@ class Request(NamedTuple):
 class Server:
     def __init__(self, send: Send) -> None:
         self.send = send
+        self.folder = os.getcwd()  # by name, as it may be replaced by a new checkout
         self.agreed: str | None = None  # by the handshake
         self.calls: dict[Id, Call] = {}
         self.lanes: dict[bool, Lane] = {}  # by whether their tools run the project's code
@@ -119,9 +122,9 @@ class Server:
             raise Refusal(INVALID_PARAMS, f"params._meta needs {_VERSION}; or initialize first")
         if not isinstance(version := meta.get(_VERSION), str):
             raise Refusal(INVALID_PARAMS, f"params._meta needs {_VERSION}, as text")
-        if version not in (supported := [STATELESS, *HANDSHAKE]):
-            words = f"unsupported protocol version; use one of {listed(supported)}"
-            raise Refusal(UNSUPPORTED_VERSION, words, supported=supported, requested=version)
+        if version not in SUPPORTED:
+            words = f"unsupported protocol version; use one of {listed(SUPPORTED)}"
+            raise Refusal(UNSUPPORTED_VERSION, words, supported=SUPPORTED, requested=version)
         if not isinstance(meta.get(_CAPABILITIES), dict):
             raise Refusal(INVALID_PARAMS, f"params._meta needs {_CAPABILITIES}, as an object")
         return version
@@ -138,7 +141,7 @@ class Server:
         methods[method](request)
 
     def _discover(self, request: Request) -> None:
-        request.succeed({"supportedVersions": [STATELESS, *HANDSHAKE], **_ABOUT, **_CACHING})
+        request.succeed({"supportedVersions": SUPPORTED, **_ABOUT, **_CACHING})
 
     def _initialize(self, request: Request) -> None:
         if not isinstance(wanted := request.params.get("protocolVersion"), str):
@@ -179,6 +182,7 @@ class Server:
                 self.send({"jsonrpc": "2.0", "method": "notifications/progress", "params": params})
 
         def on_end(answer: Json | str | None) -> None:
+            """With no answer, it was cancelled."""
             del self.calls[request.id]
             if answer is None:
                 request.send(None)
@@ -189,12 +193,13 @@ class Server:
         if runs_code not in self.lanes:
             # A new interpreter sees what was installed since the last call.
             self.lanes[runs_code] = Lane(keeps_delegate=not runs_code)
-        call = self.calls[request.id] = Call([name, arguments], on_progress, on_end)
+        call = self.calls[request.id] = Call([self.folder, name, arguments], on_progress, on_end)
         self.lanes[runs_code].submit(call)
 
     def _cancel(self, request_id: Any) -> None:
         if _is_id(request_id) and (call := self.calls.get(request_id)):
-            call.end(None)
+            for lane in self.lanes.values():
+                lane.withdraw(call, None)
 
 
 def _tool_result(answer: Json | str, version: str) -> Json:

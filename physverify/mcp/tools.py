@@ -4,7 +4,18 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from ..shapes import ANYTHING, NAME, POSITIVE, SWITCH, Shape, list_of, mapping_of, one_of, record
+from ..shapes import (
+    ANYTHING,
+    NAME,
+    POSITIVE,
+    SWITCH,
+    Shape,
+    either,
+    list_of,
+    mapping_of,
+    one_of,
+    record,
+)
 
 
 class Tool(NamedTuple):
@@ -30,6 +41,8 @@ class Tool(NamedTuple):
 
 def _published(shape: Any) -> Any:
     """Without what only our own messages need; some models' interfaces refuse a pattern."""
+    if isinstance(shape, list):
+        return list(map(_published, shape))
     if not isinstance(shape, dict):
         return shape
     return {key: _published(part) for key, part in shape.items() if key not in ("title", "pattern")}
@@ -46,7 +59,10 @@ def _output(**types: str) -> Shape:
 
 _PROJECT = _about(NAME, "The project's folder, if it is not the one that the server started in.")
 _ID = _about(NAME, "A card's id from cards_list, or the path of a card.")
-_CARD = {"id": _ID, "card": _about(mapping_of(ANYTHING), "A whole card, in place of id.")}
+_CARD = {
+    "id": _ID,
+    "card": _about(either(mapping_of(ANYTHING), NAME), "A whole card, in place of id."),
+}
 _REPORT = _output(
     overview="string",
     passed="boolean",
@@ -57,37 +73,54 @@ _REPORT = _output(
 )
 _REAL_VALUES = (
     "Give numbers that the code really produced, never those that you expect. Only keys that are "
-    "on the card are checked, so read it with cards_get first."
+    "on the card are checked, so read it with cards_get first. `passed` says only that nothing "
+    "failed: `overview` says what went unchecked."
 )
 _RUN_CHECKS = """\
 Run a project's physics specs (verify_*.yaml, verify_*.py) on its code as it is now. Use it after \
-any change to a solver. Read `overview` first: a failure names the faulty term, stage or boundary \
-where a rerun confirmed it. `passed` is the verdict. INCONCLUSIVE is not a pass, and its `advice` \
-says what would decide it.
+any change to a solver. Read `overview` first: it names the faulty term, stage or boundary where a \
+rerun confirmed it. INCONCLUSIVE is not a pass; its `advice` says what would decide it.
 
 To add a spec, write verify_NAME.yaml beside the solver. Take the equations and constants from the \
-physics: the task, the paper or a textbook. Never copy them from the solver, or import its \
-right-hand side, since a spec that repeats its mistake will pass. Give the order that the method \
-should have, not the one observed. Choose values that put every term to work.
+physics: the task, the paper or a textbook. Never copy them from the solver, since a spec that \
+repeats its mistake will pass. Give the order that the method should have, not the one observed.
 
 checks:
   - kind: ode
     name: damped oscillator
     solver: oscillator:integrate  # module:function; returns the final state
-    args: [y0, t_end, n_steps]  # what it takes; also source, f, h, tol, a parameter's name
+    args: [y0, t_end, n_steps]  # what it takes; also source, f, h, tol, a parameter
     order: 2
     parameters: {k: 9.0, c: 0.8}
     equations: {x: v, v: -k*x - c*v}  # time derivatives
     y0: {x: 1, v: 0}
     t_end: 1
+  - kind: pde
+    name: Burgers
+    solver: burgers:solve  # (source, initial, t_end, n); adds source(x, t); returns (x, u)
+    order: 2
+    domain: {x: [0, 2*pi]}
+    periodic: [x]  # or boundaries: {x: [0, insulated]}
+    equations:
+      u: -u*diff(u, x) + 0.1*diff(u, x, 2)
+    t_end: 0.5
 
-For a program in any language, write `command: ./sim {n} {t_end}` in place of solver and args. \
-`kind: pde` has `domain: {x: [0, 1]}` and equations such as `u: nu*diff(u, x, 2)`; its \
-solver(source, initial, t_end, n) adds source(x, t) and returns (x, u). Other kinds: refinement, \
-card, data. An unknown key gets the list of valid ones.
+For an ODE program in any language, write `command: ./sim {n} {t_end}` in place of solver and \
+args. Other kinds: refinement, card, data. An unknown key gets the list of valid ones.
 
 When a check fails, mend the solver. Do not lower the order, loosen a tolerance or delete the \
 check to make it pass. This runs the project's code."""
+_CROSSCHECK = """\
+Test a proposed formula before you code it: its dimensions, its limits and what it conserves. Take \
+those from established physics, not from the proposal. A pass does not make it true. Give a \
+hypothesis card's id, or a card of your own, such as this one; cards_get on radial-orbit-energy \
+shows limits and conservation laws too.
+
+{"kind": "hypothesis", "id": "drag", "version": "0.1.0", "name": "Drag", "origin": "llm", \
+"proposal": "Drag grows with the square of the speed", "proposedFormulaTeX": "F = b v^2", \
+"references": [], "checks": {"dimensional": {"lhsLabel": "force", "lhsDims": {"M": 1, "L": 1, \
+"T": -2}, "rhsLabel": "drag", "rhsDims": {"M": 1, "L": 1, "T": -2}, "expr": "b*v**2", "symbols": \
+{"b": {"M": 1, "L": -1}, "v": {"L": 1, "T": -1}}}}}"""
 
 TOOLS = {
     "run_checks": Tool(
@@ -98,10 +131,7 @@ TOOLS = {
         runs_code=True,
     ),
     "hypothesis_crosscheck": Tool(
-        "Test a proposed formula before you code it: its dimensions, its limits and what it "
-        "conserves. Give a hypothesis card's id, or a card of your own; for the format, find one "
-        "with cards_list (kind: hypothesis) and read it with cards_get. Take the limits and laws "
-        "from established physics, not from the proposal. A pass does not make it true.",
+        _CROSSCHECK,
         {},
         {**_CARD, "symbolic": _about(SWITCH, "Prove limits and laws with sympy; true by default.")},
         _REPORT,

@@ -115,7 +115,7 @@ def _described(result: OrderResult, grids: Grids) -> OrderResult:
     if unknown and spec.own_solution is None:
         result.message += (
             f"\nthe solver takes no boundary data, so the solution and its slope are zero at the "
-            f"ends of {listed(unknown)}; say under boundaries what it does there"
+            f"ends of {listed(unknown)}; say what it does there, under boundaries or periodic"
         )
     return result
 

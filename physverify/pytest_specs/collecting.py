@@ -15,11 +15,11 @@ from typing import Any
 import pytest
 
 from ..checks import InputError
+from ..locks import turn_at
 from ..pytest_plugin import RESULT, SHARED_FOLDER, TESTED
 from ..running import settings
 from ..running.delegate import Delegate, Ended
 from ..running.discovery import find_specs, is_discovered
-from ..running.locks import turn_at
 from .outcomes import Outcome, Test, broken
 
 

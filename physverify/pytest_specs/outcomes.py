@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import time
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -52,7 +50,9 @@ def answer(request: tuple[str, str, list[str] | None], tell: Tell) -> Any:
     select = [] if not selected or "" in selected or selected[_MOST_SELECTED:] else selected
     try:
         loaded = settings.load({"specs": (path,)})
-        runs, report = runner.run_specs(loaded, select, _pulse(tell), list_only=selected is None)
+        runs, report = runner.run_specs(
+            loaded, select, lambda progress: tell(None), list_only=selected is None
+        )
     except InputError as problem:
         runs, report = [], Report([could_not_check("settings", str(problem), problem.location)])
     except Exception as problem:
@@ -68,19 +68,6 @@ def answer(request: tuple[str, str, list[str] | None], tell: Tell) -> Any:
     if report.results and ("" in selected or not plan):
         groups[""] = report.results
     return {key: _outcome(report, results) for key, results in groups.items()}
-
-
-def _pulse(tell: Tell) -> Callable[[object], None]:
-    """If pytest is killed, the next of these fails, and the workers end."""
-    last = time.monotonic()
-
-    def on_progress(progress: object) -> None:
-        nonlocal last
-        if time.monotonic() - last > 1:
-            last = time.monotonic()
-            tell(None)
-
-    return on_progress
 
 
 def _outcome(policy: Report, results: list[Result]) -> Outcome:

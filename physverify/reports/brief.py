@@ -6,23 +6,33 @@ import shlex
 from collections import Counter
 
 from ..checks import ERROR, Result
+from ..phrases import listed
 from ..report import DEADLINE, NOT_CHECKED, Report
 from . import text
 
 # With these, it stays under the 10,000 characters that Claude Code documents for a hook.
-_MOST_LINES, _LONGEST_TITLE, _LONGEST_HEADLINE, _LONGEST_PLACE = 10, 150, 550, 150
+_MOST_LINES, _LONGEST_TITLE, _LONGEST_HEADLINE, _LONGEST_PLACE = 10, 150, 500, 150
 _LONGEST_COMMAND = 400
+_NAMED, _FAILED, _UNFINISHED, _WARNED, _PASSED = range(5)
 
 
 def render(report: Report, folder: str = "") -> str:
     """`folder` is where the report's paths start, if the reader is elsewhere."""
     results = report.results
-    others = [index for index in by_urgency(report) if not results[index].ok]
+    # A card checker's pass may be of less than was meant, and its message says so.
+    others = [index for index in by_urgency(report) if report.permissive or not results[index].ok]
     shown = sorted(others[:_MOST_LINES], key=lambda k: (not report.blocks(results[k]), k))
-    lines = [f"physverify: {_verdict(report, len(others))}"]
-    lines += [f"- {_line(results[index])}" for index in shown]
-    if more := len(others) - len(shown):
-        lines.append(f"- and {more} more")
+    is_spread = len({results[index].spec for index in others}) > 1
+    lines = [f"physverify: {_verdict(report)}"]
+    lines += [f"- {_line(results[index], is_spread)}" for index in shown]
+    if rest := [results[index] for index in others[_MOST_LINES:]]:
+        files = listed(dict.fromkeys(result.spec for result in rest if result.spec))
+        where = f", in {text.shorten(text.one_line(files), _LONGEST_COMMAND)}" if files else ""
+        lines.append(f"- and {len(rest)} more{where}")
+    if report.permissive:
+        said = (line for result in results for line in result.message.split("\n"))
+        unchecked = " ".join(dict.fromkeys(x for x in said if x.startswith("Not checked")))
+        lines += [text.shorten(text.one_line(unchecked), _LONGEST_HEADLINE)] if unchecked else []
     lines += text.other_blockers(report)
     if folder:
         lines.append(f"Paths are from {text.shorten(text.one_line(folder), _LONGEST_PLACE)}.")
@@ -36,18 +46,22 @@ def render(report: Report, folder: str = "") -> str:
 
 def by_urgency(report: Report) -> list[int]:
     """The results' indices, so that a few of them tell of as many specs and causes as they can."""
-    seen: Counter[tuple[object, ...]] = Counter()
+    seen: Counter[tuple[str, int]] = Counter()
     keys = []
     for result in report.results:
-        standing = (not report.blocks(result), result.ok, result.reason == DEADLINE)
-        lacks_cause = not (result.diagnosis or result.reason in NOT_CHECKED)
-        seen[result.spec, standing, lacks_cause] += 1
-        keys.append((standing, seen[result.spec, standing, lacks_cause], lacks_cause))
+        if report.blocks(result):
+            has_cause = result.diagnosis or result.reason in NOT_CHECKED
+            rank = _UNFINISHED if result.reason == DEADLINE else _NAMED if has_cause else _FAILED
+        else:
+            rank = _PASSED if result.ok else _WARNED
+        seen[result.spec, rank] += 1
+        # Each spec's first failure comes before any spec's second.
+        keys.append((max(rank, _FAILED), seen[result.spec, rank], rank))
     return sorted(range(len(keys)), key=keys.__getitem__)
 
 
-def _verdict(report: Report, not_passed: int) -> str:
-    total = len(report.results)
+def _verdict(report: Report) -> str:
+    total, not_passed = len(report.results), sum(not result.ok for result in report.results)
     if not total:
         return "nothing was checked."
     checks = f"of {total} check{'s' * (total > 1)}"
@@ -58,10 +72,11 @@ def _verdict(report: Report, not_passed: int) -> str:
     return f"{total - not_passed} {checks} passed; the gate is open."
 
 
-def _line(result: Result) -> str:
+def _line(result: Result, is_spread: bool) -> str:
     headline = text.shorten(text.headline(result), _LONGEST_HEADLINE)
     line = f"{result.status} {text.shorten(text.title(result), _LONGEST_TITLE)}: {headline}"
     place = text.one_line(str(result.location or ""))
-    if result.status == ERROR and result.reason != DEADLINE and place not in headline:
+    is_wanted = is_spread or result.status == ERROR
+    if is_wanted and result.reason != DEADLINE and place not in headline:
         line += f" (at {text.shorten(place, _LONGEST_PLACE)})"
     return line

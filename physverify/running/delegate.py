@@ -13,6 +13,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any
@@ -20,6 +21,10 @@ from typing import Any
 from ..interpreters import command_for
 
 Tell = Callable[[Any], None]
+
+_MARK = b"physverify:"  # starts each of our lines, as an interpreter's start-up may print too
+_PULSE = 0.5  # seconds
+_GRACE = 3.0  # seconds, for the runner to end its workers
 
 
 class Ended(Exception):
@@ -50,7 +55,9 @@ class Delegate:
                 self.process.stdin.write(json.dumps(request).encode() + b"\n")
                 self.process.stdin.flush()
             while (line := self.process.stdout.readline()).endswith(b"\n"):
-                is_answer, body = json.loads(line)
+                if not (message := line.partition(_MARK)[2]):
+                    continue
+                is_answer, body = json.loads(message)
                 if is_answer:
                     return body
                 on_news(body)
@@ -70,10 +77,32 @@ class Delegate:
             else:
                 os.killpg(self.process.pid, signal.SIGTERM)
 
+    def wait(self) -> None:
+        """After `stop`."""
+        with self.lock:
+            try:
+                self.process.wait(_GRACE)
+            except subprocess.TimeoutExpired:
+                self.process.kill()
+
     def close(self) -> None:
         self.stop()
+        self.wait()
         with self.lock, contextlib.suppress(BrokenPipeError), self.process:
-            pass  # leaving closes its pipes, and waits for it
+            pass  # leaving closes its pipes
+
+
+def _paced(tell: Tell) -> Tell:
+    """Two pieces of news a second. Once the caller has gone, the next one ends the run."""
+    last = 0.0
+
+    def tell_sometimes(news: Any) -> None:
+        nonlocal last
+        if time.monotonic() - last >= _PULSE:
+            last = time.monotonic()
+            tell(news)
+
+    return tell_sometimes
 
 
 def start(module: str) -> None:
@@ -93,10 +122,12 @@ def start(module: str) -> None:
     def send(is_answer: bool, body: Any) -> None:
         try:
             with open(replies, "wb", closefd=False) as stream:
-                stream.write(json.dumps([is_answer, body], allow_nan=False).encode() + b"\n")
+                stream.write(
+                    _MARK + json.dumps([is_answer, body], allow_nan=False).encode() + b"\n"
+                )
         except BrokenPipeError:
             sys.exit()  # the caller has gone; on the way out, the runner ends its workers
 
     answer = import_module(module).answer
     for line in sys.stdin.buffer:
-        send(True, answer(json.loads(line), lambda news: send(False, news)))
+        send(True, answer(json.loads(line), _paced(lambda news: send(False, news))))
