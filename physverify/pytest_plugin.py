@@ -47,7 +47,7 @@ class _Plugin:
     def specs(self) -> Specs:
         from .pytest_specs.collecting import Specs
 
-        return Specs(self.config)
+        return Specs(self.config, self.notes)
 
     @cached_property
     def shared_folder(self) -> str:
@@ -67,6 +67,14 @@ class _Plugin:
             patterns = self.config.getini("python_files")
             has_tests = any(fnmatch.fnmatch(file_path.name, pattern) for pattern in patterns)
             outcome.force_result([spec, *(outcome.get_result() if has_tests else ())])
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(
+        self, session: pytest.Session, items: list[pytest.Item]
+    ) -> Generator[None, Any, None]:
+        if self.is_configured:
+            items += self.specs.passed_over(session)
+        yield
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:

@@ -40,7 +40,8 @@ def test_it_is_silent_until_an_edit_breaks_the_physics_and_then_says_what_the_ma
         ("gone/deleted.jl", {"tool": "MultiEdit"}, 2),
         ("study.ipynb", {"tool": "NotebookEdit", "key": "notebook_path"}, 2),
         ("cards/own.json", {}, 2),
-        ("CMakeLists.txt", {}, 2),
+        ("params.txt", {}, 2),
+        ("NOTES.txt", {}, 0),
         ("README.MD", {}, 0),
         (".claude/settings.json", {}, 0),
         ("solver.py", {"tool": "Read"}, 0),
@@ -99,6 +100,30 @@ def test_the_nearest_configuration_sets_the_policy_and_old_test_results_are_left
     assert "must be low, medium or high (at pyproject.toml:2)" in hook(project, event)[1]
 
 
+def test_a_linked_folder_and_a_package_with_no_specs_belong_to_the_project(project, tmp_path):
+    project.git("init", "-q")
+    project.spec(FAILING, name="app/verify_it.py")
+    project.write("core/pyproject.toml", "[tool.physverify]\ntimeout = 5\n")
+    (tmp_path / "elsewhere").mkdir()
+    (project.folder / "lib").symlink_to(tmp_path / "elsewhere")
+    assert [hook(project, edit(project, f"{x}/solver.py"))[0] for x in ("core", "lib")] == [2, 2]
+
+
+def test_with_no_repository_the_project_is_found_from_anywhere(project):
+    project.spec(FAILING, name="sim/verify_it.py")
+    project.write("sim/src/solver.py", "")
+    project.write("other/README", "")
+    for cwd in ("sim/src", "other"):
+        assert hook(project, edit(project, "sim/src/solver.py", cwd=cwd))[0] == 2
+
+
+def test_a_compiler_s_complaint_reaches_the_model(project):
+    project.write("sim.c", "int main(void) {\n    doble x;\n}\n")
+    entry = {"kind": "refinement", "name": "sim", "build": "cc sim.c", "command": "./a.out {n}"}
+    project.write("verify_it.yaml", json.dumps({"checks": [{**entry, "ns": [1, 2], "order": 2}]}))
+    assert "it printed: sim.c:2:5: error" in hook(project, edit(project, "sim.c"))[1]
+
+
 def test_specs_in_a_home_or_a_shared_folder_are_not_started(project):
     project.spec(FAILING, name="other/verify_it.py")
     assert hook(project, edit(project, "scratch.py"))[0] == 2
@@ -112,6 +137,8 @@ def test_stop_sends_the_model_back_once(project):
     event = {"hook_event_name": "Stop", "cwd": str(project.folder), "stop_hook_active": False}
     assert hook(project, event)[0] == 2
     assert hook(project, {**event, "stop_hook_active": True}) == (0, "")
+    assert hook(project, event, "--no-such-flag")[0] == 2
+    assert hook(project, {**event, "stop_hook_active": True}, "--no-such-flag") == (0, "")
 
 
 @pytest.mark.parametrize(

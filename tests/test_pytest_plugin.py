@@ -130,10 +130,27 @@ def test_the_configuration_gives_specs_checks_and_policy(project):
     checks = '[[tool.physverify.data]]\nname = "mass"\nfile = "mass.csv"\nfinite = "all"\n'
     project.write("pyproject.toml", table + checks)
     assert collected(project)[1] == {"limit: c0": "failure", "data: mass": "passed"}
+    project.write("pyproject.toml", checks)
+    (project.folder / "verify_unlisted.py").unlink()
+    assert project.run(".").statuses == ["PASS"]
     project.write("pyproject.toml", table.replace("low", "lo"))
     done, endings, _ = collected(project)
     assert endings == {"spec: load": "failure"}
     assert "must be low, medium or high" in done.stdout
+
+
+@pytest.mark.parametrize("flags", [[], ["-n", "2"]])
+def test_configured_specs_run_outside_testpaths_and_a_missing_one_fails(project, flags):
+    project.spec("Check('limit', 'g [m/s^2]', lambda: Result(FAIL))", name="build/verify_it.py")
+    project.write("tests/test_own.py", "def test_own(): pass")
+    ours = '[tool.physverify]\nspecs = ["build", "moved/verify_*.yaml"]\n'
+    project.write("pyproject.toml", ours + '[tool.pytest.ini_options]\ntestpaths = ["tests"]\n')
+    done, endings, _ = collected(project, *flags)
+    assert endings == {"test_own": "passed", "limit: g (m/s^2)": "failure", "spec: load": "failure"}
+    assert "no spec matches this path" in done.stdout
+    if not flags:
+        assert collected(project, "tests")[1] == {"test_own": "passed"}
+        assert "did not load, and is deselected" in collected(project, "-k", "own")[0].stdout
 
 
 def test_a_project_without_specs_loads_only_the_first_module(project):

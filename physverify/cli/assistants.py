@@ -2,14 +2,31 @@
 
 from __future__ import annotations
 
+import contextlib
 import sys
 
 import click
 
+from ..checks import InputError
+
 _DEFAULT_DEADLINE, _LONGEST_DEADLINE = 120, 86_400  # seconds
 
 
-@click.command()
+class _Hook(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Exit 2 for bad usage would send the model back at every Stop."""
+        try:
+            return super().parse_args(ctx, args)
+        except click.UsageError:
+            from ..hook import events
+
+            with contextlib.suppress(InputError):
+                if events.read(sys.stdin.buffer) is None:
+                    sys.exit(0)
+            raise
+
+
+@click.command(cls=_Hook)
 @click.option(
     "--deadline",
     type=click.FloatRange(0, _LONGEST_DEADLINE, min_open=True),

@@ -26,10 +26,10 @@ class _Overdue(BaseException):
 def answer(stream: BinaryIO, seconds: float) -> tuple[int, str]:
     folder = ""
     try:
+        event = events.read(stream)
+        if event is None or (event.file and projects.is_prose(event.file)):
+            return _SILENT, ""
         with _alarm(2 * seconds + _GRACE):
-            event = events.read(stream)
-            if event is None or (event.file and projects.is_prose(event.file)):
-                return _SILENT, ""
             report = _checked(event, seconds)
         folder = "" if os.getcwd() == event.cwd else os.getcwd()
     except events.WrongEvent as problem:

@@ -37,11 +37,12 @@ def read(stream: BinaryIO) -> Event | None:
             f"standard input must be a hook's event, as JSON ({problem}); by hand, use "
             "physverify run"
         ) from None
+    if event.get("stop_hook_active"):
+        return None  # it was sent back once already, and a second time could go on for ever
     cwd = os.path.realpath(_path(event, "cwd") or os.curdir)
     name = event.get("hook_event_name", "PostToolUse")
     if name in ("Stop", "SubagentStop"):
-        # It was sent back once already. A second time could go on for ever.
-        return None if event.get("stop_hook_active") else Event(cwd, None)
+        return Event(cwd, None)
     if name != "PostToolUse":
         raise WrongEvent(f"the hook serves PostToolUse and Stop, not {shown(name)}; move it there")
     if not _EDITS.search(str(event.get("tool_name", "Edit"))):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from itertools import chain, islice, takewhile
+from itertools import islice, takewhile
 from pathlib import Path
 
 from ..running.discovery import is_discovered
@@ -14,9 +14,9 @@ from .events import Event
 
 # Everything else counts, as no list could hold every language's sources and every input format.
 _PROSE = re.compile(
-    r"(?!CMakeLists\.txt$)(.*\.(md|mdx|markdown|rst|txt|adoc|org|tex|bib|cff|log|html?|css|svg|png"
-    r"|jpe?g|gif|pdf)|readme|licen[cs]e|copying|notice|authors|changelog|codeowners"
-    r"|\.(git\w+|editorconfig|mailmap|dockerignore))",
+    r".*\.(md|mdx|markdown|rst|adoc|org|tex|bib|cff|html?|css|svg|png|jpe?g|gif|pdf)"
+    r"|(readme|licen[cs]e|copying|notice|authors|change(s|log)|codeowners|notes?|todo)(\.txt)?"
+    r"|\.(git\w+|editorconfig|mailmap|dockerignore)",
     re.IGNORECASE,
 )
 _TOOLS_FOLDERS = {".claude", ".git", ".github", ".idea", ".vscode"}
@@ -30,8 +30,7 @@ def candidates(event: Event) -> Iterator[Path]:
     """The folders that could be the project, the nearest first."""
     places = [Path(event.cwd)]
     if event.file:  # a link may lead out of its project, or into one
-        file = Path(event.file)
-        places = [Path(os.path.realpath(file.parent)), Path(os.path.realpath(file)).parent]
+        places = [Path(spelt(event.file)).parent for spelt in (os.path.abspath, os.path.realpath)]
     launch = os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or event.cwd)
     for place in dict.fromkeys(places):
         folders = [each for each in (place, *place.parents) if each.is_dir()]
@@ -41,13 +40,13 @@ def candidates(event: Event) -> Iterator[Path]:
 
 
 def _marked(folders: list[Path]) -> Iterator[Path]:
-    """By our configuration, or as a repository's root. A submodule's specs may be its parent's."""
+    """By our configuration, or as a repository's root. A part may be checked by its parent."""
     for folder in folders:
         configuration, git = folder / "pyproject.toml", folder / ".git"
         is_configured = configuration.is_file() and read_configuration(str(configuration))
         if is_configured or (git.exists() and not is_too_wide(str(folder))):
             yield folder
-            if is_configured or not _is_submodule(git):
+            if git.exists() and not _is_submodule(git):
                 return
 
 
@@ -56,12 +55,8 @@ def _is_submodule(git: Path) -> bool:
 
 
 def _guessed(folders: list[Path], working: list[Path]) -> list[Path]:
-    """The likeliest, if there is any."""
     own = list(takewhile(lambda folder: not is_too_wide(str(folder)), folders))
-    guesses = chain(
-        (folder for folder in own if (folder / "pyproject.toml").is_file()),
-        (folder for folder in working if folder in own),
-        (folder for folder in own if any(map(is_discovered, map(str, folder.glob("verify_*"))))),
-        own,
-    )
-    return list(islice(guesses, 1))
+    packages = [folder for folder in own if (folder / "pyproject.toml").is_file()]
+    beside_specs = (x for x in own if any(is_discovered(str(file)) for file in x.glob("verify_*")))
+    likely = [*(folder for folder in working if folder in own), *islice(beside_specs, 1)]
+    return packages[:1] or list(dict.fromkeys(likely)) or own[:1]

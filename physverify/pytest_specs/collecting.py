@@ -10,7 +10,7 @@ from collections.abc import Generator, Iterator
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pytest
 
@@ -23,38 +23,54 @@ from ..running.discovery import find_specs, is_discovered
 from .outcomes import Outcome, Test, broken
 
 
+class Configured(NamedTuple):
+    project: str
+    named: dict[str, None]  # in order: the specs, and the patterns that match none
+    replaces_discovery: bool
+
+
 class Specs:
     """The specs of one session. Each runs once, whole and in order, as under `physverify run`."""
 
-    def __init__(self, config: pytest.Config) -> None:
+    def __init__(self, config: pytest.Config, notes: list[str]) -> None:
+        self.notes = notes  # for the end of the session
         self.config, self.folder = config, str(config.invocation_params.dir)
         self.delegate: Delegate | None = None
+        self.met: set[str] = set()
         self.outcomes: dict[Path, dict[str, Outcome]] = {}
         self.selected: dict[Path, list[str]] = defaultdict(list)
         config.add_cleanup(lambda: self.delegate.close() if self.delegate else None)
         config.pluginmanager.register(self, "physverify-specs")
 
     @cached_property
-    def configured(self) -> tuple[set[str], bool]:
-        """The specs that the configuration names, and whether they replace discovery."""
+    def configured(self) -> Configured:
         with contextlib.chdir(self.folder):
             try:
                 loaded = settings.load({})
             except InputError as problem:  # it becomes a test that fails
-                return {
-                    os.path.realpath(problem.location.file)
-                } if problem.location else set(), False
-            named = find_specs(loaded.specs, loaded.project)[0] if loaded.specs else []
-            return set(map(os.path.realpath, [*named, *loaded.tables])), bool(loaded.specs)
+                file = os.path.realpath(problem.location.file if problem.location else "")
+                return Configured(os.path.dirname(file), {file: None}, False)
+            found, unmatched = find_specs(loaded.specs, "") if loaded.specs else ([], [])
+            named = dict.fromkeys(map(os.path.realpath, [*found, *unmatched, *loaded.tables]))
+            return Configured(os.path.realpath(loaded.project), named, bool(loaded.specs))
 
     def collector(self, path: Path, parent: pytest.Collector) -> SpecFile | None:
-        named, are_all = self.configured
-        may_discover = not are_all or parent.session.isinitpath(path)
-        if (named and os.path.realpath(path) in named) or (
-            may_discover and is_discovered(str(path))
-        ):
-            return SpecFile.from_parent(parent, path=path, specs=self)
-        return None
+        _, named, are_all = self.configured
+        real, may_discover = os.path.realpath(path), not are_all or parent.session.isinitpath(path)
+        if real not in named and not (may_discover and is_discovered(str(path))):
+            return None
+        self.met.add(real)
+        return SpecFile.from_parent(parent, path=path, specs=self)
+
+    def passed_over(self, session: pytest.Session) -> Iterator[pytest.Item]:
+        """When a whole project is tested: what it names, and pytest did not come across."""
+        config, (project, named, _) = self.config, self.configured
+        if config.getoption("file_or_dir") or project != os.path.realpath(self.folder):
+            return
+        ignored = [Path(self.folder, path).resolve() for path in config.getoption("ignore") or ()]
+        for path in map(Path, named):
+            if str(path) not in self.met and not any(map(path.is_relative_to, ignored)):
+                yield from session.genitems(SpecFile.from_parent(session, path=path, specs=self))
 
     def ask(self, path: Path, selected: list[str] | None) -> Any:
         if self.delegate is None or not self.delegate.is_alive:
@@ -67,6 +83,8 @@ class Specs:
                 for each in item.session.items:
                     if isinstance(each, CheckItem):
                         self.selected[each.path].append(each.test.id)
+            # As by pytest-timeout. The spec's other tests would only start it over.
+            self.outcomes[item.path] = {"": broken(f"the spec was interrupted in {item.name}")}
             try:
                 found = self._run_once(item.path)
                 self.outcomes[item.path] = {key: Outcome(*row) for key, row in found.items()}
@@ -89,6 +107,11 @@ class Specs:
             found = self.ask(path, self.selected[path])
             file.write_text(json.dumps(found), "ascii")
             return found
+
+    def pytest_deselected(self, items: list[pytest.Item]) -> None:
+        """A spec that does not load has no names to select by."""
+        unloaded = (each for each in items if isinstance(each, CheckItem) and not each.test.id)
+        self.notes += [f"{each.location[0]} did not load, and is deselected" for each in unloaded]
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, None]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from ..checks import FAIL, InputError, Result
 from ..phrases import distinct
-from ..report import Report, could_not_check, our_fault
+from ..report import SPEC_NOT_LOADED, Report, could_not_check, our_fault
 from ..reports import terminal, text
 from ..running.delegate import Tell
 
@@ -59,8 +59,7 @@ def answer(request: tuple[str, str, list[str] | None], tell: Tell) -> Any:
         runs, report = [], Report([our_fault(problem)])
     plan = [planned for run in runs for planned in run.plan]
     if selected is None:
-        titles = (text.one_line(each.id.partition("::")[2].replace("::", ": ", 1)) for each in plan)
-        tests = zip(plan, distinct(titles), strict=True)
+        tests = zip(plan, distinct(_name(each.id) for each in plan), strict=True)
         return [Test(each.id, name, each.file, each.line) for each, name in tests] or [
             Test.for_whole(path)
         ]
@@ -70,12 +69,20 @@ def answer(request: tuple[str, str, list[str] | None], tell: Tell) -> Any:
     return {key: _outcome(report, results) for key, results in groups.items()}
 
 
+def _name(check_id: str) -> str:
+    """pytest reads `::` and square brackets in a name as parts of a test's address."""
+    title = check_id.partition("::")[2].replace("::", ": ")
+    return text.one_line(title).replace("[", "(").replace("]", ")")
+
+
 def _outcome(policy: Report, results: list[Result]) -> Outcome:
     report = replace(policy, results=results, permissive=True)
     lines = list(map(text.first_line, results))
     words = "\n".join(line for line, result in zip(lines, results, strict=True) if not result.ok)
     if not report.passed:
         name, words = "failed", terminal.render(report, quiet=True).rstrip()
+        if results[0].reason == SPEC_NOT_LOADED:
+            words += "\nIf this is no spec of physverify's, have pytest --ignore it."
     elif any(result.status == FAIL for result in results):  # too mild to close the gate
         name = "xfailed"
     else:

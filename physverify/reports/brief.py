@@ -11,8 +11,7 @@ from ..report import DEADLINE, NOT_CHECKED, Report
 from . import text
 
 # With these, it stays under the 10,000 characters that Claude Code documents for a hook.
-_MOST_LINES, _LONGEST_TITLE, _LONGEST_HEADLINE, _LONGEST_PLACE = 10, 150, 500, 150
-_LONGEST_COMMAND = 400
+_MOST_LINES, _LONGEST_HEADLINE, _LONGEST_PART, _LONGEST_COMMAND = 10, 420, 130, 400
 _NAMED, _FAILED, _UNFINISHED, _WARNED, _PASSED = range(5)
 
 
@@ -35,7 +34,7 @@ def render(report: Report, folder: str = "") -> str:
         lines += [text.shorten(text.one_line(unchecked), _LONGEST_HEADLINE)] if unchecked else []
     lines += text.other_blockers(report)
     if folder:
-        lines.append(f"Paths are from {text.shorten(text.one_line(folder), _LONGEST_PLACE)}.")
+        lines.append(f"Paths are from {text.shorten(text.one_line(folder), _LONGEST_COMMAND)}.")
     if report.specs and not report.passed:
         specs = dict.fromkeys(result.spec for result in results if report.blocks(result))
         named = text.one_line(shlex.join(filter(None, specs)))
@@ -62,8 +61,8 @@ def by_urgency(report: Report) -> list[int]:
 
 def _verdict(report: Report) -> str:
     total, not_passed = len(report.results), sum(not result.ok for result in report.results)
-    if not total:
-        return "nothing was checked."
+    if all(result.family == "run" for result in report.results):
+        return "nothing could be checked."
     checks = f"of {total} check{'s' * (total > 1)}"
     if not report.passed:
         return f"{not_passed} {checks} did not pass."
@@ -74,9 +73,16 @@ def _verdict(report: Report) -> str:
 
 def _line(result: Result, is_spread: bool) -> str:
     headline = text.shorten(text.headline(result), _LONGEST_HEADLINE)
-    line = f"{result.status} {text.shorten(text.title(result), _LONGEST_TITLE)}: {headline}"
+    line = f"{result.status} {_short(text.title(result))}: {headline}"
     place = text.one_line(str(result.location or ""))
     is_wanted = is_spread or result.status == ERROR
     if is_wanted and result.reason != DEADLINE and place not in headline:
-        line += f" (at {text.shorten(place, _LONGEST_PLACE)})"
+        line += f" (at {_short(place)})"
+    if result.status == ERROR and (printed := text.clean(result.output).strip().splitlines()):
+        complaint = next((each for each in printed if "error" in each.lower()), printed[-1])
+        line += f"; it printed: {_short(complaint)}"
     return line
+
+
+def _short(words: str) -> str:
+    return text.shorten(text.one_line(words), _LONGEST_PART)

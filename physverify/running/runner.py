@@ -77,6 +77,8 @@ def run_specs(
     paths, unmatched = find_specs(settings.specs, settings.project)
     root, token = repository_root(), os.urandom(16).hex()
     paths += [path for path in settings.tables if path not in paths]
+    with_tables = {os.path.dirname(os.path.realpath(path)) for path in settings.tables}
+    unmatched = [pattern for pattern in unmatched if os.path.realpath(pattern) not in with_tables]
     python = find_interpreter(settings.python) if paths and settings.python else None
     cards = tuple(map(os.path.abspath, settings.cards))
     runs = []
