@@ -201,6 +201,7 @@ def test_functional_results_from_real_pytest(project):
     assert "test_own.test_it[0]" in project.read("out.xml")
     project.spec(advisory("medium"))
     assert gate(BREAK="1") == (1, "MEDIUM", 0.375)
+    assert gate() == (1, "MEDIUM", 0.5)  # pytest failed the spec too, which is not counted twice
     project.spec(BAD)
     assert gate() == (1, "HIGH", 0.0)
 

@@ -122,11 +122,9 @@ class Problem:
         raise NoReference(why)
 
     def free(self, span: float) -> Case:
-        zero, solved = np.zeros_like(self.spec.y0), self.solved
+        spec, solved = self.spec, self.solved
         times = np.array(solved.times)
-        whole = Case(
-            self.spec.t0, self.span, lambda t: zero, solved.at, self.size, times, solved.error
-        )
+        whole = Case(spec.t0, self.span, spec.no_source, solved.at, self.size, times, solved.error)
         return whole.until(span)
 
     def rates(self, case: Case) -> Rates:

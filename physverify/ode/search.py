@@ -33,6 +33,7 @@ _FEWEST_STEPS = 10
 
 
 def search(suite: Suite, results: Sequence[Result]) -> Iterator[Cause]:
+    suite.solver.may_reuse = True
     failed = {
         index: result
         for index, result in enumerate(results)

@@ -28,6 +28,8 @@ class Solver:
         self.smallest = 1.0  # of the unknowns' sizes, for atol
         self.calls = 0  # of source or f
         self.printed: list[Array] = []
+        self.unforced: dict[tuple[object, ...], tuple[Output, int]] = {}  # with their calls
+        self.may_reuse = False
 
     def integrator(self, start: float, *, whole: bool = False) -> Integrate:
         """As the studies call one. For an adaptive solver, the last argument is its tolerance."""
@@ -39,6 +41,18 @@ class Solver:
         return integrate
 
     def run(self, start: float, source: Source, y0: Array, span: float, level: Any) -> Output:
+        """Rescaling our equations does not change an unforced run, so a search may reuse it."""
+        atol = self.smallest if self.spec.args.take("atol") else None
+        key, before = (start, y0.tobytes(), span, level, atol), self.calls
+        if source is not self.spec.no_source:
+            return self._run(start, source, y0, span, level)
+        if not (self.may_reuse and key in self.unforced):
+            self.unforced[key] = self._run(start, source, y0, span, level), self.calls - before
+        output, calls = self.unforced[key]
+        self.calls = before + calls
+        return output
+
+    def _run(self, start: float, source: Source, y0: Array, span: float, level: Any) -> Output:
         spec, zero = self.spec, np.zeros_like(y0)
 
         def forcing(t: Any, *others: Any) -> Array:

@@ -40,6 +40,8 @@ class Spec:
             raise BadField(f"it must be later than the start, which is {self.t0:g}", "t_end")
         self._read_state()
         self.rhs = self.slopes()
+        zero = np.zeros_like(self.y0)
+        self.no_source = lambda t: zero
         with about("equations"):
             first = Program([TIME, *self.state], self.rhs).at(self.t0, self.y0)
         if not np.isfinite(first).all():

@@ -48,7 +48,7 @@ def _read_file(file: str) -> _Tally:
         message = f"{file} cannot be read as JUnit XML: {problem}. Write it again from the tests."
         raise InputError(message, Location(file, max(parser.CurrentLineNumber, 1))) from None
     # A suite that crashed may count failures which no test case shows.
-    if tally.declared_failures and not tally.failed:
+    if tally.declared_failures and not (tally.failed or tally.failed_specs):
         tally.failed.append(f"a failure that {file} counts but does not name")
     return tally
 
@@ -59,10 +59,11 @@ def _refuse_entities(*declaration: object) -> None:
 
 class _Tally:
     def __init__(self) -> None:
-        self.passed = self.skipped = self.declared_failures = 0
+        self.passed = self.skipped = self.declared_failures = self.failed_specs = 0
         self.failed: list[str] = []
         self.open: list[tuple[str, str]] = []  # (tag, name) of the enclosing elements
         self.outcome, self.status = "passed", ""  # of the test case that is open
+        self.is_a_spec = False
 
     def enter(self, qualified_tag: str, written: dict[str, str]) -> None:
         tag = qualified_tag.rpartition(" ")[2].lower()
@@ -76,10 +77,12 @@ class _Tally:
             counts = (attributes.get(key, "") for key in ("failures", "errors"))
             self.declared_failures += sum(int(count) for count in counts if count.isdecimal())
         elif tag == "testcase":
-            self.status = attributes.get("status", "").lower()
+            self.status, self.is_a_spec = attributes.get("status", "").lower(), False
             marks = {self.status, attributes.get("result", "").lower()}
             failed = not marks.isdisjoint(("fail", "failed", "failure", "error"))
             self.outcome = "failed" if failed else "skipped" if marks & _NOT_RUN else "passed"
+        elif tag == "property" and attributes.get("name") == "physverify_tested":
+            self.is_a_spec = True  # our pytest plugin's; the run judges those itself
         elif tag in ("failure", "error") and parent == "testcase":
             self.outcome = "failed"
         elif tag in ("failure", "error") and parent.startswith("testsuite"):
@@ -93,7 +96,9 @@ class _Tally:
 
     def leave(self, qualified_tag: str) -> None:
         tag, name = self.open.pop()
-        if tag == "testcase" and self.outcome == "failed":
+        if tag == "testcase" and self.is_a_spec:
+            self.failed_specs += self.outcome == "failed"
+        elif tag == "testcase" and self.outcome == "failed":
             self.failed.append(name or "an unnamed test")
         elif tag == "testcase":
             self.passed += self.outcome == "passed"
