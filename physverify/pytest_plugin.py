@@ -7,7 +7,6 @@ import re
 import shutil
 import tempfile
 from collections.abc import Generator
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -28,32 +27,29 @@ def pytest_configure(config: pytest.Config) -> None:
     config.pluginmanager.register(_Plugin(config), "physverify-session")
 
 
+def _is_configured(start: Path) -> bool:
+    files = (folder / "pyproject.toml" for folder in (start, *start.parents))
+    try:
+        return any(file.is_file() and _TABLE.search(file.read_bytes()) for file in files)
+    except OSError:
+        return False
+
+
 class _Plugin:
+    """It has no lazy properties, as pytest 7 reads every attribute of a plugin."""
+
     def __init__(self, config: pytest.Config) -> None:
-        self.config = config
+        self.config, self.is_configured = config, _is_configured(config.invocation_params.dir)
         self.tested: list[object] = []
         self.notes: list[str] = []
+        self.loaded: Specs | None = None
+        self.shared_folder = ""
 
-    @cached_property
-    def is_configured(self) -> bool:
-        start = self.config.invocation_params.dir
-        files = (folder / "pyproject.toml" for folder in (start, *start.parents))
-        try:
-            return any(file.is_file() and _TABLE.search(file.read_bytes()) for file in files)
-        except OSError:
-            return False
-
-    @cached_property
     def specs(self) -> Specs:
         from .pytest_specs.collecting import Specs
 
-        return Specs(self.config, self.notes)
-
-    @cached_property
-    def shared_folder(self) -> str:
-        folder = tempfile.mkdtemp(prefix="physverify-")
-        self.config.add_cleanup(lambda: shutil.rmtree(folder, ignore_errors=True))
-        return folder
+        self.loaded = self.loaded or Specs(self.config, self.notes)
+        return self.loaded
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_collect_file(
@@ -62,7 +58,7 @@ class _Plugin:
         outcome = yield
         if not (file_path.name.startswith("verify_") or self.is_configured):
             return
-        if outcome.excinfo is None and (spec := self.specs.collector(file_path, parent)):
+        if outcome.excinfo is None and (spec := self.specs().collector(file_path, parent)):
             # pytest imports any file that it is given by name, and a spec belongs in a worker.
             patterns = self.config.getini("python_files")
             has_tests = any(fnmatch.fnmatch(file_path.name, pattern) for pattern in patterns)
@@ -73,11 +69,14 @@ class _Plugin:
         self, session: pytest.Session, items: list[pytest.Item]
     ) -> Generator[None, Any, None]:
         if self.is_configured:
-            items += self.specs.passed_over(session)
+            items += self.specs().passed_over(session)
         yield
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
+        if not self.shared_folder:
+            self.shared_folder = tempfile.mkdtemp(prefix="physverify-")
+            self.config.add_cleanup(lambda: shutil.rmtree(self.shared_folder, ignore_errors=True))
         node.workerinput[SHARED_FOLDER] = self.shared_folder
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:

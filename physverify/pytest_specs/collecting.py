@@ -55,8 +55,9 @@ class Specs:
             return Configured(os.path.realpath(loaded.project), named, bool(loaded.specs))
 
     def collector(self, path: Path, parent: pytest.Collector) -> SpecFile | None:
-        _, named, are_all = self.configured
-        real, may_discover = os.path.realpath(path), not are_all or parent.session.isinitpath(path)
+        _, named, replaces_discovery = self.configured
+        real = os.path.realpath(path)
+        may_discover = not replaces_discovery or parent.session.isinitpath(path)
         if real not in named and not (may_discover and is_discovered(str(path))):
             return None
         self.met.add(real)
