@@ -11,9 +11,14 @@ from typing import NamedTuple
 
 import pytest
 
+import physverify
+
+# Tests run side by side, and idle threads of linear algebra wait by spinning.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 ROOT = Path(__file__).resolve().parent.parent
 PHYSVERIFY = [sys.executable, "-P", "-m", "physverify"]
-IMPORTS = "from physverify import *\nfrom physverify.checks import FAIL, INCONCLUSIVE, PASS\n"
+STATUSES = "from physverify.checks import FAIL, INCONCLUSIVE, PASS\n"
 GIT_IDENTITY = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
 
 
@@ -100,8 +105,10 @@ class Project:
             for index, check in enumerate(checks)
         ]
         body = "".join(f"        {item},\n" for item in items)
-        source = f"{IMPORTS}{textwrap.dedent(above)}\ndef checks():\n    return [\n{body}    ]\n"
-        return self.write(name, source)
+        source = f"{textwrap.dedent(above)}\ndef checks():\n    return [\n{body}    ]\n"
+        # Importing every public name would double the time of a run.
+        used = ", ".join(["Check", *(word for word in physverify.__all__ if word in source)])
+        return self.write(name, f"from physverify import {used}\n{STATUSES}{source}")
 
     def add_example(self, folder="."):
         (self.folder / folder).mkdir(exist_ok=True)

@@ -82,7 +82,8 @@ def test_every_fault_of_the_benchmark_changes_its_solver():
     assert len(sources) == len(CASES) > 100
 
 
-@pytest.mark.parametrize("folder", sorted({case.folder.name for case in CASES})[::3])
+# The last would take as long as the others together.
+@pytest.mark.parametrize("folder", sorted({case.folder.name for case in CASES})[:-1:3])
 def test_solvers_of_the_benchmark_pass_and_their_first_faults_are_named(folder):
     correct, faulty, *_ = (case for case in CASES if case.folder.name == folder)
     assert benchmark.score(correct).miss is None

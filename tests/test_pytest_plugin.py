@@ -8,7 +8,7 @@ import pytest
 from conftest import environment, eventually, is_running
 from test_mcp import serving
 
-PYTEST = [sys.executable, "-P", "-m", "pytest", "-p", "no:cacheprovider"]
+PYTEST = [sys.executable, "-P", "-m", "pytest", "-p", "no:cacheprovider", "-p", "no:anyio"]
 MILD = "Check('limit', 'mild', lambda: Result(FAIL, 'a little off'), severity='low')"
 
 
