@@ -15,7 +15,10 @@ MILD = "Check('limit', 'mild', lambda: Result(FAIL, 'a little off'), severity='l
 def collected(project, *arguments):
     """The process, and each test's outcome and element by name."""
     file = project.folder.parent / "junit.xml"
-    done = project.call(*PYTEST, f"--junitxml={file}", *arguments)
+    scratch = (
+        f"--basetemp={file.with_name('scratch')}"  # or xdist would clear up after earlier runs
+    )
+    done = project.call(*PYTEST, f"--junitxml={file}", scratch, *arguments)
     cases = {case.get("name"): case for case in ElementTree.parse(file).iter("testcase")}
     endings = {
         name: next((part.tag for part in case if part.tag != "properties"), "passed")

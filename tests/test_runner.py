@@ -325,7 +325,7 @@ def bare_python(tmp_path):
 
 def test_python_runs_the_specs_under_the_project_s_interpreter(project, bare_python):
     project.add_example()
-    project.spec(GOOD, "requires('click')", above="import only_there")
+    project.spec(GOOD, "requires('click')", above="import only_there\nfrom physverify import *")
     without = project.run()
     assert without.code == 2 and sys.executable in without.out and "--python" in without.out
     for python in (bare_python, bare_python.parent.parent):
