@@ -24,7 +24,15 @@ GIT_IDENTITY = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
 
 def environment(**extra):
     """Without what a CI service or a git hook around the tests would add."""
-    outside = ("GITHUB_", "GIT_", "RUNNER_", "NO_COLOR", "PYTHONUNBUFFERED", "PYTHONDONTWRITE")
+    outside = (
+        "CLAUDE_",
+        "GITHUB_",
+        "GIT_",
+        "RUNNER_",
+        "NO_COLOR",
+        "PYTHONUNBUFFERED",
+        "PYTHONDONTWRITE",
+    )
     return {**{k: v for k, v in os.environ.items() if not k.startswith(outside)}, **extra}
 
 

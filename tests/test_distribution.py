@@ -15,6 +15,7 @@ from conftest import ROOT, Project
 
 TOOLS = Path(sys.executable).parent
 SPEC = "verify_damped_oscillator.py"
+PING = '{"jsonrpc": "2.0", "id": 1, "method": "ping"}'
 
 
 def succeeds(done):
@@ -53,14 +54,10 @@ def pip(project, python, *arguments, **env):
     )
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_an_installed_copy_runs_the_example(project, tmp_path, source, offline, origin):
-    target = f"git+{source.folder.as_uri()}"
-    if origin == "wheel":
-        build = [sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, target]
-        succeeds(project.call(*build, **offline))
-        (target,) = tmp_path.glob("physverify-*.whl")
+def test_a_copy_installed_from_a_git_url_runs_the_example(project, tmp_path, source, offline):
+    """pip builds the wheel on the way, so that is tested too."""
     venv.create(tmp_path / "env", symlinks=True)
+    target = f"git+{source.folder.as_uri()}"
     pip(project, tmp_path / "env/bin/python", "install", target, **offline)
     command = tmp_path / "env/bin/physverify"
     assert list((tmp_path / "env").glob("lib/*/site-packages/physverify/py.typed"))
@@ -71,6 +68,9 @@ def test_an_installed_copy_runs_the_example(project, tmp_path, source, offline, 
     assert "4 passed" in succeeds(project.call(command, "run", "--junit", "out.xml"))
     project.break_damping()
     assert project.call(command, "run").returncode == 1
+    assert project.call(command, "hook", typed='{"hook_event_name": "Stop"}').returncode == 2
+    assert '"result"' in succeeds(project.call(command, "mcp", typed=PING))
+    assert list((tmp_path / "env").glob("lib/*/site-packages/physverify/pytest_specs/outcomes.py"))
 
 
 @pytest.mark.parametrize("hook", ["physverify", "physverify-system"])
