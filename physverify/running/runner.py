@@ -98,11 +98,8 @@ def run_specs(
     results = [could_not_check(pattern, message) for pattern in dict.fromkeys(unmatched)]
     report = with_short_paths(Report(results + [r for spec_run in runs for r in spec_run.results]))
     report.specs = tuple(spec_run.spec for spec_run in runs)
-    report.python, report.fail_on, report.strict = (
-        settings.python,
-        settings.fail_on,
-        settings.strict,
-    )
+    report.python = settings.python
+    report.fail_on, report.strict = settings.fail_on, settings.strict
     return runs, report
 
 
