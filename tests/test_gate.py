@@ -278,3 +278,12 @@ def test_outside_zoo(project):
     scorer, zoo = shared("conformance/score_zoo.py"), shared("conformance/zoo")
     done = project.call(sys.executable, scorer, zoo, "--command", " ".join(PHYSVERIFY))
     assert done.returncode == 0, done.stdout
+
+
+def test_a_failed_spec_among_the_functional_results_hides_no_unnamed_failure(project):
+    project.spec(GOOD)
+    ours = '<properties><property name="physverify_tested" value="True"/></properties><failure/>'
+    for declared, code in ((1, 0), (2, 1)):
+        cases = f"<testcase/><testcase>{ours}</testcase>"
+        project.write("own.xml", f'<testsuite failures="{declared}">{cases}</testsuite>')
+        assert project.run("--functional", "own.xml").code == code

@@ -405,3 +405,17 @@ def test_more_steps_do_not_excuse_nan():
         return np.linspace(0, 1, n), np.full(n, np.nan)
 
     assert [result.reason for result in run_pde_checks(solve, **HEAT).results] == ["non-finite"]
+
+
+def test_a_solver_may_take_the_level_that_its_walls_leave_free_from_boundary():
+    def solve(source, boundary, gradient, n):
+        x, dx = np.linspace(0, 1, n + 1, retstep=True)
+        matrix = (2 * np.eye(n + 1) - np.eye(n + 1, k=1) - np.eye(n + 1, k=-1)) / dx**2
+        matrix[0, 1] = matrix[-1, -2] = -2 / dx**2
+        rhs = source(x)
+        rhs[[0, -1]] += 2 / dx * gradient(x[[0, -1]]) * [-1, 1]
+        u = np.linalg.lstsq(matrix, rhs, rcond=1e-12)[0]
+        return x, u + np.mean(boundary(x) - u)
+
+    keys = {**ROD, "domain": {"x": [0, 1]}, "equations": {"u": "diff(u, x, 2)"}}
+    assert statuses(run_pde_checks(solve, **keys)) == ["PASS"]

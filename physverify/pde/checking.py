@@ -142,7 +142,10 @@ def _leans_on_boundary(grids: Grids) -> bool:
         bumped.add(spec.levels[0])
         if was_asked:
             bumped.add(finest)
-            return bumped.relative_error(finest) > max(_BUMP / 30, 3 * grids.relative_error(finest))
+            # Not a shift of the whole field: walls may leave its level for `boundary` to fix.
+            error = bumped.results[finest][1]
+            trace = np.abs(error - error[:, :1]).max(axis=1) / bumped.scales
+            return not trace.max() <= max(_BUMP / 30, 3 * grids.relative_error(finest))
     return False
 
 

@@ -48,7 +48,7 @@ def _read_file(file: str) -> _Tally:
         message = f"{file} cannot be read as JUnit XML: {problem}. Write it again from the tests."
         raise InputError(message, Location(file, max(parser.CurrentLineNumber, 1))) from None
     # A suite that crashed may count failures which no test case shows.
-    if tally.declared_failures and not (tally.failed or tally.failed_specs):
+    if tally.declared_failures > tally.failed_specs and not tally.failed:
         tally.failed.append(f"a failure that {file} counts but does not name")
     return tally
 
