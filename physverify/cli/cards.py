@@ -12,8 +12,9 @@ import click
 from ..checks import InputError
 from ..report import Report
 from ..reports import text
+from ..running.policy import load_settings, under_policy
 from .output import Output, report_options
-from .policy import cards_option, fail_on_option, load_settings, under_policy
+from .policy import cards_option, fail_on_option
 
 _as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 

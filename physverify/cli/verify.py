@@ -12,8 +12,9 @@ import click
 
 from ..checks import InputError
 from ..report import Report
+from ..running.policy import under_policy
 from .output import Command, Output, report_options
-from .policy import cards_option, fail_on_option, under_policy
+from .policy import cards_option, fail_on_option
 
 if TYPE_CHECKING:
     from ..cards.card import Card

@@ -57,7 +57,7 @@ class Program:
         self.dtype = complex if any(output.is_complex for output in outputs) else float
         self.steady, self.kept = steady, ([], self.start)  # type: int, tuple[list[Any], list[Any]]
         self.float_start = [x if x is None else x.item() for x in self.start]
-        is_plain = self.dtype is float and not any(part.is_complex for part in parts)
+        is_plain = not any(part.is_complex for part in parts)
         is_plain &= all(step[0] in _ON_FLOATS or step[0] in _ARITHMETIC for step in self.steps)
         self.float_steps = [(_ON_FLOATS.get(f, f), *rest) for f, *rest in self.steps if is_plain]
 

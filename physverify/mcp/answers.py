@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from ..cards import project_folders
 from ..checks import InputError
 from ..documents import in_memory
 from ..locks import turn_at
@@ -15,7 +13,7 @@ from ..report import Report, our_fault
 from ..reports import json_report, text
 from ..running import settings
 from ..running.delegate import Tell
-from ..running.paths import with_short_paths
+from ..running.policy import load_settings, under_policy
 from ..shapes import validate
 from . import fitting
 from .tools import TOOLS
@@ -72,12 +70,6 @@ def _run_checks(arguments: Json, tell: Tell) -> Report:
     return report
 
 
-def _load_settings() -> settings.Settings:
-    loaded = settings.load({})
-    project_folders[:] = loaded.cards
-    return loaded
-
-
 def _card(arguments: Json, kind: str | None = None) -> Card:
     from ..cards.library import card_from
 
@@ -95,37 +87,38 @@ def _card(arguments: Json, kind: str | None = None) -> Card:
 def _crosscheck(arguments: Json, tell: Tell) -> Report:
     from ..cards.hypothesis import run_hypothesis_checks
 
-    fail_on, symbolic = _load_settings().fail_on, arguments.get("symbolic", True)
-    report = run_hypothesis_checks(_card(arguments, "hypothesis"), symbolic=symbolic)
-    return with_short_paths(replace(report, fail_on=fail_on))
+    def check() -> Report:
+        card = _card(arguments, "hypothesis")
+        return run_hypothesis_checks(card, symbolic=arguments.get("symbolic", True))
+
+    return under_policy({}, check)
 
 
 def _verifying(section: str, argument: str) -> Callable[[Json, Tell], Report]:
     """The tool that checks its `argument` as `physverify verify` does that `section`."""
 
-    def verify(arguments: Json, tell: Tell) -> Report:
+    def check(arguments: Json) -> Report:
         from ..cards.findings import report_on
         from ..kinds import sections
         from ..kinds.entry import Entry
 
-        fail_on, card = _load_settings().fail_on, _card(arguments, "principle")
+        card = _card(arguments, "principle")
         entry = Entry.alone({**arguments, section: {"values": arguments[argument]}})
-        report = report_on(card.id, sections.prepare(section, entry, card)().results)
-        return with_short_paths(replace(report, fail_on=fail_on))
+        return report_on(card.id, sections.prepare(section, entry, card)().results)
 
-    return verify
+    return lambda arguments, tell: under_policy({}, lambda: check(arguments))
 
 
 def _cards_list(arguments: Json, tell: Tell) -> Json:
     from ..cards.browsing import catalogue
 
-    _load_settings()
+    load_settings({})
     wanted = (arguments.get(key, "") for key in ("query", "domain", "kind"))
     return fitting.cards(json_report.finite(catalogue(*wanted)))
 
 
 def _cards_get(arguments: Json, tell: Tell) -> Json:
-    _load_settings()
+    load_settings({})
     card = _card(arguments)
     data: Json = json_report.finite(card.data)
     if fitting.size(data) > fitting.MAX_CHARACTERS:

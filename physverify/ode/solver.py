@@ -42,10 +42,10 @@ class Solver:
 
     def run(self, start: float, source: Source, y0: Array, span: float, level: Any) -> Output:
         """Rescaling our equations does not change an unforced run, so a search may reuse it."""
-        atol = self.smallest if self.spec.args.take("atol") else None
-        key, before = (start, y0.tobytes(), span, level, atol), self.calls
         if source is not self.spec.no_source:
             return self._run(start, source, y0, span, level)
+        atol = self.smallest if self.spec.args.take("atol") else None
+        key, before = (start, y0.tobytes(), span, level, atol), self.calls
         if not (self.may_reuse and key in self.unforced):
             self.unforced[key] = self._run(start, source, y0, span, level), self.calls - before
         output, calls = self.unforced[key]
