@@ -24,6 +24,13 @@ if TYPE_CHECKING:
     from .checks import Result as Result
     from .checks import SkipCheck as SkipCheck
     from .checks import requires as requires
+    from .kinds.agree import run_agree_checks as run_agree_checks
+    from .kinds.derivative import run_derivative_checks as run_derivative_checks
+    from .kinds.ensemble import run_ensemble_checks as run_ensemble_checks
+    from .kinds.quadrature import run_quadrature_checks as run_quadrature_checks
+    from .kinds.stencil import run_stencil_checks as run_stencil_checks
+    from .kinds.symmetry import run_symmetry_checks as run_symmetry_checks
+    from .kinds.tableau import run_tableau_checks as run_tableau_checks
     from .kinds.data import run_data_checks as run_data_checks
     from .kinds.ode import run_ode_checks as run_ode_checks
     from .kinds.pde import run_pde_checks as run_pde_checks
@@ -63,6 +70,13 @@ _EXPORTS = {
     "kinds.ode": ("run_ode_checks",),
     "kinds.pde": ("run_pde_checks",),
     "kinds.refinement": ("run_refinement_checks",),
+    "kinds.agree": ("run_agree_checks",),
+    "kinds.derivative": ("run_derivative_checks",),
+    "kinds.ensemble": ("run_ensemble_checks",),
+    "kinds.quadrature": ("run_quadrature_checks",),
+    "kinds.stencil": ("run_stencil_checks",),
+    "kinds.symmetry": ("run_symmetry_checks",),
+    "kinds.tableau": ("run_tableau_checks",),
     "tables": ("read_table",),
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
@@ -71,7 +85,7 @@ __all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> object:
-    if name in _EXPORTS:
+    if name in (*_EXPORTS, "butcher", "identities", "stencils"):
         return import_module(f".{name}", __name__)
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -79,3 +79,7 @@ def with_cause(message: str, cause: str | None) -> str:
 def on_first_line(message: str, words: str) -> str:
     headline, newline, rest = message.partition("\n")
     return f"{headline}{words}{newline}{rest}"
+
+
+def labelled(label: str, message: str) -> str:
+    return f"{label}: {message}" if label else message

@@ -87,7 +87,7 @@ def in_card_unit(key: str, given: Quantity, unit: str | None, *, sign_only: bool
             continue
     if source.dimensionless and not _angles(source):
         return convert(given, "dimensionless")
-    if sign_only and _registry().Quantity(0, source).to_root_units().magnitude == 0:  # not Celsius
+    if sign_only and not has_offset(given.unit):
         return given.value
     raise InputError(
         f"{key} is given in {given.unit}, and the card names no such unit for it; give a plain "
@@ -128,6 +128,11 @@ def parse_unit(text: str) -> Any:
     except Exception:  # pint raises many types, its tokenizer's among them
         pass
     raise InputError(f"{shown(text)} is not a unit that pint knows; write it like kg/m**3 or keV")
+
+
+def has_offset(unit: str) -> bool:
+    """Such as degrees Celsius."""
+    return bool(_registry().Quantity(0, parse_unit(unit)).to_root_units().magnitude)
 
 
 def _angles(unit: Any) -> float:

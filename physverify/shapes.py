@@ -27,6 +27,7 @@ SWITCH: Shape = {"type": "boolean", "title": "true or false"}
 NUMBER: Shape = {"type": "number", "title": "a number"}
 POSITIVE: Shape = {"type": "number", "exclusiveMinimum": 0, "title": "a number above zero"}
 COUNT: Shape = {"type": "integer", "exclusiveMinimum": 0, "title": "a whole number, from 1"}
+WHOLE: Shape = {"type": "integer", "exclusiveMinimum": -1, "title": "a whole number, from 0"}
 FORMULA: Shape = {"type": ["string", "number"], "title": "a number or a formula"}
 
 _TYPES: dict[str, Any] = {
@@ -82,7 +83,8 @@ def field_name(path: Path) -> str:
 
 
 def about_field(path: Path, message: str) -> str:
-    return f"{field_name(path)}: {message}" if path else message
+    is_named = not path or message.startswith((f"{field_name(path)} must", f"{field_name(path)}:"))
+    return message if is_named else f"{field_name(path)}: {message}"
 
 
 def validate(value: Any, shape: Shape, document: Document, path: Path = ()) -> None:

@@ -7,12 +7,13 @@ from .assistants import hook, mcp
 from .cards import cards
 from .demo import demo
 from .run import run
+from .scan import scan
 from .source import source
 from .verify import crosscheck, verify
 
 
 @click.group(
-    commands=[run, demo, source, verify, crosscheck, cards, hook, mcp],
+    commands=[run, demo, scan, source, verify, crosscheck, cards, hook, mcp],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, message="physverify %(version)s")

@@ -30,7 +30,7 @@ def check_units(system: System, units: Mapping[str, object]) -> None:
         if name not in names:
             raise BadField(f"nothing has this name{did_you_mean(name, names)}", "units", name)
         with about("units", name):
-            symbols[name] = _dimension_of(str(unit))
+            symbols[name] = dimension_of(str(unit))
     unlisted = [name for name in names if name not in symbols]
     symbols |= dict.fromkeys(unlisted, PURE)
     length = symbols[system.variables[0]]
@@ -64,7 +64,7 @@ def check_units(system: System, units: Mapping[str, object]) -> None:
             derived(text, rate)
 
 
-def _dimension_of(unit: str) -> Dimension:
+def dimension_of(unit: str) -> Dimension:
     base = parse_unit(unit).dimensionality
     powers = {_AXES[axis]: power for axis, power in base.items() if axis in _AXES}
     powers["T"] = powers.get("T", 0) - powers.get("Q", 0)  # a current is a charge in a time

@@ -4,4 +4,9 @@ A kind is a module with `REQUIRED` and `OPTIONAL`, the shapes of its keys, and `
 which refuses what is wrong with the entry and returns the function that runs it.
 """
 
-KINDS = ("ode", "pde", "refinement", "card", "hypothesis", "data")
+KINDS = (
+    *("ode", "pde", "refinement"),
+    *("tableau", "stencil", "quadrature"),
+    *("derivative", "agree", "symmetry", "ensemble"),
+    *("card", "hypothesis", "data"),
+)

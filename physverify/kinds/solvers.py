@@ -116,7 +116,7 @@ def _with_function(module: Any, spec: Any, function: Callable[..., Any]) -> list
 
 def run_directly(kind: Any, key: str, solver: Any, fields: Mapping[str, Any]) -> Report:
     """For a caller in Python, whose solver is a function, its name, or None for a command."""
-    fields = {name: value if name == "options" else _plain(value) for name, value in fields.items()}
+    fields = {name: value if name == "options" else plain(value) for name, value in fields.items()}
     if solver is not None:
         fields[key] = "caller:function" if callable(solver) else solver
     entry = Entry.alone(fields)
@@ -128,10 +128,11 @@ def run_directly(kind: Any, key: str, solver: Any, fields: Mapping[str, Any]) ->
     return Report(report_on(kind.__name__.rpartition(".")[2], results).results)
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
+    """As a YAML spec would hold it."""
     value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, Mapping):
-        return {key: _plain(item) for key, item in value.items()}
+        return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | range):
-        return list(map(_plain, value))
+        return list(map(plain, value))
     return str(value) if isinstance(value, complex) else value

@@ -35,20 +35,33 @@ def sampled(folder: str, name: str, *arguments: Any) -> Any:
 
 @contextlib.contextmanager
 def function_named(folder: str, name: str) -> Iterator[Callable[..., Any]]:
-    """The function, with the spec's folder as the working one."""
+    with value_named(folder, name) as found:
+        if not callable(found):
+            raise InputError(f"{name} is a {type(found).__name__}, not a function")
+        yield found
+
+
+@contextlib.contextmanager
+def value_named(folder: str, name: str) -> Iterator[Any]:
+    """With the spec's folder as the working one. A dot leads to an attribute, or a dict's key."""
     path, _, attributes = name.rpartition(":")
     inner, module = os.path.split(path.removesuffix(".py"))
     with contextlib.chdir(folder or os.curdir), _importing_from(os.path.abspath(inner)) as search:
         sys.argv = [path]
         found: Any = _imported(module, search)
         for attribute in attributes.split("."):
-            if not hasattr(found, attribute):
-                guess = did_you_mean(attribute, dir(found))
+            keys = list(found) if isinstance(found, Mapping) else []
+            if attribute not in keys and not hasattr(found, attribute):
+                guess = did_you_mean(attribute, map(str, keys or dir(found)))
                 raise InputError(f"{getattr(found, '__file__', module)} has no {attribute}{guess}")
-            found = getattr(found, attribute)
-        if not callable(found):
-            raise InputError(f"{name} is a {type(found).__name__}, not a function")
+            found = found[attribute] if attribute in keys else getattr(found, attribute)
         yield found
+
+
+def file_of(folder: str, name: str) -> str:
+    """The source of a name's module, if that lies below the folder."""
+    inner, module = os.path.split(name.rpartition(":")[0].removesuffix(".py"))
+    return os.path.join(folder, inner, *module.split(".")) + ".py"
 
 
 @contextlib.contextmanager

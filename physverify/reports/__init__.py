@@ -20,6 +20,7 @@ FILE_FORMATS = {
     "markdown": FileFormat("markdown", "Append a Markdown summary", appends=True),
     "junit": FileFormat("junit", "Write JUnit XML"),
     "html": FileFormat("html_report", "Write a self-contained page with plots"),
+    "sarif": FileFormat("sarif", "Write SARIF, for code scanning"),
 }
 
 

@@ -1,0 +1,127 @@
+"""Things that must be equal, on inputs that a Python spec lists. A tuple is several arguments."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from .checkers.states import as_numbers
+from .checks import FAIL, PASS, InputError, Result
+from .phrases import counted, listed
+from .sampled import derivatives
+from .sampled.agreement import agree, round_trip
+from .sampled.calls import number_text, positional, quietly
+from .sampled.comparing import Comparison
+from .sampled.inputs import Inputs
+
+__all__ = ["check_agree", "check_derivative", "check_identity", "check_roundtrip", "check_unitary"]
+
+_UNWRITTEN_ATOL = 1e-10  # check_derivative's default, which would pass any force in newtons on an atom
+
+
+def check_agree(
+    a: Callable[..., Any],
+    b: Callable[..., Any],
+    inputs: Iterable[Any],
+    *,
+    rtol: float = 1e-9,
+    atol: float = 0.0,
+    names: tuple[str, str] = ("a", "b"),
+) -> Result:
+    """Two implementations give the same outputs."""
+    return agree(Comparison(Inputs(inputs), (positional(a), positional(b)), names, rtol, atol))
+
+
+def check_roundtrip(
+    forward: Callable[..., Any],
+    inverse: Callable[..., Any],
+    inputs: Iterable[Any],
+    *,
+    rtol: float = 1e-9,
+    atol: float = 0.0,
+) -> Result:
+    """Each input comes back. A tuple goes to `forward` whole, unless that takes several arguments."""
+    listed_inputs = list(inputs)
+    cases = Inputs(listed_inputs if _takes_several(forward) else ((x,) for x in listed_inputs))
+    return round_trip(positional(forward), inverse, cases, rtol, atol, {})
+
+
+def _takes_several(function: Callable[..., Any]) -> bool:
+    import inspect
+
+    try:
+        inspect.signature(function).bind(None)
+    except TypeError:
+        return True
+    except ValueError:  # compiled code may have no signature
+        pass
+    return False
+
+
+def check_derivative(
+    f: Callable[..., Any],
+    df: Callable[..., Any],
+    points: Iterable[Any],
+    *,
+    order: int = 1,
+    h: float | None = None,
+    rtol: float = 1e-6,
+    atol: float = _UNWRITTEN_ATOL,
+) -> Result:
+    """`df` is the first or second derivative of `f`. `h` is the longest step to take."""
+    if order not in (1, 2) or not (h is None or h > 0):
+        raise InputError("order must be 1 or 2, and h a positive step")
+    points = list(points)
+    cases = Inputs(points if _takes_several(f) else ((x,) for x in points))
+    absolute = 0.0 if atol == _UNWRITTEN_ATOL else atol
+    study = derivatives.Study(cases, positional(f), positional(df), order, rtol, absolute)
+    study.step = h
+    return study.result()
+
+
+def check_identity(
+    cases: Iterable[tuple[str, Any, Any]],
+    *,
+    rtol: float = 1e-9,
+    atol: float = 0.0,
+    what: str = "identity",
+) -> Result:
+    """The two sides of each `(label, lhs, rhs)` are equal."""
+    cases, failures = list(cases), {}
+    if not cases or not all(isinstance(case, tuple | list) and len(case) == 3 for case in cases):
+        raise InputError("give one or more cases, each as (label, lhs, rhs)")
+    for index, (_, lhs, rhs) in enumerate(cases):
+        sides = [lambda case, value=value: value for value in (lhs, rhs)]
+        comparison = Comparison(Inputs([()]), sides, ("the left", "the right"), rtol, atol)
+        if miss := quietly(comparison.miss, ()):
+            failures[index] = miss
+    if not failures:
+        return Result(PASS, f"{what} holds in {counted(len(cases), 'case')}", reason="values-agree")
+    first, miss = next(iter(failures.items()))
+    where = f"{cases[first][0]}" + f", in {miss.component}" * bool(miss.component)
+    labels = listed(cases[index][0] for index in failures)
+    message = f"{what} fails for {where}: {miss.words}\n{len(failures)} of {len(cases)} fail: {labels}"
+    reason = {"differs": "values-differ", "wrong-shape": "wrong-shape"}.get(miss.kind, "non-finite")
+    advice = "Where one side is zero, set atol to what counts as small." * (not miss.ratio or np.isnan(miss.ratio))
+    return Result(FAIL, message, reason=reason, advice=advice)
+
+
+def check_unitary(matrix: Any, *, atol: float = 1e-10) -> Result:
+    """The columns of a matrix, or of each in a stack, are orthonormal."""
+    stack = as_numbers(matrix.toarray() if hasattr(matrix, "toarray") else matrix)
+    if stack is None or stack.ndim < 2 or not stack.size:
+        raise InputError("give a matrix of numbers, or a stack of them")
+    if not np.isfinite(stack).all():
+        return Result(FAIL, "the matrix holds NaN or infinity", reason="non-finite")
+    products = np.swapaxes(stack, -1, -2).conj() @ stack
+    gaps = np.abs(products - np.eye(stack.shape[-1]))
+    worst = float(gaps.max())
+    if worst <= max(atol, 8 * stack.shape[-2] ** 0.5 * np.finfo(stack.dtype).eps):
+        return Result(PASS, f"unitary to {worst:.0e}", reason="values-agree", evidence={"worst": worst})
+    *which, i, j = at = np.unravel_index(gaps.argmax(), gaps.shape)
+    found = number_text(products[at], 12)
+    fault = f"column {i} has squared length {found}" if i == j else f"columns {i} and {j} have the product {found}"
+    where = f"in matrix {listed(which)}, " if which else ""
+    return Result(FAIL, f"not unitary: {where}{fault}", reason="values-differ", evidence={"worst": worst})

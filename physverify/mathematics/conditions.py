@@ -1,0 +1,212 @@
+"""Whether a table of coefficients meets polynomial conditions, and which entry keeps it from that.
+
+Fractions are judged exactly. Decimals are allowed what their rounding could cause: first as if
+only the longest were rounded, then the shorter ones too, so that an exact 0.161 hides nothing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .coefficients import Coefficient, plainest_near, with_approximations, written
+from .roundoff import DOUBLE
+
+Array = Any
+
+IMAGINARY_STEP = 1e-100  # gives a derivative with no cancellation
+_ROUNDINGS = 16  # of each entry, on the way to a residual
+# A number was rounded or cut off: it lay between half a unit below and nearly one above.
+_SHIFT, _RADIUS = 0.225, 0.725
+_SHARP, _TELLING = 2e-4, 0.05  # of a condition's size: enough for a pass; for support
+_COMPUTED_FROM = 1e-5  # long entries may come from a decimal with at least five places
+_EARLY = 3  # rounding shows in the conditions up to this rank
+_BEYOND_CHANCE = 3  # conditions that one changed entry mends
+_MOST_SUSPECTS = 60
+
+
+class Condition(NamedTuple):
+    rank: int  # such as its order
+    size: float  # of what it asks for
+    scale: float  # that a tolerance is a share of
+    describe: Callable[[float], str]  # from its residual
+
+
+class Mend(NamedTuple):
+    entry: Coefficient
+    value: Fraction
+
+
+class Judgement(NamedTuple):
+    failing: Sequence[int] = ()
+    is_exact: bool = False
+    place: float = 0.0  # the coarsest rounding that had to be allowed for
+    blur: float = 0.0  # the most that this could hide, as a share of a condition's size
+
+    @property
+    def holds(self) -> bool:
+        return not self.failing
+
+    @property
+    def is_sharp(self) -> bool:
+        return self.blur <= _SHARP
+
+    @property
+    def is_telling(self) -> bool:
+        return self.blur <= _TELLING
+
+
+class Conditions:
+    """`residuals` takes the entries' values, as floats, complex numbers or fractions."""
+
+    def __init__(
+        self,
+        entries: Sequence[Coefficient],
+        conditions: Sequence[Condition],
+        residuals: Callable[[Array], Array],
+        tol: float | None,
+        default_tol: float,
+        gradients: Callable[[Array], Array] | None = None,
+    ) -> None:
+        """Residuals with their own `gradients` are not rational, and are never judged exactly."""
+        self.entries, self.conditions = with_approximations(entries), conditions
+        self.residuals, self.gradients = residuals, gradients
+        self.x = np.array([float(entry.value) for entry in entries])
+        self.is_rational = gradients is None and not any(entry.error for entry in entries)
+        self.tol = tol if tol is not None else 0.0 if self.is_rational else default_tol
+        self.sizes = np.array([each.size for each in conditions])
+        self.scales = np.array([each.scale for each in conditions])
+
+    @cached_property
+    def misses(self) -> Array:
+        with np.errstate(all="ignore"):
+            return self.residuals(self.x)
+
+    @cached_property
+    def exact_misses(self) -> Array:
+        return self.residuals(np.array([entry.value for entry in self.entries], object))
+
+    @cached_property
+    def jacobian(self) -> Array:
+        if self.gradients:
+            return self.gradients(self.x)
+        return np.array([self._along(self.x, j)[1] for j in range(len(self.x))]).T
+
+    @cached_property
+    def places(self) -> list[float]:
+        return sorted({0.0, *(entry.place for entry in self.entries)})
+
+    def _along(self, x: Array, index: int) -> tuple[Array, Array]:
+        """The residuals, and their slopes in one entry."""
+        shifted = x.astype(complex)
+        shifted[index] += 1j * IMAGINARY_STEP
+        with np.errstate(all="ignore"):
+            values = self.residuals(shifted)
+            return values.real, values.imag / IMAGINARY_STEP
+
+    def units(self, place: float) -> Array:
+        """Each entry's last digit, if those coarser than `place` are exact."""
+        computed = place if place <= _COMPUTED_FROM else 0.0
+        return np.array(
+            [max(e.place * (e.place <= place), computed * e.is_long) for e in self.entries]
+        )
+
+    def allowed(self, place: float) -> tuple[Array, Array]:
+        """The middle and the half-width of the residuals that right entries could leave."""
+        units = self.units(place)
+        errors = [max(e.error / 4, DOUBLE * abs(float(e.value))) for e in self.entries]
+        with np.errstate(all="ignore"):
+            spread = np.abs(self.jacobian) @ (_RADIUS * units + _ROUNDINGS * np.array(errors))
+            middle = -self.jacobian @ (_SHIFT * units * np.sign(self.x))
+        return middle, spread + (self.tol + _ROUNDINGS * DOUBLE) * self.scales + 1e-300
+
+    def failing(self, place: float) -> list[int]:
+        middle, width = self.allowed(place)
+        holds = (np.abs(self.misses - middle) <= width) & np.isfinite(width)
+        return [int(index) for index in np.flatnonzero(~holds)]
+
+    def judge(self) -> Judgement:
+        if self.is_rational and not self.tol and (np.abs(self.misses) < 1e-6 * self.scales).all():
+            inexact = [index for index, miss in enumerate(self.exact_misses) if miss]
+            if not inexact or len(self.places) == 1:
+                self.misses = self.exact_misses.astype(float)
+                return Judgement(inexact, is_exact=True)
+        if (np.abs(self.misses) <= self.tol * self.scales).all():
+            return Judgement()
+        stricter: list[int] = []
+        for index, place in enumerate(self.places):
+            if failing := self.failing(place):
+                stricter = failing
+                continue
+            if not index:
+                return Judgement()
+            held = Judgement(place=place, blur=float((self.allowed(place)[1] / self.sizes).max()))
+            shows_early = min(self.conditions[i].rank for i in stricter) <= _EARLY
+            mends = self._mends(self.places[index - 1]) if len(stricter) >= _BEYOND_CHANCE else []
+            is_slip = mends and not any(map(_is_rounding, mends))
+            return held if (held.is_sharp or shows_early) and not is_slip else Judgement(stricter)
+        return Judgement(stricter)
+
+    def describe(self, index: int) -> str:
+        return self.conditions[index].describe(float(self.misses[index]))
+
+    def mends(self) -> list[Mend]:
+        """Changes to one entry after which every condition holds, the likeliest first."""
+        if self.failing(self.places[-1]):  # then rounding is not the cause, whatever else is
+            trials = dict.fromkeys([0.0, *(p for p in self.places if p > 1e-13)])
+        else:
+            trials = dict.fromkeys(self.places)
+        return next(filter(None, map(self._mends, trials)), [])
+
+    def _mends(self, place: float) -> list[Mend]:
+        failing = self.failing(place)
+        if not failing or not np.isfinite(self.jacobian).all():
+            return []
+        middle, width = self.allowed(place)
+        first = failing[0]
+        # Up to the first failures the conditions are of low degree, so their slopes are a guide.
+        early = slice(failing[min(len(failing) - 1, 10)] + 1)
+        slopes, misses = self.jacobian[early] / width[early, None], self.misses[early] / width[early]
+        with np.errstate(all="ignore"):
+            likeness = np.abs(misses @ slopes) / np.linalg.norm(slopes, axis=0)
+        suspects = [int(j) for j in np.argsort(-likeness) if self.jacobian[first, j]]
+        found = [self._mend(j, first, middle, width) for j in suspects[:_MOST_SUSPECTS]]
+        return sorted(filter(None, found), key=_unlikelihood)
+
+    def _mend(self, index: int, first: int, middle: Array, width: Array) -> Mend | None:
+        x = self.x.copy()
+        with np.errstate(all="ignore"):
+            for _ in range(30):  # Newton's method on the first failure alone
+                misses, slopes = self._along(x, index)
+                if not abs(misses[first] - middle[first]) > width[first]:
+                    break
+                x[index] -= (misses[first] - middle[first]) / slopes[first]
+            for _ in range(2):  # then on all, each weighted by its precision
+                weighted = slopes / width
+                x[index] -= weighted @ (misses / width) / (weighted @ weighted)
+                misses, slopes = self._along(x, index)
+            misfit = np.abs(misses / width).max()
+            if not misfit <= 2 or abs(x[index]) > 1e3 * (1 + np.abs(self.x).max()):
+                return None
+            slack = min(3 * misfit, 2) * width + _ROUNDINGS * DOUBLE * self.scales
+            doubt = (slack / np.abs(slopes)).min() + 4 * DOUBLE * abs(x[index])
+        entry = self.entries[index]
+        return Mend(entry, plainest_near(float(x[index]), float(doubt), entry))
+
+
+def _is_rounding(mend: Mend) -> bool:
+    away = (mend.value - mend.entry.value) * (1 if mend.entry.value > 0 else -1)
+    return abs(float(away) - _SHIFT * mend.entry.place) <= _RADIUS * mend.entry.place
+
+
+def _unlikelihood(mend: Mend) -> tuple[float, float]:
+    """Right values are plain, and a slip leaves most of the digits."""
+    from difflib import SequenceMatcher
+
+    typed, mended = str(mend.entry), written(mend.value)
+    alike = SequenceMatcher(a=typed, b=mended).ratio()
+    return len(mended) - len(typed) - 4 * alike, abs(float(mend.value - mend.entry.value))

@@ -1,0 +1,48 @@
+"""How far the mean of samples lies from a value, in standard errors that allow for skew."""
+
+from __future__ import annotations
+
+from statistics import NormalDist
+from typing import Any, NamedTuple
+
+import numpy as np
+
+Array = Any
+
+
+class Estimate(NamedTuple):
+    mean: float
+    standard_error: float
+    skew: float  # of the mean, which falls as one over the root of the count
+    count: int
+    dominance: float  # the share of the variance that is due to the one farthest sample
+
+    @classmethod
+    def of(cls, samples: Array) -> Estimate:
+        count, mean = len(samples), float(samples.mean())
+        if samples.min() == samples.max():
+            return cls(float(samples[0]), 0.0, 0.0, count, 0.0)
+        reach = float(np.abs(samples - mean).max())
+        deviations = (samples - mean) / reach  # so that no power overflows or underflows
+        total = float(deviations @ deviations)
+        error = reach * (total / (count - 1) / count) ** 0.5
+        return cls(mean, error, float((deviations**3).sum()) / total**1.5, count, 1 / total)
+
+    def score(self, expected: float, slack: float = 0.0) -> float:
+        """About normal if the true mean is within `slack` of `expected`.
+
+        A sample that missed the long tail has a low mean and a low spread together, which
+        Student's t takes for evidence. Hall's cubic undoes that; only where it lowers the score,
+        since the skew is itself only estimated.
+        """
+        gap = float(np.sign(self.mean - expected)) * max(abs(self.mean - expected) - slack, 0)
+        if not self.standard_error:
+            return gap and gap * np.inf
+        t = float(np.clip(gap / self.standard_error, -1e9, 1e9))
+        corrected = t + self.skew * t**2 / 3 + self.skew**2 * t**3 / 27 + self.skew / 6
+        return min(t, corrected, key=abs) if t * corrected > 0 else 0.0
+
+    def threshold(self, chance: float) -> float:
+        """The score that is passed, on one side, with that chance: Student's, to first order."""
+        z = -NormalDist().inv_cdf(chance)
+        return z + (z**3 + z) / (4 * (self.count - 1))

@@ -1,0 +1,1 @@
+"""Checks that call a function on many inputs: agreement, derivatives, symmetries and moments."""

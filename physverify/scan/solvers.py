@@ -1,0 +1,77 @@
+"""Functions that look like solvers, and what a spec would hand each of their parameters."""
+
+from __future__ import annotations
+
+import ast
+import re
+from typing import NamedTuple
+
+from .algebra import is_step
+from .blocks import Function, dotted, last_name
+
+# the name in a spec -> the parameters that usually mean it
+_ROLES = {
+    "f": r"f|fun|func|fn|rhs|deriv\w*|dydt|ode|vector_?field",
+    "source": r"source|forcing|src",
+    "y0": r"[yuxzsq]_?0|state_?0|initial_?(state|conditions?|values?)|[yu]_?init\w*|ics?",
+    "y": r"y|u|x|state|[yux]_?n",
+    "t_end": r"t_?(end|final|max|stop|f|1)|T|(final|end|total)_?time|duration",
+    "t0": r"t_?(0|start|init\w*|begin)",
+    "t": r"t|time|t_?n",
+    "times": r"times|ts|t_?(eval|grid|span|points|array)",
+    "n_steps": r"(n|num)_?(of_)?steps|steps|nt|n|N",
+    "n": r"n_?(x|cells|points|grid)",
+    "initial": r"initial",
+}
+_LOOPS = (ast.For, ast.While)
+
+
+class Solver(NamedTuple):
+    function: str
+    line: int
+    kind: str
+    args: dict[str, str | None]  # each parameter that needs a value -> its name in a spec
+
+
+def role_of(parameter: str) -> str | None:
+    found = (role for role, pattern in _ROLES.items() if re.fullmatch(pattern, parameter, re.IGNORECASE * (len(parameter) > 1)))
+    return next(found, "h" if is_step(parameter) and not parameter.startswith("eps") else None)
+
+
+def described(function: Function) -> Solver:
+    """`kind` is empty if it looks like none."""
+    given = function.args
+    parameters = [each.arg for each in (*given.posonlyargs, *given.args)]
+    needed = parameters[: len(parameters) - len(given.defaults)]
+    needed += [each.arg for each, default in zip(given.kwonlyargs, given.kw_defaults, strict=True) if not default]
+    roles = {name: role_of(name) for name in (*parameters, *(each.arg for each in given.kwonlyargs))}
+    args = {name: role for name, role in roles.items() if role or name in needed}
+    kind = _kind(function, args) if len(set(args.values()) - {None}) else ""
+    if kind == "pde":
+        counts = "n" in args.values()
+        spelt = {"y0": "initial", "f": "source", "n_steps": "n_steps" if counts else "n"}
+        args = {name: spelt.get(role or "", role) for name, role in args.items()}
+    elif kind != "tableau":
+        spelt = {"y": "y0", "t": "t0" if {"t_end", "n_steps"} & set(args.values()) else "times"}
+        args = {name: spelt.get(role or "", role) for name, role in args.items()}
+    return Solver(function.name, function.lineno, kind, args)
+
+
+def _kind(function: Function, args: dict[str, str | None]) -> str:
+    roles = set(args.values())
+    has_level = bool(roles & {"n_steps", "n", "h", "times"})
+    if not has_level or len(roles) < 2:
+        return ""
+    nodes = list(ast.walk(function))
+    has_loop = any(isinstance(node, _LOOPS) for node in nodes)
+    stored = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    calls = [node for node in nodes if isinstance(node, ast.Call)]
+    if not any(isinstance(node, ast.Return) and node.value for node in nodes):
+        return ""
+    has_grid = bool({"dx", "dy", "hx"} & {*stored, *args}) or ("x" in stored and any(last_name(call.func) == "linspace" for call in calls))
+    if has_grid and roles & {"n", "n_steps"} and roles & {"t_end", "source", "initial", "f"}:
+        return "pde"
+    if has_loop and roles & {"y0", "y"} and (roles & {"t_end", "times"} or {"h", "n_steps"} <= roles or {"f", "t"} <= roles):
+        return "ode"
+    is_called = any(args.get(dotted(call.func)) == "f" for call in calls)
+    return "tableau" if is_called and "h" in roles and roles & {"y", "y0"} and ("t" in roles or "step" in function.name) else ""

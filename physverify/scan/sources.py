@@ -1,0 +1,94 @@
+"""Read a source file: its code apart from its comments and strings, and Python's syntax tree."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import os
+import re
+import tokenize
+import warnings
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ..checks import InputError
+from ..locations import Location
+from .algebra import Algebra
+
+MAX_BYTES = 2**21  # a syntax tree takes about a hundred times its text
+
+_QUOTED = r'"(?:[^"\\\n]|\\.)*+"'
+_IN_APOSTROPHES = r"'(?:[^'\\\n]|\\.)*+'"
+_LONG = r'"""(?:[^"\\]|\\.|"(?!""))*+"""'
+_FORTRAN = rf"(?P<comment>![^\n]*)|{_QUOTED}|'[^'\n]*'"
+_C = rf"(?P<comment>//[^\n]*|/\*.*?(?:\*/|\Z))|{_QUOTED}|(?<!\w)'(?:[^'\\\n]|\\.)'"
+_PYTHON = r"(?P<comment>#[^\n]*)|" + "|".join([_LONG, _LONG.replace('"', "'"), _QUOTED, _IN_APOSTROPHES])
+# suffix -> what is a comment or a string
+LANGUAGES = {
+    ".py": _PYTHON,
+    ".jl": rf"(?P<comment>#=.*?(?:=#|\Z)|#[^\n]*)|{_LONG}|{_QUOTED}",
+    **dict.fromkeys((".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx", ".cu", ".cuh"), _C),
+    **dict.fromkeys((".f90", ".f95", ".f03", ".f08"), _FORTRAN),
+    **dict.fromkeys((".f", ".for", ".f77"), _FORTRAN.replace("![", r"(?:!|^[cC*](?![A-Za-z]*\s*=))[", 1)),
+}
+
+
+class Source(NamedTuple):
+    code: list[str]  # by line
+    comments: list[str]
+    tree: ast.Module | None
+
+
+def suffix_of(path: str) -> str:
+    return os.path.splitext(path)[1].lower()
+
+
+def read(path: str) -> Source:
+    """Raises an `InputError` that says why the file is skipped."""
+    is_python, tree = suffix_of(path) == ".py", None
+    try:
+        if os.path.getsize(path) > MAX_BYTES:
+            raise InputError(f"it is over {MAX_BYTES // 2**20} MiB", Location(path))
+        with tokenize.open(path) if is_python else open(path, encoding="utf-8-sig", errors="replace") as stream:
+            text = stream.read()
+        if "\0" in text:
+            raise InputError("it is not plain text; save it as UTF-8", Location(path))
+        if is_python:
+            with warnings.catch_warnings(action="ignore"):
+                tree = ast.parse(text)
+    except SyntaxError as problem:
+        raise InputError(f"it does not parse: {problem.msg}", Location(path, problem.lineno or 1)) from None
+    except (RecursionError, MemoryError):
+        raise InputError("it is nested too deeply to parse", Location(path)) from None
+    except InputError:
+        raise
+    except (OSError, ValueError, LookupError) as problem:
+        raise InputError(f"it cannot be read: {getattr(problem, 'strerror', problem)}", Location(path)) from None
+    comments = [""] * (text.count("\n") + 1)
+    line = position = 0
+
+    def blanked(match: re.Match[str]) -> str:
+        nonlocal line, position
+        line, position = line + text.count("\n", position, match.start()), match.start()
+        for index, part in enumerate(match[0].split("\n") if match["comment"] else (), line):
+            comments[index] += part
+        return "\n" * match[0].count("\n") if match["comment"] else '""' + "\n" * match[0].count("\n")
+
+    code = re.sub(LANGUAGES[suffix_of(path)], blanked, text, flags=re.DOTALL | re.MULTILINE)
+    return Source(code.split("\n"), comments, tree)
+
+
+def line_with_number(files: Iterable[str], value: float) -> Location | None:
+    """Where a number of that size is written in these Python files, if that is on one line only."""
+    places, algebra = set(), Algebra({})
+    for file in dict.fromkeys(files):
+        with contextlib.suppress(InputError, RecursionError):
+            waiting: list[ast.AST] = list(filter(None, [read(file).tree]))
+            while waiting:
+                node = waiting.pop()
+                terms = algebra.of(node) if isinstance(node, ast.BinOp | ast.Constant | ast.Call) else {}
+                if len(terms) == 1 and abs(abs(*terms.values()) - abs(value)) < 1e-14 * abs(value):
+                    places.add(Location(file, node.lineno))  # type: ignore[attr-defined]
+                elif terms.keys() != {()}:
+                    waiting += ast.iter_child_nodes(node)
+    return places.pop() if len(places) == 1 and abs(value) != 1 else None

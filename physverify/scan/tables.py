@@ -1,0 +1,105 @@
+"""Find what may be Runge-Kutta tables among literals, in each way that they could be read."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator, Sequence
+
+from .blocks import Block, words
+from .findings import Examined
+from .literals import Group, Item, Number
+from .runge_kutta import Context, Reading, Vector, examine, stated_in
+
+_MOST_STAGES = 40
+_MOST_TABLES = 24  # in one group; more are data
+_LARGEST = 1e3
+_A = {"a", "aij", "beta", "matrix", "coupling", "lower"}
+_ORDER = re.compile(r"_*(p|order|(method|scheme|rk|nominal|classical|design|main|primary|high)_?order|order_?(of_accuracy|high|main))", re.IGNORECASE)
+_ROLES = {*_A, *"b c e alpha weights nodes coeffs hat star err error low high sol".split()}
+
+
+def tables_in(group: Group, block: Block, file: str) -> Iterator[Examined]:
+    vectors = [item for item in group.items if item.depth == 1]
+    matrices = [item for item in group.items if _is_matrix(item)]
+    matrices += [square for item in vectors[:50] for square in _unflattened(item, vectors)]
+    for matrix in matrices if len(matrices) <= _MOST_TABLES else ():
+        stem = set(words(matrix.name)) - _ROLES
+        others = [each for each in vectors if each.name != matrix.name or not each.name]
+        # RK4_B goes with RK4_A, and not with RK3_A.
+        if len({each.name for each in matrices}) > 1 or stem:
+            others = [each for each in others if stem <= set(words(each.name))] or others
+        if readings := list(_readings(matrix, others[:_MOST_TABLES])):
+            context = _context(matrix, matrices, group, block, file)
+            if found := examine(readings, context):
+                yield found
+
+
+def _is_matrix(item: Item) -> bool:
+    if item.depth != 2 or not 0 < len(item.value) <= _MOST_STAGES + 2:
+        return False
+    rows = [row if isinstance(row, list) else [row] for row in item.value]
+    return all(abs(entry.value) < _LARGEST for row in rows for entry in row)
+
+
+def _unflattened(item: Item, vectors: Sequence[Item]) -> Iterator[Item]:
+    if not _A & set(words(item.name)) or item.is_sparse or len(item.value) < 3:
+        return
+    for s in {len(each.value) + extra for each in vectors[:50] if each is not item for extra in (0, 1)}:
+        for lengths in (range(s), range(1, s + 1), [s] * s):
+            if sum(lengths) == len(item.value) and s <= _MOST_STAGES:
+                flat = iter(_named(item.value, item.name))
+                yield item._replace(value=[[next(flat) for _ in range(n)] for n in lengths])
+
+
+def _named(row: Sequence[Number], name: str) -> list[Number]:
+    return [entry._replace(name=entry.name or f"{name}[{i}]") for i, entry in enumerate(row)]
+
+
+def _readings(matrix: Item, others: Sequence[Item]) -> Iterator[Reading]:
+    name, keys = matrix.name or "A", matrix.keys or range(len(matrix.value))
+    rows = [
+        _named(row if isinstance(row, list) else [row], f"{name}[{key}]")
+        for key, row in zip(keys, matrix.value, strict=True)
+    ]
+    vectors = [_vector(item) for item in others]
+    # The nodes may be its first column, and the weights its last rows, as on paper.
+    for column in (0, 1) if all(rows) and not matrix.is_sparse else (0,):
+        for below in range(1 if matrix.is_sparse else min(3, len(rows))):
+            body = [row[column:] for row in rows[: len(rows) - below]]
+            own = [Vector("c", [row[0] for row in rows[: len(body)]])] if column else []
+            for row in rows[len(body) :]:
+                own += [Vector("b", row[column:])] + [Vector("b", row)] * column
+            is_triangle = not any(n.value for i, row in enumerate(body) for n in row[i + 1 :])
+            for a in (body, [[], *body]) if is_triangle and not matrix.is_sparse else (body,):
+                if len(a) > 1 and not any(n.value for row in a for n in row[len(a) :]):
+                    yield Reading(name, a, [*own, *vectors], matrix.line)
+
+
+def _vector(item: Item) -> Vector:
+    if not item.keys or item.keys[0] < 0:
+        return Vector(item.name, _named(item.value, item.name or "the list"), item.is_sparse)
+    cells = {k: n._replace(name=f"{item.name}[{k}]") for k, n in zip(item.keys, item.value, strict=True)}
+    span = range(min(item.keys[0], 1), item.keys[-1] + 1)
+    return Vector(item.name, [cells.get(k, Number(0.0)) for k in span], len(span) > len(cells))
+
+
+def _context(matrix: Item, matrices: Sequence[Item], group: Group, block: Block, file: str) -> Context:
+    is_alone = len({(each.name, each.line) for each in matrices}) == 1
+    owner = block.owners[-2 if block.names[-1:] == ["__init__"] else -1]
+    prose = ast.get_docstring(owner, clean=False) or ""
+    stem = set(words(matrix.name)) - _ROLES
+    orders = [
+        item.value.value
+        for item in group.items
+        if not item.depth and (is_alone or (stem and stem <= set(words(item.name))))
+        if _ORDER.fullmatch("_".join(word for word in words(item.name) if word not in stem))
+    ]
+    # The name or the docstring around a block speaks of its table only if there is no other.
+    is_whole = is_alone and block.statements is block.owners[-1].body and len(block.changes.get(matrix.name, ())) < 2
+    is_whole = is_whole and (group.is_block or (bool(block.names) and len(block.statements) <= 2))
+    labels = [matrix.name, *(group.labels if is_alone else ()), *[getattr(owner, "name", ""), prose] * is_whole]
+    around = [*group.labels, *(item.name for item in group.items), *block.names, prose, file]
+    has_twin = any(len(each.value) == len(matrix.value) and each.line != matrix.line and set(words(each.name)) - _ROLES - {"gamma", "g"} == stem for each in matrices)
+    claimed = int(orders[0]) if len(orders) == 1 and orders[0] in range(1, 15) else 0
+    return Context(" ".join(around), claimed, stated_in(labels), has_twin)

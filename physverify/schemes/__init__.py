@@ -1,0 +1,1 @@
+"""Methods as tables of coefficients: Runge-Kutta, multistep, stencils and quadrature rules."""

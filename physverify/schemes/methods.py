@@ -1,0 +1,33 @@
+"""`kind: tableau`: a Runge-Kutta table, a stepper that has one, or a multistep method."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..checks import Result
+from . import reading
+from .multistep import check_multistep
+from .runge_kutta import check_table, read_table
+from .stepper import table_of
+
+_CLAIMS = ("embedded_order", "linear_order", "stage_order", "a_stable", "l_stable")
+_CLAIMS_OF_STEPS = (*_CLAIMS, "stiffly_accurate", "symplectic")
+# The keys that each form needs -> those that it may have
+_FORMS: reading.Forms = {
+    ("A", "b"): ("c", "embedded", "error", "dense", "dense_order", *_CLAIMS_OF_STEPS),
+    ("stepper",): ("args", "options", *_CLAIMS_OF_STEPS),
+    ("alpha", "beta"): ("a_stable",),
+}
+
+
+def check(fields: Mapping[str, Any]) -> list[Result]:
+    form = reading.form_of(fields, _FORMS)
+    reading.whole(fields["order"], "order", 1, 100)
+    if form == "alpha":
+        return [check_multistep(fields)]
+    table = table_of(fields["stepper"], fields) if form == "stepper" else fields
+    result = check_table(read_table(table), fields)
+    if form == "stepper" and result.diagnosis:
+        result.advice += " Row i is the stepper's call i + 1 of f, and c[i] is that call's time."
+    return [result]

@@ -1,0 +1,148 @@
+"""`kind: stencil`: weights, or a function whose weights are read out at every point of a grid."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from ..checkers.states import BadOutput, as_numbers
+from ..checks import FAIL, INCONCLUSIVE, BadField, Result, Stopped
+from ..equations.calling import calling
+from ..mathematics.coefficients import Coefficient, coefficient, written
+from ..mathematics.conditions import Array
+from ..phrases import counted, listed
+from . import reading
+from .stencil import Stencil, check_weights, claims_in
+
+_FORMS: reading.Forms = {
+    ("offsets", "weights"): ("divisor",),
+    ("function",): ("args", "options", "grid", "periodic", "boundary_order"),
+}
+_NAMES = ("u", "x", "h", "dx", "n")
+_POINTS = 24
+_SPACING = 0.125  # not 1, so that a lost h shows; a power of two, so that it rounds nothing
+_ROUNDED = 64  # ulps of a row's largest weight
+
+Call = Callable[[Mapping[str, Any]], Any]
+
+
+def check(fields: Mapping[str, Any]) -> list[Result]:
+    if reading.form_of(fields, _FORMS) == "offsets":
+        return [check_weights(fields)]
+    args = fields.get("args", ["u", "x"])
+    names = list(args.values() if isinstance(args, Mapping) else args)
+    if unknown := [name for name in names if name not in _NAMES]:
+        raise BadField(f"we have no value for {unknown[0]}; the names are {listed(_NAMES)}", "args")
+    grid = fields.get("grid", "uniform")
+    if (not isinstance(grid, str) or grid != "uniform") and ("x" not in names or fields.get("periodic")):
+        raise BadField("an uneven grid needs x among args, and cannot be periodic", "grid")
+    x = _grid(grid)
+    matrix = _matrix(calling(fields["function"], args, fields.get("options", {})), x, "u" in names)
+    return [_check_rows(matrix, x, fields)]
+
+
+def _grid(grid: Any) -> Array:
+    if not isinstance(grid, str):
+        x = np.array([float(each.value) for each in reading.vector(grid, "grid")])
+        if len(x) < 3 or not ((np.diff(x) > 0).all() or (np.diff(x) < 0).all()):
+            raise BadField("a grid needs three or more points, in order", "grid")
+        return x
+    # No two neighbouring cells are alike, so no symmetry lends a stencil an order.
+    cells = [8] * _POINTS if grid == "uniform" else [5 + i * 3 % 7 for i in range(_POINTS)]
+    return 0.5 + np.cumsum([0, *cells[1:]]) * _SPACING / 8
+
+
+def _matrix(call: Call, x: Array, takes_u: bool) -> Array:
+    def applied(u: Array) -> Array:
+        h = float(x[1] - x[0])
+        returned = call({"u": u.copy(), "x": x.copy(), "h": h, "dx": h, "n": len(x)})
+        array = as_numbers(returned.toarray() if hasattr(returned, "toarray") else returned)
+        fits = array is not None and array.shape[1:] == (() if takes_u else x.shape)
+        if array is None or not fits or not array.ndim or not 0 < len(array) <= len(x):
+            wanted = "a value" if takes_u else "a row of weights"
+            message = f"on {len(x)} points the function must return {wanted} for each, or for the inner ones"
+            raise BadOutput("wrong-shape", message, "Wrap it in a function that does.")
+        if not np.isfinite(array).all():
+            raise BadOutput("non-finite", "the function returns NaN or infinity", "")
+        return array.real
+
+    if not takes_u:
+        return applied(x)
+    matrix = np.array([applied(unit) for unit in np.eye(len(x))]).T
+    u = np.random.default_rng(0).uniform(-1, 1, len(x))
+    slack = 1e4 * np.finfo(matrix.dtype).eps * np.abs(matrix).sum(axis=1)
+    if (np.abs(applied(u) - matrix @ u) > slack).any():
+        message = "no weights can be read from this function, as it is not linear in u"
+        advice = "Switch off its limiter and its boundary values, or use kind: refinement."
+        raise Stopped(Result(INCONCLUSIVE, message, reason="unreadable-method", advice=advice))
+    return matrix
+
+
+def _stencils(matrix: Array, x: Array, fields: Mapping[str, Any]) -> Iterator[tuple[float, Stencil]]:
+    """Each row, with its place among the points. Fewer rows stand in the middle of the grid."""
+    derivative, _, tol = claims_in(fields)
+    n, epsilon = len(x), np.finfo(matrix.dtype).eps
+    for index, row in enumerate(matrix):
+        place = index + (n - len(matrix)) / 2
+        offsets = x - np.interp(place, range(n), x)
+        if fields.get("periodic"):
+            period = n * (x[1] - x[0])
+            offsets = (offsets + period / 2) % period - period / 2
+        noise = _ROUNDED * epsilon * np.abs(row).max()
+        used = np.flatnonzero(np.abs(row) > noise)
+        at = [coefficient(float(offsets[j]))._replace(place=0.0) for j in used]
+        weights = [
+            Coefficient(Fraction(float(row[j])), noise / 4, name=f"the weight of u[{j}]") for j in used
+        ]
+        if weights:
+            yield place, Stencil(at, weights, derivative, tol=tol)
+
+
+def _check_rows(matrix: Array, x: Array, fields: Mapping[str, Any]) -> Result:
+    _, order, _ = claims_in(fields)
+    at_edge = reading.whole(fields.get("boundary_order", order), "boundary_order", 0, 40)
+    stencils = dict(_stencils(matrix, x, fields))
+    if not stencils:
+        return Result(FAIL, "the function returns zero for every u", reason="conditions-broken")
+    first, last = min(stencils), max(stencils)
+    middle = stencils[min(stencils, key=lambda place: abs(place - len(x) / 2))]
+    # The edges are where the stencil of the middle would not fit.
+    signs = [np.sign(float(offset.value) * (x[1] - x[0])) for offset in middle.offsets]
+    left, right = (0, 0) if fields.get("periodic") else (signs.count(-1), signs.count(1))
+    results = {}
+    for place in np.arange(first, last + 1):
+        is_inside = left - 0.5 <= place <= len(x) - 0.5 - right
+        if place not in stencils:
+            results[place] = Result(FAIL, "it gives zero for every u", reason="conditions-broken")
+        elif is_inside or at_edge:
+            results[place] = stencils[place].check(order if is_inside else at_edge)
+    failed = [place for place, result in results.items() if not result.ok]
+    unset = [p for p in range(len(x)) if len(matrix) == len(x) and not first <= p <= last]
+    if forgotten := [p for p in unset if left <= p < len(x) - right]:
+        if fields.get("periodic") or len(forgotten) == 1:  # an even margin may be ghost cells
+            message = f"point {forgotten[0]} of 0 to {len(x) - 1} is left at zero, though the stencil fits there"
+            return Result(FAIL, message, reason="conditions-broken", advice="See the loop's bounds.")
+    if not failed:
+        result = next(iter(results.values()))
+        edges = f", and {at_edge} at the edges" if 0 < at_edge != order else ""
+        result.message = f"order {order} at {counted(len(results), 'point')}{edges}"
+        result.message += f"; not checked, as they are left at zero: {listed(unset)}" * bool(unset)
+        return result
+    place = min(failed, key=lambda place: abs(place - len(x) / 2))
+    result, spacing = results[place], abs(float(x[1] - x[0]))
+    where = f"at point {place:g} of 0 to {len(x) - 1}"
+    result.message = f"{where}, {result.message}\nit fails at {len(failed)} of {len(results)} points"
+    result.message += f": {listed(f'{each:g}' for each in failed)}" * (len(failed) < len(results) / 2)
+    if place in stencils:
+        stencil = stencils[place]
+        for name, row in (("offsets", stencil.offsets), ("weights", stencil.weights)):
+            result.message += f"\n{name}: {listed(written(float(each.value)) for each in row)}"
+        scale = abs(float(stencil.moment(stencil.derivative)))
+        for power in (p for p in (-2, -1, 1, 2, 3, 4) if abs(scale / spacing**p - 1) < 1e-6):
+            result.advice = f"That factor is h^{power}, for the spacing h = {written(spacing)} used here."
+    if all(not left <= place < len(x) - right for place in failed):
+        result.advice = "Only the edges fail. If their order is meant to be lower, set boundary_order."
+    return result

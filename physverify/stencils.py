@@ -1,0 +1,26 @@
+"""Finite-difference stencils, for Python specs."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .checks import Result
+from .schemes.stencil import DEFAULT_TOL, check_weights
+
+__all__ = ["check_stencil"]
+
+
+def check_stencil(
+    offsets: Any,
+    weights: Any,
+    deriv: int,
+    *,
+    claimed: int | None = None,
+    divisor: Any = 1,
+    tol: float = DEFAULT_TOL,
+) -> Result:
+    """`weights / divisor` give derivative `deriv`, to order `claimed` or better."""
+    fields = {"offsets": offsets, "weights": weights, "derivative": deriv}
+    fields["order"] = 1 if claimed is None else claimed
+    fields |= {"divisor": divisor} if divisor != 1 else {}
+    return check_weights(fields if tol == DEFAULT_TOL else {**fields, "tol": tol})
