@@ -11,6 +11,8 @@ from ..report import Report
 from .output import Output, report_options
 from .policy import fail_on_option
 
+_MOST_JOBS = 4  # each holds a syntax tree
+
 
 @click.command()
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
@@ -30,11 +32,12 @@ def scan(paths: tuple[str, ...], **options: Any) -> None:
 def _scan(paths: Sequence[str], options: Mapping[str, Any]) -> Report:
     from ..running.discovery import find_sources
     from ..running.policy import under_policy
+    from ..running.runner import usable_cores
     from ..scan import scanning, sources
 
     def check() -> Report:
         files, trouble = find_sources(paths, tuple(sources.LANGUAGES))
-        report = scanning.scan(files)
+        report = scanning.scan(files, min(usable_cores(), _MOST_JOBS))
         report.results += trouble
         report.specs = tuple(paths)
         return report

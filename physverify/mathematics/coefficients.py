@@ -143,5 +143,5 @@ def plainest_near(value: float, doubt: float, typed: Coefficient) -> Fraction:
             length = len(str(abs(near.numerator))) + len(str(near.denominator))
             yield length + (2 if length > 4 else -1), near
 
-    fitting = [option for option in options() if abs(option[1] - Fraction(value)) <= doubt]
+    fitting = [option for option in options() if abs(float(option[1]) - value) <= doubt]
     return min(fitting, default=(0, Fraction(value)))[1]

@@ -88,7 +88,7 @@ def run_specs(
         job = job._replace(python=python, cards=cards)
         runs.append(SpecRun(job, shortened(path, root, os.curdir), settings.python))
     if runs:
-        jobs = min(settings.jobs or _usable_cores(), len(runs))
+        jobs = min(settings.jobs or usable_cores(), len(runs))
         with _cores_shared_by(jobs):
             _drive(make_pool(python, len(runs)), runs, jobs, on_progress, seconds)
     for spec_run in runs:
@@ -177,7 +177,7 @@ def _cores_shared_by(jobs: int) -> Iterator[None]:
     """
     chosen = any(name in os.environ for name in (*_THREAD_COUNTS, "OMP_NUM_THREADS"))
     names = () if chosen or jobs == 1 else _THREAD_COUNTS
-    os.environ.update(dict.fromkeys(names, str(max(1, _usable_cores() // jobs))))
+    os.environ.update(dict.fromkeys(names, str(max(1, usable_cores() // jobs))))
     try:
         yield
     finally:
@@ -185,6 +185,6 @@ def _cores_shared_by(jobs: int) -> Iterator[None]:
             del os.environ[name]
 
 
-def _usable_cores() -> int:
+def usable_cores() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(cores or 1, MAX_JOBS)

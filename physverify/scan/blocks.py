@@ -9,6 +9,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
+_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_SIMPLE = (ast.Assign, ast.Expr, ast.Return, ast.Assert, ast.Raise, ast.Import, ast.ImportFrom)
+_TEST = re.compile(r"test_|Test[A-Z]")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
 
@@ -33,8 +36,10 @@ def blocks_of(tree: ast.Module) -> Iterator[Block]:
     while waiting:
         yield (block := waiting.pop())
         for statement in reversed(block.statements):
-            if isinstance(statement, Function | ast.ClassDef):
-                arguments = ast.walk(statement.args) if isinstance(statement, Function) else ()
+            if isinstance(statement, _SCOPES):
+                if _TEST.match(statement.name):  # where a table may be wrong on purpose
+                    continue
+                arguments = ast.iter_child_nodes(statement.args) if isinstance(statement, Function) else ()
                 given = {node.arg: None for node in arguments if isinstance(node, ast.arg)}
                 outer = block.definitions.new_child(given)  # type: ignore[arg-type]
                 waiting.append(_block(statement.body, (*block.owners, statement), outer, ()))
@@ -71,7 +76,7 @@ def _mentions(value: ast.expr, name: str) -> bool:
 
 
 def _bodies(statement: ast.stmt) -> list[list[ast.stmt]]:
-    if isinstance(statement, ast.Assign | ast.Expr | ast.Return | ast.Assert):
+    if isinstance(statement, _SIMPLE):
         return []
     holders = [statement, *getattr(statement, "handlers", ()), *getattr(statement, "cases", ())]
     bodies = (getattr(each, key, None) for each in holders for key in ("body", "orelse", "finalbody"))
@@ -80,7 +85,7 @@ def _bodies(statement: ast.stmt) -> list[list[ast.stmt]]:
 
 def assigned_in(statement: ast.stmt) -> Iterator[tuple[str, int]]:
     """Each name that it binds or changes, at any depth short of a new scope."""
-    if isinstance(statement, Function | ast.ClassDef):
+    if isinstance(statement, _SCOPES):
         return
     targets = list(getattr(statement, "targets", ()))
     targets += [getattr(statement, "target", None)]

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from functools import cache
 from typing import NamedTuple
+from unicodedata import normalize
 
 from .blocks import words
 from .findings import Examined, Finding
@@ -16,8 +17,9 @@ _LITERAL = re.compile(
     r"(?<![\w.])(\d(?:_?\d)*+\.?(?:_?\d)*+|\.\d++)(?:[eEdDf]([-+]?\d{1,3}))?(?:[fFlLQ]|_\w+)?(?![\w.])"
     r"(?:\s*\*\s*(?:10\.?0?\s*(?:\*\*|\^)\s*\(?|1\.?0?[eEdD])([-+]?\d{1,3})(?![\d.])\)?)?"
 )
+_COULD_HOLD_ONE = re.compile(r"\d(\.\d\d|\.?\d*[eEdDf][-+]?\d|[\d_]{4})|\.\d{3}|\* ?10")
 _ASSIGNED = re.compile(
-    r"(?:#\s*define\s+(\w+)\s+|([^\W\d]\w*)\s*(?::\s*[\w.\[\]]+\s*|::\w+\s*)?(?:=|\{)\s*)(?:\w*\()?$"
+    r"(?:#\s*define\s+(\w+)\s+|([^\W\d]\w*)(?:\"\s*(?::|=>)|\s*(?::\s*[\w.\[\]]+\s*|::\w+\s*)?(?:=>?|\{))\s*)(?:\w*\()?$"
 )
 _ENDS = re.compile(r"\s*(?:[,;)}]|$)")
 _AFFIXES = {"const", "constant", "k", "c", "m", "phys", "si", "mks", "cgs", "val", "value", "my"}
@@ -56,13 +58,14 @@ def _with_exponent(exponent: int) -> list[tuple[Constant, list[_Digits]]]:
 def constants_in(code: list[str], comments: list[str]) -> Iterator[Examined]:
     """Each is by line: the code without its strings, and the comments."""
     for index, line in enumerate(code):
-        literals = list(_LITERAL.finditer(line)) if len(line) < _LONGEST_LINE else []
+        is_worth = len(line) < _LONGEST_LINE and _COULD_HOLD_ONE.search(line)
+        literals = list(_LITERAL.finditer(line)) if is_worth else []
         for match in literals:
             if len(match[0]) < 3 or len(match[1]) > 60:
                 continue
             assigned = _ASSIGNED.search(line[max(0, match.start() - 80) : match.start()])
             is_whole = assigned and _ENDS.match(line, match.end())
-            name = (assigned[1] or assigned[2]) if assigned and is_whole else ""
+            name = normalize("NFKC", assigned[1] or assigned[2]) if assigned and is_whole else ""
             if not name and (len(literals) > _MOST_ON_A_LINE or len(match[1]) < 6 or not _is_used(line, match, assigned)):
                 continue
             power = int(match[2] or 0) + int(match[3] or 0)
@@ -80,8 +83,8 @@ def _is_used(line: str, match: re.Match[str], assigned: object) -> bool:
 
 
 def _examine(typed: _Digits, name: str, comment: str, text: str, line: int) -> Examined | None:
-    evidence = {constant: _evidence(constant, name, comment) for constant, _ in _known()} if name else {}
-    candidates = [pair for pair in _known() if evidence.get(pair[0], "nothing") != "nothing"]
+    evidence = _named_by(name, comment) if name else {}
+    candidates = [pair for pair in _known() if evidence and evidence[pair[0]] != "nothing"]
     candidates += _with_exponent(typed.exponent)
     subject = f"{name} = {text}" if name else text
     right = [(c, values) for c, values in candidates if any(_is_rounding(typed.digits, v.digits) for v in values)]
@@ -115,10 +118,27 @@ def _plain_names(name: str) -> set[str]:
     return {"".join(core) for core in cores}
 
 
+def _named_by(name: str, comment: str) -> dict[Constant, str]:
+    is_known = not _all_names().isdisjoint({*_plain_names(name), name.strip("_")})
+    if not (is_known or _any_phrase().search(f"{name.lower().replace('_', ' ')} {comment}")):
+        return {}
+    return {constant: _evidence(constant, name, comment) for constant in CONSTANTS}
+
+
+@cache
+def _all_names() -> set[str]:
+    return {name for each in CONSTANTS for name in (*each.names, *each.letters)}
+
+
+@cache
+def _any_phrase() -> re.Pattern[str]:
+    return re.compile("|".join(each.phrase for each in CONSTANTS if each.phrase))
+
+
 def _evidence(constant: Constant, name: str, comment: str) -> str:
     if not _plain_names(name).isdisjoint(constant.names):
         return "name"
-    if constant.phrase != "$^" and re.search(constant.phrase, f"{name.lower().replace('_', ' ')} {comment}"):
+    if constant.phrase and re.search(constant.phrase, f"{name.lower().replace('_', ' ')} {comment}"):
         return "name"
     return "letter" if name.strip("_") in constant.letters else "nothing"
 
@@ -131,7 +151,7 @@ def _is_rounding(typed: str, true: str) -> bool:
 
 
 def _has_wrong_exponent(typed: _Digits, constant: Constant, true: _Digits, name: str, comment: str) -> bool:
-    hints = set(words(f"{name.replace('_', ' ')}")) | set(re.findall(r"[a-zåµμ]+", comment))
+    hints = set(words(name)[1:]) | set(re.findall(r"[a-zåµμ]+", comment))
     level, shift = _evidence(constant, name, comment), typed.exponent - true.exponent
     is_named = not _plain_names(name).isdisjoint(constant.names) or name.strip("_") in constant.letters
     is_si = "si" in hints or (bool(constant.unit) and set(constant.unit) <= set(re.findall(r"[a-z]+", comment)))
@@ -163,7 +183,7 @@ def _slip(typed: _Digits, true: _Digits, constant: Constant, level: str, is_same
 
     options = [
         (theirs[at : at + 2] == ours[at : at + 2][::-1] and continues(at + 2, at + 2), n, 1, f"{ours[at : at + 2]} is typed as {theirs[at : at + 2]}"),
-        (n - at > 1 and continues(at, at + 1), n, 0, f"a {ours[at]} is left out"),
+        (at > 0 and continues(at, at + 1), n, 0, f"a {ours[at]} is left out"),
         (at > 0 and theirs[at] == theirs[at - 1] and continues(at + 1, at), n, 1, f"a {theirs[at]} is doubled"),
         (continues(at + 1, at + 1), 9 * n, 1, f"{ours[at]} is typed as {theirs[at]}"),
         (continues(at + 1, at), 9 * n, 1, f"a {theirs[at]} is added"),

@@ -18,7 +18,7 @@ class Constant(NamedTuple):
 
 def _row(title: str, values: str, names: str, letters: str = "", phrase: str = "", unit: str = "", spread: float = 0.0, other_powers: tuple[int, ...] | None = ()) -> Constant:
     split = (tuple(each.split()) for each in (values, names, letters))
-    return Constant(title, *split, phrase or "$^", tuple(unit.split()), spread, other_powers)  # type: ignore[arg-type, call-arg]
+    return Constant(title, *split, phrase, tuple(unit.split()), spread, other_powers)  # type: ignore[arg-type, call-arg]
 
 
 _MATHEMATICAL = (
@@ -60,7 +60,7 @@ _PHYSICAL = (
     _row("the gas constant", "8.31446261815324 8.3144598 8.3144621 8.314472", "rgas gasconstant runiversal", "R Ru R_u", "gas const", "j mol k", 3e-4, None),
     _row("Faraday's constant", "96485.33212", "faraday", "F", "faraday", "c mol", 2e-4, None),
     _row("the Stefan-Boltzmann constant", "5.670374419e-8 5.670367e-8", "sigmasb stefanboltzmann stefan", "sigma SIGMA σ", "stefan", "w m k", 5e-4),
-    _row("the permittivity of free space", "8.8541878188e-12 8.8541878128e-12 8.854187817e-12", "eps0 epsilon0 ε0 ϵ0 vacuumpermittivity", "e0", "permittivity of (free|vac)|vacuum permittivity", "f m", 1e-5, (-2,)),
+    _row("the permittivity of free space", "8.8541878188e-12 8.8541878128e-12 8.854187817e-12", "eps0 epsilon0 ε0 vacuumpermittivity", "e0", "permittivity of (free|vac)|vacuum permittivity", "f m", 1e-5, (-2,)),
     _row("the permeability of free space", "1.25663706127e-6 1.25663706212e-6 1.2566370614359173e-6", "mu0 μ0 vacuumpermeability", "", "permeability of (free|vac)|vacuum permeability", "h m", 1e-5, (-2,)),
     _row("Coulomb's constant", "8.9875517862e9 8.9875517923e9 8.9875517873681764e9", "kcoulomb coulomb", "k ke k_e", r"coulomb'?s? const", "n m c", 1e-5, None),
     _row("the electron's mass", "9.1093837139e-31 9.1093837015e-31 9.10938356e-31", "me electronmass melectron emass masselectron", "", "electron (rest )?mass", "kg", 4e-4),

@@ -12,6 +12,8 @@ from .blocks import Block, assigned_in, assignments, dotted, last_name
 
 _MOST_NUMBERS = 1700  # in a list: a square of 40 stages
 _ARRAYS = {"array", "asarray", "matrix", "Matrix", "tensor", "as_tensor", "constant", "tuple", "list"}
+_ARITHMETIC = (ast.UnaryOp, ast.BinOp, ast.Name, ast.Call, ast.Attribute)
+_HOLDERS = (ast.Call, ast.Dict, ast.Tuple, ast.List, ast.BinOp)
 _NUMBERED = re.compile(r"(\D+?)_?(\d+)(?:_(\d+))?(_?[A-Za-z]*)")
 
 
@@ -42,7 +44,9 @@ class Group(NamedTuple):
 
 
 def _depth(value: Any) -> int:
-    return 1 + max(map(_depth, value), default=0) if isinstance(value, list) else 0
+    if type(value) is not list:
+        return 0
+    return 1 + max((_depth(part) for part in value if type(part) is list), default=0)
 
 
 def groups_in(block: Block) -> Iterator[Group]:
@@ -55,7 +59,11 @@ def groups_in(block: Block) -> Iterator[Group]:
             if dotted(target) in reader.items:  # the next table, under the same names
                 yield Group(reader.taken(), labels, True)
             reader.assign(target, value)
-        if not pairs:
+        if isinstance(statement, ast.FunctionDef) and isinstance(block.owners[-1], ast.ClassDef):
+            *prose, last = statement.body  # a property
+            if isinstance(last, ast.Return) and last.value and len(prose) < 2:
+                reader.assign(ast.Name(statement.name), last.value)
+        elif not pairs:
             reader.change(statement)
         if isinstance(statement, ast.Assign | ast.AnnAssign | ast.Return | ast.Expr):
             names = [_label(target) for target, _ in pairs]
@@ -160,6 +168,13 @@ class _Reader:
             return values if len(values) <= _MOST_NUMBERS else None
         if isinstance(node, ast.Call) and last_name(node.func) in _ARRAYS and node.args:
             return self.read(node.args[0])
+        if isinstance(node, ast.Call) and last_name(node.func) in ("reshape", "astype"):
+            return self.read(getattr(node.func, "value", node.func))
+        if (known := self.items.get(dotted(node))) and known.depth == 1 and not known.is_sparse:
+            return known.value
+        if isinstance(node, ast.Subscript) and (known := self.items.get(dotted(node.value))):
+            is_last_row = known.depth == 2 and self.algebra.number(node.slice) == -1
+            return known.value[-1] if is_last_row else None
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult | ast.Div):
             for table, other in ((node.left, node.right), (node.right, node.left)):
                 if isinstance(table, ast.Call) and isinstance(values := self.read(table), list):
@@ -167,7 +182,10 @@ class _Reader:
                     if not factor or (divides and table is node.right):
                         return None
                     return _scaled(values, factor, divides)
-        if isinstance(node, ast.Constant | ast.UnaryOp | ast.BinOp | ast.Name | ast.Call | ast.Attribute):
+        if isinstance(node, ast.Constant):
+            is_number = type(node.value) in (int, float) and abs(node.value) < 1e100  # type: ignore[arg-type, operator]
+            return Number(float(node.value), node.lineno) if is_number else None  # type: ignore[arg-type]
+        if isinstance(node, _ARITHMETIC):
             value = self.algebra.number(node)
             return None if value is None else Number(value, node.lineno)
         return None
@@ -177,15 +195,21 @@ class _Reader:
         if isinstance(node, ast.Call):
             named = [("", arg) for arg in node.args] + [(k.arg or "", k.value) for k in node.keywords]
             labels = [*labels, last_name(node.func)]
+            if labels[-1] == "diags" and node.args:
+                named[0] = "coefficients", node.args[0]
         elif isinstance(node, ast.Dict):
             keys = (getattr(key, "value", "") for key in node.keys)
             named = [(k if isinstance(k, str) else "", v) for k, v in zip(keys, node.values, strict=True)]
         elif isinstance(node, ast.Tuple | ast.List):
             named = [("", part) for part in node.elts[:100]]
         else:
+            yield from self.groups_within(node.left, labels) if isinstance(node, ast.BinOp) else ()
             return
         texts = [v.value for _, v in named if isinstance(v, ast.Constant) and isinstance(v.value, str)]
-        inner = [(k, v) for k, v in named if isinstance(v, ast.Call | ast.Dict | ast.Tuple | ast.List | ast.BinOp)]
+        inner = [(k, v) for k, v in named if isinstance(v, _HOLDERS)]
+        if isinstance(node, ast.Call) and labels[-1] in _ARRAYS:
+            return
+        inner += [(k, v) for k, v in named if k and isinstance(v, ast.Name)]
         tables = [item for key, value in inner if (item := self.item(key, value)) and item.depth]
         is_mixed = len({item.depth for item in tables}) > 1
         if tables and (is_mixed or any(item.name for item in tables)):
@@ -204,7 +228,7 @@ def _scaled(value: Any, factor: float, divides: bool) -> Any:
 
 def _filled(name: str, cells: dict[tuple[int, ...], Any], first: int) -> Item | None:
     """Entries by their indices, which count from `first`."""
-    if len(set(map(len, cells))) > 1 or not all(isinstance(n, Number) for n in cells.values()):
+    if set(map(len, cells)) not in ({1}, {2}) or not all(isinstance(n, Number) for n in cells.values()):
         return None
     cells = {at: n._replace(name=n.name or f"{name}[{', '.join(map(str, at))}]") for at, n in cells.items()}
     span, line = range(first, max(map(max, cells)) + 1), min(n.line for n in cells.values())

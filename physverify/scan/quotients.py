@@ -15,7 +15,11 @@ from .findings import Examined, Finding
 from .stencils import DERIVATIVE, MOST_POINTS, NEAR, NOUN, nearest, shown
 
 _POWER_OF_STEP = re.compile(r"(inv_?|i|r)?(h|d[xyzr])_?(2|sq|inv)\w*|(inv_?|i|r)(h|d[xyzr])", re.IGNORECASE)
-_SECOND = re.compile(r"second deriv|laplac|\blap\b|\bd 2\b|\b[a-z] ?(xx|yy|zz)\b|curvature")
+_NAMED_ORDERS = {
+    2: re.compile(r"second deriv|laplac|\blap\b|\bd 2\b|\b[a-z] ?(xx|yy|zz)\b|curvature"),
+    3: re.compile(r"third deriv|\bd 3\b|xxx\b"),
+    4: re.compile(r"fourth deriv|biharmonic|\bd 4\b|xxxx\b"),
+}
 _SCALED = re.compile(r"half|twice|double|times|scaled|undivided|flux|energy|kinetic|term|part")
 _SHARES = (2 / 3, 3 / 4, 4 / 3, 3 / 2)  # that an equation may well have before a derivative
 
@@ -217,7 +221,7 @@ def _examine(quotient: _Quotient, name: str, block: Block) -> Examined | None:
         if name or (len(samples) > 3 and is_odd and (1 / quotient.factor).is_integer()):
             message = f"this gives {shown(scale)} times derivative {k}; see its weights and its divisor"
             return Examined(NOUN, _finding("stencil-scale", quotient, message))
-    elif k != d and k and is_bare and name and (d <= 0 or bool(_SECOND.search(name)) == (k == 2)) and (len(samples) > 2 or d <= 0):
+    elif k != d and k and is_bare and name and (d <= 0 or k == max([1, *(n for n, pattern in _NAMED_ORDERS.items() if pattern.search(name))])) and (len(samples) > 2 or d <= 0):
         message = f"these differences are for derivative {k}, so they need {step}^{-k}, and have {step}^{-d}"
         return Examined(NOUN, _finding("stencil-scale", quotient, message))
     elif 0 < k < d and len(samples) > d and not any(each.is_fixed for each in samples) and not any(n in "@?" for n, *_ in quotient.others):
@@ -241,7 +245,8 @@ def _unbalanced(quotient: _Quotient, axes: list[tuple[float, ...]], d: int | Non
     """Why weights that do not sum to zero must be meant for a derivative, if they must."""
     samples, weights = quotient.samples, quotient.weights
     # At a boundary, a ghost value may have been put in.
-    if any(each.is_fixed for each in samples) or (d is not None and d <= 0):
+    is_at_edge = any(each.is_fixed for each in samples)
+    if d is not None and d <= 0:
         return ""
     words = f"the weights sum to {shown(sum(weights))}, not 0, so a constant has a derivative"
     is_mixed = min(weights) < 0 < max(weights)
@@ -250,13 +255,19 @@ def _unbalanced(quotient: _Quotient, axes: list[tuple[float, ...]], d: int | Non
         given = dict(zip(axes[0], weights, strict=True))
         near = nearest(offsets, [given.get(x, 0.0) for x in offsets], [d] if d else [1, 2], False)
         if near and len(near.differing) == 1 and (x := offsets[near.differing[0]]) in given and (is_mixed or name):
+            is_scaled = abs(abs(near.scale * quotient.factor) - 1) < NEAR
+            if is_at_edge and not (is_scaled and len(samples) > near.derivative + 1):
+                return ""
             sample, due = samples[axes[0].index(x)], near.weights[near.differing[0]]
             return f"{sample.text} has the weight {shown(given[x])}; with {shown(due)} this is a stencil for derivative {near.derivative}\nas it is, {words}"
+    if is_at_edge:
+        return ""
     middle = tuple((min(axis) + max(axis)) / 2 for axis in axes)
     points = set(zip(*axes, strict=True))
     is_even = all(tuple(2 * m - x for m, x in zip(middle, point, strict=True)) in points for point in points)
+    is_corners = len(axes) == 2 and len(points) == 4 == len(set(axes[0])) * len(set(axes[1]))
     # Without its middle, an even derivative may be a part of Jacobi's iteration.
-    is_whole = is_even and (middle in points or (d is not None and d % 2 == 1))
+    is_whole = is_even and (middle in points or (d is not None and d % 2 == 1) or is_corners)
     return words if is_whole and ((is_mixed and len(samples) > 3) or (name and len(axes) == 1)) else ""
 
 

@@ -22,13 +22,12 @@ NOUN = "Runge-Kutta table"
 _HIGHEST = 8  # that is searched for; beyond it a slip is long since pinned down
 _NEAR = 2e-3  # a row sum that three-digit entries could explain
 _SPEAKS_OF_ONE = re.compile(
-    r"rk|runge|kutta|butcher|tableau|dopri|dormand|fehlberg|cash.?karp|bogacki|heun|ralston|tsit|"
-    r"verner|merson|radau|lobatto|midpoint|stages",
-    re.IGNORECASE,
+    r"\b(?:(?:e|ssp|a|di|sdi|esdi|i)?rk[a-z]?\b|runge|kutta|butcher|tableau|dopri|dormand|fehlberg|"
+    r"cash ?karp|bogacki|heun|ralston|tsit|verner|merson|radau|lobatto)"
 )
 # These have tables of the same look, and other conditions.
 _OTHER_FAMILIES = re.compile(
-    r"rosenbrock|\bros\d|rodas|nystr|rkn|low.?storage|lsrk|osher|stochastic|sde|srk|exponential|"
+    r"rosenbrock|\bros \d|rodas|nystr|rkn|low.?storage|lsrk|osher|stochastic|sde|srk|exponential|"
     r"munthe|two.?step|general.?linear|multirate|linear|w.?method|two.?derivative|splitting|jameson",
     re.IGNORECASE,
 )
@@ -40,7 +39,7 @@ _IN_PROSE = re.compile(
 )
 _IN_NAME = re.compile(r"(?<![a-z])(?:rkf?|dopri|dp|tsit|runge ?kutta|fehlberg) ?(\d)(\d?)(?!\d)")
 _NODES = {"c", "nodes", "node", "abscissae", "times", "cs", "ci"}
-_WEIGHTS = {"b", "weights", "w", "bs", "bi", "bhat", "bh", "sol", "bstar"}
+WEIGHTS = {"b", "weights", "w", "bs", "bi", "bhat", "bh", "sol", "bstar"}
 _ERRORS = {"e", "err", "error", "btilde"}
 
 
@@ -48,6 +47,7 @@ class Vector(NamedTuple):
     name: str
     entries: Sequence[Number]
     is_sparse: bool = False  # entries may be left out
+    is_shared: bool = False  # it may belong to another table
 
     def is_named(self, roles: set[str]) -> bool:
         return not roles.isdisjoint(words(self.name))
@@ -61,10 +61,22 @@ class Reading(NamedTuple):
 
 
 class Context(NamedTuple):
-    text: str  # the names and the prose around it
-    claimed: int = 0  # by a value such as `order = 4`
-    labelled: int = 0  # by a name or a docstring
-    has_twin: bool = False  # a second matrix, as Rosenbrock's and Shu and Osher's forms have
+    speaks_of_one: bool  # in the names and the prose around it
+    speaks_of_another: bool
+    claimed: int  # by a value such as `order = 4`
+    labels: Sequence[str]  # names and prose that may state its order
+    has_twin: bool  # a second matrix, as Rosenbrock's and Shu and Osher's forms have
+    is_alone: bool
+
+    @classmethod
+    def of(cls, around: Sequence[str], claimed: int, labels: Sequence[str], has_twin: bool = False, is_alone: bool = True) -> Context:
+        text = " ".join(words(" ".join(around)))
+        kinds = (bool(pattern.search(text)) for pattern in (_SPEAKS_OF_ONE, _OTHER_FAMILIES))
+        return cls(next(kinds), next(kinds), claimed, labels, has_twin, is_alone)
+
+    @property
+    def stated(self) -> int:
+        return self.claimed or _stated_in(self.labels)
 
 
 class _Verdict(NamedTuple):
@@ -72,7 +84,7 @@ class _Verdict(NamedTuple):
     finding: Finding | None = None
 
 
-def stated_in(labels: Iterable[str]) -> int:
+def _stated_in(labels: Iterable[str]) -> int:
     """The lowest order that they speak of, so that a pair is held only to its lower one."""
     orders = []
     for label in labels:
@@ -97,7 +109,7 @@ class _Judge:
         self.reading, self.context, self.stages = reading, context, len(reading.rows)
         self.sums = [sum(entry.value for entry in row) for row in reading.rows]
         self.is_explicit = not any(n.value for i, row in enumerate(reading.rows) for n in row[i:])
-        self.is_spoken_of = _SPEAKS_OF_ONE.search(context.text) is not None
+        self.is_spoken_of = context.speaks_of_one
         self.nodes = self._nodes()
         self.weights = [
             each
@@ -117,7 +129,7 @@ class _Judge:
                 entries = [n if n.line else Number(x) for n, x in zip([*entries, *[Number(0)] * s], self.sums, strict=False)]
             options = [entries[:s]] if len(entries) in (s, s + 1) else []
             options += [[Number(0.0), *entries][:s]] * (len(entries) in (s - 1, s) and self.is_explicit)
-            for nodes in options if not vector.is_named(_WEIGHTS | _ERRORS) else ():
+            for nodes in options if not vector.is_named(WEIGHTS | _ERRORS) else ():
                 misses = self._misses(nodes)
                 hits = sum(bool(n.value and n.line) for i, n in enumerate(nodes) if i not in misses)
                 if len(misses) <= 1 + (s > 4) and (hits > len(misses) or vector.is_named(_NODES)):
@@ -126,10 +138,7 @@ class _Judge:
 
     def verdict(self) -> _Verdict | None:
         numbers = [n.value for row in (*self.reading.rows, *(w.entries for w in self.weights)) for n in row]
-        is_likely = self.is_explicit or self.is_spoken_of or self.nodes
-        if not (is_likely and any(self.sums) and not all(x.is_integer() for x in numbers)):
-            return None
-        if not (self.weights or self.nodes):
+        if not any(self.sums) or all(x % 1 == 0 for x in numbers) or not self._is_likely():
             return None
         from ..schemes.tableau import highest
 
@@ -144,11 +153,26 @@ class _Judge:
         is_one = best > 2 or (self._is_presented and bool(best or self.nodes))
         return _Verdict(self._evidence(best) - bool(finding), finding) if is_one else None
 
+    def _is_likely(self) -> bool:
+        """A quick look, as nearly every matrix is something else."""
+        hits = sum(bool(node.value) for node in self.nodes.entries) if self.nodes else 0
+        if hits >= 3 or (self._is_presented and (self.weights or self.nodes)):
+            return True
+        for weights in self.weights:
+            b = [entry.value for entry in weights.entries]
+            moments = [(k + 1) * sum(w * c**k for w, c in zip(b, self.sums, strict=False)) for k in range(3)]
+            met = sum(abs(moment - 1) < _NEAR for moment in moments)
+            has_roles = hits and weights.is_named(WEIGHTS) and abs(moments[0] - 1) < _NEAR
+            if met >= 2 or has_roles or (self.is_explicit and (met or hits >= 2 or weights.is_named(WEIGHTS)) and self.stages > 2):
+                return True
+        return False
+
     @property
     def _is_presented(self) -> bool:
         """As a Runge-Kutta table, by words or by its whole form."""
-        has_roles = bool(self.nodes) and any(each.is_named(_WEIGHTS) for each in self.weights)
-        return self.is_spoken_of or (self.is_explicit and has_roles)
+        has_roles = bool(self.nodes) and any(each.is_named(WEIGHTS) for each in self.weights)
+        is_triangle = not any(n.value for i, row in enumerate(self.reading.rows) for n in row[i + 1 :])
+        return self.is_spoken_of or (has_roles and (self.is_explicit or (is_triangle and self.stages > 2)))
 
     def _evidence(self, order: int) -> int:
         from ..mathematics.trees import trees
@@ -199,14 +223,18 @@ class _Judge:
         if found is None:
             return None
         claim, (mend, *others), failing, fault = found
-        is_stated = claim in (self.context.claimed, self.context.labelled)
-        is_named = self._is_presented and (weights.is_named(_WEIGHTS | _ERRORS) or not is_second)
+        is_stated = claim == self.context.stated
+        is_named = self._is_presented and (weights.is_named(WEIGHTS | _ERRORS) or not is_second)
         needed = 2 if is_named and (self.nodes or is_stated) else 3 if is_named or self.nodes else 4
         is_clear = len(failing) >= 3 or not fault.startswith("order") or is_stated or not order
         change = abs(float(mend.value - mend.entry.value))
         if claim < max(needed, best - 2) or not is_clear or change <= 10 * mend.entry.place * (mend.entry.place < 1e-5):
             return None
-        if claim == 2 and (self.context.has_twin or not self.is_explicit) and not is_stated:
+        is_node = bool(self.nodes) and any(mend.entry.name == n.name for n in self.nodes.entries)
+        if (is_node and self.nodes.is_shared) or (not is_second and claim < self.context.claimed - 1):
+            return None
+        # Two conditions are few, so the rest of the evidence must be in the words or the form.
+        if claim == 2 and not is_stated and (self.context.has_twin or not (self.is_spoken_of or self.stages == 2)):
             return None
         message = f"{mend.entry.name} is {mend.entry}; with {written(mend.value)} the {'error estimate' if is_error else 'method'} has order {claim}\nas it is, {fault}"
         if others:
@@ -220,12 +248,16 @@ class _Judge:
 
     @property
     def _is_classical(self) -> bool:
-        return self._is_presented and not (self.context.has_twin or _OTHER_FAMILIES.search(self.context.text))
+        return self._is_presented and not (self.context.has_twin or self.context.speaks_of_another)
 
     def _broken_row(self) -> Finding | None:
         from ..schemes.tableau import Claims, conditions_of
 
-        if not (self.nodes and self.is_explicit and self.stages > 2 and self._is_classical):
+        if not self.nodes or self.nodes.is_shared or self.stages < 4 - self.is_explicit:
+            return None
+        sum_to_one = any(abs(sum(n.value for n in each.entries) - 1) < _NEAR for each in self.weights)
+        is_sure = sum_to_one or (self.is_spoken_of and self.stages > 3 and self.nodes.is_named(_NODES))
+        if not (is_sure and self._is_classical) or all(x % 1 == 0 for x in self.sums):
             return None
         conditions = conditions_of(self._table(None), Claims(), 1e-6)
         failing = conditions.judge().failing
@@ -241,7 +273,7 @@ class _Judge:
     def _shortfall(self, weights: Vector, order: int) -> Finding | None:
         from ..schemes.tableau import highest
 
-        stated = self.context.claimed or self.context.labelled
+        stated = self.context.stated
         is_sound = bool(self.nodes) and not self._misses(self.nodes.entries) if self.nodes else order > 1
         if order >= min(stated, _HIGHEST) or not (is_sound and (self._is_classical or (order > 2 and self.context.claimed and not self.context.has_twin))):
             return None

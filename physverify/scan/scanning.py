@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import re
 import shlex
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from ..checks import FAIL, PASS, SKIP, InputError, Result
 from ..locations import Location
@@ -28,32 +30,26 @@ from .tables import tables_in
 _NOUNS = ("Runge-Kutta table", "stencil", "constant", "grid spacing")
 _IGNORE = re.compile(r"physverify:\s*ignore(-file)?\s*(?:\[([^\]]*)\])?", re.IGNORECASE)
 _LISTED_SOLVERS = 10
+_FILES_FOR_A_PROCESS = 60  # fewer are read before one has started
 
 
-def scan(files: Iterable[str]) -> Report:
-    results: list[Result] = []
-    seen: Counter[str] = Counter()
-    solvers: list[tuple[str, Solver]] = []
-    for file in files:
-        try:
-            source = sources.read(file)
-            examined = list(_examined(source, file))
-        except (InputError, RecursionError) as problem:
-            why = problem if isinstance(problem, InputError) else "it is nested too deeply"
-            location = getattr(problem, "location", None) or Location(file)
-            results.append(Result(SKIP, f"skipped, as {why}", reason="not-scanned", label=file, location=location))
-            continue
-        except Exception as problem:  # the other files are still read
-            results.append(replace(our_fault(problem), label=file, location=Location(file)))
-            continue
-        seen.update(["file", *(each.noun for each in examined)])
-        findings = {(each.finding.line, each.finding.message): each.finding for each in examined if each.finding}
-        for _, finding in sorted(findings.items()):
-            if _is_ignored(finding, source):
-                seen["ignored"] += 1
-            else:
-                results.append(_result(finding, file))
-        solvers += [(file, solver) for solver in _solvers(source, file)]
+class _Scanned(NamedTuple):
+    results: list[Result]
+    seen: Counter[str]
+    solvers: list[tuple[str, Solver]]
+
+
+def scan(files: Sequence[str], jobs: int = 1) -> Report:
+    if jobs > 1 and len(files) > _FILES_FOR_A_PROCESS:
+        from concurrent.futures import ProcessPoolExecutor
+
+        with ProcessPoolExecutor(min(jobs, len(files) // _FILES_FOR_A_PROCESS + 1)) as pool:
+            scanned = list(pool.map(_scan_file, files, chunksize=4))
+    else:
+        scanned = list(map(_scan_file, files))
+    results = [result for each in scanned for result in each.results]
+    seen = sum((each.seen for each in scanned), Counter[str]())
+    solvers = [solver for each in scanned for solver in each.solvers]
     results.insert(0, _summary(seen, solvers, any(each.status == FAIL for each in results)))
     ids = distinct(f"scan::{result.reason}::{result.label}" for result in results)
     for result, result_id in zip(results, ids, strict=True):
@@ -61,12 +57,33 @@ def scan(files: Iterable[str]) -> Report:
     return Report(results, permissive=True)
 
 
+def _scan_file(file: str) -> _Scanned:
+    gc.disable()  # it would walk each growing tree again and again, for a fifth of the time
+    try:
+        source = sources.read(file)
+        examined = list(_examined(source, file))
+        solvers = [(file, solver) for solver in _solvers(source, file)]
+    except (InputError, RecursionError) as problem:
+        why = problem if isinstance(problem, InputError) else "it is nested too deeply"
+        result = Result(SKIP, f"skipped, as {why}", reason="not-scanned", label=file)
+        result.location = getattr(problem, "location", None) or Location(file)
+        return _Scanned([result], Counter(), [])
+    except Exception as problem:  # the other files are still read
+        return _Scanned([replace(our_fault(problem), label=file, location=Location(file))], Counter(), [])
+    finally:
+        gc.enable()
+    findings = {(f.line, f.diagnosis[0]["text"] if f.diagnosis else f.message): f for _, f in examined[::-1] if f}
+    kept = [_result(f, file) for _, f in sorted(findings.items()) if not _is_ignored(f, source)]
+    nouns = ["file", *(each.noun for each in examined), *["ignored"] * (len(findings) - len(kept))]
+    return _Scanned(kept, Counter(nouns), solvers)
+
+
 def _examined(source: sources.Source, file: str) -> Iterator[Examined]:
     yield from constants_in(source.code, source.comments)
     for block in blocks_of(source.tree) if source.tree else ():
         for group in groups_in(block):
             if any(isinstance(item.value, list) for item in group.items):
-                yield from tables_in(group, block, os.path.basename(file))
+                yield from tables_in(group, block, os.path.basename(file), source.comments)
                 yield from lists_in(group, block)
         yield from steps_in(block)
         yield from quotients_in(block)
@@ -97,7 +114,7 @@ def _result(finding: Finding, file: str) -> Result:
 
 
 def _solvers(source: sources.Source, file: str) -> Iterator[Solver]:
-    if source.tree and not re.match(r"test_|verify_|conftest", os.path.basename(file)):
+    if source.tree and not re.match(r"verify_|conftest", os.path.basename(file)):
         for node in source.tree.body:
             if isinstance(node, Function) and node.name[0] != "_" and (solver := described(node)).kind:
                 yield solver

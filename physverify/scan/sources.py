@@ -6,6 +6,7 @@ import ast
 import contextlib
 import os
 import re
+import symtable
 import tokenize
 import warnings
 from collections.abc import Iterable
@@ -15,7 +16,7 @@ from ..checks import InputError
 from ..locations import Location
 from .algebra import Algebra
 
-MAX_BYTES = 2**21  # a syntax tree takes about a hundred times its text
+MAX_PYTHON_BYTES, MAX_BYTES = 2**20, 2**24  # a syntax tree takes 100 to 300 times its text
 
 _QUOTED = r'"(?:[^"\\\n]|\\.)*+"'
 _IN_APOSTROPHES = r"'(?:[^'\\\n]|\\.)*+'"
@@ -47,15 +48,18 @@ def read(path: str) -> Source:
     """Raises an `InputError` that says why the file is skipped."""
     is_python, tree = suffix_of(path) == ".py", None
     try:
-        if os.path.getsize(path) > MAX_BYTES:
-            raise InputError(f"it is over {MAX_BYTES // 2**20} MiB", Location(path))
+        if os.path.getsize(path) > (most := MAX_PYTHON_BYTES if is_python else MAX_BYTES):
+            raise InputError(f"it is over {most // 2**20} MiB", Location(path))
         with tokenize.open(path) if is_python else open(path, encoding="utf-8-sig", errors="replace") as stream:
             text = stream.read()
         if "\0" in text:
             raise InputError("it is not plain text; save it as UTF-8", Location(path))
         if is_python:
             with warnings.catch_warnings(action="ignore"):
-                tree = ast.parse(text)
+                if os.path.basename(path).startswith("test_"):  # its tables may be wrong on purpose
+                    symtable.symtable(text, path, "exec")  # which parses, and builds no tree
+                else:
+                    tree = ast.parse(text)
     except SyntaxError as problem:
         raise InputError(f"it does not parse: {problem.msg}", Location(path, problem.lineno or 1)) from None
     except (RecursionError, MemoryError):
@@ -72,7 +76,10 @@ def read(path: str) -> Source:
         line, position = line + text.count("\n", position, match.start()), match.start()
         for index, part in enumerate(match[0].split("\n") if match["comment"] else (), line):
             comments[index] += part
-        return "\n" * match[0].count("\n") if match["comment"] else '""' + "\n" * match[0].count("\n")
+        if match["comment"]:
+            return "\n" * match[0].count("\n")
+        key = match[0][1:-1]  # which may name the number after it
+        return f'"{key}"' if key.isidentifier() else '""' + "\n" * match[0].count("\n")
 
     code = re.sub(LANGUAGES[suffix_of(path)], blanked, text, flags=re.DOTALL | re.MULTILINE)
     return Source(code.split("\n"), comments, tree)

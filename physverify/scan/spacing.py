@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 import zlib
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from .findings import Examined, Finding
 
 _AXES = {axis: axis for axis in (*"xyzrst", "theta", "phi", "eta", "xi", "tau")}
 _AXES |= {"time": "t", "times": "t", "ts": "t", "xs": "x", "ys": "y", "zs": "z", "rs": "r"}
+_FOR_SHOW = re.compile(r"plot|fine|exact|ref|out|eval|interp|dense|smooth|save|new")
 _MOST_GRIDS = 50
 
 
@@ -27,11 +29,16 @@ class _Anywhere(Algebra):
     def other(self, node: ast.expr) -> Polynomial:
         if isinstance(node, ast.Call) and last_name(node.func) in ("int", "round") and len(node.args) == 1:
             return self.of(node.args[0])
+        is_length = isinstance(node, ast.Call) and dotted(node.func) == "len" and len(node.args) == 1
+        grid = self.definitions.get(dotted(node.args[0])) if is_length else None  # type: ignore[attr-defined]
+        if isinstance(grid, ast.Call) and last_name(grid.func) == "linspace" and grid.args[2:] and self.depth < 9:
+            return self.named(dotted(grid.args[2])) if dotted(grid.args[2]) else Algebra({}).of(grid.args[2])
         return self.unknown(ast.dump(node))
 
 
 class _Grid(NamedTuple):
     name: str
+    start: float
     length: float
     cells: float
     call: ast.Call
@@ -50,6 +57,7 @@ def spacings_in(block: Block) -> Iterator[Examined]:
         if not _is_spacing(name) or not (spacing := values.number(value)):
             continue
         own = [grid for grid in grids if _belongs(name, value, grid, len(calls))]
+        own = [grid for grid in own if grid.name == _axis(name) or _axis(name) not in block.changes]
         if any(abs(abs(grid.length / spacing) - grid.cells) < 1e-6 for grid in grids):
             yield from [Examined("grid spacing")] * bool(own)
             continue
@@ -57,10 +65,24 @@ def spacings_in(block: Block) -> Iterator[Examined]:
         if any(line > first for each in values.known if not block.definitions.get(each) for line in block.changes.get(each, ())):
             continue  # something that they depend on changes between them
         for grid in own:
-            excess = abs(grid.length / spacing) - grid.cells
-            if round(excess) in (-2, -1, 1, 2) and abs(excess - round(excess)) < 1e-7 and grid.cells > 3:
-                yield Examined("grid spacing", _finding(name, value, grid, round(excess)))
+            if grid.cells > 3 and (fault := _fault(name, value, abs(spacing), grid, grids)):
+                yield Examined("grid spacing", _finding(name, value, grid, fault))
                 break
+
+
+def _fault(name: str, value: ast.expr, spacing: float, grid: _Grid, grids: list[_Grid]) -> str:
+    """Only the slips that show both to be meant for one grid. Any other ratio may be a scale."""
+    cells, stop = abs(grid.length) / spacing, abs(grid.start + grid.length)
+    for excess, amount in ((1, "one cell more"), (-1, "one cell fewer"), (2, "two cells more"), (-2, "two cells fewer")):
+        if abs(cells - grid.cells - excess) < 1e-7:
+            return f"is the spacing of {amount} than {grid.name} has"
+    if not isinstance(value, ast.BinOp) or grid.name.rpartition(".")[2] != _axis(name) or _axis(name) == "t":
+        return ""
+    if abs(spacing * grid.cells / (stop or 1e300) - 1) < 1e-12 and abs(grid.start) > stop / 100:
+        return f"leaves out that {grid.name} does not start at 0"
+    others = (each for each in grids if _axis(each.name) not in (None, _axis(name)))
+    other = next((each for each in others if abs(cells - each.cells) < 1e-7), None)
+    return f"is for the number of cells of {other.name}, not of {grid.name}" if other else ""
 
 
 def _grid(name: str, call: ast.Call, values: Algebra) -> _Grid | None:
@@ -73,7 +95,7 @@ def _grid(name: str, call: ast.Call, values: Algebra) -> _Grid | None:
     count = values.number(given["num"]) if "num" in given else 50
     if start is None or stop is None or count is None:
         return None
-    return _Grid(name, stop - start, count - is_closed, call, given.get("num"), is_closed)
+    return _Grid(name, start, stop - start, count - is_closed, call, given.get("num"), is_closed)
 
 
 def _is_spacing(name: str) -> bool:
@@ -89,6 +111,8 @@ def _axis(name: str) -> str | None:
 
 def _belongs(name: str, value: ast.expr, grid: _Grid, grids: int) -> bool:
     axes = _axis(name), _axis(grid.name)
+    if _FOR_SHOW.search(grid.name.lower()):
+        return False
     if None not in axes:
         return axes[0] == axes[1]
     # With no axis in a name, the spacing must be written from the grid's own count.
@@ -96,12 +120,11 @@ def _belongs(name: str, value: ast.expr, grid: _Grid, grids: int) -> bool:
     return grids == 1 and any(dotted(node) in counted for node in ast.walk(value))
 
 
-def _finding(name: str, value: ast.expr, grid: _Grid, excess: int) -> Finding:
+def _finding(name: str, value: ast.expr, grid: _Grid, fault: str) -> Finding:
     count = ast.unparse(grid.count) if grid.count else "50"
     cells = "one cell fewer than points" if grid.is_closed else "as many cells as points, with endpoint=False"
     message = (
-        f"{name} = {ast.unparse(value):.60} is the spacing of {('one cell', 'two cells')[abs(excess) - 1]} "
-        f"{'more' if excess > 0 else 'fewer'} than {grid.name} has\n"
+        f"{name} = {ast.unparse(value):.60} {fault}\n"
         f"its linspace on line {grid.call.lineno} has {count:.40} points, and {cells}"
     )
     advice = f"Take it from the grid: {name} = {grid.name}[1] - {grid.name}[0]."

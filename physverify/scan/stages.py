@@ -12,7 +12,7 @@ from .algebra import Algebra, Polynomial, Term, is_step
 from .blocks import Block, assigned_in, assignments, dotted, last_name
 from .findings import Examined
 from .literals import Number
-from .runge_kutta import Context, Reading, Vector, examine, stated_in
+from .runge_kutta import Context, Reading, Vector, examine
 
 _MOST_CALLS = 40
 
@@ -37,7 +37,7 @@ def steps_in(block: Block) -> Iterator[Examined]:
             prose = function and ast.get_docstring(function, clean=False)
             labels = [function.name, prose or ""] if function and not block.conditions else []
             is_alone = function and sum(dotted(c.func) == callee for c in _calls_in(function)) == calls[callee]
-            context = Context(f"stages {' '.join(block.names)} {prose}", 0, stated_in(labels) if is_alone else 0)
+            context = Context.of(["rk", *block.names, prose or ""], 0, labels if is_alone else [])
             if found := examine([reading], context):
                 yield found
 

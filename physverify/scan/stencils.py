@@ -18,7 +18,7 @@ MOST_POINTS = 17
 NEAR = 1e-3  # of a weight: what four digits could be off by
 DERIVATIVE = re.compile(
     r"deriv|laplac|\blap\b|grad|slope|curvature|biharmonic|(central|forward|backward|finite|centered|centred) diff"
-    r"|\bfd\b|\bd [1-4]\b|\bdd ?[xyzrt]\b|\bd[a-z]{1,5} ?d[xyzrt]\b|\b[a-z] ?(xx|yy|zz)\b|\bdiv(ergence)?\b"
+    r"|\bfd\b|\bd [1-4]\b|\bdd ?[xyzrt]\b|\bd[a-z]{1,5} ?d[xyzrt]\b|\b[a-z] ?(x{2,4}|yy|zz)\b|\bdiv(ergence)?\b"
 )
 _WEIGHTS = re.compile(r"stencil|coef|weight|kernel|\bw\b|\bc\b|\bd\b")
 _OFFSETS = re.compile(r"offset|shift|point|node")

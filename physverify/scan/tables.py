@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from .blocks import Block, words
 from .findings import Examined
 from .literals import Group, Item, Number
-from .runge_kutta import Context, Reading, Vector, examine, stated_in
+from .runge_kutta import WEIGHTS, Context, Reading, Vector, examine
 
 _MOST_STAGES = 40
 _MOST_TABLES = 24  # in one group; more are data
@@ -19,7 +19,7 @@ _ORDER = re.compile(r"_*(p|order|(method|scheme|rk|nominal|classical|design|main
 _ROLES = {*_A, *"b c e alpha weights nodes coeffs hat star err error low high sol".split()}
 
 
-def tables_in(group: Group, block: Block, file: str) -> Iterator[Examined]:
+def tables_in(group: Group, block: Block, file: str, comments: Sequence[str]) -> Iterator[Examined]:
     vectors = [item for item in group.items if item.depth == 1]
     matrices = [item for item in group.items if _is_matrix(item)]
     matrices += [square for item in vectors[:50] for square in _unflattened(item, vectors)]
@@ -28,11 +28,13 @@ def tables_in(group: Group, block: Block, file: str) -> Iterator[Examined]:
         others = [each for each in vectors if each.name != matrix.name or not each.name]
         # RK4_B goes with RK4_A, and not with RK3_A.
         if len({each.name for each in matrices}) > 1 or stem:
-            others = [each for each in others if stem <= set(words(each.name))] or others
-        if readings := list(_readings(matrix, others[:_MOST_TABLES])):
-            context = _context(matrix, matrices, group, block, file)
-            if found := examine(readings, context):
-                yield found
+            own = [each for each in others if stem <= set(words(each.name))]
+            shared = [each for each in others if set(words(each.name)) <= _ROLES and each not in own]
+            others = own + shared if own else others
+        context = _context(matrix, matrices, group, block, file, comments)
+        if others or context.speaks_of_one:
+            readings = _readings(matrix, others[:_MOST_TABLES], context)
+            yield from filter(None, [examine(readings, context)])
 
 
 def _is_matrix(item: Item) -> bool:
@@ -56,22 +58,25 @@ def _named(row: Sequence[Number], name: str) -> list[Number]:
     return [entry._replace(name=entry.name or f"{name}[{i}]") for i, entry in enumerate(row)]
 
 
-def _readings(matrix: Item, others: Sequence[Item]) -> Iterator[Reading]:
+def _readings(matrix: Item, others: Sequence[Item], context: Context) -> Iterator[Reading]:
     name, keys = matrix.name or "A", matrix.keys or range(len(matrix.value))
     rows = [
         _named(row if isinstance(row, list) else [row], f"{name}[{key}]")
         for key, row in zip(keys, matrix.value, strict=True)
     ]
-    vectors = [_vector(item) for item in others]
+    is_shared = [not context.is_alone and set(words(item.name)) <= _ROLES for item in others]
+    vectors = [_vector(item)._replace(is_shared=flag) for item, flag in zip(others, is_shared, strict=True)]
     # The nodes may be its first column, and the weights its last rows, as on paper.
-    for column in (0, 1) if all(rows) and not matrix.is_sparse else (0,):
-        for below in range(1 if matrix.is_sparse else min(3, len(rows))):
+    is_whole = context.speaks_of_one and not matrix.is_sparse
+    is_whole = is_whole and not any(each.is_named(WEIGHTS) for each in vectors)
+    for below in range(min(3, len(rows)) if is_whole else 1):
+        for column in (0, 1) if below and all(rows) and not vectors else (0,):
             body = [row[column:] for row in rows[: len(rows) - below]]
             own = [Vector("c", [row[0] for row in rows[: len(body)]])] if column else []
             for row in rows[len(body) :]:
                 own += [Vector("b", row[column:])] + [Vector("b", row)] * column
             is_triangle = not any(n.value for i, row in enumerate(body) for n in row[i + 1 :])
-            for a in (body, [[], *body]) if is_triangle and not matrix.is_sparse else (body,):
+            for a in (body, [[], *body]) if is_triangle and not matrix.is_sparse and any(n.value for n in body[0]) else (body,):
                 if len(a) > 1 and not any(n.value for row in a for n in row[len(a) :]):
                     yield Reading(name, a, [*own, *vectors], matrix.line)
 
@@ -84,7 +89,7 @@ def _vector(item: Item) -> Vector:
     return Vector(item.name, [cells.get(k, Number(0.0)) for k in span], len(span) > len(cells))
 
 
-def _context(matrix: Item, matrices: Sequence[Item], group: Group, block: Block, file: str) -> Context:
+def _context(matrix: Item, matrices: Sequence[Item], group: Group, block: Block, file: str, comments: Sequence[str]) -> Context:
     is_alone = len({(each.name, each.line) for each in matrices}) == 1
     owner = block.owners[-2 if block.names[-1:] == ["__init__"] else -1]
     prose = ast.get_docstring(owner, clean=False) or ""
@@ -99,7 +104,10 @@ def _context(matrix: Item, matrices: Sequence[Item], group: Group, block: Block,
     is_whole = is_alone and block.statements is block.owners[-1].body and len(block.changes.get(matrix.name, ())) < 2
     is_whole = is_whole and (group.is_block or (bool(block.names) and len(block.statements) <= 2))
     labels = [matrix.name, *(group.labels if is_alone else ()), *[getattr(owner, "name", ""), prose] * is_whole]
-    around = [*group.labels, *(item.name for item in group.items), *block.names, prose, file]
+    first = min(item.line for item in group.items if item.depth) if is_alone else matrix.line
+    labels.append(above := " ".join(comments[max(first - 3, 0) : first]) + " ")
+    around = [*group.labels, matrix.name, *block.names, prose[:2000], file, above]
+    around += [item.name for item in group.items[:30] if is_alone]
     has_twin = any(len(each.value) == len(matrix.value) and each.line != matrix.line and set(words(each.name)) - _ROLES - {"gamma", "g"} == stem for each in matrices)
     claimed = int(orders[0]) if len(orders) == 1 and orders[0] in range(1, 15) else 0
-    return Context(" ".join(around), claimed, stated_in(labels), has_twin)
+    return Context.of(around, claimed, labels, has_twin, is_alone)
