@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tomllib
 import venv
+from importlib.metadata import distribution
 from pathlib import Path
 
 import pytest
@@ -27,7 +28,8 @@ def succeeds(done):
 def source(tmp_path_factory):
     """The working tree, committed to a repository of its own."""
     copy = Project(tmp_path_factory.mktemp("source") / "physverify")
-    ignored = shutil.ignore_patterns(".git", ".venv", ".tools", ".*_cache", "*.egg-info", "build")
+    made = (".*_cache", "__pycache__", "*.egg-info", "build")
+    ignored = shutil.ignore_patterns(".git", ".venv", ".tools", *made)
     shutil.copytree(ROOT, copy.folder, ignore=ignored, dirs_exist_ok=True)
     commit_all(copy)
     return copy
@@ -176,14 +178,18 @@ def act(project, tmp_path, source, offline):
     return run
 
 
-def job_environment(project, folder, offline, *packages):
+def job_environment(folder, *packages):
+    """Makes or extends it with copies of our own packages, whose bytecode is already compiled."""
     venv.create(folder, symlinks=True)
-    pip(project, folder / "bin/python", "install", *packages, **offline)
+    (target,) = folder.glob("lib/*/site-packages")
+    for package in map(distribution, packages):
+        for name in {file.parts[0] for file in package.files} - {".."}:
+            shutil.copytree(package.locate_file(name), target / name)
     return folder / "bin/python"
 
 
-def test_the_action_in_the_job_s_own_environment_green_then_red(project, tmp_path, offline, act):
-    python = job_environment(project, tmp_path / "job", offline, "numpy", "iniconfig")
+def test_the_action_in_the_job_s_own_environment_green_then_red(project, tmp_path, act):
+    python = job_environment(tmp_path / "job", "numpy", "iniconfig")
     before = pip(project, python, "freeze")
     project.add_example("sim")
     own = f"Result(PASS if sys.executable == {str(python)!r} else FAIL)"
@@ -199,6 +205,8 @@ def test_the_action_in_the_job_s_own_environment_green_then_red(project, tmp_pat
     assert (outputs["severity"], outputs["score"]) == ("NONE", "1.0")
     assert json.loads((tmp_path / "physverify-report/report.json").read_text())["functional"]
 
+    # Without pip in the job, the Action had to install one, which is slow. Now it uses the job's.
+    job_environment(tmp_path / "job", "pip")
     project.break_damping("sim")
     noisy = "print('\\n::error::injected\\n##[error]injected') or Result(INCONCLUSIVE)"
     project.spec(noisy, name="sim/verify_own.py")
@@ -218,9 +226,8 @@ def test_the_action_in_the_job_s_own_environment_green_then_red(project, tmp_pat
     assert pip(project, python, "freeze") == before
 
 
-def test_the_action_in_a_job_without_numpy(project, tmp_path, offline, act):
-    venv.create(tmp_path / "job", symlinks=True, with_pip=True)
-    python = tmp_path / "job/bin/python"
+def test_the_action_in_a_job_without_numpy(project, tmp_path, act):
+    python = job_environment(tmp_path / "job", "pip")
     before = pip(project, python, "freeze")
     project.add_example()
     project.spec("Result(INCONCLUSIVE)", above="import iniconfig")
