@@ -67,8 +67,10 @@ def heat(source, initial, t_end, n, n_steps, weight=0.5, lag=0.0, extra=0):
     x, dt = x[1:-1], t_end / n_steps
     r, u = 0.3 * dt / dx**2, initial(x)
     bands = np.array([[-r * weight], [1 + 2 * r * weight], [-r * weight]]) * np.ones(n - 1)
+    padded = np.zeros(n + 1)
     for k in range(n_steps + extra):
-        known = u + r * (1 - weight) * np.diff(np.r_[0, u, 0], 2)
+        padded[1:-1] = u
+        known = u + r * (1 - weight) * np.diff(padded, 2)
         u = solve_banded((1, 1), bands, known + dt * source(x, (k + weight - lag) * dt))
     return x, u
 

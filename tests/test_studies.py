@@ -134,12 +134,14 @@ def test_sin_pi_in_the_spec_is_neither_blamed_nor_passed():
 @pytest.mark.parametrize("step", [backward_euler, rk4])
 def test_a_field_with_tiny_tails(step):
     x = np.linspace(-1, 1, 32, endpoint=False)
+    left, right = np.roll(np.arange(32), 1), np.roll(np.arange(32), -1)
+    symbol = np.cos(np.pi * np.arange(17) / 16) - 1
 
     def stencil(t, u):
-        return 3 * (np.roll(u, 1) - 2 * u + np.roll(u, -1))
+        return 3 * (u[left] - 2 * u + u[right])
 
     def spectral(t, u):
-        return np.fft.irfft(np.fft.rfft(u) * 6 * (np.cos(np.pi * np.arange(17) / 16) - 1))
+        return np.fft.irfft(np.fft.rfft(u) * 6 * symbol)
 
     order = 4 if step is rk4 else 1
     for f, rhs in [(spectral, stencil), (stencil, spectral), (stencil, stencil)]:
