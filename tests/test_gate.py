@@ -192,7 +192,7 @@ def test_functional_results_from_real_pytest(project):
     )
 
     def gate(**env):
-        project.call(sys.executable, "-m", "pytest", "--junitxml=own.xml", **env)
+        project.call(sys.executable, "-m", "pytest", "-p", "no:anyio", "--junitxml=own.xml", **env)
         run = project.run("--functional", "own.xml", "--junit", "out.xml")
         return run.code, run.report["severity"], run.report["score"]
 

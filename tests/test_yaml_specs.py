@@ -97,7 +97,8 @@ def test_an_old_file_is_never_taken_for_the_output_and_is_not_lost(project, entr
     old = "g\n1\n2\n"
     project.write("sim/g.dat", old)
     runs = ["pass", "open('g.dat', 'w').write('part'); sys.exit(3)", "os.abort()", "time.sleep(60)"]
-    run = entries(*(f"series: {command(code, 'file: g.dat')}, timeout: 3" for code in runs))
+    *ending, hanging = (f"series: {command(code, 'file: g.dat')}" for code in runs)
+    run = entries(*ending, f"{hanging}, timeout: 1")
     assert run.reasons == ["no-output", "exited", "crash", "timeout"] and run.code == 1
     assert project.read("sim/g.dat") == old
     project.write("sim/g.dat", "g\n-1\n")
