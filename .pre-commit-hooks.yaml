@@ -1,4 +1,4 @@
-# Both hooks run on every commit: a solver in any language, a data file or a deletion can
+# The first two run on every commit: a solver in any language, a data file or a deletion can
 # change the physics, and pre-commit passes no deleted files.
 - id: physverify
   name: physverify
@@ -17,5 +17,15 @@
   language: system
   pass_filenames: false
   always_run: true
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: "3.2.0"
+
+- id: physverify-scan
+  name: physverify scan
+  description: Read the changed sources for wrong tables, stencils, constants and grid spacings.
+  entry: physverify scan
+  language: python
+  files: (?i)\.(py|jl|c|h|cc|cpp|cxx|hh|hpp|hxx|cu|cuh|f90|f95|f03|f08|f|for|f77)$
+  require_serial: true
   stages: [pre-commit, pre-merge-commit, pre-push, manual]
   minimum_pre_commit_version: "3.2.0"

@@ -6,6 +6,7 @@ from .. import __version__
 from .assistants import hook, mcp
 from .cards import cards
 from .demo import demo
+from .init import init
 from .run import run
 from .scan import scan
 from .source import source
@@ -13,7 +14,7 @@ from .verify import crosscheck, verify
 
 
 @click.group(
-    commands=[run, demo, scan, source, verify, crosscheck, cards, hook, mcp],
+    commands=[run, demo, scan, init, source, verify, crosscheck, cards, hook, mcp],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, message="physverify %(version)s")

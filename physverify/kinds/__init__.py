@@ -10,3 +10,5 @@ KINDS = (
     *("derivative", "agree", "symmetry", "ensemble"),
     *("card", "hypothesis", "data"),
 )
+
+FILL_IN = "FILL_IN"  # what a starter spec leaves to its user

@@ -89,7 +89,7 @@ def _from_float(x: float) -> Coefficient:
         is_dyadic = value.denominator <= 4096 and value.denominator.bit_count() == 1
         if value.denominator <= _PLAIN_DENOMINATOR or is_dyadic:
             return Coefficient(value)
-        is_short = digits <= 2 and digits - exponent <= 4  # 0.17 is meant; 0.0017 may be rounded
+        is_short = digits <= 2 and digits - exponent <= 3  # 0.17 is meant; 0.017 may be rounded
         return Coefficient(value, error, 0.0 if is_short else 10.0 ** (exponent - digits + 1))
     # A fraction of 12 digits fits a double by chance about once in a thousand.
     near = Fraction(x).limit_denominator(int(1e6 / max(1, abs(x)) ** 0.5) + 1)

@@ -23,7 +23,7 @@ _ROUNDINGS = 16  # of each entry, on the way to a residual
 # A number was rounded or cut off: it lay between half a unit below and nearly one above.
 _SHIFT, _RADIUS = 0.225, 0.725
 _SHARP, _TELLING = 2e-4, 0.05  # of a condition's size: enough for a pass; for support
-_COMPUTED_FROM = 1e-5  # long entries may come from a decimal with at least five places
+_COMPUTED_FROM = 1e-4  # long entries may come from a decimal that is rounded at this share of them
 _EARLY = 3  # rounding shows in the conditions up to this rank
 _BEYOND_CHANCE = 3  # conditions that one changed entry mends
 _MOST_SUSPECTS = 60
@@ -110,10 +110,17 @@ class Conditions:
 
     def units(self, place: float) -> Array:
         """Each entry's last digit, if those coarser than `place` are exact."""
-        computed = place if place <= _COMPUTED_FROM else 0.0
-        return np.array(
-            [max(e.place * (e.place <= place), computed * e.is_long) for e in self.entries]
-        )
+        typed = sum(entry.place == place and not entry.is_long for entry in self.entries)
+
+        def unit(entry: Coefficient) -> float:
+            own = entry.place * (entry.place <= place)
+            if entry.is_long:
+                return max(own, place * bool(typed) * (place <= _COMPUTED_FROM * abs(entry.value)))
+            # Among rounded entries, 0.3 may be 0.300.
+            is_decimal = bool(entry.value) and 10**17 % entry.value.denominator == 0
+            return max(own, place * (typed >= _BEYOND_CHANCE and is_decimal))
+
+        return np.array(list(map(unit, self.entries)))
 
     def allowed(self, place: float) -> tuple[Array, Array]:
         """The middle and the half-width of the residuals that right entries could leave."""
@@ -147,7 +154,8 @@ class Conditions:
             held = Judgement(place=place, blur=float((self.allowed(place)[1] / self.sizes).max()))
             shows_early = min(self.conditions[i].rank for i in stricter) <= _EARLY
             mends = self._mends(self.places[index - 1]) if len(stricter) >= _BEYOND_CHANCE else []
-            is_slip = mends and not any(map(_is_rounding, mends))
+            units = dict(zip(self.entries, self.units(place), strict=True))
+            is_slip = mends and all(abs(v - e.value) > 10 * max(units[e], e.place) for e, v in mends)
             return held if (held.is_sharp or shows_early) and not is_slip else Judgement(stricter)
         return Judgement(stricter)
 
@@ -195,12 +203,8 @@ class Conditions:
             slack = min(3 * misfit, 2) * width + _ROUNDINGS * DOUBLE * self.scales
             doubt = (slack / np.abs(slopes)).min() + 4 * DOUBLE * abs(x[index])
         entry = self.entries[index]
-        return Mend(entry, plainest_near(float(x[index]), float(doubt), entry))
-
-
-def _is_rounding(mend: Mend) -> bool:
-    away = (mend.value - mend.entry.value) * (1 if mend.entry.value > 0 else -1)
-    return abs(float(away) - _SHIFT * mend.entry.place) <= _RADIUS * mend.entry.place
+        value = plainest_near(float(x[index]), float(doubt), entry)
+        return Mend(entry, value) if value != entry.value else None
 
 
 def _unlikelihood(mend: Mend) -> tuple[float, float]:
@@ -209,4 +213,4 @@ def _unlikelihood(mend: Mend) -> tuple[float, float]:
 
     typed, mended = str(mend.entry), written(mend.value)
     alike = SequenceMatcher(a=typed, b=mended).ratio()
-    return len(mended) - len(typed) - 4 * alike, abs(float(mend.value - mend.entry.value))
+    return len(mended) - len(typed) - 4 * alike, abs(float(mend.value))

@@ -106,7 +106,9 @@ checks:
     t_end: 0.5
 
 For an ODE program in any language, write `command: ./sim {n} {t_end}` in place of solver and \
-args. Other kinds: refinement, card, data. An unknown key gets the list of valid ones.
+args. Other kinds: tableau, stencil and quadrature for coefficients; derivative for a gradient or \
+force; agree for two implementations; symmetry; ensemble for noise; refinement, card, data. An \
+unknown key gets the list of valid ones.
 
 When a check fails, mend the solver. Do not lower the order, loosen a tolerance or delete the \
 check to make it pass. This runs the project's code."""

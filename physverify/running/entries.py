@@ -11,16 +11,19 @@ from typing import Any
 from .. import documents
 from ..checks import ERROR, Check, InputError, Result, Stopped
 from ..documents import Document, Path
-from ..kinds import KINDS
+from ..kinds import FILL_IN, KINDS
 from ..kinds.entry import Entry, Surroundings
 from ..mathematics.formula import constant
+from ..phrases import listed
 from ..report import BAD_INPUT, Report, our_fault
 from ..shapes import (
     ANYTHING,
     FORMULA,
     NAME,
     TEXT,
+    Shape,
     either,
+    field_name,
     list_of,
     one_of,
     record,
@@ -84,8 +87,8 @@ def _shown(path: str) -> str:
     return min(path, os.path.relpath(path), key=len) if os.name == "posix" else path
 
 
-def _kind(entry: Entry) -> Any:
-    return import_module(f"..kinds.{entry.fields['kind']}", __package__)
+def _kind(name: str) -> Any:
+    return import_module(f"..kinds.{name}", __package__)
 
 
 def _validated(entry: Entry) -> Entry:
@@ -93,10 +96,40 @@ def _validated(entry: Entry) -> Entry:
     if isinstance(fields, dict):
         fields |= {key: str(fields[key]).lower() for key in ("kind", "severity") if key in fields}
     validate(fields, {**_ENTRY, "required": ["kind"]}, entry.document, entry.path)
-    kind = _kind(entry)
-    shape = record({**_KIND, "name": NAME, **kind.REQUIRED}, {**kind.OPTIONAL, **_COMMON})
-    validate(fields, shape, entry.document, entry.path)
+    if blanks := list(_blanks(fields, ())):
+        where = listed(map(field_name, blanks))
+        message = f"this spec is not filled in; replace {FILL_IN} in {where}"
+        raise entry.document.error(message, (*entry.path, *blanks[0]))
+    validate(fields, _shape(fields["kind"]), entry.document, entry.path)
     return entry
+
+
+def _blanks(value: Any, path: Path) -> Iterator[Path]:
+    if value == FILL_IN:
+        yield path
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield from _blanks(item, (*path, key))
+
+
+def _shape(name: str) -> Shape:
+    kind = _kind(name)
+    return record({**_KIND, "name": NAME, **kind.REQUIRED}, {**kind.OPTIONAL, **_COMMON})
+
+
+def json_schema() -> Shape:
+    """For editors. Rules that relate two keys are left to the run."""
+    kinds = [
+        {"if": {"properties": {"kind": {"const": name}}}, "then": _shape(name)} for name in KINDS
+    ]
+    entry = {**_ENTRY, "required": ["kind"], "allOf": kinds}
+    return {
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        **_SPEC,
+        "title": "A physverify spec",
+        "properties": {**_SPEC["properties"], "checks": list_of(entry, 1)},
+        "patternProperties": {r"^(x-|\.)": ANYTHING},
+    }
 
 
 def _check(entry: Entry) -> Check:
@@ -108,7 +141,7 @@ def _check(entry: Entry) -> Check:
     return Check(
         fields["kind"],
         fields["name"],
-        partial(_run, _kind(entry).prepare(entry)),
+        partial(_run, _kind(fields["kind"]).prepare(entry)),
         timeout,
         severity=fields.get("severity", "high"),
         location=entry.document.locate((*entry.path, "name" if entry.path[0] in KINDS else "kind")),

@@ -57,7 +57,7 @@ class Comparison:
         found: list[Numbers | Exception] = []
         for side in self.sides:
             try:
-                found.append(Numbers.of(quietly(side, case)))
+                found.append(Numbers.of(side(case)))
             except (ArithmeticError, ValueError) as problem:
                 # A listed input is the spec's own choice, so an exception there stays one.
                 if not (self.inputs.is_sampled and came_from_solver(problem)):
@@ -125,7 +125,7 @@ class Comparison:
         return np.nan_to_num(np.fmin.reduce(slopes)), np.nan_to_num(np.fmin.reduce(spreads))
 
     def _pair(self, case: Case) -> Array:
-        sides = [Numbers.of(quietly(side, case)).flat for side in self.sides]
+        sides = [Numbers.of(side(case)).flat for side in self.sides]
         return np.array(np.broadcast_arrays(*sides))
 
     def result(self, held: str, reasons: tuple[str, str], advice: str = "") -> Result:

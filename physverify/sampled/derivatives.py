@@ -142,7 +142,7 @@ class Study:
         reaches = [self.inputs.reach(index) for index, _ in column]
         own = [abs(np.asarray(case[i])[at]) or r for (i, at), r in zip(column, reaches, strict=True)]
         first = self.step / own[0] if self.step else 30 * value.epsilon ** (1 / (2.5 + self.order))
-        widest = first if self.step else 0.1 * max(1, *(r / x for r, x in zip(reaches, own, strict=True)))
+        widest = first if self.step else 0.1 * max(1, *(max(r, 1) / x for r, x in zip(reaches, own, strict=True)))
         above = min(int(np.log(widest / first) / np.log(RATIO)), _MOST_STEPS - 15)
         rows: dict[int, Array] = {}
         for levels in (range(_FIRST_STEPS), range(-max(above, 0), 15 - 4 * self.order)):
@@ -151,14 +151,14 @@ class Study:
             quotients, rounding, bends = np.moveaxis(np.array([rows[k] for k in levels]), 1, 0)
             found, error = extrapolated(quotients, rounding.real)
             found, error = found * self.factor, error * abs(self.factor)
-            # The size that the entry would have, if it were not at a zero.
-            usual = abs(self.factor) * np.nan_to_num(
-                rows[0][1].real * first**self.order / value.epsilon + rows[0][2].real / first
-            )
-            allowed = rtol * np.abs(found) + self.atol + 1e-12 * usual
+            # The size that the entry would have away from a zero: by the value, and by the bend.
+            usual = abs(self.factor) * np.nan_to_num(rows[0][1].real * first**self.order / value.epsilon)
+            nearby = abs(self.factor) * np.nan_to_num(rows[0][2].real / first) if self.order == 1 else usual
+            allowed = rtol * np.abs(found) + self.atol + 1e-12 * nearby
             miss = np.abs(given - found)
-            is_sharp = error <= np.maximum(_SHARP * np.abs(found), 1e-5 * usual) + self.atol
-            if (~stated | (is_sharp & (miss <= allowed + np.minimum(error, 1e-8 * usual)))).all():
+            is_zero = (np.abs(given) <= 1e-12 * nearby) & (error <= 1e-5 * (usual + nearby))
+            is_sharp = is_zero | (error <= _SHARP * np.abs(found) + self.atol)
+            if (~stated | (is_sharp & (miss <= allowed + error * is_zero))).all():
                 return found, np.zeros(len(found), bool), np.zeros(len(found), bool)
         # At a kink, any slope between those of the two sides is right.
         kink = abs(self.factor) * np.fmin.reduce(bends.real + rounding.real)

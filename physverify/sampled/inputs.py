@@ -42,9 +42,11 @@ class Variable(NamedTuple):
         return list(self.choices) or [self.cast(x) for x in (self.low, self.high, *inner)]
 
     def cast(self, x: Any) -> Any:
+        if not self.shape:
+            x = min(max(float(x), self.low), self.high)
+            return round(x) if self.is_integer else x
         x = np.broadcast_to(np.clip(x, self.low, self.high), self.shape)
-        x = np.rint(x).astype(int) if self.is_integer else x.astype(float)
-        return x if self.shape else x.item()
+        return np.rint(x).astype(int) if self.is_integer else x.astype(float)
 
     def draw(self, rng: np.random.Generator) -> Any:
         """Half are even over the range, and half over its decades."""
@@ -155,7 +157,7 @@ class Ranges(Inputs):
         rng = np.random.default_rng(fields.get("seed", 0))
         self.cases = list(filter(self.allows, self._edge_cases(rng))) if edges else []
         self.special = len(self.cases)
-        drawn = (self._draw(rng) for _ in range(max(100 * count, 10_000)))
+        drawn = (self._draw(rng) for _ in range(max(20 * count, 5000)))
         self.cases += islice(filter(self.allows, drawn), count)
         if len(self.cases) == self.special:
             raise BadField("no input that was drawn meets this; narrow the ranges", "where")

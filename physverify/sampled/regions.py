@@ -34,7 +34,8 @@ def _rules(names: Sequence[str], cases: Sequence[Case], fails: Array) -> Iterato
         elif all(isinstance(value, np.ndarray) and value.dtype == float for value in values):
             sizes[f"|{name}|"] = np.array([np.linalg.norm(value) for value in values])
     for first, second in permutations(sizes, 2):
-        yield f"{first} < {second}", sizes[first] < sizes[second]
+        if first.strip("|") != second.strip("|"):
+            yield f"{first} < {second}", sizes[first] < sizes[second]
     for name, x in sizes.items():
         for sign, below, above in (("<", x[fails], x[~fails]), (">", x[~fails], x[fails])):
             if (low := below.max()) < (high := above.min()):

@@ -37,6 +37,7 @@ class _Sampler(Algebra):
     def __init__(self, block: Block) -> None:
         super().__init__(block.definitions)
         self.samples: dict[str, _Sample] = {}
+        self.shifts: set[str] = set()  # the steps that arguments are moved by
         self.indices = _Indices(block.definitions)
 
     def defined(self, name: str, value: ast.expr) -> Polynomial:
@@ -83,6 +84,7 @@ class _Sampler(Algebra):
         value = dict(self.of(argument))
         steps = [term for term in value if len(term) == 1 and term[0][1] == 1 and is_step(term[0][0])]
         offset = value.pop(steps[0]) if len(steps) == 1 else 0.0
+        self.shifts |= {steps[0][0][0]} if offset else set()
         return tuple(sorted(value.items())), offset
 
 
@@ -150,7 +152,7 @@ def _factors(node: ast.expr, power: int) -> Iterator[tuple[ast.expr, int]]:
 
 
 def _quotient(node: ast.expr, sampler: _Sampler) -> _Quotient | None:
-    total, factor, steps, others = {}, 1.0, {}, []  # type: ignore[var-annotated]
+    factor, steps, others = 1.0, dict[str, int](), list[str]()
     factors = sorted(_factors(node, 1), key=lambda pair: _is_sum(pair[0]))
     for part, power in factors[:-1]:
         if len(value := sampler.of(part)) != 1:
@@ -164,7 +166,9 @@ def _quotient(node: ast.expr, sampler: _Sampler) -> _Quotient | None:
                 others.append(name)
     if factors[-1][1] < 0 or not (steps or any(_POWER_OF_STEP.fullmatch(n.rpartition(".")[2]) for n in others)):
         return None
+    sampler.shifts.clear()
     total = sampler.of(factors[-1][0])
+    others += sorted(sampler.shifts - steps.keys())  # then its scale is unknown
     if not 2 <= len(total) <= MOST_POINTS or any(len(term) != 1 or term[0][1] != 1 for term in total):
         return None
     names = [term[0][0] for term in total]

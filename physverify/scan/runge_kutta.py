@@ -28,7 +28,7 @@ _SPEAKS_OF_ONE = re.compile(
 # These have tables of the same look, and other conditions.
 _OTHER_FAMILIES = re.compile(
     r"rosenbrock|\bros \d|rodas|nystr|rkn|low.?storage|lsrk|osher|stochastic|sde|srk|exponential|"
-    r"munthe|two.?step|general.?linear|multirate|linear|w.?method|two.?derivative|splitting|jameson",
+    r"munthe|two.?step|general.?linear|multirate|linear|w.?method|two.?derivative|splitting|symplectic|jameson",
     re.IGNORECASE,
 )
 _ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth"]
@@ -210,7 +210,8 @@ class _Judge:
         is_second = order < best or key != "order"
         own = {(entry.name, entry.line) for entry in weights.entries}
         found: tuple[int, list[Mend], Sequence[int], str] | None = None
-        for claim in range(1 if is_second else max(order, 1), _HIGHEST + 1):
+        most = min(_HIGHEST, self.stages * (2 - self.is_explicit))
+        for claim in range(1 if is_second else max(order, 1), most + 1):
             conditions = conditions_of(table, Claims(**{key: claim}), 1e-8)  # type: ignore[arg-type]
             if not (failing := conditions.judge().failing):
                 continue
@@ -234,7 +235,8 @@ class _Judge:
         if (is_node and self.nodes.is_shared) or (not is_second and claim < self.context.claimed - 1):
             return None
         # Two conditions are few, so the rest of the evidence must be in the words or the form.
-        if claim == 2 and not is_stated and (self.context.has_twin or not (self.is_spoken_of or self.stages == 2)):
+        is_plain = self._is_classical and not weights.is_shared and (self.is_spoken_of or self.stages == 2)
+        if claim == 2 and not (is_stated or is_plain):
             return None
         message = f"{mend.entry.name} is {mend.entry}; with {written(mend.value)} the {'error estimate' if is_error else 'method'} has order {claim}\nas it is, {fault}"
         if others:

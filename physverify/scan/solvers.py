@@ -23,6 +23,7 @@ _ROLES = {
     "n": r"n_?(x|cells|points|grid)",
     "initial": r"initial",
 }
+_DOES_ELSE = re.compile(r"get|find|fit|plot|check|print|draw|load|save|read|write|make|build")
 _LOOPS = (ast.For, ast.While)
 
 
@@ -31,6 +32,7 @@ class Solver(NamedTuple):
     line: int
     kind: str
     args: dict[str, str | None]  # each parameter that needs a value -> its name in a spec
+    keeps_history: bool
 
 
 def role_of(parameter: str) -> str | None:
@@ -38,15 +40,15 @@ def role_of(parameter: str) -> str | None:
     return next(found, "h" if is_step(parameter) and not parameter.startswith("eps") else None)
 
 
-def described(function: Function) -> Solver:
-    """`kind` is empty if it looks like none."""
+def described(function: Function, kind: str | None = None) -> Solver:
+    """Its `kind` is empty if none is given, and it looks like none."""
     given = function.args
     parameters = [each.arg for each in (*given.posonlyargs, *given.args)]
     needed = parameters[: len(parameters) - len(given.defaults)]
     needed += [each.arg for each, default in zip(given.kwonlyargs, given.kw_defaults, strict=True) if not default]
     roles = {name: role_of(name) for name in (*parameters, *(each.arg for each in given.kwonlyargs))}
     args = {name: role for name, role in roles.items() if role or name in needed}
-    kind = _kind(function, args) if len(set(args.values()) - {None}) else ""
+    kind = kind or _kind(function, args)
     if kind == "pde":
         counts = "n" in args.values()
         spelt = {"y0": "initial", "f": "source", "n_steps": "n_steps" if counts else "n"}
@@ -54,13 +56,27 @@ def described(function: Function) -> Solver:
     elif kind != "tableau":
         spelt = {"y": "y0", "t": "t0" if {"t_end", "n_steps"} & set(args.values()) else "times"}
         args = {name: spelt.get(role or "", role) for name, role in args.items()}
-    return Solver(function.name, function.lineno, kind, args)
+    return Solver(function.name, function.lineno, kind, args, kind != "" and _keeps_history(function))
+
+
+def _keeps_history(function: Function) -> bool:
+    """Whether it returns something that it fills step by step."""
+    filled = set()
+    for loop in (node for node in function.body if isinstance(node, _LOOPS)):
+        for node in ast.walk(loop):
+            if isinstance(node, ast.Call) and last_name(node.func) == "append":
+                filled.add(dotted(getattr(node.func, "value", node)))
+            elif isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
+                counters = {each.id for each in ast.walk(getattr(loop, "target", loop)) if isinstance(each, ast.Name)}
+                filled |= {dotted(node.value) for each in ast.walk(node.slice) if dotted(each) in counters}
+    returned = [each for node in function.body if isinstance(node, ast.Return) for each in ast.walk(node)]
+    return any(dotted(each) in filled - {""} for each in returned) and not any(isinstance(each, ast.Subscript) for each in returned)
 
 
 def _kind(function: Function, args: dict[str, str | None]) -> str:
     roles = set(args.values())
     has_level = bool(roles & {"n_steps", "n", "h", "times"})
-    if not has_level or len(roles) < 2:
+    if not has_level or len(roles) < 2 or _DOES_ELSE.match(function.name):
         return ""
     nodes = list(ast.walk(function))
     has_loop = any(isinstance(node, _LOOPS) for node in nodes)
@@ -69,7 +85,7 @@ def _kind(function: Function, args: dict[str, str | None]) -> str:
     if not any(isinstance(node, ast.Return) and node.value for node in nodes):
         return ""
     has_grid = bool({"dx", "dy", "hx"} & {*stored, *args}) or ("x" in stored and any(last_name(call.func) == "linspace" for call in calls))
-    if has_grid and roles & {"n", "n_steps"} and roles & {"t_end", "source", "initial", "f"}:
+    if has_grid and roles & {"n", "n_steps"} and (roles & {"t_end", "source", "initial"} or ("f" in roles and any("solve" in last_name(call.func) for call in calls))):
         return "pde"
     if has_loop and roles & {"y0", "y"} and (roles & {"t_end", "times"} or {"h", "n_steps"} <= roles or {"f", "t"} <= roles):
         return "ode"

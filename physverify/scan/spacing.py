@@ -111,7 +111,8 @@ def _axis(name: str) -> str | None:
 
 def _belongs(name: str, value: ast.expr, grid: _Grid, grids: int) -> bool:
     axes = _axis(name), _axis(grid.name)
-    if _FOR_SHOW.search(grid.name.lower()):
+    is_margin = any(dotted(node) == name for end in grid.call.args[:2] for node in ast.walk(end))
+    if is_margin or _FOR_SHOW.search(grid.name.lower()):
         return False
     if None not in axes:
         return axes[0] == axes[1]

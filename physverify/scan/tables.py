@@ -16,7 +16,7 @@ _MOST_TABLES = 24  # in one group; more are data
 _LARGEST = 1e3
 _A = {"a", "aij", "beta", "matrix", "coupling", "lower"}
 _ORDER = re.compile(r"_*(p|order|(method|scheme|rk|nominal|classical|design|main|primary|high)_?order|order_?(of_accuracy|high|main))", re.IGNORECASE)
-_ROLES = {*_A, *"b c e alpha weights nodes coeffs hat star err error low high sol".split()}
+_ROLES = {*_A, *"b c e diagonal diag alpha weights nodes coeffs hat star err error low high sol".split()}
 
 
 def tables_in(group: Group, block: Block, file: str, comments: Sequence[str]) -> Iterator[Examined]:
@@ -66,6 +66,8 @@ def _readings(matrix: Item, others: Sequence[Item], context: Context) -> Iterato
     ]
     is_shared = [not context.is_alone and set(words(item.name)) <= _ROLES for item in others]
     vectors = [_vector(item)._replace(is_shared=flag) for item, flag in zip(others, is_shared, strict=True)]
+    diagonal = next((each for each in vectors if each.is_named({"diagonal", "diag"})), None)
+    vectors = [each for each in vectors if each is not diagonal]
     # The nodes may be its first column, and the weights its last rows, as on paper.
     is_whole = context.speaks_of_one and not matrix.is_sparse
     is_whole = is_whole and not any(each.is_named(WEIGHTS) for each in vectors)
@@ -77,6 +79,8 @@ def _readings(matrix: Item, others: Sequence[Item], context: Context) -> Iterato
                 own += [Vector("b", row[column:])] + [Vector("b", row)] * column
             is_triangle = not any(n.value for i, row in enumerate(body) for n in row[i + 1 :])
             for a in (body, [[], *body]) if is_triangle and not matrix.is_sparse and any(n.value for n in body[0]) else (body,):
+                if diagonal and len(diagonal.entries) == len(a):
+                    a = [[*row[:i], *[Number(0.0)] * (i - len(row)), diagonal.entries[i]] for i, row in enumerate(a)]
                 if len(a) > 1 and not any(n.value for row in a for n in row[len(a) :]):
                     yield Reading(name, a, [*own, *vectors], matrix.line)
 

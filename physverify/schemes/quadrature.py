@@ -155,7 +155,8 @@ class _Rule:
         if found < 0:
             summary = f"the weights sum to {total}, not {written(self.measure / self.factor)}"
         lowest = [i for i in judgement.failing if conditions.conditions[i].rank == found + 1]
-        result = verdicts.broken(conditions, judgement, summary, conditions.mends(), len(lowest))
+        mends = conditions.mends() if found < 2 else []  # one wrong entry shows by degree 2
+        result = verdicts.broken(conditions, judgement, summary, mends, len(lowest))
         if found < 0 and not result.diagnosis:
             result.advice = "Check the domain. If weights are shares of its size, set normalised."
         return result

@@ -60,8 +60,11 @@ class Stencil:
 
         entries = [*self.weights, self.divisor, *(self.offsets if is_free else ())]
         sizes = np.abs(terms(np.array([float(each.value) for each in entries]))).sum(axis=1) + 1e-300
+        # Weights that a program solved for lose a digit with each point, from about a dozen.
+        is_solved = self.tol is None and any(each.is_long for each in self.weights)
+        solved = 10.0 ** min(max(n - 12, 0), 2) if is_solved else 1
         rows = [
-            Condition(k - d + 2, size, size, partial(describe, k))
+            Condition(k - d + 2, size, size * (solved if k < n else 1), partial(describe, k))
             for k, size in zip(powers, sizes, strict=True)
         ]
         return Conditions(entries, rows, lambda x: terms(x).sum(axis=1), self.tol, DEFAULT_TOL)

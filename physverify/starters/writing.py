@@ -1,0 +1,92 @@
+"""Decide on every file first, so that a refusal leaves all of them as they were."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+from collections.abc import Callable, Collection, Iterator
+from typing import NamedTuple
+
+from .. import documents
+from ..checks import InputError
+from ..running.settings import repository_root
+from . import integrations
+from .specs import Wishes, starter
+
+SCHEMA = "physverify.schema.json"
+
+
+class Change(NamedTuple):
+    path: str
+    text: str
+    verb: str  # Wrote, Replaced, Added to or Kept
+    note: str = ""
+
+
+def changes(wishes: Wishes | None, extras: Collection[str], force: bool) -> Iterator[Change]:
+    root, origin = repository_root(), integrations.origin()
+
+    def at_root(name: str) -> str:
+        return os.path.relpath(os.path.join(root, name))
+
+    if wishes:
+        if os.path.lexists(wishes.spec) and not force:
+            raise InputError(f"{wishes.spec} exists; name another file, or give --force")
+        text = starter(wishes._replace(schema=SCHEMA if "schema" in extras or os.path.isfile(SCHEMA) else None))
+        notes = ["Replace each FILL_IN there, then: physverify run" if ": FILL_IN" in text or '"FILL_IN' in text else "Next: physverify run"]
+        if not os.path.basename(wishes.spec).startswith("verify_"):
+            notes.append("Only files named verify_* are found, so name this one to run it.")
+        yield _whole(wishes.spec, text, True)._replace(note=" ".join(notes))
+    if "schema" in extras:
+        from ..running.entries import json_schema
+
+        yield _whole(SCHEMA, json.dumps(json_schema(), indent=1) + "\n", force)
+    if "workflow" in extras:
+        text = integrations.workflow(origin, os.path.relpath(os.curdir, root).replace(os.sep, "/"))
+        change = _whole(at_root(integrations.WORKFLOW), text, force)
+        note = "Replace OWNER and COMMIT there with the account that hosts physverify, and a commit."
+        yield change._replace(note=note * (integrations.UNKNOWN_ACTION in text))
+    if "pre_commit" in extras:
+        change = _merged(at_root(integrations.PRE_COMMIT), lambda text, file: integrations.with_pre_commit_hooks(text, file, origin))
+        yield change._replace(note="Switch it on with: pre-commit install")
+    if "assistant" in extras:
+        change = _merged(at_root(integrations.ASSISTANT), integrations.with_assistant_hooks)
+        yield change._replace(note="The assistant will run every spec, which is code, after each edit.")
+
+
+def _read(path: str) -> str:
+    return documents.read_text(path, documents.MAX_BYTES)
+
+
+def _whole(path: str, text: str, force: bool) -> Change:
+    if not os.path.lexists(path):
+        return Change(path, text, "Wrote")
+    if not force and _read(path) != text:
+        raise InputError(f"{path} exists, and differs; give --force to replace it")
+    return Change(path, text, "Replaced" if force else "Kept")
+
+
+def _merged(path: str, merge: Callable[[str, str], str]) -> Change:
+    before = _read(path) if os.path.lexists(path) else None
+    after = merge(before or "", path)
+    return Change(path, after, "Wrote" if before is None else "Kept" if after == before else "Added to")
+
+
+def write(change: Change) -> None:
+    """Through a file beside it, so that a full disk or a kill cannot leave half of one."""
+    if change.verb == "Kept":
+        return
+    path = os.path.realpath(change.path)
+    draft = f"{path}.{os.getpid()}.new"
+    try:
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        with open(draft, "x", encoding="utf-8", errors="backslashreplace", newline="") as stream:
+            stream.write(change.text)
+        if os.path.exists(path):
+            shutil.copymode(path, draft)
+        os.replace(draft, path)
+    except OSError as problem:
+        if os.path.exists(draft):
+            os.remove(draft)
+        raise InputError(f"cannot write {change.path}: {problem.strerror}") from None
