@@ -1,6 +1,6 @@
 """Published Runge-Kutta tables, each with one entry mistyped: is it caught, and is it named?
 
-    python benchmarks/tables.py [COUNT] [SEED]
+python benchmarks/tables.py [COUNT] [SEED]
 """
 
 import random
@@ -23,12 +23,18 @@ def published():
     for name, method in loadRKM("All").items():
         keys = {"A": method.A, "b": method.b, "c": method.c, "order": method.order(tol=1e-8)}
         if hasattr(method, "bhat"):
-            keys |= {"embedded": method.bhat, "embedded_order": method.embedded_method.order(tol=1e-8)}
+            keys |= {
+                "embedded": method.bhat,
+                "embedded_order": method.embedded_method.order(tol=1e-8),
+            }
         tables[f"NodePy {name}"] = keys
     for method, error, order in ((RK23, RK23.E, 2), (RK45, RK45.E, 4), (DOP853, DOP853.E5, 5)):
         keys = {"A": method.A, "b": method.B, "c": method.C, "order": method.order}
         tables[f"SciPy {method.__name__}"] = {**keys, "error": error, "embedded_order": order}
-    return {name: {k: v.tolist() if hasattr(v, "tolist") else v for k, v in keys.items()} for name, keys in tables.items()}
+    return {
+        name: {k: v.tolist() if hasattr(v, "tolist") else v for k, v in keys.items()}
+        for name, keys in tables.items()
+    }
 
 
 def mistyped(value, rng):
@@ -63,15 +69,29 @@ class Trial(NamedTuple):
 def trials(tables, count, seed):
     rng = random.Random(seed)
     for name in rng.choices(sorted(tables), k=count):
-        keys = {k: np.array(v, object) if isinstance(v, list) else v for k, v in tables[name].items()}
-        entries = [(k, at) for k, v in keys.items() if np.ndim(v) for at in np.ndindex(v.shape) if abs(v[at]) > 1e-6]
+        keys = {
+            k: np.array(v, object) if isinstance(v, list) else v for k, v in tables[name].items()
+        }
+        entries = [
+            (k, at)
+            for k, v in keys.items()
+            if np.ndim(v)
+            for at in np.ndindex(v.shape)
+            if abs(v[at]) > 1e-6
+        ]
         key, at = rng.choice(entries)
         right = float(keys[key][at])
         keys[key][at] = mistyped(right, rng)
         (result,) = run_tableau_checks(**keys).results
         cause = result.diagnosis[0] if result.diagnosis else {"name": None, "expected": np.nan}
         entry = key + "".join(f"[{index}]" for index in at)
-        yield Trial(name, entry, result.status == "FAIL", cause["name"], abs(cause["expected"] - right) < 1e-8)
+        yield Trial(
+            name,
+            entry,
+            result.status == "FAIL",
+            cause["name"],
+            abs(cause["expected"] - right) < 1e-8,
+        )
 
 
 if __name__ == "__main__":
@@ -81,9 +101,17 @@ if __name__ == "__main__":
     print(f"{passed} of {len(tables)} tables pass as published")
     tally = Counter()
     for trial in trials(tables, count, seed):
-        outcome = "missed" if not trial.is_caught else "caught, not named" if not trial.named else "another entry named"
+        outcome = (
+            "missed"
+            if not trial.is_caught
+            else "caught, not named"
+            if not trial.named
+            else "another entry named"
+        )
         if trial.named == trial.entry:
-            outcome = "named, with the right value" if trial.is_mended else "named, with another value"
+            outcome = (
+                "named, with the right value" if trial.is_mended else "named, with another value"
+            )
         tally[outcome] += 1
         if outcome != "named, with the right value":
             print(f"  {outcome}: {trial.table}, {trial.entry}", trial.named or "")

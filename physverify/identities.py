@@ -18,7 +18,9 @@ from .sampled.inputs import Inputs
 
 __all__ = ["check_agree", "check_derivative", "check_identity", "check_roundtrip", "check_unitary"]
 
-_UNWRITTEN_ATOL = 1e-10  # check_derivative's default, which would pass any force in newtons on an atom
+_UNWRITTEN_ATOL = (
+    1e-10  # check_derivative's default, which would pass any force in newtons on an atom
+)
 
 
 def check_agree(
@@ -102,9 +104,13 @@ def check_identity(
     first, miss = next(iter(failures.items()))
     where = f"{cases[first][0]}" + f", in {miss.component}" * bool(miss.component)
     labels = listed(cases[index][0] for index in failures)
-    message = f"{what} fails for {where}: {miss.words}\n{len(failures)} of {len(cases)} fail: {labels}"
+    message = (
+        f"{what} fails for {where}: {miss.words}\n{len(failures)} of {len(cases)} fail: {labels}"
+    )
     reason = {"differs": "values-differ", "wrong-shape": "wrong-shape"}.get(miss.kind, "non-finite")
-    advice = "Where one side is zero, set atol to what counts as small." * (not miss.ratio or np.isnan(miss.ratio))
+    advice = "Where one side is zero, set atol to what counts as small." * (
+        not miss.ratio or np.isnan(miss.ratio)
+    )
     return Result(FAIL, message, reason=reason, advice=advice)
 
 
@@ -119,9 +125,17 @@ def check_unitary(matrix: Any, *, atol: float = 1e-10) -> Result:
     gaps = np.abs(products - np.eye(stack.shape[-1]))
     worst = float(gaps.max())
     if worst <= max(atol, 8 * stack.shape[-2] ** 0.5 * np.finfo(stack.dtype).eps):
-        return Result(PASS, f"unitary to {worst:.0e}", reason="values-agree", evidence={"worst": worst})
+        return Result(
+            PASS, f"unitary to {worst:.0e}", reason="values-agree", evidence={"worst": worst}
+        )
     *which, i, j = at = np.unravel_index(gaps.argmax(), gaps.shape)
     found = number_text(products[at], 12)
-    fault = f"column {i} has squared length {found}" if i == j else f"columns {i} and {j} have the product {found}"
+    fault = (
+        f"column {i} has squared length {found}"
+        if i == j
+        else f"columns {i} and {j} have the product {found}"
+    )
     where = f"in matrix {listed(which)}, " if which else ""
-    return Result(FAIL, f"not unitary: {where}{fault}", reason="values-differ", evidence={"worst": worst})
+    return Result(
+        FAIL, f"not unitary: {where}{fault}", reason="values-differ", evidence={"worst": worst}
+    )

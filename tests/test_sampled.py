@@ -80,8 +80,16 @@ def test_signs_and_edges_are_tried(function, words):
         (lambda x: 1 - np.cos(x), lambda x: 2 * np.sin(x / 2) ** 2, {"x": [-1, 1]}),
         (lambda x: np.exp(np.float32(x)), np.exp, {"x": [-20, 20]}),
         (lambda x: np.array([np.cos(np.pi / 2), 1]) * x, lambda x: [0, x], {"x": [1, 2]}),
-        (special.gamma, lambda n: math.factorial(n - 1), {"n": {"min": 1, "max": 20, "integer": True}}),
-        (lambda a: np.linalg.det(a), lambda a: np.cross(a[0], a[1]) @ a[2], {"a": {"min": -1, "max": 1, "shape": [3, 3]}}),
+        (
+            special.gamma,
+            lambda n: math.factorial(n - 1),
+            {"n": {"min": 1, "max": 20, "integer": True}},
+        ),
+        (
+            lambda a: np.linalg.det(a),
+            lambda a: np.cross(a[0], a[1]) @ a[2],
+            {"a": {"min": -1, "max": 1, "shape": [3, 3]}},
+        ),
     ],
 )
 def test_round_off_is_no_difference(function, reference, variables):
@@ -184,7 +192,12 @@ def test_forces_jacobians_and_hessians():
     assert "df[0]/dx[1] is" in result.message and "too large by a factor of 2" in result.message
     assert derivative(pair, derivative=lambda x: np.ones(3), **keys).reason == "wrong-shape"
     assert derivative(optimize.rosen, derivative=optimize.rosen_hess, order=2, **keys).ok
-    assert not derivative(optimize.rosen, derivative=lambda x: np.diag(np.diag(optimize.rosen_hess(x))), order=2, **keys).ok
+    assert not derivative(
+        optimize.rosen,
+        derivative=lambda x: np.diag(np.diag(optimize.rosen_hess(x))),
+        order=2,
+        **keys,
+    ).ok
 
 
 def kepler(mean):
@@ -192,12 +205,20 @@ def kepler(mean):
 
 
 HARD = [
-    (lambda r: 1e-21 * ((3e-10 / r) ** 12 - (3e-10 / r) ** 6), lambda r: 1e-21 * (6 * (3e-10 / r) ** 6 - 12 * (3e-10 / r) ** 12) / r, [2e-10, 1e-9]),
+    (
+        lambda r: 1e-21 * ((3e-10 / r) ** 12 - (3e-10 / r) ** 6),
+        lambda r: 1e-21 * (6 * (3e-10 / r) ** 6 - 12 * (3e-10 / r) ** 12) / r,
+        [2e-10, 1e-9],
+    ),
     (np.sin, np.cos, [1e4, 1e6]),
     (np.log, lambda x: 1 / x, [1e-12, 1e12]),
     (np.exp, np.exp, [1e-14, 1e-10]),
     (lambda x: 1e6 + x**2, lambda x: 2 * x, [-1, 1]),
-    (lambda x: np.exp(-((x / 1e-3) ** 2)), lambda x: -2e6 * x * np.exp(-((x / 1e-3) ** 2)), [-0.01, 0.01]),
+    (
+        lambda x: np.exp(-((x / 1e-3) ** 2)),
+        lambda x: -2e6 * x * np.exp(-((x / 1e-3) ** 2)),
+        [-0.01, 0.01],
+    ),
     (lambda x: math.sqrt(1 - x * x), lambda x: -x / math.sqrt(1 - x * x), [0.99, 0.999999]),
     (lambda x: np.sin(np.float32(x)), np.cos, [-3, 3]),
     (lambda x: float(np.sin(np.float32(x))), np.cos, [-3, 3]),
@@ -213,7 +234,10 @@ def test_a_right_derivative_passes_and_one_off_by_a_percent_fails(function, slop
     keys = {"variables": {"x": span}, "samples": 15}
     result = derivative(lambda x: function(x), derivative=lambda x: slope(x), **keys)
     assert result.status == "PASS", result.message
-    assert derivative(lambda x: function(x), derivative=lambda x: 1.01 * slope(x), **keys).status == "FAIL"
+    assert (
+        derivative(lambda x: function(x), derivative=lambda x: 1.01 * slope(x), **keys).status
+        == "FAIL"
+    )
 
 
 def test_the_identities_on_listed_inputs():
@@ -224,7 +248,10 @@ def test_the_identities_on_listed_inputs():
     assert check_agree(abs, lambda x: x + 1e-7, [1.0], atol=1e-6).ok
     assert not check_agree(abs, lambda x: x + 1e-7, [1.0]).ok
     for odd in (math.nan, math.inf, [], [1, 2, 3]):
-        assert check_agree(lambda x: [1, 2] if odd == [1, 2, 3] else odd, lambda x: odd, [1]).status == "FAIL"
+        assert (
+            check_agree(lambda x: [1, 2] if odd == [1, 2, 3] else odd, lambda x: odd, [1]).status
+            == "FAIL"
+        )
     assert check_roundtrip(np.exp, np.log, [0, 1e-3, -5, np.array([1.0, 2.0])]).ok
     assert check_roundtrip(np.square, np.sqrt, [2, -2]).status == "FAIL"
     assert check_roundtrip(lambda p: p[::-1], lambda p: p[::-1], [(1, 2)]).ok
@@ -235,7 +262,9 @@ def test_the_identities_on_listed_inputs():
     assert check_derivative(np.sin, lambda x: np.cos(x) * (1 + 1e-5), [1]).status == "FAIL"
     assert check_derivative(lambda x: max(x, 0), lambda x: float(x > 0), [0]).reason == "no-slope"
     assert identities.check_identity([("Euler", np.exp(1j * np.pi), -1)]).ok
-    result = identities.check_identity([("a", 1, 1), ("b", np.eye(2), np.ones((2, 2)))], what="closure")
+    result = identities.check_identity(
+        [("a", 1, 1), ("b", np.eye(2), np.ones((2, 2)))], what="closure"
+    )
     assert result.message.startswith("closure fails for b, in [0, 1]")
     turn = np.linalg.qr(np.random.default_rng(0).normal(size=(3, 3)) + 1j)[0]
     assert identities.check_unitary([turn, turn.T]).ok
@@ -280,7 +309,9 @@ def test_tensors_shifts_formulas_and_time_reversal():
     assert broken(lambda u: np.append(u[0], u[:-1]) - u, **keys)
     keys = {"variables": {"x": [-1, 1], "v": [-1, 1], "h": 0.1}, "outputs": ["x", "v"]}
     assert not broken(verlet, time_reversal=["v"], **keys)
-    assert broken(lambda x, v, h: (x + h * v, v - h * np.sin(x + h * v)), time_reversal=["v"], **keys)
+    assert broken(
+        lambda x, v, h: (x + h * v, v - h * np.sin(x + h * v)), time_reversal=["v"], **keys
+    )
     assert not broken(verlet, transforms={"a whole turn": {"x": "x + 2*pi"}}, **keys)
     assert broken(verlet, transforms={"half a turn": {"x": "x + pi"}}, **keys)
 
@@ -290,8 +321,12 @@ def test_u_cubed_for_u_squared_and_a_spacing_taken_as_one():
     keys["units"] = {"rho": "kg/m^3", "U": "m/s", "A": "m^2", "drag": "N"}
     assert not broken(lambda rho, U, A: rho * U**2 * A / 2, **keys)
     (message,) = broken(lambda rho, U, A: rho * U**3 * A / 2, **keys)
-    assert message.startswith("drag scales as M L^2 T^-3, and its unit is M L T^-2: a factor of U too many")
-    assert "terms whose dimensions differ" in broken(lambda rho, U, A: rho * A * (U**2 + U), **keys)[0]
+    assert message.startswith(
+        "drag scales as M L^2 T^-3, and its unit is M L T^-2: a factor of U too many"
+    )
+    assert (
+        "terms whose dimensions differ" in broken(lambda rho, U, A: rho * A * (U**2 + U), **keys)[0]
+    )
     keys = {"variables": {"T": {"min": 250, "max": 300, "shape": 6}, "dx": [0.1, 2]}}
     keys["units"] = {"T": "K", "dx": "m", "result": "K/m"}
     assert not broken(np.gradient, **keys)
@@ -342,7 +377,10 @@ def test_noise_scaled_by_its_variance():
 def test_the_false_alarm_rate_is_as_stated(draw, moments):
     keys = {"args": ["rng", "n"], "samples": 500, "false_alarm": 0.05, **moments}
     reports = [run_ensemble_checks(draw, seed=seed, **keys) for seed in range(400)]
-    assert sum(report.severity == "HIGH" and not report.nothing_tested for report in reports) <= 0.05 * 400
+    assert (
+        sum(report.severity == "HIGH" and not report.nothing_tested for report in reports)
+        <= 0.05 * 400
+    )
 
 
 def test_an_ensemble_is_never_green_without_evidence():

@@ -17,7 +17,11 @@ from physverify.mathematics.coefficients import coefficient, written
 from physverify.mathematics.trees import as_sum, trees
 from physverify.stencils import check_stencil
 
-RK4 = {"A": [[], [0.5], [0, 0.5], [0, 0, 1]], "b": [1 / 6, 1 / 3, 1 / 3, 1 / 6], "c": [0, 0.5, 0.5, 1]}
+RK4 = {
+    "A": [[], [0.5], [0, 0.5], [0, 0, 1]],
+    "b": [1 / 6, 1 / 3, 1 / 3, 1 / 6],
+    "c": [0, 0.5, 0.5, 1],
+}
 FEHLBERG = {
     "A": [
         ["1/4"],
@@ -64,7 +68,10 @@ def gauss(stages):
 def rounded(keys, digits):
     s = len(keys["b"])
     square = [[*row, *[0] * (s - len(row))] for row in keys["A"]]
-    return {key: np.round(np.array(value, float), digits) for key, value in {**keys, "A": square}.items()}
+    return {
+        key: np.round(np.array(value, float), digits)
+        for key, value in {**keys, "A": square}.items()
+    }
 
 
 @pytest.fixture(scope="module")
@@ -191,7 +198,9 @@ def test_a_stability_agrees_with_nodepy_s_functions(published):
         if np.triu(np.array(keys["A"], float)).any():
             is_stable = np.abs(stability_function(keys["A"], keys["b"])(z)).max() < 1 + 1e-9
             assert table(A=keys["A"], b=keys["b"], order=1, a_stable=bool(is_stable)).ok, name
-    assert stability_function(RK4["A"], RK4["b"])(1j) == pytest.approx(1 + 1j - 1 / 2 - 1j / 6 + 1 / 24)
+    assert stability_function(RK4["A"], RK4["b"])(1j) == pytest.approx(
+        1 + 1j - 1 / 2 - 1j / 6 + 1 / 24
+    )
     assert stability_function([[1]], [1])(1) == math.inf
 
 
@@ -199,7 +208,9 @@ def test_multistep_methods():
     adams = {"alpha": [0, 0, 0, -1, 1], "beta": ["-9/24", "37/24", "-59/24", "55/24", 0]}
     assert table(**adams, order=4, a_stable=False).status == "PASS"
     assert table(**adams, order=5).message.startswith("the order is 4, not 5")
-    assert mend(table(alpha=adams["alpha"], beta=[-9 / 24, 37 / 24, -95 / 24, 55 / 24, 0], order=4)) == ("beta[2]", "-59/24")
+    assert mend(
+        table(alpha=adams["alpha"], beta=[-9 / 24, 37 / 24, -95 / 24, 55 / 24, 0], order=4)
+    ) == ("beta[2]", "-59/24")
     assert table(alpha=[0.5, -2, 1.5], beta=[0, 0, 1], order=2, a_stable=True).status == "PASS"
     assert table(alpha=[-1, 1], beta=[0.5, 0.5], order=2, a_stable=True).status == "PASS"
     assert table(alpha=[-2, 9, -18, 11], beta=[0, 0, 0, 6], order=3, a_stable=True).status == "FAIL"
@@ -263,7 +274,9 @@ def test_steppers_of_other_forms():
     assert table(stepper=in_place, args=["f", "y", "h"], order=2).status == "PASS"
     assert table(stepper=with_error, order=2, embedded_order=1).status == "PASS"
     assert table(stepper=iterated, order=1).reason == "unreadable-method"
-    assert table(stepper=lambda f, t, y, h: y + h * np.tanh(f(t, y)), order=1).status == "INCONCLUSIVE"
+    assert (
+        table(stepper=lambda f, t, y, h: y + h * np.tanh(f(t, y)), order=1).status == "INCONCLUSIVE"
+    )
 
 
 @pytest.mark.parametrize(
@@ -299,9 +312,14 @@ def test_findiff_s_stencils_pass_and_a_changed_weight_is_named():
             for scheme in findiff.coefficients(derivative, acc=order).values():
                 offsets, weights = scheme["offsets"], scheme["coefficients"].copy()
                 assert check_stencil(offsets, weights, derivative, claimed=order).status == "PASS"
-                assert check_stencil(offsets, weights, derivative, claimed=order + 1).status == "FAIL"
+                assert (
+                    check_stencil(offsets, weights, derivative, claimed=order + 1).status == "FAIL"
+                )
                 weights[-1] *= 1.5
-                assert mend(check_stencil(offsets, weights, derivative, claimed=order))[0] == f"weights[{len(offsets) - 1}]"
+                assert (
+                    mend(check_stencil(offsets, weights, derivative, claimed=order))[0]
+                    == f"weights[{len(offsets) - 1}]"
+                )
 
 
 @pytest.mark.parametrize("unit", [1, 1e-9, 1e6])
@@ -310,7 +328,9 @@ def test_weights_on_uneven_offsets_have_the_order_of_their_number(unit):
     for points in range(3, 8):
         x = np.sort(rng.uniform(-2, 2, points))
         weights = np.linalg.solve(x ** np.arange(points)[:, None], 2 * np.eye(points)[2])
-        results = [check_stencil(x * unit, weights / unit**2, 2, claimed=points - k) for k in (2, 1)]
+        results = [
+            check_stencil(x * unit, weights / unit**2, 2, claimed=points - k) for k in (2, 1)
+        ]
         assert [result.status for result in results] == ["PASS", "FAIL"]
 
 
@@ -319,8 +339,12 @@ def test_a_stencil_s_fault_is_named():
     assert stencil(**keys, divisor=12).evidence["exact"]
     assert mend(stencil(**keys, divisor=10)) == ("divisor", "12")
     assert stencil(**keys).message.startswith("it gives 12 times derivative 1")
-    assert check_stencil([-1, 0, 1], [-0.5, 0, 0.5], 2).message.startswith("it gives derivative 1, not 2")
-    assert check_stencil(range(-2, 3), [0.083333, -0.666667, 0, 0.666667, -0.083333], 1, claimed=4).ok
+    assert check_stencil([-1, 0, 1], [-0.5, 0, 0.5], 2).message.startswith(
+        "it gives derivative 1, not 2"
+    )
+    assert check_stencil(
+        range(-2, 3), [0.083333, -0.666667, 0, 0.666667, -0.083333], 1, claimed=4
+    ).ok
 
 
 def curvature(u, x, width):
@@ -369,7 +393,9 @@ def test_rules_on_an_interval_have_exactly_their_degree():
     for n in (1, 2, 5, 30, 100):
         nodes, weights = leggauss(n)
         assert rule(nodes=nodes, weights=weights, degree=2 * n - 1).status == "PASS"
-        assert rule(nodes=nodes, weights=weights, degree=2 * n).message.startswith(f"the degree is {2 * n - 1}, not")
+        assert rule(nodes=nodes, weights=weights, degree=2 * n).message.startswith(
+            f"the degree is {2 * n - 1}, not"
+        )
     for n in range(1, 9):
         keys = {"nodes": range(n + 1), "weights": newton_cotes(n, 1)[0], "domain": [0, n]}
         assert [rule(**keys, degree=d).status for d in (n | 1, (n | 1) + 1)] == ["PASS", "FAIL"]

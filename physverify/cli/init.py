@@ -29,13 +29,20 @@ def _positive(context: click.Context, option: click.Parameter, value: float | No
 )
 @click.option("--solver", metavar="MODULE", help="A module or its file.  [default: solver]")
 @click.option("--function", metavar="NAME", help="Its function.  [default: integrate]")
-@click.option("--dim", type=click.IntRange(1, 1000), metavar="N", help="Unknowns, or a PDE's axes.  [default: 2, or 1]")
+@click.option(
+    "--dim",
+    type=click.IntRange(1, 1000),
+    metavar="N",
+    help="Unknowns, or a PDE's axes.  [default: 2, or 1]",
+)
 @click.option("--order", type=float, callback=_positive, help="That it should have.  [default: 2]")
 @click.option("--t-end", type=float, callback=_positive, help="The final time.  [default: 1]")
 @click.option("--workflow", is_flag=True, help="Write a GitHub Actions workflow.")
 @click.option("--pre-commit", is_flag=True, help="Add the hooks to .pre-commit-config.yaml.")
 @click.option("--assistant", is_flag=True, help="Add the hook to .claude/settings.json.")
-@click.option("--schema", is_flag=True, help="Write the JSON Schema that lets editors complete specs.")
+@click.option(
+    "--schema", is_flag=True, help="Write the JSON Schema that lets editors complete specs."
+)
 @click.option("--force", is_flag=True, help="Replace a spec, workflow or schema that exists.")
 def init(force: bool, **options: Any) -> None:
     """Write a starter SPEC, in YAML or Python by its name.

@@ -14,7 +14,10 @@ from .user_code import FUNCTION
 
 STUDY = "..sampled.derivatives"
 NAMED = ("function", "derivative")
-REQUIRED = {**studies.SAMPLED_REQUIRED, "function": {**NAME, "title": "module:function, or a formula"}}
+REQUIRED = {
+    **studies.SAMPLED_REQUIRED,
+    "function": {**NAME, "title": "module:function, or a formula"},
+}
 OPTIONAL = {
     "derivative": FUNCTION,
     "wrt": studies.NAMES,

@@ -62,10 +62,14 @@ ROLES = either(list_of(NAME, 1), mapping_of(one_of("vector", "tensor")))
 _FUNCTIONS = ("function", "stepper", "rule", "integrator", "reference", "inverse", "derivative")
 
 
-def prepare(entry: Entry, kind: Any, given: Mapping[str, Any] | None = None) -> Callable[[], Report]:
+def prepare(
+    entry: Entry, kind: Any, given: Mapping[str, Any] | None = None
+) -> Callable[[], Report]:
     """`given` holds the functions and arrays of a caller in Python."""
     with entry.blaming():
-        fields = dict(kind.translated(entry.fields) if hasattr(kind, "translated") else entry.fields)
+        fields = dict(
+            kind.translated(entry.fields) if hasattr(kind, "translated") else entry.fields
+        )
     names = {key: fields[key] for key in kind.NAMED if _is_name(fields.get(key))}
     names = {key: name for key, name in names.items() if key not in (given or {})}
 
@@ -119,7 +123,9 @@ def checked(study: str, folder: str, names: Mapping[str, str], fields: Any) -> l
 def run_directly(kind: Any, keys: Mapping[str, Any]) -> Report:
     """For a caller in Python. A key whose value is None is left out."""
     keys = {key: value for key, value in keys.items() if value is not None}
-    given = {k: v for k, v in keys.items() if k in kind.NAMED and not isinstance(v, str | int | float)}
+    given = {
+        k: v for k, v in keys.items() if k in kind.NAMED and not isinstance(v, str | int | float)
+    }
     given = {key: value for key, value in given.items() if callable(value) or key not in _FUNCTIONS}
     fields = {key: value if key == "options" else plain(value) for key, value in keys.items()}
     entry = Entry.alone(fields | dict.fromkeys(given, "caller:value"))

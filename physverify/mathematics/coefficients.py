@@ -132,7 +132,7 @@ def plainest_near(value: float, doubt: float, typed: Coefficient) -> Fraction:
 
     def options() -> Iterator[tuple[float, Fraction]]:
         top, bottom = typed.value.numerator, typed.value.denominator
-        if not (typed.place and typed.error) and 1 < bottom and value:
+        if not (typed.place and typed.error) and bottom > 1 and value:
             # Half of the fraction is known, so only the other half could fit by chance.
             halves = Fraction(round(value * bottom), bottom), Fraction(top, round(top / value) or 1)
             yield from ((len(str(option)) / 2, option) for option in halves)

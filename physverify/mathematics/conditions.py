@@ -155,7 +155,9 @@ class Conditions:
             shows_early = min(self.conditions[i].rank for i in stricter) <= _EARLY
             mends = self._mends(self.places[index - 1]) if len(stricter) >= _BEYOND_CHANCE else []
             units = dict(zip(self.entries, self.units(place), strict=True))
-            is_slip = mends and all(abs(v - e.value) > 10 * max(units[e], e.place) for e, v in mends)
+            is_slip = mends and all(
+                abs(v - e.value) > 10 * max(units[e], e.place) for e, v in mends
+            )
             return held if (held.is_sharp or shows_early) and not is_slip else Judgement(stricter)
         return Judgement(stricter)
 
@@ -178,7 +180,10 @@ class Conditions:
         first = failing[0]
         # Up to the first failures the conditions are of low degree, so their slopes are a guide.
         early = slice(failing[min(len(failing) - 1, 10)] + 1)
-        slopes, misses = self.jacobian[early] / width[early, None], self.misses[early] / width[early]
+        slopes, misses = (
+            self.jacobian[early] / width[early, None],
+            self.misses[early] / width[early],
+        )
         with np.errstate(all="ignore"):
             likeness = np.abs(misses @ slopes) / np.linalg.norm(slopes, axis=0)
         suspects = [int(j) for j in np.argsort(-likeness) if self.jacobian[first, j]]

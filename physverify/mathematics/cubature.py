@@ -43,7 +43,9 @@ class Region(NamedTuple):
         points, weights = self.unit_rule(degree)
         tables = [legvander(2 * column - 1, degree) for column in points.T]
         axes = "ijk"[: self.dimension]
-        every = np.einsum(f"p,{','.join('p' + a for a in axes)}->{axes}", weights, *tables, optimize=True)
+        every = np.einsum(
+            f"p,{','.join('p' + a for a in axes)}->{axes}", weights, *tables, optimize=True
+        )
         return every[tuple(exponents(self.dimension, degree).T)]
 
     def basis(self, nodes: Array, degree: int, along: int | None = None) -> Array:

@@ -21,7 +21,8 @@ _MOST_TEXT = 4000
 def render(report: Report) -> str:
     results = [_result(report, each) for each in report.results if not each.ok]
     results += [
-        _entry(_GATE, "error", blocker, _fallback(report)) for blocker in text.other_blockers(report)
+        _entry(_GATE, "error", blocker, _fallback(report))
+        for blocker in text.other_blockers(report)
     ]
     rules = list(dict.fromkeys(each["ruleId"] for each in results))
     for each in results:
@@ -29,7 +30,9 @@ def render(report: Report) -> str:
     driver = {"name": "physverify", "version": __version__, "rules": list(map(_rule, rules))}
     run = {
         "tool": {"driver": driver},
-        "invocations": [{"executionSuccessful": not report.incomplete, "exitCode": report.exit_code}],
+        "invocations": [
+            {"executionSuccessful": not report.incomplete, "exitCode": report.exit_code}
+        ],
         "results": results,
     }
     document = json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2)
@@ -42,7 +45,9 @@ def _rule(reason: str) -> dict[str, Any]:
     return {
         "id": reason,
         "shortDescription": {"text": words},
-        "fullDescription": {"text": f"physverify's checks of physical correctness: {words.lower()}."},
+        "fullDescription": {
+            "text": f"physverify's checks of physical correctness: {words.lower()}."
+        },
         "help": {"text": meaning},
     }
 
@@ -68,5 +73,12 @@ def _entry(rule: str, level: str, words: str, where: Location) -> dict[str, Any]
         "region": {"startLine": line, "startColumn": 1, "endLine": line, "endColumn": 1},
     }
     # In a message, "[words](target)" is a link, and "{0}" a placeholder.
-    plain = text.shorten(words, _MOST_TEXT).replace("](", "\\](").replace("{", "{{").replace("}", "}}")
-    return {"ruleId": rule, "level": level, "message": {"text": plain}, "locations": [{"physicalLocation": location}]}
+    plain = (
+        text.shorten(words, _MOST_TEXT).replace("](", "\\](").replace("{", "{{").replace("}", "}}")
+    )
+    return {
+        "ruleId": rule,
+        "level": level,
+        "message": {"text": plain},
+        "locations": [{"physicalLocation": location}],
+    }

@@ -50,12 +50,18 @@ def find_sources(paths: Sequence[str], suffixes: tuple[str, ...]) -> tuple[list[
     for path in paths:
         files = [path]
         if os.path.isdir(path):
-            files = [os.path.join(folder, name) for folder, names in _walk(path) for name in sorted(names)]
+            files = [
+                os.path.join(folder, name)
+                for folder, names in _walk(path)
+                for name in sorted(names)
+            ]
         elif not os.path.isfile(path):
             trouble.append(could_not_check(path, "there is no such file or folder; check the path"))
         elif not path.lower().endswith(suffixes):
             message = f"skipped, as only these are read: {' '.join(suffixes)}"
-            trouble.append(replace(could_not_check(path, message), status=SKIP, reason="not-scanned"))
+            trouble.append(
+                replace(could_not_check(path, message), status=SKIP, reason="not-scanned")
+            )
         for file in files:
             if file.lower().endswith(suffixes) and os.path.isfile(file):
                 found.setdefault(os.path.realpath(file), os.path.normpath(file))

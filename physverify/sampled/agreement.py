@@ -24,7 +24,11 @@ def check(fields: Mapping[str, Any]) -> list[Result]:
     inputs = Ranges(fields, _SAMPLES, edges=True)
     function = bound(fields, "function", inputs.names)
     if other == "inverse":
-        return [round_trip(function, fields["inverse"], inputs, *tolerances(fields), fields.get("options", {}))]
+        return [
+            round_trip(
+                function, fields["inverse"], inputs, *tolerances(fields), fields.get("options", {})
+            )
+        ]
     names = [name_of(fields["function"], "the function"), name_of(fields[other], f"the {other}")]
     names = names if names[0] != names[1] else ["the function", "the reference"]
     sides = function, bound(fields, other, inputs.names)
@@ -56,7 +60,9 @@ def round_trip(
     slots = [
         each
         for name, each in parameters.items()
-        if name not in (*kept, *given) and each.default is each.empty and each.kind < each.VAR_POSITIONAL
+        if name not in (*kept, *given)
+        and each.default is each.empty
+        and each.kind < each.VAR_POSITIONAL
     ]
 
     def start(case: Case) -> Any:
@@ -68,7 +74,9 @@ def round_trip(
         keywords = {name: case[inputs.names.index(name)] for name in kept}
         return into_solver(inverse, value if len(slots) > 1 else [value], given | keywords)
 
-    comparison = Comparison(inputs, (there_and_back, start), ("the round trip", "the input"), rtol, atol)
+    comparison = Comparison(
+        inputs, (there_and_back, start), ("the round trip", "the input"), rtol, atol
+    )
     advice = "If the function is not one to one there, narrow the inputs."
     return comparison.result("each input comes back", ("values-agree", "values-differ"), advice)
 

@@ -34,7 +34,9 @@ def bound(fields: Mapping[str, Any], key: str, names: Sequence[str]) -> Function
         return _formula(function, key, names)
     args = fields.get("args") if key == "function" else None
     args = args or _by_name(function, names) or fields.get("args", names)
-    for name in (n for n in (args.values() if isinstance(args, Mapping) else args) if n not in names):
+    for name in (
+        n for n in (args.values() if isinstance(args, Mapping) else args) if n not in names
+    ):
         raise BadField(f"{name} is not among the variables, {listed(names, 30)}", "args")
     options = fields.get("options", {})
     if key != "function":  # it may need only some of them
@@ -50,7 +52,9 @@ def _by_name(
         parameters = inspect.signature(function).parameters
     except (TypeError, ValueError):
         return None
-    known = [n for n, p in parameters.items() if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
+    known = [
+        n for n, p in parameters.items() if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)
+    ]
     if options is not None:
         return {name: options[name] for name in names if name in known}
     return {name: name for name in names} if set(names) <= set(known) else None
@@ -58,7 +62,9 @@ def _by_name(
 
 def _formula(written: Any, key: str, names: Sequence[str]) -> Function:
     with about(key):
-        parts = [formula.parse(text) for text in (written if isinstance(written, list) else [written])]
+        parts = [
+            formula.parse(text) for text in (written if isinstance(written, list) else [written])
+        ]
         for part in parts:
             require_names(part, names)
 

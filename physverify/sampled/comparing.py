@@ -68,11 +68,15 @@ class Comparison:
     def miss(self, case: Case, values: Sequence[Numbers | Exception] = ()) -> Miss | None:
         first, second = values = values or self.values(case)
         if isinstance(first, Exception) or isinstance(second, Exception):
-            is_undefined = [isinstance(v, Exception) or not np.isfinite(v.flat).all() for v in values]
+            is_undefined = [
+                isinstance(v, Exception) or not np.isfinite(v.flat).all() for v in values
+            ]
             words = [_outcome(value) for value in values]
             return Miss("undefined" if all(is_undefined) else "non-finite", self._both(*words))
         if not _fit(first, second):
-            return Miss("wrong-shape", self._both(*(f"has {_shapes(each)}" for each in (first, second))))
+            return Miss(
+                "wrong-shape", self._both(*(f"has {_shapes(each)}" for each in (first, second)))
+            )
         a, b = np.broadcast_arrays(first.flat, second.flat)
         labels = first if first.flat.size >= second.flat.size else second
         parts = np.maximum(first.part_sizes, second.part_sizes)
@@ -86,7 +90,9 @@ class Comparison:
         kind, wrong = "differs", gap > allowed
         if wrong.any():
             slope, noise = self._sensitivity(case, a, b, max(first.epsilon, second.epsilon))
-            wrong &= gap > allowed + rounding * slope + np.minimum(noise, _MOST_NOISE * self.largest)
+            wrong &= gap > allowed + rounding * slope + np.minimum(
+                noise, _MOST_NOISE * self.largest
+            )
             if wrong.any() and (gap <= noise)[wrong].all():
                 kind = "erratic"
         else:
@@ -99,7 +105,9 @@ class Comparison:
         at = int(np.argmax(np.where(wrong, 1 + gap / np.where(size, size, 1), 0)))
         digits = 17 if gap[at] < 1e-8 * abs(a[at]) else 10
         words = self._both(*(f"gives {number_text(side[at], digits)}" for side in (a, b)))
-        return Miss(kind, words, labels.name(at), a[at] / b[at] if is_finite[at] and b[at] else np.nan)
+        return Miss(
+            kind, words, labels.name(at), a[at] / b[at] if is_finite[at] and b[at] else np.nan
+        )
 
     def _both(self, first: str, second: str) -> str:
         return f"{self.names[0]} {first}, and {self.names[1]} {second}"
@@ -169,11 +177,19 @@ class Comparison:
             result.status, result.reason = INCONCLUSIVE, "round-off-rules"
             result.advice = "The difference is erratic, as round-off is. Set atol to what is small."
         elif kind == "undefined" and failing[-1] < self.inputs.special:
-            result.status, result.reason, result.supports_claim = INCONCLUSIVE, "singular-edge", True
-            result.advice = "Both are undefined only there. Leave it out, by the ranges or by where."
+            result.status, result.reason, result.supports_claim = (
+                INCONCLUSIVE,
+                "singular-edge",
+                True,
+            )
+            result.advice = (
+                "Both are undefined only there. Leave it out, by the ranges or by where."
+            )
         elif kind != "differs":
             result.reason = "wrong-shape" if kind == "wrong-shape" else "non-finite"
-            result.advice = "If that input is not a valid one, leave it out." * (kind != "wrong-shape")
+            result.advice = "If that input is not a valid one, leave it out." * (
+                kind != "wrong-shape"
+            )
         return result
 
     def _sweep(self) -> tuple[list[Case], list[Miss | None]]:
@@ -204,7 +220,10 @@ def _fit(first: Numbers, second: Numbers) -> bool:
 
 
 def _shapes(numbers: Numbers) -> str:
-    return ", ".join(f"{name} shape {array.shape}".strip() for name, array in numbers.parts[:5]) or "nothing"
+    return (
+        ", ".join(f"{name} shape {array.shape}".strip() for name, array in numbers.parts[:5])
+        or "nothing"
+    )
 
 
 def _outcome(value: Numbers | Exception) -> str:

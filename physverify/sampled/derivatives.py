@@ -39,7 +39,10 @@ def check(fields: Mapping[str, Any]) -> list[Result]:
     if "derivative" in fields:
         derivative = bound(fields, "derivative", inputs.names)
     else:
-        function, derivative = (lambda case: _pair(both(case))[0]), (lambda case: _pair(both(case))[1])
+        function, derivative = (
+            (lambda case: _pair(both(case))[0]),
+            (lambda case: _pair(both(case))[1]),
+        )
     if not (factor := float(reading.number(fields.get("factor", 1), "factor").value)):
         raise BadField("factor must not be zero", "factor")
     order = reading.whole(fields.get("order", 1), "order", 1, 2)
@@ -51,7 +54,9 @@ def check(fields: Mapping[str, Any]) -> list[Result]:
 
 def _pair(returned: Any) -> Sequence[Any]:
     if not isinstance(returned, tuple | list) or len(returned) != 2:
-        raise InputError("give derivative, unless the function returns a pair: value and derivative")
+        raise InputError(
+            "give derivative, unless the function returns a pair: value and derivative"
+        )
     return returned
 
 
@@ -84,18 +89,24 @@ class Study:
     def table(self, case: Case) -> _Table:
         wrt = range(len(case)) if self.wrt is None else self.wrt
         if any(array_of(case[index]) is None for index in wrt):
-            raise InputError(f"{self.inputs.describe(case)} is not numbers, so it has no derivative")
+            raise InputError(
+                f"{self.inputs.describe(case)} is not numbers, so it has no derivative"
+            )
         places = [(index, at) for index in wrt for at in np.ndindex(np.shape(case[index]))]
         value = Numbers.of(self.function(case))
         if value.flat.size * len(places) ** self.order > _MOST_ENTRIES:
-            raise InputError(f"the derivative has over {_MOST_ENTRIES:,} entries; use smaller shapes")
+            raise InputError(
+                f"the derivative has over {_MOST_ENTRIES:,} entries; use smaller shapes"
+            )
         columns = list(product(places, repeat=self.order))
         returned = self.derivative(case)
         given, stated = self._laid_out(returned, value, [np.size(case[i]) for i in wrt], wrt)
         if not (np.isfinite(value.flat).all() and np.isfinite(given).all()):
             which = "function" if np.isfinite(given).all() else "derivative"
             message = f"at {self.inputs.describe(case)}: the {which} is NaN or infinite"
-            raise BadOutput("non-finite", message, "If that input is not a valid one, leave it out.")
+            raise BadOutput(
+                "non-finite", message, "If that input is not a valid one, leave it out."
+            )
         rtol = max(self.rtol, 100 * Numbers.of(returned).epsilon)
         judged = [
             self._column(case, column, value, given[:, j], stated[:, j], rtol)
@@ -104,7 +115,9 @@ class Study:
         found, wrong, undecided = (np.array(part).T for part in zip(*judged, strict=True))
 
         def names(row: int, column: int) -> str:
-            labels = self.inputs.names or (["x"] if len(case) == 1 else [f"x{i}" for i in range(len(case))])
+            labels = self.inputs.names or (
+                ["x"] if len(case) == 1 else [f"x{i}" for i in range(len(case))]
+            )
             below = [f"d{labels[i]}" + f"[{listed(at)}]" * bool(at) for i, at in columns[column]]
             output = value.name(row)
             output = output if output[:1].isidentifier() else f"f{output}"
@@ -128,21 +141,37 @@ class Study:
         if numbers.flat.size == rows * columns:
             is_turned = arrays[0].shape == (columns, rows) and rows != columns
             return (arrays[0].T if is_turned else numbers.flat.reshape(rows, columns)), stated
-        if numbers.flat.size == rows and rows in sizes:  # of a function that works element by element
+        if (
+            numbers.flat.size == rows and rows in sizes
+        ):  # of a function that works element by element
             eye = np.eye(rows) if self.order == 1 else np.eye(rows)[:, :, None] * np.eye(rows)
             if eye.size == stated.size:
                 return eye.reshape(rows, -1) * numbers.flat[:, None], eye.reshape(rows, -1) > 0
         message = f"the derivative has {counted(numbers.flat.size, 'number')}, and must have {rows:,} by {columns:,}"
-        raise BadOutput("wrong-shape", message, "If it is by some variables only, name them in wrt.")
+        raise BadOutput(
+            "wrong-shape", message, "If it is by some variables only, name them in wrt."
+        )
 
     def _column(
-        self, case: Case, column: Sequence[Any], value: Numbers, given: Array, stated: Array, rtol: float
+        self,
+        case: Case,
+        column: Sequence[Any],
+        value: Numbers,
+        given: Array,
+        stated: Array,
+        rtol: float,
     ) -> tuple[Array, Array, Array]:
         """The estimate, and where `given` is wrong or cannot be judged."""
         reaches = [self.inputs.reach(index) for index, _ in column]
-        own = [abs(np.asarray(case[i])[at]) or r for (i, at), r in zip(column, reaches, strict=True)]
+        own = [
+            abs(np.asarray(case[i])[at]) or r for (i, at), r in zip(column, reaches, strict=True)
+        ]
         first = self.step / own[0] if self.step else 30 * value.epsilon ** (1 / (2.5 + self.order))
-        widest = first if self.step else 0.1 * max(1, *(max(r, 1) / x for r, x in zip(reaches, own, strict=True)))
+        widest = (
+            first
+            if self.step
+            else 0.1 * max(1, *(max(r, 1) / x for r, x in zip(reaches, own, strict=True)))
+        )
         above = min(int(np.log(widest / first) / np.log(RATIO)), _MOST_STEPS - 15)
         rows: dict[int, Array] = {}
         for levels in (range(_FIRST_STEPS), range(-max(above, 0), 15 - 4 * self.order)):
@@ -152,8 +181,14 @@ class Study:
             found, error = extrapolated(quotients, rounding.real)
             found, error = found * self.factor, error * abs(self.factor)
             # The size that the entry would have away from a zero: by the value, and by the bend.
-            usual = abs(self.factor) * np.nan_to_num(rows[0][1].real * first**self.order / value.epsilon)
-            nearby = abs(self.factor) * np.nan_to_num(rows[0][2].real / first) if self.order == 1 else usual
+            usual = abs(self.factor) * np.nan_to_num(
+                rows[0][1].real * first**self.order / value.epsilon
+            )
+            nearby = (
+                abs(self.factor) * np.nan_to_num(rows[0][2].real / first)
+                if self.order == 1
+                else usual
+            )
             allowed = rtol * np.abs(found) + self.atol + 1e-12 * nearby
             miss = np.abs(given - found)
             is_zero = (np.abs(given) <= 1e-12 * nearby) & (error <= 1e-5 * (usual + nearby))
@@ -166,7 +201,9 @@ class Study:
         wrong = is_off & (miss > allowed + error + kink)
         return found, wrong, ~wrong & (is_off | ~is_sharp)
 
-    def _quotient(self, case: Case, column: Sequence[Any], value: Numbers, steps: Sequence[float]) -> Array:
+    def _quotient(
+        self, case: Case, column: Sequence[Any], value: Numbers, steps: Sequence[float]
+    ) -> Array:
         """The central quotient, its round-off, and how far the slopes of the two sides differ."""
         corners = list(product((1, -1), repeat=self.order))
         values = []
@@ -177,13 +214,17 @@ class Study:
                 x[at] += sign * step
                 moved[index] = x if x.ndim else x.item()
             try:
-                values.append(Numbers.of(self.function(tuple(moved))).flat.reshape(value.flat.shape))
+                values.append(
+                    Numbers.of(self.function(tuple(moved))).flat.reshape(value.flat.shape)
+                )
             except Exception:  # the step left the function's domain
                 values.append(value.flat * np.nan)
         span = np.prod(steps) * len(corners)
         quotient = np.prod(corners, axis=1) @ np.array(values) / span
         # Rounding the moved input costs as much as rounding the values.
-        largest = max(abs(np.asarray(case[i])[at]) / step for (i, at), step in zip(column, steps, strict=True))
+        largest = max(
+            abs(np.asarray(case[i])[at]) / step for (i, at), step in zip(column, steps, strict=True)
+        )
         change = np.abs(np.array(values) - value.flat).max(axis=0) * largest
         rounding = value.epsilon * (np.abs(values).max(axis=0) + change) * len(corners) / span
         bend = np.abs(sum(values) - 2 * value.flat) / span if self.order == 1 else 0 * rounding
@@ -193,7 +234,9 @@ class Study:
         try:
             return quietly(self._result)  # type: ignore[no-any-return]
         except BadOutput as stopped:
-            return Result(FAIL, str(stopped), reason=stopped.result.reason, advice=stopped.result.advice)
+            return Result(
+                FAIL, str(stopped), reason=stopped.result.reason, advice=stopped.result.advice
+            )
 
     def _result(self) -> Result:
         tables, deadline = [], clock.within(0.4)
@@ -214,7 +257,9 @@ class Study:
             entry = tables[0].names(*never[0]) if is_alike else "the derivative"
             message = f"differences cannot measure {entry} on {count}: a kink, noise or round-off hides it"
             advice = "Use inputs where the function is smooth, and tighten any tolerance inside it."
-            return Result(INCONCLUSIVE, message, reason="no-slope", advice=advice, evidence=evidence)
+            return Result(
+                INCONCLUSIVE, message, reason="no-slope", advice=advice, evidence=evidence
+            )
         if self.inputs.is_sampled and not any(table.given.any() for table in tables):
             message = f"the derivative is zero on {count}, which shows nothing; widen the ranges"
             return Result(INCONCLUSIVE, message, reason="all-zero")
@@ -236,21 +281,44 @@ class Study:
                 return False
             return table is not None and table.wrong.sum() >= most and not table.undecided.any()
 
-        case = self.inputs.plainest([cases[i] for i in failing if tables[i].wrong.sum() == most], fails)
+        case = self.inputs.plainest(
+            [cases[i] for i in failing if tables[i].wrong.sum() == most], fails
+        )
         table = self.table(case)
         table = table if table.wrong.any() else tables[failing[0]]
         lines, diagnosis = [], []
         for row, column in np.argwhere(table.wrong)[:6]:
-            given, found, name = table.given[row, column], table.found[row, column], table.names(row, column)
-            alike = [t for t in tables if t.wrong.shape == table.wrong.shape and t.wrong[row, column]]
+            given, found, name = (
+                table.given[row, column],
+                table.found[row, column],
+                table.names(row, column),
+            )
+            alike = [
+                t for t in tables if t.wrong.shape == table.wrong.shape and t.wrong[row, column]
+            ]
             ratios = np.array([t.given[row, column] / t.found[row, column] for t in alike])
-            ratio = None if np.iscomplex(ratios).any() else constant_ratio(ratios.real, min(3, len(cases)))
+            ratio = (
+                None
+                if np.iscomplex(ratios).any()
+                else constant_ratio(ratios.real, min(3, len(cases)))
+            )
             words = ratio and (telling_ratio(ratio) or f"always {ratio:.5g} times that")
-            due = "the function's differences give" if self.factor == 1 else f"{self.factor:g} times the function's slope is"
-            lines.append(f"{name} is {number_text(given, 7)}, and {due} {number_text(found, 7)}" + (f": {words}" if words else ""))
-            diagnosis.append({"kind": "entry", "name": name, "observed": given.real, "expected": found.real})
+            due = (
+                "the function's differences give"
+                if self.factor == 1
+                else f"{self.factor:g} times the function's slope is"
+            )
+            lines.append(
+                f"{name} is {number_text(given, 7)}, and {due} {number_text(found, 7)}"
+                + (f": {words}" if words else "")
+            )
+            diagnosis.append(
+                {"kind": "entry", "name": name, "observed": given.real, "expected": found.real}
+            )
         lines[0] = f"at {self.inputs.describe(case)}: {lines[0]}"
-        summary = f"{table.wrong.sum():,} of {table.given.size:,} entries are wrong there; " * (table.given.size > 1)
+        summary = f"{table.wrong.sum():,} of {table.given.size:,} entries are wrong there; " * (
+            table.given.size > 1
+        )
         lines.append(f"{summary}{len(failing):,} of {counted(len(tables), 'input')} fail")
         lines[-1] += failing_region(self.inputs, cases, failing)
         result = Result(FAIL, "\n".join(lines), reason="derivative-differs", diagnosis=diagnosis)
@@ -259,6 +327,8 @@ class Study:
             (table.found.T, "The matrix is transposed: rows must be outputs, and columns inputs."),
             (-table.found, "Every entry has the opposite sign. For a force, set factor: -1."),
         ):
-            if other.shape == table.given.shape and np.allclose(table.given, other, 1e-4, 1e-8 * abs(other).max()):
+            if other.shape == table.given.shape and np.allclose(
+                table.given, other, 1e-4, 1e-8 * abs(other).max()
+            ):
                 result.advice = advice
         return result

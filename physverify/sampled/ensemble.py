@@ -101,7 +101,9 @@ class _Study:
             given = fields[kind]
             if not isinstance(given, Mapping) and len(self.outputs) > 1:
                 raise BadField(f"say of which output, as in {{{self.outputs[0]}: {given}}}", kind)
-            for text, due in (given if isinstance(given, Mapping) else {self.outputs[0]: given}).items():
+            for text, due in (
+                given if isinstance(given, Mapping) else {self.outputs[0]: given}
+            ).items():
                 with about(kind, *[text] * isinstance(given, Mapping)):
                     quantity = formula.named(text) if text in self.outputs else formula.parse(text)
                     require_names(quantity, [*self.outputs, *self.parameters])
@@ -115,12 +117,19 @@ class _Study:
         np.random.seed(seed)
         rng = np.random.default_rng(seed) if "rng" in self.names else None
         returned = self.call({"rng": rng, "seed": seed, "n": count, **self.parameters})
-        is_rows = self.is_batched and np.shape(getattr(returned, "T", ()))[:1] == (len(self.outputs),)
-        values = named_outputs(returned.T if is_rows and len(self.outputs) > 1 else returned, self.outputs)
+        is_rows = self.is_batched and np.shape(getattr(returned, "T", ()))[:1] == (
+            len(self.outputs),
+        )
+        values = named_outputs(
+            returned.T if is_rows and len(self.outputs) > 1 else returned, self.outputs
+        )
         if any(map(np.iscomplexobj, values.values())):
             raise BadField("the function returns complex numbers; return their parts", "outputs")
         try:
-            found = [np.asarray(formula.evaluate(m.quantity, self.parameters | values)) for m in self.moments]
+            found = [
+                np.asarray(formula.evaluate(m.quantity, self.parameters | values))
+                for m in self.moments
+            ]
         except ValueError:
             raise BadField("a formula joins outputs whose shapes do not fit", "outputs") from None
         if self.is_batched and any(each.shape[:1] != (count,) for each in found):
@@ -129,7 +138,9 @@ class _Study:
 
     def batch(self, count: int, share: float) -> tuple[list[Array], list[int]]:
         """Fewer runs than `count`, if they would take more than that share of the time left."""
-        seeds = self.seeds.choice(2**31 - 1, 1 if self.is_batched else count, replace=False).tolist()
+        seeds = self.seeds.choice(
+            2**31 - 1, 1 if self.is_batched else count, replace=False
+        ).tolist()
         runs, deadline = [], clock.within(share)
         for seed in seeds:
             runs.append(self.run(seed, count if self.is_batched else 1))
@@ -152,11 +163,15 @@ class _Study:
                 second = second or self.batch(_SECOND_BATCH * len(first[0]), 0.7)
                 samples = second[0][index]
                 result = self._not_finite(moment, samples, second[1])
-                result = result or self._verdict(moment, samples, self._side(moment, samples) == side)
+                result = result or self._verdict(
+                    moment, samples, self._side(moment, samples) == side
+                )
             result = result or self._verdict(moment, first[index], False)
             result.family = moment.name
             if not is_repeatable:
-                result.message += "\nthe same seed gives other numbers, so take rng or seed to repeat a run"
+                result.message += (
+                    "\nthe same seed gives other numbers, so take rng or seed to repeat a run"
+                )
             results.append(result)
         return results
 
@@ -165,7 +180,9 @@ class _Study:
         if not bad.size:
             return None
         seed = seeds[0 if self.is_batched else bad[0]]
-        message = f"{moment.quantity.text} is NaN or infinite in {bad.size:,} of {len(samples):,} runs"
+        message = (
+            f"{moment.quantity.text} is NaN or infinite in {bad.size:,} of {len(samples):,} runs"
+        )
         return Result(FAIL, f"{message}, first with seed {seed}", reason="non-finite")
 
     def _slack(self, moment: _Moment) -> float:
@@ -196,9 +213,15 @@ class _Study:
         scale = abs(expected) if expected else float(samples.std()) * (moment.kind == "mean")
         reach = abs(estimate.mean - expected) + 2 * error
         if is_constant:
-            message, advice = f"every run gives the same {moment.quantity.text}", "Does the function seed itself?"
+            message, advice = (
+                f"every run gives the same {moment.quantity.text}",
+                "Does the function seed itself?",
+            )
         elif estimate.dominance > _MOST_DOMINANCE:
-            message, advice = f"one run rules the {moment.name}, {found}", "Use a bounded quantity, or more samples."
+            message, advice = (
+                f"one run rules the {moment.name}, {found}",
+                "Use a bounded quantity, or more samples.",
+            )
         elif reach > _RESOLUTION * scale + self._slack(moment):
             needed = runs * (4 * error / (_RESOLUTION * scale + self._slack(moment) or error)) ** 2
             message = f"the {moment.name} is {found}, too rough to confirm {expected:.5g}"
@@ -207,7 +230,9 @@ class _Study:
             bound = f"{reach / abs(expected):.1%}" if expected else f"{reach:.2g}"
             message = f"{found}, against {expected:.5g}; any error is under about {bound}"
             return Result(PASS, message, reason="moment-holds", evidence=evidence)
-        return Result(INCONCLUSIVE, message, reason="too-few-runs", advice=advice, evidence=evidence)
+        return Result(
+            INCONCLUSIVE, message, reason="too-few-runs", advice=advice, evidence=evidence
+        )
 
 
 def _estimate(moment: _Moment, samples: Array) -> Estimate:
@@ -221,7 +246,10 @@ def _estimate(moment: _Moment, samples: Array) -> Estimate:
 def _factor(moment: _Moment, estimate: Estimate) -> str:
     if not moment.expected:
         return ""
-    ratio, doubt = estimate.mean / moment.expected, 3 * estimate.standard_error / abs(moment.expected)
+    ratio, doubt = (
+        estimate.mean / moment.expected,
+        3 * estimate.standard_error / abs(moment.expected),
+    )
     words = f": {ratio:.3g} times that"
     is_square = moment.kind == "variance" or moment.quantity.root.kind == "power"
     for factor, slip in ((2, "a factor sqrt(2) too large"), (0.5, "a factor sqrt(2) too small")):
@@ -229,4 +257,6 @@ def _factor(moment: _Moment, estimate: Estimate) -> str:
             return f"{words}, as from noise that is {slip}"
     if is_square and abs(ratio - moment.expected) < doubt < abs(ratio - 1) / 2:
         return f"{words}, as from noise scaled by its variance, not its standard deviation"
-    return words + (f", as from noise {ratio**0.5:.3g} times as large" if is_square and ratio > 0 else "")
+    return words + (
+        f", as from noise {ratio**0.5:.3g} times as large" if is_square and ratio > 0 else ""
+    )

@@ -71,7 +71,9 @@ def _variable(given: Any) -> Variable:
             raise InputError("give either value, values, or min and max")
         if "value" in given:
             return Variable(choices=(_fixed(given["value"]),))
-        return Variable(choices=tuple(np.array(x) if isinstance(x, list) else x for x in given["values"]))
+        return Variable(
+            choices=tuple(np.array(x) if isinstance(x, list) else x for x in given["values"])
+        )
     if "min" not in given or "max" not in given:
         raise InputError("give min and max, or a value")
     low, high = formula.constant(given["min"]), formula.constant(given["max"])
@@ -234,8 +236,16 @@ def _with(case: Case, index: int, value: Any) -> Case:
 def as_text(value: Any) -> str:
     if isinstance(value, np.ndarray) and value.ndim:
         is_small = value.size <= 30
-        return f"[{', '.join(map(as_text, value))}]" if is_small else f"an array of shape {value.shape}"
-    return digits(value) if isinstance(value, float | np.floating) else shown(getattr(value, "item", lambda: value)())
+        return (
+            f"[{', '.join(map(as_text, value))}]"
+            if is_small
+            else f"an array of shape {value.shape}"
+        )
+    return (
+        digits(value)
+        if isinstance(value, float | np.floating)
+        else shown(getattr(value, "item", lambda: value)())
+    )
 
 
 def require_names(parsed: formula.Formula, names: Iterable[str]) -> None:

@@ -22,7 +22,9 @@ def failing_region(inputs: Inputs, cases: Sequence[Case], failing: Sequence[int]
     return next((f": those with {rule}" for rule, holds in rules if (holds == fails).all()), "")
 
 
-def _rules(names: Sequence[str], cases: Sequence[Case], fails: Array) -> Iterator[tuple[str, Array]]:
+def _rules(
+    names: Sequence[str], cases: Sequence[Case], fails: Array
+) -> Iterator[tuple[str, Array]]:
     sizes = {}
     for name, values in zip(names, zip(*cases, strict=True), strict=False):
         column = np.array(values, object) if np.ndim(values[0]) == 0 else None

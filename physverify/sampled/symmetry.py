@@ -79,7 +79,9 @@ class _Study:
                 yield (key,), transforms.unit_changes(self.dimensions)
         for label, written in self.fields.get("transforms", {}).items():
             if not any(name in self.inputs.names for name in written):
-                raise BadField("name at least one variable, or nothing changes", "transforms", label)
+                raise BadField(
+                    "name at least one variable, or nothing changes", "transforms", label
+                )
             yield ("transforms", label), [transforms.by_formulas(label, written, self.names)]
 
     def inputs_of(self, case: Case) -> dict[str, Any]:
@@ -111,12 +113,20 @@ class _Study:
             raise InputError("every unit is 1, so a change of units changes nothing")
         is_step = key == "time_reversal" and set(self.outputs) <= set(self.inputs.names)
         sides = (self.retraced, self.start) if is_step else (self.after, self.due)
-        names = ("a step there and back", "the start") if is_step else ("the function", "the symmetry")
-        held = "a step retraces itself" if is_step else f"it holds for {listed((each.words for each in group), 2)}"
+        names = (
+            ("a step there and back", "the start") if is_step else ("the function", "the symmetry")
+        )
+        held = (
+            "a step retraces itself"
+            if is_step
+            else f"it holds for {listed((each.words for each in group), 2)}"
+        )
         results = []
         for transform in group:
             functions = [partial(side, transform) for side in sides]
-            comparison = Comparison(self.inputs, functions, names, *tolerances(self.fields), by_part=True)
+            comparison = Comparison(
+                self.inputs, functions, names, *tolerances(self.fields), by_part=True
+            )
             result = comparison.result(held, ("symmetry-holds", "symmetry-broken"), _ADVICE)
             results.append(result)
             if not result.ok:
@@ -133,12 +143,16 @@ class _Study:
         for name in self.outputs:
             excess = list(PURE)
             for transform in group:
-                after, due = (np.ravel(side(transform, case)[name]) for side in (self.after, self.due))
+                after, due = (
+                    np.ravel(side(transform, case)[name]) for side in (self.after, self.due)
+                )
                 at = np.abs(due).argmax()
                 ratio = after[at] / due[at]
                 is_multiple = np.allclose(after, ratio * due, 1e-6, 1e-6 * abs(after).max())
                 power = math.log(ratio.real, transforms.UNIT_CHANGE) if ratio.real > 0 else math.inf
-                if not (is_multiple and abs(power) < 50 and abs(6 * power - round(6 * power)) < 1e-4):
+                if not (
+                    is_multiple and abs(power) < 50 and abs(6 * power - round(6 * power)) < 1e-4
+                ):
                     return f"{name} is a sum of terms whose dimensions differ\n"
                 excess[transform.unit or 0] = Fraction(round(6 * power), 6)
             if any(excess):
@@ -151,5 +165,7 @@ class _Study:
                     for variable in self.inputs.names
                     if [k * power for power in self.dimensions.get(variable, PURE)] == excess
                 ]
-                return f"{words}{f': a factor of ' * bool(suspects)}{', or of '.join(suspects[:3])}\n"
+                return (
+                    f"{words}{': a factor of ' * bool(suspects)}{', or of '.join(suspects[:3])}\n"
+                )
         return ""

@@ -59,11 +59,15 @@ def _rotated(axis: tuple[int, ...], degrees: float, x: Array, role: str) -> Arra
 
 def rotations(roles: Roles, first: Values, sizes: Mapping[str, float]) -> Iterator[Transform]:
     """A quarter turn is the plainest to show. The last two together come near every rotation."""
-    is_plane = all(3 not in np.shape(first[name])[-1:] and 2 in np.shape(first[name]) for name in roles)
+    is_plane = all(
+        3 not in np.shape(first[name])[-1:] and 2 in np.shape(first[name]) for name in roles
+    )
     for axis, degrees in (((0, 0, 1), 90), ((1, 0, 0), 90), ((0, 0, 1), 37), ((1, 2, 3), 53)):
         name = "" if is_plane else f" about {'xyz'[axis.index(1)] if 0 in axis else axis}"
         if not is_plane or axis == (0, 0, 1):
-            yield _each(f"a turn of {degrees} degrees{name}", roles, partial(_rotated, axis, degrees))
+            yield _each(
+                f"a turn of {degrees} degrees{name}", roles, partial(_rotated, axis, degrees)
+            )
 
 
 def translations(roles: Roles, first: Values, sizes: Mapping[str, float]) -> Iterator[Transform]:
@@ -79,7 +83,9 @@ def translations(roles: Roles, first: Values, sizes: Mapping[str, float]) -> Ite
 
     has_axes = has_axes and all({2, 3} & set(np.shape(first[name])) for name in roles)
     for shift in size * np.array([[0.5, 0, 0], [-0.37, 0.61, 0.23]]):
-        count = np.shape(x := first[next(iter(roles))])[_space_axis(np.asarray(x))] if has_axes else 0
+        count = (
+            np.shape(x := first[next(iter(roles))])[_space_axis(np.asarray(x))] if has_axes else 0
+        )
         words = as_text(np.round(shift[:count], 12)) if count else f"{shift[0]:g}"
         yield _each(f"a move by {words}", roles, partial(moved, shift))
 

@@ -12,7 +12,10 @@ from .blocks import dotted, last_name
 Term = tuple[tuple[str, int], ...]  # symbols and their powers
 Polynomial = dict[Term, float]
 
-STEP = re.compile(r"_?(h|h_?[xyz]|d_?[xyzrst]|d(eta|xi|theta|phi|tau)|delta(_?[xyzrt])?|Δ[xyzrt]|tau|step(_?size)?|spacing|eps(ilon)?)", re.IGNORECASE)
+STEP = re.compile(
+    r"_?(h|h_?[xyz]|d_?[xyzrst]|d(eta|xi|theta|phi|tau)|delta(_?[xyzrt])?|Δ[xyzrt]|tau|step(_?size)?|spacing|eps(ilon)?)",
+    re.IGNORECASE,
+)
 
 _MOST_TERMS = 400
 _MOST_DEFINITIONS = 40  # one within another

@@ -39,7 +39,9 @@ def blocks_of(tree: ast.Module) -> Iterator[Block]:
             if isinstance(statement, _SCOPES):
                 if _TEST.match(statement.name):  # where a table may be wrong on purpose
                     continue
-                arguments = ast.iter_child_nodes(statement.args) if isinstance(statement, Function) else ()
+                arguments = (
+                    ast.iter_child_nodes(statement.args) if isinstance(statement, Function) else ()
+                )
                 given = {node.arg: None for node in arguments if isinstance(node, ast.arg)}
                 outer = block.definitions.new_child(given)  # type: ignore[arg-type]
                 waiting.append(_block(statement.body, (*block.owners, statement), outer, ()))
@@ -79,7 +81,9 @@ def _bodies(statement: ast.stmt) -> list[list[ast.stmt]]:
     if isinstance(statement, _SIMPLE):
         return []
     holders = [statement, *getattr(statement, "handlers", ()), *getattr(statement, "cases", ())]
-    bodies = (getattr(each, key, None) for each in holders for key in ("body", "orelse", "finalbody"))
+    bodies = (
+        getattr(each, key, None) for each in holders for key in ("body", "orelse", "finalbody")
+    )
     return [body for body in bodies if body]
 
 

@@ -24,9 +24,55 @@ _ASSIGNED = re.compile(
 _ENDS = re.compile(r"\s*(?:[,;)}]|$)")
 _AFFIXES = {"const", "constant", "k", "c", "m", "phys", "si", "mks", "cgs", "val", "value", "my"}
 _OTHER_UNITS = set(
-    "cgs erg ergs cm km mm um nm pm fm angstrom angstroms aa g gram grams ns ps fs ms us ev kev mev "
-    "gev kj kmol kcal cal esu emu statc pf nh au atomic reduced scaled code natural per inv inverse "
-    "times ten tenth x".split()
+    [
+        "cgs",
+        "erg",
+        "ergs",
+        "cm",
+        "km",
+        "mm",
+        "um",
+        "nm",
+        "pm",
+        "fm",
+        "angstrom",
+        "angstroms",
+        "aa",
+        "g",
+        "gram",
+        "grams",
+        "ns",
+        "ps",
+        "fs",
+        "ms",
+        "us",
+        "ev",
+        "kev",
+        "mev",
+        "gev",
+        "kj",
+        "kmol",
+        "kcal",
+        "cal",
+        "esu",
+        "emu",
+        "statc",
+        "pf",
+        "nh",
+        "au",
+        "atomic",
+        "reduced",
+        "scaled",
+        "code",
+        "natural",
+        "per",
+        "inv",
+        "inverse",
+        "times",
+        "ten",
+        "tenth",
+        "x",
+    ]
 )
 _MOST_ON_A_LINE = 4  # more numbers than that are data
 _LONGEST_LINE = 1000
@@ -66,7 +112,11 @@ def constants_in(code: list[str], comments: list[str]) -> Iterator[Examined]:
             assigned = _ASSIGNED.search(line[max(0, match.start() - 80) : match.start()])
             is_whole = assigned and _ENDS.match(line, match.end())
             name = normalize("NFKC", assigned[1] or assigned[2]) if assigned and is_whole else ""
-            if not name and (len(literals) > _MOST_ON_A_LINE or len(match[1]) < 6 or not _is_used(line, match, assigned)):
+            if not name and (
+                len(literals) > _MOST_ON_A_LINE
+                or len(match[1]) < 6
+                or not _is_used(line, match, assigned)
+            ):
                 continue
             power = int(match[2] or 0) + int(match[3] or 0)
             typed = _Digits.of(f"{match[1].replace('_', '')}e{power}")
@@ -87,9 +137,15 @@ def _examine(typed: _Digits, name: str, comment: str, text: str, line: int) -> E
     candidates = [pair for pair in _known() if evidence and evidence[pair[0]] != "nothing"]
     candidates += _with_exponent(typed.exponent)
     subject = f"{name} = {text}" if name else text
-    right = [(c, values) for c, values in candidates if any(_is_rounding(typed.digits, v.digits) for v in values)]
+    right = [
+        (c, values)
+        for c, values in candidates
+        if any(_is_rounding(typed.digits, v.digits) for v in values)
+    ]
     for constant, values in right:
-        if typed.exponent == values[0].exponent and (len(typed.digits) > 3 or evidence.get(constant, "nothing") != "nothing"):
+        if typed.exponent == values[0].exponent and (
+            len(typed.digits) > 3 or evidence.get(constant, "nothing") != "nothing"
+        ):
             return Examined("constant")
     for constant, values in right:
         if _has_wrong_exponent(typed, constant, values[0], name, comment):
@@ -100,7 +156,9 @@ def _examine(typed: _Digits, name: str, comment: str, text: str, line: int) -> E
         level = evidence.get(constant, "nothing")
         for value in values:
             is_same = typed.exponent == value.exponent
-            if (is_same or level == "name" or len(typed.digits) > 5) and (slip := _slip(typed, value, constant, level, is_same)):
+            if (is_same or level == "name" or len(typed.digits) > 5) and (
+                slip := _slip(typed, value, constant, level, is_same)
+            ):
                 message = f"{subject} is one slip from {constant.title}, {_value(constant)}: {slip}"
                 return Examined("constant", Finding("constant-digit", line, message))
     return None
@@ -114,7 +172,12 @@ def _value(constant: Constant) -> str:
 def _plain_names(name: str) -> set[str]:
     parts = [part for part in name.lower().split("_") if part]
     parts = words(name) if len(parts) == 1 and name.isascii() else parts
-    cores = [parts[i : len(parts) - j] for i in (0, 1) for j in (0, 1) if set(parts[:i] + parts[len(parts) - j :]) <= _AFFIXES]
+    cores = [
+        parts[i : len(parts) - j]
+        for i in (0, 1)
+        for j in (0, 1)
+        if set(parts[:i] + parts[len(parts) - j :]) <= _AFFIXES
+    ]
     return {"".join(core) for core in cores}
 
 
@@ -138,7 +201,9 @@ def _any_phrase() -> re.Pattern[str]:
 def _evidence(constant: Constant, name: str, comment: str) -> str:
     if not _plain_names(name).isdisjoint(constant.names):
         return "name"
-    if constant.phrase and re.search(constant.phrase, f"{name.lower().replace('_', ' ')} {comment}"):
+    if constant.phrase and re.search(
+        constant.phrase, f"{name.lower().replace('_', ' ')} {comment}"
+    ):
         return "name"
     return "letter" if name.strip("_") in constant.letters else "nothing"
 
@@ -147,25 +212,47 @@ def _is_rounding(typed: str, true: str) -> bool:
     """Rounded, cut off or a unit out in its last digit; or only longer than ours."""
     count = min(len(typed), len(true), 16)
     slack = 1 if count < 16 else 10
-    return abs(int(typed[:count]) - int(true[:count])) <= slack and (len(typed) <= len(true) or count > 5)
+    return abs(int(typed[:count]) - int(true[:count])) <= slack and (
+        len(typed) <= len(true) or count > 5
+    )
 
 
-def _has_wrong_exponent(typed: _Digits, constant: Constant, true: _Digits, name: str, comment: str) -> bool:
+def _has_wrong_exponent(
+    typed: _Digits, constant: Constant, true: _Digits, name: str, comment: str
+) -> bool:
     hints = set(words(name)[1:]) | set(re.findall(r"[a-zåµμ]+", comment))
     level, shift = _evidence(constant, name, comment), typed.exponent - true.exponent
-    is_named = not _plain_names(name).isdisjoint(constant.names) or name.strip("_") in constant.letters
-    is_si = "si" in hints or (bool(constant.unit) and set(constant.unit) <= set(re.findall(r"[a-z]+", comment)))
+    is_named = (
+        not _plain_names(name).isdisjoint(constant.names) or name.strip("_") in constant.letters
+    )
+    is_si = "si" in hints or (
+        bool(constant.unit) and set(constant.unit) <= set(re.findall(r"[a-z]+", comment))
+    )
     is_rare = abs(true.exponent) >= _RARE_EXPONENT or is_si
     fewest = 4 if not is_rare else 3 if level != "name" else 2 - is_si
-    others = (hints & _OTHER_UNITS) - set(constant.unit) - set(words(constant.title)) - ({"per"} if is_si else set())
+    others = (
+        (hints & _OTHER_UNITS)
+        - set(constant.unit)
+        - set(words(constant.title))
+        - ({"per"} if is_si else set())
+    )
     if not shift or len(typed.digits) < fewest or others or level == "nothing":
         return False
     if is_si and level == "name" and not re.search(r"\d\s*(e|\*|x|\^)|1e|10", comment):
         return True
-    if not is_named or constant.other_powers is None or shift in constant.other_powers or (level != "name" and not is_rare):
+    if (
+        not is_named
+        or constant.other_powers is None
+        or shift in constant.other_powers
+        or (level != "name" and not is_rare)
+    ):
         return False
     # A prefix moves it by threes, and cgs units by more than two.
-    is_turned = abs(true.exponent) > 9 and str(abs(typed.exponent)) == str(abs(true.exponent))[::-1] and typed.exponent * true.exponent > 0
+    is_turned = (
+        abs(true.exponent) > 9
+        and str(abs(typed.exponent)) == str(abs(true.exponent))[::-1]
+        and typed.exponent * true.exponent > 0
+    )
     return abs(shift) <= 2 or (typed.exponent == -true.exponent and is_rare) or is_turned
 
 
@@ -179,22 +266,43 @@ def _slip(typed: _Digits, true: _Digits, constant: Constant, level: str, is_same
     def continues(i: int, j: int) -> bool:
         rest, due = theirs[i:], ours[j:] + "0" * (n - len(ours) if len(ours) < 10 else 0)
         count = min(len(rest), len(due))
-        return not count or int(rest[:count]) - int(due[:count]) in (0, int(due[count : count + 1] >= "5"))
+        return not count or int(rest[:count]) - int(due[:count]) in (
+            0,
+            int(due[count : count + 1] >= "5"),
+        )
 
     options = [
-        (theirs[at : at + 2] == ours[at : at + 2][::-1] and continues(at + 2, at + 2), n, 1, f"{ours[at : at + 2]} is typed as {theirs[at : at + 2]}"),
+        (
+            theirs[at : at + 2] == ours[at : at + 2][::-1] and continues(at + 2, at + 2),
+            n,
+            1,
+            f"{ours[at : at + 2]} is typed as {theirs[at : at + 2]}",
+        ),
         (at > 0 and continues(at, at + 1), n, 0, f"a {ours[at]} is left out"),
-        (at > 0 and theirs[at] == theirs[at - 1] and continues(at + 1, at), n, 1, f"a {theirs[at]} is doubled"),
+        (
+            at > 0 and theirs[at] == theirs[at - 1] and continues(at + 1, at),
+            n,
+            1,
+            f"a {theirs[at]} is doubled",
+        ),
         (continues(at + 1, at + 1), 9 * n, 1, f"{ours[at]} is typed as {theirs[at]}"),
         (continues(at + 1, at), 9 * n, 1, f"a {theirs[at]} is added"),
     ]
     gap = abs(float(f"0.{theirs}") / float(f"0.{ours}") - 1)
     is_rare = is_same and abs(true.exponent) >= _RARE_EXPONENT
-    sure = min(_SURE[level] * (100 if is_rare else 10 if constant.title == "pi" else 1), _SURE["name"])
+    sure = min(
+        _SURE[level] * (100 if is_rare else 10 if constant.title == "pi" else 1), _SURE["name"]
+    )
     for index, (fits, variants, skipped, words) in enumerate(options):
         tail = min(n, len(ours)) - at - skipped
         # Old measurements and single precision change the last digits, but do not rejoin ours.
-        needed = 1 if index == 0 and level != "nothing" else 3 if gap <= max(constant.spread, 2e-7) else 1 + (level == "nothing")
+        needed = (
+            1
+            if index == 0 and level != "nothing"
+            else 3
+            if gap <= max(constant.spread, 2e-7)
+            else 1 + (level == "nothing")
+        )
         if index == 0 and gap <= constant.spread and n < 6:
             needed = 3
         if fits and tail >= needed and variants / 10 ** (min(n, len(ours) + 1) - 1) <= sure:

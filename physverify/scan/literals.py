@@ -11,7 +11,17 @@ from .algebra import Algebra
 from .blocks import Block, assigned_in, assignments, dotted, last_name
 
 _MOST_NUMBERS = 1700  # in a list: a square of 40 stages
-_ARRAYS = {"array", "asarray", "matrix", "Matrix", "tensor", "as_tensor", "constant", "tuple", "list"}
+_ARRAYS = {
+    "array",
+    "asarray",
+    "matrix",
+    "Matrix",
+    "tensor",
+    "as_tensor",
+    "constant",
+    "tuple",
+    "list",
+}
 _ARITHMETIC = (ast.UnaryOp, ast.BinOp, ast.Name, ast.Call, ast.Attribute)
 _HOLDERS = (ast.Call, ast.Dict, ast.Tuple, ast.List, ast.BinOp)
 _NUMBERED = re.compile(r"(\D+?)_?(\d+)(?:_(\d+))?(_?[A-Za-z]*)")
@@ -51,7 +61,9 @@ def _depth(value: Any) -> int:
 
 def groups_in(block: Block) -> Iterator[Group]:
     reader = _Reader(block)
-    texts = (n.value for test in block.conditions for n in ast.walk(test) if isinstance(n, ast.Constant))
+    texts = (
+        n.value for test in block.conditions for n in ast.walk(test) if isinstance(n, ast.Constant)
+    )
     labels = [text for text in texts if isinstance(text, str)]
     for statement in block.statements:
         pairs = list(assignments(statement))
@@ -193,19 +205,25 @@ class _Reader:
     def groups_within(self, node: ast.expr | None, labels: list[str]) -> Iterator[Group]:
         named: list[tuple[str, ast.expr]]
         if isinstance(node, ast.Call):
-            named = [("", arg) for arg in node.args] + [(k.arg or "", k.value) for k in node.keywords]
+            named = [("", arg) for arg in node.args] + [
+                (k.arg or "", k.value) for k in node.keywords
+            ]
             labels = [*labels, last_name(node.func)]
             if labels[-1] == "diags" and node.args:
                 named[0] = "coefficients", node.args[0]
         elif isinstance(node, ast.Dict):
             keys = (getattr(key, "value", "") for key in node.keys)
-            named = [(k if isinstance(k, str) else "", v) for k, v in zip(keys, node.values, strict=True)]
+            named = [
+                (k if isinstance(k, str) else "", v) for k, v in zip(keys, node.values, strict=True)
+            ]
         elif isinstance(node, ast.Tuple | ast.List):
             named = [("", part) for part in node.elts[:100]]
         else:
             yield from self.groups_within(node.left, labels) if isinstance(node, ast.BinOp) else ()
             return
-        texts = [v.value for _, v in named if isinstance(v, ast.Constant) and isinstance(v.value, str)]
+        texts = [
+            v.value for _, v in named if isinstance(v, ast.Constant) and isinstance(v.value, str)
+        ]
         inner = [(k, v) for k, v in named if isinstance(v, _HOLDERS)]
         if isinstance(node, ast.Call) and labels[-1] in _ARRAYS:
             return
@@ -216,7 +234,9 @@ class _Reader:
             numbers = [item for k, v in named if k and (item := self.item(k, v)) and not item.depth]
             yield Group([*tables, *numbers, *_numbered([*tables, *numbers])], [*labels, *texts])
         for key, value in inner:
-            if not (isinstance(value, ast.List) and any(item.line == value.lineno for item in tables)):
+            if not (
+                isinstance(value, ast.List) and any(item.line == value.lineno for item in tables)
+            ):
                 yield from self.groups_within(value, [*labels, key])
 
 
@@ -228,9 +248,14 @@ def _scaled(value: Any, factor: float, divides: bool) -> Any:
 
 def _filled(name: str, cells: dict[tuple[int, ...], Any], first: int) -> Item | None:
     """Entries by their indices, which count from `first`."""
-    if set(map(len, cells)) not in ({1}, {2}) or not all(isinstance(n, Number) for n in cells.values()):
+    if set(map(len, cells)) not in ({1}, {2}) or not all(
+        isinstance(n, Number) for n in cells.values()
+    ):
         return None
-    cells = {at: n._replace(name=n.name or f"{name}[{', '.join(map(str, at))}]") for at, n in cells.items()}
+    cells = {
+        at: n._replace(name=n.name or f"{name}[{', '.join(map(str, at))}]")
+        for at, n in cells.items()
+    }
     span, line = range(first, max(map(max, cells)) + 1), min(n.line for n in cells.values())
     if len(next(iter(cells))) == 1:
         return Item(name, [cells.get((i,), Number(0.0)) for i in span], line, True)

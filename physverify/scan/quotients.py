@@ -14,7 +14,9 @@ from .blocks import Block, assignments, dotted, last_name, words
 from .findings import Examined, Finding
 from .stencils import DERIVATIVE, MOST_POINTS, NEAR, NOUN, nearest, shown
 
-_POWER_OF_STEP = re.compile(r"(inv_?|i|r)?(h|d[xyzr])_?(2|sq|inv)\w*|(inv_?|i|r)(h|d[xyzr])", re.IGNORECASE)
+_POWER_OF_STEP = re.compile(
+    r"(inv_?|i|r)?(h|d[xyzr])_?(2|sq|inv)\w*|(inv_?|i|r)(h|d[xyzr])", re.IGNORECASE
+)
 _NAMED_ORDERS = {
     2: re.compile(r"second deriv|laplac|\blap\b|\bd 2\b|\b[a-z] ?(xx|yy|zz)\b|curvature"),
     3: re.compile(r"third deriv|\bd 3\b|xxx\b"),
@@ -43,7 +45,9 @@ class _Sampler(Algebra):
     def defined(self, name: str, value: ast.expr) -> Polynomial:
         found = self.unknown(name) if is_step(name) else self.of(value)
         # A name such as `nu` for a number is a factor of the equation, not of the stencil.
-        is_part = len(found) == 1 and any(is_step(n) or n in self.samples for n, _ in next(iter(found)))
+        is_part = len(found) == 1 and any(
+            is_step(n) or n in self.samples for n, _ in next(iter(found))
+        )
         return found if is_part else self.unknown(name)
 
     def other(self, node: ast.expr) -> Polynomial:
@@ -54,15 +58,36 @@ class _Sampler(Algebra):
             parts = [self._index(index) for index in indices]
             text = f"{last_name(node)}[{', '.join(map(ast.unparse, indices))}]"
             is_fixed = not any(rest for rest, _ in parts)
-            return self._sample((ast.dump(node), *(p[0] for p in parts)), [p[1] for p in parts], is_fixed, text)
-        if isinstance(node, ast.Call) and last_name(node.func) == "roll" and dotted(node.args[0] if node.args else node):
-            given = [self.indices.number(each) for each in (*node.args[1:], *(k.value for k in sorted(node.keywords, key=lambda k: k.arg == "axis")))]
-            if given and None not in given and (axis := given[1] if given[1:] else 0) in range(-3, 3):
+            return self._sample(
+                (ast.dump(node), *(p[0] for p in parts)), [p[1] for p in parts], is_fixed, text
+            )
+        if (
+            isinstance(node, ast.Call)
+            and last_name(node.func) == "roll"
+            and dotted(node.args[0] if node.args else node)
+        ):
+            given = [
+                self.indices.number(each)
+                for each in (
+                    *node.args[1:],
+                    *(k.value for k in sorted(node.keywords, key=lambda k: k.arg == "axis")),
+                )
+            ]
+            if (
+                given
+                and None not in given
+                and (axis := given[1] if given[1:] else 0) in range(-3, 3)
+            ):
                 offsets = [-given[0] * (k == axis) for k in range(-3, 3)]  # type: ignore[operator]
                 return self._sample(dotted(node.args[0]), offsets, False, ast.unparse(node))
         elif isinstance(node, ast.Call) and node.args and dotted(node.func):
             parts = [self._argument(each) for each in node.args]
-            return self._sample((dotted(node.func), *(p[0] for p in parts)), [p[1] for p in parts], False, ast.unparse(node))
+            return self._sample(
+                (dotted(node.func), *(p[0] for p in parts)),
+                [p[1] for p in parts],
+                False,
+                ast.unparse(node),
+            )
         return super().other(node)
 
     def _sample(self, array: Any, offsets: list[float], is_fixed: bool, text: str) -> Polynomial:
@@ -82,7 +107,9 @@ class _Sampler(Algebra):
 
     def _argument(self, argument: ast.expr) -> tuple[Any, float]:
         value = dict(self.of(argument))
-        steps = [term for term in value if len(term) == 1 and term[0][1] == 1 and is_step(term[0][0])]
+        steps = [
+            term for term in value if len(term) == 1 and term[0][1] == 1 and is_step(term[0][0])
+        ]
         offset = value.pop(steps[0]) if len(steps) == 1 else 0.0
         self.shifts |= {steps[0][0][0]} if offset else set()
         return tuple(sorted(value.items())), offset
@@ -128,7 +155,11 @@ def _products(node: ast.expr) -> Iterator[ast.expr]:
             if len(factors) > 1 and sum(map(_is_sum, factors)) == 1:
                 yield node
             for factor in factors:
-                waiting += [factor.left, factor.right] if isinstance(factor, ast.BinOp) else [factor] * (factor is not node)
+                waiting += (
+                    [factor.left, factor.right]
+                    if isinstance(factor, ast.BinOp)
+                    else [factor] * (factor is not node)
+                )
         elif isinstance(node, ast.Tuple | ast.List):
             waiting += node.elts
         elif isinstance(node, ast.ListComp):
@@ -145,7 +176,9 @@ def _factors(node: ast.expr, power: int) -> Iterator[tuple[ast.expr, int]]:
     if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult | ast.Div):
         yield from _factors(node.left, power)
         yield from _factors(node.right, power if isinstance(node.op, ast.Mult) else -power)
-    elif isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):  # the sign is the equation's
+    elif isinstance(node, ast.UnaryOp) and isinstance(
+        node.op, ast.USub
+    ):  # the sign is the equation's
         yield from _factors(node.operand, power)
     else:
         yield node, power
@@ -164,12 +197,16 @@ def _quotient(node: ast.expr, sampler: _Sampler) -> _Quotient | None:
                 steps[name] = steps.get(name, 0) + k * power
             else:
                 others.append(name)
-    if factors[-1][1] < 0 or not (steps or any(_POWER_OF_STEP.fullmatch(n.rpartition(".")[2]) for n in others)):
+    if factors[-1][1] < 0 or not (
+        steps or any(_POWER_OF_STEP.fullmatch(n.rpartition(".")[2]) for n in others)
+    ):
         return None
     sampler.shifts.clear()
     total = sampler.of(factors[-1][0])
     others += sorted(sampler.shifts - steps.keys())  # then its scale is unknown
-    if not 2 <= len(total) <= MOST_POINTS or any(len(term) != 1 or term[0][1] != 1 for term in total):
+    if not 2 <= len(total) <= MOST_POINTS or any(
+        len(term) != 1 or term[0][1] != 1 for term in total
+    ):
         return None
     names = [term[0][0] for term in total]
     model = next((sampler.samples[name] for name in names if name in sampler.samples), None)
@@ -195,7 +232,9 @@ def _name(statement: ast.stmt, product: ast.expr, block: Block) -> str:
             return ""
         elif isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult | ast.Div):
             factors = [factor for factor, _ in _factors(node, 1)]
-            is_rescaled = any(isinstance(each, ast.Constant) or is_step(dotted(each)) for each in factors)
+            is_rescaled = any(
+                isinstance(each, ast.Constant) or is_step(dotted(each)) for each in factors
+            )
             if is_rescaled and target in map(last_name, factors):
                 return ""
     name = " ".join(words(f"{target} {function.name if function and returned else ''}"))
@@ -204,18 +243,32 @@ def _name(statement: ast.stmt, product: ast.expr, block: Block) -> str:
 
 def _examine(quotient: _Quotient, name: str, block: Block) -> Examined | None:
     samples, weights = quotient.samples, quotient.weights
-    axes = [column for column in zip(*(each.offsets for each in samples), strict=True) if len(set(column)) > 1]
+    axes = [
+        column
+        for column in zip(*(each.offsets for each in samples), strict=True)
+        if len(set(column)) > 1
+    ]
     if not axes or not all(abs(offset) < 20 for axis in axes for offset in axis):
         return None
     steps = {step: k for step, k in quotient.steps.items() if k <= 0} or quotient.steps
-    d = -sum(steps.values()) if len(steps) == 1 and not any(_POWER_OF_STEP.fullmatch(n.rpartition(".")[2]) for n in quotient.others) else None
+    d = (
+        -sum(steps.values())
+        if len(steps) == 1
+        and not any(_POWER_OF_STEP.fullmatch(n.rpartition(".")[2]) for n in quotient.others)
+        else None
+    )
     if abs(sum(weights)) > NEAR * max(map(abs, weights)):
         message = _unbalanced(quotient, axes, d, name)
-        return Examined(NOUN, _finding("stencil-inconsistent", quotient, message)) if message else None
+        return (
+            Examined(NOUN, _finding("stencil-inconsistent", quotient, message)) if message else None
+        )
     if len(axes) > 1 or d is None:
         return Examined(NOUN)
     centre = sum(axes[0]) / len(samples)
-    terms = [[w * (x - centre) ** k for w, x in zip(weights, axes[0], strict=True)] for k in range(len(samples))]
+    terms = [
+        [w * (x - centre) ** k for w, x in zip(weights, axes[0], strict=True)]
+        for k in range(len(samples))
+    ]
     k = next((k for k, row in enumerate(terms) if abs(sum(row)) > NEAR * max(map(abs, row))), 0)
     scale = abs(sum(terms[k]) * quotient.factor) / math.factorial(k)
     (step,) = steps
@@ -223,12 +276,29 @@ def _examine(quotient: _Quotient, name: str, block: Block) -> Examined | None:
     if k == d and abs(scale - 1) > 10 * NEAR and is_bare:
         is_odd = 0.5 < scale < 2 and all(abs(scale - share) > NEAR for share in _SHARES)
         if name or (len(samples) > 3 and is_odd and (1 / quotient.factor).is_integer()):
-            message = f"this gives {shown(scale)} times derivative {k}; see its weights and its divisor"
+            message = (
+                f"this gives {shown(scale)} times derivative {k}; see its weights and its divisor"
+            )
             return Examined(NOUN, _finding("stencil-scale", quotient, message))
-    elif k != d and k and is_bare and name and (d <= 0 or k == max([1, *(n for n, pattern in _NAMED_ORDERS.items() if pattern.search(name))])) and (len(samples) > 2 or d <= 0):
+    elif (
+        k != d
+        and k
+        and is_bare
+        and name
+        and (
+            d <= 0
+            or k == max([1, *(n for n, pattern in _NAMED_ORDERS.items() if pattern.search(name))])
+        )
+        and (len(samples) > 2 or d <= 0)
+    ):
         message = f"these differences are for derivative {k}, so they need {step}^{-k}, and have {step}^{-d}"
         return Examined(NOUN, _finding("stencil-scale", quotient, message))
-    elif 0 < k < d and len(samples) > d and not any(each.is_fixed for each in samples) and not any(n in "@?" for n, *_ in quotient.others):
+    elif (
+        0 < k < d
+        and len(samples) > d
+        and not any(each.is_fixed for each in samples)
+        and not any(n in "@?" for n, *_ in quotient.others)
+    ):
         message = f"this is divided by {step}^{d}, and its differences are for derivative {k}, so it grows as {step} shrinks"
         return Examined(NOUN, _finding("stencil-inconsistent", quotient, message))
     return Examined(NOUN)
@@ -245,7 +315,9 @@ def _is_one_cell(step: str, block: Block) -> bool:
     return sorted(indices) in ([], ["0", "1"]) and not is_from_step
 
 
-def _unbalanced(quotient: _Quotient, axes: list[tuple[float, ...]], d: int | None, name: str) -> str:
+def _unbalanced(
+    quotient: _Quotient, axes: list[tuple[float, ...]], d: int | None, name: str
+) -> str:
     """Why weights that do not sum to zero must be meant for a derivative, if they must."""
     samples, weights = quotient.samples, quotient.weights
     # At a boundary, a ghost value may have been put in.
@@ -255,10 +327,17 @@ def _unbalanced(quotient: _Quotient, axes: list[tuple[float, ...]], d: int | Non
     words = f"the weights sum to {shown(sum(weights))}, not 0, so a constant has a derivative"
     is_mixed = min(weights) < 0 < max(weights)
     if len(axes) == 1 and len(samples) > 2:
-        offsets = sorted({*axes[0], *[(min(axes[0]) + max(axes[0])) / 2] * (len(samples) % 2 == 0 and d == 1)})
+        offsets = sorted(
+            {*axes[0], *[(min(axes[0]) + max(axes[0])) / 2] * (len(samples) % 2 == 0 and d == 1)}
+        )
         given = dict(zip(axes[0], weights, strict=True))
         near = nearest(offsets, [given.get(x, 0.0) for x in offsets], [d] if d else [1, 2], False)
-        if near and len(near.differing) == 1 and (x := offsets[near.differing[0]]) in given and (is_mixed or name):
+        if (
+            near
+            and len(near.differing) == 1
+            and (x := offsets[near.differing[0]]) in given
+            and (is_mixed or name)
+        ):
             is_scaled = abs(abs(near.scale * quotient.factor) - 1) < NEAR
             if is_at_edge and not (is_scaled and len(samples) > near.derivative + 1):
                 return ""
@@ -268,13 +347,19 @@ def _unbalanced(quotient: _Quotient, axes: list[tuple[float, ...]], d: int | Non
         return ""
     middle = tuple((min(axis) + max(axis)) / 2 for axis in axes)
     points = set(zip(*axes, strict=True))
-    is_even = all(tuple(2 * m - x for m, x in zip(middle, point, strict=True)) in points for point in points)
+    is_even = all(
+        tuple(2 * m - x for m, x in zip(middle, point, strict=True)) in points for point in points
+    )
     is_corners = len(axes) == 2 and len(points) == 4 == len(set(axes[0])) * len(set(axes[1]))
     # Without its middle, an even derivative may be a part of Jacobi's iteration.
     is_whole = is_even and (middle in points or (d is not None and d % 2 == 1) or is_corners)
-    return words if is_whole and ((is_mixed and len(samples) > 3) or (name and len(axes) == 1)) else ""
+    return (
+        words if is_whole and ((is_mixed and len(samples) > 3) or (name and len(axes) == 1)) else ""
+    )
 
 
 def _finding(rule: str, quotient: _Quotient, message: str) -> Finding:
     node = quotient.node
-    return Finding(rule, node.lineno, message, "", tuple(range(node.lineno, (node.end_lineno or 0) + 1)))
+    return Finding(
+        rule, node.lineno, message, "", tuple(range(node.lineno, (node.end_lineno or 0) + 1))
+    )

@@ -69,7 +69,14 @@ class Context(NamedTuple):
     is_alone: bool
 
     @classmethod
-    def of(cls, around: Sequence[str], claimed: int, labels: Sequence[str], has_twin: bool = False, is_alone: bool = True) -> Context:
+    def of(
+        cls,
+        around: Sequence[str],
+        claimed: int,
+        labels: Sequence[str],
+        has_twin: bool = False,
+        is_alone: bool = True,
+    ) -> Context:
         text = " ".join(words(" ".join(around)))
         kinds = (bool(pattern.search(text)) for pattern in (_SPEAKS_OF_ONE, _OTHER_FAMILIES))
         return cls(next(kinds), next(kinds), claimed, labels, has_twin, is_alone)
@@ -114,8 +121,13 @@ class _Judge:
         self.weights = [
             each
             for each in reading.vectors
-            if not (self.nodes and each.name == self.nodes.name and each.entries[-1] in self.nodes.entries)
-            if -1 <= len(each.entries) - self.stages <= 1 and sum(bool(n.value) for n in each.entries) > 0
+            if not (
+                self.nodes
+                and each.name == self.nodes.name
+                and each.entries[-1] in self.nodes.entries
+            )
+            if -1 <= len(each.entries) - self.stages <= 1
+            and sum(bool(n.value) for n in each.entries) > 0
         ]
 
     def _misses(self, nodes: Sequence[Number]) -> list[int]:
@@ -126,18 +138,27 @@ class _Judge:
         for vector in self.reading.vectors:
             entries, s = list(vector.entries), self.stages
             if vector.is_sparse:  # a node that is left out says nothing
-                entries = [n if n.line else Number(x) for n, x in zip([*entries, *[Number(0)] * s], self.sums, strict=False)]
+                entries = [
+                    n if n.line else Number(x)
+                    for n, x in zip([*entries, *[Number(0)] * s], self.sums, strict=False)
+                ]
             options = [entries[:s]] if len(entries) in (s, s + 1) else []
-            options += [[Number(0.0), *entries][:s]] * (len(entries) in (s - 1, s) and self.is_explicit)
+            options += [[Number(0.0), *entries][:s]] * (
+                len(entries) in (s - 1, s) and self.is_explicit
+            )
             for nodes in options if not vector.is_named(WEIGHTS | _ERRORS) else ():
                 misses = self._misses(nodes)
                 hits = sum(bool(n.value and n.line) for i, n in enumerate(nodes) if i not in misses)
                 if len(misses) <= 1 + (s > 4) and (hits > len(misses) or vector.is_named(_NODES)):
-                    fitting.append((len(misses), -hits, len(fitting), vector._replace(entries=nodes)))
+                    fitting.append(
+                        (len(misses), -hits, len(fitting), vector._replace(entries=nodes))
+                    )
         return min(fitting)[-1] if fitting else None
 
     def verdict(self) -> _Verdict | None:
-        numbers = [n.value for row in (*self.reading.rows, *(w.entries for w in self.weights)) for n in row]
+        numbers = [
+            n.value for row in (*self.reading.rows, *(w.entries for w in self.weights)) for n in row
+        ]
         if not any(self.sums) or all(x % 1 == 0 for x in numbers) or not self._is_likely():
             return None
         from ..schemes.tableau import highest
@@ -149,7 +170,9 @@ class _Judge:
         if slips:
             slip = max(slips, key=lambda each: each.evidence)
             return slip._replace(evidence=max(slip.evidence, self._evidence(best)))
-        finding = self._broken_row() or (self._shortfall(self.weights[pairs[0][1]], best) if best else None)
+        finding = self._broken_row() or (
+            self._shortfall(self.weights[pairs[0][1]], best) if best else None
+        )
         is_one = best > 2 or (self._is_presented and bool(best or self.nodes))
         return _Verdict(self._evidence(best) - bool(finding), finding) if is_one else None
 
@@ -160,10 +183,21 @@ class _Judge:
             return True
         for weights in self.weights:
             b = [entry.value for entry in weights.entries]
-            moments = [(k + 1) * sum(w * c**k for w, c in zip(b, self.sums, strict=False)) for k in range(3)]
+            moments = [
+                (k + 1) * sum(w * c**k for w, c in zip(b, self.sums, strict=False))
+                for k in range(3)
+            ]
             met = sum(abs(moment - 1) < _NEAR for moment in moments)
             has_roles = hits and weights.is_named(WEIGHTS) and abs(moments[0] - 1) < _NEAR
-            if met >= 2 or has_roles or (self.is_explicit and (met or hits >= 2 or weights.is_named(WEIGHTS)) and self.stages > 2):
+            if (
+                met >= 2
+                or has_roles
+                or (
+                    self.is_explicit
+                    and (met or hits >= 2 or weights.is_named(WEIGHTS))
+                    and self.stages > 2
+                )
+            ):
                 return True
         return False
 
@@ -171,8 +205,12 @@ class _Judge:
     def _is_presented(self) -> bool:
         """As a Runge-Kutta table, by words or by its whole form."""
         has_roles = bool(self.nodes) and any(each.is_named(WEIGHTS) for each in self.weights)
-        is_triangle = not any(n.value for i, row in enumerate(self.reading.rows) for n in row[i + 1 :])
-        return self.is_spoken_of or (has_roles and (self.is_explicit or (is_triangle and self.stages > 2)))
+        is_triangle = not any(
+            n.value for i, row in enumerate(self.reading.rows) for n in row[i + 1 :]
+        )
+        return self.is_spoken_of or (
+            has_roles and (self.is_explicit or (is_triangle and self.stages > 2))
+        )
 
     def _evidence(self, order: int) -> int:
         from ..mathematics.trees import trees
@@ -190,7 +228,10 @@ class _Judge:
 
         s = self.stages
         a = squared([row(each[:s]) for each in self.reading.rows], s)
-        c, given = row(self.nodes.entries if self.nodes else ()), row(weights.entries if weights else (), s)
+        c, given = (
+            row(self.nodes.entries if self.nodes else ()),
+            row(weights.entries if weights else (), s),
+        )
         if not as_error and not any(entry.value for entry in given[s:]):
             return Tableau(a, given[:s], c)
         # A weight for the slope at the end of the step needs the step's own weights.
@@ -229,13 +270,21 @@ class _Judge:
         needed = 2 if is_named and (self.nodes or is_stated) else 3 if is_named or self.nodes else 4
         is_clear = len(failing) >= 3 or not fault.startswith("order") or is_stated or not order
         change = abs(float(mend.value - mend.entry.value))
-        if claim < max(needed, best - 2) or not is_clear or change <= 10 * mend.entry.place * (mend.entry.place < 1e-5):
+        if (
+            claim < max(needed, best - 2)
+            or not is_clear
+            or change <= 10 * mend.entry.place * (mend.entry.place < 1e-5)
+        ):
             return None
         is_node = bool(self.nodes) and any(mend.entry.name == n.name for n in self.nodes.entries)
-        if (is_node and self.nodes.is_shared) or (not is_second and claim < self.context.claimed - 1):
+        if (is_node and self.nodes.is_shared) or (
+            not is_second and claim < self.context.claimed - 1
+        ):
             return None
         # Two conditions are few, so the rest of the evidence must be in the words or the form.
-        is_plain = self._is_classical and not weights.is_shared and (self.is_spoken_of or self.stages == 2)
+        is_plain = (
+            self._is_classical and not weights.is_shared and (self.is_spoken_of or self.stages == 2)
+        )
         if claim == 2 and not (is_stated or is_plain):
             return None
         message = f"{mend.entry.name} is {mend.entry}; with {written(mend.value)} the {'error estimate' if is_error else 'method'} has order {claim}\nas it is, {fault}"
@@ -257,30 +306,53 @@ class _Judge:
 
         if not self.nodes or self.nodes.is_shared or self.stages < 4 - self.is_explicit:
             return None
-        sum_to_one = any(abs(sum(n.value for n in each.entries) - 1) < _NEAR for each in self.weights)
-        is_sure = sum_to_one or (self.is_spoken_of and self.stages > 3 and self.nodes.is_named(_NODES))
+        sum_to_one = any(
+            abs(sum(n.value for n in each.entries) - 1) < _NEAR for each in self.weights
+        )
+        is_sure = sum_to_one or (
+            self.is_spoken_of and self.stages > 3 and self.nodes.is_named(_NODES)
+        )
         if not (is_sure and self._is_classical) or all(x % 1 == 0 for x in self.sums):
             return None
         conditions = conditions_of(self._table(None), Claims(), 1e-6)
         failing = conditions.judge().failing
         rows = self.reading.rows
-        if not 0 < len(failing) <= 1 + (self.stages > 4) or not all(any(n.line for n in rows[i]) for i in failing):
+        if not 0 < len(failing) <= 1 + (self.stages > 4) or not all(
+            any(n.line for n in rows[i]) for i in failing
+        ):
             return None
         if self.nodes.is_sparse and not all(n.line for n in rows[failing[0]][: failing[0]]):
             return None  # the entry that is left out may stand in the code itself
         line = next(entry.line for entry in rows[failing[0]] if entry.line)
         message = conditions.describe(failing[0]).replace(" of A ", f" of {self.reading.name} ")
-        return Finding("tableau-row-sum", line, message, "Compare the row with the method's source.", (self.reading.line,))
+        return Finding(
+            "tableau-row-sum",
+            line,
+            message,
+            "Compare the row with the method's source.",
+            (self.reading.line,),
+        )
 
     def _shortfall(self, weights: Vector, order: int) -> Finding | None:
         from ..schemes.tableau import highest
 
         stated = self.context.stated
-        is_sound = bool(self.nodes) and not self._misses(self.nodes.entries) if self.nodes else order > 1
-        if order >= min(stated, _HIGHEST) or not (is_sound and (self._is_classical or (order > 2 and self.context.claimed and not self.context.has_twin))):
+        is_sound = (
+            bool(self.nodes) and not self._misses(self.nodes.entries) if self.nodes else order > 1
+        )
+        if order >= min(stated, _HIGHEST) or not (
+            is_sound
+            and (
+                self._is_classical
+                or (order > 2 and self.context.claimed and not self.context.has_twin)
+            )
+        ):
             return None
         is_partial = weights.is_sparse and len(weights.entries) != self.stages
-        if is_partial or (not self.context.claimed and highest(self._table(weights), "linear_order", stated) == stated):
+        if is_partial or (
+            not self.context.claimed
+            and highest(self._table(weights), "linear_order", stated) == stated
+        ):
             return None  # a label may mean the order on linear problems
         line = next(entry.line for entry in weights.entries if entry.line)
         message = f"{self.reading.name} with {weights.name or 'its weights'} has order {order}, and is said to have order {stated}"

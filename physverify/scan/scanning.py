@@ -69,10 +69,16 @@ def _scan_file(file: str) -> _Scanned:
         result.location = getattr(problem, "location", None) or Location(file)
         return _Scanned([result], Counter(), [])
     except Exception as problem:  # the other files are still read
-        return _Scanned([replace(our_fault(problem), label=file, location=Location(file))], Counter(), [])
+        return _Scanned(
+            [replace(our_fault(problem), label=file, location=Location(file))], Counter(), []
+        )
     finally:
         gc.enable()
-    findings = {(f.line, f.diagnosis[0]["text"] if f.diagnosis else f.message): f for _, f in examined[::-1] if f}
+    findings = {
+        (f.line, f.diagnosis[0]["text"] if f.diagnosis else f.message): f
+        for _, f in examined[::-1]
+        if f
+    }
     kept = [_result(f, file) for _, f in sorted(findings.items()) if not _is_ignored(f, source)]
     nouns = ["file", *(each.noun for each in examined), *["ignored"] * (len(findings) - len(kept))]
     return _Scanned(kept, Counter(nouns), solvers)
@@ -116,18 +122,37 @@ def _result(finding: Finding, file: str) -> Result:
 def _solvers(source: sources.Source, file: str) -> Iterator[Solver]:
     if source.tree and not re.match(r"verify_|conftest", os.path.basename(file)):
         for node in source.tree.body:
-            if isinstance(node, Function) and node.name[0] != "_" and (solver := described(node)).kind:
+            if (
+                isinstance(node, Function)
+                and node.name[0] != "_"
+                and (solver := described(node)).kind
+            ):
                 yield solver
 
 
-def _summary(seen: Counter[str], solvers: Sequence[tuple[str, Solver]], has_findings: bool) -> Result:
+def _summary(
+    seen: Counter[str], solvers: Sequence[tuple[str, Solver]], has_findings: bool
+) -> Result:
     things = listed(counted(seen[noun], noun) for noun in _NOUNS if seen[noun])
     things = things or "no Runge-Kutta table, stencil, known constant or grid spacing"
-    lines = [f"read {counted(seen['file'], 'file')}, with {things}" + "; found no fault" * (not has_findings)]
-    lines[0] += f" but {seen['ignored']} that comments ignore" if seen["ignored"] and not has_findings else ""
+    lines = [
+        f"read {counted(seen['file'], 'file')}, with {things}"
+        + "; found no fault" * (not has_findings)
+    ]
+    lines[0] += (
+        f" but {seen['ignored']} that comments ignore"
+        if seen["ignored"] and not has_findings
+        else ""
+    )
     stems = distinct(re.sub(r"\W", "_", solver.function) for _, solver in solvers)
     entries = [
-        {"file": file, "line": solver.line, "function": solver.function, "kind": solver.kind, "command": _command(file, solver, stem)}
+        {
+            "file": file,
+            "line": solver.line,
+            "function": solver.function,
+            "kind": solver.kind,
+            "command": _command(file, solver, stem),
+        }
         for (file, solver), stem in zip(solvers, stems, strict=True)
     ]
     if entries:
@@ -135,7 +160,10 @@ def _summary(seen: Counter[str], solvers: Sequence[tuple[str, Solver]], has_find
         lines += [f"  {each['command']}" for each in entries[:_LISTED_SOLVERS]]
         more = len(entries) - _LISTED_SOLVERS
         lines += [f"  and {more} more, in the JSON report"] * (more > 0)
-    counts = {f"{noun.lower().replace(' ', '_').replace('-', '_')}s": seen[noun] for noun in ("file", *_NOUNS)}
+    counts = {
+        f"{noun.lower().replace(' ', '_').replace('-', '_')}s": seen[noun]
+        for noun in ("file", *_NOUNS)
+    }
     evidence = {**counts, "ignored": seen["ignored"], "solvers": entries}
     return Result(PASS, "\n".join(lines), reason="scanned", label="sources", evidence=evidence)
 

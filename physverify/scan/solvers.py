@@ -36,7 +36,11 @@ class Solver(NamedTuple):
 
 
 def role_of(parameter: str) -> str | None:
-    found = (role for role, pattern in _ROLES.items() if re.fullmatch(pattern, parameter, re.IGNORECASE * (len(parameter) > 1)))
+    found = (
+        role
+        for role, pattern in _ROLES.items()
+        if re.fullmatch(pattern, parameter, re.IGNORECASE * (len(parameter) > 1))
+    )
     return next(found, "h" if is_step(parameter) and not parameter.startswith("eps") else None)
 
 
@@ -45,8 +49,14 @@ def described(function: Function, kind: str | None = None) -> Solver:
     given = function.args
     parameters = [each.arg for each in (*given.posonlyargs, *given.args)]
     needed = parameters[: len(parameters) - len(given.defaults)]
-    needed += [each.arg for each, default in zip(given.kwonlyargs, given.kw_defaults, strict=True) if not default]
-    roles = {name: role_of(name) for name in (*parameters, *(each.arg for each in given.kwonlyargs))}
+    needed += [
+        each.arg
+        for each, default in zip(given.kwonlyargs, given.kw_defaults, strict=True)
+        if not default
+    ]
+    roles = {
+        name: role_of(name) for name in (*parameters, *(each.arg for each in given.kwonlyargs))
+    }
     args = {name: role for name, role in roles.items() if role or name in needed}
     kind = kind or _kind(function, args)
     if kind == "pde":
@@ -56,7 +66,9 @@ def described(function: Function, kind: str | None = None) -> Solver:
     elif kind != "tableau":
         spelt = {"y": "y0", "t": "t0" if {"t_end", "n_steps"} & set(args.values()) else "times"}
         args = {name: spelt.get(role or "", role) for name, role in args.items()}
-    return Solver(function.name, function.lineno, kind, args, kind != "" and _keeps_history(function))
+    return Solver(
+        function.name, function.lineno, kind, args, kind != "" and _keeps_history(function)
+    )
 
 
 def _keeps_history(function: Function) -> bool:
@@ -67,10 +79,20 @@ def _keeps_history(function: Function) -> bool:
             if isinstance(node, ast.Call) and last_name(node.func) == "append":
                 filled.add(dotted(getattr(node.func, "value", node)))
             elif isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
-                counters = {each.id for each in ast.walk(getattr(loop, "target", loop)) if isinstance(each, ast.Name)}
-                filled |= {dotted(node.value) for each in ast.walk(node.slice) if dotted(each) in counters}
-    returned = [each for node in function.body if isinstance(node, ast.Return) for each in ast.walk(node)]
-    return any(dotted(each) in filled - {""} for each in returned) and not any(isinstance(each, ast.Subscript) for each in returned)
+                counters = {
+                    each.id
+                    for each in ast.walk(getattr(loop, "target", loop))
+                    if isinstance(each, ast.Name)
+                }
+                filled |= {
+                    dotted(node.value) for each in ast.walk(node.slice) if dotted(each) in counters
+                }
+    returned = [
+        each for node in function.body if isinstance(node, ast.Return) for each in ast.walk(node)
+    ]
+    return any(dotted(each) in filled - {""} for each in returned) and not any(
+        isinstance(each, ast.Subscript) for each in returned
+    )
 
 
 def _kind(function: Function, args: dict[str, str | None]) -> str:
@@ -80,14 +102,36 @@ def _kind(function: Function, args: dict[str, str | None]) -> str:
         return ""
     nodes = list(ast.walk(function))
     has_loop = any(isinstance(node, _LOOPS) for node in nodes)
-    stored = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    stored = {
+        node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
+    }
     calls = [node for node in nodes if isinstance(node, ast.Call)]
     if not any(isinstance(node, ast.Return) and node.value for node in nodes):
         return ""
-    has_grid = bool({"dx", "dy", "hx"} & {*stored, *args}) or ("x" in stored and any(last_name(call.func) == "linspace" for call in calls))
-    if has_grid and roles & {"n", "n_steps"} and (roles & {"t_end", "source", "initial"} or ("f" in roles and any("solve" in last_name(call.func) for call in calls))):
+    has_grid = bool({"dx", "dy", "hx"} & {*stored, *args}) or (
+        "x" in stored and any(last_name(call.func) == "linspace" for call in calls)
+    )
+    if (
+        has_grid
+        and roles & {"n", "n_steps"}
+        and (
+            roles & {"t_end", "source", "initial"}
+            or ("f" in roles and any("solve" in last_name(call.func) for call in calls))
+        )
+    ):
         return "pde"
-    if has_loop and roles & {"y0", "y"} and (roles & {"t_end", "times"} or {"h", "n_steps"} <= roles or {"f", "t"} <= roles):
+    if (
+        has_loop
+        and roles & {"y0", "y"}
+        and (roles & {"t_end", "times"} or {"h", "n_steps"} <= roles or {"f", "t"} <= roles)
+    ):
         return "ode"
     is_called = any(args.get(dotted(call.func)) == "f" for call in calls)
-    return "tableau" if is_called and "h" in roles and roles & {"y", "y0"} and ("t" in roles or "step" in function.name) else ""
+    return (
+        "tableau"
+        if is_called
+        and "h" in roles
+        and roles & {"y", "y0"}
+        and ("t" in roles or "step" in function.name)
+        else ""
+    )

@@ -23,14 +23,18 @@ _IN_APOSTROPHES = r"'(?:[^'\\\n]|\\.)*+'"
 _LONG = r'"""(?:[^"\\]|\\.|"(?!""))*+"""'
 _FORTRAN = rf"(?P<comment>![^\n]*)|{_QUOTED}|'[^'\n]*'"
 _C = rf"(?P<comment>//[^\n]*|/\*.*?(?:\*/|\Z))|{_QUOTED}|(?<!\w)'(?:[^'\\\n]|\\.)'"
-_PYTHON = r"(?P<comment>#[^\n]*)|" + "|".join([_LONG, _LONG.replace('"', "'"), _QUOTED, _IN_APOSTROPHES])
+_PYTHON = r"(?P<comment>#[^\n]*)|" + "|".join(
+    [_LONG, _LONG.replace('"', "'"), _QUOTED, _IN_APOSTROPHES]
+)
 # suffix -> what is a comment or a string
 LANGUAGES = {
     ".py": _PYTHON,
     ".jl": rf"(?P<comment>#=.*?(?:=#|\Z)|#[^\n]*)|{_LONG}|{_QUOTED}",
     **dict.fromkeys((".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx", ".cu", ".cuh"), _C),
     **dict.fromkeys((".f90", ".f95", ".f03", ".f08"), _FORTRAN),
-    **dict.fromkeys((".f", ".for", ".f77"), _FORTRAN.replace("![", r"(?:!|^[cC*](?![A-Za-z]*\s*=))[", 1)),
+    **dict.fromkeys(
+        (".f", ".for", ".f77"), _FORTRAN.replace("![", r"(?:!|^[cC*](?![A-Za-z]*\s*=))[", 1)
+    ),
 }
 
 
@@ -50,7 +54,11 @@ def read(path: str) -> Source:
     try:
         if os.path.getsize(path) > (most := MAX_PYTHON_BYTES if is_python else MAX_BYTES):
             raise InputError(f"it is over {most // 2**20} MiB", Location(path))
-        with tokenize.open(path) if is_python else open(path, encoding="utf-8-sig", errors="replace") as stream:
+        with (
+            tokenize.open(path)
+            if is_python
+            else open(path, encoding="utf-8-sig", errors="replace") as stream
+        ):
             text = stream.read()
         if "\0" in text:
             raise InputError("it is not plain text; save it as UTF-8", Location(path))
@@ -61,13 +69,17 @@ def read(path: str) -> Source:
                 else:
                     tree = ast.parse(text)
     except SyntaxError as problem:
-        raise InputError(f"it does not parse: {problem.msg}", Location(path, problem.lineno or 1)) from None
+        raise InputError(
+            f"it does not parse: {problem.msg}", Location(path, problem.lineno or 1)
+        ) from None
     except (RecursionError, MemoryError):
         raise InputError("it is nested too deeply to parse", Location(path)) from None
     except InputError:
         raise
     except (OSError, ValueError, LookupError) as problem:
-        raise InputError(f"it cannot be read: {getattr(problem, 'strerror', problem)}", Location(path)) from None
+        raise InputError(
+            f"it cannot be read: {getattr(problem, 'strerror', problem)}", Location(path)
+        ) from None
     comments = [""] * (text.count("\n") + 1)
     line = position = 0
 
@@ -93,7 +105,11 @@ def line_with_number(files: Iterable[str], value: float) -> Location | None:
             waiting: list[ast.AST] = list(filter(None, [read(file).tree]))
             while waiting:
                 node = waiting.pop()
-                terms = algebra.of(node) if isinstance(node, ast.BinOp | ast.Constant | ast.Call) else {}
+                terms = (
+                    algebra.of(node)
+                    if isinstance(node, ast.BinOp | ast.Constant | ast.Call)
+                    else {}
+                )
                 if len(terms) == 1 and abs(abs(*terms.values()) - abs(value)) < 1e-14 * abs(value):
                     places.add(Location(file, node.lineno))  # type: ignore[attr-defined]
                 elif terms.keys() != {()}:

@@ -27,12 +27,27 @@ class _Anywhere(Algebra):
         return self.known[name]
 
     def other(self, node: ast.expr) -> Polynomial:
-        if isinstance(node, ast.Call) and last_name(node.func) in ("int", "round") and len(node.args) == 1:
+        if (
+            isinstance(node, ast.Call)
+            and last_name(node.func) in ("int", "round")
+            and len(node.args) == 1
+        ):
             return self.of(node.args[0])
-        is_length = isinstance(node, ast.Call) and dotted(node.func) == "len" and len(node.args) == 1
+        is_length = (
+            isinstance(node, ast.Call) and dotted(node.func) == "len" and len(node.args) == 1
+        )
         grid = self.definitions.get(dotted(node.args[0])) if is_length else None  # type: ignore[attr-defined]
-        if isinstance(grid, ast.Call) and last_name(grid.func) == "linspace" and grid.args[2:] and self.depth < 9:
-            return self.named(dotted(grid.args[2])) if dotted(grid.args[2]) else Algebra({}).of(grid.args[2])
+        if (
+            isinstance(grid, ast.Call)
+            and last_name(grid.func) == "linspace"
+            and grid.args[2:]
+            and self.depth < 9
+        ):
+            return (
+                self.named(dotted(grid.args[2]))
+                if dotted(grid.args[2])
+                else Algebra({}).of(grid.args[2])
+            )
         return self.unknown(ast.dump(node))
 
 
@@ -48,8 +63,12 @@ class _Grid(NamedTuple):
 
 def spacings_in(block: Block) -> Iterator[Examined]:
     pairs = [pair for statement in block.statements for pair in assignments(statement)]
-    pairs = [(target, value) for target, value in pairs if block.definitions.get(dotted(target)) is value]
-    calls = [(t, v) for t, v in pairs if isinstance(v, ast.Call) and last_name(v.func) == "linspace"]
+    pairs = [
+        (target, value) for target, value in pairs if block.definitions.get(dotted(target)) is value
+    ]
+    calls = [
+        (t, v) for t, v in pairs if isinstance(v, ast.Call) and last_name(v.func) == "linspace"
+    ]
     values = _Anywhere(block.definitions)
     grids = [grid for t, v in calls[:_MOST_GRIDS] if (grid := _grid(dotted(t), v, values))]
     for target, value in pairs if grids else ():
@@ -62,7 +81,12 @@ def spacings_in(block: Block) -> Iterator[Examined]:
             yield from [Examined("grid spacing")] * bool(own)
             continue
         first = min([value.lineno, *(grid.call.lineno for grid in own)])
-        if any(line > first for each in values.known if not block.definitions.get(each) for line in block.changes.get(each, ())):
+        if any(
+            line > first
+            for each in values.known
+            if not block.definitions.get(each)
+            for line in block.changes.get(each, ())
+        ):
             continue  # something that they depend on changes between them
         for grid in own:
             if grid.cells > 3 and (fault := _fault(name, value, abs(spacing), grid, grids)):
@@ -73,10 +97,19 @@ def spacings_in(block: Block) -> Iterator[Examined]:
 def _fault(name: str, value: ast.expr, spacing: float, grid: _Grid, grids: list[_Grid]) -> str:
     """Only the slips that show both to be meant for one grid. Any other ratio may be a scale."""
     cells, stop = abs(grid.length) / spacing, abs(grid.start + grid.length)
-    for excess, amount in ((1, "one cell more"), (-1, "one cell fewer"), (2, "two cells more"), (-2, "two cells fewer")):
+    for excess, amount in (
+        (1, "one cell more"),
+        (-1, "one cell fewer"),
+        (2, "two cells more"),
+        (-2, "two cells fewer"),
+    ):
         if abs(cells - grid.cells - excess) < 1e-7:
             return f"is the spacing of {amount} than {grid.name} has"
-    if not isinstance(value, ast.BinOp) or grid.name.rpartition(".")[2] != _axis(name) or _axis(name) == "t":
+    if (
+        not isinstance(value, ast.BinOp)
+        or grid.name.rpartition(".")[2] != _axis(name)
+        or _axis(name) == "t"
+    ):
         return ""
     if abs(spacing * grid.cells / (stop or 1e300) - 1) < 1e-12 and abs(grid.start) > stop / 100:
         return f"leaves out that {grid.name} does not start at 0"
@@ -87,7 +120,10 @@ def _fault(name: str, value: ast.expr, spacing: float, grid: _Grid, grids: list[
 
 def _grid(name: str, call: ast.Call, values: Algebra) -> _Grid | None:
     given = dict(zip(("start", "stop", "num", "endpoint"), call.args, strict=False))
-    given |= {{"end": "stop", "steps": "num"}.get(k.arg or "", k.arg or ""): k.value for k in call.keywords}
+    given |= {
+        {"end": "stop", "steps": "num"}.get(k.arg or "", k.arg or ""): k.value
+        for k in call.keywords
+    }
     is_closed = getattr(given["endpoint"], "value", None) if "endpoint" in given else True
     if not isinstance(is_closed, bool) or not {"start", "stop"} <= given.keys() or "" in given:
         return None
@@ -105,7 +141,11 @@ def _is_spacing(name: str) -> bool:
 
 def _axis(name: str) -> str | None:
     parts = words(name.rpartition(".")[2].replace("Δ", "d"))
-    stems = (stem for part in parts for stem in (part, part.removeprefix("delta"), part[1:] if part[0] in "dh" else ""))
+    stems = (
+        stem
+        for part in parts
+        for stem in (part, part.removeprefix("delta"), part[1:] if part[0] in "dh" else "")
+    )
     return next((_AXES[stem] for stem in stems if stem in _AXES), None)
 
 
@@ -123,7 +163,11 @@ def _belongs(name: str, value: ast.expr, grid: _Grid, grids: int) -> bool:
 
 def _finding(name: str, value: ast.expr, grid: _Grid, fault: str) -> Finding:
     count = ast.unparse(grid.count) if grid.count else "50"
-    cells = "one cell fewer than points" if grid.is_closed else "as many cells as points, with endpoint=False"
+    cells = (
+        "one cell fewer than points"
+        if grid.is_closed
+        else "as many cells as points, with endpoint=False"
+    )
     message = (
         f"{name} = {ast.unparse(value):.60} {fault}\n"
         f"its linspace on line {grid.call.lineno} has {count:.40} points, and {cells}"

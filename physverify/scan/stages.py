@@ -36,7 +36,10 @@ def steps_in(block: Block) -> Iterator[Examined]:
             function = block.function
             prose = function and ast.get_docstring(function, clean=False)
             labels = [function.name, prose or ""] if function and not block.conditions else []
-            is_alone = function and sum(dotted(c.func) == callee for c in _calls_in(function)) == calls[callee]
+            is_alone = (
+                function
+                and sum(dotted(c.func) == callee for c in _calls_in(function)) == calls[callee]
+            )
             context = Context.of(["rk", *block.names, prose or ""], 0, labels if is_alone else [])
             if found := examine([reading], context):
                 yield found
@@ -80,7 +83,11 @@ class _Tracer(Algebra):
             name = self.target or f"call {len(self.stages) + 1}"
             self.stages.append(_Stage(name, arguments, node.lineno))
             return algebra.symbol(f"#{len(self.stages) - 1}")
-        return self.named(ast.unparse(node)) if isinstance(node, ast.Subscript) else super().other(node)
+        return (
+            self.named(ast.unparse(node))
+            if isinstance(node, ast.Subscript)
+            else super().other(node)
+        )
 
     def _follow(self, statement: ast.stmt) -> None:
         pairs = list(assignments(statement))
@@ -115,7 +122,10 @@ class _Tracer(Algebra):
         step = tuple(pair for pair in term if pair[0][0] != "#")
         if len(step) != 1 or not is_step(step[0][0]):
             return None
-        rows = [self._row(each, step, s.name, s.line) for each, s in zip(moving[states[0]], self.stages, strict=True)]
+        rows = [
+            self._row(each, step, s.name, s.line)
+            for each, s in zip(moving[states[0]], self.stages, strict=True)
+        ]
         vectors = [*self._nodes(moving, step), *self._weights(columns[states[0]][0], step, rows)]
         if None in rows or not any(each.name != "c" for each in vectors):
             return None
@@ -126,7 +136,11 @@ class _Tracer(Algebra):
         if not change.keys() <= set(terms):
             return None
         return [
-            Number(change.get(term, 0.0), line * (term in change), f"the weight of {stage.name} in {name}")
+            Number(
+                change.get(term, 0.0),
+                line * (term in change),
+                f"the weight of {stage.name} in {name}",
+            )
             for term, stage in zip(terms, self.stages, strict=True)
         ]
 
@@ -134,9 +148,17 @@ class _Tracer(Algebra):
         timed = [c for c in moving if any(c) and all(each.keys() <= {step} for each in c)]
         if len(timed) == 1:
             pairs = zip(timed[0], self.stages, strict=True)
-            yield Vector("c", [Number(t.get(step, 0.0), s.line, f"the time of {s.name}, in steps,") for t, s in pairs])
+            yield Vector(
+                "c",
+                [
+                    Number(t.get(step, 0.0), s.line, f"the time of {s.name}, in steps,")
+                    for t, s in pairs
+                ],
+            )
 
-    def _weights(self, start: Polynomial, step: Term, rows: Sequence[list[Number] | None]) -> Iterator[Vector]:
+    def _weights(
+        self, start: Polynomial, step: Term, rows: Sequence[list[Number] | None]
+    ) -> Iterator[Vector]:
         last = len(self.stages) - 1
         for name, (value, line) in self.results.items():
             row = self._row(algebra.add(value, start, -1), step, name, line)

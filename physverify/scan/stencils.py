@@ -45,7 +45,9 @@ def best_weights(offsets: tuple[Fraction, ...], derivative: int) -> tuple[float,
     return tuple(weights)
 
 
-def nearest(offsets: Sequence[float], weights: Sequence[float], derivatives: Sequence[int], is_centred: bool) -> Nearest | None:
+def nearest(
+    offsets: Sequence[float], weights: Sequence[float], derivatives: Sequence[int], is_centred: bool
+) -> Nearest | None:
     """The multiple of a best stencil that differs in the fewest weights, and in at most a pair."""
     ends = min(offsets), max(offsets)
     found = []
@@ -55,11 +57,15 @@ def nearest(offsets: Sequence[float], weights: Sequence[float], derivatives: Seq
             best = best_weights(at, d)
             for scale in {w / b for w, b in zip(weights, best, strict=True) if w and b}:
                 due = [scale * each for each in best]
-                differing = [i for i, w in enumerate(weights) if abs(w - due[i]) > NEAR * abs(due[i]) + 1e-12]
+                differing = [
+                    i for i, w in enumerate(weights) if abs(w - due[i]) > NEAR * abs(due[i]) + 1e-12
+                ]
                 is_pair = len(differing) == 2 and at[differing[0]] == -at[differing[1]]
                 if len(differing) < 2 or (is_pair and len(at) > 4):
                     found.append(Nearest(d, due, differing, scale))
-    return min(found, key=lambda each: (len(each.differing), abs(abs(each.scale) - 1) > NEAR), default=None)
+    return min(
+        found, key=lambda each: (len(each.differing), abs(abs(each.scale) - 1) > NEAR), default=None
+    )
 
 
 def shown(value: float) -> str:
@@ -80,8 +86,16 @@ def lists_in(group: Group, block: Block) -> Iterator[Examined]:
         offsets = _offsets_of(item, vectors)
         if is_derivative or "stencil" in own or (is_weights and (offsets or "stencil" in around)):
             for row in item.value[:50] if item.depth == 2 else [item.value]:
-                is_apart = item.depth == 1 or item.keys or len({len(r) for r in item.value if isinstance(r, list)}) > 1
-                if isinstance(row, list) and is_apart and (found := _examine(item, row, offsets, is_derivative)):
+                is_apart = (
+                    item.depth == 1
+                    or item.keys
+                    or len({len(r) for r in item.value if isinstance(r, list)}) > 1
+                )
+                if (
+                    isinstance(row, list)
+                    and is_apart
+                    and (found := _examine(item, row, offsets, is_derivative))
+                ):
                     yield found
             if item.depth == 2 and is_derivative and (found := _kernel(item, own)):
                 yield found
@@ -93,12 +107,20 @@ def _offsets_of(item: Item, vectors: Sequence[Item]) -> list[float] | None:
     fitting = [
         [n.value for n in each.value]
         for each in vectors
-        if each is not item and len(each.value) == len(item.value) and _OFFSETS.search(each.name.lower())
+        if each is not item
+        and len(each.value) == len(item.value)
+        and _OFFSETS.search(each.name.lower())
     ]
-    return fitting[0] if len(fitting) == 1 and item.depth == 1 and len(set(fitting[0])) == len(fitting[0]) else None
+    return (
+        fitting[0]
+        if len(fitting) == 1 and item.depth == 1 and len(set(fitting[0])) == len(fitting[0])
+        else None
+    )
 
 
-def _examine(item: Item, row: Sequence[Number], offsets: list[float] | None, is_derivative: bool) -> Examined | None:
+def _examine(
+    item: Item, row: Sequence[Number], offsets: list[float] | None, is_derivative: bool
+) -> Examined | None:
     weights = [entry.value for entry in row]
     if not 3 <= len(row) <= MOST_POINTS or min(weights) >= 0 or max(weights) <= 0:
         return None
@@ -110,7 +132,9 @@ def _examine(item: Item, row: Sequence[Number], offsets: list[float] | None, is_
     # Whole numbers may have their divisor elsewhere. A sum of 1 is an interpolation.
     is_scaled = abs(abs(near.scale) - 1) < NEAR
     is_sure = is_scaled or (all(map(float.is_integer, weights)) and len(near.differing) == 1)
-    is_sure = is_sure and (is_derivative or (len(row) > near.derivative + 1 and abs(total - 1) > NEAR))
+    is_sure = is_sure and (
+        is_derivative or (len(row) > near.derivative + 1 and abs(total - 1) > NEAR)
+    )
     if is_balanced and is_sure:  # an optimised stencil is not the best one, but has the right scale
         at = offsets or range(len(row))
         moment = sum(w * x**near.derivative for w, x in zip(weights, at, strict=True))
@@ -118,11 +142,16 @@ def _examine(item: Item, row: Sequence[Number], offsets: list[float] | None, is_
     if not is_sure:
         return Examined(NOUN) if is_balanced else None
     index = near.differing[0]
-    name = f"{item.name or 'the list'}[{item.keys[index] if item.depth == 1 and item.keys else index}]"
+    name = (
+        f"{item.name or 'the list'}[{item.keys[index] if item.depth == 1 and item.keys else index}]"
+    )
     name = name if item.depth == 1 else f"weight {index} of this row of {item.name}"
     fault = f"the weights sum to {shown(total)}, not 0" if not is_balanced else "the scale is wrong"
     message = f"{name} is {shown(weights[index])}; with {shown(near.weights[index])}{' on both sides' * (len(near.differing) - 1)} this is a stencil for derivative {near.derivative}\nas it is, {fault}"
-    return Examined(NOUN, Finding("stencil-inconsistent", row[index].line or item.line, message, "", (item.line,)))
+    return Examined(
+        NOUN,
+        Finding("stencil-inconsistent", row[index].line or item.line, message, "", (item.line,)),
+    )
 
 
 def _kernel(item: Item, name: str) -> Examined | None:

@@ -15,8 +15,31 @@ _MOST_STAGES = 40
 _MOST_TABLES = 24  # in one group; more are data
 _LARGEST = 1e3
 _A = {"a", "aij", "beta", "matrix", "coupling", "lower"}
-_ORDER = re.compile(r"_*(p|order|(method|scheme|rk|nominal|classical|design|main|primary|high)_?order|order_?(of_accuracy|high|main))", re.IGNORECASE)
-_ROLES = {*_A, *"b c e diagonal diag alpha weights nodes coeffs hat star err error low high sol".split()}
+_ORDER = re.compile(
+    r"_*(p|order|(method|scheme|rk|nominal|classical|design|main|primary|high)_?order|order_?(of_accuracy|high|main))",
+    re.IGNORECASE,
+)
+_ROLES = {
+    *_A,
+    *[
+        "b",
+        "c",
+        "e",
+        "diagonal",
+        "diag",
+        "alpha",
+        "weights",
+        "nodes",
+        "coeffs",
+        "hat",
+        "star",
+        "err",
+        "error",
+        "low",
+        "high",
+        "sol",
+    ],
+}
 
 
 def tables_in(group: Group, block: Block, file: str, comments: Sequence[str]) -> Iterator[Examined]:
@@ -29,7 +52,9 @@ def tables_in(group: Group, block: Block, file: str, comments: Sequence[str]) ->
         # RK4_B goes with RK4_A, and not with RK3_A.
         if len({each.name for each in matrices}) > 1 or stem:
             own = [each for each in others if stem <= set(words(each.name))]
-            shared = [each for each in others if set(words(each.name)) <= _ROLES and each not in own]
+            shared = [
+                each for each in others if set(words(each.name)) <= _ROLES and each not in own
+            ]
             others = own + shared if own else others
         context = _context(matrix, matrices, group, block, file, comments)
         if others or context.speaks_of_one:
@@ -47,7 +72,9 @@ def _is_matrix(item: Item) -> bool:
 def _unflattened(item: Item, vectors: Sequence[Item]) -> Iterator[Item]:
     if not _A & set(words(item.name)) or item.is_sparse or len(item.value) < 3:
         return
-    for s in {len(each.value) + extra for each in vectors[:50] if each is not item for extra in (0, 1)}:
+    for s in {
+        len(each.value) + extra for each in vectors[:50] if each is not item for extra in (0, 1)
+    }:
         for lengths in (range(s), range(1, s + 1), [s] * s):
             if sum(lengths) == len(item.value) and s <= _MOST_STAGES:
                 flat = iter(_named(item.value, item.name))
@@ -65,7 +92,9 @@ def _readings(matrix: Item, others: Sequence[Item], context: Context) -> Iterato
         for key, row in zip(keys, matrix.value, strict=True)
     ]
     is_shared = [not context.is_alone and set(words(item.name)) <= _ROLES for item in others]
-    vectors = [_vector(item)._replace(is_shared=flag) for item, flag in zip(others, is_shared, strict=True)]
+    vectors = [
+        _vector(item)._replace(is_shared=flag) for item, flag in zip(others, is_shared, strict=True)
+    ]
     diagonal = next((each for each in vectors if each.is_named({"diagonal", "diag"})), None)
     vectors = [each for each in vectors if each is not diagonal]
     # The nodes may be its first column, and the weights its last rows, as on paper.
@@ -78,9 +107,16 @@ def _readings(matrix: Item, others: Sequence[Item], context: Context) -> Iterato
             for row in rows[len(body) :]:
                 own += [Vector("b", row[column:])] + [Vector("b", row)] * column
             is_triangle = not any(n.value for i, row in enumerate(body) for n in row[i + 1 :])
-            for a in (body, [[], *body]) if is_triangle and not matrix.is_sparse and any(n.value for n in body[0]) else (body,):
+            for a in (
+                (body, [[], *body])
+                if is_triangle and not matrix.is_sparse and any(n.value for n in body[0])
+                else (body,)
+            ):
                 if diagonal and len(diagonal.entries) == len(a):
-                    a = [[*row[:i], *[Number(0.0)] * (i - len(row)), diagonal.entries[i]] for i, row in enumerate(a)]
+                    a = [
+                        [*row[:i], *[Number(0.0)] * (i - len(row)), diagonal.entries[i]]
+                        for i, row in enumerate(a)
+                    ]
                 if len(a) > 1 and not any(n.value for row in a for n in row[len(a) :]):
                     yield Reading(name, a, [*own, *vectors], matrix.line)
 
@@ -88,12 +124,21 @@ def _readings(matrix: Item, others: Sequence[Item], context: Context) -> Iterato
 def _vector(item: Item) -> Vector:
     if not item.keys or item.keys[0] < 0:
         return Vector(item.name, _named(item.value, item.name or "the list"), item.is_sparse)
-    cells = {k: n._replace(name=f"{item.name}[{k}]") for k, n in zip(item.keys, item.value, strict=True)}
+    cells = {
+        k: n._replace(name=f"{item.name}[{k}]") for k, n in zip(item.keys, item.value, strict=True)
+    }
     span = range(min(item.keys[0], 1), item.keys[-1] + 1)
     return Vector(item.name, [cells.get(k, Number(0.0)) for k in span], len(span) > len(cells))
 
 
-def _context(matrix: Item, matrices: Sequence[Item], group: Group, block: Block, file: str, comments: Sequence[str]) -> Context:
+def _context(
+    matrix: Item,
+    matrices: Sequence[Item],
+    group: Group,
+    block: Block,
+    file: str,
+    comments: Sequence[str],
+) -> Context:
     is_alone = len({(each.name, each.line) for each in matrices}) == 1
     owner = block.owners[-2 if block.names[-1:] == ["__init__"] else -1]
     prose = ast.get_docstring(owner, clean=False) or ""
@@ -105,13 +150,26 @@ def _context(matrix: Item, matrices: Sequence[Item], group: Group, block: Block,
         if _ORDER.fullmatch("_".join(word for word in words(item.name) if word not in stem))
     ]
     # The name or the docstring around a block speaks of its table only if there is no other.
-    is_whole = is_alone and block.statements is block.owners[-1].body and len(block.changes.get(matrix.name, ())) < 2
+    is_whole = (
+        is_alone
+        and block.statements is block.owners[-1].body
+        and len(block.changes.get(matrix.name, ())) < 2
+    )
     is_whole = is_whole and (group.is_block or (bool(block.names) and len(block.statements) <= 2))
-    labels = [matrix.name, *(group.labels if is_alone else ()), *[getattr(owner, "name", ""), prose] * is_whole]
+    labels = [
+        matrix.name,
+        *(group.labels if is_alone else ()),
+        *[getattr(owner, "name", ""), prose] * is_whole,
+    ]
     first = min(item.line for item in group.items if item.depth) if is_alone else matrix.line
     labels.append(above := " ".join(comments[max(first - 3, 0) : first]) + " ")
     around = [*group.labels, matrix.name, *block.names, prose[:2000], file, above]
     around += [item.name for item in group.items[:30] if is_alone]
-    has_twin = any(len(each.value) == len(matrix.value) and each.line != matrix.line and set(words(each.name)) - _ROLES - {"gamma", "g"} == stem for each in matrices)
+    has_twin = any(
+        len(each.value) == len(matrix.value)
+        and each.line != matrix.line
+        and set(words(each.name)) - _ROLES - {"gamma", "g"} == stem
+        for each in matrices
+    )
     claimed = int(orders[0]) if len(orders) == 1 and orders[0] in range(1, 15) else 0
     return Context.of(around, claimed, labels, has_twin, is_alone)

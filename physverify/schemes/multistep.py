@@ -66,7 +66,9 @@ def check_multistep(fields: Mapping[str, Any]) -> Result:
     claims = f"order {order}, zero-stable"
     if "a_stable" in fields:
         if bool(fields["a_stable"]) == bool(why := multistep_growth(a, b, doubt)):
-            message = f"it is not A-stable: {why}" if why else "it is A-stable, and is claimed not to be"
+            message = (
+                f"it is not A-stable: {why}" if why else "it is A-stable, and is claimed not to be"
+            )
             return Result(FAIL, message, reason="property-differs")
         claims += ", A-stable" if fields["a_stable"] else ", not A-stable"
     return verdicts.held(conditions, judgement, claims)

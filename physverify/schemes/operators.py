@@ -37,7 +37,9 @@ def check(fields: Mapping[str, Any]) -> list[Result]:
     if unknown := [name for name in names if name not in _NAMES]:
         raise BadField(f"we have no value for {unknown[0]}; the names are {listed(_NAMES)}", "args")
     grid = fields.get("grid", "uniform")
-    if (not isinstance(grid, str) or grid != "uniform") and ("x" not in names or fields.get("periodic")):
+    if (not isinstance(grid, str) or grid != "uniform") and (
+        "x" not in names or fields.get("periodic")
+    ):
         raise BadField("an uneven grid needs x among args, and cannot be periodic", "grid")
     x = _grid(grid)
     matrix = _matrix(calling(fields["function"], args, fields.get("options", {})), x, "u" in names)
@@ -81,7 +83,9 @@ def _matrix(call: Call, x: Array, takes_u: bool) -> Array:
     return matrix
 
 
-def _stencils(matrix: Array, x: Array, fields: Mapping[str, Any]) -> Iterator[tuple[float, Stencil]]:
+def _stencils(
+    matrix: Array, x: Array, fields: Mapping[str, Any]
+) -> Iterator[tuple[float, Stencil]]:
     """Each row, with its place among the points. Fewer rows stand in the middle of the grid."""
     derivative, _, tol = claims_in(fields)
     n, epsilon = len(x), np.finfo(matrix.dtype).eps
@@ -95,7 +99,8 @@ def _stencils(matrix: Array, x: Array, fields: Mapping[str, Any]) -> Iterator[tu
         used = np.flatnonzero(np.abs(row) > noise)
         at = [coefficient(float(offsets[j]))._replace(place=0.0) for j in used]
         weights = [
-            Coefficient(Fraction(float(row[j])), noise / 4, name=f"the weight of u[{j}]") for j in used
+            Coefficient(Fraction(float(row[j])), noise / 4, name=f"the weight of u[{j}]")
+            for j in used
         ]
         if weights:
             yield place, Stencil(at, weights, derivative, tol=tol)
@@ -124,7 +129,9 @@ def _check_rows(matrix: Array, x: Array, fields: Mapping[str, Any]) -> Result:
     if forgotten := [p for p in unset if left <= p < len(x) - right]:
         if fields.get("periodic") or len(forgotten) == 1:  # an even margin may be ghost cells
             message = f"point {forgotten[0]} of 0 to {len(x) - 1} is left at zero, though the stencil fits there"
-            return Result(FAIL, message, reason="conditions-broken", advice="See the loop's bounds.")
+            return Result(
+                FAIL, message, reason="conditions-broken", advice="See the loop's bounds."
+            )
     if not failed:
         result = next(iter(results.values()))
         edges = f", and {at_edge} at the edges" if 0 < at_edge != order else ""
@@ -134,15 +141,23 @@ def _check_rows(matrix: Array, x: Array, fields: Mapping[str, Any]) -> Result:
     place = min(failed, key=lambda place: abs(place - len(x) / 2))
     result, spacing = results[place], abs(float(x[1] - x[0]))
     where = f"at point {place:g} of 0 to {len(x) - 1}"
-    result.message = f"{where}, {result.message}\nit fails at {len(failed)} of {len(results)} points"
-    result.message += f": {listed(f'{each:g}' for each in failed)}" * (len(failed) < len(results) / 2)
+    result.message = (
+        f"{where}, {result.message}\nit fails at {len(failed)} of {len(results)} points"
+    )
+    result.message += f": {listed(f'{each:g}' for each in failed)}" * (
+        len(failed) < len(results) / 2
+    )
     if place in stencils:
         stencil = stencils[place]
         for name, row in (("offsets", stencil.offsets), ("weights", stencil.weights)):
             result.message += f"\n{name}: {listed(written(float(each.value)) for each in row)}"
         scale = abs(float(stencil.moment(stencil.derivative)))
         for power in (p for p in (-2, -1, 1, 2, 3, 4) if abs(scale / spacing**p - 1) < 1e-6):
-            result.advice = f"That factor is h^{power}, for the spacing h = {written(spacing)} used here."
+            result.advice = (
+                f"That factor is h^{power}, for the spacing h = {written(spacing)} used here."
+            )
     if all(not left <= place < len(x) - right for place in failed):
-        result.advice = "Only the edges fail. If their order is meant to be lower, set boundary_order."
+        result.advice = (
+            "Only the edges fail. If their order is meant to be lower, set boundary_order."
+        )
     return result

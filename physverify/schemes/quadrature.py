@@ -65,7 +65,9 @@ def _region(fields: Mapping[str, Any]) -> Region:
             raise BadField("give [low, high], or a list of up to three of them", "domain")
         low, high = _floats(ranges).T
         region = Region(low, np.diag(high - low), False)
-    if np.linalg.matrix_rank(region.edges / (np.abs(region.edges).max(axis=0) + 1e-300)) < len(region.edges):
+    if np.linalg.matrix_rank(region.edges / (np.abs(region.edges).max(axis=0) + 1e-300)) < len(
+        region.edges
+    ):
         raise BadField("this region is empty", "vertices" if "vertices" in fields else "domain")
     return region
 
@@ -123,7 +125,9 @@ class _Rule:
 
         def gradients(x: Array) -> Array:
             nodes, weights = self.split(x)
-            slopes = [region.basis(nodes, degree, axis) * weights for axis in range(region.dimension)]
+            slopes = [
+                region.basis(nodes, degree, axis) * weights for axis in range(region.dimension)
+            ]
             by_node = np.stack(slopes, axis=-1) @ (self.placing @ np.linalg.inv(region.edges)).T
             by_weight = region.basis(nodes, degree) * self.factor
             return np.hstack([by_weight, by_node.reshape(len(powers), -1)])
@@ -169,7 +173,9 @@ def _power(term: Sequence[int]) -> str:
 
 def _check_integrator(fields: Mapping[str, Any], region: Region, degree: int, tol: float) -> Result:
     args = fields.get("args", ["f", "a", "b"])
-    if region.dimension > 1 or not set(args.values() if isinstance(args, Mapping) else args) <= set("fab"):
+    if region.dimension > 1 or not set(args.values() if isinstance(args, Mapping) else args) <= set(
+        "fab"
+    ):
         raise BadField("an integrator takes f, a and b, on an interval; or give its rule", "args")
     call = calling(fields["integrator"], args, fields.get("options", {}))
     # An interval of its own, as on [-1, 1] a lost midpoint or half-width does not show.
@@ -188,7 +194,9 @@ def _check_integrator(fields: Mapping[str, Any], region: Region, degree: int, to
         if not abs(value / width - (k == 0)) <= max(tol, rounding):
             due = ((a + width) ** (k + 1) - a ** (k + 1)) / (k + 1)
             what = f"its integral of {_power([k])} from {a:g} to {a + width:g}"
-            detail = verdicts.is_and_must_be(what, float(integral(partial(_raised, k)).real - due), due)
+            detail = verdicts.is_and_must_be(
+                what, float(integral(partial(_raised, k)).real - due), due
+            )
             summary = f"the degree is {k - 1}, not {degree}: " if k else ""
             return Result(FAIL, summary + detail, reason="conditions-broken")
     return Result(PASS, f"degree {degree} from {a:g} to {a + width:g}", reason="conditions-hold")

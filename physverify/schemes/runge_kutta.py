@@ -112,9 +112,16 @@ def _false_properties(
         rows = [*table.a, table.b]
         values = np.array([[entry.value for entry in row] for row in rows], object)
         # Published roots, such as the diagonal of an L-stable method, are rounded on their own.
-        own = np.array([[max(e.place * (e.place < 1e-4), 4 * e.error, judgement.place) for e in row] for row in rows])
+        own = np.array(
+            [
+                [max(e.place * (e.place < 1e-4), 4 * e.error, judgement.place) for e in row]
+                for row in rows
+            ]
+        )
         share = DEFAULT_TOL * (not judgement.is_exact) if tol is None else tol
-        step = Amplification(values, np.maximum(own, share * abs(values.astype(float))) * (values != 0))
+        step = Amplification(
+            values, np.maximum(own, share * abs(values.astype(float))) * (values != 0)
+        )
         lacking["a_stable"] = step.growth()
         limit = f"|R| tends to {step.at_infinity:.4g} for large z" if step.at_infinity else None
         lacking["l_stable"] = lacking["a_stable"] or limit

@@ -59,7 +59,9 @@ class Stencil:
             return verdicts.is_and_must_be(moment, found, math.factorial(k) * (k == d))
 
         entries = [*self.weights, self.divisor, *(self.offsets if is_free else ())]
-        sizes = np.abs(terms(np.array([float(each.value) for each in entries]))).sum(axis=1) + 1e-300
+        sizes = (
+            np.abs(terms(np.array([float(each.value) for each in entries]))).sum(axis=1) + 1e-300
+        )
         # Weights that a program solved for lose a digit with each point, from about a dozen.
         is_solved = self.tol is None and any(each.is_long for each in self.weights)
         solved = 10.0 ** min(max(n - 12, 0), 2) if is_solved else 1

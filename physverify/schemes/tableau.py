@@ -83,7 +83,9 @@ def conditions_of(table: Tableau, claims: Claims, tol: float | None = None) -> C
     stages = len(table.b)
     size = max(stages, len(table.embedded), len(table.error), len(table.dense))
     # Zeros above the filled part are the method's form, and no slip.
-    band = max((j - i for i, r in enumerate(table.a) for j, e in enumerate(r) if e.value), default=-1)
+    band = max(
+        (j - i for i, r in enumerate(table.a) for j, e in enumerate(r) if e.value), default=-1
+    )
     a = [slots(row[: i + 1 + max(band, -1)], size) for i, row in enumerate(table.a)]
     b = slots(table.b, size)
     width = max(map(len, table.dense), default=0)
@@ -126,7 +128,10 @@ def _groups(table: Tableau, claims: Claims, degree: int) -> Iterator[_Group]:
         stages = [f"sum(A[{i}]*c^{k - 1}) - c[{i}]^{k}/{k}" for i in range(s)]
         yield _zeros([*stages, f"sum(b*c^{k - 1}) - 1/{k}"], k), partial(_stage_misses, s, k)
     if claims.stiffly_accurate:
-        yield _zeros([f"A[{s - 1}][{j}] - b[{j}]" for j in range(s)]), lambda v: (v.a[s - 1] - v.b)[:s]
+        yield (
+            _zeros([f"A[{s - 1}][{j}] - b[{j}]" for j in range(s)]),
+            lambda v: (v.a[s - 1] - v.b)[:s],
+        )
     if claims.symplectic:
         pairs = list(combinations_with_replacement(range(s), 2))
         names = [f"b[{i}]*A[{i}][{j}] + b[{j}]*A[{j}][{i}] - b[{i}]*b[{j}]" for i, j in pairs]

@@ -32,7 +32,11 @@ def held(conditions: Conditions, judgement: Judgement, claims: str) -> Result:
 
 
 def broken(
-    conditions: Conditions, judgement: Judgement, summary: str, mends: Sequence[Mend], shown: int = 3
+    conditions: Conditions,
+    judgement: Judgement,
+    summary: str,
+    mends: Sequence[Mend],
+    shown: int = 3,
 ) -> Result:
     """`summary` says what the table does in place of its claim."""
     details = map(conditions.describe, judgement.failing[: min(shown, 3)])

@@ -45,7 +45,9 @@ def workflow(source: Origin | None, folder: str) -> str:
     """`folder` is the project's, from the repository's root."""
     hosted = source and re.search(r"[/@]github\.com/([\w.-]+/[\w.-]+?)(\.git)?/?$", source.url)
     action = f"{hosted[1]}@{source.commit}" if hosted and source else UNKNOWN_ACTION
-    inputs = "        # with:\n        #   install: . scipy  # what the solver needs, beyond numpy\n"
+    inputs = (
+        "        # with:\n        #   install: . scipy  # what the solver needs, beyond numpy\n"
+    )
     if folder != ".":
         inputs = f"        with:\n          working-directory: {json.dumps(folder)}\n"
     return f"""name: physverify
@@ -70,25 +72,38 @@ def with_pre_commit_hooks(text: str, file: str, source: Origin | None) -> str:
     repos = (before.get("repos") or []) if isinstance(before, dict) else None
     if not isinstance(repos, list):
         raise document.error("it must be a mapping, with a list under repos", ("repos",))
-    ids = {str(hook.get("id")) for repo in _mappings(repos) for hook in _mappings(repo.get("hooks"))}
+    ids = {
+        str(hook.get("id")) for repo in _mappings(repos) for hook in _mappings(repo.get("hooks"))
+    }
     missing = [name for name in _LOCAL_HOOKS if not {name, f"{name}-system"} & ids]
     if not missing:
         return text
-    entry = [f"- repo: {json.dumps(source.url)}", f"  rev: {json.dumps(source.commit)}"] if source else ["- repo: local"]
+    entry = (
+        [f"- repo: {json.dumps(source.url)}", f"  rev: {json.dumps(source.commit)}"]
+        if source
+        else ["- repo: local"]
+    )
     entry.append("  hooks:")
     for name in missing:
         keys = [] if source else [f"name: {name}", "language: system", *_LOCAL_HOOKS[name]]
         entry += [f"    - id: {name}", *(f"      {key}" for key in keys)]
 
-    newline, lines = "\r\n" if "\r\n" in text else "\n", re.split(r"\r?\n", text.rstrip("\r\n")) * bool(text.strip())
+    newline, lines = (
+        "\r\n" if "\r\n" in text else "\n",
+        re.split(r"\r?\n", text.rstrip("\r\n")) * bool(text.strip()),
+    )
     if "repos" not in before:
         lines.append("repos:")
     start = document.line_of(("repos",)) if "repos" in before else len(lines)
     lines[start - 1] = re.sub(r":\s*\[\s*\]", ":", lines[start - 1])
-    end = next((i for i in range(start, len(lines)) if re.match(r"[^\s#-]|---", lines[i])), len(lines))
+    end = next(
+        (i for i in range(start, len(lines)) if re.match(r"[^\s#-]|---", lines[i])), len(lines)
+    )
     while end > start and re.match(r"#|\s*$", lines[end - 1]):  # these introduce what follows
         end -= 1
-    indent = next((match[1] for line in lines[start:end] if (match := re.match(r"( *)-", line))), "  ")
+    indent = next(
+        (match[1] for line in lines[start:end] if (match := re.match(r"( *)-", line))), "  "
+    )
     merged = newline.join([*lines[:end], *(indent + line for line in entry), *lines[end:], ""])
 
     wanted = {**before, "repos": [*repos, *documents.from_yaml("\n".join(entry), file).data]}
@@ -103,8 +118,12 @@ def with_assistant_hooks(text: str, file: str) -> str:
     document = documents.from_json(text if text.strip() else "{}", file)
     settings = document.data
     hooks = settings.setdefault("hooks", {}) if isinstance(settings, dict) else None
-    if not isinstance(hooks, dict) or not all(isinstance(hooks.get(each, []), list) for each in _EVENTS):
-        raise document.error("it must be an object, with a list for each event under hooks", ("hooks",))
+    if not isinstance(hooks, dict) or not all(
+        isinstance(hooks.get(each, []), list) for each in _EVENTS
+    ):
+        raise document.error(
+            "it must be an object, with a list for each event under hooks", ("hooks",)
+        )
     missing = [event for event in _EVENTS if not _calls_us(hooks.get(event))]
     for event in missing:
         hooks.setdefault(event, []).append({**_EVENTS[event], "hooks": [_HOOK]})
@@ -114,7 +133,9 @@ def with_assistant_hooks(text: str, file: str) -> str:
 
 
 def _calls_us(groups: Any) -> bool:
-    commands = (hook.get("command") for group in _mappings(groups) for hook in _mappings(group.get("hooks")))
+    commands = (
+        hook.get("command") for group in _mappings(groups) for hook in _mappings(group.get("hooks"))
+    )
     return any(re.search(r"physverify\S*\s+hook\b", str(command)) for command in commands)
 
 

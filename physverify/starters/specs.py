@@ -44,13 +44,21 @@ def starter(wishes: Wishes) -> str:
     if is_python:
         return _python(wishes, located)
     kind = wishes.kind or (located.solver and located.solver.kind) or "ode"
-    lines = [f"# Replace each {FILL_IN}, from the physics and not from the code. Then: physverify run"]
+    lines = [
+        f"# Replace each {FILL_IN}, from the physics and not from the code. Then: physverify run"
+    ]
     if wishes.schema:
         path = os.path.relpath(wishes.schema, os.path.dirname(wishes.spec) or ".")
         lines.insert(0, f"# yaml-language-server: $schema={path.replace(os.sep, '/')}")
     name = re.sub(r"^verify_", "", os.path.splitext(os.path.basename(wishes.spec))[0])
-    lines += ["checks:", f"  - kind: {'ode' if kind == 'command' else kind}", f"    name: {_quoted(name)}"]
-    return "".join(f"{line}\n" for line in (*lines, *(f"    {key}" for key in _KEYS[kind](wishes, located))))
+    lines += [
+        "checks:",
+        f"  - kind: {'ode' if kind == 'command' else kind}",
+        f"    name: {_quoted(name)}",
+    ]
+    return "".join(
+        f"{line}\n" for line in (*lines, *(f"    {key}" for key in _KEYS[kind](wishes, located)))
+    )
 
 
 def _located(wishes: Wishes) -> _Located:
@@ -63,14 +71,20 @@ def _located(wishes: Wishes) -> _Located:
         raise InputError(f"there is no file {relative}.py; check --solver")
     folder, parts = os.path.split(os.path.abspath(file)) if file else (here, f"{given}.py")
     module = parts.removesuffix(".py")
-    while file and os.path.isfile(os.path.join(folder, "__init__.py")) and os.path.basename(folder).isidentifier():
+    while (
+        file
+        and os.path.isfile(os.path.join(folder, "__init__.py"))
+        and os.path.basename(folder).isidentifier()
+    ):
         folder, package = os.path.split(folder)
         module = f"{package}.{module}"
     names = [*module.split("."), *wishes.function.split(".")]
     # YAML names a module as text, so there a file such as my-solver.py will do.
     checked = names if wishes.spec.endswith(".py") else wishes.function.split(".")
     if not all(name.isidentifier() and not keyword.iskeyword(name) for name in checked):
-        raise InputError(f"{module}.{wishes.function} is no name in Python; check --solver and --function")
+        raise InputError(
+            f"{module}.{wishes.function} is no name in Python; check --solver and --function"
+        )
     solver = _described(file, wishes) if file else None
     return _Located(os.path.relpath(folder, here).replace(os.sep, "/"), module, solver)
 
@@ -79,7 +93,9 @@ def _described(file: str, wishes: Wishes) -> Solver | None:
     tree = None
     with contextlib.suppress(InputError):  # the run will say what is wrong with it
         tree = sources.read(file).tree
-    functions = {node.name: node for node in (tree.body if tree else ()) if isinstance(node, Function)}
+    functions = {
+        node.name: node for node in (tree.body if tree else ()) if isinstance(node, Function)
+    }
     if wishes.function in functions:
         return described(functions[wishes.function], wishes.kind)
     if (guess := did_you_mean(wishes.function, functions)) and wishes.function != "integrate":
@@ -88,7 +104,13 @@ def _described(file: str, wishes: Wishes) -> Solver | None:
 
 
 def _quoted(text: str) -> str:
-    is_plain = re.fullmatch(r"[A-Za-z_][\w./-]*(:[\w.]+)?", text) and text.lower() not in ("true", "false", "null", "inf", "nan")
+    is_plain = re.fullmatch(r"[A-Za-z_][\w./-]*(:[\w.]+)?", text) and text.lower() not in (
+        "true",
+        "false",
+        "null",
+        "inf",
+        "nan",
+    )
     return text if is_plain else json.dumps(text)
 
 
@@ -102,7 +124,9 @@ def _call(key: str, wishes: Wishes, located: _Located, default: str, others: str
 
 
 def _parameters(located: _Located) -> str:
-    names = [name for name, role in (located.solver.args if located.solver else {}).items() if not role]
+    names = [
+        name for name, role in (located.solver.args if located.solver else {}).items() if not role
+    ]
     pairs = ", ".join(f"{name}: {FILL_IN}" for name in names)
     return f"parameters: {{{pairs}}}  # the constants of the equations, such as {{k: 4, c: 0.3}}"
 
@@ -124,10 +148,20 @@ def _equations(wishes: Wishes) -> list[str]:
 
 
 def _ode(wishes: Wishes, located: _Located) -> list[str]:
-    solver = _call("solver", wishes, located, "source, y0, t_end, n_steps", "f, h, times, a parameter")
+    solver = _call(
+        "solver", wishes, located, "source, y0, t_end, n_steps", "f, h, times, a parameter"
+    )
     returns = "trajectory" if located.solver and located.solver.keeps_history else "final"
-    other = "final, for the last state alone" if returns != "final" else "trajectory, for every state"
-    return [*solver, f"returns: {returns}  # or {other}", _order(wishes), _parameters(located), *_equations(wishes)]
+    other = (
+        "final, for the last state alone" if returns != "final" else "trajectory, for every state"
+    )
+    return [
+        *solver,
+        f"returns: {returns}  # or {other}",
+        _order(wishes),
+        _parameters(located),
+        *_equations(wishes),
+    ]
 
 
 def _pde(wishes: Wishes, located: _Located) -> list[str]:

@@ -33,8 +33,14 @@ def changes(wishes: Wishes | None, extras: Collection[str], force: bool) -> Iter
     if wishes:
         if os.path.lexists(wishes.spec) and not force:
             raise InputError(f"{wishes.spec} exists; name another file, or give --force")
-        text = starter(wishes._replace(schema=SCHEMA if "schema" in extras or os.path.isfile(SCHEMA) else None))
-        notes = ["Replace each FILL_IN there, then: physverify run" if ": FILL_IN" in text or '"FILL_IN' in text else "Next: physverify run"]
+        text = starter(
+            wishes._replace(schema=SCHEMA if "schema" in extras or os.path.isfile(SCHEMA) else None)
+        )
+        notes = [
+            "Replace each FILL_IN there, then: physverify run"
+            if ": FILL_IN" in text or '"FILL_IN' in text
+            else "Next: physverify run"
+        ]
         if not os.path.basename(wishes.spec).startswith("verify_"):
             notes.append("Only files named verify_* are found, so name this one to run it.")
         yield _whole(wishes.spec, text, True)._replace(note=" ".join(notes))
@@ -45,14 +51,21 @@ def changes(wishes: Wishes | None, extras: Collection[str], force: bool) -> Iter
     if "workflow" in extras:
         text = integrations.workflow(origin, os.path.relpath(os.curdir, root).replace(os.sep, "/"))
         change = _whole(at_root(integrations.WORKFLOW), text, force)
-        note = "Replace OWNER and COMMIT there with the account that hosts physverify, and a commit."
+        note = (
+            "Replace OWNER and COMMIT there with the account that hosts physverify, and a commit."
+        )
         yield change._replace(note=note * (integrations.UNKNOWN_ACTION in text))
     if "pre_commit" in extras:
-        change = _merged(at_root(integrations.PRE_COMMIT), lambda text, file: integrations.with_pre_commit_hooks(text, file, origin))
+        change = _merged(
+            at_root(integrations.PRE_COMMIT),
+            lambda text, file: integrations.with_pre_commit_hooks(text, file, origin),
+        )
         yield change._replace(note="Switch it on with: pre-commit install")
     if "assistant" in extras:
         change = _merged(at_root(integrations.ASSISTANT), integrations.with_assistant_hooks)
-        yield change._replace(note="The assistant will run every spec, which is code, after each edit.")
+        yield change._replace(
+            note="The assistant will run every spec, which is code, after each edit."
+        )
 
 
 def _read(path: str) -> str:
@@ -70,7 +83,9 @@ def _whole(path: str, text: str, force: bool) -> Change:
 def _merged(path: str, merge: Callable[[str, str], str]) -> Change:
     before = _read(path) if os.path.lexists(path) else None
     after = merge(before or "", path)
-    return Change(path, after, "Wrote" if before is None else "Kept" if after == before else "Added to")
+    return Change(
+        path, after, "Wrote" if before is None else "Kept" if after == before else "Added to"
+    )
 
 
 def write(change: Change) -> None:
