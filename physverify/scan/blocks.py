@@ -66,7 +66,7 @@ def _block(
     for statement in body:
         for target, value in assignments(statement):
             # A name that had a value before may be used with that one too.
-            if len(changes.get(name := dotted(target), ())) == 1 and outer.maps[0].get(name, 1):
+            if len(changes.get(name := dotted(target), ())) == 1 and outer.maps[0].get(name, value):
                 own[name] = value
             elif len(changes.get(name, ())) == 1 and not _mentions(value, name):
                 own[name] = value if conditions or body is not owners[-1].body else None

@@ -23,57 +23,12 @@ _ASSIGNED = re.compile(
 )
 _ENDS = re.compile(r"\s*(?:[,;)}]|$)")
 _AFFIXES = {"const", "constant", "k", "c", "m", "phys", "si", "mks", "cgs", "val", "value", "my"}
-_OTHER_UNITS = set(
-    [
-        "cgs",
-        "erg",
-        "ergs",
-        "cm",
-        "km",
-        "mm",
-        "um",
-        "nm",
-        "pm",
-        "fm",
-        "angstrom",
-        "angstroms",
-        "aa",
-        "g",
-        "gram",
-        "grams",
-        "ns",
-        "ps",
-        "fs",
-        "ms",
-        "us",
-        "ev",
-        "kev",
-        "mev",
-        "gev",
-        "kj",
-        "kmol",
-        "kcal",
-        "cal",
-        "esu",
-        "emu",
-        "statc",
-        "pf",
-        "nh",
-        "au",
-        "atomic",
-        "reduced",
-        "scaled",
-        "code",
-        "natural",
-        "per",
-        "inv",
-        "inverse",
-        "times",
-        "ten",
-        "tenth",
-        "x",
-    ]
-)
+_OTHER_UNITS_TEXT = """
+    cgs erg ergs cm km mm um nm pm fm angstrom angstroms aa g gram grams ns ps fs ms us ev kev
+    mev gev kj kmol kcal cal esu emu statc pf nh au atomic reduced scaled code natural per inv
+    inverse times ten tenth x
+"""
+_OTHER_UNITS = frozenset(_OTHER_UNITS_TEXT.split())
 _MOST_ON_A_LINE = 4  # more numbers than that are data
 _LONGEST_LINE = 1000
 # The chance that an unrelated number is so close, below which we report it: by what names it.
@@ -149,7 +104,8 @@ def _examine(typed: _Digits, name: str, comment: str, text: str, line: int) -> E
             return Examined("constant")
     for constant, values in right:
         if _has_wrong_exponent(typed, constant, values[0], name, comment):
-            message = f"{subject} has the digits of {constant.title}, which is {_value(constant)}, and another exponent"
+            message = f"{subject} has the digits of {constant.title}, which is {_value(constant)}"
+            message += ", and another exponent"
             advice = "If that is for another unit, name the unit in a comment on this line."
             return Examined("constant", Finding("constant-exponent", line, message, advice))
     for constant, values in candidates if not right else ():
@@ -293,7 +249,7 @@ def _slip(typed: _Digits, true: _Digits, constant: Constant, level: str, is_same
     sure = min(
         _SURE[level] * (100 if is_rare else 10 if constant.title == "pi" else 1), _SURE["name"]
     )
-    for index, (fits, variants, skipped, words) in enumerate(options):
+    for index, (fits, variants, skipped, how) in enumerate(options):
         tail = min(n, len(ours)) - at - skipped
         # Old measurements and single precision change the last digits, but do not rejoin ours.
         needed = (
@@ -306,5 +262,5 @@ def _slip(typed: _Digits, true: _Digits, constant: Constant, level: str, is_same
         if index == 0 and gap <= constant.spread and n < 6:
             needed = 3
         if fits and tail >= needed and variants / 10 ** (min(n, len(ours) + 1) - 1) <= sure:
-            return words
+            return how
     return ""

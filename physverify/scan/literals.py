@@ -112,9 +112,10 @@ class _Reader:
                 self.items[name] = item
 
     def _assign_part(self, target: ast.Subscript, value: ast.expr) -> None:
-        holder, indices = target.value, list(getattr(target.slice, "elts", [target.slice]))
+        holder = target.value
+        indices: list[ast.expr] = list(getattr(target.slice, "elts", [target.slice]))
         if isinstance(holder, ast.Subscript):
-            holder, indices = holder.value, [holder.slice, *indices]
+            indices, holder = [holder.slice, *indices], holder.value
         if (name := dotted(holder)) not in self.items:
             return
         at = [self._start(index) for index in indices]
@@ -124,7 +125,7 @@ class _Reader:
             self.parts[name][tuple(at)] = numbers  # type: ignore[arg-type]
         elif is_row and not any(isinstance(index, ast.Slice) for index in indices[:-1]):
             *row, start = at if isinstance(indices[-1], ast.Slice) else (*at, 0)
-            self.parts[name] |= {(*row, start + k): n for k, n in enumerate(numbers)}  # type: ignore[arg-type, misc, operator]
+            self.parts[name] |= {(*row, start + k): n for k, n in enumerate(numbers)}  # type: ignore[arg-type, operator]
         else:
             self.items[name] = None
 
@@ -195,7 +196,7 @@ class _Reader:
                         return None
                     return _scaled(values, factor, divides)
         if isinstance(node, ast.Constant):
-            is_number = type(node.value) in (int, float) and abs(node.value) < 1e100  # type: ignore[arg-type, operator]
+            is_number = type(node.value) in (int, float) and abs(node.value) < 1e100  # type: ignore[arg-type]
             return Number(float(node.value), node.lineno) if is_number else None  # type: ignore[arg-type]
         if isinstance(node, _ARITHMETIC):
             value = self.algebra.number(node)
@@ -224,7 +225,7 @@ class _Reader:
         texts = [
             v.value for _, v in named if isinstance(v, ast.Constant) and isinstance(v.value, str)
         ]
-        inner = [(k, v) for k, v in named if isinstance(v, _HOLDERS)]
+        inner: list[tuple[str, ast.expr]] = [(k, v) for k, v in named if isinstance(v, _HOLDERS)]
         if isinstance(node, ast.Call) and labels[-1] in _ARRAYS:
             return
         inner += [(k, v) for k, v in named if k and isinstance(v, ast.Name)]
@@ -278,5 +279,5 @@ def _numbered(items: list[Item]) -> Iterator[Item]:
         if len(cells) > 1 and form == 3:
             rows = [cells[at] for at in sorted(cells)]
             yield Item(name, rows, min((n.line for row in rows for n in row), default=1))
-        elif len(cells) > 1 and form < 3 and (item := _filled(name, cells, int(first))):
-            yield item
+        elif len(cells) > 1 and form < 3 and (filled := _filled(name, cells, int(first))):
+            yield filled

@@ -291,15 +291,17 @@ def _examine(quotient: _Quotient, name: str, block: Block) -> Examined | None:
         )
         and (len(samples) > 2 or d <= 0)
     ):
-        message = f"these differences are for derivative {k}, so they need {step}^{-k}, and have {step}^{-d}"
+        message = f"these differences are for derivative {k}, "
+        message += f"so they need {step}^{-k}, and have {step}^{-d}"
         return Examined(NOUN, _finding("stencil-scale", quotient, message))
     elif (
         0 < k < d
         and len(samples) > d
         and not any(each.is_fixed for each in samples)
-        and not any(n in "@?" for n, *_ in quotient.others)
+        and not any(name[0] in "@?" for name in quotient.others)
     ):
-        message = f"this is divided by {step}^{d}, and its differences are for derivative {k}, so it grows as {step} shrinks"
+        message = f"this is divided by {step}^{d}, and its differences are for derivative {k}, "
+        message += f"so it grows as {step} shrinks"
         return Examined(NOUN, _finding("stencil-inconsistent", quotient, message))
     return Examined(NOUN)
 
@@ -342,7 +344,10 @@ def _unbalanced(
             if is_at_edge and not (is_scaled and len(samples) > near.derivative + 1):
                 return ""
             sample, due = samples[axes[0].index(x)], near.weights[near.differing[0]]
-            return f"{sample.text} has the weight {shown(given[x])}; with {shown(due)} this is a stencil for derivative {near.derivative}\nas it is, {words}"
+            return (
+                f"{sample.text} has the weight {shown(given[x])}; with {shown(due)} "
+                f"this is a stencil for derivative {near.derivative}\nas it is, {words}"
+            )
     if is_at_edge:
         return ""
     middle = tuple((min(axis) + max(axis)) / 2 for axis in axes)

@@ -33,7 +33,8 @@ _OTHER_FAMILIES = re.compile(
 )
 _ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth"]
 _IN_PROSE = re.compile(
-    rf"\b({'|'.join(_ORDINALS)}|\d(?=st|nd|rd|th))\w{{0,2}}[-_ ]*order(?![-_ ]*(?:ode|diff|eq|sys|ord))"
+    rf"\b({'|'.join(_ORDINALS)}|\d(?=st|nd|rd|th))\w{{0,2}}"
+    r"[-_ ]*order(?![-_ ]*(?:ode|diff|eq|sys|ord))"
     r"|\border[-_ ]*(?:of |= ?|: ?)?(\d)(?:\((\d)\))?\b(?!\.\d)",
     re.IGNORECASE,
 )
@@ -134,7 +135,7 @@ class _Judge:
         return [i for i, node in enumerate(nodes) if abs(node.value - self.sums[i]) > _NEAR]
 
     def _nodes(self) -> Vector | None:
-        fitting = []
+        fitting: list[tuple[int, int, int, Vector]] = []
         for vector in self.reading.vectors:
             entries, s = list(vector.entries), self.stages
             if vector.is_sparse:  # a node that is left out says nothing
@@ -276,8 +277,8 @@ class _Judge:
             or change <= 10 * mend.entry.place * (mend.entry.place < 1e-5)
         ):
             return None
-        is_node = bool(self.nodes) and any(mend.entry.name == n.name for n in self.nodes.entries)
-        if (is_node and self.nodes.is_shared) or (
+        shared_nodes = self.nodes.entries if self.nodes and self.nodes.is_shared else ()
+        if any(mend.entry.name == node.name for node in shared_nodes) or (
             not is_second and claim < self.context.claimed - 1
         ):
             return None
@@ -287,7 +288,10 @@ class _Judge:
         )
         if claim == 2 and not (is_stated or is_plain):
             return None
-        message = f"{mend.entry.name} is {mend.entry}; with {written(mend.value)} the {'error estimate' if is_error else 'method'} has order {claim}\nas it is, {fault}"
+        message = f"{mend.entry.name} is {mend.entry}; with {written(mend.value)} "
+        message += (
+            f"the {'error estimate' if is_error else 'method'} has order {claim}\nas it is, {fault}"
+        )
         if others:
             message += f"\nless likely, {others[0].entry.name} should be {written(others[0].value)}"
         entry = {"kind": "entry", "name": mend.entry.name, "observed": float(mend.entry.value)}
@@ -355,6 +359,8 @@ class _Judge:
         ):
             return None  # a label may mean the order on linear problems
         line = next(entry.line for entry in weights.entries if entry.line)
-        message = f"{self.reading.name} with {weights.name or 'its weights'} has order {order}, and is said to have order {stated}"
-        advice = "No single entry mends it. Look for swapped entries, or the weights of the pair's other method."
+        message = f"{self.reading.name} with {weights.name or 'its weights'} has order {order}, "
+        message += f"and is said to have order {stated}"
+        advice = "No single entry mends it. Look for swapped entries, "
+        advice += "or the weights of the pair's other method."
         return Finding("tableau-order", line, message, advice, (self.reading.line,))

@@ -100,9 +100,11 @@ def _is_ignored(finding: Finding, source: sources.Source) -> bool:
     own = {finding.line, *finding.lines}
     own |= {line - 1 for line in own if line > 1 and not source.code[line - 2].strip()}
     for line, comment in enumerate(source.comments, 1):
-        if comment and (match := _IGNORE.search(comment)) and (match[1] or line in own):
-            if match[2] is None or finding.rule in re.split(r"[\s,]+", match[2].lower()):
-                return True
+        match = _IGNORE.search(comment)
+        if not match or not (match[1] or line in own):
+            continue
+        if match[2] is None or finding.rule in re.split(r"[\s,]+", match[2].lower()):
+            return True
     return False
 
 

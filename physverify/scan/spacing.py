@@ -57,7 +57,7 @@ class _Grid(NamedTuple):
     length: float
     cells: float
     call: ast.Call
-    count: ast.expr | None
+    points: ast.expr | None
     is_closed: bool
 
 
@@ -157,12 +157,12 @@ def _belongs(name: str, value: ast.expr, grid: _Grid, grids: int) -> bool:
     if None not in axes:
         return axes[0] == axes[1]
     # With no axis in a name, the spacing must be written from the grid's own count.
-    counted = {dotted(node) for node in ast.walk(grid.count or grid.call.func)} - {""}
+    counted = {dotted(node) for node in ast.walk(grid.points or grid.call.func)} - {""}
     return grids == 1 and any(dotted(node) in counted for node in ast.walk(value))
 
 
 def _finding(name: str, value: ast.expr, grid: _Grid, fault: str) -> Finding:
-    count = ast.unparse(grid.count) if grid.count else "50"
+    count = ast.unparse(grid.points) if grid.points else "50"
     cells = (
         "one cell fewer than points"
         if grid.is_closed

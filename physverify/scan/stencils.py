@@ -17,8 +17,10 @@ NOUN = "stencil"
 MOST_POINTS = 17
 NEAR = 1e-3  # of a weight: what four digits could be off by
 DERIVATIVE = re.compile(
-    r"deriv|laplac|\blap\b|grad|slope|curvature|biharmonic|(central|forward|backward|finite|centered|centred) diff"
-    r"|\bfd\b|\bd [1-4]\b|\bdd ?[xyzrt]\b|\bd[a-z]{1,5} ?d[xyzrt]\b|\b[a-z] ?(x{2,4}|yy|zz)\b|\bdiv(ergence)?\b"
+    r"deriv|laplac|\blap\b|grad|slope|curvature|biharmonic"
+    r"|(central|forward|backward|finite|centered|centred) diff"
+    r"|\bfd\b|\bd [1-4]\b|\bdd ?[xyzrt]\b|\bd[a-z]{1,5} ?d[xyzrt]\b"
+    r"|\b[a-z] ?(x{2,4}|yy|zz)\b|\bdiv(ergence)?\b"
 )
 _WEIGHTS = re.compile(r"stencil|coef|weight|kernel|\bw\b|\bc\b|\bd\b")
 _OFFSETS = re.compile(r"offset|shift|point|node")
@@ -39,7 +41,7 @@ def best_weights(offsets: tuple[Fraction, ...], derivative: int) -> tuple[float,
     for own in offsets:
         polynomial = [Fraction(1)] + [Fraction(0)] * derivative
         for other in (other for other in offsets if other != own):
-            pairs = zip([0, *polynomial], polynomial, strict=False)
+            pairs = zip([Fraction(0), *polynomial], polynomial, strict=False)
             polynomial = [(lower - other * same) / (own - other) for lower, same in pairs]
         weights.append(float(polynomial[derivative]) * math.factorial(derivative))
     return tuple(weights)
@@ -147,7 +149,9 @@ def _examine(
     )
     name = name if item.depth == 1 else f"weight {index} of this row of {item.name}"
     fault = f"the weights sum to {shown(total)}, not 0" if not is_balanced else "the scale is wrong"
-    message = f"{name} is {shown(weights[index])}; with {shown(near.weights[index])}{' on both sides' * (len(near.differing) - 1)} this is a stencil for derivative {near.derivative}\nas it is, {fault}"
+    message = f"{name} is {shown(weights[index])}; with {shown(near.weights[index])}"
+    message += f"{' on both sides' * (len(near.differing) - 1)}"
+    message += f" this is a stencil for derivative {near.derivative}\nas it is, {fault}"
     return Examined(
         NOUN,
         Finding("stencil-inconsistent", row[index].line or item.line, message, "", (item.line,)),
@@ -165,5 +169,6 @@ def _kernel(item: Item, name: str) -> Examined | None:
         return None
     if abs(total := sum(weights)) <= NEAR * abs(middle.value) * 10:
         return Examined(NOUN)
-    message = f"the weights of {item.name} sum to {shown(total)}, so a constant has a Laplacian; the middle one would be {shown(middle.value - total)}"
+    message = f"the weights of {item.name} sum to {shown(total)}, so a constant has a Laplacian; "
+    message += f"the middle one would be {shown(middle.value - total)}"
     return Examined(NOUN, Finding("stencil-inconsistent", middle.line, message, "", (item.line,)))
