@@ -15,6 +15,7 @@ from .sampled.agreement import agree, round_trip
 from .sampled.calls import number_text, positional, quietly
 from .sampled.comparing import Comparison
 from .sampled.inputs import Inputs
+from .sampled.slopes import Slopes
 
 __all__ = ["check_agree", "check_derivative", "check_identity", "check_roundtrip", "check_unitary"]
 
@@ -44,7 +45,7 @@ def check_roundtrip(
     rtol: float = 1e-9,
     atol: float = 0.0,
 ) -> Result:
-    """Each input comes back. A tuple goes to `forward` whole, unless that takes several arguments."""
+    """Each input comes back. `forward` gets a tuple whole, unless it takes several arguments."""
     listed_inputs = list(inputs)
     cases = Inputs(listed_inputs if _takes_several(forward) else ((x,) for x in listed_inputs))
     return round_trip(positional(forward), inverse, cases, rtol, atol, {})
@@ -78,9 +79,8 @@ def check_derivative(
     points = list(points)
     cases = Inputs(points if _takes_several(f) else ((x,) for x in points))
     absolute = 0.0 if atol == _UNWRITTEN_ATOL else atol
-    study = derivatives.Study(cases, positional(f), positional(df), order, rtol, absolute)
-    study.step = h
-    return study.result()
+    slopes = Slopes(cases, positional(f), positional(df), order, rtol, absolute, step=h)
+    return derivatives.judged(slopes)
 
 
 def check_identity(

@@ -80,7 +80,8 @@ def test_pre_commit_lets_correct_code_in_and_stops_a_fault(
     project, tmp_path, source, offline, hook
 ):
     revision = source.git("rev-parse", "HEAD").stdout.strip()
-    repository = {"repo": str(source.folder), "rev": revision, "hooks": [{"id": hook}]}
+    hooks = [{"id": hook}, *[{"id": "physverify-scan"}] * (hook == "physverify")]
+    repository = {"repo": str(source.folder), "rev": revision, "hooks": hooks}
     project.write(".pre-commit-config.yaml", json.dumps({"repos": [repository]}))
     project.add_example()
     project.write("kernel.c", "double sign = -1;")
@@ -103,6 +104,9 @@ def test_pre_commit_lets_correct_code_in_and_stops_a_fault(
     assert "1 failed" in commit().stderr
     (project.folder / "kernel.c").unlink()
     assert "FileNotFoundError" in commit().stderr
+    if len(hooks) > 1:
+        project.write("constants.f90", "real(8), parameter :: pi = 3.14159256358979d0")
+        assert "constants.f90:1" in commit().stderr
     assert project.git("rev-list", "--count", "HEAD").stdout == "1\n"
 
 

@@ -124,6 +124,30 @@ def test_the_manual_s_equation_specs_work(project):
     assert project.run().report["severity"] == "NONE"
 
 
+SPRING = """
+    import numpy as np
+    def energy(x, k):
+        return k / 2 * np.sum((x[0] - x[1]) ** 2)
+    def force(x, k):
+        return k * (x[::-1] - x)
+    def period(m, k):
+        return 2 * np.pi * np.sqrt(m / k)
+    def thermal(rng, k, kT):
+        return rng.normal() * np.sqrt(kT / k)
+"""
+
+
+def test_the_manual_s_specs_of_functions_and_coefficients_work(project):
+    project.write("verify_a.yaml", block("yaml", "docs/functions.md"))
+    project.write("verify_b.yaml", block("yaml", "docs/coefficients.md"))
+    project.write("spring.py", SPRING)
+    assert set(project.run().statuses) == {"PASS"}
+    project.write("spring.py", SPRING.replace("np.sqrt", "").replace("[::-1] - x", " * k"))
+    run = project.run("verify_a.yaml")
+    failed = {check["family"] for check in run.checks if check["status"] == "FAIL"}
+    assert failed == {"derivative", "symmetry", "agree", "ensemble"}
+
+
 def test_the_orbit_example_passes_and_catches_two_faults(project):
     shutil.copytree(ROOT / "examples/orbit", project.folder, dirs_exist_ok=True)
     assert project.run().statuses == ["PASS"] * 6
@@ -135,5 +159,5 @@ def test_the_orbit_example_passes_and_catches_two_faults(project):
 
 
 def test_every_public_name_is_documented():
-    pages = "".join(map(page, ("specs.md", "equations.md", "refinement.md", "cards.md", "data.md")))
+    pages = "".join(path.read_text("utf-8") for path in (ROOT / "docs").glob("*.md"))
     assert [name for name in physverify.__all__ if not re.search(rf"[`.]{name}\b", pages)] == []

@@ -247,11 +247,8 @@ def test_the_identities_on_listed_inputs():
     assert check_agree(lambda n: n // 2, lambda n: (n + 1) // 2, [1]).status == "FAIL"
     assert check_agree(abs, lambda x: x + 1e-7, [1.0], atol=1e-6).ok
     assert not check_agree(abs, lambda x: x + 1e-7, [1.0]).ok
-    for odd in (math.nan, math.inf, [], [1, 2, 3]):
-        assert (
-            check_agree(lambda x: [1, 2] if odd == [1, 2, 3] else odd, lambda x: odd, [1]).status
-            == "FAIL"
-        )
+    for pair in ((math.nan, math.nan), (math.inf, math.inf), ([], []), ([1, 2], [1, 2, 3])):
+        assert check_agree(lambda a, b: a, lambda a, b: b, [pair]).status == "FAIL"
     assert check_roundtrip(np.exp, np.log, [0, 1e-3, -5, np.array([1.0, 2.0])]).ok
     assert check_roundtrip(np.square, np.sqrt, [2, -2]).status == "FAIL"
     assert check_roundtrip(lambda p: p[::-1], lambda p: p[::-1], [(1, 2)]).ok

@@ -1,5 +1,6 @@
 import math
 import random
+import sys
 from fractions import Fraction
 
 import findiff
@@ -434,3 +435,18 @@ def test_a_rule_or_an_integrator_is_called():
     statuses = [rule(integrator=fixed_quad, options={"n": 3}, degree=d).status for d in (5, 6)]
     assert statuses == ["PASS", "FAIL"]
     assert rule(integrator=forgetful, degree=3).message.startswith("the degree is 0, not 3")
+
+
+def test_a_table_in_a_module_is_checked_under_another_python_and_its_line_is_named(project):
+    table = "class Heun:\n    A = [[0, 0], [1, 0]]\n    b = [1 / 2, 1 / 2]\n"
+    entry = "{kind: tableau, name: Heun, A: 'methods:Heun.A', b: 'methods:Heun.b', order: 2}"
+    project.write("verify_it.yaml", f"checks: [{entry}]")
+    project.write("methods.py", table)
+    python = project.write("python", f'#!/bin/sh\nexec {sys.executable} "$@"\n')
+    python.chmod(0o755)
+    assert project.run("--python", python).statuses == ["PASS"]
+    project.write("methods.py", table.replace("[1, 0]", "[2, 0]"))
+    for flags in ([], ["--python", python]):
+        (check,) = project.run(*flags).checks
+        assert (check["status"], check["diagnosis"][0]["name"]) == ("FAIL", "A[1][0]")
+        assert check["location"] == {"file": "methods.py", "line": 2}

@@ -48,5 +48,6 @@ def demo() -> None:
         output.show("\nThat is not what the demo should show; this installation is faulty.\n")
         sys.exit(2)
     output.show(
-        f"\nThe fault was caught. To check your own solver, start from\n{examples / _EQUATIONS}\n"
+        "\nThe fault was caught. To check your own code, run `physverify scan` in its folder,\n"
+        f"or start from {examples / _EQUATIONS}\n"
     )

@@ -14,7 +14,7 @@ class Estimate(NamedTuple):
     mean: float
     standard_error: float
     skew: float  # of the mean, which falls as one over the root of the count
-    count: int
+    runs: int
     dominance: float  # the share of the variance that is due to the one farthest sample
 
     @classmethod
@@ -45,4 +45,4 @@ class Estimate(NamedTuple):
     def threshold(self, chance: float) -> float:
         """The score that is passed, on one side, with that chance: Student's, to first order."""
         z = -NormalDist().inv_cdf(chance)
-        return z + (z**3 + z) / (4 * (self.count - 1))
+        return z + (z**3 + z) / (4 * (self.runs - 1))

@@ -71,8 +71,8 @@ class Comparison:
             is_undefined = [
                 isinstance(v, Exception) or not np.isfinite(v.flat).all() for v in values
             ]
-            words = [_outcome(value) for value in values]
-            return Miss("undefined" if all(is_undefined) else "non-finite", self._both(*words))
+            words = self._both(*map(_outcome, values))
+            return Miss("undefined" if all(is_undefined) else "non-finite", words)
         if not _fit(first, second):
             return Miss(
                 "wrong-shape", self._both(*(f"has {_shapes(each)}" for each in (first, second)))

@@ -57,8 +57,8 @@ class Variable(NamedTuple):
             return self.cast(x)
         if self.low <= 0 <= self.high:
             return self.cast(x * 10 ** -rng.uniform(0, _DECADES_NEAR_ZERO - 1))
-        logs = sorted(math.log(abs(end)) for end in (self.low, self.high))
-        return self.cast(np.sign(self.low) * np.exp(rng.uniform(*logs, self.shape)))
+        least, most = sorted(math.log(abs(end)) for end in (self.low, self.high))
+        return self.cast(np.sign(self.low) * np.exp(rng.uniform(least, most, self.shape)))
 
 
 def _variable(given: Any) -> Variable:
@@ -201,7 +201,7 @@ class Ranges(Inputs):
         return np.where(is_inside | bool(variable.choices), x + step, x - step)
 
     def plainest(self, failing: list[Case], fails: Callable[[Case], bool]) -> Case:
-        """Each number in turn is made as round as it can be, for as long as the case still fails."""
+        """Each number in turn is made as round as it can be, while the case still fails."""
         case, calls = failing[-1], 0
         for count in (1, 2, 3, 0, 0):  # whole variables to so many digits; then to 0 and 1
             for index, variable in enumerate(self.variables):
@@ -235,17 +235,11 @@ def _with(case: Case, index: int, value: Any) -> Case:
 
 def as_text(value: Any) -> str:
     if isinstance(value, np.ndarray) and value.ndim:
-        is_small = value.size <= 30
-        return (
-            f"[{', '.join(map(as_text, value))}]"
-            if is_small
-            else f"an array of shape {value.shape}"
-        )
-    return (
-        digits(value)
-        if isinstance(value, float | np.floating)
-        else shown(getattr(value, "item", lambda: value)())
-    )
+        if value.size > 30:
+            return f"an array of shape {value.shape}"
+        return f"[{', '.join(map(as_text, value))}]"
+    value = value.item() if isinstance(value, np.ndarray | np.generic) else value
+    return digits(value) if isinstance(value, float) else shown(value)
 
 
 def require_names(parsed: formula.Formula, names: Iterable[str]) -> None:

@@ -113,7 +113,7 @@ def sign_changes(roles: Roles, first: Values, sizes: Mapping[str, float]) -> Ite
 
 
 def by_formulas(label: str, written: Mapping[str, Any], names: list[str]) -> Transform:
-    parsed = {}
+    parsed: dict[str, formula.Formula] = {}
     for name, text in written.items():
         with about("transforms", label, name):
             require_names(formula.named(name), names)

@@ -65,7 +65,9 @@ def _matrix(call: Call, x: Array, takes_u: bool) -> Array:
         fits = array is not None and array.shape[1:] == (() if takes_u else x.shape)
         if array is None or not fits or not array.ndim or not 0 < len(array) <= len(x):
             wanted = "a value" if takes_u else "a row of weights"
-            message = f"on {len(x)} points the function must return {wanted} for each, or for the inner ones"
+            message = (
+                f"the function must return {wanted} for all {len(x)} points, or the inner ones"
+            )
             raise BadOutput("wrong-shape", message, "Wrap it in a function that does.")
         if not np.isfinite(array).all():
             raise BadOutput("non-finite", "the function returns NaN or infinity", "")
@@ -126,12 +128,12 @@ def _check_rows(matrix: Array, x: Array, fields: Mapping[str, Any]) -> Result:
             results[place] = stencils[place].check(order if is_inside else at_edge)
     failed = [place for place, result in results.items() if not result.ok]
     unset = [p for p in range(len(x)) if len(matrix) == len(x) and not first <= p <= last]
-    if forgotten := [p for p in unset if left <= p < len(x) - right]:
-        if fields.get("periodic") or len(forgotten) == 1:  # an even margin may be ghost cells
-            message = f"point {forgotten[0]} of 0 to {len(x) - 1} is left at zero, though the stencil fits there"
-            return Result(
-                FAIL, message, reason="conditions-broken", advice="See the loop's bounds."
-            )
+    forgotten = [p for p in unset if left <= p < len(x) - right]
+    # An even margin may be ghost cells.
+    if len(forgotten) == 1 or (forgotten and fields.get("periodic")):
+        point = f"point {forgotten[0]} of 0 to {len(x) - 1}"
+        message = f"{point} is left at zero, though the stencil fits there"
+        return Result(FAIL, message, reason="conditions-broken", advice="See the loop's bounds.")
     if not failed:
         result = next(iter(results.values()))
         edges = f", and {at_edge} at the edges" if 0 < at_edge != order else ""
@@ -141,12 +143,10 @@ def _check_rows(matrix: Array, x: Array, fields: Mapping[str, Any]) -> Result:
     place = min(failed, key=lambda place: abs(place - len(x) / 2))
     result, spacing = results[place], abs(float(x[1] - x[0]))
     where = f"at point {place:g} of 0 to {len(x) - 1}"
-    result.message = (
-        f"{where}, {result.message}\nit fails at {len(failed)} of {len(results)} points"
-    )
-    result.message += f": {listed(f'{each:g}' for each in failed)}" * (
-        len(failed) < len(results) / 2
-    )
+    result.message = f"{where}, {result.message}"
+    result.message += f"\nit fails at {len(failed)} of {len(results)} points"
+    if len(failed) < len(results) / 2:
+        result.message += f": {listed(f'{each:g}' for each in failed)}"
     if place in stencils:
         stencil = stencils[place]
         for name, row in (("offsets", stencil.offsets), ("weights", stencil.weights)):

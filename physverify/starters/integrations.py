@@ -88,10 +88,8 @@ def with_pre_commit_hooks(text: str, file: str, source: Origin | None) -> str:
         keys = [] if source else [f"name: {name}", "language: system", *_LOCAL_HOOKS[name]]
         entry += [f"    - id: {name}", *(f"      {key}" for key in keys)]
 
-    newline, lines = (
-        "\r\n" if "\r\n" in text else "\n",
-        re.split(r"\r?\n", text.rstrip("\r\n")) * bool(text.strip()),
-    )
+    newline = "\r\n" if "\r\n" in text else "\n"
+    lines = re.split(r"\r?\n", text.rstrip("\r\n")) if text.strip() else []
     if "repos" not in before:
         lines.append("repos:")
     start = document.line_of(("repos",)) if "repos" in before else len(lines)

@@ -104,13 +104,8 @@ def _described(file: str, wishes: Wishes) -> Solver | None:
 
 
 def _quoted(text: str) -> str:
-    is_plain = re.fullmatch(r"[A-Za-z_][\w./-]*(:[\w.]+)?", text) and text.lower() not in (
-        "true",
-        "false",
-        "null",
-        "inf",
-        "nan",
-    )
+    is_word = text.lower() in ("true", "false", "null", "inf", "nan")
+    is_plain = re.fullmatch(r"[A-Za-z_][\w./-]*(:[\w.]+)?", text) and not is_word
     return text if is_plain else json.dumps(text)
 
 
@@ -211,7 +206,8 @@ def _python(wishes: Wishes, located: _Located) -> str:
     dim, solver = wishes.dim or 2, f"{located.module}.{wishes.function}"
     imports = "import numpy as np\n"
     if located.folder != ".":
-        path = f"sys.path.insert(0, str(Path(__file__).parent / {json.dumps(located.folder, ensure_ascii=False)}))"
+        folder = json.dumps(located.folder, ensure_ascii=False)
+        path = f"sys.path.insert(0, str(Path(__file__).parent / {folder}))"
         imports = f"import sys\nfrom pathlib import Path\n\n{path}\n\n{imports}"
     return f'''"""The claim: {solver} solves the equations below, to order {wishes.order or 2:g}.
 

@@ -33,17 +33,14 @@ def changes(wishes: Wishes | None, extras: Collection[str], force: bool) -> Iter
     if wishes:
         if os.path.lexists(wishes.spec) and not force:
             raise InputError(f"{wishes.spec} exists; name another file, or give --force")
-        text = starter(
-            wishes._replace(schema=SCHEMA if "schema" in extras or os.path.isfile(SCHEMA) else None)
-        )
-        notes = [
-            "Replace each FILL_IN there, then: physverify run"
-            if ": FILL_IN" in text or '"FILL_IN' in text
-            else "Next: physverify run"
-        ]
+        schema = SCHEMA if "schema" in extras or os.path.isfile(SCHEMA) else None
+        text = starter(wishes._replace(schema=schema))
+        note = "Next: physverify run"
+        if ": FILL_IN" in text or '"FILL_IN' in text:
+            note = "Replace each FILL_IN there, then: physverify run"
         if not os.path.basename(wishes.spec).startswith("verify_"):
-            notes.append("Only files named verify_* are found, so name this one to run it.")
-        yield _whole(wishes.spec, text, True)._replace(note=" ".join(notes))
+            note += f" {wishes.spec}\nOnly files named verify_* are found without being named."
+        yield _whole(wishes.spec, text, True)._replace(note=note)
     if "schema" in extras:
         from ..running.entries import json_schema
 
