@@ -13,10 +13,12 @@ from .phrases import labelled
 from .schemes import reading
 from .schemes.runge_kutta import check_table, read_table
 from .schemes.tableau import DEFAULT_TOL, highest
+from .statements import stating
 
 __all__ = ["check_tableau", "stability_function", "tableau_order"]
 
 
+@stating
 def check_tableau(
     A: Any,
     b: Any,

@@ -16,6 +16,7 @@ from .sampled.calls import number_text, positional, quietly
 from .sampled.comparing import Comparison
 from .sampled.inputs import Inputs
 from .sampled.slopes import Slopes
+from .statements import stating
 
 __all__ = ["check_agree", "check_derivative", "check_identity", "check_roundtrip", "check_unitary"]
 
@@ -24,6 +25,7 @@ _UNWRITTEN_ATOL = (
 )
 
 
+@stating
 def check_agree(
     a: Callable[..., Any],
     b: Callable[..., Any],
@@ -37,6 +39,7 @@ def check_agree(
     return agree(Comparison(Inputs(inputs), (positional(a), positional(b)), names, rtol, atol))
 
 
+@stating
 def check_roundtrip(
     forward: Callable[..., Any],
     inverse: Callable[..., Any],
@@ -63,6 +66,7 @@ def _takes_several(function: Callable[..., Any]) -> bool:
     return False
 
 
+@stating
 def check_derivative(
     f: Callable[..., Any],
     df: Callable[..., Any],
@@ -83,6 +87,7 @@ def check_derivative(
     return derivatives.judged(slopes)
 
 
+@stating
 def check_identity(
     cases: Iterable[tuple[str, Any, Any]],
     *,
@@ -114,6 +119,7 @@ def check_identity(
     return Result(FAIL, message, reason=reason, advice=advice)
 
 
+@stating
 def check_unitary(matrix: Any, *, atol: float = 1e-10) -> Result:
     """The columns of a matrix, or of each in a stack, are orthonormal."""
     stack = as_numbers(matrix.toarray() if hasattr(matrix, "toarray") else matrix)

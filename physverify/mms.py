@@ -15,6 +15,7 @@ from .checks import FAIL, INCONCLUSIVE, InputError, OrderResult
 from .diagnosis import diagnose
 from .mathematics.judge import UNRESOLVED
 from .mathematics.reference import NoReference, signs
+from .statements import stating
 
 if TYPE_CHECKING:
     from .mathematics.reference import Array
@@ -69,6 +70,7 @@ class ManufacturedODE:
         return forcing
 
 
+@stating
 def mms_order_study(
     integrate: Integrate,
     mms: ManufacturedODE,
@@ -81,6 +83,7 @@ def mms_order_study(
     return manufactured_study(integrate, mms, t_end, ns, expected_order, kw)
 
 
+@stating
 def mms_trajectory_study(
     integrate_trajectory: Integrate,
     mms: ManufacturedODE,

@@ -13,6 +13,7 @@ from .mathematics import wording
 from .mathematics.judge import judge
 from .mathematics.roundoff import DEFAULT_FLOOR, DOUBLE, RoundOff
 from .mathematics.slopes import Claim, Level, fit, orders_of
+from .statements import stating
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 MAX_LEVELS = 1000
 
 
+@stating
 def check_order(
     hs: ArrayLike,
     errors: ArrayLike,
@@ -55,6 +57,7 @@ def check_order(
     return apply_atol(result, study.levels[-1].error, atol)
 
 
+@stating
 def check_exact(
     hs: ArrayLike,
     errors: ArrayLike,

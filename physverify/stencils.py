@@ -6,10 +6,12 @@ from typing import Any
 
 from .checks import Result
 from .schemes.stencil import DEFAULT_TOL, check_weights
+from .statements import stating
 
 __all__ = ["check_stencil"]
 
 
+@stating
 def check_stencil(
     offsets: Any,
     weights: Any,

@@ -29,6 +29,7 @@ from .mms import (
     zero_source,
 )
 from .order import number
+from .statements import stating
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -93,6 +94,7 @@ def ode_checks(
     return checks
 
 
+@stating
 def reference_study(
     integrate: Integrate,
     rhs_ref: Rhs,
@@ -147,6 +149,7 @@ def reference_study(
     )
 
 
+@stating
 def invariant_study(
     integrate: Integrate,
     quantity: Callable[[Any], float],
@@ -194,6 +197,7 @@ def invariant_study(
     return order_study(trial, counts, expected_order, **{"tol_high": math.inf, **kw})
 
 
+@stating
 def patch_study(
     integrate: Integrate,
     rhs_ref: Rhs,
@@ -218,6 +222,7 @@ def patch_study(
     return diagnose(study(trial), trial, rhs_ref, line.value, study)
 
 
+@stating
 def backward_mms_study(
     integrate_back: Integrate,
     mms: ManufacturedODE,

@@ -13,6 +13,7 @@ from ..mathematics.roundoff import DOUBLE
 from ..phrases import digits, listed, with_cause
 from ..quantities import WrongDimension, in_card_unit, real_number, split_unit
 from ..report import Report
+from ..statements import stating
 from .card import Card
 from .findings import as_mapping, finding, note_unchecked, placed, report_on, with_basis
 from .library import CardLike, card_from
@@ -20,6 +21,7 @@ from .library import CardLike, card_from
 _FAMILY = "agreement"
 
 
+@stating
 def run_agreement_checks(outputs: Mapping[str, Mapping[str, Any]], card: CardLike) -> Report:
     """Compare each observable that two or more methods report. `outputs` is by method."""
     card = card_from(card, "principle")

@@ -18,6 +18,7 @@ from ..order import Study, judge_order, number, read_study
 from ..phrases import did_you_mean, listed
 from ..quantities import split_unit
 from ..report import Report
+from ..statements import stating
 from .card import Envelope
 from .findings import NO_MATCH, as_mapping, finding, placed, report_on
 from .library import CardLike, card_from
@@ -27,6 +28,7 @@ _ORDER_KEY, _SPREAD = "observedConvergenceOrder", 0.5
 _FAR_ABOVE_ROUND_OFF = 1000  # times the floor
 
 
+@stating
 def run_convergence_check(
     points: Any,
     card: CardLike,

@@ -12,6 +12,7 @@ from ..mathematics.factors import telling_factor
 from ..phrases import digits
 from ..quantities import WrongDimension, in_card_unit, precision_of, real_number, split_unit
 from ..report import Report
+from ..statements import stating
 from .card import Card, Envelope
 from .findings import NO_MATCH, as_mapping, finding, note_unchecked, placed, report_on, with_basis
 from .library import CardLike, card_from
@@ -19,6 +20,7 @@ from .library import CardLike, card_from
 _ULPS = 32  # of round-off in a value that was worked out in a few steps
 
 
+@stating
 def run_usce_checks(
     output: Mapping[str, Any], card: CardLike, require_checks: bool = False
 ) -> Report:

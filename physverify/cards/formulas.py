@@ -19,6 +19,7 @@ from ..phrases import did_you_mean, listed, with_cause
 from ..quantities import WrongDimension, convert, precision_of, real_number, split_unit
 from ..report import Report
 from ..shapes import mapping_of, validate
+from ..statements import stating
 from .card import Card
 from .findings import finding, placed, report_on
 from .library import CardLike, card_from
@@ -35,6 +36,7 @@ _SI = {"M": "kg", "L": "m", "T": "s", "E": "J", "Q": "C", "Theta": "K", "N": "mo
 Inputs = list[dict[str, float]]
 
 
+@stating
 def run_formula_checks(
     function: Callable[..., Any],
     card: CardLike,

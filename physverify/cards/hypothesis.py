@@ -12,6 +12,7 @@ from ..mathematics import dimensions
 from ..mathematics.formula import Formula, parse, walk
 from ..phrases import listed
 from ..report import Report
+from ..statements import stating
 from .card import LIMIT_METHODS, Card
 from .findings import finding, placed, report_on
 from .library import CardLike, UnknownCardError, card_from, cards_from, find_card
@@ -21,6 +22,7 @@ DEFAULT_TIME_LIMIT = 10.0  # seconds for each proof
 Lookup = Callable[[str], Card]
 
 
+@stating
 def run_hypothesis_checks(
     card: CardLike,
     corpus: Iterable[CardLike] | None = None,

@@ -11,6 +11,7 @@ from .. import documents
 from ..bundled import bundled
 from ..checks import InputError
 from ..phrases import by_likeness, listed, shown
+from ..statements import CARD, state
 from . import project_folders
 from .card import Card, parse_card
 
@@ -47,6 +48,7 @@ def card_from(card: CardLike, kind: str | None = None, folder: str = "") -> Card
             f"{card.id} is a card of kind {card.kind}, and this check needs a {kind}; "
             f"try `physverify {other}`"
         )
+    state(CARD, {key: value for key, value in card.data.items() if key != "examples"})
     return card
 
 

@@ -16,6 +16,7 @@ from ..phrases import counted, did_you_mean, digits, listed
 from ..quantities import WrongDimension, in_card_unit, split_unit
 from ..report import Report
 from ..shapes import validate
+from ..statements import stating
 from .card import Card
 from .excerpts import series_plot
 from .findings import NO_MATCH, as_mapping, finding, placed, report_on, with_basis
@@ -34,6 +35,7 @@ from .schema import CONDITIONS
 Condition = Mapping[str, Any]
 
 
+@stating
 def run_series_checks(
     series: Mapping[str, Any],
     card: CardLike,

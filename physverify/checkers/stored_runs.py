@@ -10,6 +10,7 @@ import numpy as np
 from ..checks import INCONCLUSIVE, InputError, OrderResult
 from ..mathematics.roundoff import DEFAULT_FLOOR, RoundOff
 from ..order import apply_atol, claim_of, epsilon_of, judge_order, number
+from ..statements import stating
 from . import states
 from .ladder import name_component, worst_components
 from .sweeps import time_tolerance
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from ..mathematics.reference import Array
 
 
+@stating
 def trajectory_order_study(
     runs: Iterable[tuple[ArrayLike, ArrayLike]],
     exact: Callable[[float], Any],

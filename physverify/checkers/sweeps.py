@@ -11,6 +11,7 @@ import numpy as np
 from ..checks import FAIL, INCONCLUSIVE, PASS, Result, SkipCheck
 from ..locations import raised_at
 from ..order import epsilon_of, number
+from ..statements import stating
 from . import states
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ _RELATIVE_TOLERANCE = 1e-9
 Case = TypeVar("Case")
 
 
+@stating
 def balance_check(
     measure: Callable[[Any], Any],
     expected: float,
@@ -43,6 +45,7 @@ def balance_check(
     return _sweep(fault, "n", resolutions, label, f"the balance of {target} holds", "balance")
 
 
+@stating
 def time_grid_check(
     times_of_run: Callable[[int], Any],
     t_start: float,
@@ -71,6 +74,7 @@ def time_grid_check(
     return _sweep(fault, "n", ns, "", f"n + 1 times end at {t_stop:g}", "time-grid")
 
 
+@stating
 def size_sweep_check(
     run_at_size: Callable[[int], Any],
     sizes: Iterable[int] = (15, 16, 31, 32, 63, 64),
@@ -100,6 +104,7 @@ def size_sweep_check(
     return result
 
 
+@stating
 def residual_check(
     solve: Callable[[float], Any],
     residual: Callable[[Any], Any],

@@ -11,6 +11,7 @@ from ..data.claims import KEYS, DataChecks
 from ..documents import in_memory
 from ..report import Report
 from ..shapes import Shape, record, validate
+from ..statements import stating
 from .entry import Entry
 from .sources import TABLE_KEYS, Source
 
@@ -30,6 +31,7 @@ def prepare(entry: Entry) -> Callable[[], Report]:
     return run
 
 
+@stating
 def run_data_checks(table: Mapping[str, Any] | str | os.PathLike[str], **claims: Any) -> Report:
     """Check a table, or the one in a file. The keywords are the assertions of `kind: data`."""
     validate(claims, record({}, KEYS), in_memory(claims))

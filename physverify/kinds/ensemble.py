@@ -8,6 +8,7 @@ from typing import Any
 
 from ..report import Report
 from ..shapes import COUNT, FORMULA, WHOLE, either, mapping_of
+from ..statements import stating
 from . import studies
 from .entry import Entry
 from .user_code import FUNCTION
@@ -31,6 +32,7 @@ def prepare(entry: Entry) -> Callable[[], Report]:
     return studies.prepare(entry, sys.modules[__name__])
 
 
+@stating
 def run_ensemble_checks(function: Callable[..., Any] | str, **keys: Any) -> Report:
     """The keywords are the keys of `kind: ensemble`."""
     return studies.run_directly(sys.modules[__name__], {"function": function, **keys})

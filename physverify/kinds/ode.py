@@ -8,6 +8,7 @@ from typing import Any
 
 from ..report import Report
 from ..shapes import FORMULA, POSITIVE, SWITCH, either, list_of, mapping_of, one_of
+from ..statements import stating
 from . import solvers
 from .entry import Entry
 from .solvers import VECTOR
@@ -31,6 +32,7 @@ def prepare(entry: Entry) -> Callable[[], Report]:
     return solvers.prepare(entry, STUDY)
 
 
+@stating
 def run_ode_checks(solver: Callable[..., Any] | str | None = None, **keys: Any) -> Report:
     """The keywords are the keys of `kind: ode`."""
     return solvers.run_directly(sys.modules[__name__], "solver", solver, keys)

@@ -8,6 +8,7 @@ from typing import Any
 
 from ..report import Report
 from ..shapes import FORMULA, NAME, SWITCH, either, list_of, mapping_of, one_of, pair_of, record
+from ..statements import stating
 from . import solvers
 from .entry import Entry
 
@@ -35,6 +36,7 @@ def prepare(entry: Entry) -> Callable[[], Report]:
     return solvers.prepare(entry, STUDY)
 
 
+@stating
 def run_pde_checks(solver: Callable[..., Any] | str | None = None, **keys: Any) -> Report:
     """The keywords are the keys of `kind: pde`."""
     return solvers.run_directly(sys.modules[__name__], "solver", solver, keys)

@@ -8,6 +8,7 @@ from typing import Any
 
 from ..report import Report
 from ..shapes import FORMULA, SWITCH, WHOLE, either, list_of, one_of
+from ..statements import stating
 from . import studies
 from .entry import Entry
 from .user_code import FUNCTION
@@ -30,6 +31,7 @@ def prepare(entry: Entry) -> Callable[[], Report]:
     return studies.prepare(entry, sys.modules[__name__])
 
 
+@stating
 def run_quadrature_checks(**keys: Any) -> Report:
     """The keywords are the keys of `kind: quadrature`."""
     return studies.run_directly(sys.modules[__name__], keys)

@@ -8,6 +8,7 @@ from typing import Any
 
 from ..report import Report
 from ..shapes import COUNT, FORMULA, either, list_of, one_of
+from ..statements import stating
 from . import solvers, user_code
 from .entry import Entry
 
@@ -27,6 +28,7 @@ def prepare(entry: Entry) -> Callable[[], Report]:
     return solvers.prepare(entry, STUDY, "function")
 
 
+@stating
 def run_refinement_checks(function: Callable[..., Any] | str | None = None, **keys: Any) -> Report:
     """The keywords are the keys of `kind: refinement`."""
     return solvers.run_directly(sys.modules[__name__], "function", function, keys)

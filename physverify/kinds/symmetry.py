@@ -9,6 +9,7 @@ from typing import Any
 from ..checks import InputError
 from ..report import Report
 from ..shapes import FORMULA, NAME, list_of, mapping_of
+from ..statements import stating
 from . import studies
 from .entry import Entry
 
@@ -46,6 +47,7 @@ def prepare(entry: Entry) -> Callable[[], Report]:
     return studies.prepare(entry, sys.modules[__name__])
 
 
+@stating
 def run_symmetry_checks(function: Callable[..., Any] | str, **keys: Any) -> Report:
     """The keywords are the keys of `kind: symmetry`."""
     return studies.run_directly(sys.modules[__name__], {"function": function, **keys})

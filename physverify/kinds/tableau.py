@@ -8,6 +8,7 @@ from typing import Any
 
 from ..report import Report
 from ..shapes import COUNT, FORMULA, SWITCH
+from ..statements import stating
 from . import studies
 from .entry import Entry
 from .user_code import FUNCTION
@@ -33,6 +34,7 @@ def prepare(entry: Entry) -> Callable[[], Report]:
     return studies.prepare(entry, sys.modules[__name__])
 
 
+@stating
 def run_tableau_checks(**keys: Any) -> Report:
     """The keywords are the keys of `kind: tableau`."""
     return studies.run_directly(sys.modules[__name__], keys)

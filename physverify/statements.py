@@ -1,0 +1,91 @@
+"""What a check states: its entry, or its calls to our checkers, and the cards that it uses.
+
+A comparison with the base reads the claims from these. Otherwise nothing is recorded.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import inspect
+from collections.abc import Callable, Iterator, Mapping, Sized
+from typing import Any, ParamSpec, TypeVar
+
+Statement = dict[str, Any]  # "kind", and its keys or arguments, in JSON's types
+Arguments = ParamSpec("Arguments")
+Returned = TypeVar("Returned")
+
+CARD = "the card"  # the kind of a statement that is a card
+
+_MOST_STATEMENTS, _MOST_ITEMS, _DEEPEST = 100, 1000, 8
+# Arguments that hold what the solver gave, and so differ between two runs of one claim.
+_MEASURED = {"hs", "errors", "runs", "points", "output", "outputs", "series", "table", "matrix"}
+_MEASURED |= {"card", "corpus", "label", "names", "what"}  # or that are stated apart, or are words
+_COUNTED = {"cases", "inputs", "resolutions", "sizes", "tols"}
+
+_recorded: list[Statement] | None = None
+_depth = 0  # of calls to our checkers, which also call each other
+
+
+@contextlib.contextmanager
+def recording() -> Iterator[list[Statement]]:
+    global _recorded
+    _recorded = []
+    try:
+        yield _recorded
+    finally:
+        _recorded = None
+
+
+def state(kind: str, fields: Mapping[str, Any]) -> None:
+    if _recorded is not None and len(_recorded) < _MOST_STATEMENTS:
+        statement = {**plain(fields), "kind": kind}
+        if statement not in _recorded:
+            _recorded.append(statement)
+
+
+def stating(checker: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
+    """For a public checker. A call from a spec is recorded, and one from another checker is not."""
+
+    @functools.wraps(checker)
+    def recorded(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Returned:
+        global _depth
+        if _recorded is None or _depth:
+            return checker(*args, **kwargs)
+        with contextlib.suppress(TypeError):  # the call itself says what is wrong with it
+            state(checker.__name__, _written(inspect.signature(checker).bind(*args, **kwargs)))
+        _depth += 1
+        try:
+            return checker(*args, **kwargs)
+        finally:
+            _depth -= 1
+
+    return recorded
+
+
+def _written(call: inspect.BoundArguments) -> dict[str, Any]:
+    written: dict[str, Any] = {}
+    for name, parameter in call.signature.parameters.items():
+        value = call.arguments.get(name, parameter.default)
+        if parameter.kind is parameter.VAR_KEYWORD:
+            written |= call.arguments.get(name, {})
+        elif name in _COUNTED:
+            written["cases"] = len(value) if isinstance(value, Sized) else None
+        elif name not in _MEASURED:
+            written[name] = value
+    return {name: value for name, value in written.items() if value is not None}
+
+
+def plain(value: Any, depth: int = 0) -> Any:
+    """Numbers, text and small collections as they are; anything else by its name."""
+    if type(value).__module__ == "numpy" and getattr(value, "size", _MOST_ITEMS) < _MOST_ITEMS:
+        value = value.tolist()
+    if isinstance(value, Mapping | list | tuple) and len(value) <= _MOST_ITEMS and depth < _DEEPEST:
+        if isinstance(value, Mapping):
+            return {str(key): plain(item, depth + 1) for key, item in value.items()}
+        return [plain(item, depth + 1) for item in value]
+    if isinstance(value, str | int | float | None):
+        return value
+    if hasattr(value, "denominator") or type(value).__name__.endswith(("DType", "Decimal")):
+        return str(value)
+    return f"<{getattr(value, '__name__', type(value).__name__)}>"
