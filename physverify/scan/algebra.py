@@ -4,22 +4,17 @@ from __future__ import annotations
 
 import ast
 import math
-import re
 from collections.abc import Mapping
 
-from .blocks import dotted, last_name
+from .names import dotted, last_name
 
 Term = tuple[tuple[str, int], ...]  # symbols and their powers
 Polynomial = dict[Term, float]
 
-STEP = re.compile(
-    r"_?(h|h_?[xyz]|d_?[xyzrst]|d(eta|xi|theta|phi|tau)|delta(_?[xyzrt])?|Δ[xyzrt]|tau|step(_?size)?|spacing|eps(ilon)?)",
-    re.IGNORECASE,
-)
-
-_MOST_TERMS = 400
+LARGEST = 1e100  # of a number: products of a few such still fit in a float
+_MOST_TERMS = 400  # of a product, as multiplying out can grow without bound
 _MOST_DEFINITIONS = 40  # one within another
-_CANCELLED = 1e-13
+_CANCELLED = 1e-13  # of a term: what rounding leaves of it
 _SAME_VALUE = {"float", "float64", "double", "mpf", "Decimal", "S", "Integer", "Float", "RealField"}
 _QUOTIENTS = {"Fraction", "Rational", "F", "Fr", "R", "frac", "Q", "mpq"}
 
@@ -34,7 +29,7 @@ def symbol(name: str) -> Polynomial:
 
 def as_number(polynomial: Polynomial) -> float | None:
     value = polynomial.get((), 0.0)
-    return value if polynomial.keys() <= {()} and abs(value) < 1e100 else None
+    return value if polynomial.keys() <= {()} and abs(value) < LARGEST else None
 
 
 def add(first: Polynomial, second: Polynomial, factor: float = 1.0) -> Polynomial:
@@ -69,10 +64,6 @@ def power(base: Polynomial, exponent: float) -> Polynomial:
         raise ValueError
     ((term, value),) = base.items()
     return {times((), tuple((name, k * int(exponent)) for name, k in term)): value**exponent}
-
-
-def is_step(name: str) -> bool:
-    return STEP.fullmatch(name.rpartition(".")[2]) is not None
 
 
 class Algebra:
@@ -134,9 +125,12 @@ class Algebra:
         return all(isinstance(getattr(arg, "operand", arg), ast.Constant) for arg in args)
 
     def named(self, name: str) -> Polynomial:
+        return self.once(name, self.definitions.get(name))
+
+    def once(self, name: str, value: ast.expr | None) -> Polynomial:
         if name not in self.known:
             self.known[name] = self.unknown(name)  # for a name that is defined by itself
-            if (value := self.definitions.get(name)) and self.depth < _MOST_DEFINITIONS:
+            if value and self.depth < _MOST_DEFINITIONS:
                 self.depth += 1
                 self.known[name] = self.defined(name, value)
                 self.depth -= 1

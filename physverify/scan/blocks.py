@@ -4,23 +4,29 @@ from __future__ import annotations
 
 import ast
 import re
-from collections import ChainMap, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import ChainMap
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
+from .names import dotted, mentions
+from .uses import Uses
+
 Function = ast.FunctionDef | ast.AsyncFunctionDef
+Owner = ast.Module | ast.ClassDef | Function
+Definitions = ChainMap[str, ast.expr | None]  # None for a name that may change
+
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-_SIMPLE = (ast.Assign, ast.Expr, ast.Return, ast.Assert, ast.Raise, ast.Import, ast.ImportFrom)
+_BINDS_NO_VALUE = (*_SCOPES, ast.Expr, ast.Return, ast.Assert, ast.Raise, ast.ImportFrom)
 _TEST = re.compile(r"test_|Test[A-Z]")
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
 
 class Block(NamedTuple):
     statements: Sequence[ast.stmt]
-    owners: tuple[ast.Module | ast.ClassDef | Function, ...]  # the outermost first
-    definitions: ChainMap[str, ast.expr | None]  # None for a name that may change
+    owners: tuple[Owner, ...]  # the outermost first
+    uses: Uses  # in the whole of its innermost owner
+    definitions: Definitions
     changes: dict[str, list[int]]  # the lines on which this block assigns each name
-    conditions: tuple[ast.expr, ...] = ()  # of the ifs that it is a branch of
+    conditions: tuple[ast.expr, ...] = ()  # of the if that it is the first branch of
 
     @property
     def names(self) -> list[str]:
@@ -32,108 +38,105 @@ class Block(NamedTuple):
 
 
 def blocks_of(tree: ast.Module) -> Iterator[Block]:
-    waiting = [_block(tree.body, (tree,), ChainMap(), ())]
+    waiting = [_body_of((tree,), ChainMap())]
     while waiting:
         yield (block := waiting.pop())
         for statement in reversed(block.statements):
-            if isinstance(statement, _SCOPES):
-                if _TEST.match(statement.name):  # where a table may be wrong on purpose
-                    continue
-                arguments = (
-                    ast.iter_child_nodes(statement.args) if isinstance(statement, Function) else ()
-                )
-                given = {node.arg: None for node in arguments if isinstance(node, ast.arg)}
-                outer = block.definitions.new_child(given)  # type: ignore[arg-type]
-                waiting.append(_block(statement.body, (*block.owners, statement), outer, ()))
-                continue
-            for body in _bodies(statement):
-                is_branch = isinstance(statement, ast.If) and body is statement.body
-                test = (statement.test,) if is_branch else ()  # type: ignore[attr-defined]
-                waiting.append(_block(body, block.owners, block.definitions, test))
+            if not isinstance(statement, _SCOPES):
+                waiting += [_branch(statement, body, block) for body in _bodies(statement)]
+            elif not _TEST.match(statement.name):  # where a table may be wrong on purpose
+                waiting.append(_body_of((*block.owners, statement), block.definitions))
 
 
-def _block(
-    body: Sequence[ast.stmt],
-    owners: tuple[ast.Module | ast.ClassDef | Function, ...],
-    outer: ChainMap[str, ast.expr | None],
-    conditions: tuple[ast.expr, ...],
-) -> Block:
-    changes = defaultdict(list)
-    for statement in body:
-        for name, line in assigned_in(statement):
-            changes[name].append(line)
-    own: dict[str, ast.expr | None] = dict.fromkeys(changes)
+def _body_of(owners: tuple[Owner, ...], outer: Definitions) -> Block:
+    owner = owners[-1]
+    given = ast.iter_child_nodes(owner.args) if isinstance(owner, Function) else ()
+    parameters = [node.arg for node in given if isinstance(node, ast.arg)]
+    changes = _changes(owner.body)
+    # A parameter has the caller's value first, whatever it is given later.
+    own = _definitions(owner.body, changes, parameters)
+    return Block(owner.body, owners, Uses(owner), outer.new_child(own), changes)
+
+
+def _branch(statement: ast.stmt, body: list[ast.stmt], outer: Block) -> Block:
+    changes = _changes(body)
+    own = _definitions(body, changes)
+    for name, value in own.items():
+        if value and mentions(value, name):  # as `t = t + h` in a loop
+            own[name] = None
+    tests = (statement.test,) if isinstance(statement, ast.If) and body is statement.body else ()
+    return Block(body, outer.owners, outer.uses, outer.definitions.new_child(own), changes, tests)
+
+
+def _changes(body: Sequence[ast.stmt]) -> dict[str, list[int]]:
+    changes: dict[str, list[int]] = {}
+    for name, line in assigned_in(*body):
+        changes.setdefault(name, []).append(line)
+    return changes
+
+
+def _definitions(
+    body: Sequence[ast.stmt], changes: dict[str, list[int]], unknown: Collection[str] = ()
+) -> dict[str, ast.expr | None]:
+    """A name has a meaning only if one plain assignment, which is always reached, gives it."""
+    own: dict[str, ast.expr | None] = dict.fromkeys((*changes, *unknown))
     for statement in body:
         for target, value in assignments(statement):
-            # A name that had a value before may be used with that one too.
-            if len(changes.get(name := dotted(target), ())) == 1 and outer.maps[0].get(name, value):
+            if len(changes.get(name := dotted(target), ())) == 1 and name not in unknown:
                 own[name] = value
-            elif len(changes.get(name, ())) == 1 and not _mentions(value, name):
-                own[name] = value if conditions or body is not owners[-1].body else None
-    return Block(body, owners, outer.new_child(own), changes, conditions)
-
-
-def _mentions(value: ast.expr, name: str) -> bool:
-    return any(dotted(node) == name for node in ast.walk(value))
+    return own
 
 
 def _bodies(statement: ast.stmt) -> list[list[ast.stmt]]:
-    if isinstance(statement, _SIMPLE):
+    if isinstance(statement, ast.If | ast.For | ast.While):  # the usual ones, quickly
+        return [statement.body, statement.orelse] if statement.orelse else [statement.body]
+    if isinstance(statement, ast.Match):
+        return [case.body for case in statement.cases]
+    if not hasattr(statement, "body"):
         return []
-    holders = [statement, *getattr(statement, "handlers", ()), *getattr(statement, "cases", ())]
-    bodies = (
-        getattr(each, key, None) for each in holders for key in ("body", "orelse", "finalbody")
-    )
+    bodies = [getattr(statement, key, None) for key in ("body", "orelse", "finalbody")]
+    bodies += [handler.body for handler in getattr(statement, "handlers", ())]
     return [body for body in bodies if body]
 
 
-def assigned_in(statement: ast.stmt) -> Iterator[tuple[str, int]]:
-    """Each name that it binds or changes, at any depth short of a new scope."""
-    if isinstance(statement, _SCOPES):
-        return
-    targets = list(getattr(statement, "targets", ()))
-    targets += [getattr(statement, "target", None)]
-    targets += [item.optional_vars for item in getattr(statement, "items", ())]
-    while targets:
-        target = targets.pop()
-        if isinstance(target, ast.Tuple | ast.List):
-            targets += target.elts
-        elif isinstance(target, ast.Subscript | ast.Starred):
-            targets.append(target.value)
-        elif target is not None:
-            yield dotted(target), statement.lineno
-    for body in _bodies(statement):
-        for inner in body:
-            yield from assigned_in(inner)
+def assigned_in(*statements: ast.stmt) -> Iterator[tuple[str, int]]:
+    """Each name that they bind or change, with its line, at any depth short of a new scope."""
+    waiting = list(statements)
+    while waiting:
+        statement = waiting.pop()
+        if isinstance(statement, _BINDS_NO_VALUE):
+            continue
+        targets = _targets(statement)
+        while targets:
+            target = targets.pop()
+            if isinstance(target, ast.Tuple | ast.List):
+                targets += target.elts
+            elif isinstance(target, ast.Subscript | ast.Starred):
+                targets.append(target.value)
+            else:
+                yield dotted(target), statement.lineno
+        for body in _bodies(statement):
+            waiting += body
 
 
-def assignments(statement: ast.stmt) -> Iterator[tuple[ast.expr, ast.expr]]:
+def _targets(statement: ast.stmt) -> list[ast.expr]:
+    if isinstance(statement, ast.Assign | ast.Delete):
+        return list(statement.targets)
+    if isinstance(statement, ast.With | ast.AsyncWith):
+        return [item.optional_vars for item in statement.items if item.optional_vars]
+    return [statement.target] if hasattr(statement, "target") else []
+
+
+def assignments(statement: ast.stmt) -> list[tuple[ast.expr, ast.expr]]:
+    """Its targets with their values, where each has one of its own."""
     if isinstance(statement, ast.AnnAssign) and statement.value:
-        yield statement.target, statement.value
-    elif isinstance(statement, ast.Assign):
-        for target in statement.targets:
-            value = statement.value
-            if not isinstance(target, ast.Tuple | ast.List):
-                yield target, value
-            elif isinstance(value, ast.Tuple | ast.List) and len(value.elts) == len(target.elts):
-                yield from zip(target.elts, value.elts, strict=True)
-
-
-def dotted(node: ast.AST) -> str:
-    """`x` or `self.x`; empty for anything else."""
-    if isinstance(node, ast.Name):
-        return node.id
-    if isinstance(node, ast.Attribute) and (owner := dotted(node.value)):
-        return f"{owner}.{node.attr}"
-    return ""
-
-
-def last_name(node: ast.AST) -> str:
-    """`sqrt` of `np.sqrt`, and `u` of `self.u[i]`."""
-    while isinstance(node, ast.Subscript):
-        node = node.value
-    return node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", "")
-
-
-def words(name: str) -> list[str]:
-    return [word.lower() for word in _WORD.findall(name)]
+        return [(statement.target, statement.value)]
+    if not isinstance(statement, ast.Assign):
+        return []
+    pairs, value = [], statement.value
+    for target in statement.targets:
+        if not isinstance(target, ast.Tuple | ast.List):
+            pairs.append((target, value))
+        elif isinstance(value, ast.Tuple | ast.List) and len(value.elts) == len(target.elts):
+            pairs += zip(target.elts, value.elts, strict=True)
+    return pairs

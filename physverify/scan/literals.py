@@ -7,21 +7,14 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from .algebra import Algebra
-from .blocks import Block, assigned_in, assignments, dotted, last_name
+from .algebra import LARGEST, Algebra
+from .blocks import Block, assigned_in, assignments
+from .names import dotted, last_name
 
 _MOST_NUMBERS = 1700  # in a list: a square of 40 stages
-_ARRAYS = {
-    "array",
-    "asarray",
-    "matrix",
-    "Matrix",
-    "tensor",
-    "as_tensor",
-    "constant",
-    "tuple",
-    "list",
-}
+_MOST_PARTS = 100  # of a list that are searched for tables; more are data
+_ARRAYS = {"array", "asarray", "matrix", "Matrix", "tensor", "as_tensor", "constant"}
+_ARRAYS |= {"tuple", "list"}
 _ARITHMETIC = (ast.UnaryOp, ast.BinOp, ast.Name, ast.Call, ast.Attribute)
 _HOLDERS = (ast.Call, ast.Dict, ast.Tuple, ast.List, ast.BinOp)
 _NUMBERED = re.compile(r"(\D+?)_?(\d+)(?:_(\d+))?(_?[A-Za-z]*)")
@@ -61,10 +54,7 @@ def _depth(value: Any) -> int:
 
 def groups_in(block: Block) -> Iterator[Group]:
     reader = _Reader(block)
-    texts = (
-        n.value for test in block.conditions for n in ast.walk(test) if isinstance(n, ast.Constant)
-    )
-    labels = [text for text in texts if isinstance(text, str)]
+    labels = [text for test in block.conditions for n in ast.walk(test) if (text := _text(n))]
     for statement in block.statements:
         pairs = list(assignments(statement))
         for target, value in pairs:
@@ -75,7 +65,7 @@ def groups_in(block: Block) -> Iterator[Group]:
             *prose, last = statement.body  # a property
             if isinstance(last, ast.Return) and last.value and len(prose) < 2:
                 reader.assign(ast.Name(statement.name), last.value)
-        elif not pairs:
+        elif not pairs and reader.items:
             reader.change(statement)
         if isinstance(statement, ast.Assign | ast.AnnAssign | ast.Return | ast.Expr):
             names = [_label(target) for target, _ in pairs]
@@ -84,8 +74,7 @@ def groups_in(block: Block) -> Iterator[Group]:
 
 
 def _label(target: ast.expr) -> str:
-    key = getattr(getattr(target, "slice", None), "value", None)
-    return key if isinstance(key, str) else last_name(target)
+    return _text(getattr(target, "slice", None)) or last_name(target)
 
 
 class _Reader:
@@ -100,7 +89,7 @@ class _Reader:
                 self.items[name] = _filled(name.rpartition(".")[2], cells, 0)
         items = [item for item in self.items.values() if item]
         self.items, self.parts = {}, {}
-        return [*items, *_numbered(items)]
+        return [*items, *_numbered(items)] if items else []
 
     def assign(self, target: ast.expr, value: ast.expr) -> None:
         if isinstance(target, ast.Subscript):
@@ -136,7 +125,7 @@ class _Reader:
         return int(value) if value is not None and value in range(100) else None
 
     def change(self, statement: ast.stmt) -> None:
-        for name, _ in assigned_in(statement) if self.items else ():
+        for name, _ in assigned_in(statement):
             if name in self.items:
                 self.items[name] = None
 
@@ -195,50 +184,51 @@ class _Reader:
                     if not factor or (divides and table is node.right):
                         return None
                     return _scaled(values, factor, divides)
-        if isinstance(node, ast.Constant):
-            is_number = type(node.value) in (int, float) and abs(node.value) < 1e100  # type: ignore[arg-type]
-            return Number(float(node.value), node.lineno) if is_number else None  # type: ignore[arg-type]
+        if isinstance(node, ast.Constant) and isinstance(node.value, int | float):
+            is_number = not isinstance(node.value, bool) and abs(node.value) < LARGEST
+            return Number(float(node.value), node.lineno) if is_number else None
         if isinstance(node, _ARITHMETIC):
             value = self.algebra.number(node)
             return None if value is None else Number(value, node.lineno)
         return None
 
     def groups_within(self, node: ast.expr | None, labels: list[str]) -> Iterator[Group]:
-        named: list[tuple[str, ast.expr]]
+        if isinstance(node, ast.BinOp):
+            yield from self.groups_within(node.left, labels)
         if isinstance(node, ast.Call):
-            named = [("", arg) for arg in node.args] + [
-                (k.arg or "", k.value) for k in node.keywords
-            ]
             labels = [*labels, last_name(node.func)]
-            if labels[-1] == "diags" and node.args:
-                named[0] = "coefficients", node.args[0]
-        elif isinstance(node, ast.Dict):
-            keys = (getattr(key, "value", "") for key in node.keys)
-            named = [
-                (k if isinstance(k, str) else "", v) for k, v in zip(keys, node.values, strict=True)
-            ]
-        elif isinstance(node, ast.Tuple | ast.List):
-            named = [("", part) for part in node.elts[:100]]
-        else:
-            yield from self.groups_within(node.left, labels) if isinstance(node, ast.BinOp) else ()
-            return
-        texts = [
-            v.value for _, v in named if isinstance(v, ast.Constant) and isinstance(v.value, str)
+        named = _parts(node)
+        inner = [
+            (k, v) for k, v in named if isinstance(v, _HOLDERS) or (k and isinstance(v, ast.Name))
         ]
-        inner: list[tuple[str, ast.expr]] = [(k, v) for k, v in named if isinstance(v, _HOLDERS)]
-        if isinstance(node, ast.Call) and labels[-1] in _ARRAYS:
-            return
-        inner += [(k, v) for k, v in named if k and isinstance(v, ast.Name)]
         tables = [item for key, value in inner if (item := self.item(key, value)) and item.depth]
         is_mixed = len({item.depth for item in tables}) > 1
         if tables and (is_mixed or any(item.name for item in tables)):
+            texts = filter(None, (_text(value) for _, value in named))
             numbers = [item for k, v in named if k and (item := self.item(k, v)) and not item.depth]
             yield Group([*tables, *numbers, *_numbered([*tables, *numbers])], [*labels, *texts])
+        read = {item.line for item in tables}
         for key, value in inner:
-            if not (
-                isinstance(value, ast.List) and any(item.line == value.lineno for item in tables)
-            ):
+            if not (isinstance(value, ast.List) and value.lineno in read):
                 yield from self.groups_within(value, [*labels, key])
+
+
+def _parts(node: ast.expr | None) -> list[tuple[str, ast.expr]]:
+    """What a call, a dict or a list holds, each with its name if it has one."""
+    if isinstance(node, ast.Call) and (callee := last_name(node.func)) not in _ARRAYS:
+        parts = [("", arg) for arg in node.args] + [(k.arg or "", k.value) for k in node.keywords]
+        if callee in ("diags", "diags_array") and node.args:
+            parts[0] = "coefficients", node.args[0]
+        return parts
+    if isinstance(node, ast.Dict):
+        return list(zip(map(_text, node.keys), node.values, strict=True))
+    if isinstance(node, ast.Tuple | ast.List):
+        return [("", part) for part in node.elts[:_MOST_PARTS]]
+    return []
+
+
+def _text(node: ast.AST | None) -> str:
+    return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else ""
 
 
 def _scaled(value: Any, factor: float, divides: bool) -> Any:

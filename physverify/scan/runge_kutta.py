@@ -6,361 +6,220 @@ conditions, all but for one entry; or that it is sound, and of a lower order tha
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from .blocks import words
-from .findings import Examined, Finding
+from ..mathematics.coefficients import Coefficient, coefficient, written
+from ..mathematics.conditions import Mend
+from ..mathematics.trees import trees
+from ..schemes.tableau import Claims, Tableau, conditions_of, highest, squared
+from .candidates import ERRORS, NEAR, NODES, WEIGHTS, Candidate, Vector
+from .findings import Finding
 from .literals import Number
 
-if TYPE_CHECKING:
-    from ..mathematics.conditions import Mend
-    from ..schemes.tableau import Tableau
-
-NOUN = "Runge-Kutta table"
-_HIGHEST = 8  # that is searched for; beyond it a slip is long since pinned down
-_NEAR = 2e-3  # a row sum that three-digit entries could explain
-_SPEAKS_OF_ONE = re.compile(
-    r"\b(?:(?:e|ssp|a|di|sdi|esdi|i)?rk[a-z]?\b|runge|kutta|butcher|tableau|dopri|dormand|fehlberg|"
-    r"cash ?karp|bogacki|heun|ralston|tsit|verner|merson|radau|lobatto)"
-)
-# These have tables of the same look, and other conditions.
-_OTHER_FAMILIES = re.compile(
-    r"rosenbrock|\bros \d|rodas|nystr|rkn|low.?storage|lsrk|osher|stochastic|sde|srk|exponential|"
-    r"munthe|two.?step|general.?linear|multirate|linear|w.?method|two.?derivative|splitting|symplectic|jameson",
-    re.IGNORECASE,
-)
-_ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth"]
-_IN_PROSE = re.compile(
-    rf"\b({'|'.join(_ORDINALS)}|\d(?=st|nd|rd|th))\w{{0,2}}"
-    r"[-_ ]*order(?![-_ ]*(?:ode|diff|eq|sys|ord))"
-    r"|\border[-_ ]*(?:of |= ?|: ?)?(\d)(?:\((\d)\))?\b(?!\.\d)",
-    re.IGNORECASE,
-)
-_IN_NAME = re.compile(r"(?<![a-z])(?:rkf?|dopri|dp|tsit|runge ?kutta|fehlberg) ?(\d)(\d?)(?!\d)")
-_NODES = {"c", "nodes", "node", "abscissae", "times", "cs", "ci"}
-WEIGHTS = {"b", "weights", "w", "bs", "bi", "bhat", "bh", "sol", "bstar"}
-_ERRORS = {"e", "err", "error", "btilde"}
+_HIGHEST = 8  # order that is searched for; beyond it a slip is long since pinned down
+_ORDER_TOL = 1e-8  # tables from an optimiser are often no better
+_ROW_TOL = 1e-6  # a row alone is less evidence, so it must miss by more than single precision
+_FINE_PLACE = 1e-5  # a digit finer than this was rounded, and may be a few units out
 
 
-class Vector(NamedTuple):
-    name: str
-    entries: Sequence[Number]
-    is_sparse: bool = False  # entries may be left out
-    is_shared: bool = False  # it may belong to another table
-
-    def is_named(self, roles: set[str]) -> bool:
-        return not roles.isdisjoint(words(self.name))
-
-
-class Reading(NamedTuple):
-    name: str
-    rows: Sequence[Sequence[Number]]
-    vectors: Sequence[Vector]
-    line: int
-
-
-class Context(NamedTuple):
-    speaks_of_one: bool  # in the names and the prose around it
-    speaks_of_another: bool
-    claimed: int  # by a value such as `order = 4`
-    labels: Sequence[str]  # names and prose that may state its order
-    has_twin: bool  # a second matrix, as Rosenbrock's and Shu and Osher's forms have
-    is_alone: bool
-
-    @classmethod
-    def of(
-        cls,
-        around: Sequence[str],
-        claimed: int,
-        labels: Sequence[str],
-        has_twin: bool = False,
-        is_alone: bool = True,
-    ) -> Context:
-        text = " ".join(words(" ".join(around)))
-        kinds = (bool(pattern.search(text)) for pattern in (_SPEAKS_OF_ONE, _OTHER_FAMILIES))
-        return cls(next(kinds), next(kinds), claimed, labels, has_twin, is_alone)
-
-    @property
-    def stated(self) -> int:
-        return self.claimed or _stated_in(self.labels)
-
-
-class _Verdict(NamedTuple):
+class Verdict(NamedTuple):
     evidence: int  # conditions that hold, or would after the mend
     finding: Finding | None = None
+    is_a_table: bool = True
 
 
-def _stated_in(labels: Iterable[str]) -> int:
-    """The lowest order that they speak of, so that a pair is held only to its lower one."""
-    orders = []
-    for label in labels:
-        for match in _IN_PROSE.finditer(label if " " in label else " ".join(words(label))):
-            found = filter(None, match.groups())
-            orders += [int(w) if w.isdigit() else _ORDINALS.index(w.lower()) + 1 for w in found]
-        for first, second in _IN_NAME.findall(" ".join(words(label))) if " " not in label else ():
-            # Above 5, the digit of a name may count its stages.
-            orders += [min(int(first), int(second or first))] * (int(first) <= 5 or bool(second))
-    return min(orders, default=0)
+class _Repair(NamedTuple):
+    order: int  # that it gives
+    mends: list[Mend]  # each would do alone; the likeliest first
+    failing: int  # conditions, without it
+    fault: str  # the first of them, in words
 
 
-def examine(readings: Iterable[Reading], context: Context) -> Examined | None:
-    """The reading that fits best decides; of two that fit alike, the one with no fault."""
-    verdicts = [verdict for reading in readings if (verdict := _Judge(reading, context).verdict())]
-    best = max(verdicts, key=lambda each: (each.evidence, not each.finding), default=None)
-    return best and Examined(NOUN, best.finding)
+def verdict_on(table: Candidate) -> Verdict:
+    orders = [(highest(_tableau(table, each), "order", _HIGHEST), each) for each in table.weights]
+    orders.sort(key=lambda pair: -pair[0])
+    best = orders[0][0] if orders else 0
+    slips = [slip for order, weights in orders if (slip := _slip(table, weights, order, best))]
+    if slips:
+        slip = max(slips, key=lambda each: each.evidence)
+        return slip._replace(evidence=max(slip.evidence, _evidence(table, best)))
+    is_inconsistent = not best and _is_inconsistent(table)
+    if best <= 2 and not (table.is_presented and (best or table.nodes or is_inconsistent)):
+        # Too little to call it one, but enough to outweigh a worse reading of the same numbers.
+        return Verdict(_evidence(table, best) if best == 2 else 0, is_a_table=False)
+    finding = _broken_row(table)
+    if not finding and (best or is_inconsistent):
+        finding = _shortfall(table, orders[0][1], best)
+    return Verdict(_evidence(table, best) - bool(finding), finding)
 
 
-class _Judge:
-    def __init__(self, reading: Reading, context: Context) -> None:
-        self.reading, self.context, self.stages = reading, context, len(reading.rows)
-        self.sums = [sum(entry.value for entry in row) for row in reading.rows]
-        self.is_explicit = not any(n.value for i, row in enumerate(reading.rows) for n in row[i:])
-        self.is_spoken_of = context.speaks_of_one
-        self.nodes = self._nodes()
-        self.weights = [
-            each
-            for each in reading.vectors
-            if not (
-                self.nodes
-                and each.name == self.nodes.name
-                and each.entries[-1] in self.nodes.entries
-            )
-            if -1 <= len(each.entries) - self.stages <= 1
-            and sum(bool(n.value) for n in each.entries) > 0
-        ]
+def _evidence(table: Candidate, order: int) -> int:
+    return len(trees(order)) + table.node_count
 
-    def _misses(self, nodes: Sequence[Number]) -> list[int]:
-        return [i for i, node in enumerate(nodes) if abs(node.value - self.sums[i]) > _NEAR]
 
-    def _nodes(self) -> Vector | None:
-        fitting: list[tuple[int, int, int, Vector]] = []
-        for vector in self.reading.vectors:
-            entries, s = list(vector.entries), self.stages
-            if vector.is_sparse:  # a node that is left out says nothing
-                entries = [
-                    n if n.line else Number(x)
-                    for n, x in zip([*entries, *[Number(0)] * s], self.sums, strict=False)
-                ]
-            options = [entries[:s]] if len(entries) in (s, s + 1) else []
-            options += [[Number(0.0), *entries][:s]] * (
-                len(entries) in (s - 1, s) and self.is_explicit
-            )
-            for nodes in options if not vector.is_named(WEIGHTS | _ERRORS) else ():
-                misses = self._misses(nodes)
-                hits = sum(bool(n.value and n.line) for i, n in enumerate(nodes) if i not in misses)
-                if len(misses) <= 1 + (s > 4) and (hits > len(misses) or vector.is_named(_NODES)):
-                    fitting.append(
-                        (len(misses), -hits, len(fitting), vector._replace(entries=nodes))
-                    )
-        return min(fitting)[-1] if fitting else None
+def _is_classical(table: Candidate) -> bool:
+    return table.is_presented and table.context.is_classical
 
-    def verdict(self) -> _Verdict | None:
-        numbers = [
-            n.value for row in (*self.reading.rows, *(w.entries for w in self.weights)) for n in row
-        ]
-        if not any(self.sums) or all(x % 1 == 0 for x in numbers) or not self._is_likely():
-            return None
-        from ..schemes.tableau import highest
 
-        orders = [highest(self._table(each), "order", _HIGHEST) for each in self.weights]
-        best = max(orders, default=0)
-        pairs = sorted(zip(orders, range(len(orders)), strict=True), reverse=True)
-        slips = [slip for order, i in pairs if (slip := self._slip(self.weights[i], order, best))]
-        if slips:
-            slip = max(slips, key=lambda each: each.evidence)
-            return slip._replace(evidence=max(slip.evidence, self._evidence(best)))
-        finding = self._broken_row() or (
-            self._shortfall(self.weights[pairs[0][1]], best) if best else None
-        )
-        is_one = best > 2 or (self._is_presented and bool(best or self.nodes))
-        return _Verdict(self._evidence(best) - bool(finding), finding) if is_one else None
+def _row(entries: Sequence[Number], length: int = 0) -> list[Coefficient]:
+    padded = [*entries, *[Number(0.0)] * (length - len(entries))]
+    return [coefficient(n.value, n.name, n.line) for n in padded]
 
-    def _is_likely(self) -> bool:
-        """A quick look, as nearly every matrix is something else."""
-        hits = sum(bool(node.value) for node in self.nodes.entries) if self.nodes else 0
-        if hits >= 3 or (self._is_presented and (self.weights or self.nodes)):
-            return True
-        for weights in self.weights:
-            b = [entry.value for entry in weights.entries]
-            moments = [
-                (k + 1) * sum(w * c**k for w, c in zip(b, self.sums, strict=False))
-                for k in range(3)
-            ]
-            met = sum(abs(moment - 1) < _NEAR for moment in moments)
-            has_roles = hits and weights.is_named(WEIGHTS) and abs(moments[0] - 1) < _NEAR
-            if (
-                met >= 2
-                or has_roles
-                or (
-                    self.is_explicit
-                    and (met or hits >= 2 or weights.is_named(WEIGHTS))
-                    and self.stages > 2
-                )
-            ):
-                return True
+
+def _tableau(table: Candidate, weights: Vector | None, *, as_error: bool = False) -> Tableau:
+    s = table.stages
+    a = squared([_row(each[:s]) for each in table.reading.rows], s)
+    c = _row(table.nodes.entries if table.nodes else ())
+    given = _row(weights.entries if weights else (), s)
+    if not as_error and not any(entry.value for entry in given[s:]):
+        return Tableau(a, given[:s], c)
+    # A weight for the slope at the end of the step needs the step's own weights.
+    main = min(table.weights, key=lambda each: abs(table.moment(each, 0) - 1))
+    b = [entry._replace(where=0) for entry in _row(main.entries, s)[:s]]
+    return Tableau(a, b, c, error=given) if as_error else Tableau(a, b, c, embedded=given)
+
+
+def _slip(table: Candidate, weights: Vector, order: int, best: int) -> Verdict | None:
+    """`order` is that of these weights, and `best` that of the table's best ones."""
+    is_error = weights.is_named(ERRORS) and abs(weights.total) < 0.5  # nearer to 0 than to 1
+    tableau = _tableau(table, weights, as_error=is_error)
+    is_second = order < best or bool(tableau.error or tableau.embedded)
+    # Where other weights vouch for the matrix, the slip can only be in these.
+    suspects = weights.entries if is_second and best > 1 else None
+    repair = _repair(tableau, 1 if is_second else max(order, 1), suspects)
+    if repair is None or repair.order < best - 2:  # no pair is further apart
+        return None
+    if not _is_beyond_chance(table, weights, repair, order, is_second):
+        return None
+    if not _is_own_entry(table, repair.mends[0]):
+        return None
+    finding = _mend_finding(repair, "error estimate" if is_error else "method", table.reading.line)
+    return Verdict(_evidence(table, repair.order) - 1, finding)
+
+
+def _repair(tableau: Tableau, lowest: int, suspects: Sequence[Number] | None) -> _Repair | None:
+    """One written entry whose change raises the order as far as any does."""
+    is_embedded = bool(tableau.error or tableau.embedded)
+    places = {(entry.name, entry.line) for entry in suspects or ()}
+    attainable = len(tableau.b) * (1 if tableau.is_explicit else 2)
+    found = None
+    for order in range(lowest, min(_HIGHEST, attainable) + 1):
+        claims = Claims(embedded_order=order) if is_embedded else Claims(order=order)
+        conditions = conditions_of(tableau, claims, _ORDER_TOL)
+        if not (failing := conditions.judge().failing):
+            continue
+        mends = [mend for mend in conditions.mends() if mend.entry.where]
+        if places:
+            mends = [mend for mend in mends if (mend.entry.name, mend.entry.where) in places]
+        if not mends:
+            break
+        found = _Repair(order, mends, len(failing), conditions.describe(failing[0]))
+    return found
+
+
+def _is_beyond_chance(
+    table: Candidate, weights: Vector, repair: _Repair, order: int, is_second: bool
+) -> bool:
+    """One free entry can always meet one condition, so more must come right with it."""
+    context = table.context
+    is_stated = repair.order == context.stated
+    is_named = table.is_presented and (weights.is_named(WEIGHTS | ERRORS) or not is_second)
+    # Names and nodes each stand for one order's conditions.
+    needed = 4 - is_named - (bool(table.nodes) or (is_named and is_stated))
+    if repair.order < needed or (not is_second and repair.order < context.claimed - 1):
         return False
+    # A sound method may be a neighbour of a better one, and then misses only a condition or two.
+    if order and repair.failing < 3 and repair.fault.startswith("order") and not is_stated:
+        return False
+    # Two conditions are few, so the rest of the evidence must be in the words or the form.
+    is_plain = _is_classical(table) and not weights.is_shared
+    is_plain = is_plain and (context.speaks_of_one or table.stages == 2)
+    return repair.order > 2 or is_stated or is_plain
 
-    @property
-    def _is_presented(self) -> bool:
-        """As a Runge-Kutta table, by words or by its whole form."""
-        has_roles = bool(self.nodes) and any(each.is_named(WEIGHTS) for each in self.weights)
-        is_triangle = not any(
-            n.value for i, row in enumerate(self.reading.rows) for n in row[i + 1 :]
-        )
-        return self.is_spoken_of or (
-            has_roles and (self.is_explicit or (is_triangle and self.stages > 2))
-        )
 
-    def _evidence(self, order: int) -> int:
-        from ..mathematics.trees import trees
+def _is_own_entry(table: Candidate, mend: Mend) -> bool:
+    """As against a node of another table, or a last digit that was rounded."""
+    entry = mend.entry
+    if entry.place < _FINE_PLACE and abs(float(mend.value - entry.value)) <= 10 * entry.place:
+        return False
+    shared = table.nodes.entries if table.nodes and table.nodes.is_shared else ()
+    return mend.value != entry.value and all(entry.name != node.name for node in shared)
 
-        nodes = self.nodes.entries if self.nodes else ()
-        return len(trees(order)) + sum(bool(node.value) for node in nodes)
 
-    def _table(self, weights: Vector | None, *, as_error: bool = False) -> Tableau:
-        from ..mathematics.coefficients import coefficient
-        from ..schemes.tableau import Tableau, squared
+def _mend_finding(repair: _Repair, subject: str, first_line: int) -> Finding:
+    mend, *others = repair.mends
+    entry, due = mend.entry, written(mend.value)
+    lines = [
+        f"{entry.name} is {entry}; with {due} the {subject} has order {repair.order}",
+        f"as it is, {repair.fault}",
+        *(f"less likely, {m.entry.name} should be {written(m.value)}" for m in others[:1]),
+    ]
+    values = {"observed": float(entry.value), "expected": float(mend.value), "text": due}
+    diagnosis = {"kind": "entry", "name": entry.name, **values}
+    rule = "tableau-row-sum" if repair.fault.startswith("row") else "tableau-order"
+    advice = "Compare it with the method's source."
+    return Finding(rule, entry.where, "\n".join(lines), advice, (first_line,), (diagnosis,))
 
-        def row(entries: Sequence[Number], length: int = 0) -> list:  # type: ignore[type-arg]
-            padded = [*entries, *[Number(0.0)] * (length - len(entries))]
-            return [coefficient(n.value, n.name, n.line) for n in padded]
 
-        s = self.stages
-        a = squared([row(each[:s]) for each in self.reading.rows], s)
-        c, given = (
-            row(self.nodes.entries if self.nodes else ()),
-            row(weights.entries if weights else (), s),
-        )
-        if not as_error and not any(entry.value for entry in given[s:]):
-            return Tableau(a, given[:s], c)
-        # A weight for the slope at the end of the step needs the step's own weights.
-        main = min(self.weights, key=lambda w: abs(sum(n.value for n in w.entries[:s]) - 1))
-        b = [entry._replace(where=0) for entry in row(main.entries, s)[:s]]
-        return Tableau(a, b, c, error=given) if as_error else Tableau(a, b, c, embedded=given)
+def _broken_row(table: Candidate) -> Finding | None:
+    """A row that misses its node, where no single entry mends the order."""
+    nodes, rows = table.nodes, table.reading.rows
+    if not nodes or nodes.is_shared or not _rows_are_bound(table, nodes):
+        return None
+    conditions = conditions_of(_tableau(table, None), Claims(), _ROW_TOL)
+    failing = conditions.judge().failing
+    if not 0 < len(failing) <= table.most_misses:
+        return None
+    if not all(any(entry.line for entry in rows[i]) for i in failing):
+        return None
+    first = failing[0]
+    if nodes.is_sparse and not all(entry.line for entry in rows[first][:first]):
+        return None  # the entry that is left out may stand in the code itself
+    line = next(entry.line for entry in rows[first] if entry.line)
+    message = conditions.describe(first).replace(" of A ", f" of {table.reading.name} ")
+    advice = "Compare the row with the method's source."
+    return Finding("tableau-row-sum", line, message, advice, (table.reading.line,))
 
-    def _slip(self, weights: Vector, order: int, best: int) -> _Verdict | None:
-        """One written entry whose change raises the order as far as any does."""
-        from ..mathematics.coefficients import written
-        from ..schemes.tableau import Claims, conditions_of
 
-        total = sum(entry.value for entry in weights.entries)
-        is_error = weights.is_named(_ERRORS) and abs(total) < 0.5
-        table = self._table(weights, as_error=is_error)
-        key = "embedded_order" if table.error or table.embedded else "order"
-        is_second = order < best or key != "order"
-        own = {(entry.name, entry.line) for entry in weights.entries}
-        found: tuple[int, list[Mend], Sequence[int], str] | None = None
-        most = min(_HIGHEST, self.stages * (2 - self.is_explicit))
-        for claim in range(1 if is_second else max(order, 1), most + 1):
-            conditions = conditions_of(table, Claims(**{key: claim}), 1e-8)  # type: ignore[arg-type]
-            if not (failing := conditions.judge().failing):
-                continue
-            mends = [m for m in conditions.mends() if m.entry.where]
-            if is_second and best > 1:  # the rest is vouched for
-                mends = [m for m in mends if (m.entry.name, m.entry.where) in own]
-            if not mends:
-                break
-            found = claim, mends, failing, conditions.describe(failing[0])
-        if found is None:
-            return None
-        claim, (mend, *others), failing, fault = found
-        is_stated = claim == self.context.stated
-        is_named = self._is_presented and (weights.is_named(WEIGHTS | _ERRORS) or not is_second)
-        needed = 2 if is_named and (self.nodes or is_stated) else 3 if is_named or self.nodes else 4
-        is_clear = len(failing) >= 3 or not fault.startswith("order") or is_stated or not order
-        change = abs(float(mend.value - mend.entry.value))
-        if (
-            claim < max(needed, best - 2)
-            or not is_clear
-            or change <= 10 * mend.entry.place * (mend.entry.place < 1e-5)
-        ):
-            return None
-        shared_nodes = self.nodes.entries if self.nodes and self.nodes.is_shared else ()
-        if any(mend.entry.name == node.name for node in shared_nodes) or (
-            not is_second and claim < self.context.claimed - 1
-        ):
-            return None
-        # Two conditions are few, so the rest of the evidence must be in the words or the form.
-        is_plain = (
-            self._is_classical and not weights.is_shared and (self.is_spoken_of or self.stages == 2)
-        )
-        if claim == 2 and not (is_stated or is_plain):
-            return None
-        message = f"{mend.entry.name} is {mend.entry}; with {written(mend.value)} "
-        message += (
-            f"the {'error estimate' if is_error else 'method'} has order {claim}\nas it is, {fault}"
-        )
-        if others:
-            message += f"\nless likely, {others[0].entry.name} should be {written(others[0].value)}"
-        entry = {"kind": "entry", "name": mend.entry.name, "observed": float(mend.entry.value)}
-        entry |= {"expected": float(mend.value), "text": written(mend.value)}
-        rule = "tableau-row-sum" if fault.startswith("row") else "tableau-order"
-        advice = "Compare it with the method's source."
-        finding = Finding(rule, mend.entry.where, message, advice, (self.reading.line,), (entry,))
-        return _Verdict(self._evidence(claim) - 1, finding)
+def _rows_are_bound(table: Candidate, nodes: Vector) -> bool:
+    """Whether its other rows and its words show that each row is meant to sum to its node."""
+    if not _is_classical(table) or all(total % 1 == 0 for total in table.sums):
+        return False
+    if table.stages < (3 if table.is_explicit else 4):
+        return False
+    has_weights = any(abs(each.total - 1) < NEAR for each in table.weights)
+    if not table.context.speaks_of_one:  # then one row that fits may be chance
+        return has_weights and table.hits(nodes.entries) >= 2
+    return has_weights or (table.stages > 3 and nodes.is_named(NODES))
 
-    @property
-    def _is_classical(self) -> bool:
-        return self._is_presented and not (self.context.has_twin or self.context.speaks_of_another)
 
-    def _broken_row(self) -> Finding | None:
-        from ..schemes.tableau import Claims, conditions_of
+def _is_inconsistent(table: Candidate) -> bool:
+    """Its only weights do not sum to 1, and are no estimate, multiple or part of a step either."""
+    if len(table.weights) != 1 or not table.weights[0].is_named({"b"}) or table.stages < 3:
+        return False
+    total, moment = (table.moment(table.weights[0], power) for power in (0, 1))
+    if min(abs(total), abs(total - 1)) < NEAR or not table.context.speaks_of_one:
+        return False
+    return all(abs(moment - due) > NEAR for due in (total / 2, total**2 / 2))
 
-        if not self.nodes or self.nodes.is_shared or self.stages < 4 - self.is_explicit:
-            return None
-        sum_to_one = any(
-            abs(sum(n.value for n in each.entries) - 1) < _NEAR for each in self.weights
-        )
-        is_sure = sum_to_one or (
-            self.is_spoken_of and self.stages > 3 and self.nodes.is_named(_NODES)
-        )
-        if not (is_sure and self._is_classical) or all(x % 1 == 0 for x in self.sums):
-            return None
-        conditions = conditions_of(self._table(None), Claims(), 1e-6)
-        failing = conditions.judge().failing
-        rows = self.reading.rows
-        if not 0 < len(failing) <= 1 + (self.stages > 4) or not all(
-            any(n.line for n in rows[i]) for i in failing
-        ):
-            return None
-        if self.nodes.is_sparse and not all(n.line for n in rows[failing[0]][: failing[0]]):
-            return None  # the entry that is left out may stand in the code itself
-        line = next(entry.line for entry in rows[failing[0]] if entry.line)
-        message = conditions.describe(failing[0]).replace(" of A ", f" of {self.reading.name} ")
-        return Finding(
-            "tableau-row-sum",
-            line,
-            message,
-            "Compare the row with the method's source.",
-            (self.reading.line,),
-        )
 
-    def _shortfall(self, weights: Vector, order: int) -> Finding | None:
-        from ..schemes.tableau import highest
-
-        stated = self.context.stated
-        is_sound = (
-            bool(self.nodes) and not self._misses(self.nodes.entries) if self.nodes else order > 1
-        )
-        if order >= min(stated, _HIGHEST) or not (
-            is_sound
-            and (
-                self._is_classical
-                or (order > 2 and self.context.claimed and not self.context.has_twin)
-            )
-        ):
-            return None
-        is_partial = weights.is_sparse and len(weights.entries) != self.stages
-        if is_partial or (
-            not self.context.claimed
-            and highest(self._table(weights), "linear_order", stated) == stated
-        ):
-            return None  # a label may mean the order on linear problems
-        line = next(entry.line for entry in weights.entries if entry.line)
-        message = f"{self.reading.name} with {weights.name or 'its weights'} has order {order}, "
-        message += f"and is said to have order {stated}"
-        advice = "No single entry mends it. Look for swapped entries, "
-        advice += "or the weights of the pair's other method."
-        return Finding("tableau-order", line, message, advice, (self.reading.line,))
+def _shortfall(table: Candidate, weights: Vector, order: int) -> Finding | None:
+    """A sound method, of a lower order than it states."""
+    context, stated = table.context, table.context.stated
+    is_sound = not table.misses(table.nodes.entries) if table.nodes else order != 1
+    is_claimed = order > 2 and context.claimed and not context.has_twin
+    if order >= min(stated, _HIGHEST) or not is_sound or not (_is_classical(table) or is_claimed):
+        return None
+    if weights.is_sparse and len(weights.entries) != table.stages:
+        return None  # the rest may stand in the code itself
+    if not context.claimed and highest(_tableau(table, weights), "linear_order", stated) == stated:
+        return None  # a label may mean the order on linear problems
+    line = next(entry.line for entry in weights.entries if entry.line)
+    subject = f"{table.reading.name} with {weights.name or 'its weights'}"
+    message = f"{subject} has order {order}, and is said to have order {stated}"
+    advice = (
+        "No single entry mends it. "
+        "Look for swapped entries, or the weights of the pair's other method."
+    )
+    return Finding("tableau-order", line, message, advice, (table.reading.line,))

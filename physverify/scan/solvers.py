@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from .algebra import is_step
-from .blocks import Function, dotted, last_name
+from .blocks import Function
+from .names import dotted, is_step, last_name
 
 # the name in a spec -> the parameters that usually mean it
 _ROLES = {
@@ -33,6 +34,11 @@ class Solver(NamedTuple):
     kind: str
     args: dict[str, str | None]  # each parameter that needs a value -> its name in a spec
     keeps_history: bool
+
+
+def solvers_in(tree: ast.Module) -> Iterator[Solver]:
+    public = (node for node in tree.body if isinstance(node, Function) and node.name[0] != "_")
+    return (solver for solver in map(described, public) if solver.kind)
 
 
 def role_of(parameter: str) -> str | None:

@@ -21,15 +21,16 @@ MAX_PYTHON_BYTES, MAX_BYTES = 2**20, 2**24  # a syntax tree takes 100 to 300 tim
 _QUOTED = r'"(?:[^"\\\n]|\\.)*+"'
 _IN_APOSTROPHES = r"'(?:[^'\\\n]|\\.)*+'"
 _LONG = r'"""(?:[^"\\]|\\.|"(?!""))*+"""'
-_FORTRAN = rf"(?P<comment>![^\n]*)|{_QUOTED}|'[^'\n]*'"
-_C = rf"(?P<comment>//[^\n]*|/\*.*?(?:\*/|\Z))|{_QUOTED}|(?<!\w)'(?:[^'\\\n]|\\.)'"
+_FORTRAN = r"""(?P<comment>![^\n]*)|"[^"\n]*"|'[^'\n]*'"""  # where a backslash escapes nothing
+_CHARACTER = r"(?<!\w)'(?:[^'\\\n]|\\.)'"
+_C = rf"(?P<comment>//[^\n]*|/\*.*?(?:\*/|\Z))|{_QUOTED}|{_CHARACTER}"
 _PYTHON = r"(?P<comment>#[^\n]*)|" + "|".join(
     [_LONG, _LONG.replace('"', "'"), _QUOTED, _IN_APOSTROPHES]
 )
 # suffix -> what is a comment or a string
 LANGUAGES = {
     ".py": _PYTHON,
-    ".jl": rf"(?P<comment>#=.*?(?:=#|\Z)|#[^\n]*)|{_LONG}|{_QUOTED}",
+    ".jl": rf"(?P<comment>#=.*?(?:=#|\Z)|#[^\n]*)|{_LONG}|{_QUOTED}|{_CHARACTER}",
     **dict.fromkeys((".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx", ".cu", ".cuh"), _C),
     **dict.fromkeys((".f90", ".f95", ".f03", ".f08"), _FORTRAN),
     **dict.fromkeys(
@@ -50,36 +51,47 @@ def suffix_of(path: str) -> str:
 
 def read(path: str) -> Source:
     """Raises an `InputError` that says why the file is skipped."""
-    is_python, tree = suffix_of(path) == ".py", None
+    suffix = suffix_of(path)
     try:
-        if os.path.getsize(path) > (most := MAX_PYTHON_BYTES if is_python else MAX_BYTES):
-            raise InputError(f"it is over {most // 2**20} MiB", Location(path))
-        with (
-            tokenize.open(path)
-            if is_python
-            else open(path, encoding="utf-8-sig", errors="replace") as stream
-        ):
-            text = stream.read()
-        if "\0" in text:
-            raise InputError("it is not plain text; save it as UTF-8", Location(path))
-        if is_python:
-            with warnings.catch_warnings(action="ignore"):
-                if os.path.basename(path).startswith("test_"):  # its tables may be wrong on purpose
-                    symtable.symtable(text, path, "exec")  # which parses, and builds no tree
-                else:
-                    tree = ast.parse(text)
+        text = _text(path, is_python=suffix == ".py")
+        tree = _tree(text, path) if suffix == ".py" else None
     except SyntaxError as problem:
-        raise InputError(
-            f"it does not parse: {problem.msg}", Location(path, problem.lineno or 1)
-        ) from None
+        place = Location(path, problem.lineno or 1)
+        raise InputError(f"it does not parse: {problem.msg}", place) from None
     except (RecursionError, MemoryError):
         raise InputError("it is nested too deeply to parse", Location(path)) from None
     except InputError:
         raise
     except (OSError, ValueError, LookupError) as problem:
-        raise InputError(
-            f"it cannot be read: {getattr(problem, 'strerror', problem)}", Location(path)
-        ) from None
+        why = getattr(problem, "strerror", problem)
+        raise InputError(f"it cannot be read: {why}", Location(path)) from None
+    return Source(*_code_and_comments(text, LANGUAGES[suffix]), tree)
+
+
+def _text(path: str, is_python: bool) -> str:
+    if os.path.getsize(path) > (most := MAX_PYTHON_BYTES if is_python else MAX_BYTES):
+        raise InputError(f"it is over {most // 2**20} MiB", Location(path))
+    if is_python:
+        with tokenize.open(path) as stream:
+            text = stream.read()
+    else:
+        with open(path, encoding="utf-8-sig", errors="replace") as stream:
+            text = stream.read()
+    if "\0" in text:
+        raise InputError("it is not plain text; save it as UTF-8", Location(path))
+    return text
+
+
+def _tree(text: str, path: str) -> ast.Module | None:
+    """None for a file of tests, whose tables may be wrong on purpose."""
+    with warnings.catch_warnings(action="ignore"):
+        if os.path.basename(path).startswith("test_"):
+            symtable.symtable(text, path, "exec")  # which parses, and builds no tree
+            return None
+        return ast.parse(text)
+
+
+def _code_and_comments(text: str, comment_or_string: str) -> tuple[list[str], list[str]]:
     comments = [""] * (text.count("\n") + 1)
     line = position = 0
 
@@ -93,8 +105,8 @@ def read(path: str) -> Source:
         key = match[0][1:-1]  # which may name the number after it
         return f'"{key}"' if key.isidentifier() else '""' + "\n" * match[0].count("\n")
 
-    code = re.sub(LANGUAGES[suffix_of(path)], blanked, text, flags=re.DOTALL | re.MULTILINE)
-    return Source(code.split("\n"), comments, tree)
+    code = re.sub(comment_or_string, blanked, text, flags=re.DOTALL | re.MULTILINE)
+    return code.split("\n"), comments
 
 
 def line_with_number(files: Iterable[str], value: float) -> Location | None:

@@ -8,13 +8,15 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from . import algebra
-from .algebra import Algebra, Polynomial, Term, is_step
-from .blocks import Block, assigned_in, assignments, dotted, last_name
+from .algebra import Algebra, Polynomial, Term
+from .blocks import Block, assigned_in, assignments
+from .candidates import Reading, Vector, examine
+from .context import Context
 from .findings import Examined
 from .literals import Number
-from .runge_kutta import Context, Reading, Vector, examine
+from .names import dotted, is_step, last_name
 
-_MOST_CALLS = 40
+_MOST_CALLS = 40  # the longest tables in use have 35 stages
 
 
 class _Stage(NamedTuple):
@@ -31,28 +33,30 @@ def steps_in(block: Block) -> Iterator[Examined]:
         for call in _calls_in(statement.value)
     )
     for callee in (name for name, count in calls.items() if name and 1 < count <= _MOST_CALLS):
-        tracer = _Tracer(block, callee)
-        if reading := tracer.reading():
-            function = block.function
-            prose = function and ast.get_docstring(function, clean=False)
-            labels = [function.name, prose or ""] if function and not block.conditions else []
-            is_alone = (
-                function
-                and sum(dotted(c.func) == callee for c in _calls_in(function)) == calls[callee]
-            )
-            context = Context.of(["rk", *block.names, prose or ""], 0, labels if is_alone else [])
-            if found := examine([reading], context):
+        if reading := _Tracer(block, callee).reading():
+            is_only_step = not block.conditions and block.uses.calls[callee] == calls[callee]
+            if found := examine([reading], _context(block, is_only_step)):
                 yield found
 
 
-def _calls_in(node: ast.AST | None) -> Iterator[ast.Call]:
-    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-        yield from (each for each in ast.walk(node) if isinstance(each, ast.Call))
-    elif isinstance(node, ast.BinOp):
-        yield from _calls_in(node.left)
-        yield from _calls_in(node.right)
-    elif isinstance(node, ast.Call):
-        yield from _calls_in(node.args[0]) if _is_wrapper(node) else [node]
+def _context(block: Block, is_only_step: bool) -> Context:
+    """A function's name and docstring state the order of its step only if it has no other."""
+    function = block.function
+    prose = (function and ast.get_docstring(function, clean=False)) or ""
+    labels = [function.name, prose] if function and is_only_step else []
+    return Context.of(["rk", *block.names, prose], 0, labels)
+
+
+def _calls_in(node: ast.expr | None) -> Iterator[ast.Call]:
+    waiting = [node]  # and no recursion, as a sum may have thousands of terms
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, ast.BinOp):
+            waiting += [node.left, node.right]
+        elif isinstance(node, ast.Call) and _is_wrapper(node):
+            waiting.append(node.args[0])
+        elif isinstance(node, ast.Call):
+            yield node
 
 
 def _is_wrapper(call: ast.Call) -> bool:

@@ -6,15 +6,17 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 
-from .blocks import Block, words
+from .blocks import Block
 from .findings import Examined, Finding
 from .literals import Group, Item, Number
+from .names import spaced
 
 NOUN = "stencil"
-MOST_POINTS = 17
+MOST_POINTS = 17  # of order 16; a longer list is data
+_MOST_IN_A_GROUP = 50  # rows or lists that are looked at
 NEAR = 1e-3  # of a weight: what four digits could be off by
 DERIVATIVE = re.compile(
     r"deriv|laplac|\blap\b|grad|slope|curvature|biharmonic"
@@ -34,7 +36,7 @@ class Nearest(NamedTuple):
     scale: float
 
 
-@cache
+@lru_cache(maxsize=1024)
 def best_weights(offsets: tuple[Fraction, ...], derivative: int) -> tuple[float, ...]:
     """The stencil of the highest order: derivatives of Lagrange's polynomials at 0."""
     weights = []
@@ -48,12 +50,12 @@ def best_weights(offsets: tuple[Fraction, ...], derivative: int) -> tuple[float,
 
 
 def nearest(
-    offsets: Sequence[float], weights: Sequence[float], derivatives: Sequence[int], is_centred: bool
+    offsets: Sequence[float], weights: Sequence[float], derivatives: Sequence[int]
 ) -> Nearest | None:
     """The multiple of a best stencil that differs in the fewest weights, and in at most a pair."""
     ends = min(offsets), max(offsets)
     found = []
-    for centre in (0,) if is_centred else (sum(ends) / 2, *sorted(offsets)):
+    for centre in (sum(ends) / 2, *sorted(offsets)):
         at = tuple(Fraction(offset - centre) for offset in offsets)
         for d in (d for d in derivatives if 0 < d < len(at)):
             best = best_weights(at, d)
@@ -77,85 +79,81 @@ def shown(value: float) -> str:
 
 
 def lists_in(group: Group, block: Block) -> Iterator[Examined]:
-    vectors = [item for item in group.items if item.depth == 1]
+    vectors = [item for item in group.items if item.depth == 1][:_MOST_IN_A_GROUP]
+    around = spaced(*block.names[-1:], *group.labels)
     for item in (item for item in group.items if item.depth in (1, 2) and not item.is_sparse):
-        own = " ".join(words(" ".join([*(() if group.is_block else group.labels), item.name])))
-        around = " ".join(words(" ".join([*block.names[-1:], *group.labels])))
+        own = spaced(*(() if group.is_block else group.labels), item.name)
         if _NOT_ONE.search(f"{own} {around}") or _OFFSETS.fullmatch(item.name.lower().rstrip("s")):
             continue
         is_weights = _WEIGHTS.search(own) is not None
         is_derivative = bool(DERIVATIVE.search(own) or (is_weights and DERIVATIVE.search(around)))
         offsets = _offsets_of(item, vectors)
         if is_derivative or "stencil" in own or (is_weights and (offsets or "stencil" in around)):
-            for row in item.value[:50] if item.depth == 2 else [item.value]:
-                is_apart = (
-                    item.depth == 1
-                    or item.keys
-                    or len({len(r) for r in item.value if isinstance(r, list)}) > 1
-                )
-                if (
-                    isinstance(row, list)
-                    and is_apart
-                    and (found := _examine(item, row, offsets, is_derivative))
-                ):
-                    yield found
-            if item.depth == 2 and is_derivative and (found := _kernel(item, own)):
-                yield found
+            found = [_examine(item, row, offsets, is_derivative) for row in _rows_of(item)]
+            found += [_kernel(item, own)] if item.depth == 2 and is_derivative else []
+            yield from filter(None, found)
+
+
+def _rows_of(item: Item) -> list[list[Number]]:
+    """Those that are stencils by themselves. A rectangle may be a matrix, or one wide stencil."""
+    if item.depth == 1:
+        return [item.value]
+    rows = [row for row in item.value if isinstance(row, list)]
+    return rows[:_MOST_IN_A_GROUP] if item.keys or len(set(map(len, rows))) > 1 else []
 
 
 def _offsets_of(item: Item, vectors: Sequence[Item]) -> list[float] | None:
-    if item.depth == 1 and item.keys:
+    if item.depth != 1:
+        return None
+    if item.keys:
         return list(map(float, item.keys))
+    named = (each for each in vectors if each is not item and _OFFSETS.search(each.name.lower()))
     fitting = [
-        [n.value for n in each.value]
-        for each in vectors
-        if each is not item
-        and len(each.value) == len(item.value)
-        and _OFFSETS.search(each.name.lower())
+        [n.value for n in each.value] for each in named if len(each.value) == len(item.value)
     ]
-    return (
-        fitting[0]
-        if len(fitting) == 1 and item.depth == 1 and len(set(fitting[0])) == len(fitting[0])
-        else None
-    )
+    if len(fitting) != 1 or len(set(fitting[0])) != len(fitting[0]):
+        return None
+    # In cells or half cells, as against places on an uneven grid.
+    return fitting[0] if all(abs(x) < 100 and (2 * x).is_integer() for x in fitting[0]) else None
 
 
 def _examine(
     item: Item, row: Sequence[Number], offsets: list[float] | None, is_derivative: bool
 ) -> Examined | None:
-    weights = [entry.value for entry in row]
-    if not 3 <= len(row) <= MOST_POINTS or min(weights) >= 0 or max(weights) <= 0:
+    weights, at = [entry.value for entry in row], offsets or range(len(row))
+    if not 3 <= len(row) <= MOST_POINTS or not min(weights) < 0 < max(weights):
         return None
-    total, size = sum(weights), max(map(abs, weights))
-    near = nearest(offsets or range(len(row)), weights, range(1, 5), False)
-    is_balanced = abs(total) <= NEAR * size
-    if near is None or not near.differing:
-        return Examined(NOUN) if is_balanced else None
-    # Whole numbers may have their divisor elsewhere. A sum of 1 is an interpolation.
-    is_scaled = abs(abs(near.scale) - 1) < NEAR
-    is_sure = is_scaled or (all(map(float.is_integer, weights)) and len(near.differing) == 1)
-    is_sure = is_sure and (
-        is_derivative or (len(row) > near.derivative + 1 and abs(total - 1) > NEAR)
-    )
-    if is_balanced and is_sure:  # an optimised stencil is not the best one, but has the right scale
-        at = offsets or range(len(row))
-        moment = sum(w * x**near.derivative for w, x in zip(weights, at, strict=True))
-        is_sure = abs(abs(moment) / math.factorial(near.derivative) - 1) > 10 * NEAR
-    if not is_sure:
+    is_balanced = abs(sum(weights)) <= NEAR * max(map(abs, weights))
+    near = nearest(at, weights, range(1, 5))
+    is_slip = near and near.differing and _is_meant(near, weights, is_derivative)
+    if not near or not is_slip or (is_balanced and _has_unit_scale(at, weights, near.derivative)):
         return Examined(NOUN) if is_balanced else None
     index = near.differing[0]
-    name = (
-        f"{item.name or 'the list'}[{item.keys[index] if item.depth == 1 and item.keys else index}]"
+    name = f"weight {index} of this row of {item.name}"
+    if item.depth == 1:
+        name = f"{item.name or 'the list'}[{item.keys[index] if item.keys else index}]"
+    mend = shown(near.weights[index]) + (" on both sides" if near.differing[1:] else "")
+    total = shown(sum(weights))
+    fault = "the scale is wrong" if is_balanced else f"the weights sum to {total}, not 0"
+    message = (
+        f"{name} is {shown(weights[index])}; with {mend} this is a stencil for derivative "
+        f"{near.derivative}\nas it is, {fault}"
     )
-    name = name if item.depth == 1 else f"weight {index} of this row of {item.name}"
-    fault = f"the weights sum to {shown(total)}, not 0" if not is_balanced else "the scale is wrong"
-    message = f"{name} is {shown(weights[index])}; with {shown(near.weights[index])}"
-    message += f"{' on both sides' * (len(near.differing) - 1)}"
-    message += f" this is a stencil for derivative {near.derivative}\nas it is, {fault}"
-    return Examined(
-        NOUN,
-        Finding("stencil-inconsistent", row[index].line or item.line, message, "", (item.line,)),
-    )
+    line = row[index].line or item.line
+    return Examined(NOUN, Finding("stencil-inconsistent", line, message, "", (item.line,)))
+
+
+def _is_meant(near: Nearest, weights: Sequence[float], is_derivative: bool) -> bool:
+    # Whole numbers may have their divisor elsewhere. A sum of 1 is an interpolation.
+    is_whole = all(map(float.is_integer, weights)) and len(near.differing) == 1
+    is_wide = len(weights) > near.derivative + 1 and abs(sum(weights) - 1) > NEAR
+    return (is_whole or abs(abs(near.scale) - 1) < NEAR) and (is_derivative or is_wide)
+
+
+def _has_unit_scale(offsets: Sequence[float], weights: Sequence[float], derivative: int) -> bool:
+    """An optimised stencil is not the one of the highest order, but its scale is right."""
+    moment = sum(w * x**derivative for w, x in zip(weights, offsets, strict=True))
+    return abs(abs(moment) / math.factorial(derivative) - 1) <= 10 * NEAR
 
 
 def _kernel(item: Item, name: str) -> Examined | None:

@@ -6,60 +6,51 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 
-from .blocks import Block, words
+from .blocks import Block
+from .candidates import WEIGHTS, Reading, Vector, examine, is_lower_triangle
+from .context import Context
 from .findings import Examined
 from .literals import Group, Item, Number
-from .runge_kutta import WEIGHTS, Context, Reading, Vector, examine
+from .names import words
 
-_MOST_STAGES = 40
+_MOST_STAGES = 40  # the longest tables in use have 35
 _MOST_TABLES = 24  # in one group; more are data
-_LARGEST = 1e3
-_A = {"a", "aij", "beta", "matrix", "coupling", "lower"}
+_MOST_VECTORS = 50  # that are tried as flat tables
+_LARGEST = 1e3  # entry: larger ones would cancel, and lose digits
 _ORDER = re.compile(
-    r"_*(p|order|(method|scheme|rk|nominal|classical|design|main|primary|high)_?order|order_?(of_accuracy|high|main))",
-    re.IGNORECASE,
+    r"p|order|(method|scheme|rk|nominal|classical|design|main|primary|high)_?order"
+    r"|order_?(of_accuracy|high|main)"
 )
-_ROLES = {
-    *_A,
-    *[
-        "b",
-        "c",
-        "e",
-        "diagonal",
-        "diag",
-        "alpha",
-        "weights",
-        "nodes",
-        "coeffs",
-        "hat",
-        "star",
-        "err",
-        "error",
-        "low",
-        "high",
-        "sol",
-    ],
-}
+# The words of a name that say which part of a table it is, and not which table.
+_A = {"a", "aij", "beta", "matrix", "coupling", "lower"}
+_ROLES = _A | {"b", "c", "e", "diagonal", "diag", "alpha", "weights", "nodes", "coeffs"}
+_ROLES |= {"hat", "star", "err", "error", "low", "high", "sol"}
+
+_Rows = list[list[Number]]
 
 
 def tables_in(group: Group, block: Block, file: str, comments: Sequence[str]) -> Iterator[Examined]:
     vectors = [item for item in group.items if item.depth == 1]
     matrices = [item for item in group.items if _is_matrix(item)]
-    matrices += [square for item in vectors[:50] for square in _unflattened(item, vectors)]
+    matrices += [
+        square for item in vectors[:_MOST_VECTORS] for square in _unflattened(item, vectors)
+    ]
     for matrix in matrices if len(matrices) <= _MOST_TABLES else ():
-        stem = set(words(matrix.name)) - _ROLES
+        stem = _stem(matrix)
         others = [each for each in vectors if each.name != matrix.name or not each.name]
         # RK4_B goes with RK4_A, and not with RK3_A.
         if len({each.name for each in matrices}) > 1 or stem:
             own = [each for each in others if stem <= set(words(each.name))]
-            shared = [
-                each for each in others if set(words(each.name)) <= _ROLES and each not in own
-            ]
+            shared = [each for each in others if not _stem(each) and each not in own]
             others = own + shared if own else others
         context = _context(matrix, matrices, group, block, file, comments)
         if others or context.speaks_of_one:
             readings = _readings(matrix, others[:_MOST_TABLES], context)
             yield from filter(None, [examine(readings, context)])
+
+
+def _stem(item: Item) -> set[str]:
+    return set(words(item.name)) - _ROLES
 
 
 def _is_matrix(item: Item) -> bool:
@@ -72,9 +63,9 @@ def _is_matrix(item: Item) -> bool:
 def _unflattened(item: Item, vectors: Sequence[Item]) -> Iterator[Item]:
     if not _A & set(words(item.name)) or item.is_sparse or len(item.value) < 3:
         return
-    for s in {
-        len(each.value) + extra for each in vectors[:50] if each is not item for extra in (0, 1)
-    }:
+    counts = {len(each.value) for each in vectors[:_MOST_VECTORS] if each is not item}
+    for s in counts | {count + 1 for count in counts}:
+        # Without the diagonal, with it, and square.
         for lengths in (range(s), range(1, s + 1), [s] * s):
             if sum(lengths) == len(item.value) and s <= _MOST_STAGES:
                 flat = iter(_named(item.value, item.name))
@@ -91,34 +82,36 @@ def _readings(matrix: Item, others: Sequence[Item], context: Context) -> Iterato
         _named(row if isinstance(row, list) else [row], f"{name}[{key}]")
         for key, row in zip(keys, matrix.value, strict=True)
     ]
-    is_shared = [not context.is_alone and set(words(item.name)) <= _ROLES for item in others]
-    vectors = [
-        _vector(item)._replace(is_shared=flag) for item, flag in zip(others, is_shared, strict=True)
-    ]
+    vectors = [_vector(e)._replace(is_shared=not (context.is_alone or _stem(e))) for e in others]
     diagonal = next((each for each in vectors if each.is_named({"diagonal", "diag"})), None)
     vectors = [each for each in vectors if each is not diagonal]
-    # The nodes may be its first column, and the weights its last rows, as on paper.
-    is_whole = context.speaks_of_one and not matrix.is_sparse
-    is_whole = is_whole and not any(each.is_named(WEIGHTS) for each in vectors)
-    for below in range(min(3, len(rows)) if is_whole else 1):
-        for column in (0, 1) if below and all(rows) and not vectors else (0,):
-            body = [row[column:] for row in rows[: len(rows) - below]]
-            own = [Vector("c", [row[0] for row in rows[: len(body)]])] if column else []
-            for row in rows[len(body) :]:
-                own += [Vector("b", row[column:])] + [Vector("b", row)] * column
-            is_triangle = not any(n.value for i, row in enumerate(body) for n in row[i + 1 :])
-            for a in (
-                (body, [[], *body])
-                if is_triangle and not matrix.is_sparse and any(n.value for n in body[0])
-                else (body,)
-            ):
-                if diagonal and len(diagonal.entries) == len(a):
-                    a = [
-                        [*row[:i], *[Number(0.0)] * (i - len(row)), diagonal.entries[i]]
-                        for i, row in enumerate(a)
-                    ]
-                if len(a) > 1 and not any(n.value for row in a for n in row[len(a) :]):
-                    yield Reading(name, a, [*own, *vectors], matrix.line)
+    splits: list[tuple[_Rows, list[Vector]]] = [(rows, [])]
+    has_weights = any(each.is_named(WEIGHTS) for each in vectors)
+    if context.speaks_of_one and not (matrix.is_sparse or has_weights):
+        splits += _as_on_paper(rows, may_hold_nodes=all(rows) and not vectors)
+    for body, own in splits:
+        # A triangle may leave out its first row, which is empty.
+        may_be_short = is_lower_triangle(body) and any(entry.value for entry in body[0])
+        for a in (body, [[], *body]) if may_be_short and not matrix.is_sparse else (body,):
+            if diagonal and len(diagonal.entries) == len(a):
+                a = _with_diagonal(a, diagonal)
+            if len(a) > 1 and not any(n.value for row in a for n in row[len(a) :]):
+                yield Reading(name, a, [*own, *vectors], matrix.line)
+
+
+def _as_on_paper(rows: _Rows, may_hold_nodes: bool) -> Iterator[tuple[_Rows, list[Vector]]]:
+    """With the weights as its last one or two rows, and perhaps the nodes as its first column."""
+    for count in range(1, min(3, len(rows))):
+        body, below = rows[:-count], rows[-count:]
+        yield body, [Vector("b", row) for row in below]
+        if may_hold_nodes:
+            weights = [Vector("b", part) for row in below for part in (row[1:], row)]
+            yield [row[1:] for row in body], [Vector("c", [row[0] for row in body]), *weights]
+
+
+def _with_diagonal(rows: _Rows, diagonal: Vector) -> _Rows:
+    zeros = [Number(0.0)] * len(rows)
+    return [[*[*row, *zeros][:i], diagonal.entries[i]] for i, row in enumerate(rows)]
 
 
 def _vector(item: Item) -> Vector:
@@ -142,7 +135,7 @@ def _context(
     is_alone = len({(each.name, each.line) for each in matrices}) == 1
     owner = block.owners[-2 if block.names[-1:] == ["__init__"] else -1]
     prose = ast.get_docstring(owner, clean=False) or ""
-    stem = set(words(matrix.name)) - _ROLES
+    stem = _stem(matrix)
     orders = [
         item.value.value
         for item in group.items
@@ -168,7 +161,7 @@ def _context(
     has_twin = any(
         len(each.value) == len(matrix.value)
         and each.line != matrix.line
-        and set(words(each.name)) - _ROLES - {"gamma", "g"} == stem
+        and _stem(each) - {"gamma", "g"} == stem
         for each in matrices
     )
     claimed = int(orders[0]) if len(orders) == 1 and orders[0] in range(1, 15) else 0
