@@ -122,7 +122,8 @@ class Candidate:
         return self.context.speaks_of_one or has_form
 
     def is_likely(self) -> bool:
-        rows = (*self.reading.rows, *(each.entries for each in self.weights))
+        vectors = [*self.weights, self.nodes] if self.nodes else self.weights
+        rows = (*self.reading.rows, *(each.entries for each in vectors))
         if not any(self.sums) or all(entry.value % 1 == 0 for row in rows for entry in row):
             return False
         if self.node_count >= 3 or (self.is_presented and (self.weights or self.nodes)):

@@ -14,10 +14,11 @@ _RUNGE_KUTTA = re.compile(
 )
 # These have tables of the same look, and other conditions.
 _OTHER_FAMILIES = re.compile(
-    r"rosenbrock|\bros \d|rodas|nystr|rkn|low.?storage|lsrk|osher|stochastic|sde|srk|exponential"
-    r"|munthe|two.?step|general.?linear|multirate|linear|w.?method|two.?derivative|splitting"
-    r"|symplectic|jameson"
+    r"rosenbrock|\bros \d|rodas|nystr|rkn|stochastic|sde|srk|exponential|munthe|two.?step|linear"
+    r"|multirate|w.?method|two.?derivative|splitting|symplectic|jameson"
 )
+# These are classical methods, but their tables are not Butcher's.
+_OTHER_FORMS = re.compile(r"low.?storage|osher")
 _ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth"]
 _IN_PROSE = re.compile(
     rf"\b({'|'.join(_ORDINALS)}|\d(?=st|nd|rd|th))\w{{0,2}}"
@@ -32,7 +33,8 @@ _OF_SOMETHING_ELSE = re.compile(
     r"\b(than|unlike|not|no|instead|rather|see|cf|compar\w+|versus|vs|todo|fixme|above|below|if"
     r"|start\w*|bootstrap\w*|replac\w+|upgrade\w*|switch\w*|extrapolat\w+|richardson|adams|bdf"
     r"|space|spatial\w*|stencils?|differences?|weno|interpol\w+|splines?|polynomials?|stage order"
-    r"|local\w*|truncation|dispers\w+|dissipat\w+|phase|viscosity|derivatives?)\b",
+    r"|local\w*|truncation|dispers\w+|dissipat\w+|phase|viscosity"
+    r"|derivatives?|guess|predict\w*)\b",
     re.IGNORECASE,
 )
 _MOST_ORDER_IN_A_NAME = 5  # above it, a lone digit may count the stages
@@ -45,20 +47,29 @@ class Context(NamedTuple):
     labels: Sequence[str]  # names and prose that may state its order
     has_twin: bool  # a second matrix, as Rosenbrock's and Shu and Osher's forms have
     is_alone: bool  # the only matrix of its group
+    is_written_out: bool = False  # as stages, so that nothing can scale it elsewhere
 
     @classmethod
-    def of(
+    def of_table(
         cls,
         around: Sequence[str],
         claimed: int,
         labels: Sequence[str],
-        has_twin: bool = False,
-        is_alone: bool = True,
+        has_twin: bool,
+        is_alone: bool,
     ) -> Context:
         text = spaced(*around)
-        is_classical = not (has_twin or _OTHER_FAMILIES.search(text))
+        is_classical = not (has_twin or _OTHER_FAMILIES.search(text) or _OTHER_FORMS.search(text))
         speaks_of_one = _RUNGE_KUTTA.search(text) is not None
         return cls(speaks_of_one, is_classical, claimed, labels, has_twin, is_alone)
+
+    @classmethod
+    def of_step(cls, around: Sequence[str], labels: Sequence[str]) -> Context:
+        """Stages that are written out are a Runge-Kutta method, in whichever form."""
+        is_classical = not _OTHER_FAMILIES.search(spaced(*around))
+        return cls(
+            True, is_classical, 0, labels, has_twin=False, is_alone=True, is_written_out=True
+        )
 
     @property
     def stated(self) -> int:

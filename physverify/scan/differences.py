@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -38,7 +38,12 @@ class Quotient(NamedTuple):
     steps: dict[str, int]  # with their powers
     others: list[str]  # factors that are no steps
     node: ast.expr
-    has_remainder: bool = False  # another term of its sum may hold the rest of the stencil
+    has_remainder: bool = False  # another term may hold the rest of the stencil
+
+    @property
+    def kind(self) -> Hashable:
+        """The same for those that could be parts of one stencil."""
+        return self.samples[0].array, frozenset(self.steps.items())
 
     @property
     def is_balanced(self) -> bool:
@@ -65,14 +70,24 @@ def _hides_a_step(name: str) -> bool:
     return _POWER_OF_STEP.fullmatch(name.rpartition(".")[2]) is not None
 
 
-def differences_in(block: Block) -> Iterator[tuple[ast.stmt, Quotient]]:
-    sampler = _Sampler(block)
+def differences_in(block: Block) -> list[tuple[ast.stmt, Quotient]]:
+    sampler, found = _Sampler(block), list[tuple[ast.stmt, Quotient]]()
     for statement in block.statements:
         value = getattr(statement, "value", None)
         for terms in _sums(value) if isinstance(value, ast.expr) else ():
             quotients = [_quotient(term, sampler) for term in terms]
             if any(quotients):
-                yield from ((statement, q) for q in _with_remainders(terms, quotients, sampler))
+                found += [(statement, q) for q in _with_remainders(terms, quotients, sampler)]
+    # The parts of one stencil may stand in several statements, and cancel only together.
+    totals = defaultdict[Hashable, float](float)
+    for _, quotient in found:
+        totals[quotient.kind] += quotient.factor * sum(quotient.weights)
+    return [
+        (statement, q._replace(has_remainder=True))
+        if abs(totals[q.kind]) < NEAR * abs(q.factor * sum(q.weights)) and not q.is_balanced
+        else (statement, q)
+        for statement, q in found
+    ]
 
 
 def _with_remainders(

@@ -125,7 +125,11 @@ class _Reader:
         return int(value) if value is not None and value in range(100) else None
 
     def change(self, statement: ast.stmt) -> None:
-        for name, _ in assigned_in(statement):
+        names = [name for name, _ in assigned_in(statement)]
+        method = getattr(getattr(statement, "value", None), "func", None)
+        if isinstance(statement, ast.Expr) and isinstance(method, ast.Attribute):
+            names.append(dotted(method.value))  # as `b.append(x)`
+        for name in names:
             if name in self.items:
                 self.items[name] = None
 
@@ -217,8 +221,9 @@ def _parts(node: ast.expr | None) -> list[tuple[str, ast.expr]]:
     """What a call, a dict or a list holds, each with its name if it has one."""
     if isinstance(node, ast.Call) and (callee := last_name(node.func)) not in _ARRAYS:
         parts = [("", arg) for arg in node.args] + [(k.arg or "", k.value) for k in node.keywords]
-        if callee in ("diags", "diags_array") and node.args:
-            parts[0] = "coefficients", node.args[0]
+        if callee in ("diags", "diags_array"):
+            named = zip(("coefficients", "offsets"), node.args, strict=False)
+            parts[: len(node.args)] = named
         return parts
     if isinstance(node, ast.Dict):
         return list(zip(map(_text, node.keys), node.values, strict=True))

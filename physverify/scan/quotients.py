@@ -101,8 +101,11 @@ class _Judge:
         if not (name := self.name):
             return False
         named = max((n for n, pattern in _NAMED_ORDERS.items() if pattern.search(name)), default=1)
-        # Two points over a square may be a second derivative whose ghost value was put in.
-        return power <= 0 or (derivative == named and len(self.axes[0]) > 2)
+        if power > 0:
+            # Two points over a square may be a second derivative whose ghost value was put in.
+            return derivative == named and len(self.axes[0]) > 2
+        # A lone factor such as `h` or `tau` may be a coefficient, and no step.
+        return self.quotient.factor != 1 or spaced(self.step.rpartition(".")[2]).startswith("d")
 
     def _has_no_small_factor(self) -> bool:
         """A sample or an expression among its factors may itself shrink with the step."""

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..mathematics.coefficients import Coefficient, coefficient, written
-from ..mathematics.conditions import Mend
+from ..mathematics.conditions import Conditions, Mend
 from ..mathematics.trees import trees
 from ..schemes.tableau import Claims, Tableau, conditions_of, highest, squared
 from .candidates import ERRORS, NEAR, NODES, WEIGHTS, Candidate, Vector
@@ -21,6 +21,8 @@ _HIGHEST = 8  # order that is searched for; beyond it a slip is long since pinne
 _ORDER_TOL = 1e-8  # tables from an optimiser are often no better
 _ROW_TOL = 1e-6  # a row alone is less evidence, so it must miss by more than single precision
 _FINE_PLACE = 1e-5  # a digit finer than this was rounded, and may be a few units out
+_SHORT = 1e8  # times its last digit: a shorter decimal was typed, as from print
+_NEGLIGIBLE = 1e-30  # an entry that matters to no condition, and whose inverse may overflow
 
 
 class Verdict(NamedTuple):
@@ -44,13 +46,11 @@ def verdict_on(table: Candidate) -> Verdict:
     if slips:
         slip = max(slips, key=lambda each: each.evidence)
         return slip._replace(evidence=max(slip.evidence, _evidence(table, best)))
-    is_inconsistent = not best and _is_inconsistent(table)
-    if best <= 2 and not (table.is_presented and (best or table.nodes or is_inconsistent)):
+    unscaled = None if best else _unscaled(table)
+    if best <= 2 and not (table.is_presented and (best or table.nodes or unscaled)):
         # Too little to call it one, but enough to outweigh a worse reading of the same numbers.
         return Verdict(_evidence(table, best) if best == 2 else 0, is_a_table=False)
-    finding = _broken_row(table)
-    if not finding and (best or is_inconsistent):
-        finding = _shortfall(table, orders[0][1], best)
+    finding = _broken_row(table) or (_shortfall(table, orders[0][1], best) if best else unscaled)
     return Verdict(_evidence(table, best) - bool(finding), finding)
 
 
@@ -64,7 +64,7 @@ def _is_classical(table: Candidate) -> bool:
 
 def _row(entries: Sequence[Number], length: int = 0) -> list[Coefficient]:
     padded = [*entries, *[Number(0.0)] * (length - len(entries))]
-    return [coefficient(n.value, n.name, n.line) for n in padded]
+    return [coefficient(n.value * (abs(n.value) > _NEGLIGIBLE), n.name, n.line) for n in padded]
 
 
 def _tableau(table: Candidate, weights: Vector | None, *, as_error: bool = False) -> Tableau:
@@ -78,6 +78,13 @@ def _tableau(table: Candidate, weights: Vector | None, *, as_error: bool = False
     main = min(table.weights, key=lambda each: abs(table.moment(each, 0) - 1))
     b = [entry._replace(where=0) for entry in _row(main.entries, s)[:s]]
     return Tableau(a, b, c, error=given) if as_error else Tableau(a, b, c, embedded=given)
+
+
+def _failing(conditions: Conditions) -> Sequence[int]:
+    """None where the table is of short decimals, and their rounding could be the cause."""
+    failing = conditions.judge().failing
+    is_short = all(abs(e.value) < _SHORT * e.place for e in conditions.entries if e.place)
+    return () if failing and is_short and not conditions.failing(conditions.places[-1]) else failing
 
 
 def _slip(table: Candidate, weights: Vector, order: int, best: int) -> Verdict | None:
@@ -94,6 +101,9 @@ def _slip(table: Candidate, weights: Vector, order: int, best: int) -> Verdict |
         return None
     if not _is_own_entry(table, repair.mends[0]):
         return None
+    is_a_multiple = not is_error and _order_if_scaled(table, weights) >= repair.order
+    if is_a_multiple or _is_for_part_of_a_step(table, weights):
+        return None
     finding = _mend_finding(repair, "error estimate" if is_error else "method", table.reading.line)
     return Verdict(_evidence(table, repair.order) - 1, finding)
 
@@ -107,7 +117,7 @@ def _repair(tableau: Tableau, lowest: int, suspects: Sequence[Number] | None) ->
     for order in range(lowest, min(_HIGHEST, attainable) + 1):
         claims = Claims(embedded_order=order) if is_embedded else Claims(order=order)
         conditions = conditions_of(tableau, claims, _ORDER_TOL)
-        if not (failing := conditions.judge().failing):
+        if not (failing := _failing(conditions)):
             continue
         mends = [mend for mend in conditions.mends() if mend.entry.where]
         if places:
@@ -168,7 +178,7 @@ def _broken_row(table: Candidate) -> Finding | None:
     if not nodes or nodes.is_shared or not _rows_are_bound(table, nodes):
         return None
     conditions = conditions_of(_tableau(table, None), Claims(), _ROW_TOL)
-    failing = conditions.judge().failing
+    failing = _failing(conditions)
     if not 0 < len(failing) <= table.most_misses:
         return None
     if not all(any(entry.line for entry in rows[i]) for i in failing):
@@ -194,25 +204,48 @@ def _rows_are_bound(table: Candidate, nodes: Vector) -> bool:
     return has_weights or (table.stages > 3 and nodes.is_named(NODES))
 
 
-def _is_inconsistent(table: Candidate) -> bool:
-    """Its only weights do not sum to 1, and are no estimate, multiple or part of a step either."""
-    if len(table.weights) != 1 or not table.weights[0].is_named({"b"}) or table.stages < 3:
-        return False
-    total, moment = (table.moment(table.weights[0], power) for power in (0, 1))
-    if min(abs(total), abs(total - 1)) < NEAR or not table.context.speaks_of_one:
-        return False
-    return all(abs(moment - due) > NEAR for due in (total / 2, total**2 / 2))
+def _is_for_part_of_a_step(table: Candidate, weights: Vector) -> bool:
+    total, moment = table.moment(weights, 0), table.moment(weights, 1)
+    return NEAR < total < 1 - NEAR and abs(moment - total**2 / 2) < NEAR * total**2
+
+
+def _order_if_scaled(table: Candidate, weights: Vector) -> int:
+    """So that they sum to 1; or 0, if they do already or cannot."""
+    total = weights.total
+    if min(abs(total), abs(total - 1)) < NEAR:
+        return 0
+    entries = [entry._replace(value=entry.value / total) for entry in weights.entries]
+    return highest(_tableau(table, weights._replace(entries=entries)), "order", _HIGHEST)
+
+
+def _unscaled(table: Candidate) -> Finding | None:
+    """Right weights with a wrong divisor. Only stages show that, as a table's may be elsewhere."""
+    if not (table.context.is_written_out and _is_classical(table) and len(table.weights) == 1):
+        return None
+    (weights,) = table.weights
+    order = _order_if_scaled(table, weights)
+    # A multiple under 1 of a short method may be a mean over the step.
+    if order < (2 if weights.total > 1 else 3):
+        return None
+    total = written(weights.total)
+    message = f"the weights sum to {total}, and must sum to 1; divided by that, "
+    message += f"the method has order {order}"
+    line = next(entry.line for entry in weights.entries if entry.line)
+    return Finding("tableau-order", line, message, "", (table.reading.line,))
 
 
 def _shortfall(table: Candidate, weights: Vector, order: int) -> Finding | None:
     """A sound method, of a lower order than it states."""
     context, stated = table.context, table.context.stated
-    is_sound = not table.misses(table.nodes.entries) if table.nodes else order != 1
+    is_sound = not table.misses(table.nodes.entries) if table.nodes else order > 1
     is_claimed = order > 2 and context.claimed and not context.has_twin
     if order >= min(stated, _HIGHEST) or not is_sound or not (_is_classical(table) or is_claimed):
         return None
     if weights.is_sparse and len(weights.entries) != table.stages:
         return None  # the rest may stand in the code itself
+    claims = Claims(order=min(stated, _HIGHEST))
+    if not _failing(conditions_of(_tableau(table, weights)._replace(c=()), claims)):
+        return None
     if not context.claimed and highest(_tableau(table, weights), "linear_order", stated) == stated:
         return None  # a label may mean the order on linear problems
     line = next(entry.line for entry in weights.entries if entry.line)

@@ -25,6 +25,8 @@ _ROLES = {
     "initial": r"initial",
 }
 _DOES_ELSE = re.compile(r"get|find|fit|plot|check|print|draw|load|save|read|write|make|build")
+_SIZES = ("h", "t_end", "n_steps", "n")
+_MAKE_STEPS = ("linspace", "arange", "range")
 _LOOPS = (ast.For, ast.While)
 
 
@@ -38,7 +40,21 @@ class Solver(NamedTuple):
 
 def solvers_in(tree: ast.Module) -> Iterator[Solver]:
     public = (node for node in tree.body if isinstance(node, Function) and node.name[0] != "_")
-    return (solver for solver in map(described, public) if solver.kind)
+    for function in public:
+        if (solver := described(function)).kind and _works_out_steps(function, solver):
+            yield solver
+
+
+def _works_out_steps(function: Function, solver: Solver) -> bool:
+    """As against only handing on parameters that happen to be called `T` or `stepsize`."""
+    sizes = {name for name, role in solver.args.items() if role in _SIZES}
+    operands: list[ast.expr] = []
+    for node in ast.walk(function):
+        if isinstance(node, ast.BinOp):
+            operands += [node.left, node.right]
+        elif isinstance(node, ast.Call) and last_name(node.func) in _MAKE_STEPS:
+            operands += node.args
+    return "times" in solver.args.values() or not sizes.isdisjoint(map(last_name, operands))
 
 
 def role_of(parameter: str) -> str | None:
@@ -107,37 +123,22 @@ def _kind(function: Function, args: dict[str, str | None]) -> str:
     if not has_level or len(roles) < 2 or _DOES_ELSE.match(function.name):
         return ""
     nodes = list(ast.walk(function))
-    has_loop = any(isinstance(node, _LOOPS) for node in nodes)
-    stored = {
-        node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
-    }
-    calls = [node for node in nodes if isinstance(node, ast.Call)]
     if not any(isinstance(node, ast.Return) and node.value for node in nodes):
         return ""
-    has_grid = bool({"dx", "dy", "hx"} & {*stored, *args}) or (
-        "x" in stored and any(last_name(call.func) == "linspace" for call in calls)
-    )
-    if (
-        has_grid
-        and roles & {"n", "n_steps"}
-        and (
-            roles & {"t_end", "source", "initial"}
-            or ("f" in roles and any("solve" in last_name(call.func) for call in calls))
-        )
-    ):
+    stored = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    callees = {dotted(n.func) or last_name(n.func) for n in nodes if isinstance(n, ast.Call)}
+    has_linspace = "x" in stored and any(name.endswith("linspace") for name in callees)
+    has_grid = has_linspace or bool({"dx", "dy", "hx"} & {*stored, *args})
+    is_steady = "f" in roles and any("solve" in name.rpartition(".")[2] for name in callees)
+    has_problem = is_steady or bool(roles & {"t_end", "source", "initial"})
+    if has_grid and has_problem and roles & {"n", "n_steps"}:
         return "pde"
-    if (
-        has_loop
-        and roles & {"y0", "y"}
-        and (roles & {"t_end", "times"} or {"h", "n_steps"} <= roles or {"f", "t"} <= roles)
-    ):
+    if not roles & {"y0", "y"}:
+        return ""
+    has_span = bool(roles & {"t_end", "times"}) or {"h", "n_steps"} <= roles or {"f", "t"} <= roles
+    if has_span and any(isinstance(node, _LOOPS) for node in nodes):
         return "ode"
-    is_called = any(args.get(dotted(call.func)) == "f" for call in calls)
+    calls_f = any(args.get(name) == "f" for name in callees)
     return (
-        "tableau"
-        if is_called
-        and "h" in roles
-        and roles & {"y", "y0"}
-        and ("t" in roles or "step" in function.name)
-        else ""
+        "tableau" if calls_f and "h" in roles and ("t" in roles or "step" in function.name) else ""
     )

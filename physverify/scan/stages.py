@@ -44,7 +44,7 @@ def _context(block: Block, is_only_step: bool) -> Context:
     function = block.function
     prose = (function and ast.get_docstring(function, clean=False)) or ""
     labels = [function.name, prose] if function and is_only_step else []
-    return Context.of(["rk", *block.names, prose], 0, labels)
+    return Context.of_step([*block.names, prose], labels)
 
 
 def _calls_in(node: ast.expr | None) -> Iterator[ast.Call]:
@@ -71,6 +71,7 @@ class _Tracer(Algebra):
         self.block, self.callee, self.target = block, callee, ""
         self.stages: list[_Stage] = []
         self.results: dict[str, tuple[Polynomial, int]] = {}
+        self.handed_on: set[str] = set()  # to other functions, which may finish the step
 
     def defined(self, name: str, value: ast.expr) -> Polynomial:
         is_outer = name not in self.block.changes and not is_step(name)
@@ -87,11 +88,11 @@ class _Tracer(Algebra):
             name = self.target or f"call {len(self.stages) + 1}"
             self.stages.append(_Stage(name, arguments, node.lineno))
             return algebra.symbol(f"#{len(self.stages) - 1}")
-        return (
-            self.named(ast.unparse(node))
-            if isinstance(node, ast.Subscript)
-            else super().other(node)
-        )
+        if isinstance(node, ast.Subscript):
+            return self.named(ast.unparse(node))
+        if isinstance(node, ast.Call):
+            self.handed_on.update(map(dotted, node.args))
+        return super().other(node)
 
     def _follow(self, statement: ast.stmt) -> None:
         pairs = list(assignments(statement))
@@ -106,6 +107,7 @@ class _Tracer(Algebra):
             values.append((ast.unparse(target).removesuffix("[:]"), self.of(value)))
         for name, _ in assigned_in(statement) if not pairs else ():
             self.known[name] = self.unknown(f"{name} on line {statement.lineno}")
+            self.results.pop(name, None)  # it was not finished
         for name, polynomial in values:
             if not is_step(name) or any(each[0] == "#" for term in polynomial for each, _ in term):
                 self.known[name] = polynomial
@@ -166,7 +168,8 @@ class _Tracer(Algebra):
         last = len(self.stages) - 1
         for name, (value, line) in self.results.items():
             row = self._row(algebra.add(value, start, -1), step, name, line)
-            if row is None:
+            is_the_state = algebra.symbol(name) == start
+            if row is None or (name in self.handed_on and not is_the_state):
                 continue
             is_last_stage = [n.value for n in row] == [n.value for n in rows[last] or ()]
             # The last stage is at the result where no other result uses it.

@@ -26,7 +26,7 @@ DERIVATIVE = re.compile(
 )
 _WEIGHTS = re.compile(r"stencil|coef|weight|kernel|\bw\b|\bc\b|\bd\b")
 _OFFSETS = re.compile(r"offset|shift|point|node")
-_NOT_ONE = re.compile(r"filter|smooth|interp|sharpen|blur|damp|dissip")
+_NOT_ONE = re.compile(r"filter|smooth|interp|sharpen|blur|damp|dissip|implicit|helmholtz|crank")
 
 
 class Nearest(NamedTuple):
@@ -89,7 +89,8 @@ def lists_in(group: Group, block: Block) -> Iterator[Examined]:
         is_derivative = bool(DERIVATIVE.search(own) or (is_weights and DERIVATIVE.search(around)))
         offsets = _offsets_of(item, vectors)
         if is_derivative or "stencil" in own or (is_weights and (offsets or "stencil" in around)):
-            found = [_examine(item, row, offsets, is_derivative) for row in _rows_of(item)]
+            rows = [row for row in _rows_of(item) if not _may_be_shifted(row, group)]
+            found = [_examine(item, row, offsets, is_derivative) for row in rows]
             found += [_kernel(item, own)] if item.depth == 2 and is_derivative else []
             yield from filter(None, found)
 
@@ -100,6 +101,13 @@ def _rows_of(item: Item) -> list[list[Number]]:
         return [item.value]
     rows = [row for row in item.value if isinstance(row, list)]
     return rows[:_MOST_IN_A_GROUP] if item.keys or len(set(map(len, rows))) > 1 else []
+
+
+def _may_be_shifted(row: Sequence[Number], group: Group) -> bool:
+    """A symmetric matrix may have any main diagonal, as that of an implicit step has."""
+    values = [entry.value for entry in row]
+    is_matrix = any(label.startswith("diags") for label in group.labels)
+    return is_matrix and values == values[::-1] and len(values) == 3 and sum(values) != 0
 
 
 def _offsets_of(item: Item, vectors: Sequence[Item]) -> list[float] | None:

@@ -165,4 +165,4 @@ def _context(
         for each in matrices
     )
     claimed = int(orders[0]) if len(orders) == 1 and orders[0] in range(1, 15) else 0
-    return Context.of(around, claimed, labels, has_twin, is_alone)
+    return Context.of_table(around, claimed, labels, has_twin, is_alone)

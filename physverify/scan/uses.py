@@ -9,6 +9,7 @@ from functools import cached_property
 
 from .names import dotted, factors, is_step, last_name
 
+_SCALES = ("divide", "true_divide", "multiply", "div", "mul")
 _DRAWS = re.compile(r"\w*plot\w*|scatter|semilog[xy]|loglog|errorbar|fill_between|set_x?data")
 
 
@@ -43,6 +44,8 @@ class Uses:
                 parts = [part for part, _ in factors(node)]
                 if any(isinstance(part, ast.Constant) or is_step(dotted(part)) for part in parts):
                     names.update(map(last_name, parts))
+            elif isinstance(node, ast.Call) and last_name(node.func) in _SCALES:
+                names.update(map(last_name, node.args))
         return names
 
     @cached_property
