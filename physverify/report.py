@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import NamedTuple
 
@@ -14,6 +15,12 @@ BAD_INPUT = "bad-input"
 INTERNAL_ERROR = "internal-error"
 DEADLINE = "deadline"
 NOT_CHECKED = (SPEC_NOT_LOADED, BAD_INPUT, INTERNAL_ERROR, DEADLINE)
+
+REVIEW = "review"  # the family of findings about a change, as against its checks
+# The kinds of change, as a summary lists them.
+NEWLY_FAILING, WEAKENED, NEW, FIXED = "newly-failing", "weakened", "new", "fixed"
+CHANGED, ALREADY_FAILING, UNCHANGED = "changed", "already-failing", "unchanged"
+CHANGES = (NEWLY_FAILING, WEAKENED, NEW, FIXED, CHANGED, ALREADY_FAILING, UNCHANGED)
 
 _SCORE_FACTOR = {MEDIUM: 0.5, HIGH: 0.0}
 
@@ -34,6 +41,25 @@ class FunctionalTests(NamedTuple):
         return self.passed / self.executed if self.executed else 0.0
 
 
+class Change(NamedTuple):
+    """What became of a result since the base."""
+
+    kind: str  # one of CHANGES
+    words: str = ""  # beyond the kind
+    before: Result | None = None
+
+
+class Review(NamedTuple):
+    """A comparison with the base."""
+
+    ref: str
+    commit: str | None  # None if there is no base yet
+    changes: Mapping[str, Change]  # by the result's id
+    excused: Collection[str] = ()  # the ids of results that do not close the gate
+    removed: Sequence[Result] = ()  # the base's results that have no successor
+    is_trusted: bool = True
+
+
 @dataclass
 class Report:
     results: list[Result]
@@ -45,10 +71,13 @@ class Report:
     permissive: bool = False  # testing nothing is no failure, as for a card checker called directly
     python: str | None = None  # the interpreter that was chosen for the specs
     folder: str = "."  # paths are relative to this folder, named from the repository's root
+    review: Review | None = None
+    overview: Sequence[str] = ()  # lines that lead the report; the first stands alone
 
     @property
     def nothing_tested(self) -> bool:
-        return not self.permissive and not any(result.tested for result in self.results)
+        checks = (each for each in self.results if each.spec or each.family != REVIEW)
+        return not self.permissive and not any(result.tested for result in checks)
 
     @property
     def incomplete(self) -> bool:
@@ -63,6 +92,8 @@ class Report:
 
     def blocks(self, result: Result) -> bool:
         """Whether this result alone closes the gate."""
+        if self.review and result.id in self.review.excused:
+            return False
         reaches = SEVERITIES.index(result.severity) >= SEVERITIES.index(self.fail_on)
         return reaches or (self.strict and result.status == SKIP)
 

@@ -15,7 +15,7 @@ Statement = dict[str, Any]  # "kind", and its keys or arguments, in JSON's types
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 
-CARD = "the card"  # the kind of a statement that is a card
+CARD, CODE = "the card", "the code"  # kinds of statement, beside those of entries and checkers
 
 _MOST_STATEMENTS, _MOST_ITEMS, _DEEPEST = 100, 1000, 8
 # Arguments that hold what the solver gave, and so differ between two runs of one claim.
@@ -23,6 +23,7 @@ _MEASURED = {"hs", "errors", "runs", "points", "output", "outputs", "series", "t
 _MEASURED |= {"card", "corpus", "label", "names", "what"}  # or that are stated apart, or are words
 _COUNTED = {"cases", "inputs", "resolutions", "sizes", "tols"}
 
+is_wanted = False  # by this worker's job
 _recorded: list[Statement] | None = None
 _depth = 0  # of calls to our checkers, which also call each other
 
@@ -30,9 +31,10 @@ _depth = 0  # of calls to our checkers, which also call each other
 @contextlib.contextmanager
 def recording() -> Iterator[list[Statement]]:
     global _recorded
-    _recorded = []
+    recorded: list[Statement] = []
+    _recorded = recorded if is_wanted else None
     try:
-        yield _recorded
+        yield recorded
     finally:
         _recorded = None
 
@@ -74,6 +76,22 @@ def _written(call: inspect.BoundArguments) -> dict[str, Any]:
         elif name not in _MEASURED:
             written[name] = value
     return {name: value for name, value in written.items() if value is not None}
+
+
+def of_code(function: Any, label: str) -> Statement:
+    """What tells a check's function from others, and stays if it is renamed or moved."""
+    import zlib
+
+    values = [*getattr(function, "args", ()), *getattr(function, "keywords", {}).values()]
+    function = getattr(function, "func", function)
+    if (code := getattr(function, "__code__", None)) is not None:
+        values += [code.co_code.hex(), *code.co_names, *code.co_consts]
+        values += function.__defaults__ or ()
+        for cell in function.__closure__ or ():
+            with contextlib.suppress(ValueError):  # it is empty
+                values.append(cell.cell_contents)
+    kept = [value for value in map(plain, values) if value != label]
+    return {"kind": CODE, "sum": zlib.crc32(ascii(kept).encode())}
 
 
 def plain(value: Any, depth: int = 0) -> Any:

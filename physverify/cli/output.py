@@ -7,16 +7,13 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, NoReturn, TextIO, TypeVar
+from typing import Any, NoReturn, TextIO, TypeVar
 
 import click
 
 from ..checks import InputError
 from ..report import Report, could_not_check, our_fault
 from ..reports import FILE_FORMATS, github, render, terminal, text
-
-if TYPE_CHECKING:
-    from ..running.runner import Progress
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -123,14 +120,14 @@ class Output:
 
 
 @contextlib.contextmanager
-def progress_line() -> Iterator[Callable[[Progress], None] | None]:
+def progress_line() -> Iterator[Callable[[object], None] | None]:
     """A callback that keeps one line of a terminal up to date, or None if there is no terminal."""
     if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
         yield None
         return
     began, shown = time.monotonic(), ""
 
-    def show(progress: Progress) -> None:
+    def show(progress: object) -> None:
         nonlocal shown
         seconds = time.monotonic() - began
         line = f"{seconds:.0f} s, {progress}"

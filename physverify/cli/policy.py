@@ -1,6 +1,11 @@
 """The flags that several commands share with `[tool.physverify]`."""
 
+from __future__ import annotations
+
 import click
+
+from ..clock import DEFAULT_TIMEOUT
+from .output import Command
 
 fail_on_option = click.option(
     "--fail-on",
@@ -10,3 +15,19 @@ fail_on_option = click.option(
 cards_option = click.option(
     "--cards", multiple=True, metavar="DIR", help="A folder of your own cards, which win over ours."
 )
+select_option = click.option(
+    "-k", "select", multiple=True, metavar="TEXT", help="Only checks with TEXT in their id."
+)
+
+
+def running_options(command: Command) -> Command:
+    timeout = f"Time limit for each check.  [default: {DEFAULT_TIMEOUT:g}]"
+    for option in (
+        click.option("--python", metavar="PATH", help="Run the specs under this interpreter."),
+        click.option(
+            "--jobs", "-j", metavar="N", help="Specs to run at once.  [default: one a core]"
+        ),
+        click.option("--timeout", "--budget", "timeout", metavar="SECONDS", help=timeout),
+    ):
+        command = option(command)
+    return command

@@ -9,41 +9,43 @@ from typing import Any
 import click
 
 from ..checks import ERROR
-from ..clock import DEFAULT_TIMEOUT
 from ..report import Report
 from ..reports import text
 from .output import Output, progress_line, report_options
-from .policy import cards_option, fail_on_option
+from .policy import cards_option, fail_on_option, running_options, select_option
 
 _POLICY = ("specs", "fail_on", "strict", "timeout", "jobs", "python", "functional", "cards")
+_REVIEW = ("against", "only_new", "bisect_timeout")
 
 
 @click.command()
 @click.argument("specs", nargs=-1, metavar="[SPEC]...")
-@click.option(
-    "-k", "select", multiple=True, metavar="TEXT", help="Only checks with TEXT in their id."
-)
+@select_option
 @click.option("--list", "list_only", is_flag=True, help="Show the checks' ids, and run none.")
 @fail_on_option
 @click.option("--strict/--no-strict", default=None, help="A skipped check closes the gate.")
-@click.option(
-    "--timeout",
-    "--budget",
-    "timeout",
-    metavar="SECONDS",
-    help=f"Time limit for each check.  [default: {DEFAULT_TIMEOUT:g}]",
-)
-@click.option("--jobs", "-j", metavar="N", help="Specs to run at once.  [default: one a core]")
-@click.option("--python", metavar="PATH", help="Run the specs under this interpreter.")
+@running_options
 @click.option(
     "--functional",
     multiple=True,
     metavar="FILE",
     help="JUnit XML from your own tests; a failure there closes the gate too.",
 )
+@click.option("--against", metavar="REF", help="Compare with the merge base of REF and HEAD.")
+@click.option(
+    "--only-new/--no-only-new", default=None, help="Let what already failed on the base through."
+)
+@click.option(
+    "--allow-weakening", is_flag=True, help="Let deleted and weakened checks through, listed."
+)
+@click.option(
+    "--bisect-timeout",
+    metavar="SECONDS",
+    help="Time to find the lines that broke checks; 0 for none.  [default: 120]",
+)
 @cards_option
 @report_options
-def run(select: tuple[str, ...], list_only: bool, **options: Any) -> None:
+def run(select: tuple[str, ...], list_only: bool, allow_weakening: bool, **options: Any) -> None:
     """Run the checks in each SPEC: a file, a folder or a glob.
 
     With none, run the specs under [tool.physverify] in pyproject.toml, or else every
@@ -54,17 +56,21 @@ def run(select: tuple[str, ...], list_only: bool, **options: Any) -> None:
     output = Output(options, options["functional"])
     if list_only and output.files:
         raise click.UsageError("--list runs nothing, so it writes no report")
-    flags = {key: options[key] for key in _POLICY}
-    output.conclude(
-        "settings", lambda: _list(flags, select, output) if list_only else _run(flags, select)
-    )
+    flags = {key: options[key] for key in (*_POLICY, *_REVIEW)}
+    if list_only:
+        output.conclude("settings", lambda: _list(flags, select, output))
+    output.conclude("settings", lambda: _run(flags, select, allow_weakening))
 
 
-def _run(flags: Mapping[str, Any], select: Sequence[str]) -> Report:
+def _run(flags: Mapping[str, Any], select: Sequence[str], allow_weakening: bool) -> Report:
     from ..running import runner, settings
 
     with progress_line() as on_progress:
-        return runner.run(settings.load(flags), select, on_progress)
+        if not (loaded := settings.load(flags)).against:
+            return runner.run(loaded, select, on_progress)
+        from ..review.reviewing import review
+
+        return review(flags, select, on_progress, allow_weakening=allow_weakening)
 
 
 def _list(flags: Mapping[str, Any], select: Sequence[str], output: Output) -> Report:

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from ..checkers.trial import Trial
     from ..mathematics.reference import Array
 
+is_wanted = True  # not in a worker that only has to tell a pass from a failure
+
 
 def diagnose(
     result: OrderResult,
@@ -21,7 +23,7 @@ def diagnose(
     study: Callable[[Trial], Result],
 ) -> OrderResult:
     """For a study of a Python spec, which has no equation text. A pass imports nothing."""
-    if result.status == FAIL and trial.runs:
+    if result.status == FAIL and trial.runs and is_wanted:
         from .causes import explain
         from .method import search_trial
 

@@ -13,7 +13,7 @@ import warnings
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from .. import clock
+from .. import clock, diagnosis
 from ..checks import FAIL, OrderResult, Result
 from ..phrases import on_first_line
 
@@ -58,7 +58,7 @@ def ends_elsewhere(failure: Result) -> bool:
 def explain(results: Sequence[Result], search: Callable[[], Iterable[Cause]]) -> None:
     """Add words and diagnoses to the failures. Nothing that the search does can change a status."""
     unexplained = list(filter(needs_a_cause, results))
-    if not unexplained:
+    if not (unexplained and diagnosis.is_wanted):
         return
     began = time.monotonic()
     causes, trouble = _apart(search, min(TIME_LIMIT, _SHARE_OF_TIME_LEFT * clock.left()))

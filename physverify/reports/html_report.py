@@ -27,6 +27,7 @@ _POLICY = (
 _SIGNS = {"pass": "✓", "warn": "!", "fail": "✗"}
 _SECTIONS = ("Closing the gate", "Not passed, but not closing the gate", "Passed")
 _UNDERLINED = re.compile(r"(?m)^.*\n *\^.*")
+_MOST_OVERVIEW = 40  # lines
 _MOST_TEXT = 20_000  # characters in one block
 
 
@@ -65,6 +66,8 @@ def _verdict(report: Report) -> str:
     lines = [
         f'<p class="soft">{escaped(source, 300)}</p>',
         f"<h1>{_sign(tone)}{text.outcome(report).capitalize()}</h1>",
+        *(f"<p><b>{escaped(line, 600)}</b></p>" for line in report.overview[:1]),
+        *(f"<p>{with_code(line, 600)}</p>" for line in report.overview[1:_MOST_OVERVIEW]),
         f"<p>{text.counts(report)}. Severity <b>{report.severity}</b>; "
         f"the gate closes at {escaped(report.fail_on)}.</p>",
         *(f"<p>{line}</p>" for line in [text.score_line(report)] if line),
@@ -102,6 +105,7 @@ def _body(report: Report, result: Result) -> str:
     lines = [line for line in lines if line not in notes]
     lines = [line for line in lines if not (table and line.startswith("per-level orders:"))]
     notes += [result.advice] if result.advice else []
+    notes += filter(None, [text.excuse(report, result)])
     if result.status == SKIP and report.strict:
         notes.append("With --strict, a skipped check closes the gate.")
     words = table + "".join(f"<p>{with_code(note, _MOST_TEXT)}</p>" for note in notes)

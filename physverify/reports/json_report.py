@@ -9,7 +9,7 @@ from typing import Any
 
 from .. import __version__
 from ..checks import SKIP, OrderResult, Result
-from ..report import Report
+from ..report import Report, Review
 from . import text
 
 SCHEMA_VERSION = 1
@@ -48,11 +48,36 @@ def as_dict(report: Report) -> dict[str, Any]:
         },
         "blockers": text.other_blockers(report),
         "functional": tests and {**tests._asdict(), "pass_rate": tests.pass_rate},
-        "checks": [_check(result) for result in results],
+        "highlights": list(report.overview),
+        "base": report.review and _base(report.review),
+        "checks": [_check(result) | _change(report.review, result) for result in results],
         "note": text.NOTE,
     }
     portable: dict[str, Any] = finite(document)
     return portable
+
+
+def _base(review: Review) -> dict[str, Any]:
+    removed = [{"id": result.id, "status": result.status} for result in review.removed]
+    return {
+        "ref": review.ref,
+        "commit": review.commit,
+        "trusted": review.is_trusted,
+        "removed": removed,
+    }
+
+
+def _change(review: Review | None, result: Result) -> dict[str, Any]:
+    if review is None:
+        return {}
+    kind, words, before = review.changes.get(result.id, (None, "", None))
+    base: dict[str, Any] | None = None
+    if before is not None:
+        base = {"id": before.id, "status": before.status, "reason": before.reason}
+        if isinstance(before, OrderResult):
+            base |= {"observed_order": before.fitted, "h": before.hs, "error": before.errors}
+    is_excused = result.id in review.excused and not result.ok
+    return {"change": kind, "change_note": words, "base": base, "excused": is_excused}
 
 
 def _check(result: Result) -> dict[str, Any]:

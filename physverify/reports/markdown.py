@@ -12,6 +12,7 @@ from . import text
 # GitHub drops a job summary over 1 MiB and refuses a comment over 65,536 characters.
 MAX_BYTES = 60_000
 _TABLE_BYTES = 30_000  # for failures, so that their details have room too
+_MOST_OVERVIEW = 30  # lines
 
 # Markup, and what GitHub would turn into a link, a mention, an emoji or a formula.
 _MARKUP = re.compile(r"[\\`*\[\]|~$@#]|(?<![^\W_])_|_(?![^\W_])|:(?=/|\w+:)|(?<=www)\.")
@@ -23,6 +24,11 @@ def render(report: Report) -> str:
     failures = [result for result in ranked if not result.ok]
     passes = [result for result in ranked if result.ok]
     parts = [f"## physverify: severity {report.severity}, {text.outcome(report)}"]
+    if report.overview:
+        first, *rest = (_escape(text.shorten(line, 300)) for line in report.overview)
+        more = len(rest) - _MOST_OVERVIEW
+        rest[_MOST_OVERVIEW:] = [f"and {more} more"] * (more > 0)
+        parts.append("\n".join([f"**{first}**", *[""] * bool(rest), *(f"- {x}" for x in rest)]))
     parts.append(f"{text.counts(report)}. {text.score_line(report) or ''}".strip())
     parts += [f"**{_escape(blocker)}**" for blocker in text.other_blockers(report)]
 

@@ -9,6 +9,7 @@ from ..report import Report
 from . import text
 
 _COLOURS = {"pass": "32", "warn": "33", "fail": "1;31"}
+_SCREEN = 20  # lines, after which the overview's first is said again
 
 
 def render(report: Report, *, colour: bool = False, quiet: bool = False) -> str:
@@ -26,7 +27,9 @@ def render(report: Report, *, colour: bool = False, quiet: bool = False) -> str:
         advised.add(advice)
         return new
 
-    lines = []
+    overview = [text.one_line(line) for line in report.overview]
+    lines = [*overview[:1], *(f"  {line}" for line in overview[1:])]
+    lines += [""] * (bool(lines) and not quiet and any(not each.failed for each in report.results))
     for result in report.results:
         if not (quiet or result.failed or report.blocks(result)):
             lines.append(first_line(result))
@@ -35,6 +38,7 @@ def render(report: Report, *, colour: bool = False, quiet: bool = False) -> str:
     for result in sorted(failures, key=report.blocks):
         lines += ["", f"{first_line(result)}  [{text.one_line(result.reason)}]"]
         block = [text.one_line(str(result.location))] if result.location else []
+        block += filter(None, [text.excuse(report, result)])
         block += text.details(result, advice=is_new(result.advice))
         if result.status == SKIP and report.strict:
             block.append("With --strict, a skipped check closes the gate.")
@@ -46,6 +50,8 @@ def render(report: Report, *, colour: bool = False, quiet: bool = False) -> str:
         lines += [f"  {line}".rstrip() for line in block]
 
     lines += ["", *text.other_blockers(report), *filter(None, [text.score_line(report)])]
+    if len(lines) > _SCREEN:
+        lines += overview[:1]
     if report.passed and not quiet:
         lines.append(text.NOTE)
     verdict = f"{text.counts(report)}. Severity {report.severity}: {text.outcome(report)}."

@@ -114,6 +114,15 @@ def other_blockers(report: Report) -> list[str]:
     return found
 
 
+def excuse(report: Report, result: Result) -> str | None:
+    """Why a failure that would close the gate does not."""
+    if not report.review or result.id not in report.review.excused or result.verdict != "fail":
+        return None
+    if result.spec:
+        return "It failed on the base too, so --only-new lets it through."
+    return "This is allowed by --allow-weakening."
+
+
 def score_line(report: Report) -> str | None:
     tests = report.functional
     if tests is None:

@@ -21,7 +21,8 @@ _SKIPPED_FOLDERS = {
     "site-packages",
     "venv",
 }
-_SKIPPED_IF_PRESENT = {"pyvenv.cfg", "conda-meta", "CMakeCache.txt"}
+_ENVIRONMENT_SIGNS = ("pyvenv.cfg", "conda-meta")
+_SKIPPED_IF_PRESENT = {*_ENVIRONMENT_SIGNS, "CMakeCache.txt"}
 _MAX_SNIFFED_BYTES = 2**22  # a larger verify_* file is taken for a spec, unread
 
 
@@ -71,6 +72,15 @@ def find_sources(paths: Sequence[str], suffixes: tuple[str, ...]) -> tuple[list[
 def is_discovered(path: str) -> bool:
     is_named = os.path.basename(path).startswith("verify_")
     return is_named and _looks_like_spec(path, named_like_one=True)
+
+
+def is_spec(path: str) -> bool:
+    """Whether a file that was a spec still is one."""
+    return _looks_like_spec(path, named_like_one=False)
+
+
+def is_environment(folder: str) -> bool:
+    return any(os.path.exists(os.path.join(folder, sign)) for sign in _ENVIRONMENT_SIGNS)
 
 
 def _expand(pattern: str) -> Iterator[str]:

@@ -8,7 +8,7 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
-from .. import documents
+from .. import documents, statements
 from ..checks import ERROR, Check, InputError, Result, Stopped
 from ..documents import Document, Path
 from ..kinds import FILL_IN, KINDS
@@ -138,14 +138,18 @@ def _check(entry: Entry) -> Check:
         timeout = constant(fields["timeout"]) if "timeout" in fields else None
         if timeout is not None and not 0 < timeout < float("inf"):
             raise InputError("it must be a positive number of seconds")
-    return Check(
-        fields["kind"],
-        fields["name"],
-        partial(_run, _kind(fields["kind"]).prepare(entry)),
-        timeout,
-        severity=fields.get("severity", "high"),
-        location=entry.document.locate((*entry.path, "name" if entry.path[0] in KINDS else "kind")),
-    )
+    with statements.recording() as stated:
+        statements.state(fields["kind"], fields)
+        run = partial(_run, _kind(fields["kind"]).prepare(entry))
+    location = entry.document.locate((*entry.path, "name" if entry.path[0] in KINDS else "kind"))
+    severity = fields.get("severity", "high")
+    check = _EntryCheck(fields["kind"], fields["name"], run, timeout, severity=severity)
+    check.location, check.entry = location, stated
+    return check
+
+
+class _EntryCheck(Check):
+    entry: list[statements.Statement]  # and the cards that it names
 
 
 def _run(check: Callable[[], Report]) -> Result | Report:

@@ -37,12 +37,12 @@ class Pool(Protocol):
         """Kill the worker's process group, and return its exit code."""
 
 
-def make_pool(python: str | None, spec_count: int) -> Pool:
+def make_pool(python: str | None, *, warm: bool) -> Pool:
     threading = sys.modules.get("threading")
     single_threaded = threading is None or threading.active_count() == 1
     # macOS system libraries, and any other thread's locks, do not survive a fork.
     if python is None and sys.platform == "linux" and hasattr(os, "fork") and single_threaded:
-        return ForkPool(warm=spec_count > 1)
+        return ForkPool(warm=warm)
     return SpawnPool()
 
 

@@ -29,11 +29,19 @@ class Job(NamedTuple):
     first: int = 0  # the checks before this one were run by an earlier worker
     python: str | None = None  # the project's interpreter, if it is not ours
     cards: tuple[str, ...] = ()  # the project's folders of cards
+    stating: bool = False  # send what each check states
+    only: tuple[str, ...] = ()  # the ids of the checks to run, if not all
+    explains: bool = True  # search for the cause of a failure
+    longest: float = (
+        1e6  # seconds for any check; the watchdog's clock overflows somewhere past this
+    )
+    slowed: float = 1.0  # every time limit is so many times as long
+    copy: dict[str, Any] | None = None  # for redirect/sitecustomize.py, if the spec is in a copy
 
     @property
     def load_timeout(self) -> float:
         """Imports are slower than a quick check, and are not what a short limit is meant for."""
-        return self.timeout + 5
+        return min(self.timeout * self.slowed, 1e6) + 5
 
 
 class Planned(NamedTuple):

@@ -9,9 +9,9 @@ import signal
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from ..checks import InputError, Result
+from ..checks import InputError
 from ..report import Report, could_not_check
 from .discovery import find_specs
 from .paths import shortened, with_short_paths
@@ -35,28 +35,37 @@ class Progress(NamedTuple):
         return f"{done}; running {', '.join(self.running)}" if self.running else done
 
 
+OnProgress = Callable[[Progress], None] | None
+
+
 def run(
     settings: Settings,
     select: Sequence[str] = (),
-    on_progress: Callable[[Progress], None] | None = None,
+    on_progress: OnProgress = None,
     seconds: float = math.inf,
 ) -> Report:
     """Run the checks whose id contains one of `select`; all of them if it is empty.
 
     Those that are not done after `seconds` are errors.
     """
-    results: list[Result] = []
-    functional = None
-    if settings.functional:
-        from .functional import read
+    tests = functional_tests(settings)
+    return with_tests(run_specs(settings, select, on_progress, seconds=seconds)[1], tests)
 
-        try:
-            functional = read(settings.functional)
-        except InputError as problem:
-            results.append(could_not_check("functional tests", str(problem), problem.location))
-    _, report = run_specs(settings, select, on_progress, seconds=seconds)
-    report.results[:0] = with_short_paths(Report(results)).results
-    report.functional = functional
+
+def functional_tests(settings: Settings) -> Report:
+    if not settings.functional:
+        return Report([])
+    from .functional import read
+
+    try:
+        return Report([], functional=read(settings.functional))
+    except InputError as problem:
+        result = could_not_check("functional tests", str(problem), problem.location)
+        return with_short_paths(Report([result]))
+
+
+def with_tests(report: Report, tests: Report) -> Report:
+    report.results[:0], report.functional = tests.results, tests.functional
     return report
 
 
@@ -69,58 +78,89 @@ def list_checks(settings: Settings, select: Sequence[str] = ()) -> tuple[list[st
 def run_specs(
     settings: Settings,
     select: Sequence[str],
-    on_progress: Callable[[Progress], None] | None,
+    on_progress: OnProgress,
     *,
     list_only: bool = False,
     seconds: float = math.inf,
 ) -> tuple[list[SpecRun], Report]:
+    runs, unmatched = planned(settings, select, list_only=list_only)
+    drive(runs, settings.jobs, on_progress, seconds)
+    return runs, gathered(runs, unmatched, settings)
+
+
+def planned(
+    settings: Settings, select: Sequence[str], **options: Any
+) -> tuple[list[SpecRun], list[str]]:
+    """A run for each spec, with those `options` in its job; and the patterns that match none."""
     paths, unmatched = find_specs(settings.specs, settings.project)
     root, token = repository_root(), os.urandom(16).hex()
     paths += [path for path in settings.tables if path not in paths]
     with_tables = {os.path.dirname(os.path.realpath(path)) for path in settings.tables}
     unmatched = [pattern for pattern in unmatched if os.path.realpath(pattern) not in with_tables]
     python = find_interpreter(settings.python) if paths and settings.python else None
-    cards = tuple(map(os.path.abspath, settings.cards))
+    options |= {"python": python, "cards": tuple(map(os.path.abspath, settings.cards))}
     runs = []
     for path in paths:
         name = shortened(path, root, root)
-        job = Job(os.path.realpath(path), name, token, settings.timeout, tuple(select), list_only)
-        job = job._replace(python=python, cards=cards)
+        job = Job(os.path.realpath(path), name, token, settings.timeout, tuple(select), **options)
         runs.append(SpecRun(job, shortened(path, root, os.curdir), settings.python))
-    if runs:
-        jobs = min(settings.jobs or usable_cores(), len(runs))
-        with _cores_shared_by(jobs):
-            _drive(make_pool(python, len(runs)), runs, jobs, on_progress, seconds)
-    for spec_run in runs:
-        if not spec_run.complete:
-            spec_run.abandon(seconds)
+    return runs, unmatched
+
+
+def gathered(runs: Sequence[SpecRun], unmatched: Sequence[str], settings: Settings) -> Report:
     message = "no spec matches this path; check it, or name none to run every verify_* file"
     results = [could_not_check(pattern, message) for pattern in dict.fromkeys(unmatched)]
     report = with_short_paths(Report(results + [r for spec_run in runs for r in spec_run.results]))
     report.specs = tuple(spec_run.spec for spec_run in runs)
     report.python = settings.python
     report.fail_on, report.strict = settings.fail_on, settings.strict
-    return runs, report
+    return report
 
 
-def _drive(
-    pool: Pool,
-    runs: list[SpecRun],
-    jobs: int,
-    on_progress: Callable[[Progress], None] | None,
-    seconds: float,
+def drive(
+    runs: Sequence[SpecRun],
+    jobs: int | None,
+    on_progress: OnProgress = None,
+    seconds: float = math.inf,
+    *,
+    warm: bool = False,
 ) -> None:
-    waiting, deadline = deque(runs), time.monotonic() + seconds
+    """Give each run its results. `warm` says that more calls will follow."""
+    if not runs:
+        return
+
+    def on_tick(active: list[SpecRun]) -> None:
+        if on_progress is not None:
+            done = sum(each.complete for each in runs), len(runs)
+            results = sum(len(each.results) for each in runs)
+            on_progress(Progress(*done, results, [each.doing for each in active]))
+
+    lanes = [iter(runs)] * min(jobs or usable_cores(), len(runs))
+    drive_lanes(make_pool(runs[0].job.python, warm=warm or len(runs) > 1), lanes, on_tick, seconds)
+    for spec_run in runs:
+        if not spec_run.complete:
+            spec_run.abandon(seconds)
+
+
+def drive_lanes(
+    pool: Pool,
+    lanes: Sequence[Iterator[SpecRun]],
+    on_tick: Callable[[list[SpecRun]], None],
+    seconds: float = math.inf,
+) -> None:
+    """Lanes run side by side. Each is asked for its next run once its last one is complete."""
+    waiting, deadline = deque(lanes), time.monotonic() + seconds
     active: dict[int, SpecRun] = {}
+    lane_of: dict[SpecRun, Iterator[SpecRun]] = {}
     exited: dict[int, float] = {}  # pid -> when to stop waiting for the rest of its stream
-    specs_done = checks_done = 0
-    with _deferred_signals() as signals:
+    with _cores_shared_by(len(lanes)), _deferred_signals() as signals:
         try:
             while (waiting or active) and not signals and time.monotonic() < deadline:
-                while waiting and len(active) < jobs:
-                    spec_run = waiting.popleft()
-                    active[pool.start(spec_run.next_job())] = spec_run
-                arrived = pool.read(_TICK)
+                while waiting:
+                    if started := next(lane := waiting.popleft(), None):
+                        lane_of[started] = lane
+                        active[pool.start(started.next_job())] = started
+                arrived = pool.read(_TICK) if active else []
                 for pid, data in arrived:
                     active[pid].receive(data)
                 now = time.monotonic()
@@ -134,14 +174,10 @@ def _drive(
                     overdue = exited.pop(pid, None) is None and not closed
                     spec_run.worker_ended(pool.finish(pid), overdue=overdue)
                     if spec_run.complete:
-                        specs_done += 1
-                        checks_done += len(spec_run.results)
+                        waiting.append(lane_of.pop(spec_run))
                     else:
-                        waiting.appendleft(spec_run)
-                if on_progress is not None:
-                    done = checks_done + sum(len(each.results) for each in active.values())
-                    running = [each.doing for each in active.values()]
-                    on_progress(Progress(specs_done, len(runs), done, running))
+                        active[pool.start(spec_run.next_job())] = spec_run
+                on_tick(list(active.values()))
         finally:
             for pid in active:
                 pool.finish(pid)

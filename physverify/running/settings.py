@@ -17,6 +17,7 @@ from ..locations import Location
 
 MAX_CONFIGURATION_BYTES = 2**22
 MAX_JOBS = 256
+DEFAULT_BISECT_TIMEOUT = 120.0  # seconds, for all the failures of a run
 
 
 class Settings(NamedTuple):
@@ -29,6 +30,10 @@ class Settings(NamedTuple):
     python: str | None = None
     functional: tuple[str, ...] = ()
     cards: tuple[str, ...] = ()
+    against: str | None = None
+    only_new: bool = False
+    bisect_timeout: float = DEFAULT_BISECT_TIMEOUT
+    min_score: float = 0.0
     tables: tuple[str, ...] = ()  # the configuration, if it holds checks and the whole project runs
 
     def without_functional(self) -> Settings:
@@ -186,6 +191,25 @@ def _seconds(value: Any, folder: str) -> float:
     return _number(value)
 
 
+def _seconds_or_none(value: Any, folder: str) -> float:
+    return 0.0 if _number(value) == 0 else _seconds(value, folder)
+
+
+def _share(value: Any, folder: str) -> float:
+    text = str(value).strip()
+    number = _number(text.removesuffix("%"))
+    share = number / 100 if text.endswith("%") or number > 1 else number
+    if not 0 <= share <= 1:
+        raise ValueError("must be a share, such as 0.8 or 80%")
+    return share
+
+
+def _ref(value: Any, folder: str) -> str:
+    if not isinstance(value, str) or not value.strip() or not value.isprintable():
+        raise ValueError("must name a branch or a commit, such as origin/main")
+    return value.strip()
+
+
 def _jobs(value: Any, folder: str) -> int:
     if not (_number(value).is_integer() and 1 <= _number(value) <= MAX_JOBS):
         raise ValueError(f"must be a whole number from 1 to {MAX_JOBS}")
@@ -210,4 +234,8 @@ _READERS: dict[str, Callable[[Any, str], Any]] = {
     "python": _interpreter,
     "functional": _paths,
     "cards": _folders,
+    "against": _ref,
+    "only_new": _switch,
+    "bisect_timeout": _seconds_or_none,
+    "min_score": _share,
 }

@@ -6,6 +6,7 @@ import os
 import re
 import signal
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import takewhile
 
@@ -13,6 +14,7 @@ from ..checks import ERROR, SKIP, Result
 from ..locations import Location, is_users_file
 from ..phrases import distinct
 from ..report import DEADLINE, SPEC_NOT_LOADED
+from ..statements import Statement
 from .protocol import STACK_FOLLOWS, Decoder, Job, Planned, decode_result
 
 MAX_OUTPUT = 8000  # bytes kept of what a check printed: the last ones
@@ -33,6 +35,9 @@ class SpecRun:
         self.plan: list[Planned] = []
         self.results: list[Result] = []
         self.by_check: dict[str, list[Result]] = {}  # the same, by their checks' ids
+        self.parts: dict[str, str] = {}  # a result's id -> what tells it from its check's others
+        self.stated: dict[str, list[Statement]] = {}  # by the check's id, if the job asks
+        self.is_enough: Callable[[Result], bool] = lambda result: False  # to run no more checks
         self.done = 0  # checks, each of which has one result or more
         self.complete = False
         self.output = b""  # of the check that is running
@@ -57,6 +62,8 @@ class SpecRun:
                 self._take_plan([Planned(*entry) for entry in body])
             elif kind == "unloaded":
                 self._not_loaded(decode_result(body))
+            elif kind == "stated" and not self.complete:
+                self.stated[self.plan[self.done].id] = body
             elif kind == "results" and not self.complete:
                 self._record(*map(decode_result, body))
             self.worker_done |= kind == "done"
@@ -112,14 +119,13 @@ class SpecRun:
 
     def _record(self, *results: Result) -> None:
         planned = self.plan[self.done]
-        parts = (
-            distinct(f": {each.family} {each.label}".rstrip() for each in results)
-            if results[1:]
-            else [""]
-        )
+        parts = distinct(f": {each.family} {each.label}".rstrip() for each in results)
         for result, part in zip(results, parts, strict=True):
-            self._keep(result, planned, part)
+            self._keep(result, planned, part if results[1:] else "")
+            self.parts[self.results[-1].id] = part[2:]
         self.done += 1
+        if any(map(self.is_enough, self.by_check[planned.id])):
+            self.complete = self.worker_done = True
         self._advance()
 
     def _not_loaded(self, result: Result) -> None:

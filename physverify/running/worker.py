@@ -2,6 +2,7 @@
 
 It may run under the project's own interpreter, so it needs only the standard library.
 It sends "plan" (the checks), "results" for each, then "done"; or "unloaded" in place of the plan.
+If the job asks, "stated" comes before a check runs, and again before its results.
 """
 
 from __future__ import annotations
@@ -16,6 +17,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any, NoReturn
 
+from .. import diagnosis, statements
 from ..cards import project_folders
 from ..checks import Check
 from ..locations import Location
@@ -24,8 +26,6 @@ from ..raised import from_exception
 from . import loading
 from .execution import run_check
 from .protocol import STACK_FOLLOWS, Job, Planned, encode_result, frames
-
-_LONGEST_TIMEOUT = 1e6  # seconds; the watchdog's clock overflows at some point past this
 
 
 def start(job: list[Any]) -> NoReturn:
@@ -78,6 +78,11 @@ class _Worker:
                 # First, as in a warm worker, so that a file beside the spec cannot break it.
                 with contextlib.suppress(ImportError):
                     import numpy  # noqa: F401
+                if self.job.copy:
+                    from .redirect.sitecustomize import enter
+
+                    enter(self.job.copy)
+                diagnosis.is_wanted, statements.is_wanted = self.job.explains, self.job.stating
                 gc.freeze()  # what exists now is not the user's: neither to collect nor to flush
                 loading.never_use_cached_bytecode()
                 selected = self.select(loading.load(self.job.path, self.job.python))
@@ -87,10 +92,17 @@ class _Worker:
         folder = os.getcwd()
         self.send("plan", [planned for planned, _ in selected])
         for planned, check in [] if self.job.list_only else selected[self.job.first :]:
-            with self.guarded(planned.timeout):
+            self.send_statements(check, [])
+            with self.guarded(planned.timeout), statements.recording() as calls:
                 os.chdir(folder)
                 results = run_check(check, planned.timeout)
+            self.send_statements(check, calls)
             self.send("results", list(map(encode_result, results)))
+
+    def send_statements(self, check: Check, calls: list[statements.Statement]) -> None:
+        if self.job.stating:
+            code = statements.of_code(check.run, str(check.label))
+            self.send("stated", getattr(check, "entry", None) or [code, *calls])
 
     def select(self, checks: list[Check]) -> list[tuple[Planned, Check]]:
         """The checks that -k selects, each with an id of its own."""
@@ -99,9 +111,12 @@ class _Worker:
         for check, unique in zip(checks, ids, strict=True):
             check.__post_init__()  # validates what the spec changed after making it
             family, label = str(check.family), str(check.label)
+            if self.job.only and unique not in self.job.only:
+                continue
             if any(_selects(word.lower(), unique.lower()) for word in self.job.select or [""]):
                 where = check.location or Location(self.job.path)
-                timeout = float(check.budget_s or self.job.timeout)
+                timeout = float(check.budget_s or self.job.timeout) * self.job.slowed
+                timeout = min(timeout, self.job.longest)
                 planned = Planned(unique, family, label, *where, check.severity, timeout)
                 selected.append((planned, check))
         return selected
@@ -117,7 +132,7 @@ class _Worker:
             open(fd, "w", 1, "utf-8", "backslashreplace", closefd=False)  # noqa: SIM115
             for fd in (1, 2)
         ]
-        faulthandler.dump_traceback_later(min(timeout, _LONGEST_TIMEOUT), file=self.pipe, exit=True)
+        faulthandler.dump_traceback_later(timeout, file=self.pipe, exit=True)
         try:
             yield
         finally:

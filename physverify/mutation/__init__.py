@@ -1,0 +1,1 @@
+"""Break a solver on purpose, to see how much its specs notice."""

@@ -1,0 +1,192 @@
+"""Run the specs once to see what they execute, and then on each mutant."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import random
+import re
+import tokenize
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from importlib import import_module
+
+from ..checks import ERROR, InputError, Result
+from ..locations import Location
+from ..report import Report, could_not_check
+from ..running import runner
+from ..running.copies import Copy, files_below, notes_of, scratch_folder
+from ..running.processes import make_pool
+from ..running.settings import Settings, is_too_wide, repository_root
+from ..running.supervision import SpecRun
+from . import scoring
+from .scoring import CAUGHT, CRASHED, Mutant, Target
+from .slips import Source
+
+MAX_BYTES = 2**20  # of a target
+
+# A failing study adds levels, so a mutant may take this many times as long, and seconds more.
+_SLOWER, _START_UP = 20, 3.0
+_TRACING_COST = 10  # times, at most
+_BAR = 20  # characters
+_BROKEN_CALL = ("wrong-shape", "not-numbers")  # failures that any test would see
+
+OnProgress = Callable[[object], None] | None
+
+
+def campaign(
+    settings: Settings,
+    select: Sequence[str],
+    targets: Sequence[str],
+    limit: int | None,
+    on_progress: OnProgress = None,
+) -> Report:
+    root = repository_root()
+    if is_too_wide(root):
+        raise InputError(f"mutate copies the project, and {root} is none; run it in your project")
+    like, unmatched = runner.planned(settings, select, explains=False)
+    for run in (run for run in like if os.path.isabs(run.job.name)):
+        raise InputError(f"{run.spec} is outside {root}; run mutate in the spec's own project")
+    names = files_below(root)
+    named = [name for target in targets for name in _python_files(target, root, names)]
+    with scratch_folder() as scratch:
+
+        def new_copy() -> Copy:
+            copy = Copy(root, scratch)
+            copy.fill(names)
+            copy.describe(names)
+            return copy
+
+        copy = new_copy()
+        runs = [copy.run_of(run, traced=True, slowed=_TRACING_COST) for run in like]
+        runner.drive(runs, settings.jobs, on_progress, warm=True)
+        baseline = runner.gathered(runs, unmatched, settings._replace(strict=False))
+        if not baseline.passed:
+            return _not_passing(baseline, copy)
+        found = _targets(runs, named, root)
+        mutants = [
+            Mutant(each, slip) for each in found for slip in each.source.slips(each.executed)
+        ]
+        total = len(mutants)
+        if limit and limit < total:
+            mutants = [mutants[i] for i in sorted(random.Random(0).sample(range(total), limit))]
+        count = min(settings.jobs or runner.usable_cores(), len(mutants))
+        copies = [copy, *(new_copy() for _ in range(count - 1))]
+        _Trials(dict(zip(runs, like, strict=True)), baseline, mutants, on_progress).run(copies)
+    return scoring.report(mutants, found, total, baseline, settings.min_score)
+
+
+def _not_passing(baseline: Report, copy: Copy) -> Report:
+    for result in baseline.results:
+        if result.location and result.location.file.startswith(copy.folder):
+            file = result.location.file.replace(copy.folder, copy.root, 1)
+            result.location = Location(os.path.relpath(file), result.location.line)
+    message = "the specs must pass before they can be scored, and in a copy they do not"
+    baseline.results.append(could_not_check("mutate", message))
+    return baseline
+
+
+def _python_files(target: str, root: str, names: Sequence[str]) -> list[str]:
+    wanted = os.path.relpath(os.path.realpath(target), root)
+    inside = "" if wanted == os.curdir else os.path.join(wanted, "")
+    if not os.path.exists(target):
+        raise InputError(f"--target {target}: there is no such file; check the path")
+    found = [n for n in names if n.endswith(".py") and (n == wanted or n.startswith(inside))]
+    if not found:
+        raise InputError(f"--target {target}: only Python files in {root} can be mutated")
+    return [n for n in sorted(found) if n == wanted or not _is_checking(os.path.join(root, n))]
+
+
+def _is_checking(path: str) -> bool:
+    """A spec, a test or a helper of theirs: its physics is the claim, and no solver."""
+    with open(path, "rb") as stream:
+        is_ours = re.search(rb"(?m)^\s*(from|import)\s+physverify\b", stream.read(MAX_BYTES))
+    return bool(is_ours) or os.path.basename(path).startswith(("verify_", "test_"))
+
+
+def _targets(runs: Sequence[SpecRun], named: Sequence[str], root: str) -> list[Target]:
+    reached: dict[str, dict[SpecRun, set[int]]] = defaultdict(lambda: defaultdict(set))
+    for run in runs:
+        for name, line in notes_of(run, "line"):
+            reached[name][run].add(line)
+    paths = {name: os.path.join(root, name) for name in named or sorted(reached)}
+    targets = []
+    for name, path in paths.items():
+        if not named and (not os.path.isfile(path) or _is_checking(path)):
+            continue
+        try:
+            if os.path.getsize(path) > MAX_BYTES:
+                raise ValueError(f"it is over {MAX_BYTES // 2**20} MiB")
+            with tokenize.open(path) as stream:
+                source, encoding = Source(stream.read().encode()), stream.encoding
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as problem:
+            message = f"{name} cannot be mutated: {problem}; name other files with --target"
+            raise InputError(message, Location(path, getattr(problem, "lineno", 1) or 1)) from None
+        targets.append(Target(name, path, source, encoding, reached[name]))
+    return targets
+
+
+class _Trials:
+    def __init__(
+        self,
+        in_tree: dict[SpecRun, SpecRun],
+        baseline: Report,
+        mutants: list[Mutant],
+        on_progress: OnProgress,
+    ) -> None:
+        self.baseline, self.mutants, self.on_progress = baseline, mutants, on_progress
+        self.in_tree = in_tree  # each first run, and the same spec's in the working tree
+        self.runs = sorted(in_tree, key=lambda run: sum(result.seconds for result in run.results))
+        self.waiting = iter(mutants)
+        self.outcomes: Counter[str] = Counter()
+
+    def run(self, copies: Sequence[Copy]) -> None:
+        # Forked workers then start with what the first run had to import.
+        for name in {name for run in self.runs for (name,) in notes_of(run, "import")}:
+            with contextlib.suppress(ImportError):
+                import_module(name)
+        pool = make_pool(self.runs[0].job.python, warm=True)
+        runner.drive_lanes(pool, [self._lane(copy) for copy in copies], self._show_progress)
+
+    def _lane(self, copy: Copy) -> Iterator[SpecRun]:
+        for mutant in self.waiting:
+            target = mutant.target
+            text = mutant.slip.applied(target.source.text).decode()
+            copy.write(target.name, text.encode(target.encoding), target.path)
+            for original in (run for run in self.runs if run in target.reached):
+                trial = self._trial(copy, original)
+                yield trial
+                if self._is_settled(mutant, trial, original):
+                    break
+            self.outcomes[mutant.outcome] += 1
+            copy.fill([target.name])
+
+    def _trial(self, copy: Copy, original: SpecRun) -> SpecRun:
+        seconds = max(sum(result.seconds for result in own) for own in original.by_check.values())
+        trial = copy.run_of(self.in_tree[original], longest=_SLOWER * seconds + _START_UP)
+        trial.is_enough = self.baseline.blocks
+        return trial
+
+    def _is_settled(self, mutant: Mutant, trial: SpecRun, original: SpecRun) -> bool:
+        if (stopper := next(filter(self.baseline.blocks, trial.results), None)) is not None:
+            is_crash = stopper.status == ERROR or stopper.reason in _BROKEN_CALL
+            mutant.outcome, mutant.result = CRASHED if is_crash else CAUGHT, stopper
+            return True
+        before = {result.id: result for result in original.results}
+        for result in trial.results:
+            was = before.get(result.id)
+            mutant.is_felt |= was is None or _numbers(was) != _numbers(result)
+            if not result.ok and (was is None or was.ok):
+                mutant.result = mutant.result or result
+        return False
+
+    def _show_progress(self, active: list[SpecRun]) -> None:
+        if self.on_progress is not None:
+            done, total = self.outcomes.total(), len(self.mutants)
+            bar = ("#" * (_BAR * done // max(total, 1))).ljust(_BAR, "-")
+            counts = "".join(f", {n} {outcome}" for outcome, n in sorted(self.outcomes.items()))
+            self.on_progress(f"[{bar}] {done}/{total} mutants{counts}")
+
+
+def _numbers(result: Result) -> str:
+    return repr((result.message, getattr(result, "errors", ()), result.evidence))

@@ -1,0 +1,144 @@
+"""A change as edits that can be undone one by one: hunks, their lines, and the words in those."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Collection, Iterator, Sequence
+from difflib import SequenceMatcher
+from itertools import accumulate
+from typing import NamedTuple
+
+from .base import Base
+
+MAX_BYTES = 2**20  # a larger file is one edit
+_MOST_PAIRS = 2500  # of lines or files that are compared for likeness, each with each
+_ALIKE = 0.5
+_WORD = re.compile(rb"[\w.]+|\s+|.", re.DOTALL)
+
+
+class Edit(NamedTuple):
+    """Bytes `start` to `end` of the new file stand for `old`. With None, it is the whole file."""
+
+    file: str
+    start: int = 0
+    end: int = 0
+    old: bytes | None = None
+
+
+class Edits:
+    def __init__(self, base: Base) -> None:
+        self.base = base
+        self.texts: dict[str, bytes] = {}  # the new content of each file that has hunks
+        self.hunks: list[Edit] = []
+        self.in_copy: dict[str, list[Edit] | None] = {}  # what is undone there now
+        old = {name: _text(os.path.join(base.originals, name)) for name in sorted(base.changed)}
+        new = {name: _text(os.path.join(base.root, name)) for name in old}
+        gone = [old[name] for name in old if not os.path.lexists(os.path.join(base.root, name))]
+        added = [name for name in new if not os.path.lexists(os.path.join(base.originals, name))]
+        if len(gone) * len(added) <= _MOST_PAIRS:  # a moved file's hunks are against its old self
+            old |= {name: _most_alike(new[name], gone) for name in added}
+        for name in old:
+            if (before := old[name]) is None or (after := new[name]) is None or before == after:
+                self.hunks.append(Edit(name))
+            else:
+                self.texts[name] = after
+                self.hunks += _between(name, 0, before.splitlines(True), after.splitlines(True))
+
+    def undo(self, edits: Collection[Edit]) -> None:
+        """Make the copy the working tree, less these."""
+        undone: dict[str, list[Edit]] = {name: [] for name in self.base.changed}
+        for edit in sorted(edits, key=lambda edit: (edit.start, edit.end), reverse=True):
+            undone[edit.file].append(edit)
+        for name, own in undone.items():
+            if self.in_copy.get(name) == own:
+                continue
+            if name in self.texts:
+                text = bytearray(self.texts[name])
+                for edit in own:
+                    text[edit.start : edit.end] = edit.old or b""
+                self.base.copy.write(name, bytes(text), os.path.join(self.base.root, name))
+            else:
+                self.base.copy.fill([name], self.base.originals if own else None)
+            self.in_copy[name] = own
+
+    def new_of(self, edit: Edit) -> bytes:
+        return self.texts[edit.file][edit.start : edit.end]
+
+    def lines_of(self, edit: Edit) -> tuple[int, int]:
+        """The first and the last. What was only removed is at the line that now has its place."""
+        if edit.old is None:
+            return 1, 1
+        text = self.texts[edit.file]
+        first, last = (min(at, len(text) - 1) for at in (edit.start, max(edit.start, edit.end - 1)))
+        return text.count(b"\n", 0, first) + 1, text.count(b"\n", 0, last) + 1
+
+    def by_lines(self, edit: Edit) -> Iterator[Edit]:
+        """Each line that was rewritten, apart from those that were added or removed around it."""
+        if edit.old is None:
+            yield edit
+            return
+        old, new = edit.old.splitlines(True), self.new_of(edit).splitlines(True)
+        starts, i, j = [*accumulate(map(len, new), initial=edit.start)], 0, 0
+        for next_i, next_j in [*_pairs(old, new), (len(old), len(new))]:
+            spans = [
+                (i, next_i, j, next_j),
+                (next_i, next_i + 1, next_j, min(next_j + 1, len(new))),
+            ]
+            if next_i - i == next_j - j:
+                spans[:1] = [(i + k, i + k + 1, j + k, j + k + 1) for k in range(next_i - i)]
+            elif next_i == i:
+                spans[:1] = [(i, i, k, k + 1) for k in range(j, next_j)]
+            for a, b, c, d in spans:
+                if old[a:b] != new[c:d]:
+                    yield Edit(edit.file, starts[c], starts[d], b"".join(old[a:b]))
+            i, j = next_i + 1, next_j + 1
+
+    def by_words(self, edit: Edit) -> Iterator[Edit]:
+        if edit.old is None:
+            yield edit
+        else:
+            old, new = _WORD.findall(edit.old), _WORD.findall(self.new_of(edit))
+            yield from _between(edit.file, edit.start, old, new)
+
+
+def _text(path: str) -> bytes | None:
+    if os.path.islink(path) or not os.path.isfile(path) or os.path.getsize(path) > MAX_BYTES:
+        return None
+    with open(path, "rb") as stream:
+        content = stream.read()
+    return None if b"\0" in content else content
+
+
+def _between(file: str, start: int, old: list[bytes], new: list[bytes]) -> Iterator[Edit]:
+    starts = [*accumulate(map(len, new), initial=start)]
+    for kind, a, b, c, d in SequenceMatcher(None, old, new).get_opcodes():
+        if kind != "equal":
+            yield Edit(file, starts[c], starts[d], b"".join(old[a:b]))
+
+
+def _most_alike(text: bytes | None, others: Sequence[bytes | None]) -> bytes | None:
+    lines = set((text or b"").splitlines())
+
+    def likeness(other: bytes | None) -> float:
+        theirs = set((other or b"").splitlines())
+        return len(lines & theirs) / max(len(lines), len(theirs), 1)
+
+    best = max(others, key=likeness, default=None)
+    return best if likeness(best) >= _ALIKE else None
+
+
+def _pairs(old: list[bytes], new: list[bytes]) -> list[tuple[int, int]]:
+    """Old lines with the new ones that they became: the most alike first, and none crossing."""
+    if len(old) * len(new) > _MOST_PAIRS:
+        return []
+    scored = [
+        (SequenceMatcher(None, a.strip()[:300], b.strip()[:300], autojunk=False).ratio(), i, j)
+        for i, a in enumerate(old)
+        for j, b in enumerate(new)
+    ]
+    pairs: list[tuple[int, int]] = []
+    for likeness, i, j in sorted(scored, reverse=True):
+        if likeness >= _ALIKE and all((i - k) * (j - m) > 0 for k, m in pairs):
+            pairs.append((i, j))
+    return sorted(pairs)

@@ -1,0 +1,66 @@
+"""Findings that come from how the specs' files changed, beside the code that they check."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Iterator, Sequence
+
+from ..checks import Result
+from ..locations import Location
+from ..phrases import listed
+from ..running.copies import notes_of
+from ..statements import CARD
+from . import findings, python_specs
+from .base import Base
+from .matching import Ran
+
+# The keys, of an entry or a card, that say what the right answer is.
+_PHYSICS = (
+    *("equations", "parameters", "definitions", "boundaries", "exact", "conserved"),
+    *("formula", "factor", "mean", "variance", "equals", "units", "expected"),
+)
+_NOT_CODE = (".md", ".rst", ".txt", ".toml", ".yaml", ".yml", ".json", ".lock", ".cfg", ".png")
+_ADVICE = (
+    "The two agree, which shows less than usual: check the new equations against their source."
+)
+
+
+def of_specs(pairs: Sequence[tuple[Ran, Ran]], base: Base) -> Iterator[Result]:
+    specs = {ran.run.job.name for pair in pairs for ran in pair}
+    seen = set()
+    for old, new in pairs:
+        names = old.run.job.name, new.run.job.name
+        place = Location(new.planned.file, new.planned.line)
+        if not names[1].endswith(".py"):
+            label, keys = f"{new.planned.label} ({new.planned.family})", _restated(old, new)
+        elif names not in seen and {*names} & base.changed:
+            seen.add(names)
+            files = base.copy / names[0], os.path.join(base.root, names[1])
+            for line, words in python_specs.loosened(*files):
+                at = Location(files[1], line)
+                yield findings.weakened(names[1], words, at, "check-weakened")
+            label, keys = names[1], ["formulas"] * python_specs.has_other_physics(*files)
+        else:
+            continue
+        if keys and (code := _changed_code(old, base, specs)):
+            message = f"this changes both the spec's {listed(keys)} and the code, in {listed(code)}"
+            yield findings.remark(label, message, place, "changed-together", _ADVICE)
+
+
+def _restated(old: Ran, new: Ran) -> list[str]:
+    def physics(ran: Ran, key: str) -> str:
+        values = [each[key] for each in ran.stated if key in each]
+        return "".join(repr(values).split())
+
+    is_cards = any(each["kind"] == CARD for each in old.stated)
+    keys = [key for key in _PHYSICS if not (is_cards and key == "units")]
+    return [key for key in keys if physics(old, key) not in ("[]", physics(new, key))]
+
+
+def _changed_code(old: Ran, base: Base, specs: Collection[str]) -> list[str]:
+    """That the base's spec used. What a program is built from cannot be seen, so any source."""
+    changed = {name for name in base.changed & base.tracked if name not in specs}
+    used = {name for (name,) in notes_of(old.run, "used")}
+    if notes_of(old.run, "program"):
+        used |= {name for name in changed if not name.lower().endswith(_NOT_CODE)}
+    return sorted(changed & used)

@@ -1,0 +1,181 @@
+"""Temporary copies of a project, in which its specs can run on other code than the user's."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import shutil
+import signal
+import sys
+import tempfile
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any
+
+from ..checks import InputError
+from .discovery import is_environment
+from .processes import STOP_SIGNALS
+from .supervision import SpecRun
+
+MAX_FILES, MAX_BYTES = 500_000, 20 * 2**30
+MAX_EXTRA_BYTES = 2**30  # of the files that a spec may or may not need
+
+_NEVER_NEEDED = {".git", "__pycache__", "node_modules", "CMakeCache.txt"}  # the last has paths
+_COMPILED = (
+    *(".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx", ".cu", ".cuh", ".pyx", ".pxd"),
+    *(".f", ".for", ".f77", ".f90", ".f95", ".f03", ".f08", ".inc", ".rs", ".go", ".zig"),
+)
+
+
+@contextlib.contextmanager
+def scratch_folder() -> Iterator[str]:
+    """Removed however we end, short of SIGKILL."""
+    with contextlib.ExitStack() as stack:
+        for number in STOP_SIGNALS:
+            if signal.getsignal(number) == signal.SIG_DFL:
+                with contextlib.suppress(ValueError):  # only the main thread may set handlers
+                    signal.signal(number, lambda got, frame: sys.exit(128 + got))
+                    stack.callback(signal.signal, number, signal.SIG_DFL)
+        scratch = tempfile.TemporaryDirectory(prefix="physverify-", ignore_cleanup_errors=True)
+        yield os.path.realpath(stack.enter_context(scratch))
+
+
+class Copy:
+    """Files are known by their names from the root."""
+
+    def __init__(self, root: str, scratch: str) -> None:
+        self.root, self.around = root, tempfile.mkdtemp(dir=scratch)
+        self.folder = os.path.join(self.around, "copy", os.path.basename(root))
+        self.facts = os.path.join(self.around, "facts.json")
+        self.runs = 0
+        os.makedirs(os.path.join(self.folder, ".git"))  # which marks the root
+
+    def __truediv__(self, name: str) -> str:
+        return os.path.normpath(os.path.join(self.folder, name))
+
+    def moved(self, path: str) -> str:
+        """A path in the working tree becomes the copy's, and any other stays."""
+        name = os.path.relpath(path, self.root)
+        return os.path.abspath(path) if name.split(os.sep)[0] == os.pardir else self / name
+
+    def fill(self, names: Collection[str], source: str | None = None) -> None:
+        """From `source`, by default the working tree. What is not there is removed."""
+        paths = {name: os.path.join(source or self.root, name) for name in names}
+        if len(paths) > MAX_FILES or sum(map(_size, paths.values())) > MAX_BYTES:
+            limit = f"{MAX_FILES:,} files and {MAX_BYTES // 2**30} GiB"
+            raise InputError(f"a project may have {limit} to be copied; let git ignore its output")
+        for name, path in paths.items():
+            try:
+                self._put(name, path)
+            except OSError as problem:
+                message = f"cannot copy {name} to {self.around}: {problem.strerror}"
+                raise InputError(f"{message}; TMPDIR chooses another place") from None
+
+    def _put(self, name: str, path: str) -> None:
+        self._clear(target := self / name, make_room=os.path.islink(path) or os.path.isfile(path))
+        if os.path.islink(path):
+            leads_to = os.path.join(self.root, os.path.dirname(name), os.readlink(path))
+            os.symlink(self.moved(leads_to), target)
+        elif os.path.isfile(path):
+            shutil.copy(path, target)  # with the time of now, so that make builds it again
+
+    def write(self, name: str, content: bytes, like: str) -> None:
+        self._clear(target := self / name, make_room=True)
+        with open(target, "wb") as stream:
+            stream.write(content)
+        shutil.copymode(like, target)
+
+    def _clear(self, target: str, *, make_room: bool) -> None:
+        """Nothing is written or removed through a link, which may lead out of the copy."""
+        parent = self.folder
+        for part in os.path.relpath(target, self.folder).split(os.sep)[:-1]:
+            parent = os.path.join(parent, part)
+            if os.path.islink(parent) or not os.path.isdir(parent):
+                if not make_room:
+                    return
+                if os.path.lexists(parent):
+                    os.remove(parent)
+                os.mkdir(parent)
+        if os.path.islink(target) or os.path.isfile(target):
+            os.remove(target)
+        elif make_room and os.path.isdir(target):
+            shutil.rmtree(target)
+
+    def describe(self, names: Collection[str], changed: Collection[str] = ()) -> None:
+        """Tell the processes in the copy which files are the project's, and which differ there."""
+        compiled = (os.path.join(self.root, n) for n in changed if n.lower().endswith(_COMPILED))
+        facts = {
+            "root": self.root,
+            "copy": self.folder,
+            "modules": _top_level_modules(names),
+            "changed": list(changed),
+            "edited_at": min(map(os.path.getmtime, filter(os.path.isfile, compiled)), default=None),
+        }
+        with open(self.facts, "w", encoding="ascii") as stream:
+            json.dump(facts, stream)
+
+    @property
+    def current_folder(self) -> str:
+        os.makedirs(folder := self.moved(os.getcwd()), exist_ok=True)
+        return folder
+
+    def run_of(self, like: SpecRun, *, traced: bool = False, **options: Any) -> SpecRun:
+        """The same spec in this copy, with those options changed in its job."""
+        self.runs += 1
+        notes = os.path.join(self.around, f"notes-{self.runs}")
+        here = {"facts": self.facts, "notes": notes, "folder": self.current_folder}
+        job = like.job._replace(copy={**here, "traced": traced}, **options)
+        job = job._replace(path=self._own(job.path), cards=tuple(map(self._own, job.cards)))
+        return SpecRun(job, like.spec, like.python)
+
+    def _own(self, path: str) -> str:
+        return path if path.startswith(self.around) else self.moved(path)
+
+
+def notes_of(run: SpecRun, kind: str) -> list[list[Any]]:
+    """What the processes of a run in a copy noted."""
+    if not run.job.copy or not os.path.exists(run.job.copy["notes"]):
+        return []
+    with open(run.job.copy["notes"], encoding="ascii") as stream:
+        notes = (json.loads(line) for line in stream if line.endswith("\n"))
+        return [note[1:] for note in notes if note[0] == kind]
+
+
+def files_below(root: str, skipped: Collection[str] = ()) -> list[str]:
+    """Outside environments and hidden folders; the smallest, if all are too many."""
+    sizes: dict[str, int] = {}
+    for folder, folders, files in os.walk(root):
+        links = [name for name in folders if os.path.islink(os.path.join(folder, name))]
+        folders[:] = [
+            name
+            for name in folders
+            if name[0] != "." and name not in _NEVER_NEEDED
+            if not is_environment(os.path.join(folder, name))
+        ]
+        paths = (os.path.join(folder, name) for name in {*files, *links} - _NEVER_NEEDED)
+        sizes |= {os.path.relpath(path, root): _size(path) for path in paths}
+        if len(sizes) > MAX_FILES:
+            raise InputError(f"{root} has over {MAX_FILES:,} files; run this in a smaller project")
+    kept, total = [], 0
+    for name in sorted(sizes.keys() - set(skipped), key=sizes.__getitem__):
+        if (total := total + sizes[name]) <= MAX_EXTRA_BYTES:
+            kept.append(name)
+    return kept
+
+
+def _size(path: str) -> int:
+    return os.lstat(path).st_size if os.path.lexists(path) else 0
+
+
+def _top_level_modules(names: Iterable[str]) -> dict[str, list[str]]:
+    """The names that the project could be installed under, each with its possible sources."""
+    sources = {name for name in names if name.endswith(".py")}
+    modules = defaultdict(list)
+    for source in sources:
+        folder, module = os.path.split(source.removesuffix(".py"))
+        if module == "__init__":
+            folder, module = os.path.split(folder)
+        if os.path.join(folder, "__init__.py") not in sources:
+            modules[module].append(source)
+    return modules

@@ -1,0 +1,209 @@
+"""Make a process in a temporary copy run the copy's code, and note where it may not have.
+
+An installed project resolves to the working tree or to site-packages, wherever it is run. Workers
+call `enter`; the Pythons that they start import this file by its name. So it stands alone.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from collections.abc import Callable
+from importlib.machinery import ExtensionFileLoader, ModuleSpec, PathFinder, SourceFileLoader
+from importlib.util import module_from_spec, spec_from_file_location
+from types import CodeType, FrameType
+from typing import Any
+
+_VARIABLE = "PHYSVERIFY_COPY"
+_HERE = os.path.dirname(os.path.abspath(__file__))
+_OURS = os.path.dirname(os.path.dirname(_HERE))
+
+Trace = Callable[[FrameType, str, Any], Any]
+
+
+def enter(job: dict[str, Any]) -> None:
+    """`job` names the `facts` of the copy, the `notes` to write, and the `folder` to start in."""
+    os.chdir(job["folder"])
+    redirect = Redirect(job)
+    for name in ("PATH", "PYTHONPATH", "LD_LIBRARY_PATH"):
+        if name in os.environ:
+            os.environ[name] = os.pathsep.join(redirect.ahead(os.environ[name].split(os.pathsep)))
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [_HERE, os.environ.get("PYTHONPATH")]))
+    # Files here change within a second and keep their size, which would fool a .pyc.
+    os.environ.update({_VARIABLE: json.dumps(job), "PYTHONDONTWRITEBYTECODE": "1"})
+    os.environ["PWD"] = job["folder"]
+    if job.get("traced"):
+        os.environ["NUMBA_DISABLE_JIT"] = "1"  # compiled lines cannot be seen to run
+    redirect.install()
+
+
+def _is_in(path: str, folder: str) -> bool:
+    return (path + os.sep).startswith(os.path.join(folder, ""))
+
+
+def _content(path: str) -> bytes | None:
+    try:
+        with open(path, "rb") as stream:
+            return stream.read()
+    except OSError:
+        return None
+
+
+class Redirect:
+    def __init__(self, job: dict[str, Any]) -> None:
+        with open(job["facts"], encoding="ascii") as stream:
+            facts = json.load(stream)
+        self.job, self.root, self.copy = job, facts["root"], facts["copy"]
+        self.modules: dict[str, list[str]] = facts["modules"]  # a top-level name -> its sources
+        self.changed = set(facts["changed"])
+        self.edited_at: float | None = facts["edited_at"]  # when a compiled source was changed
+        prefixes = [os.path.realpath(path) for path in (sys.prefix, sys.base_prefix, _OURS)]
+        self.foreign = [path for path in prefixes if not _is_in(self.root, path)]
+        self.own_packages: set[str] = set()
+        self.noted: set[tuple[Any, ...]] = set()
+        self.is_looking = False  # at the working tree, ourselves
+
+    def install(self) -> None:
+        sys.path[:] = self.ahead(sys.path)
+        sys.meta_path.insert(0, self)
+        if self.changed:
+            sys.addaudithook(self.audit)
+        if self.job.get("traced"):
+            import threading
+
+            threading.settrace(tracer := self.tracer())
+            sys.settrace(tracer)
+
+    def in_tree(self, path: str) -> str | None:
+        """The name from the root, of something that is the working tree's own."""
+        path = os.path.realpath(path)
+        is_foreign = any(_is_in(path, folder) for folder in (self.copy, *self.foreign))
+        if is_foreign or not _is_in(path, self.root) or "site-packages" in path[len(self.root) :]:
+            return None
+        return os.path.relpath(path, self.root)
+
+    def ahead(self, folders: list[str]) -> list[str]:
+        """The same search path, with the copy's folder ahead of each of the working tree's."""
+        found = []
+        for folder in folders:
+            if name := os.path.isabs(folder) and self.in_tree(folder):
+                found.append(os.path.normpath(os.path.join(self.copy, name)))
+            found.append(folder)
+        return found
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        if self.job.get("traced") and (name.startswith("physverify.") or name == "yaml"):
+            self.note("import", name)
+        finders = (
+            each for each in sys.meta_path if each is not self and hasattr(each, "find_spec")
+        )
+        spec = next(filter(None, (each.find_spec(name, path, target) for each in finders)), None)
+        if spec is None or not spec.has_location or _is_in(origin := str(spec.origin), self.copy):
+            return spec
+        source = self.in_tree(origin)
+        if isinstance(spec.loader, ExtensionFileLoader):
+            if source or name.partition(".")[0] in self.own_packages:
+                self.doubt_if_rebuilt(origin)
+            return spec
+        source = source or self.installed_from(name, origin)
+        ours = os.path.join(self.copy, source or "")
+        if not (isinstance(spec.loader, SourceFileLoader) and os.path.isfile(ours)):
+            return spec
+        self.own_packages.add(name)
+        # Compiled and generated parts are only in the original.
+        folders = spec.submodule_search_locations
+        folders = folders and [os.path.dirname(ours), *folders]
+        return spec_from_file_location(name, ours, submodule_search_locations=folders)
+
+    def installed_from(self, name: str, origin: str) -> str | None:
+        """The project's source of a module that `pip install .` copied elsewhere."""
+        self.is_looking = True
+        try:
+            for source in self.modules.get(name, ()):
+                if _content(origin) == _content(os.path.join(self.root, source)):
+                    return source
+        finally:
+            self.is_looking = False
+        for source in self.modules.get(name, ()) if "-packages" in origin else ():
+            own = source.removesuffix("__init__.py")
+            if any(changed.startswith(own) for changed in self.changed):
+                self.note("doubt", f"imported {name} from {os.path.dirname(origin)}")
+        return None
+
+    def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event not in ("open", "subprocess.Popen", "ctypes.dlopen") or self.is_looking:
+            return
+        if not isinstance(arguments[0], str | bytes | os.PathLike):
+            return
+        path = os.fsdecode(arguments[0])
+        if event == "open":
+            self.note_use(path, "read")
+            return
+        from shutil import which
+
+        if event == "subprocess.Popen":
+            self.note("program")
+            words = arguments[1] if isinstance(arguments[1], list) else [arguments[1]]
+            for word in " ".join(map(os.fsdecode, words)).split():
+                if os.path.isabs(word):
+                    self.note_use(word, "ran a program on")
+            path = (path if os.path.dirname(path) else which(path)) or ""
+            path = os.path.join(os.fsdecode(arguments[2] or ""), path)
+        if os.path.isfile(path) and not any(_is_in(path, folder) for folder in self.foreign):
+            self.doubt_if_rebuilt(os.path.realpath(path))
+
+    def note_use(self, path: str, verb: str) -> None:
+        path = os.path.abspath(path)
+        if _is_in(path, self.copy):
+            self.note("used", os.path.relpath(path, self.copy))
+        elif _is_in(path, self.root) and (name := os.path.relpath(path, self.root)) in self.changed:
+            self.note("doubt", f"{verb} the working tree's {name}")
+
+    def doubt_if_rebuilt(self, path: str) -> None:
+        is_newer = self.edited_at is not None and os.path.getmtime(path) >= self.edited_at
+        if is_newer and not _is_in(path, self.copy):
+            self.note("doubt", f"ran {path}, which may have been built from the new sources")
+
+    def tracer(self) -> Trace:
+        unseen: dict[tuple[str, CodeType], set[int | None]] = {}
+
+        def on_call(frame: FrameType, event: str, argument: Any) -> Trace | None:
+            code = frame.f_code
+            if code.co_filename.startswith(("<", _OURS, *self.foreign)):
+                return None
+            if (key := (code.co_filename, code)) not in unseen:
+                lines = {line for _, _, line in code.co_lines()} - {None, code.co_firstlineno}
+                is_own = _is_in(os.path.abspath(code.co_filename), self.copy)
+                unseen[key] = (lines or {code.co_firstlineno}) if is_own else set()
+            # Once all its lines have been seen, a function runs at full speed.
+            return on_line if unseen[key] else None
+
+        def on_line(frame: FrameType, event: str, argument: Any) -> Trace:
+            code, line = frame.f_code, frame.f_lineno
+            if event == "line" and line in (lines := unseen[code.co_filename, code]):
+                lines.remove(line)
+                self.note("line", os.path.relpath(code.co_filename, self.copy), line)
+            return on_line
+
+        return on_call
+
+    def note(self, *note: Any) -> None:
+        """At once, since the process may end in any way."""
+        if note not in self.noted:
+            self.noted.add(note)
+            with open(self.job["notes"], "a", encoding="ascii") as stream:
+                stream.write(json.dumps(note) + "\n")
+
+
+def _as_sitecustomize() -> None:
+    sys.path[:] = [entry for entry in sys.path if entry != _HERE]
+    hidden = PathFinder.find_spec(__name__)
+    if hidden is not None and hidden.loader is not None:
+        hidden.loader.exec_module(module_from_spec(hidden))
+    if _VARIABLE in os.environ:
+        Redirect(json.loads(os.environ[_VARIABLE])).install()
+
+
+if __name__ == "sitecustomize":
+    _as_sitecustomize()
