@@ -272,7 +272,7 @@ def test_any_one_entry_is_mended_in_any_layout(tmp_path, layout):
         assert result.diagnosis[0]["expected"] == pytest.approx(float(due)), wrong
 
 
-@pytest.mark.parametrize("digits", [4, 6])
+@pytest.mark.parametrize("digits", [3, 4, 6])
 def test_rounding_a_table_is_no_finding(tmp_path, digits):
     def rounded(row):
         return [f"{float(entry):.{digits}g}" for entry in row]

@@ -6,9 +6,11 @@ Nearly every matrix is something else, so this needs no numpy and no order condi
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from .context import Context
+from .digits import Digits
 from .findings import Examined
 from .literals import Number
 from .names import words
@@ -18,6 +20,8 @@ NEAR = 2e-3  # of a sum: what three-digit entries could explain
 NODES = {"c", "nodes", "node", "abscissae", "times", "cs", "ci"}
 WEIGHTS = {"b", "weights", "w", "bs", "bi", "bhat", "bh", "sol", "bstar"}
 ERRORS = {"e", "err", "error", "btilde"}
+_LARGEST = 1e9  # entry: beyond any slip, and far from overflow
+_MOST_IN_PRINT = 7  # digits; the order conditions allow for the rounding of more
 
 
 class Vector(NamedTuple):
@@ -78,6 +82,16 @@ class Candidate:
     def moment(self, weights: Vector, power: int) -> float:
         return sum(b.value * c**power for b, c in zip(weights.entries, self.sums, strict=False))
 
+    @cached_property
+    def digits(self) -> int:
+        """To which its entries were rounded, as in print; 0 if they were not."""
+        rows = (*self.reading.rows, *(each.entries for each in self.weights))
+        sizes = [abs(entry.value) for row in rows for entry in row]
+        # Fractions such as 3/32 end by themselves.
+        rounded = [x for x in sizes if (x * 4096) % 1 and abs(x * 100 - round(x * 100)) > 1e-9]
+        counts = [len(Digits.of(f"{x:.14e}").digits) for x in rounded]
+        return max(counts) if len(counts) >= 2 and max(counts) <= _MOST_IN_PRINT else 0
+
     @property
     def most_misses(self) -> int:
         """Of nodes that are still this table's: a long table has enough others to show it."""
@@ -111,6 +125,8 @@ class Candidate:
     def _may_be_weights(self, vector: Vector) -> bool:
         if abs(len(vector.entries) - self.stages) > 1 or not any(n.value for n in vector.entries):
             return False
+        if vector.is_named(NODES) and not vector.is_named(WEIGHTS | ERRORS):
+            return False
         nodes = self.nodes
         return not (nodes and vector.name == nodes.name and vector.entries[-1] in nodes.entries)
 
@@ -125,6 +141,8 @@ class Candidate:
         vectors = [*self.weights, self.nodes] if self.nodes else self.weights
         rows = (*self.reading.rows, *(each.entries for each in vectors))
         if not any(self.sums) or all(entry.value % 1 == 0 for row in rows for entry in row):
+            return False
+        if not all(abs(entry.value) < _LARGEST for row in rows for entry in row):
             return False
         if self.node_count >= 3 or (self.is_presented and (self.weights or self.nodes)):
             return True

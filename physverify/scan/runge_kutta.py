@@ -6,6 +6,7 @@ conditions, all but for one entry; or that it is sound, and of a lower order tha
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -21,7 +22,6 @@ _HIGHEST = 8  # order that is searched for; beyond it a slip is long since pinne
 _ORDER_TOL = 1e-8  # tables from an optimiser are often no better
 _ROW_TOL = 1e-6  # a row alone is less evidence, so it must miss by more than single precision
 _FINE_PLACE = 1e-5  # a digit finer than this was rounded, and may be a few units out
-_SHORT = 1e8  # times its last digit: a shorter decimal was typed, as from print
 _NEGLIGIBLE = 1e-30  # an entry that matters to no condition, and whose inverse may overflow
 
 
@@ -62,29 +62,39 @@ def _is_classical(table: Candidate) -> bool:
     return table.is_presented and table.context.is_classical
 
 
-def _row(entries: Sequence[Number], length: int = 0) -> list[Coefficient]:
+def _row(table: Candidate, entries: Sequence[Number], length: int = 0) -> list[Coefficient]:
     padded = [*entries, *[Number(0.0)] * (length - len(entries))]
-    return [coefficient(n.value * (abs(n.value) > _NEGLIGIBLE), n.name, n.line) for n in padded]
+    return [_coefficient(entry, table.digits) for entry in padded]
+
+
+def _coefficient(number: Number, digits: int) -> Coefficient:
+    value = number.value if abs(number.value) > _NEGLIGIBLE else 0.0
+    entry = coefficient(value, number.name, number.line)
+    if not (digits and value):
+        return entry
+    # Among entries of four digits, 11.6 is 11.60.
+    place = 10.0 ** (math.floor(math.log10(abs(value))) - digits + 1)
+    return entry._replace(place=max(place, entry.place), error=entry.error or math.ulp(value))
 
 
 def _tableau(table: Candidate, weights: Vector | None, *, as_error: bool = False) -> Tableau:
     s = table.stages
-    a = squared([_row(each[:s]) for each in table.reading.rows], s)
-    c = _row(table.nodes.entries if table.nodes else ())
-    given = _row(weights.entries if weights else (), s)
+    a = squared([_row(table, each[:s]) for each in table.reading.rows], s)
+    c = _row(table, table.nodes.entries if table.nodes else ())
+    given = _row(table, weights.entries if weights else (), s)
     if not as_error and not any(entry.value for entry in given[s:]):
         return Tableau(a, given[:s], c)
     # A weight for the slope at the end of the step needs the step's own weights.
     main = min(table.weights, key=lambda each: abs(table.moment(each, 0) - 1))
-    b = [entry._replace(where=0) for entry in _row(main.entries, s)[:s]]
+    b = [entry._replace(where=0) for entry in _row(table, main.entries, s)[:s]]
     return Tableau(a, b, c, error=given) if as_error else Tableau(a, b, c, embedded=given)
 
 
-def _failing(conditions: Conditions) -> Sequence[int]:
-    """None where the table is of short decimals, and their rounding could be the cause."""
-    failing = conditions.judge().failing
-    is_short = all(abs(e.value) < _SHORT * e.place for e in conditions.entries if e.place)
-    return () if failing and is_short and not conditions.failing(conditions.places[-1]) else failing
+def _failing(table: Candidate, conditions: Conditions) -> Sequence[int]:
+    """None where rounding could be the cause, though it may then hide a fault too."""
+    if table.digits and not conditions.failing(conditions.places[-1]):
+        return ()
+    return conditions.judge().failing
 
 
 def _slip(table: Candidate, weights: Vector, order: int, best: int) -> Verdict | None:
@@ -94,7 +104,7 @@ def _slip(table: Candidate, weights: Vector, order: int, best: int) -> Verdict |
     is_second = order < best or bool(tableau.error or tableau.embedded)
     # Where other weights vouch for the matrix, the slip can only be in these.
     suspects = weights.entries if is_second and best > 1 else None
-    repair = _repair(tableau, 1 if is_second else max(order, 1), suspects)
+    repair = _repair(table, tableau, 1 if is_second else max(order, 1), suspects)
     if repair is None or repair.order < best - 2:  # no pair is further apart
         return None
     if not _is_beyond_chance(table, weights, repair, order, is_second):
@@ -108,7 +118,9 @@ def _slip(table: Candidate, weights: Vector, order: int, best: int) -> Verdict |
     return Verdict(_evidence(table, repair.order) - 1, finding)
 
 
-def _repair(tableau: Tableau, lowest: int, suspects: Sequence[Number] | None) -> _Repair | None:
+def _repair(
+    table: Candidate, tableau: Tableau, lowest: int, suspects: Sequence[Number] | None
+) -> _Repair | None:
     """One written entry whose change raises the order as far as any does."""
     is_embedded = bool(tableau.error or tableau.embedded)
     places = {(entry.name, entry.line) for entry in suspects or ()}
@@ -117,7 +129,7 @@ def _repair(tableau: Tableau, lowest: int, suspects: Sequence[Number] | None) ->
     for order in range(lowest, min(_HIGHEST, attainable) + 1):
         claims = Claims(embedded_order=order) if is_embedded else Claims(order=order)
         conditions = conditions_of(tableau, claims, _ORDER_TOL)
-        if not (failing := _failing(conditions)):
+        if not (failing := _failing(table, conditions)):
             continue
         mends = [mend for mend in conditions.mends() if mend.entry.where]
         if places:
@@ -139,6 +151,8 @@ def _is_beyond_chance(
     needed = 4 - is_named - (bool(table.nodes) or (is_named and is_stated))
     if repair.order < needed or (not is_second and repair.order < context.claimed - 1):
         return False
+    if table.digits and 0 < context.claimed <= order:
+        return False  # with the slack of rounding, some entry may well give more
     # A sound method may be a neighbour of a better one, and then misses only a condition or two.
     if order and repair.failing < 3 and repair.fault.startswith("order") and not is_stated:
         return False
@@ -151,7 +165,8 @@ def _is_beyond_chance(
 def _is_own_entry(table: Candidate, mend: Mend) -> bool:
     """As against a node of another table, or a last digit that was rounded."""
     entry = mend.entry
-    if entry.place < _FINE_PLACE and abs(float(mend.value - entry.value)) <= 10 * entry.place:
+    units = 10 if table.digits or entry.place < _FINE_PLACE else 1.5  # of its last digit
+    if abs(float(mend.value - entry.value)) <= units * entry.place:
         return False
     shared = table.nodes.entries if table.nodes and table.nodes.is_shared else ()
     return mend.value != entry.value and all(entry.name != node.name for node in shared)
@@ -178,7 +193,7 @@ def _broken_row(table: Candidate) -> Finding | None:
     if not nodes or nodes.is_shared or not _rows_are_bound(table, nodes):
         return None
     conditions = conditions_of(_tableau(table, None), Claims(), _ROW_TOL)
-    failing = _failing(conditions)
+    failing = _failing(table, conditions)
     if not 0 < len(failing) <= table.most_misses:
         return None
     if not all(any(entry.line for entry in rows[i]) for i in failing):
@@ -244,7 +259,7 @@ def _shortfall(table: Candidate, weights: Vector, order: int) -> Finding | None:
     if weights.is_sparse and len(weights.entries) != table.stages:
         return None  # the rest may stand in the code itself
     claims = Claims(order=min(stated, _HIGHEST))
-    if not _failing(conditions_of(_tableau(table, weights)._replace(c=()), claims)):
+    if not _failing(table, conditions_of(_tableau(table, weights)._replace(c=()), claims)):
         return None
     if not context.claimed and highest(_tableau(table, weights), "linear_order", stated) == stated:
         return None  # a label may mean the order on linear problems
