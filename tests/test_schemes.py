@@ -450,3 +450,91 @@ def test_a_table_in_a_module_is_checked_under_another_python_and_its_line_is_nam
         (check,) = project.run(*flags).checks
         assert (check["status"], check["diagnosis"][0]["name"]) == ("FAIL", "A[1][0]")
         assert check["location"] == {"file": "methods.py", "line": 2}
+
+
+def test_rounding_is_not_blamed_on_a_zero_or_on_one_of_many_equal_entries(published):
+    for name, keys in (("NodePy Zonneveld43", "Abc"), ("NodePy SSP104", "Ab")):
+        assert table(**rounded({key: published[name][key] for key in keys}, 7), order=4).ok
+
+
+@pytest.mark.parametrize("column", [4, 5, 7])
+def test_a_small_slip_is_blamed_on_the_entry_that_removes_it(column):
+    a = DOP853.A.copy()
+    a[8, column] += 1e-6
+    assert mend(table(A=a, b=DOP853.B, order=8))[0] == f"A[8][{column}]"
+
+
+def test_a_fixed_number_of_iterations_is_held_to_its_order_alone():
+    def theta(f, t, y, h, share=1.0):
+        new = y
+        for _ in range(5):
+            new = y + h * f(t + share * h, y + share * (new - y))
+        return new
+
+    assert table(stepper=theta, order=1).status == "PASS"
+    assert table(stepper=theta, options={"share": 0.5}, order=2).status == "PASS"
+    assert table(stepper=theta, order=1, a_stable=True).reason == "unreadable-method"
+    assert table(stepper=theta, order=2).message.startswith("the order is 1, not 2")
+    assert table(stepper=stepper(), order=4, a_stable=True).status == "FAIL"
+    late = table(stepper=lambda f, t, y, h: y + h * f(t + h, y), order=1)
+    assert late.reason == "stage-differs"
+
+
+@pytest.mark.parametrize(
+    ("start", "stop", "status"),
+    [(1, 1, "PASS"), (3, 3, "PASS"), (8, 8, "INCONCLUSIVE"), (1, 3, "FAIL"), (9, 1, "FAIL")],
+)
+def test_points_that_a_loop_leaves_out(start, stop, status):
+    def returning(u, h):
+        return np.pad(np.diff(u, 2)[start - 1 : len(u) - stop - 1] / h**2, (start, stop))
+
+    def in_place(u, h):
+        u[start:-stop] = returning(u, h)[start:-stop]
+
+    for function in (returning, in_place):
+        assert stencil(function=function, args=["u", "h"], derivative=2, order=2).status == status
+
+
+def test_compact_and_spectral_derivatives():
+    def pade(u, h, alpha=0.25):
+        neighbours = np.roll(np.eye(len(u)), 1, 0) + np.roll(np.eye(len(u)), -1, 0)
+        differences = 0.75 * (np.roll(u, -1) - np.roll(u, 1)) / h
+        return np.linalg.solve(np.eye(len(u)) + alpha * neighbours, differences)
+
+    def closed(u, h):
+        left = np.eye(len(u)) + (np.eye(len(u), k=1) + np.eye(len(u), k=-1)) / 4
+        left[0, 1] = left[-1, -2] = 0
+        right = np.gradient(u, h, edge_order=2)
+        right[1:-1] *= 1.5
+        return np.linalg.solve(left, right)
+
+    def spectral(u, h, turn=2 * np.pi):
+        return np.fft.ifft(1j * turn * np.fft.fftfreq(len(u), h) * np.fft.fft(u)).real
+
+    def status(function, order=4, periodic=True, **keys):
+        keys |= {"args": ["u", "h"], "derivative": 1, "periodic": periodic}
+        return stencil(function=function, order=order, **keys).status
+
+    assert status(pade) == status(spectral, 12) == "PASS"
+    assert status(lambda u, h: pade(u, h).astype("float32")) == "PASS"
+    assert status(pade, 5) == status(pade, options={"alpha": 0.2501}) == "FAIL"
+    assert status(spectral, options={"turn": 1}) == status(spectral, periodic=False) == "FAIL"
+    assert status(closed, periodic=False, boundary_order=2) == "INCONCLUSIVE"
+
+
+def test_single_precision_in_a_list_and_huge_numbers_in_a_message():
+    nodes, weights = (each.astype("float32").tolist() for each in leggauss(5))
+    assert rule(nodes=nodes, weights=weights, degree=9).status == "PASS"
+    assert rule(nodes=nodes, weights=weights, degree=10).status == "FAIL"
+    nodes[0] += 1e-4
+    assert mend(rule(nodes=nodes, weights=weights, degree=9))[0] == "nodes[0]"
+    for n in (3, 8):
+        keys = {"domain": [1e30, 2e30], "degree": 2 * n}
+        x, w = leggauss(n)
+        for form in (
+            {"integrator": fixed_quad, "options": {"n": n}},
+            {"nodes": (x + 3) * 5e29, "weights": w * 5e29},
+        ):
+            result = rule(**form, **keys)
+            assert result.status == "FAIL" and len(result.message) < 160
+            assert "nan" not in result.message

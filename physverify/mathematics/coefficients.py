@@ -19,6 +19,9 @@ _PLAIN_DENOMINATOR = 64  # 0.375 and 0.075 are fractions, not rounded
 _LONG_DENOMINATOR = 10**4  # from here a fraction may only approximate
 _MOST_BITS = 4000  # of a numerator or denominator
 _LARGEST = 1e100
+_SINGLE_BITS = 24
+_PLAIN_BITS = 16  # exact binary fractions, such as 12155/131072, seldom have more
+_LONGEST_FRACTION = 12  # characters; a longer one fits a float by chance
 
 
 class Coefficient(NamedTuple):
@@ -114,15 +117,33 @@ def with_approximations(entries: Sequence[Coefficient]) -> list[Coefficient]:
     return [approximate(each) if flag else each for each, flag in zip(entries, long, strict=True)]
 
 
+def with_singles(entries: Sequence[Coefficient]) -> list[Coefficient]:
+    """Single precision shows in the bits, also after `tolist()` has made doubles of them."""
+    bits = [_bits(float(entry.value)) for entry in entries]
+    pairs = list(zip(entries, bits, strict=True))
+    if not any(entry.error and _PLAIN_BITS < count <= _SINGLE_BITS for entry, count in pairs):
+        return list(entries)
+
+    def as_single(entry: Coefficient) -> Coefficient:
+        error = abs(float(entry.value)) * 2.0 ** (1 - _SINGLE_BITS)
+        return entry._replace(error=max(entry.error, error))
+
+    return [as_single(entry) if count <= _SINGLE_BITS else entry for entry, count in pairs]
+
+
+def _bits(x: float) -> int:
+    return math.frexp(x)[0].as_integer_ratio()[0].bit_length()
+
+
 def written(value: Fraction | float) -> str:
     """As a fraction or a decimal, whichever is shorter."""
     if isinstance(value, float):
-        near = Fraction(value).limit_denominator(1000) if math.isfinite(value) else None
-        is_plain = near is not None and abs(near - value) <= 1e-12 * abs(value)
-        return written(near) if near is not None and is_plain else f"{value:.10g}"
+        near = Fraction(value).limit_denominator(1000) if math.isfinite(value) else Fraction(0)
+        is_plain = math.isclose(near, value, rel_tol=1e-12) and len(str(near)) <= _LONGEST_FRACTION
+        return written(near) if is_plain else f"{value:.10g}"
     decimal = repr(float(value)).removesuffix(".0")
     is_binary = value.denominator.bit_count() == 1 and value.denominator > 2**30
-    if is_binary or value.denominator.bit_length() > 200:
+    if is_binary or abs(value) > 2**53 or value.denominator.bit_length() > 200:
         return decimal
     return min(str(value), decimal, key=len) if Fraction(decimal) == value else str(value)
 

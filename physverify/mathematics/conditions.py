@@ -6,6 +6,7 @@ only the longest were rounded, then the shorter ones too, so that an exact 0.161
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cached_property
@@ -13,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .coefficients import Coefficient, plainest_near, with_approximations, written
+from .coefficients import Coefficient, plainest_near, with_approximations, with_singles, written
 from .roundoff import DOUBLE
 
 Array = Any
@@ -26,6 +27,8 @@ _SHARP, _TELLING = 2e-4, 0.05  # of a condition's size: enough for a pass; for s
 _COMPUTED_FROM = 1e-4  # long entries may come from a decimal that is rounded at this share of them
 _EARLY = 3  # rounding shows in the conditions up to this rank
 _BEYOND_CHANCE = 3  # conditions that one changed entry mends
+_CLEAR_MISS = 10  # times the tolerance; nearer to it, almost any entry can absorb the miss
+_RIVAL = 3  # times the least residual; mends that leave no more are told apart by their digits
 _MOST_SUSPECTS = 60
 
 
@@ -73,7 +76,7 @@ class Conditions:
         gradients: Callable[[Array], Array] | None = None,
     ) -> None:
         """Residuals with their own `gradients` are not rational, and are never judged exactly."""
-        self.entries, self.conditions = with_approximations(entries), conditions
+        self.entries, self.conditions = with_singles(with_approximations(entries)), conditions
         self.residuals, self.gradients = residuals, gradients
         self.x = np.array([float(entry.value) for entry in entries])
         self.is_rational = gradients is None and not any(entry.error for entry in entries)
@@ -153,13 +156,30 @@ class Conditions:
                 return Judgement()
             held = Judgement(place=place, blur=float((self.allowed(place)[1] / self.sizes).max()))
             shows_early = min(self.conditions[i].rank for i in stricter) <= _EARLY
-            mends = self._mends(self.places[index - 1]) if len(stricter) >= _BEYOND_CHANCE else []
-            units = dict(zip(self.entries, self.units(place), strict=True))
-            is_slip = mends and all(
-                abs(v - e.value) > 10 * max(units[e], e.place) for e, v in mends
-            )
-            return held if (held.is_sharp or shows_early) and not is_slip else Judgement(stricter)
+            is_rounding = held.is_sharp or shows_early
+            if is_rounding and not self._is_slip(self.places[index - 1], place):
+                return held
+            break
         return Judgement(stricter)
+
+    def _is_slip(self, finer: float, place: float) -> bool:
+        """Whether one wrong entry explains the misses better than rounding at `place` does."""
+        middle, width = self.allowed(finer)
+        excess = np.abs(self.misses - middle) / width
+        if (excess > 1).sum() < _BEYOND_CHANCE or excess.max() < _CLEAR_MISS:
+            return False
+        units = dict(zip(self.entries, self.units(place), strict=True))
+
+        # Equal entries are rounded the same way, so their errors add up.
+        repeats = max(Counter(e.value for e in self.entries if e.place == place).values()) - 1
+
+        def is_beyond_rounding(entry: Coefficient, value: Fraction) -> bool:
+            # A zero has no last digit of its own, and may be as rounded as any entry.
+            unit = max(units[entry], entry.place) if entry.value else place
+            return bool(abs(value - entry.value) > (10 + repeats) * unit)
+
+        mends = self._mends(finer)
+        return bool(mends) and all(is_beyond_rounding(*mend) for mend in mends)
 
     def describe(self, index: int) -> str:
         return self.conditions[index].describe(float(self.misses[index]))
@@ -180,17 +200,23 @@ class Conditions:
         first = failing[0]
         # Up to the first failures the conditions are of low degree, so their slopes are a guide.
         early = slice(failing[min(len(failing) - 1, 10)] + 1)
-        slopes, misses = (
-            self.jacobian[early] / width[early, None],
-            self.misses[early] / width[early],
-        )
+        slopes = self.jacobian[early] / width[early, None]
+        misses = self.misses[early] / width[early]
         with np.errstate(all="ignore"):
             likeness = np.abs(misses @ slopes) / np.linalg.norm(slopes, axis=0)
         suspects = [int(j) for j in np.argsort(-likeness) if self.jacobian[first, j]]
-        found = [self._mend(j, first, middle, width) for j in suspects[:_MOST_SUSPECTS]]
-        return sorted(filter(None, found), key=_unlikelihood)
+        tried = (self._mend(j, first, middle, width) for j in suspects[:_MOST_SUSPECTS])
+        found = dict(filter(None, tried))
+        # A wrong entry can bring a small slip within the tolerance; only the right one removes it.
+        left = {mend: np.linalg.norm(misses / width) for mend, misses in found.items()}
+        rounding = np.linalg.norm(1 - self.tol * self.scales / width)
+        most = max(_RIVAL * min(left.values(), default=0.0), rounding)
+        return sorted((mend for mend in found if left[mend] <= most), key=_unlikelihood)
 
-    def _mend(self, index: int, first: int, middle: Array, width: Array) -> Mend | None:
+    def _mend(
+        self, index: int, first: int, middle: Array, width: Array
+    ) -> tuple[Mend, Array] | None:
+        """The best value of one entry, and the residuals that it leaves."""
         x = self.x.copy()
         with np.errstate(all="ignore"):
             for _ in range(30):  # Newton's method on the first failure alone
@@ -209,7 +235,7 @@ class Conditions:
             doubt = (slack / np.abs(slopes)).min() + 4 * DOUBLE * abs(x[index])
         entry = self.entries[index]
         value = plainest_near(float(x[index]), float(doubt), entry)
-        return Mend(entry, value) if value != entry.value else None
+        return (Mend(entry, value), misses) if value != entry.value else None
 
 
 def _unlikelihood(mend: Mend) -> tuple[float, float]:

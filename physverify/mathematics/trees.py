@@ -41,10 +41,13 @@ def _grafts(order: int) -> tuple[list[int], list[int]]:
     return [tree.trunk for tree in new], [tree.branch for tree in new]
 
 
-def stage_weights(a: Any, order: int) -> Any:
-    """A row for each tree, whose product with b must be 1 over the tree's density."""
+def stage_weights(a: Any, order: int, nodes: Any = None) -> Any:
+    """A row for each tree, whose product with b must be 1 over the tree's density.
+
+    `nodes` stand at the leaves, in place of the row sums.
+    """
     rows = np.ones((1, len(a)), a.dtype)
-    integrated = rows[:0]
+    integrated = rows[:0] if nodes is None else nodes[None]
     for size in range(2, order + 1):
         integrated = np.concatenate([integrated, rows[len(integrated) :] @ a.T])
         trunks, branches = _grafts(size)

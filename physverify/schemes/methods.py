@@ -9,7 +9,7 @@ from ..checks import Result
 from . import reading
 from .multistep import check_multistep
 from .runge_kutta import check_table, read_table
-from .stepper import table_of
+from .stepper_claims import check_stepper
 
 _CLAIMS = ("embedded_order", "linear_order", "stage_order", "a_stable", "l_stable")
 _CLAIMS_OF_STEPS = (*_CLAIMS, "stiffly_accurate", "symplectic")
@@ -26,8 +26,6 @@ def check(fields: Mapping[str, Any]) -> list[Result]:
     reading.whole(fields["order"], "order", 1, 100)
     if form == "alpha":
         return [check_multistep(fields)]
-    table = table_of(fields["stepper"], fields) if form == "stepper" else fields
-    result = check_table(read_table(table), fields)
-    if form == "stepper" and result.diagnosis:
-        result.advice += " Row i is the stepper's call i + 1 of f, and c[i] is that call's time."
-    return [result]
+    if form == "stepper":
+        return [check_stepper(fields)]
+    return [check_table(read_table(fields), fields)]

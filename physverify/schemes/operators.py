@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from typing import Any
@@ -14,8 +15,9 @@ from ..equations.calling import calling
 from ..mathematics.coefficients import Coefficient, coefficient, written
 from ..mathematics.conditions import Array
 from ..phrases import counted, listed
-from . import reading
+from . import reading, waves
 from .stencil import Stencil, check_weights, claims_in
+from .verdicts import no_result
 
 _FORMS: reading.Forms = {
     ("offsets", "weights"): ("divisor",),
@@ -25,6 +27,7 @@ _NAMES = ("u", "x", "h", "dx", "n")
 _POINTS = 24
 _SPACING = 0.125  # not 1, so that a lost h shows; a power of two, so that it rounds nothing
 _ROUNDED = 64  # ulps of a row's largest weight
+_MOST_GHOSTS = 4  # on each side, beyond what the stencil needs; codes seldom keep more
 
 Call = Callable[[Mapping[str, Any]], Any]
 
@@ -37,30 +40,42 @@ def check(fields: Mapping[str, Any]) -> list[Result]:
     if unknown := [name for name in names if name not in _NAMES]:
         raise BadField(f"we have no value for {unknown[0]}; the names are {listed(_NAMES)}", "args")
     grid = fields.get("grid", "uniform")
-    if (not isinstance(grid, str) or grid != "uniform") and (
-        "x" not in names or fields.get("periodic")
-    ):
+    is_uniform = isinstance(grid, str) and grid == "uniform"
+    if not is_uniform and ("x" not in names or fields.get("periodic")):
         raise BadField("an uneven grid needs x among args, and cannot be periodic", "grid")
     x = _grid(grid)
-    matrix = _matrix(calling(fields["function"], args, fields.get("options", {})), x, "u" in names)
-    return [_check_rows(matrix, x, fields)]
+    call = calling(fields["function"], args, fields.get("options", {}))
+    derivative, order, _ = claims_in(fields)
+    matrix = _matrix(call, x, "u" in names, derivative)
+    result = _check_rows(matrix, x, fields)
+    if result.ok or not _is_global(matrix):
+        return [result]
+    if fields.get("periodic"):
+        x = _grid("uniform", waves.POINTS)
+        return [waves.check(_matrix(call, x, "u" in names, derivative), x, derivative, order)]
+    return [_with_closures(result, matrix, x, fields)]
 
 
-def _grid(grid: Any) -> Array:
+def _grid(grid: Any, points: int = _POINTS) -> Array:
     if not isinstance(grid, str):
         x = np.array([float(each.value) for each in reading.vector(grid, "grid")])
         if len(x) < 3 or not ((np.diff(x) > 0).all() or (np.diff(x) < 0).all()):
             raise BadField("a grid needs three or more points, in order", "grid")
         return x
     # No two neighbouring cells are alike, so no symmetry lends a stencil an order.
-    cells = [8] * _POINTS if grid == "uniform" else [5 + i * 3 % 7 for i in range(_POINTS)]
+    cells = [8] * points if grid == "uniform" else [5 + i * 3 % 7 for i in range(points)]
     return 0.5 + np.cumsum([0, *cells[1:]]) * _SPACING / 8
 
 
-def _matrix(call: Call, x: Array, takes_u: bool) -> Array:
+def _matrix(call: Call, x: Array, takes_u: bool, derivative: int) -> Array:
+    is_in_place = False
+
     def applied(u: Array) -> Array:
-        h = float(x[1] - x[0])
-        returned = call({"u": u.copy(), "x": x.copy(), "h": h, "dx": h, "n": len(x)})
+        nonlocal is_in_place
+        h, u = float(x[1] - x[0]), u.copy()
+        returned = call({"u": u, "x": x.copy(), "h": h, "dx": h, "n": len(x)})
+        if returned is None and takes_u:
+            returned, is_in_place = u, True
         array = as_numbers(returned.toarray() if hasattr(returned, "toarray") else returned)
         fits = array is not None and array.shape[1:] == (() if takes_u else x.shape)
         if array is None or not fits or not array.ndim or not 0 < len(array) <= len(x):
@@ -82,7 +97,30 @@ def _matrix(call: Call, x: Array, takes_u: bool) -> Array:
         message = "no weights can be read from this function, as it is not linear in u"
         advice = "Switch off its limiter and its boundary values, or use kind: refinement."
         raise Stopped(Result(INCONCLUSIVE, message, reason="unreadable-method", advice=advice))
+    if is_in_place:
+        is_untouched = (matrix == np.eye(len(x))).all(axis=1)
+        if is_untouched.all():
+            raise no_result()
+        matrix[is_untouched & (derivative > 0)] = 0
     return matrix
+
+
+def _is_global(matrix: Array) -> bool:
+    """As a compact or spectral scheme is. Symmetry may cancel two weights of a row."""
+    row = matrix[len(matrix) // 2]
+    return bool(np.count_nonzero(row) >= len(row) - 2 > _POINTS / 2)
+
+
+def _with_closures(failure: Result, matrix: Array, x: Array, fields: Mapping[str, Any]) -> Result:
+    """In a global scheme, the lower order of the edges reaches every point."""
+    _, order, _ = claims_in(fields)
+    lower = max(fields.get("boundary_order", order), 1)
+    if lower < order and _check_rows(matrix, x, {**fields, "order": lower}).ok:
+        message = f"order {lower} holds, but the edges reach every point and hide order {order}"
+        advice = "Check its periodic form, or use kind: refinement."
+        return Result(INCONCLUSIVE, message, reason="order-unmeasured", advice=advice)
+    failure.advice = "Every point draws on the whole grid. If it wraps around, set periodic."
+    return failure
 
 
 def _stencils(
@@ -108,6 +146,32 @@ def _stencils(
             yield place, Stencil(at, weights, derivative, tol=tol)
 
 
+def _reach(stencil: Stencil, x: Array, place: float) -> tuple[int, int]:
+    """How many points it needs before its own, and after."""
+    here = np.interp(place, range(len(x)), x)
+    used = [np.abs(x - here - float(offset.value)).argmin() for offset in stencil.offsets]
+    return max(math.ceil(place - min(used)), 0), max(math.ceil(max(used) - place), 0)
+
+
+def _forgotten(
+    unset: list[int], n: int, reach: tuple[int, int], is_periodic: bool
+) -> Result | None:
+    """The verdict on end points that are left at zero, though the stencil fits there."""
+    spare = [point for point in unset if reach[0] <= point < n - reach[1]]
+    # Ghost cells are as many at one end as at the other, with or without the stencil's own reach.
+    is_even = any(2 * sum(p < n / 2 for p in points) == len(points) for points in (unset, spare))
+    may_be_ghosts = is_even and not is_periodic
+    if not spare or (may_be_ghosts and len(spare) <= 2 * _MOST_GHOSTS):
+        return None
+    which = f"point {spare[0]}" if len(spare) == 1 else f"points {listed(spare)}"
+    verb = "is" if len(spare) == 1 else "are"
+    message = f"{which} of 0 to {n - 1} {verb} left at zero, though the stencil fits there"
+    if may_be_ghosts:
+        advice = "If those are ghost cells, return only the points between them."
+        return Result(INCONCLUSIVE, message, reason="all-zero", advice=advice)
+    return Result(FAIL, message, reason="conditions-broken", advice="See the loop's bounds.")
+
+
 def _check_rows(matrix: Array, x: Array, fields: Mapping[str, Any]) -> Result:
     _, order, _ = claims_in(fields)
     at_edge = reading.whole(fields.get("boundary_order", order), "boundary_order", 0, 40)
@@ -115,10 +179,9 @@ def _check_rows(matrix: Array, x: Array, fields: Mapping[str, Any]) -> Result:
     if not stencils:
         return Result(FAIL, "the function returns zero for every u", reason="conditions-broken")
     first, last = min(stencils), max(stencils)
-    middle = stencils[min(stencils, key=lambda place: abs(place - len(x) / 2))]
+    centre = min(stencils, key=lambda place: abs(place - len(x) / 2))
     # The edges are where the stencil of the middle would not fit.
-    signs = [np.sign(float(offset.value) * (x[1] - x[0])) for offset in middle.offsets]
-    left, right = (0, 0) if fields.get("periodic") else (signs.count(-1), signs.count(1))
+    left, right = (0, 0) if fields.get("periodic") else _reach(stencils[centre], x, centre)
     results = {}
     for place in np.arange(first, last + 1):
         is_inside = left - 0.5 <= place <= len(x) - 0.5 - right
@@ -128,17 +191,14 @@ def _check_rows(matrix: Array, x: Array, fields: Mapping[str, Any]) -> Result:
             results[place] = stencils[place].check(order if is_inside else at_edge)
     failed = [place for place, result in results.items() if not result.ok]
     unset = [p for p in range(len(x)) if len(matrix) == len(x) and not first <= p <= last]
-    forgotten = [p for p in unset if left <= p < len(x) - right]
-    # An even margin may be ghost cells.
-    if len(forgotten) == 1 or (forgotten and fields.get("periodic")):
-        point = f"point {forgotten[0]} of 0 to {len(x) - 1}"
-        message = f"{point} is left at zero, though the stencil fits there"
-        return Result(FAIL, message, reason="conditions-broken", advice="See the loop's bounds.")
+    gap = _forgotten(unset, len(x), (left, right), bool(fields.get("periodic")))
+    if gap is not None and (gap.status == FAIL or not failed):
+        return gap
     if not failed:
         result = next(iter(results.values()))
         edges = f", and {at_edge} at the edges" if 0 < at_edge != order else ""
         result.message = f"order {order} at {counted(len(results), 'point')}{edges}"
-        result.message += f"; not checked, as they are left at zero: {listed(unset)}" * bool(unset)
+        result.message += f"; not checked, as they are not set: {listed(unset)}" * bool(unset)
         return result
     place = min(failed, key=lambda place: abs(place - len(x) / 2))
     result, spacing = results[place], abs(float(x[1] - x[0]))

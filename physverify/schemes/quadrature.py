@@ -65,9 +65,8 @@ def _region(fields: Mapping[str, Any]) -> Region:
             raise BadField("give [low, high], or a list of up to three of them", "domain")
         low, high = _floats(ranges).T
         region = Region(low, np.diag(high - low), False)
-    if np.linalg.matrix_rank(region.edges / (np.abs(region.edges).max(axis=0) + 1e-300)) < len(
-        region.edges
-    ):
+    directions = region.edges / (np.abs(region.edges).max(axis=0) + 1e-300)
+    if np.linalg.matrix_rank(directions) < region.dimension:
         raise BadField("this region is empty", "vertices" if "vertices" in fields else "domain")
     return region
 
@@ -132,6 +131,7 @@ class _Rule:
             by_weight = region.basis(nodes, degree) * self.factor
             return np.hstack([by_weight, by_node.reshape(len(powers), -1)])
 
+        @np.errstate(all="ignore")  # a high power may overflow
         def describe(term: Array, miss: float) -> str:
             """The lower terms are right, so the plain power with these exponents is wrong too."""
             nodes, weights = self.split(conditions.x)
@@ -173,9 +173,8 @@ def _power(term: Sequence[int]) -> str:
 
 def _check_integrator(fields: Mapping[str, Any], region: Region, degree: int, tol: float) -> Result:
     args = fields.get("args", ["f", "a", "b"])
-    if region.dimension > 1 or not set(args.values() if isinstance(args, Mapping) else args) <= set(
-        "fab"
-    ):
+    names = args.values() if isinstance(args, Mapping) else args
+    if region.dimension > 1 or not set(names) <= {"f", "a", "b"}:
         raise BadField("an integrator takes f, a and b, on an interval; or give its rule", "args")
     call = calling(fields["integrator"], args, fields.get("options", {}))
     # An interval of its own, as on [-1, 1] a lost midpoint or half-width does not show.
@@ -192,11 +191,11 @@ def _check_integrator(fields: Mapping[str, Any], region: Region, degree: int, to
         value = integral(Legendre.basis(k, [a, a + width]))
         rounding = 16 * (k + 1) ** 2 * np.finfo(value.dtype).eps * (1 + abs(a / width))
         if not abs(value / width - (k == 0)) <= max(tol, rounding):
-            due = ((a + width) ** (k + 1) - a ** (k + 1)) / (k + 1)
+            with np.errstate(all="ignore"):  # a high power may overflow
+                due = np.diff(_raised(k + 1, [a, a + width]))[0] / (k + 1)
+                miss = float(integral(partial(_raised, k)).real - due)
             what = f"its integral of {_power([k])} from {a:g} to {a + width:g}"
-            detail = verdicts.is_and_must_be(
-                what, float(integral(partial(_raised, k)).real - due), due
-            )
+            detail = verdicts.is_and_must_be(what, miss, due)
             summary = f"the degree is {k - 1}, not {degree}: " if k else ""
             return Result(FAIL, summary + detail, reason="conditions-broken")
     return Result(PASS, f"degree {degree} from {a:g} to {a + width:g}", reason="conditions-hold")

@@ -50,13 +50,12 @@ def table_of(function: Callable[..., Any], fields: Mapping[str, Any]) -> dict[st
     slopes = np.random.default_rng(0).uniform(-1, 1, (_SIZE, _SIZE))
     slopes[:, -1] = 0
     mixed = _step(call, 0.0, 1.0, slopes)
-    if mixed.states.shape != unit.states.shape or not np.allclose(
-        mixed.states, unit.states @ slopes[:-1, :-1], rtol=0, atol=s * slack
-    ):
-        raise _no_table("its stages are not fixed sums of the slopes")
+    due = unit.states @ slopes[:-1, :-1]
+    if mixed.states.shape != due.shape or not np.allclose(mixed.states, due, 0, s * slack):
+        raise no_table("its stages are not fixed sums of the slopes")
     shorter = _step(call, start, 0.25, identity)
     if shorter.states.shape != unit.states.shape:
-        raise _no_table("the number of stages changes with the step")
+        raise no_table("the number of stages changes with the step")
     _require_the_same(unit, shorter, start, slack)
 
     results = [row for row, share in zip(unit.states[s:], unit.of_y[s:], strict=True) if share]
@@ -77,9 +76,9 @@ def _step(call: Callable[[Mapping[str, Any]], Any], t: float, h: float, slopes: 
     def f(*arguments: Any) -> Array:
         state = next((each for each in arguments if np.size(each) == _SIZE), None)
         if state is None:
-            raise _no_table("it calls f on a part of the state")
+            raise no_table("it calls f on a part of the state")
         if len(asked) == _SIZE - 1:
-            raise _no_table(f"it calls f over {_SIZE - 1} times, as an iteration would")
+            raise no_table(f"it calls f over {_SIZE - 1} times, as an iteration would")
         time = next((each for each in arguments if np.ndim(each) == 0), np.nan)
         asked.append((float(time), np.array(state).ravel()))
         return slopes[len(asked) - 1].copy()
@@ -89,7 +88,7 @@ def _step(call: Callable[[Mapping[str, Any]], Any], t: float, h: float, slopes: 
     returned = call({**values, "n_steps": 1})
     results = _states_in(y if returned is None else returned)
     if not asked or not any(state[-1] for state in results):
-        raise _no_table("it does not call f, or returns no new state")
+        raise no_table("it does not call f, or returns no new state")
     rows = np.array([*(state for _, state in asked), *results], results[0].dtype)
     times = np.array([time for time, _ in asked])
     if not np.isfinite(rows).all():
@@ -130,7 +129,7 @@ def _differs(message: str) -> Stopped:
     return Stopped(Result(FAIL, message, reason="table-varies"))
 
 
-def _no_table(why: str) -> Stopped:
+def no_table(why: str) -> Stopped:
     message = f"no table can be read from this stepper: {why}"
     advice = "Only explicit one-step methods give theirs up. Give A and b, or use kind: ode."
     return Stopped(Result(INCONCLUSIVE, message, reason="unreadable-method", advice=advice))

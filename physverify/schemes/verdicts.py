@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
+from ..checkers.states import BadOutput
 from ..checks import FAIL, INCONCLUSIVE, PASS, Result
 from ..mathematics.coefficients import written
 from ..mathematics.conditions import Conditions, Judgement, Mend
@@ -67,6 +69,13 @@ def broken(
     return result
 
 
+def no_result() -> BadOutput:
+    message = "the function returns None, and changes no array that it is given"
+    return BadOutput("not-numbers", message, "Return the result, or write it into an argument.")
+
+
 def is_and_must_be(what: str, miss: float, target: float) -> str:
+    if not math.isfinite(target + miss):
+        return f"{what} is not exact"
     found, wanted = written(float(target + miss)), written(float(target))
     return f"{what} is {found if found != wanted else f'off by {miss:.1e}'}, and must be {wanted}"
