@@ -14,6 +14,7 @@ CORRECT = {
     "log-normal": (lambda rng, n: rng.lognormal(size=n), {"mean": "exp(0.5)"}),
     "rare event": (lambda rng, n: rng.random(n) < 0.02, {"mean": 0.02}),
     "Student's t, 5": (lambda rng, n: rng.standard_t(5, n), {"mean": 0, "variance": "5/3"}),
+    "4 exponentials": (lambda rng, n: rng.exponential(size=(n, 4)), {"mean": 1, "variance": 1}),
 }
 
 

@@ -11,18 +11,18 @@ from .checkers.states import as_numbers
 from .checks import FAIL, PASS, InputError, Result
 from .phrases import counted, listed
 from .sampled import derivatives
-from .sampled.agreement import agree, round_trip
+from .sampled.agreement import agree
 from .sampled.calls import number_text, positional, quietly
 from .sampled.comparing import Comparison
 from .sampled.inputs import Inputs
+from .sampled.round_trips import RoundTrip
 from .sampled.slopes import Slopes
 from .statements import stating
 
 __all__ = ["check_agree", "check_derivative", "check_identity", "check_roundtrip", "check_unitary"]
 
-_UNWRITTEN_ATOL = (
-    1e-10  # check_derivative's default, which would pass any force in newtons on an atom
-)
+# check_derivative's default, which would pass any force in newtons on an atom.
+_UNWRITTEN_ATOL = 1e-10
 
 
 @stating
@@ -36,7 +36,9 @@ def check_agree(
     names: tuple[str, str] = ("a", "b"),
 ) -> Result:
     """Two implementations give the same outputs."""
-    return agree(Comparison(Inputs(inputs), (positional(a), positional(b)), names, rtol, atol))
+    cases = Inputs(inputs)
+    sides = positional(a, cases), positional(b, cases)
+    return agree(Comparison(cases, sides, names, rtol, atol))
 
 
 @stating
@@ -51,7 +53,7 @@ def check_roundtrip(
     """Each input comes back. `forward` gets a tuple whole, unless it takes several arguments."""
     listed_inputs = list(inputs)
     cases = Inputs(listed_inputs if _takes_several(forward) else ((x,) for x in listed_inputs))
-    return round_trip(positional(forward), inverse, cases, rtol, atol, {})
+    return RoundTrip(positional(forward, cases), inverse, cases, rtol, atol, {}).check()
 
 
 def _takes_several(function: Callable[..., Any]) -> bool:
@@ -83,7 +85,8 @@ def check_derivative(
     points = list(points)
     cases = Inputs(points if _takes_several(f) else ((x,) for x in points))
     absolute = 0.0 if atol == _UNWRITTEN_ATOL else atol
-    slopes = Slopes(cases, positional(f), positional(df), order, rtol, absolute, step=h)
+    function, derivative = positional(f, cases), positional(df, cases)
+    slopes = Slopes(cases, function, derivative, order, rtol, absolute, step=h)
     return derivatives.judged(slopes)
 
 
@@ -113,9 +116,8 @@ def check_identity(
         f"{what} fails for {where}: {miss.words}\n{len(failures)} of {len(cases)} fail: {labels}"
     )
     reason = {"differs": "values-differ", "wrong-shape": "wrong-shape"}.get(miss.kind, "non-finite")
-    advice = "Where one side is zero, set atol to what counts as small." * (
-        not miss.ratio or np.isnan(miss.ratio)
-    )
+    has_zero = not miss.ratio or np.isnan(miss.ratio)
+    advice = "Where one side is zero, set atol to what counts as small." if has_zero else ""
     return Result(FAIL, message, reason=reason, advice=advice)
 
 

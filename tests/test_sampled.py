@@ -402,3 +402,127 @@ def test_global_generators_are_seeded_and_put_back():
     assert np.random.rand() == np.random.RandomState(5).rand()
     unseeded = run_ensemble_checks(lambda: np.random.default_rng().normal(0, [1, 2]), **keys)
     assert "the same seed gives other numbers" in unseeded.results[0].message
+
+
+def test_a_force_that_round_off_hides_is_not_confirmed_as_zero():
+    def judged(probe, last=0):
+        m = np.array([2e30, 6e24, probe])
+        keys = {"variables": {"x": {"min": -1e12, "max": 1e12, "shape": [3, 1]}}, "samples": 3}
+        keys["derivative"] = lambda x: forces(x, m) * [[1], [1], [last]]
+        return derivative(lambda x: energy(x, m), factor=-1, **keys).status
+
+    assert judged(1e3) == judged(1e3, last=1) == "INCONCLUSIVE"
+    assert judged(1e15) == "FAIL"
+    variables = {"x": {"min": 1, "max": 2, "shape": 2}, "m": {"value": [1e30, 1]}}
+    keys = {"derivative": lambda x, m: [[m[0], 0], [0, 1]], "variables": variables, "samples": 3}
+    assert derivative(lambda x, m: np.array([m @ x, x[1]]), **keys).reason == "no-slope"
+
+
+DECAY = np.array([[-1.0, 0, 0], [1, -2, 0], [0, 2, 0]])
+
+
+@pytest.mark.parametrize(
+    ("function", "slope"),
+    [
+        (lambda x: DECAY @ x, lambda x: DECAY),
+        (lambda x: np.float32(DECAY @ x), lambda x: DECAY),
+        (lambda x: x[0] * x[1], lambda x: [x[1], x[0], 0]),
+        (lambda x: abs(x[0] * np.exp(1j * x[1])) + x[2], lambda x: [1, 0, 1]),
+    ],
+)
+def test_true_zeros_of_a_jacobian_pass(function, slope):
+    keys = {"variables": {"x": {"min": 1, "max": 2, "shape": 3}}, "samples": 5}
+    assert derivative(function, derivative=slope, **keys).status == "PASS"
+
+
+@pytest.mark.parametrize("cast", [np.float32, float])
+def test_single_precision_forces_in_a_periodic_box(cast):
+    def pairs(x):
+        apart = np.float32(x)[:, None] - np.float32(x)
+        apart -= 4 * np.round(apart / 4)
+        return apart, (apart**2).sum(axis=2) + np.diag(np.float32([np.inf] * len(x)))
+
+    def potential(x):
+        squares = pairs(x)[1]
+        return cast(2 * (squares**-6 - squares**-3).sum())
+
+    def force(x):
+        apart, squares = pairs(x)
+        return np.einsum("ij,ijk->ik", 48 * squares**-7 - 24 * squares**-4, apart)
+
+    keys = {"variables": {"x": {"min": 0, "max": 4, "shape": [3, 2]}}, "factor": -1}
+    assert derivative(potential, derivative=force, samples=20, **keys).status == "PASS"
+    keys["variables"] = {"x": {"value": [[0.5, 1], [1.7, 1.3], [3.4, 0.2]]}}
+    result = derivative(potential, derivative=lambda x: 1.05 * force(x), wrt="x", **keys)
+    assert result.status == "FAIL"
+
+
+def test_a_round_trip_is_allowed_its_round_off_and_no_more():
+    def spherical(x, y, z):
+        r = math.sqrt(x * x + y * y + z * z)
+        return r, math.acos(z / r), math.atan2(y, x)
+
+    def cartesian(r, down, around):
+        flat = r * math.sin(down)
+        return flat * math.cos(around), flat * math.sin(around), r * math.cos(down)
+
+    keys = {"variables": dict.fromkeys("xyz", (-1e11, 1e11)), "inverse": cartesian, "samples": 20}
+    assert agree(spherical, **keys, where="x^2 + y^2 + z^2 > 0").status == "PASS"
+    assert agree(spherical, **keys).reason == "singular-edge"
+    assert check_roundtrip(spherical, cartesian, [(0, 1, 0), (1.5e11, 0.0, 0.0)]).ok
+    assert not check_roundtrip(lambda x, y, z: spherical(x, -y, z), cartesian, [(1e9, 1, 0)]).ok
+    keys = {"variables": {"n": [0, 1e25], "T": [0, 320]}, "samples": 5, "where": "n > 1e24"}
+    assert agree(lambda n, T: (n, 1.5 * T), inverse=lambda n, e: (n, e), **keys).status == "FAIL"
+
+
+def test_listed_zeros_pass_unless_the_code_gives_nothing_else():
+    assert check_agree(math.sin, np.sin, [0]).status == "PASS"
+    assert check_agree(lambda x: max(x, 0), lambda x: (x + abs(x)) / 2, [-1]).status == "PASS"
+    result = check_agree(np.zeros_like, np.zeros_like, [np.ones(3)])
+    assert result.reason == "all-zero" and result.tested
+
+
+def test_a_function_that_returns_none_gives_the_arrays_that_it_changes():
+    def leapfrog(x, v, m):
+        x += v / 20
+        v -= np.sin(x) / m / 10
+        x += v / 20
+
+    def returning(x, v, m):
+        leapfrog(x, v, m)
+        return x, v
+
+    keys = {"variables": dict.fromkeys("xvm", BODIES["m"])}
+    assert agree(leapfrog, reference=returning, samples=5, **keys).status == "PASS"
+    assert not broken(leapfrog, outputs=["v", "x"], time_reversal=["v"], **keys)
+    assert not check_agree(np.ndarray.sort, np.flip, [np.array([2.0, 3.0, 1.0])]).ok
+    for report in (
+        run_agree_checks(lambda x, v, m: None, reference=returning, **keys),
+        run_symmetry_checks(lambda x, v, m: None, inversion=["x"], **keys),
+    ):
+        assert only(report).message.startswith("the function returns None, and changes no array")
+
+
+def moment(draw, **keys):
+    return only(run_ensemble_checks(draw, args=["rng", "n"], **keys))
+
+
+def test_each_component_of_an_ensemble_is_tested():
+    result = moment(lambda rng, n: rng.normal(0, np.sqrt([1.5, 1.5, 0]), (n, 3)), variance=1)
+    assert result.status == "FAIL" and "in [2]" in result.message
+    assert moment(lambda rng, n: rng.normal([1, -1, 0], 1, (n, 3)), mean=0).status == "FAIL"
+    assert moment(lambda rng, n: rng.poisson(1e-3, (n, 200)), mean=1e-3, rtol=0.1).ok
+    keys = {"variance": 1, "samples": 300, "false_alarm": 0.05}
+    results = [
+        moment(lambda rng, n: rng.exponential(size=(n, 8)), seed=seed, **keys)
+        for seed in range(200)
+    ]
+    assert sum(result.status == "FAIL" for result in results) <= 0.05 * 200
+
+
+def test_heavy_tails_confirm_nothing():
+    for seed in range(20):
+        assert moment(lambda rng, n: rng.standard_cauchy(n), mean=0, seed=seed).verdict == "warn"
+        assert not moment(lambda rng, n: 101 + rng.standard_cauchy(n), mean=100, seed=seed).ok
+        assert moment(lambda rng, n: rng.standard_t(5, n), mean=0, seed=seed).ok
+    assert "about 0.00" in moment(lambda rng, n: rng.poisson(1e6, n), mean=1e6).message

@@ -12,11 +12,12 @@ RATIO = 3.7  # between steps; not whole, so that they are not all multiples of a
 _SAFETY = 4
 
 
-def extrapolated(quotients: Array, rounding: Array) -> tuple[Array, Array]:
+def extrapolated(quotients: Array, rounding: Array) -> tuple[Array, Array, Array]:
     """From central quotients, a row for each step from the longest; and the round-off in each.
 
     Long steps can agree with each other and step over a narrow peak. So the estimate starts from
     the shortest steps, and moves to longer ones only while they agree with all shorter ones.
+    Returns it, its error, and the first row that it rests on.
     """
     # A function that stores fewer digits than its type has looks flat under a short step.
     has_moved = np.maximum.accumulate(np.nan_to_num(np.abs(quotients)) > rounding, axis=0)
@@ -33,7 +34,10 @@ def extrapolated(quotients: Array, rounding: Array) -> tuple[Array, Array]:
     errors[-1] *= _SAFETY
     best = np.full(quotients.shape[1], np.nan, quotients.dtype)
     bound = np.full(quotients.shape[1], np.inf)
-    for value, error in zip(refined[:0:-1], errors[::-1], strict=True):
+    start = np.zeros(quotients.shape[1], int)
+    for row in reversed(range(len(errors))):
+        value, error = refined[row + 1], errors[row]
         is_better = (error < bound) & ~(np.abs(value - best) > _SAFETY * bound)
         best, bound = np.where(is_better, value, best), np.where(is_better, error, bound)
-    return best, bound
+        start = np.where(is_better, row + 1, start)
+    return best, bound, start

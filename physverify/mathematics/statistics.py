@@ -46,3 +46,13 @@ class Estimate(NamedTuple):
         """The score that is passed, on one side, with that chance: Student's, to first order."""
         z = -NormalDist().inv_cdf(chance)
         return z + (z**3 + z) / (4 * (self.runs - 1))
+
+
+def tail_weight(samples: Array) -> float:
+    """Hill's estimate of 1/a, for tails that fall as x^-a. From 1/2 the variance is infinite."""
+    distances = np.abs(samples - np.median(samples))
+    distances = np.sort(distances[distances > 0])
+    count = int(2 * len(distances) ** 0.5)
+    if len(distances) < 4 * count or not count:  # too few to have a tail
+        return 0.0
+    return float(np.log(distances[-count:] / distances[-count - 1]).mean())

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import dataclasses
 import inspect
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,31 +20,70 @@ from ..equations.system import about
 from ..mathematics import formula
 from ..mathematics.roundoff import DOUBLE
 from ..phrases import listed, shown
-from .inputs import Array, Case, require_names
+from ..schemes.verdicts import no_result
+from .inputs import Array, Case, Inputs, require_names
 
 Function = Callable[[Case], Any]
 
 
-def positional(function: Callable[..., Any]) -> Function:
-    return lambda case: into_solver(function, _copies(case), {})
+_PROBES = 20  # cases, on which a function that works in place shows what it changes
 
 
-def bound(fields: Mapping[str, Any], key: str, names: Sequence[str]) -> Function:
+class Changed(tuple[Any, ...]):
+    """The arguments that a function has changed, which stand for its result."""
+
+    names: Sequence[str] = ()
+
+
+def positional(function: Callable[..., Any], inputs: Inputs) -> Function:
+    return _on_copies(lambda values: into_solver(function, values, {}), inputs)
+
+
+def bound(fields: Mapping[str, Any], key: str, inputs: Inputs) -> Function:
     """The function or formula under `key`. It gets the variables by name if it has them all."""
-    function = fields[key]
+    function, names = fields[key], inputs.names
     if not callable(function):
         return _formula(function, key, names)
     args = fields.get("args") if key == "function" else None
     args = args or _by_name(function, names) or fields.get("args", names)
-    for name in (
-        n for n in (args.values() if isinstance(args, Mapping) else args) if n not in names
-    ):
+    used = args.values() if isinstance(args, Mapping) else args
+    for name in (name for name in used if name not in names):
         raise BadField(f"{name} is not among the variables, {listed(names, 30)}", "args")
     options = fields.get("options", {})
     if key != "function":  # it may need only some of them
         options = _by_name(function, list(options), options) or {}
     call = calling(function, args, options)
-    return lambda case: call(dict(zip(names, _copies(case), strict=True)))
+    return _on_copies(lambda values: call(dict(zip(names, values, strict=True))), inputs)
+
+
+def _on_copies(call: Callable[[list[Any]], Any], inputs: Inputs) -> Function:
+    """If it returns None, its result is the arguments that it changes on any input."""
+
+    @cache
+    def written() -> list[int]:
+        found = set()
+        for case in inputs.cases[-_PROBES:]:
+            with contextlib.suppress(ArithmeticError, ValueError):  # reported at their own input
+                call(values := _copies(case))
+                found |= {i for i, x in enumerate(case) if not _is_same(x, values[i])}
+        return sorted(found)
+
+    def function(case: Case) -> Any:
+        if (returned := call(values := _copies(case))) is not None:
+            return returned
+        if not written():
+            raise no_result()
+        changed = Changed(values[index] for index in written())
+        changed.names = [inputs.names[index] for index in written() if inputs.names]
+        return changed if len(changed) > 1 else changed[0]
+
+    return function
+
+
+def _is_same(before: Any, after: Any) -> bool:
+    if isinstance(before, dict):
+        return before.keys() == after.keys() and all(_is_same(before[k], after[k]) for k in before)
+    return before is after or np.array_equal(before, after)
 
 
 def _by_name(
@@ -146,6 +187,8 @@ class Numbers(NamedTuple):
 def named_outputs(value: Any, names: Sequence[str]) -> dict[str, Array]:
     """One name is the whole result. Several are its keys, or its items in order."""
     value = fields_of(value)
+    if isinstance(value, Changed) and set(names) <= set(value.names):
+        value = dict(zip(value.names, value, strict=True))
     if isinstance(value, Mapping) and all(name in value for name in names):
         items = [value[name] for name in names]
     elif len(names) == 1:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import time
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,16 +15,25 @@ from ..checks import FAIL, INCONCLUSIVE, PASS, InputError, Result
 from ..equations.calling import came_from_solver
 from ..mathematics.factors import constant_ratio, telling_ratio
 from ..phrases import counted
+from . import precision
 from .calls import Function, Numbers, number_text, quietly
 from .inputs import Array, Case, Inputs
 from .regions import failing_region
 
 DEFAULT_RTOL = 1e-9
 FEWEST_CASES = 5  # that are tried however slow the function is
-_ULPS = 64
+ULPS = 64
 _NUDGE = 1e-7  # large enough to change every rounding, and small enough to change no fault
 _NUDGES = 6  # on each side
 _MOST_NOISE = 1e-4  # of the largest value; beyond it round-off is no excuse
+_AROUND = (
+    0.1,
+    -0.1,
+    1,
+    -1,
+    10,
+    -10,
+)  # shares by which inputs move, to find a value that is not zero
 _GRAVEST_FIRST = ("wrong-shape", "differs", "non-finite", "erratic", "undefined")
 
 
@@ -83,16 +94,19 @@ class Comparison:
         is_finite = np.isfinite(a) & np.isfinite(b)
         gap = np.abs(np.where(is_finite, a, 0) - np.where(is_finite, b, 0))
         size = parts if self.by_part else np.where(is_finite, np.maximum(abs(a), abs(b)), 0)
-        rounding = _ULPS * max(first.epsilon, second.epsilon)
+        epsilon = max(first.epsilon, second.epsilon)
+        if (gap > self.rtol * size + self.atol).any():
+            epsilon = max(epsilon, self._hidden_epsilon)
+        rounding = ULPS * epsilon
         allowed = max(self.rtol, rounding) * size + self.atol
         # Such as cos(pi/2) in a vector, where the other side has an exact zero.
         allowed = allowed + rounding * parts * ((a == 0) | (b == 0))
         kind, wrong = "differs", gap > allowed
         if wrong.any():
-            slope, noise = self._sensitivity(case, a, b, max(first.epsilon, second.epsilon))
-            wrong &= gap > allowed + rounding * slope + np.minimum(
-                noise, _MOST_NOISE * self.largest
-            )
+            slope, noise = self._sensitivity(case, a, b, epsilon)
+            noise = noise + self.own_noise(case, epsilon)
+            excused = np.minimum(noise, _MOST_NOISE * self.largest)
+            wrong &= gap > allowed + rounding * slope + excused
             if wrong.any() and (gap <= noise)[wrong].all():
                 kind = "erratic"
         else:
@@ -108,6 +122,14 @@ class Comparison:
         return Miss(
             kind, words, labels.name(at), a[at] / b[at] if is_finite[at] and b[at] else np.nan
         )
+
+    def own_noise(self, case: Case, epsilon: float) -> Array:
+        """Round-off that a nudge of the inputs would not show."""
+        return 0.0
+
+    @cached_property
+    def _hidden_epsilon(self) -> float:
+        return max(precision.epsilon_of(side, self.inputs) for side in self.sides)
 
     def _both(self, first: str, second: str) -> str:
         return f"{self.names[0]} {first}, and {self.names[1]} {second}"
@@ -146,9 +168,8 @@ class Comparison:
         count = counted(len(cases), "input")
         evidence: dict[str, Any] = {"inputs": len(cases), "worst": float(self.worst)}
         if kind is None:
-            if self.inputs.is_sampled and not self.largest:
-                message = f"every value is zero on {count}, which shows nothing; widen the ranges"
-                return Result(INCONCLUSIVE, message, reason="all-zero")
+            if not self.largest and (warning := self._all_zero(count)):
+                return warning
             close = f"to {self.worst:.0e}" if self.worst else "to round-off"
             return Result(PASS, f"{held} on {count}, {close}", reason=reasons[0], evidence=evidence)
 
@@ -177,20 +198,34 @@ class Comparison:
             result.status, result.reason = INCONCLUSIVE, "round-off-rules"
             result.advice = "The difference is erratic, as round-off is. Set atol to what is small."
         elif kind == "undefined" and failing[-1] < self.inputs.special:
-            result.status, result.reason, result.supports_claim = (
-                INCONCLUSIVE,
-                "singular-edge",
-                True,
-            )
-            result.advice = (
-                "Both are undefined only there. Leave it out, by the ranges or by where."
-            )
+            result.status, result.reason = INCONCLUSIVE, "singular-edge"
+            result.supports_claim = True
+            result.advice = "It is undefined only there. Leave it out, by the ranges or by where."
+        elif kind == "wrong-shape":
+            result.reason, result.advice = kind, ""
         elif kind != "differs":
-            result.reason = "wrong-shape" if kind == "wrong-shape" else "non-finite"
-            result.advice = "If that input is not a valid one, leave it out." * (
-                kind != "wrong-shape"
-            )
+            result.reason = "non-finite"
+            result.advice = "If that input is not a valid one, leave it out."
         return result
+
+    def _all_zero(self, count: str) -> Result | None:
+        """A listed input may be a zero of the function, which then has other values around it."""
+        message = f"every value is zero on {count}"
+        if self.inputs.is_sampled:
+            message += ", which shows nothing; widen the ranges"
+            return Result(INCONCLUSIVE, message, reason="all-zero")
+        around = []
+        for seed, case in enumerate(self.inputs.cases[:FEWEST_CASES]):
+            for share in _AROUND:
+                with contextlib.suppress(Exception):  # the spec never asked for these inputs
+                    moved = self.inputs.nudged(case, share, seed)
+                    if any(new is not old for new, old in zip(moved, case, strict=True)):
+                        around.append(self._pair(moved).any())
+        if not around or any(around):
+            return None
+        message += ", and all around, so code that does nothing would pass"
+        advice = "Add an input at which the value is not zero."
+        return Result(INCONCLUSIVE, message, reason="all-zero", advice=advice, supports_claim=True)
 
     def _sweep(self) -> tuple[list[Case], list[Miss | None]]:
         cases, misses, deadline = self.inputs.cases, [], clock.within(0.4)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -24,6 +25,7 @@ from .slopes import Slopes, Table
 DEFAULT_RTOL = 1e-6
 _SAMPLES = 40
 _SHOWN_ENTRIES = 6
+_CLOSER_LOOKS = 5  # inputs at which an entry that is always zero may be confirmed
 
 
 def check(fields: Mapping[str, Any]) -> list[Result]:
@@ -33,9 +35,9 @@ def check(fields: Mapping[str, Any]) -> list[Result]:
     wrt = [wrt] if isinstance(wrt, str) else wrt
     if not wrt or not set(wrt) <= set(inputs.names):
         raise BadField(f"wrt must be among the variables, {listed(inputs.names, 30)}", "wrt")
-    function = bound(fields, "function", inputs.names)
+    function = bound(fields, "function", inputs)
     if "derivative" in fields:
-        derivative = bound(fields, "derivative", inputs.names)
+        derivative = bound(fields, "derivative", inputs)
     else:
         function, derivative = partial(_of_pair, function, 0), partial(_of_pair, function, 1)
     if not (factor := float(reading.number(fields.get("factor", 1), "factor").value)):
@@ -67,6 +69,8 @@ def _judged(slopes: Slopes) -> Result:
         tables.append(slopes.table(case))
         if slopes.inputs.is_sampled and time.monotonic() > deadline:
             break
+    if not any(table.wrong.any() for table in tables):
+        slopes = _look_at_zeros(slopes, tables)
     count, size = counted(len(tables), "input"), tables[0].given.size
     evidence = {"inputs": len(tables), "entries": size}
     if failing := [index for index, table in enumerate(tables) if table.wrong.any()]:
@@ -78,10 +82,13 @@ def _judged(slopes: Slopes) -> Result:
     never = np.argwhere(np.atleast_2d(np.all(blind, axis=0)))
     if never.size:
         entry = tables[0].name(*never[0]) if is_alike else "the derivative"
-        message = (
-            f"differences cannot measure {entry} on {count}: a kink, noise or round-off hides it"
-        )
-        advice = "Use inputs where the function is smooth, and tighten any tolerance inside it."
+        message = f"differences cannot measure {entry} on {count}"
+        if is_alike and all(table.zero[tuple(never[0])] for table in tables):
+            message += ": it is given as zero, and round-off would hide a small term"
+            advice = "Check the small terms alone. If it is meant to be zero, set atol."
+        else:
+            message += ": a kink, noise or round-off hides it"
+            advice = "Use inputs where the function is smooth, and tighten any tolerance inside it."
         return Result(INCONCLUSIVE, message, reason="no-slope", advice=advice, evidence=evidence)
     if slopes.inputs.is_sampled and not any(table.given.any() for table in tables):
         message = f"the derivative is zero on {count}, which shows nothing; widen the ranges"
@@ -91,6 +98,24 @@ def _judged(slopes: Slopes) -> Result:
     if unclear := sum(table.undecided.any() for table in tables):
         message += f"; on {unclear}, a kink or round-off hides some"
     return Result(PASS, message, reason="derivative-holds", evidence=evidence)
+
+
+def _look_at_zeros(slopes: Slopes, tables: list[Table]) -> Slopes:
+    """Measure anew the entries that were never matched but as zeros, and amend `tables`."""
+    if len({table.given.shape for table in tables}) > 1:
+        return slopes
+    doubted = np.all([table.zero | table.undecided for table in tables], axis=0)
+    careful, deadline = replace(slopes, doubts_zeros=True), clock.within(0.5)
+    holders = [index for index, table in enumerate(tables) if (doubted & table.zero).any()]
+    for index in holders[:_CLOSER_LOOKS]:
+        tables[index] = careful.table(slopes.inputs.cases[index])
+        if tables[index].wrong.any():
+            return careful
+        doubted &= tables[index].undecided
+        if not doubted.any() or time.monotonic() > deadline:
+            break
+    tables[:] = [table._replace(undecided=table.undecided | doubted) for table in tables]
+    return slopes
 
 
 def _failure(slopes: Slopes, tables: list[Table], failing: list[int]) -> Result:

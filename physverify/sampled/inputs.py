@@ -71,9 +71,8 @@ def _variable(given: Any) -> Variable:
             raise InputError("give either value, values, or min and max")
         if "value" in given:
             return Variable(choices=(_fixed(given["value"]),))
-        return Variable(
-            choices=tuple(np.array(x) if isinstance(x, list) else x for x in given["values"])
-        )
+        choices = (np.array(x) if isinstance(x, list) else x for x in given["values"])
+        return Variable(choices=tuple(choices))
     if "min" not in given or "max" not in given:
         raise InputError("give min and max, or a value")
     low, high = formula.constant(given["min"]), formula.constant(given["max"])
@@ -231,6 +230,14 @@ def _length(value: Any) -> float:
 
 def _with(case: Case, index: int, value: Any) -> Case:
     return (*case[:index], value, *case[index + 1 :])
+
+
+def with_entry(case: Case, place: tuple[int, Any], number: Any) -> Case:
+    """With one number replaced. `place` is an argument, and an index into it."""
+    index, at = place
+    x = np.array(case[index], complex if np.iscomplexobj(case[index]) else float)
+    x[at] = number
+    return _with(case, index, x if x.ndim else x.item())
 
 
 def as_text(value: Any) -> str:

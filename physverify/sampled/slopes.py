@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property, partial
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -14,13 +16,18 @@ from ..checks import InputError
 from ..mathematics.differences import RATIO, extrapolated
 from ..phrases import counted, listed
 from .calls import Function, Numbers, array_of, fields_of
-from .inputs import Array, Case, Inputs
+from .influence import Influence, influence
+from .inputs import Array, Case, Inputs, with_entry
+from .precision import epsilon_of, noise_along, shaken
 
 _SHARP = 1e-2  # an entry is decided if its estimate is this good
+_ROUGH = 0.1  # and it is a slope at all, and no noise, if it is this good
 _FIRST_STEPS, _MOST_LONGER_STEPS = 4, 30
 _MOST_ENTRIES = 10**7
+_NOISE_SAFETY = 2  # on the largest of a few samples of noise
 
-Column = Sequence[tuple[int, Any]]  # for each differentiation, an argument and a place in it
+Place = tuple[int, Any]  # an argument, and an index into it
+Column = Sequence[Place]  # one for each differentiation
 
 
 class Table(NamedTuple):
@@ -30,7 +37,25 @@ class Table(NamedTuple):
     found: Array
     wrong: Array
     undecided: Array
+    zero: Array  # where the stated entry is zero
     name: Callable[[int, int], str]
+
+
+class _Point(NamedTuple):
+    """What all the columns at one input share."""
+
+    case: Case
+    value: Numbers
+    rtol: float
+    influence: Callable[[Place], Influence]
+    quotients: dict[int, Array]  # of the column in hand, by their level
+
+
+class _Verdict(NamedTuple):
+    found: Array
+    wrong: Array
+    undecided: Array
+    zero: Array
 
 
 @dataclass
@@ -44,6 +69,11 @@ class Slopes:
     wrt: Sequence[int] | None = None  # all arguments
     factor: float = 1.0
     step: float | None = None  # the longest, if the spec chose it
+    doubts_zeros: bool = False  # which takes many more calls
+
+    @cached_property
+    def epsilons(self) -> list[float]:
+        return [epsilon_of(f, self.inputs) for f in (self.function, self.derivative)]
 
     def table(self, case: Case) -> Table:
         wrt = range(len(case)) if self.wrt is None else self.wrt
@@ -52,23 +82,43 @@ class Slopes:
             raise InputError(f"{shown} is not numbers, so it has no derivative")
         places = [(index, at) for index in wrt for at in np.ndindex(np.shape(case[index]))]
         value = Numbers.of(self.function(case))
+        value = value._replace(epsilon=max(value.epsilon, self.epsilons[0]))
         if value.flat.size * len(places) ** self.order > _MOST_ENTRIES:
             message = f"the derivative has over {_MOST_ENTRIES:,} entries; use smaller shapes"
             raise InputError(message)
         columns = list(product(places, repeat=self.order))
         returned = self.derivative(case)
-        given, stated = self._laid_out(returned, value, [np.size(case[i]) for i in wrt], wrt)
+        sizes = [np.size(case[index]) for index in wrt]
+        given, stated = self._laid_out(returned, value, sizes, wrt)
         if not (np.isfinite(value.flat).all() and np.isfinite(given).all()):
             which = "function" if np.isfinite(given).all() else "derivative"
             message = f"at {self.inputs.describe(case)}: the {which} is NaN or infinite"
             advice = "If that input is not a valid one, leave it out."
             raise BadOutput("non-finite", message, advice)
-        rtol = max(self.rtol, 100 * Numbers.of(returned).epsilon)
-        judged = [
-            self._column(case, column, value, given[:, j], stated[:, j], rtol)
-            for j, column in enumerate(columns)
-        ]
-        found, wrong, undecided = (np.array(part).T for part in zip(*judged, strict=True))
+        epsilon = max(Numbers.of(returned).epsilon, self.epsilons[1])
+
+        def jitter() -> Array:
+            moves = [np.zeros(given.shape)]
+            for moved in shaken(case, wrt, max(epsilon, value.epsilon)):
+                with contextlib.suppress(Exception):  # the step left the function's domain
+                    near, _ = self._laid_out(self.derivative(moved), value, sizes, wrt)
+                    moves.append(np.abs(near - given))
+            return _NOISE_SAFETY * np.fmax.reduce(moves)
+
+        def influence_of(place: Place) -> Influence:
+            return influence(self.function, case, place, self.inputs.reach(place[0]))
+
+        point = _Point(case, value, max(self.rtol, 100 * epsilon), cache(influence_of), {})
+        judged, slack = [], cache(jitter)
+        for j, column in enumerate(columns):
+            judge = partial(self._column, point, column, given[:, j], stated[:, j])
+            verdict = judge()
+            if verdict.wrong.any():  # both sides may be noisier than their types suggest
+                noises = [noise_along(self.function, case, at, value.epsilon) for at in column]
+                verdict = judge(_NOISE_SAFETY * sum(noises), slack()[:, j])
+            judged.append(verdict)
+            point.quotients.clear()
+        found, wrong, undecided, zero = (np.array(part).T for part in zip(*judged, strict=True))
         unnamed = ["x"] if len(case) == 1 else [f"x{i}" for i in range(len(case))]
         labels = self.inputs.names or unnamed
 
@@ -78,7 +128,7 @@ class Slopes:
             output = output if output[:1].isidentifier() else f"f{output}"
             return f"d{'2' * (self.order == 2)}{output}/{' '.join(below)}"
 
-        return Table(given, found, wrong & stated, undecided & stated, name)
+        return Table(given, found, wrong & stated, undecided & stated, zero & stated, name)
 
     def _laid_out(
         self, returned: Any, value: Numbers, sizes: Sequence[int], wrt: Sequence[int]
@@ -107,9 +157,16 @@ class Slopes:
         raise BadOutput("wrong-shape", message, advice)
 
     def _column(
-        self, case: Case, column: Column, value: Numbers, given: Array, stated: Array, rtol: float
-    ) -> tuple[Array, Array, Array]:
-        """The estimate, and where `given` is wrong or cannot be judged."""
+        self,
+        point: _Point,
+        column: Column,
+        given: Array,
+        stated: Array,
+        noise: Array = 0.0,
+        slack: Array = 0.0,
+    ) -> _Verdict:
+        """`noise` is that of the function's values, and `slack` that of the stated entries."""
+        case, value = point.case, point.value
         reaches = [self.inputs.reach(index) for index, _ in column]
         sizes = [abs(np.asarray(case[index])[at]) for index, at in column]
         sizes = [size or reach for size, reach in zip(sizes, reaches, strict=True)]
@@ -121,41 +178,55 @@ class Slopes:
             first = 30 * value.epsilon ** (1 / (2.5 + self.order))
             widest = 0.1 * max(1, *(max(r, 1) / x for r, x in zip(reaches, sizes, strict=True)))
         longer = min(int(np.log(widest / first) / np.log(RATIO)), _MOST_LONGER_STEPS)
-        rows: dict[int, Array] = {}
-        scale = abs(self.factor)
+        rows, scale = point.quotients, abs(self.factor)
         for levels in (range(_FIRST_STEPS), range(-max(longer, 0), 15 - 4 * self.order)):
             for k in (k for k in levels if k not in rows):
-                rows[k] = self._quotient(case, column, value, [x * first / RATIO**k for x in sizes])
+                rows[k] = self._quotient(point, column, [x * first / RATIO**k for x in sizes])
             quotients, rounding, bends = np.moveaxis(np.array([rows[k] for k in levels]), 1, 0)
-            found, error = extrapolated(quotients, rounding.real)
+            spans = np.prod(sizes) * (first / RATIO ** np.array(levels)[:, None]) ** self.order
+            rounding = rounding.real + (noise / spans if np.any(noise) else 0)
+            found, error, start = extrapolated(quotients, rounding)
             found, error = found * self.factor, error * scale
             # The size that the entry would have away from a zero: by the value, and by the bend.
             usual = scale * np.nan_to_num(rows[0][1].real * first**self.order / value.epsilon)
             nearby = scale * np.nan_to_num(rows[0][2].real / first) if self.order == 1 else usual
-            allowed = rtol * np.abs(found) + self.atol + 1e-12 * nearby
-            miss = np.abs(given - found)
-            is_zero = (np.abs(given) <= 1e-12 * nearby) & (error <= 1e-5 * (usual + nearby))
-            is_sharp = is_zero | (error <= _SHARP * np.abs(found) + self.atol)
+            allowed = point.rtol * np.abs(found) + self.atol + 1e-12 * nearby + slack
+            miss, zero = np.abs(given - found), np.abs(given) <= 1e-12 * nearby
+            is_zero = zero & (error <= 1e-5 * (usual + nearby))
+            is_sharp = error + slack <= _SHARP * np.abs(found) + self.atol
+            is_doubted = self.doubts_zeros and (zero & stated & ~is_sharp).any()
+            is_sharp |= is_zero & (not is_doubted)
             if (~stated | (is_sharp & (miss <= allowed + error * is_zero))).all():
-                return found, np.zeros(len(found), bool), np.zeros(len(found), bool)
+                return _Verdict(found, np.zeros_like(zero), np.zeros_like(zero), zero)
+        if is_doubted:
+            # A zero is measured only against an effect that the input is seen to have.
+            absent, changes = zip(*map(point.influence, column), strict=True)
+            is_seen = error * np.prod(sizes) <= _SHARP * scale * np.min(changes, axis=0)
+            is_sharp |= (zero & np.any(absent, axis=0)) | (is_zero & is_seen)
+        is_short = np.arange(len(quotients))[:, None] >= start
         # At a kink, any slope between those of the two sides is right.
-        kink = scale * np.fmin.reduce(bends.real + rounding.real)
+        kink = 2 * scale * np.fmin.reduce(np.where(is_short, bends.real + rounding, np.inf))
+        # Long steps may agree across a kink nearby, while a shorter one bears the entry out.
+        is_near = (np.abs(quotients * self.factor - given) < miss / 2) & (scale * rounding < miss)
+        is_borne_out = (is_short & is_near).any(axis=0)
+        # They may pass over a narrow peak too, so a miss that only they show needs a clear slope.
+        is_shown = (miss > scale * rows[2][1].real) | (error < _ROUGH * np.abs(found))
         is_off = miss > allowed + error
-        wrong = is_off & (miss > allowed + error + kink)
-        return found, wrong, ~wrong & (is_off | ~is_sharp)
+        wrong = (miss > allowed + error + kink) & is_shown & ~is_borne_out
+        return _Verdict(found, wrong, ~wrong & (is_off | ~is_sharp), zero)
 
-    def _quotient(self, case: Case, column: Column, value: Numbers, steps: list[float]) -> Array:
+    def _quotient(self, point: _Point, column: Column, steps: list[float]) -> Array:
         """The central quotient, its round-off, and how far the slopes of the two sides differ."""
+        case, value = point.case, point.value
         corners = list(product((1, -1), repeat=self.order))
         values = []
         for signs in corners:
-            moved = list(case)
+            moved = case
             for (index, at), step, sign in zip(column, steps, signs, strict=True):
-                x = np.array(moved[index], complex if np.iscomplexobj(moved[index]) else float)
-                x[at] += sign * step
-                moved[index] = x if x.ndim else x.item()
+                x = np.asarray(moved[index])[at].item()
+                moved = with_entry(moved, (index, at), x + sign * step)
             try:
-                returned = Numbers.of(self.function(tuple(moved)))
+                returned = Numbers.of(self.function(moved))
                 values.append(returned.flat.reshape(value.flat.shape))
             except Exception:  # the step left the function's domain
                 values.append(value.flat * np.nan)

@@ -54,7 +54,7 @@ class _Study:
         outputs = fields.get("outputs", "result")
         self.outputs = [outputs] if isinstance(outputs, str) else outputs
         self.names = list(dict.fromkeys([*self.inputs.names, *self.outputs]))
-        self.function = bound(fields, "function", self.inputs.names)
+        self.function = bound(fields, "function", self.inputs)
         self.dimensions = {
             name: tuple(map(Fraction, powers)) for name, powers in fields.get("units", {}).items()
         }
