@@ -164,8 +164,9 @@ class _Study:
         result = self._tested(index, (), chance)
         if result.status == FAIL:
             return result
-        # Each of k components gets 1/k of the rate, and so the root of that in each batch.
-        chance /= math.sqrt(samples[0].size)
+        # The root of the count would do for normal samples, but the far tails of skewed ones
+        # stray from the normal law.
+        chance /= samples[0].size
         if (at := moment.oddest(samples, chance)) is None:
             return result
         alone = self._tested(index, at, chance)
