@@ -23,6 +23,15 @@ inputs:
   functional:
     description: JUnit XML files or globs from the project's own tests, separated by spaces.
     default: ""
+  against:
+    description: A branch or commit to compare with. Empty is a pull request's base; `none` compares with nothing.
+    default: ""
+  only-new:
+    description: With `true`, what already failed on the base does not close the gate.
+    default: "false"
+  weakening-label:
+    description: The label on a pull request that lets deleted and weakened checks through.
+    default: allow-weakening
   extra-args:
     description: More arguments to `physverify run`.
     default: ""
@@ -69,6 +78,9 @@ runs:
         PHYSVERIFY_WORKING_DIRECTORY: ${{ inputs.working-directory }}
         PHYSVERIFY_FAIL_ON: ${{ inputs.fail-on }}
         PHYSVERIFY_FUNCTIONAL: ${{ inputs.functional }}
+        PHYSVERIFY_AGAINST: ${{ inputs.against }}
+        PHYSVERIFY_ONLY_NEW: ${{ inputs.only-new }}
+        PHYSVERIFY_WEAKENING_LABEL: ${{ inputs.weakening-label }}
         PHYSVERIFY_EXTRA_ARGS: ${{ inputs.extra-args }}
       run: |
         python="${PHYSVERIFY_PYTHON:-$(command -v python || command -v python3 || true)}"

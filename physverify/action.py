@@ -16,6 +16,7 @@ import sys
 import tempfile
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 _SOURCE = Path(__file__).resolve().parent.parent
 _NOT_SOURCE = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "tests")
@@ -25,6 +26,11 @@ _REPORTS = {
     "markdown": "summary.md",
     "html": "report.html",
 }
+_FETCH_SECONDS = 600
+_NO_BASE = (
+    "The base is not in the checkout, and could not be fetched. So the new code alone was checked, "
+    "and a deleted or weakened check goes unnoticed. Give actions/checkout `fetch-depth: 0`."
+)
 
 
 class SetupError(Exception):
@@ -59,6 +65,7 @@ def _gate(work: Path) -> int:
     command += [f"--{name}={reports / file}" for name, file in _REPORTS.items()]
     command += [f"--functional={path}" for path in functional]
     command += [f"--fail-on={_input('fail-on')}"] if _input("fail-on") else []
+    command += _review_flags(reports / _REPORTS["markdown"])
     exit_code = subprocess.run([*command, *extra, "--", *specs], check=False).returncode
 
     outputs = {name: reports / file for name, file in _REPORTS.items()}
@@ -74,6 +81,68 @@ def _gate(work: Path) -> int:
     _append("GITHUB_OUTPUT", "".join(f"{name}={value}\n" for name, value in values.items()))
     _append("GITHUB_STEP_SUMMARY", outputs["markdown"].read_text("utf-8"))
     return exit_code
+
+
+def _review_flags(summary: Path) -> list[str]:
+    """On a pull request, the comparison with its base. Without the base, a notice instead."""
+    ref, request = _input("against"), _pull_request()
+    if ref.lower() in ("none", "false") or not (ref or request):
+        return []
+    labels = [str(label.get("name")).lower() for label in request.get("labels") or ()]
+    flags = ["--allow-weakening"] * (_input("weakening-label").lower() in labels)
+    flags += ["--only-new"] * (_input("only-new").lower() == "true")
+    if base := _fetched(ref or _base_of(request)):
+        return [f"--against={base}", *flags]
+    print(f"::warning title=physverify could not compare with the base::{_NO_BASE}", flush=True)
+    summary.write_text(f"\n> [!WARNING]\n> **No comparison with the base.** {_NO_BASE}\n", "utf-8")
+    return []
+
+
+def _pull_request() -> dict[str, Any]:
+    path = os.environ.get("GITHUB_EVENT_PATH")
+    if os.environ.get("GITHUB_EVENT_NAME") != "pull_request" or not path:
+        return {}
+    return json.loads(Path(path).read_bytes()).get("pull_request") or {"base": {}}
+
+
+def _base_of(request: dict[str, Any]) -> str:
+    """The checkout is a merge into the base as it is now, which the event's commit may not be."""
+    header = (_git("cat-file", "commit", "HEAD") or "").partition("\n\n")[0].splitlines()
+    parents = [line.split()[1] for line in header if line.startswith("parent ")]
+    if len(parents) == 2 and parents[1] == request.get("head", {}).get("sha"):
+        return parents[0]
+    base = request.get("base", {})
+    return str(base.get("sha") or base.get("ref") or "")
+
+
+def _fetched(ref: str) -> str | None:
+    """A name for the ref, with enough history for its merge base; None if that cannot be had."""
+    if not ref or ref.startswith("-") or not (head := _git("rev-parse", "HEAD")):
+        return None
+    is_shallow = _git("rev-parse", "--is-shallow-repository") == "true"
+    depths = [["--depth=2"], ["--deepen=100"], ["--unshallow"]] if is_shallow else [[]]
+    name = ref
+    while not _git("merge-base", name, "HEAD"):
+        if not depths:
+            return None
+        wanted = [ref.removeprefix("origin/"), *[head] * is_shallow]
+        fetched = _git("fetch", "--quiet", "--no-tags", *depths.pop(0), "origin", *wanted)
+        if fetched is None or not (name := _git("rev-parse", "FETCH_HEAD") or ""):
+            return None
+    return name
+
+
+def _git(*arguments: str) -> str | None:
+    try:
+        done = subprocess.run(
+            ["git", *arguments],
+            env={**os.environ, "GIT_TERMINAL_PROMPT": "0"},
+            capture_output=True,
+            timeout=_FETCH_SECONDS,
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    return None if done.returncode else done.stdout.decode(errors="replace").strip()
 
 
 def _install_physverify(work: Path) -> str:

@@ -75,9 +75,13 @@ class Report:
     overview: Sequence[str] = ()  # lines that lead the report; the first stands alone
 
     @property
+    def checks(self) -> list[Result]:
+        """The results, less a review's findings about the change."""
+        return [each for each in self.results if each.spec or each.family != REVIEW]
+
+    @property
     def nothing_tested(self) -> bool:
-        checks = (each for each in self.results if each.spec or each.family != REVIEW)
-        return not self.permissive and not any(result.tested for result in checks)
+        return not self.permissive and not any(result.tested for result in self.checks)
 
     @property
     def incomplete(self) -> bool:

@@ -88,6 +88,15 @@ class Run(NamedTuple):
         return [check["reason"] for check in self.checks]
 
     @property
+    def findings(self):
+        return [check for check in self.checks if check["family"] == "review"]
+
+    @property
+    def culprits(self):
+        causes = (cause for check in self.checks for cause in check["diagnosis"])
+        return {(cause["file"], cause["line"]) for cause in causes if cause["kind"] == "line"}
+
+    @property
     def statuses(self):
         return [check["status"] for check in self.checks]
 
@@ -162,6 +171,26 @@ class Project:
     def git(self, *arguments, **env):
         return self.call("git", *GIT_IDENTITY, *arguments, **env)
 
+    def commit(self):
+        self.git("add", "--all")
+        assert self.git("commit", "--message", "work").returncode == 0
+
+    def edit(self, name, *changes):
+        """Each change is an old text, then its new one."""
+        text = self.read(name)
+        for old, new in zip(changes[::2], changes[1::2], strict=True):
+            assert old in text
+            text = text.replace(old, new)
+        (self.folder / name).write_text(text, encoding="utf-8")
+
+    def snapshot(self):
+        """Every file, git's own among them, with its time."""
+        files = (path for path in self.folder.rglob("*") if path.is_file())
+        return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in files}
+
+    def review(self, *arguments, **keywords):
+        return self.run("--against", "HEAD", *arguments, **keywords)
+
     def run(self, *arguments, **keywords):
         return self.physverify(["run"], *arguments, **keywords)
 
@@ -178,3 +207,9 @@ class Project:
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path / "project")
+
+
+@pytest.fixture
+def repository(project):
+    project.git("init", "--initial-branch", "main")
+    return project

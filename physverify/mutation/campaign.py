@@ -10,8 +10,9 @@ import tokenize
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from importlib import import_module
+from typing import Any
 
-from ..checks import ERROR, InputError, Result
+from ..checks import FAIL, InputError, Result
 from ..locations import Location
 from ..report import Report, could_not_check
 from ..running import runner
@@ -26,7 +27,7 @@ from .slips import Source
 MAX_BYTES = 2**20  # of a target
 
 # A failing study adds levels, so a mutant may take this many times as long, and seconds more.
-_SLOWER, _START_UP = 20, 3.0
+_SLOWER, _START_UP = 20, 2.0
 _TRACING_COST = 10  # times, at most
 _BAR = 20  # characters
 _BROKEN_CALL = ("wrong-shape", "not-numbers")  # failures that any test would see
@@ -154,23 +155,26 @@ class _Trials:
             text = mutant.slip.applied(target.source.text).decode()
             copy.write(target.name, text.encode(target.encoding), target.path)
             for original in (run for run in self.runs if run in target.reached):
-                trial = self._trial(copy, original)
-                yield trial
+                longest = _SLOWER * _longest_check(original) + _START_UP
+                yield (trial := self._trial(copy, original, longest=longest))
+                if not _stopper(trial, self.baseline, original) and _has_new_warning(
+                    trial, original
+                ):
+                    yield (trial := self._trial(copy, original))  # more time may decide it
                 if self._is_settled(mutant, trial, original):
                     break
             self.outcomes[mutant.outcome] += 1
             copy.fill([target.name])
 
-    def _trial(self, copy: Copy, original: SpecRun) -> SpecRun:
-        seconds = max(sum(result.seconds for result in own) for own in original.by_check.values())
-        trial = copy.run_of(self.in_tree[original], longest=_SLOWER * seconds + _START_UP)
+    def _trial(self, copy: Copy, original: SpecRun, **options: Any) -> SpecRun:
+        trial = copy.run_of(self.in_tree[original], **options)
         trial.is_enough = self.baseline.blocks
         return trial
 
     def _is_settled(self, mutant: Mutant, trial: SpecRun, original: SpecRun) -> bool:
-        if (stopper := next(filter(self.baseline.blocks, trial.results), None)) is not None:
-            is_crash = stopper.status == ERROR or stopper.reason in _BROKEN_CALL
-            mutant.outcome, mutant.result = CRASHED if is_crash else CAUGHT, stopper
+        if stopper := _stopper(trial, self.baseline, original):
+            is_physical = stopper.status == FAIL and stopper.reason not in _BROKEN_CALL
+            mutant.outcome, mutant.result = CAUGHT if is_physical else CRASHED, stopper
             return True
         before = {result.id: result for result in original.results}
         for result in trial.results:
@@ -186,6 +190,21 @@ class _Trials:
             bar = ("#" * (_BAR * done // max(total, 1))).ljust(_BAR, "-")
             counts = "".join(f", {n} {outcome}" for outcome, n in sorted(self.outcomes.items()))
             self.on_progress(f"[{bar}] {done}/{total} mutants{counts}")
+
+
+def _longest_check(run: SpecRun) -> float:
+    return max(sum(result.seconds for result in own) for own in run.by_check.values())
+
+
+def _stopper(trial: SpecRun, baseline: Report, original: SpecRun) -> Result | None:
+    """What closes the gate; or the first result, if the solver now gives nothing to measure."""
+    is_blind = Report(trial.results).nothing_tested and not Report(original.results).nothing_tested
+    return next(filter(baseline.blocks, trial.results), trial.results[0] if is_blind else None)
+
+
+def _has_new_warning(trial: SpecRun, original: SpecRun) -> bool:
+    passed = {result.id for result in original.results if result.ok}
+    return any(each.verdict == "warn" and each.id in passed for each in trial.results)
 
 
 def _numbers(result: Result) -> str:

@@ -93,7 +93,7 @@ def report(
     results = [*unreached, *survivors, score]
     for result, unique in zip(results, distinct(each.label for each in results), strict=True):
         result.family, result.id = _FAMILY, f"{_FAMILY}::{unique}"
-    overview = [f"Mutation {score.message}." if score.tested else "No score was measured."]
+    overview = [f"Mutation score: {score.message}." if score.tested else "No score was measured."]
     return with_short_paths(Report(results, specs=baseline.specs, overview=overview))
 
 
@@ -105,8 +105,8 @@ def _score(mutants: Sequence[Mutant], total: int, least: float) -> Result:
         return Result(ERROR, message, reason=BAD_INPUT, label="score")
     share = counts[CAUGHT] / judged
     percent = counts[CAUGHT] * 100 // judged  # 199 of 200 is not all
-    message = f"score {percent}%: {counts[CAUGHT]} of {counted(judged, 'mutant')} caught"
-    message += f", {counts[SURVIVED]} survived; {counts[CRASHED]} more crashed"
+    message = f"{percent}%, with {counts[CAUGHT]} of {counted(judged, 'mutant')} caught"
+    message += f"; {counts[SURVIVED]} survived, and {counts[CRASHED]} more crashed"
     message += f"; a sample of {total:,}" * (total > len(mutants))
     is_enough = share >= least - 1e-12
     message += f"; --min-score is {100 * least:g}%" * bool(least)
@@ -147,7 +147,7 @@ def _survivor(mutant: Mutant) -> Result:
 
 def _advice(mutant: Mutant, line: str) -> str:
     if mutant.result is not None:
-        return "--fail-on low would close the gate on it."
+        return "--against would close the gate on it, and so would --fail-on low."
     fitting = (words for pattern, words in _BY_LINE.items() if re.search(pattern, line))
     if words := next(fitting, None) or _BY_SLIP.get(mutant.slip.kind):
         return words

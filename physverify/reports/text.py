@@ -94,13 +94,13 @@ def outcome(report: Report) -> str:
 def other_blockers(report: Report) -> list[str]:
     """What closes the gate apart from the results themselves."""
     found = []
-    if not report.results:
+    if not report.checks:
         found.append(
             "Nothing was tested: no check was selected. See --list for their ids."
             if report.specs
             else "Nothing was tested: no spec was found. Write a verify_*.py or verify_*.yaml file."
         )
-    elif report.nothing_tested and all(result.verdict == "warn" for result in report.results):
+    elif report.nothing_tested and all(result.verdict == "warn" for result in report.checks):
         found.append("Nothing was tested: every check was skipped or inconclusive.")
     tests = report.functional
     if tests is not None and not tests.executed:

@@ -19,6 +19,7 @@ from .edits import Edit, Edits
 from .matching import Ran, paired_results
 
 _MOST_NAMED = 5  # places; more are a rewrite, and no culprit
+_MOST_SINGLES = 40
 _SHOWN_LINES = 4
 _SLOWER, _START_UP = 10, 5.0  # a trial may take so many times as long, and so many seconds more
 
@@ -54,6 +55,9 @@ class Search:
         if not self._passes(start) and not self._passes_in_whole_spec(start):
             return "stopped: it does not pass with every change undone"
         culprit = smallest(start, self._passes)
+        if len(culprit) > 1:  # such as a whole move, where one hunk within it would do
+            singles = ([hunk] for hunk in self.edits.hunks[:_MOST_SINGLES])
+            culprit = next(filter(self._passes, singles), culprit)
         for split in (self.edits.by_lines, self.edits.by_words):
             finer = [part for edit in culprit for part in split(edit)]
             if self._is_spread(culprit) and self._passes(finer):
@@ -64,7 +68,14 @@ class Search:
             if not self._passes(culprit) or self._passes([]):
                 return "stopped: the same code passes in one run, and fails in another"
             self.found.append(culprit)
-        return self._report(result, culprit)
+        return self._report(result, self._with_moves(culprit))
+
+    def _with_moves(self, culprit: list[Edit]) -> list[Edit]:
+        """A line that was moved is at fault where it is now, and not where it was."""
+        moves = {edit: moved for edit in culprit if (moved := self.edits.moved_to(edit))}
+        if not moves or not self._passes([*{*culprit, *moves.values()}]):
+            return culprit
+        return list(dict.fromkeys(moves.get(edit, edit) for edit in culprit))
 
     def _passes_in_whole_spec(self, undone: Sequence[Edit]) -> bool:
         self.whole_spec = True

@@ -13,7 +13,7 @@ from .base import Base
 
 MAX_BYTES = 2**20  # a larger file is one edit
 _MOST_PAIRS = 2500  # of lines or files that are compared for likeness, each with each
-_ALIKE = 0.5
+_ALIKE, _SAME = 0.5, 0.75  # the likeness of a line that was rewritten; of one that was moved
 _WORD = re.compile(rb"[\w.]+|\s+|.", re.DOTALL)
 
 
@@ -94,6 +94,16 @@ class Edits:
                     yield Edit(edit.file, starts[c], starts[d], b"".join(old[a:b]))
             i, j = next_i + 1, next_j + 1
 
+    def moved_to(self, edit: Edit) -> Edit | None:
+        """For lines that were only removed: the like of them that were only added elsewhere."""
+        if edit.start < edit.end or not (removed := (edit.old or b"").strip()):
+            return None
+        own = [hunk for hunk in self.hunks if hunk.file == edit.file]
+        parts = [*own, *(part for hunk in own for part in self.by_lines(hunk))]
+        added = [part for part in parts if part.old == b""]
+        best = max(added, key=lambda part: _likeness(removed, self.new_of(part)), default=None)
+        return best if best and _likeness(removed, self.new_of(best)) >= _SAME else None
+
     def by_words(self, edit: Edit) -> Iterator[Edit]:
         if edit.old is None:
             yield edit
@@ -128,15 +138,15 @@ def _most_alike(text: bytes | None, others: Sequence[bytes | None]) -> bytes | N
     return best if likeness(best) >= _ALIKE else None
 
 
+def _likeness(one: bytes, other: bytes) -> float:
+    return SequenceMatcher(None, one.strip()[:300], other.strip()[:300], autojunk=False).ratio()
+
+
 def _pairs(old: list[bytes], new: list[bytes]) -> list[tuple[int, int]]:
     """Old lines with the new ones that they became: the most alike first, and none crossing."""
     if len(old) * len(new) > _MOST_PAIRS:
         return []
-    scored = [
-        (SequenceMatcher(None, a.strip()[:300], b.strip()[:300], autojunk=False).ratio(), i, j)
-        for i, a in enumerate(old)
-        for j, b in enumerate(new)
-    ]
+    scored = [(_likeness(a, b), i, j) for i, a in enumerate(old) for j, b in enumerate(new)]
     pairs: list[tuple[int, int]] = []
     for likeness, i, j in sorted(scored, reverse=True):
         if likeness >= _ALIKE and all((i - k) * (j - m) > 0 for k, m in pairs):

@@ -74,6 +74,7 @@ def paired_checks(old: Sequence[Ran], new: Sequence[Ran]) -> list[tuple[Ran | No
             lambda ran: (ran.planned.family, content(ran)),
             _measurements,
             _subject,
+            lambda ran: re.sub(r'"[\w./-]+:(?=[\w.]+")', "", content(ran)),  # in another module
         ),
     )
 

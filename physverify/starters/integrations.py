@@ -51,7 +51,9 @@ def workflow(source: Origin | None, folder: str) -> str:
     if folder != ".":
         inputs = f"        with:\n          working-directory: {json.dumps(folder)}\n"
     return f"""name: physverify
-on: pull_request
+on:
+  pull_request:
+    types: [opened, synchronize, reopened, labeled, unlabeled]  # for allow-weakening
 permissions:
   contents: read
 jobs:
@@ -60,6 +62,7 @@ jobs:
     steps:
       - uses: actions/checkout@v7
         with:
+          fetch-depth: 2  # with the base
           persist-credentials: false
       - uses: {action}
 {inputs}"""
