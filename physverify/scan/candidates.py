@@ -90,7 +90,7 @@ class Candidate:
         # Fractions such as 3/32 end by themselves.
         rounded = [x for x in sizes if (x * 4096) % 1 and abs(x * 100 - round(x * 100)) > 1e-9]
         counts = [len(Digits.of(f"{x:.14e}").digits) for x in rounded]
-        return max(counts) if len(counts) >= 2 and max(counts) <= _MOST_IN_PRINT else 0
+        return max(counts) if counts and max(counts) <= _MOST_IN_PRINT else 0
 
     @property
     def most_misses(self) -> int:
