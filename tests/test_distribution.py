@@ -14,6 +14,8 @@ import pytest
 import yaml
 from conftest import ROOT, Project
 
+from physverify import action
+
 TOOLS = Path(sys.executable).parent
 SPEC = "verify_damped_oscillator.py"
 PING = '{"jsonrpc": "2.0", "id": 1, "method": "ping"}'
@@ -139,12 +141,13 @@ def act(project, tmp_path, source, offline):
 
     def stub(name, inputs, script, outputs=None):
         env = {"IN_" + key.upper().replace("-", "_"): f"${{{{ inputs.{key} }}}}" for key in inputs}
-        action = {
+        steps = [{"shell": "bash", "env": env, "run": script}]
+        described = {
             "inputs": {key: {"description": key} for key in inputs},
             "outputs": outputs or {},
-            "runs": {"using": "composite", "steps": [{"shell": "bash", "env": env, "run": script}]},
+            "runs": {"using": "composite", "steps": steps},
         }
-        stubs.write(f"{name}/action.yml", json.dumps(action))
+        stubs.write(f"{name}/action.yml", json.dumps(described))
         return f"--local-repository=actions/{name}@v7={stubs.folder / name}"
 
     base_python = Path(sys.base_prefix, "bin", "python3")
@@ -156,7 +159,7 @@ def act(project, tmp_path, source, offline):
         ),
     ]
 
-    def run(job_python, **inputs):
+    def run(job_python, pull_request=None, **inputs):
         inputs = {key.replace("_", "-"): value for key, value in inputs.items()}
         outputs = {"OUTPUTS": "${{ toJSON(steps.gate.outputs) }}"}
         steps = [
@@ -165,13 +168,17 @@ def act(project, tmp_path, source, offline):
             {"if": "always()", "env": outputs, "run": f'echo "$OUTPUTS" > {tmp_path}/outputs.json'},
         ]
         job = {"runs-on": "ubuntu-latest", "steps": steps}
-        project.write(".github/workflows/t.yml", json.dumps({"on": "push", "jobs": {"gate": job}}))
-        commit_all(project)
+        event = "pull_request" if pull_request else "push"
+        project.write(".github/workflows/t.yml", json.dumps({"on": event, "jobs": {"gate": job}}))
+        payload = project.write("../event.json", json.dumps({"pull_request": pull_request}))
+        if not pull_request:
+            commit_all(project)
         path = os.pathsep.join([str(job_python.parent), "/usr/bin", "/bin"])
         env = {**offline, "PATH": path, "HOME": tmp_path / "home", "ACT_DISABLE_VERSION_CHECK": "1"}
         done = project.call(
             *("unshare", "-n", "env", "-i", *(f"{key}={value}" for key, value in env.items())),
-            *(shutil.which("act"), "push", "-P", "ubuntu-latest=-self-hosted", "--json"),
+            *(shutil.which("act"), event, "-P", "ubuntu-latest=-self-hosted", "--json"),
+            *("--eventpath", payload),
             *("--action-offline-mode", "--no-cache-server", "--container-daemon-socket", "-"),
             *("--artifact-server-addr", "127.0.0.1", "--cache-server-addr", "127.0.0.1"),
             *repositories,
@@ -240,8 +247,62 @@ def test_the_action_in_a_job_without_numpy(project, tmp_path, act):
     assert pip(project, python, "freeze") == before
 
 
-def test_the_action_with_a_python_version(project, act):
-    project.add_example()
-    done, _, outputs = act(Path("/nowhere/python"), python_version="3.11", html_report="")
-    succeeds(done)
-    assert outputs["severity"] == "NONE"
+@pytest.fixture
+def pull_request(project, tmp_path):
+    """Its event. The project is what actions/checkout gives: its merge, with no history."""
+    origin = Project(tmp_path / "origin")
+    origin.git("init", "--initial-branch", "main")
+    origin.add_example()
+    origin.commit()
+    origin.git("checkout", "-b", "work")
+    origin.break_damping()
+    origin.commit()
+    origin.edit(SPEC, "order=2", "order=1.9")
+    origin.commit()
+    origin.git("checkout", "-b", "merge", "main")
+    origin.git("merge", "--no-ff", "--no-edit", "work")
+    succeeds(project.git("clone", "--depth=1", origin.folder.as_uri(), "."))
+    base, head = origin.git("rev-parse", "main", "work").stdout.split()
+    return {"number": 1, "base": {"sha": base, "ref": "main"}, "head": {"sha": head, "ref": "work"}}
+
+
+def test_the_action_on_a_pull_request_annotates_the_solver_s_line(project, act, pull_request):
+    """With a python-version too, as the job has no Python."""
+    inputs = {"python_version": "3.11", "html_report": ""}
+    done, events, outputs = act(Path("/nowhere/python"), pull_request, **inputs)
+    assert (done.returncode, outputs["severity"]) == (1, "HIGH")
+    errors = [event["kvPairs"] for event in events if event.get("command") == "error"]
+    solver = ("damped_oscillator.py", str(project.line_of("damped_oscillator.py", "0.44")))
+    assert [(error["file"], error["line"]) for error in errors[:4]] == [solver] * 4
+    assert [error["file"] for error in errors[4:]] == [SPEC] * 3
+    assert any("4 newly failing, 3 weakened" in event.get("content", "") for event in events)
+
+
+@pytest.mark.parametrize("case", ["merge", "head", "branch", "label", "none", "push", "no remote"])
+def test_the_action_finds_the_base_or_says_that_it_cannot(
+    project, pull_request, case, monkeypatch, capsys
+):
+    if case == "head":
+        project.git("fetch", "--depth=1", "origin", "work")
+        project.git("checkout", "FETCH_HEAD")
+    elif case == "no remote":
+        project.git("remote", "remove", "origin")
+    pull_request["labels"] = [{"name": "Allow-Weakening" if case == "label" else "bug"}]
+    event = project.write("../event.json", json.dumps({"pull_request": pull_request}))
+    monkeypatch.chdir(project.folder)
+    monkeypatch.setenv("GITHUB_EVENT_PATH", str(event))
+    monkeypatch.setenv(
+        "GITHUB_EVENT_NAME", "push" if case in ("push", "branch") else "pull_request"
+    )
+    monkeypatch.setenv("PHYSVERIFY_WEAKENING_LABEL", "allow-weakening")
+    monkeypatch.setenv(
+        "PHYSVERIFY_AGAINST", {"none": "none", "branch": "origin/main"}.get(case, "")
+    )
+    flags = action._review_flags(summary := project.folder.parent / "summary.md")
+    if case in ("none", "push", "no remote"):
+        assert flags == []
+    else:
+        base = pull_request["base"]["sha"]
+        assert flags == [f"--against={base}", *["--allow-weakening"] * (case == "label")]
+        assert project.git("merge-base", base, "HEAD").stdout.strip() == base
+    assert summary.exists() == ("::warning" in capsys.readouterr().out) == (case == "no remote")

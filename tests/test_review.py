@@ -114,8 +114,18 @@ def test_a_line_that_was_moved_is_named_where_it_is_now(repository):
     repository.spec(VALUE.format("a"), above="from model import a")
     repository.write("model.py", "b = 0\nb = 1\nc = 0\nd = 0\na = b * 1\ne = 0\n")
     repository.commit()
-    repository.write("model.py", "b = 0\na = b * 1\nb = 1\nc = 0\nd = 0\ne = 0\n")
+    repository.write("model.py", "k = 0\na = k * 1\nk = 1\nc = 0\nd = 0\ne = 0\n")
     assert repository.review().culprits == {("model.py", 2)}
+
+
+def test_places_that_only_work_together_are_listed_and_none_is_blamed(repository):
+    repository.spec(VALUE.format("value()"), above="from model import value")
+    repository.write("model.py", "def half(x):\n  return x / 2\n\ndef value():\n  return half(2)\n")
+    repository.commit()
+    repository.edit("model.py", "half(x)", "half()", "x / 2", "3 / 2", "half(2)", "half()")
+    run = repository.review()
+    assert run.culprits <= {("model.py", 1), ("model.py", 2)}
+    assert "makes it pass" in run.out
 
 
 def test_the_culprit_in_a_moved_file_from_a_subfolder(repository):
@@ -184,8 +194,12 @@ def test_undoing_every_hunk_line_or_word_gives_the_old_file(tmp_path, seed):
     copy = SimpleNamespace(write=lambda name, content, like: written.append(content))
     sides = {"originals": tmp_path / "old", "root": tmp_path / "new"}
     edits = Edits(SimpleNamespace(**sides, changed={"f"}, copy=copy))
-    lines = [part for hunk in edits.hunks for part in edits.by_lines(hunk)]
-    for parts in (edits.hunks, lines, [part for line in lines for part in edits.by_words(line)]):
+    lines = [part for hunk in edits.as_written for part in edits.by_lines(hunk)]
+    for parts in (
+        edits.as_written,
+        lines,
+        [part for line in lines for part in edits.by_words(line)],
+    ):
         edits.undo(parts)
         assert written[-1] == b"".join(old)
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any
 
-from ..checks import Result
+from ..checks import FAIL, Result
 from ..locations import Location
 from ..phrases import counted, listed, on_first_line
 from ..report import DEADLINE
@@ -51,8 +51,11 @@ class Search:
             self.whole_spec = True  # it may need what an earlier check leaves behind
         if self._verdict([]) != (result.status, result.reason):
             return "stopped: a copy of the new code does not fail so; see what git ignores"
-        start = next(filter(self._passes, self.found), self.edits.hunks)
-        if not self._passes(start) and not self._passes_in_whole_spec(start):
+        starts = [*self.found, self.edits.hunks, self.edits.as_written]
+        if not (start := next(filter(self._passes, starts), None)):
+            self.whole_spec = True
+            start = next(filter(self._passes, starts), None)
+        if not start or self._passes([]):
             return "stopped: it does not pass with every change undone"
         culprit = smallest(start, self._passes)
         if len(culprit) > 1:  # such as a whole move, where one hunk within it would do
@@ -62,7 +65,7 @@ class Search:
             finer = [part for edit in culprit for part in split(edit)]
             if self._is_spread(culprit) and self._passes(finer):
                 culprit = smallest(finer, self._passes)
-        if start is self.edits.hunks or culprit != start:
+        if culprit not in self.found:
             # A check that fails by chance would blame any line.
             self.outcomes.clear()
             if not self._passes(culprit) or self._passes([]):
@@ -76,10 +79,6 @@ class Search:
         if not moves or not self._passes([*{*culprit, *moves.values()}]):
             return culprit
         return list(dict.fromkeys(moves.get(edit, edit) for edit in culprit))
-
-    def _passes_in_whole_spec(self, undone: Sequence[Edit]) -> bool:
-        self.whole_spec = True
-        return self._passes(undone) and not self._passes([])
 
     def _is_spread(self, edits: Sequence[Edit]) -> bool:
         return len({(e.file, line) for e in edits for line in self.edits.lines_of(e)}) > 1
@@ -131,11 +130,13 @@ class Search:
         if len(places) > _MOST_NAMED:
             files = listed(dict.fromkeys(file for file, _, _ in places))
             return f"found no small part to blame: {counted(len(places), 'place')} in {files}"
+        blamed = [each for each in places if not places[1:] or self._breaks_alone(each, culprit)]
         names, lines = [], []
         for file, first, last in places:
             shown = os.path.relpath(os.path.join(self.edits.base.root, file)).replace(os.sep, "/")
-            result.diagnosis.append({"kind": "line", "file": shown, "line": first})
-            result.diagnosis[-1] |= {"end_line": last} if last > first else {}
+            if (file, first, last) in blamed:
+                span = {"line": first, **({"end_line": last} if last > first else {})}
+                result.diagnosis.append({"kind": "line", "file": shown, **span})
             whole = "" if file in self.edits.texts else shown
             names.append(whole or f"{shown}:{first}" + f"-{last}" * (last > first))
             lines += self._difference(file, first, last, culprit)
@@ -143,10 +144,22 @@ class Search:
         headline, newline, rest = on_first_line(result.message, words).partition("\n")
         result.message = "\n".join([headline, *lines]) + newline + rest
         result.advice = re.sub(r"No cause is confirmed(\. *|; .*| for this .*)", "", result.advice)
-        place = Location(os.path.join(self.edits.base.root, places[0][0]), places[0][1])
-        if os.path.isfile(place.file):
-            result.evidence["check_at"], result.location = str(result.location), place
+        for file, line, _ in blamed[:1]:
+            if os.path.isfile(path := os.path.join(self.edits.base.root, file)):
+                result.location = Location(path, line)
         return None
+
+    def _breaks_alone(self, place: tuple[str, int, int], culprit: Sequence[Edit]) -> bool:
+        """Or else it may be innocent, and only have to be undone for the others' sake."""
+        verdict = self._verdict([edit for edit in culprit if not self._is_at(edit, *place)])
+        return verdict is not None and (verdict[0] == FAIL or self._is_same_error(verdict))
+
+    def _is_same_error(self, verdict: tuple[str, str]) -> bool:
+        """Any half of a rewrite raises, so an exception tells nothing."""
+        return verdict == self._verdict([]) and verdict[1] != "exception"
+
+    def _is_at(self, edit: Edit, file: str, first: int, last: int) -> bool:
+        return edit.file == file and first <= self.edits.lines_of(edit)[0] <= last
 
     def _difference(self, file: str, first: int, last: int, culprit: Sequence[Edit]) -> list[str]:
         """Those lines with the edits undone, and as they are."""
@@ -158,7 +171,7 @@ class Search:
         start, new = sum(map(len, lines[: first - 1])), lines[first - 1 : last]
         old = bytearray(b"".join(new))
         for edit in sorted(culprit, key=lambda edit: (edit.start, edit.end), reverse=True):
-            if edit.file == file and first <= self.edits.lines_of(edit)[0] <= last:
+            if self._is_at(edit, file, first, last):
                 old[edit.start - start : edit.end - start] = edit.old or b""
         before = bytes(old).splitlines(True)
         sides = (("-", before, new), ("+", new, before))

@@ -6,9 +6,10 @@ import os
 import re
 from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import NamedTuple
 
+from . import renames
 from .base import Base
 
 MAX_BYTES = 2**20  # a larger file is one edit
@@ -30,7 +31,6 @@ class Edits:
     def __init__(self, base: Base) -> None:
         self.base = base
         self.texts: dict[str, bytes] = {}  # the new content of each file that has hunks
-        self.hunks: list[Edit] = []
         self.in_copy: dict[str, list[Edit] | None] = {}  # what is undone there now
         old = {name: _text(os.path.join(base.originals, name)) for name in sorted(base.changed)}
         new = {name: _text(os.path.join(base.root, name)) for name in old}
@@ -38,12 +38,25 @@ class Edits:
         added = [name for name in new if not os.path.lexists(os.path.join(base.originals, name))]
         if len(gone) * len(added) <= _MOST_PAIRS:  # a moved file's hunks are against its old self
             old |= {name: _most_alike(new[name], gone) for name in added}
+        originals = {}
         for name in old:
-            if (before := old[name]) is None or (after := new[name]) is None or before == after:
-                self.hunks.append(Edit(name))
-            else:
-                self.texts[name] = after
-                self.hunks += _between(name, 0, before.splitlines(True), after.splitlines(True))
+            if None not in (before := old[name], after := new[name]) and before != after:
+                originals[name], self.texts[name] = before or b"", after or b""
+        self.as_written = self._hunks(originals)
+        lines = (part for hunk in self.as_written for part in self.by_lines(hunk))
+        words = (
+            part for line in islice(lines, _MOST_PAIRS) if line.old for part in self.by_words(line)
+        )
+        names = renames.found((word.old or b"", self.new_of(word)) for word in words)
+        self.hunks = self._hunks(
+            {name: renames.applied(names, originals[name], self.texts[name]) for name in originals}
+        )
+
+    def _hunks(self, originals: dict[str, bytes]) -> list[Edit]:
+        hunks = [Edit(name) for name in sorted(self.base.changed - originals.keys())]
+        for name, old in originals.items():
+            hunks += _between(name, 0, old.splitlines(True), self.texts[name].splitlines(True))
+        return hunks
 
     def undo(self, edits: Collection[Edit]) -> None:
         """Make the copy the working tree, less these."""

@@ -1,0 +1,25 @@
+"""Names that a change replaced throughout. Left in, they would tie unrelated hunks together."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+_NAME = re.compile(rb"\b[A-Za-z_]\w*")
+
+
+def found(swaps: Iterable[tuple[bytes, bytes]]) -> dict[bytes, bytes]:
+    """From old words and the new ones in their place. A name is defined and used: two swaps."""
+    counts: Counter[tuple[bytes, bytes]] = Counter()
+    for old, new in swaps:
+        if _NAME.sub(b"", old) == _NAME.sub(b"", new):
+            counts.update(zip(_NAME.findall(old), _NAME.findall(new), strict=False))
+    return {old: new for (old, new), n in reversed(counts.most_common()) if old != new and n > 1}
+
+
+def applied(renames: dict[bytes, bytes], old: bytes, new: bytes) -> bytes:
+    """The old text with each name that the new one no longer has, and has another for."""
+    before, after = set(_NAME.findall(old)), set(_NAME.findall(new))
+    whole = {a: b for a, b in renames.items() if a not in after and b in after - before}
+    return _NAME.sub(lambda name: whole.get(name[0], name[0]), old)
