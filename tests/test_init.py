@@ -77,6 +77,15 @@ def test_a_yaml_starter_reads_the_solver_s_arguments(project, init):
     assert "-0.3*v" in project.run().checks[0]["diagnosis"][0]["term"]
 
 
+def test_a_pde_starter_tells_the_grid_from_the_time_step(project, init):
+    body = "(u, dx, dt, steps, nx, ny):\n    return [u + dt / dx for _ in range(steps)]"
+    project.write("solver.py", f"def integrate{body}")
+    init("verify_it.yaml")
+    (entry,) = yaml.safe_load(project.read("verify_it.yaml"))["checks"]
+    assert (entry["kind"], list(entry["domain"])) == ("pde", ["x", "y"])
+    assert [entry["args"][name] for name in ("dt", "steps", "ny")] == ["dt", "n_steps", "n"]
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [

@@ -67,7 +67,7 @@ def details(result: Result, *, advice: bool = True) -> list[str]:
     if advice and result.advice:
         import textwrap
 
-        lines += textwrap.wrap(clean(result.advice), 76)
+        lines += textwrap.wrap(clean(result.advice), 76, break_on_hyphens=False)
     if output := clean(result.output).rstrip():
         printed = output.split("\n")
         shown = printed[-_SHOWN_OUTPUT_LINES:]

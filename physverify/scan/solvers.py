@@ -21,11 +21,12 @@ _ROLES = {
     "t": r"t|time|t_?n",
     "times": r"times|ts|t_?(eval|grid|span|points|array)",
     "n_steps": r"(n|num)_?(of_)?steps|steps|nt|n|N",
-    "n": r"n_?(x|cells|points|grid)",
+    "n": r"n_?([xyz]|cells|points|grid)",
     "initial": r"initial",
 }
 _DOES_ELSE = re.compile(r"get|find|fit|plot|check|print|draw|load|save|read|write|make|build")
 _SIZES = ("h", "t_end", "n_steps", "n")
+_SPACINGS = {"dx", "dy", "dz", "hx", "hy", "hz"}
 _MAKE_STEPS = ("linspace", "arange", "range")
 _LOOPS = (ast.For, ast.While)
 
@@ -85,6 +86,7 @@ def described(function: Function, kind: str | None = None) -> Solver:
         counts = "n" in args.values()
         spelt = {"y0": "initial", "f": "source", "n_steps": "n_steps" if counts else "n"}
         args = {name: spelt.get(role or "", role) for name, role in args.items()}
+        args |= {name: None if name in _SPACINGS else "dt" for name in args if args[name] == "h"}
     elif kind != "tableau":
         spelt = {"y": "y0", "t": "t0" if {"t_end", "n_steps"} & set(args.values()) else "times"}
         args = {name: spelt.get(role or "", role) for name, role in args.items()}
@@ -128,9 +130,11 @@ def _kind(function: Function, args: dict[str, str | None]) -> str:
     stored = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
     callees = {dotted(n.func) or last_name(n.func) for n in nodes if isinstance(n, ast.Call)}
     has_linspace = "x" in stored and any(name.endswith("linspace") for name in callees)
-    has_grid = has_linspace or bool({"dx", "dy", "hx"} & {*stored, *args})
+    has_grid = has_linspace or bool(_SPACINGS & {*stored, *args})
     is_steady = "f" in roles and any("solve" in name.rpartition(".")[2] for name in callees)
     has_problem = is_steady or bool(roles & {"t_end", "source", "initial"})
+    steps = {name for name, role in args.items() if role == "h"}
+    has_problem |= bool(steps & _SPACINGS and steps - _SPACINGS)  # in space, and in time
     if has_grid and has_problem and roles & {"n", "n_steps"}:
         return "pde"
     if not roles & {"y0", "y"}:

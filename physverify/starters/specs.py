@@ -160,9 +160,12 @@ def _ode(wishes: Wishes, located: _Located) -> list[str]:
 
 
 def _pde(wishes: Wishes, located: _Located) -> list[str]:
-    ranges = ", ".join(f"{axis}: [0, 1]" for axis in "xyz"[: wishes.dim or 1])
+    counts = list(located.solver.args.values()).count("n") if located.solver else 1
+    axes = "xyz"[: wishes.dim or counts or 1]
+    ranges, point = ", ".join(f"{axis}: [0, 1]" for axis in axes), ", ".join(axes)
     return [
-        "# It must add source(x, t) to the right-hand side, and return (x, u).",
+        f"# It must take the grid's size n, add source({point}, t) to the right-hand side, and",
+        f"# return ({point}, u). If yours does not, name a small function that wraps it.",
         *_call("solver", wishes, located, "source, initial, t_end, n", "boundary, a parameter"),
         _order(wishes),
         f"domain: {{{ranges}}}",
