@@ -28,13 +28,16 @@ if TYPE_CHECKING:
     from .kinds.data import run_data_checks as run_data_checks
     from .kinds.derivative import run_derivative_checks as run_derivative_checks
     from .kinds.ensemble import run_ensemble_checks as run_ensemble_checks
+    from .kinds.expression import run_expression_checks as run_expression_checks
     from .kinds.ode import run_ode_checks as run_ode_checks
     from .kinds.pde import run_pde_checks as run_pde_checks
     from .kinds.quadrature import run_quadrature_checks as run_quadrature_checks
     from .kinds.refinement import run_refinement_checks as run_refinement_checks
+    from .kinds.smt import run_smt_checks as run_smt_checks
     from .kinds.stencil import run_stencil_checks as run_stencil_checks
     from .kinds.symmetry import run_symmetry_checks as run_symmetry_checks
     from .kinds.tableau import run_tableau_checks as run_tableau_checks
+    from .kinds.translation import run_translation_checks as run_translation_checks
     from .mms import ManufacturedODE as ManufacturedODE
     from .mms import mms_order_study as mms_order_study
     from .mms import zero_source as zero_source
@@ -77,6 +80,9 @@ _EXPORTS = {
     "kinds.stencil": ("run_stencil_checks",),
     "kinds.symmetry": ("run_symmetry_checks",),
     "kinds.tableau": ("run_tableau_checks",),
+    "kinds.expression": ("run_expression_checks",),
+    "kinds.smt": ("run_smt_checks",),
+    "kinds.translation": ("run_translation_checks",),
     "tables": ("read_table",),
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}

@@ -7,6 +7,7 @@ from .assistants import hook, mcp
 from .cards import cards
 from .demo import demo
 from .init import init
+from .lab import lab
 from .mutate import mutate
 from .run import run
 from .scan import scan
@@ -15,7 +16,7 @@ from .verify import crosscheck, verify
 
 
 @click.group(
-    commands=[run, demo, scan, init, mutate, source, verify, crosscheck, cards, hook, mcp],
+    commands=[run, demo, scan, init, mutate, lab, source, verify, crosscheck, cards, hook, mcp],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, message="physverify %(version)s")

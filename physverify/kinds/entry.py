@@ -19,6 +19,9 @@ class Surroundings(NamedTuple):
     python: str | None  # the project's interpreter, if it is not ours
     in_project: Callable[..., Any]  # calls a function of ours, with these arguments, under that
     produced: dict[str, Any]  # what each command or call gave, so that it runs once
+    elsewhere: Mapping[
+        str, str
+    ] = {}  # in the lab, the folders of an experiment's files that differ
 
 
 class Entry(NamedTuple):

@@ -16,9 +16,9 @@ from ..checks import FAIL, InputError, Result
 from ..locations import Location
 from ..report import Report, could_not_check
 from ..running import runner
-from ..running.copies import Copy, files_below, notes_of, scratch_folder
+from ..running.copies import Copy, files_below, notes_of, project_root, scratch_folder
 from ..running.processes import make_pool
-from ..running.settings import Settings, is_too_wide, repository_root
+from ..running.settings import Settings
 from ..running.supervision import SpecRun
 from . import scoring
 from .scoring import CAUGHT, CRASHED, Mutant, Target
@@ -42,9 +42,7 @@ def campaign(
     limit: int | None,
     on_progress: OnProgress = None,
 ) -> Report:
-    root = repository_root()
-    if is_too_wide(root):
-        raise InputError(f"mutate copies the project, and {root} is none; run it in your project")
+    root = project_root()
     like, unmatched = runner.planned(settings, select, explains=False)
     for run in (run for run in like if os.path.isabs(run.job.name)):
         raise InputError(f"{run.spec} is outside {root}; run mutate in the spec's own project")
@@ -56,6 +54,7 @@ def campaign(
             copy = Copy(root, scratch)
             copy.fill(names)
             copy.describe(names)
+            copy.link_environments()
             return copy
 
         copy = new_copy()

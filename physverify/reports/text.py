@@ -119,7 +119,7 @@ def excuse(report: Report, result: Result) -> str | None:
     if not report.review or result.id not in report.review.excused or result.verdict != "fail":
         return None
     if result.spec:
-        return "It failed on the base too, so --only-new lets it through."
+        return "It failed before this change too, so it does not close the gate."
     return "This is allowed by --allow-weakening."
 
 

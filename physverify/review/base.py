@@ -4,43 +4,15 @@ from __future__ import annotations
 
 import filecmp
 import os
-import subprocess
 from collections.abc import Collection
 from functools import cache
 
 from ..checks import InputError
 from ..running.copies import Copy, files_below
 from ..running.discovery import is_environment
+from ..running.git import GitFailed, git
 
 _SUBMODULE = "160000"
-# A hook sets these for the commit in progress, and relative to the folder that it started in.
-_LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
-_READ_ONLY = ("core.splitIndex=false", "core.sparseCheckout=false", "core.fsmonitor=false")
-
-
-class GitFailed(InputError):
-    pass
-
-
-def git(folder: str, *arguments: str, typed: bytes = b"", **variables: str) -> str:
-    environment = {name: value for name, value in os.environ.items() if name not in _LOCATING}
-    environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", **variables}
-    options = [
-        word for each in (*_READ_ONLY, f"core.hooksPath={os.devnull}") for word in ("-c", each)
-    ]
-    try:
-        done = subprocess.run(
-            ["git", *options, *arguments],
-            cwd=folder,
-            env=environment,
-            input=typed,
-            capture_output=True,
-        )
-    except OSError as problem:
-        raise InputError(f"--against needs git, which cannot be run: {problem.strerror}") from None
-    if done.returncode:
-        raise GitFailed(" ".join(done.stderr.decode(errors="replace").split()))
-    return os.fsdecode(done.stdout)
 
 
 def merge_base(ref: str) -> str | None:

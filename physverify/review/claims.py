@@ -157,7 +157,9 @@ def _of_range(name: str, given: Any) -> Iterator[Claim]:
 
 def _of_where(keys: Mapping[str, Any]) -> Iterator[Claim]:
     """Each condition leaves some cases out."""
-    for condition in re.split(r"\band\b", keys["where"]) if "where" in keys else ():
+    given = keys.get("where", keys.get("assumptions", []))
+    texts = given.values() if isinstance(given, dict) else given if type(given) is list else [given]
+    for condition in (part for text in texts for part in re.split(r"\band\b|&&", str(text))):
         match = _COMPARISON.fullmatch(condition)
         bound = _number(match[3], keys.get("parameters")) if match else math.nan
         if match and not math.isnan(bound):

@@ -74,10 +74,13 @@ class _Reviewing:
         runner.drive([*runs, *old_runs], new.jobs, self.on_progress)
         old_runs = self._with_doubts(old_runs, runs, new.jobs)
 
-        comparison = Comparison(
-            old_runs, runs, self.doubts, (self.base.copy.folder, self.base.root)
+        roots, changed = (
+            (self.base.copy.folder, self.base.root),
+            self.base.changed & self.base.tracked,
         )
-        self.findings += [*comparison.findings, *spec_changes.of_specs(comparison.pairs, self.base)]
+        comparison = Comparison(old_runs, runs, self.doubts, roots)
+        self.findings += comparison.findings
+        self.findings += spec_changes.of_specs(comparison.pairs, roots, changed)
         report = runner.with_tests(runner.gathered(runs, unmatched, gate), tests)
         if comparison.regressions and new.bisect_timeout:
             from .culprit import Search

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from ..checks import Result
 from ..locations import Location
@@ -11,7 +11,6 @@ from ..phrases import listed
 from ..running.copies import notes_of
 from ..statements import CARD
 from . import findings, python_specs
-from .base import Base
 from .matching import Ran
 
 # The keys, of an entry or a card, that say what the right answer is.
@@ -25,7 +24,10 @@ _ADVICE = (
 )
 
 
-def of_specs(pairs: Sequence[tuple[Ran, Ran]], base: Base) -> Iterator[Result]:
+def of_specs(
+    pairs: Sequence[tuple[Ran, Ran]], roots: tuple[str, str], changed: set[str]
+) -> Iterator[Result]:
+    """`roots` are the old side's and the new one's, and `changed` the files that differ."""
     specs = {ran.run.job.name for pair in pairs for ran in pair}
     seen = set()
     for old, new in pairs:
@@ -33,16 +35,16 @@ def of_specs(pairs: Sequence[tuple[Ran, Ran]], base: Base) -> Iterator[Result]:
         place = Location(new.planned.file, new.planned.line)
         if not names[1].endswith(".py"):
             label, keys = f"{new.planned.label} ({new.planned.family})", _restated(old, new)
-        elif names not in seen and {*names} & base.changed:
+        elif names not in seen and {*names} & changed:
             seen.add(names)
-            files = base.copy / names[0], os.path.join(base.root, names[1])
+            files = os.path.join(roots[0], names[0]), os.path.join(roots[1], names[1])
             for line, words in python_specs.loosened(*files):
                 at = Location(files[1], line)
                 yield findings.weakened(names[1], words, at, "check-weakened")
             label, keys = names[1], ["formulas"] * python_specs.has_other_physics(*files)
         else:
             continue
-        if keys and (code := _changed_code(old, base, specs)):
+        if keys and (code := _changed_code(old, changed - specs)):
             message = f"this changes both the spec's {listed(keys)} and the code, in {listed(code)}"
             yield findings.remark(label, message, place, "changed-together", _ADVICE)
 
@@ -57,9 +59,8 @@ def _restated(old: Ran, new: Ran) -> list[str]:
     return [key for key in keys if physics(old, key) not in ("[]", physics(new, key))]
 
 
-def _changed_code(old: Ran, base: Base, specs: Collection[str]) -> list[str]:
+def _changed_code(old: Ran, changed: set[str]) -> list[str]:
     """That the base's spec used. What a program is built from cannot be seen, so any source."""
-    changed = {name for name in base.changed & base.tracked if name not in specs}
     used = {name for (name,) in notes_of(old.run, "used")}
     if notes_of(old.run, "program"):
         used |= {name for name in changed if not name.lower().endswith(_NOT_CODE)}

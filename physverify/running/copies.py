@@ -16,6 +16,7 @@ from typing import Any
 from ..checks import InputError
 from .discovery import is_environment
 from .processes import STOP_SIGNALS
+from .settings import is_too_wide, repository_root
 from .supervision import SpecRun
 
 MAX_FILES, MAX_BYTES = 500_000, 20 * 2**30
@@ -39,6 +40,12 @@ def scratch_folder() -> Iterator[str]:
                     stack.callback(signal.signal, number, signal.SIG_DFL)
         scratch = tempfile.TemporaryDirectory(prefix="physverify-", ignore_cleanup_errors=True)
         yield os.path.realpath(stack.enter_context(scratch))
+
+
+def project_root() -> str:
+    if is_too_wide(root := repository_root()):
+        raise InputError(f"this copies the project, and {root} is none; run it in your project")
+    return root
 
 
 class Copy:
@@ -79,6 +86,15 @@ class Copy:
             os.symlink(self.moved(leads_to), target)
         elif os.path.isfile(path):
             shutil.copy(path, target)  # with the time of now, so that make builds it again
+
+    def link_environments(self) -> None:
+        """Those at the root and in the current folder, which are too large to copy."""
+        for folder in {self.root, os.getcwd()}:
+            for path in (os.path.join(folder, name) for name in os.listdir(folder)):
+                is_packages = os.path.basename(path) == "node_modules" or is_environment(path)
+                if is_packages and not os.path.lexists(link := self.moved(path)):
+                    os.makedirs(os.path.dirname(link), exist_ok=True)
+                    os.symlink(path, link)
 
     def write(self, name: str, content: bytes, like: str) -> None:
         self._clear(target := self / name, make_room=True)

@@ -43,14 +43,14 @@ _SPEC = record({"checks": list_of(ANYTHING, 1)}, {"$schema": TEXT})
 
 
 def load_entries(path: str, python: str | None) -> list[Check]:
-    return [_check(entry) for entry in entries_in(path, python)]
+    return [check_of(entry) for entry in entries_in(path, python)]
 
 
 def entries_in(path: str, python: str | None) -> Iterator[Entry]:
     """Each has the keys of its kind, with values of the right shapes."""
     document, entries = (_tables if path.lower().endswith(".toml") else _list)(_shown(path))
     around = Surroundings(os.path.dirname(document.file), python, partial(in_project, python), {})
-    return (_validated(Entry(fields, document, place, around)) for place, fields in entries)
+    return (validated(Entry(fields, document, place, around)) for place, fields in entries)
 
 
 def _list(path: str) -> tuple[Document, list[tuple[Path, Any]]]:
@@ -91,7 +91,7 @@ def _kind(name: str) -> Any:
     return import_module(f"..kinds.{name}", __package__)
 
 
-def _validated(entry: Entry) -> Entry:
+def validated(entry: Entry) -> Entry:
     fields = entry.fields
     if isinstance(fields, dict):
         fields |= {key: str(fields[key]).lower() for key in ("kind", "severity") if key in fields}
@@ -132,7 +132,7 @@ def json_schema() -> Shape:
     }
 
 
-def _check(entry: Entry) -> Check:
+def check_of(entry: Entry) -> Check:
     fields = entry.fields
     with entry.blaming("timeout"):
         timeout = constant(fields["timeout"]) if "timeout" in fields else None
@@ -142,7 +142,7 @@ def _check(entry: Entry) -> Check:
         statements.state(fields["kind"], fields)
         run = partial(_run, _kind(fields["kind"]).prepare(entry))
     location = entry.document.locate((*entry.path, "name" if entry.path[0] in KINDS else "kind"))
-    severity = fields.get("severity", "high")
+    severity = fields.get("severity", getattr(_kind(fields["kind"]), "SEVERITY", "high"))
     check = _EntryCheck(fields["kind"], fields["name"], run, timeout, severity=severity)
     check.location, check.entry = location, stated
     return check

@@ -34,6 +34,7 @@ class Settings(NamedTuple):
     only_new: bool = False
     bisect_timeout: float = DEFAULT_BISECT_TIMEOUT
     min_score: float = 0.0
+    critics: str | tuple[str, ...] | None = None
     tables: tuple[str, ...] = ()  # the configuration, if it holds checks and the whole project runs
 
     def without_functional(self) -> Settings:
@@ -210,6 +211,13 @@ def _ref(value: Any, folder: str) -> str:
     return value.strip()
 
 
+def _command(value: Any, folder: str) -> str | tuple[str, ...]:
+    words = [value] if isinstance(value, str) else value
+    if not (isinstance(words, list) and words and all(type(w) is str and w.strip() for w in words)):
+        raise ValueError("must be a command, as one line or a list of words")
+    return value if isinstance(value, str) else tuple(words)
+
+
 def _jobs(value: Any, folder: str) -> int:
     if not (_number(value).is_integer() and 1 <= _number(value) <= MAX_JOBS):
         raise ValueError(f"must be a whole number from 1 to {MAX_JOBS}")
@@ -238,4 +246,5 @@ _READERS: dict[str, Callable[[Any, str], Any]] = {
     "only_new": _switch,
     "bisect_timeout": _seconds_or_none,
     "min_score": _share,
+    "critics": _command,
 }

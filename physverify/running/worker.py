@@ -15,6 +15,7 @@ import io
 import os
 import sys
 from collections.abc import Iterator
+from importlib import import_module
 from typing import Any, NoReturn
 
 from .. import diagnosis, statements
@@ -85,7 +86,8 @@ class _Worker:
                 diagnosis.is_wanted, statements.is_wanted = self.job.explains, self.job.stating
                 gc.freeze()  # what exists now is not the user's: neither to collect nor to flush
                 loading.never_use_cached_bytecode()
-                selected = self.select(loading.load(self.job.path, self.job.python))
+                loader = import_module(self.job.loader) if self.job.loader else loading
+                selected = self.select(loader.load(self.job.path, self.job.python))
         except BaseException as problem:
             self.send("unloaded", encode_result(from_exception(problem)))
             return

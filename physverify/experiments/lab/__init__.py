@@ -1,0 +1,1 @@
+"""`physverify lab`: whether a proposed patch holds, tried in copies."""
