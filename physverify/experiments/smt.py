@@ -40,7 +40,7 @@ class Solver:
         self.printed = ""  # by its last run
 
     def is_satisfiable(self, script: str) -> bool:
-        """A solver drops a command that it cannot read, and still answers: nothing else may show."""
+        """A solver drops a command that it cannot read, and still answers; so accept no more."""
         done = self._run(script)
         if done.code == 0 and done.out.split() in (["sat"], ["unsat"]) and not done.err.strip():
             return done.out.split() == ["sat"]

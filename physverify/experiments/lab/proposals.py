@@ -62,7 +62,8 @@ def read(file: str) -> Proposal:
 def _patch(document: Document) -> bytes:
     """The text itself, or the file with it. A patch is bytes: its lines must match the sources'."""
     if "\n" in (given := document.data["patch"]).strip():
-        return f"{given.removesuffix(chr(10))}\n".encode(errors="replace")
+        # YAML drops blank lines at the end, which may be a hunk's context. git ignores spare ones.
+        return given.encode(errors="replace") + b"\n" * 10
     try:
         with open(os.path.join(os.path.dirname(document.file), given.strip()), "rb") as stream:
             patch = stream.read(documents.MAX_BYTES + 1)
@@ -77,7 +78,7 @@ def _patch(document: Document) -> bytes:
 
 
 def load(path: str, python: str | None) -> list[Check]:
-    """In a worker. `path` is a note of the proposal's file, and of the folders for its experiments."""
+    """In a worker. `path` is a note of the proposal's file, and of its experiments' folders."""
     with open(path, encoding="ascii") as stream:
         file, folders = json.load(stream)
     proposal = read(file)
@@ -116,6 +117,8 @@ def _experiments(proposal: Proposal, folders: dict[str, str]) -> list[Check]:
         entry = Entry(fields, proposal.document, ("experiments", index), around)
         if str(fields.get("kind")).lower() not in EXPERIMENTS:
             raise entry.error(f"kind must be one of {', '.join(EXPERIMENTS)}")
+        if "regression_test" in fields:
+            raise entry.error("the lab writes nothing; ask for this in a spec", "regression_test")
         checks.append(entries.check_of(entries.validated(entry)))
         checks[-1].severity = HIGH
     return checks

@@ -134,7 +134,7 @@ def _signature(node: Function, owner: str) -> Export:
 
 def _declared(declarations: str, is_typed: bool) -> dict[str, Export]:
     """From the compiler's .d.ts. The types that it infers for JavaScript are no promise."""
-    found = {}
+    found: dict[str, Export] = {}
     for statement in re.split(r"\n(?=[^\s}])", declarations.strip()):
         text = " ".join(statement.replace("declare ", "").split())
         if names := re.fullmatch(r"export (?:type )?\{(.*)\}( from .*)?;", text):

@@ -121,13 +121,12 @@ class _Lab:
         return with_short_paths(report)
 
     def _own_run(self, copy: Copy) -> SpecRun:
-        """The commands; and on the candidate, the experiments, whose sides come each from its copy."""
+        """The commands; on the candidate, also the experiments, with each side from its copy."""
         folder = os.path.abspath(self.proposal.folder)
         sources = folder if self.candidate.moved(folder) != folder else os.getcwd()
         folders = {
             "baseline": self.baseline.moved(sources),
             "candidate": self.candidate.moved(sources),
-            "test": self.candidate.moved(sources),
             "tool": folder,
         }
         file = os.path.abspath(self.proposal.document.file)
