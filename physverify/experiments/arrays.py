@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -136,7 +137,7 @@ class _Evaluator:
         widest = max((bound or 0, *(each.bound or 0 for each in sides)))
         is_exact = widest <= (_WIDEST if self.is_python else SAFE_INTEGER)
         if bound is not None and _are_whole(sides) and is_exact:
-            dtype = np.int32 if widest < 2**31 else np.int64
+            dtype = np.int32 if widest < 2**30 else np.int64
             operands = [each.numbers.astype(dtype, copy=False) for each in sides]
         elif op == "**" or (self.is_python and widest > SAFE_INTEGER):
             raise _TooWide
@@ -145,11 +146,21 @@ class _Evaluator:
         if op in DIVISIONS and (is_zero := operands[1] == 0).any():
             state = _first(state, is_zero.astype(np.int8) * _DIVIDED_BY_ZERO)
             operands[1] = operands[1] + is_zero
-        work = np.fmod if op == "%" and not self.is_python else _UFUNCS[op]
+        work: Any = np.fmod if op == "%" and not self.is_python else _UFUNCS[op]
+        if op in DIVISIONS and operands[0].dtype.kind == "i" and widest <= SAFE_INTEGER:
+            work = partial(self._divided, op)
         numbers = np.asarray(work(*operands))
         if numbers.dtype.kind == "f" and not (is_finite := np.isfinite(numbers)).all():
             state = _first(state, (~is_finite).astype(np.int8) * _OVERFLOWED)
         return _Values(numbers, bound, False, state)
+
+    def _divided(self, op: str, a: Array, b: Array) -> Array:
+        """Through doubles, which divide several times faster than whole numbers.
+
+        A quotient lies at least 1/b from the next whole number, and is rounded by under a/b/2**53.
+        """
+        quotient = (np.floor if self.is_python else np.trunc)(a / b).astype(a.dtype)
+        return quotient if op == "//" else a - quotient * b
 
 
 def _values(column: Array) -> _Values:

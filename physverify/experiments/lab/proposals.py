@@ -61,7 +61,8 @@ def read(file: str) -> Proposal:
 
 def _patch(document: Document) -> bytes:
     """The text itself, or the file with it. A patch is bytes: its lines must match the sources'."""
-    if "\n" in (given := document.data["patch"]).strip():
+    given: str = document.data["patch"]
+    if "\n" in given.strip():
         # YAML drops blank lines at the end, which may be a hunk's context. git ignores spare ones.
         return given.encode(errors="replace") + b"\n" * 10
     try:
