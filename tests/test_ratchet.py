@@ -5,6 +5,8 @@ import json
 import pytest
 from conftest import Project, principle
 
+from physverify.review.ratchet import weakenings
+
 # Each @ becomes a number of the entry's own, so that none is taken for another that was renamed.
 ODE = (
     "kind: ode, solver: 'damped_oscillator:integrate', order: 2, y0: {x: 1, v: 0}, t_end: 2, "
@@ -13,6 +15,9 @@ ODE = (
 DATA = "kind: data, values: {t: [1, 2, 3], m: [5, 5, 5], p: [7, 7, 7], n: [@, 0, 0]}"
 AGREE = "kind: agree, function: 'laws:square', formula: x^2, variables: {x: [-4, 4]}, seed: @"
 HEUN = "kind: tableau, A: [[0, 0], [1, 0]], b: [1/2, 1/2 + 0*@], order: 2"
+REFINEMENT = (
+    "kind: refinement, function: 'laws:near', ns: [4, 8, 16], order: 2, quantity: q, exact: 1"
+)
 ORDER = "check_order([0.4, 0.2, 0.1], [1.6e-2, 4e-3, 1e-3], 2)"
 
 
@@ -49,6 +54,13 @@ ENTRIES = {
     "unit": (WITH_UNIT, '"m"', '"km"', "was 10 m, and is now 10 km"),
     "series": (SERIES, '"value": 0', '"value": -1', "lower bound of g on the card was 0"),
     "methods": (METHODS, "0.01", "0.5", "relative tolerance of e"),
+    "curve": (f"{DATA}, bounded: {{m: [0, 6*t]}}", "6*t", "6 + 6*t", "was 6*t, and is now 6 + 6*t"),
+    "sized": (f"{DATA}, conserved: {{m: {{rtol: 0.1}}}}", "0.1", "0.1, scale: 1e6", "scale of"),
+    "choices": (AGREE.replace("[-4, 4]", "{values: [1, 2, 3]}"), "2, 3", "3", "number of values"),
+    "letter": (AGREE, "x^2, variables: {x: [-4", "y^2, variables: {y: [0", "the least x"),
+    "literal": (HEUN.replace("[[0, 0], [1, 0]]", "'laws:A'"), "'laws:A'", "[1]", "source of A"),
+    "limit": (REFINEMENT, ", exact: 1", "", "the exact value was checked"),
+    "lower curve": (f"{DATA}, bounded: {{m: [0, 7*t]}}", "7*t", "6*t", None),
     "higher": (HEUN.replace("order: 2", "order: 1"), "order: 1", "order: 2", None),
     "tighter": (AGREE, "x^2", "x^2, rtol: 1e-12", None),
     "to the default": (f"{AGREE}, rtol: 0.1", ", rtol: 0.1", "", None),
@@ -84,7 +96,7 @@ def reviewed(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("ratchet") / "project")
     project.add_equations()
     (project.folder / "verify_damped_oscillator.yaml").unlink()
-    project.write("laws.py", "def square(x): return x * x")
+    project.write("laws.py", "A = [1]\ndef square(x): return x * x\ndef near(n): return 1 + n**-2")
 
     def write(change):
         entries = (f"  - {{name: {name}, {change(*row[:3])}}}\n" for name, row in ENTRIES.items())
@@ -152,6 +164,39 @@ def test_a_deleted_or_skipped_check_is_a_finding_unless_it_failed(repository):
     files = [each["location"]["file"] for each in run.findings]
     assert files == ["verify_gone.py", "verify_it.py", "verify_skipped.py"]
     assert len(run.report["base"]["removed"]) == 4
+
+
+def test_an_entry_may_be_split_or_follow_its_folder_but_not_be_loosened_on_the_way(repository):
+    data = "kind: data, values: {m: [5.0001, 5], p: [7.0002, 7]}, rtol: 1e-3"
+    repository.write("old/verify_it.yaml", f"checks:\n  - {{name: all, {data}, conserved: [m, p]}}")
+    repository.commit()
+    entries = (f"  - {{name: {name}, {data}, conserved: {name}}}\n" for name in "mp")
+    repository.write("old/verify_it.yaml", "checks:\n" + "".join(entries))
+    assert repository.review().code == 0
+    repository.commit()
+    repository.git("mv", "old", "new")
+    repository.edit("new/verify_it.yaml", "1e-3, conserved: p", "1, conserved: p")
+    assert [each["label"] for each in repository.review("new").findings] == ["p (data)"]
+
+
+def test_a_known_failure_hides_no_deletion_and_may_not_grow(repository):
+    data = "kind: data, name: a, values: {m: [1, 2]}, conserved: m"
+    repository.write("verify_it.yaml", f"checks: [{{{data}, finite: m}}]")
+    repository.spec(ORDER.replace("2)", "4)"))
+    repository.commit()
+    repository.edit("verify_it.yaml", ", finite: m", "")
+    repository.edit("verify_it.py", "4e-3, 1e-3", "8e-3, 4e-3")
+    run = repository.review("--only-new")
+    assert [check["change"] for check in run.checks] == ["newly-failing", "already-failing", None]
+
+
+def test_a_pde_s_two_orders_are_each_held():
+    def stated(order):
+        return [{"kind": "pde", "order": order}]
+
+    lower = {"space": 2, "time": 1}
+    assert weakenings(stated(2), stated(lower), True) == ["the order in time was 2, and is now 1"]
+    assert weakenings(stated(lower), stated(2), True) == []
 
 
 def test_deleting_every_check_is_never_allowed(repository):

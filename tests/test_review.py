@@ -118,6 +118,16 @@ def test_a_line_that_was_moved_is_named_where_it_is_now(repository):
     assert repository.review().culprits == {("model.py", 2)}
 
 
+@pytest.mark.parametrize("slip", ["2 * x + 3", "4 * x - 3"])
+def test_a_slip_in_code_that_was_split_off_is_named_there(repository, slip):
+    repository.spec(VALUE.format("value(2)"), above="from model import value")
+    repository.write("model.py", "def value(x):\n    result = 2 * x - 3\n    return result\n")
+    repository.commit()
+    repository.write("model.py", "from law import law\n\ndef value(x):\n    return law(x)\n")
+    repository.write("law.py", f"import math\n\ndef law(x):\n    return {slip}\n")
+    assert repository.review().culprits == {("law.py", 4)}
+
+
 def test_places_that_only_work_together_are_listed_and_none_is_blamed(repository):
     repository.spec(VALUE.format("value()"), above="from model import value")
     repository.write("model.py", "def half(x):\n  return x / 2\n\ndef value():\n  return half(2)\n")
@@ -219,7 +229,7 @@ sys.meta_path.append(Finder)
 """
 
 
-@pytest.mark.parametrize("install", ["path file", "finder", "copy", "PYTHONPATH"])
+@pytest.mark.parametrize("install", ["path file", "finder", "stale copy", "PYTHONPATH"])
 def test_the_base_runs_its_own_code_however_the_project_is_installed(repository, tmp_path, install):
     """In the worker, in a call under the project's interpreter, and in a program."""
     repository.write("src/waves/__init__.py", "from .core import speed, table")
@@ -241,8 +251,9 @@ def test_the_base_runs_its_own_code_however_the_project_is_installed(repository,
     elif install == "finder":
         (packages / "finder.py").write_text(FINDER.format(str(source / "waves/__init__.py")))
         lines.append("import finder")
-    elif install == "copy":
+    elif install == "stale copy":
         subprocess.run(["cp", "-r", source / "waves", packages])
+        (packages / "waves/core.py").write_text(core)
     (packages / "project.pth").write_text("\n".join(lines))
     variables = {"PYTHONPATH": str(source)} if install == "PYTHONPATH" else {}
     run = repository.review("--python", "env", "--only-new", **variables)
@@ -268,6 +279,20 @@ def test_a_base_that_saw_the_new_code_is_not_trusted(repository, tmp_path, leak)
     assert (run.code, run.report["base"]["trusted"]) == (1, False)
     assert [each["reason"] for each in run.findings] == ["base-untrusted"]
     assert "cannot be trusted" in run.report["highlights"][0]
+
+
+@pytest.mark.parametrize("path", ["link/out.txt", "{root}/out.txt"])
+def test_a_copy_cannot_replace_real_output(repository, tmp_path, path):
+    (repository.folder / "link").symlink_to(tmp_path)
+    path = path.format(root=repository.folder)
+    above = f"from model import a\nwith open({path!r}, 'w') as file: file.write(str(a))"
+    repository.spec("Result(PASS)", above=above)
+    repository.write("model.py", "a = 1.0")
+    repository.commit()
+    repository.write("model.py", "a = 2.0")
+    assert not repository.review().report["base"]["trusted"]
+    assert "may not write outside itself" in repository.physverify(["mutate"]).out
+    assert repository.read(path) == "2.0"
 
 
 def test_a_submodule_is_at_its_old_commit_and_links_lead_into_the_copy(repository, tmp_path):

@@ -147,6 +147,8 @@ def _survivor(mutant: Mutant) -> Result:
 
 def _advice(mutant: Mutant, line: str) -> str:
     if mutant.result is not None:
+        if mutant.result.status == FAIL:
+            return "A higher severity for that check would close the gate on it."
         return "--against would close the gate on it, and so would --fail-on low."
     fitting = (words for pattern, words in _BY_LINE.items() if re.search(pattern, line))
     if words := next(fitting, None) or _BY_SLIP.get(mutant.slip.kind):

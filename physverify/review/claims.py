@@ -1,12 +1,10 @@
-"""How much a check claims, as numbers that can be compared with the base's."""
+"""How much a check claims, as numbers."""
 
 from __future__ import annotations
 
-import contextlib
 import math
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ..checks import InputError
@@ -43,6 +41,7 @@ _CHOICES: dict[str, tuple[Any, ...]] = {
 }
 _COMPUTED = 1.01  # a tolerance may be worked out from the solution, and move a little with it
 _MEASURED = 10  # a scale usually is
+_PROBES = (1.3, 0.01, 0.4, 7.0, 200.0)
 _COMPARISON = re.compile(r"([^<>=!]+)([<>])=?([^<>=!]+)")
 
 
@@ -54,62 +53,11 @@ class Claim(NamedTuple):
     slack: float = 1.0  # a change by less than this factor is none
     words: str = ""  # for the value, if it is no number
     unit: str | None = None
+    role: str = ""  # claims of one role stand for each other, if a name in them was changed
+    further: tuple[float, ...] = ()  # a formula's values at other points
 
 
-def weakenings(before: Iterable[Statement], after: Iterable[Statement], whole: bool) -> list[str]:
-    """`whole` says that the check ran to its end, so that what it did not state is gone."""
-    old, new = _by_name(before), _by_name(after)
-    found = []
-    for name in old | new:
-        like = (old.get(name) or new[name])[0]
-        if not (name in old and name in new) and (
-            like.absent is None or not (whole or name in new)
-        ):
-            continue
-        unstated = [like._replace(value=like.absent or 0.0, words="")]
-        for was, now in zip(old.get(name, unstated), new.get(name, unstated), strict=False):
-            if _is_weaker(was, now):
-                found.append(_described(was, now))
-                break
-    return found
-
-
-def _by_name(statements: Iterable[Statement]) -> dict[str, list[Claim]]:
-    """Each name's distinct claims, the strongest first: a Python check may make several."""
-    claims: dict[str, set[Claim]] = defaultdict(set)
-    for statement in statements:
-        with contextlib.suppress(InputError, AttributeError, TypeError, LookupError):
-            for claim in _claims(statement):  # the check's own run says what is wrong with it
-                if not math.isnan(claim.value):
-                    claims[claim.name].add(claim)
-    return {name: sorted(own, key=lambda c: -c.stronger * c.value) for name, own in claims.items()}
-
-
-def _is_weaker(was: Claim, now: Claim) -> bool:
-    value, slack = now.value, was.slack
-    if was.unit and now.unit and was.unit != now.unit and math.isfinite(value):
-        from ..quantities import Quantity, WrongDimension, convert
-
-        try:
-            value, slack = float(convert(Quantity(value, now.unit), was.unit)), 1 + 1e-9
-        except (InputError, WrongDimension):
-            return True
-    allowed = (slack - 1) * abs(was.value) if math.isfinite(was.value) else 0
-    return was.stronger * (was.value - value) > allowed
-
-
-def _described(was: Claim, now: Claim) -> str:
-    def shown(claim: Claim) -> str:
-        return claim.words or f"{claim.value:.12g} {claim.unit or ''}".strip()
-
-    if math.isinf(now.value):
-        return f"{was.name} was {shown(was)}, and is gone"
-    if math.isinf(was.value):
-        return f"{was.name} is new: {shown(now)}"
-    return f"{was.name} was {shown(was)}, and is now {shown(now)}"
-
-
-def _claims(statement: Statement) -> Iterator[Claim]:
+def claims_of(statement: Statement) -> Iterator[Claim]:
     kind = re.sub(r"^(run|check)_|_checks?$", "", statement["kind"])
     keys = {_ALIASES.get(key, key): value for key, value in statement.items()}
     if kind == CARD:
@@ -120,9 +68,28 @@ def _claims(statement: Statement) -> Iterator[Claim]:
         if "tol" in keys:
             keys["tol_low"] = keys["tol_high"] = keys.pop("tol")
     yield from _of_where(keys)
+    if not statement["kind"].startswith(("run_", "check_")) and kind != "study":
+        for key, value in {"the entry": keys, **keys}.items():
+            is_live = _runs_code(value) and key not in ("name", "card")
+            source = "your code" if is_live else "stored values"
+            yield Claim(f"the source of {key}", is_live, MORE, words=source)
     if kind == "data":
         yield from _of_data(keys)
         return
+    if kind == "pde":
+        given = keys.pop("order")
+        for axis in ("space", "time"):
+            order = given.get(axis) if isinstance(given, Mapping) else given
+            yield Claim(f"the order in {axis}", _number(order), MORE)
+    if kind == "ode":
+        args = keys.get("args", ())
+        is_own = "f" not in (args.values() if isinstance(args, Mapping) else args)
+        yield Claim("the physics", is_own, MORE, words="the solver's" if is_own else "our f")
+    if kind == "refinement" and ("exact" in keys or "quantity" not in keys):
+        yield Claim("the exact value", 0, MORE, NOT_CLAIMED, words="checked")
+    if kind == "derivative" and "variables" in keys:
+        wrt = keys.get("wrt", [name for name, each in keys["variables"].items() if _is_range(each)])
+        yield Claim("the number of variables in wrt", 1 if isinstance(wrt, str) else len(wrt), MORE)
     for key in _ORDERS:
         yield Claim(key, _number(keys.get(key)), MORE, NOT_CLAIMED)
     for key in (key for key in _PROPERTIES if key in keys):
@@ -145,17 +112,38 @@ def _claims(statement: Statement) -> Iterator[Claim]:
         yield from _of_range(name, given)
 
 
+def _runs_code(value: Any) -> bool:
+    if isinstance(value, Mapping):
+        inner = (each for key, each in value.items() if key not in ("name", "card"))
+        return "command" in value or any(map(_runs_code, inner))
+    return isinstance(value, str) and re.fullmatch(r"[^:\s][^:]*:[\w.$]+", value) is not None
+
+
+def _is_range(given: Any) -> bool:
+    is_mapping = isinstance(given, Mapping)
+    return "min" in given and not given.get("integer") if is_mapping else isinstance(given, list)
+
+
 def _of_range(name: str, given: Any) -> Iterator[Claim]:
-    if isinstance(given, Mapping):
-        given = given.get("values") or [
-            given.get(key, given.get("value")) for key in ("min", "max")
-        ]
+    keys = given if isinstance(given, Mapping) else {}
+    if "values" in keys:
+        yield Claim(
+            f"the number of values of {name}", len(keys["values"]), MORE, math.inf, role="n"
+        )
+    if "shape" in keys:
+        size = math.prod(keys["shape"]) if isinstance(keys["shape"], list) else keys["shape"]
+        yield Claim(f"the size of {name}", size, MORE, 1, role="size")
+    if keys.get("integer"):
+        yield Claim(f"that {name} is whole", 0, MORE, math.inf, words="integer", role="whole")
+    if given in ("int", "integer") or {"min", "max"} & keys.keys():
+        given = [keys.get("min", -math.inf), keys.get("max", math.inf)]
+    given = keys.get("values") or keys.get("value", given)
     ends = [_number(end) for end in (given if isinstance(given, list) else [given])]
-    yield Claim(f"the least {name} that is tried", min(ends), LESS)
-    yield Claim(f"the greatest {name} that is tried", max(ends), MORE)
+    yield Claim(f"the least {name} that is tried", min(ends), LESS, role="least")
+    yield Claim(f"the greatest {name} that is tried", max(ends), MORE, role="greatest")
 
 
-def _of_where(keys: Mapping[str, Any]) -> Iterator[Claim]:
+def _of_where(keys: Mapping[str, Any], about: str = "") -> Iterator[Claim]:
     """Each condition leaves some cases out."""
     given = keys.get("where", keys.get("assumptions", []))
     texts = given.values() if isinstance(given, dict) else given if type(given) is list else [given]
@@ -165,7 +153,13 @@ def _of_where(keys: Mapping[str, Any]) -> Iterator[Claim]:
         if match and not math.isnan(bound):
             sense = MORE if match[2] == "<" else LESS
             name = f"where {''.join(match[1].split())} {match[2]}"
-            yield Claim(f"the bound in `{name}`", bound, sense, sense * math.inf)
+            yield Claim(
+                f"the bound in `{name}`{about}",
+                bound,
+                sense,
+                sense * math.inf,
+                role=match[2] + about,
+            )
         else:
             name = f"the condition `{''.join(condition.split())}`"
             yield Claim(name, 0, MORE, math.inf, words="it leaves cases out")
@@ -182,19 +176,27 @@ def _of_data(keys: Mapping[str, Any]) -> Iterator[Claim]:
         about = f"of `{rule}: {subject}`"
         yield Claim(f"rtol {about}", number(options.get("rtol", 1e-9)), LESS, slack=_COMPUTED)
         yield Claim(f"atol {about}", number(options.get("atol", 0)), LESS, slack=_COMPUTED)
-        yield Claim(f"scale {about}", number(options.get("scale")), LESS, slack=_MEASURED)
+        yield Claim(f"scale {about}", number(options.get("scale")), LESS, NOT_CLAIMED, _MEASURED)
         if rule == "bounded":
-            yield from _bounds(f"of {subject}", options, number)
+            yield from _bounds(f"of {subject}", options, keys.get("parameters", {}))
         if direction := options.get("direction"):
             yield Claim(f"{subject}", direction.startswith("strictly"), MORE, words=direction)
 
 
 def _bounds(
-    about: str, given: Mapping[str, Any], number: Callable[[Any], float], unit: str | None = None
+    about: str, given: Mapping[str, Any], parameters: Mapping[str, Any], unit: str | None = None
 ) -> Iterator[Claim]:
+    """One that depends on columns is compared at a few values of those."""
     for side, key, sense in (("lower", "min", MORE), ("upper", "max", LESS)):
-        value = -sense * math.inf if given.get(key) is None else number(given[key])
-        yield Claim(f"the {side} bound {about}", value, sense, unit=unit)
+        bound = -sense * math.inf if given.get(key) is None else given[key]
+        names = formula.parse(bound).names if isinstance(bound, str) else []
+        columns = [name for name in names if name not in formula.CONSTANTS]
+        first, *further = (
+            _number(bound, {**dict.fromkeys(columns, value), **parameters}) for value in _PROBES
+        )
+        words = bound if isinstance(bound, str) else ""
+        name = f"the {side} bound {about}"
+        yield Claim(name, first, sense, words=words, unit=unit, further=tuple(further))
 
 
 def _of_card(card: Mapping[str, Any]) -> Iterator[Claim]:
@@ -202,7 +204,7 @@ def _of_card(card: Mapping[str, Any]) -> Iterator[Claim]:
     for key, given in card.get("validationEnvelopes", {}).items():
         given = given if isinstance(given, Mapping) else {"min": given[0], "max": given[1]}
         unit = given.get("unit") or units.get(key)
-        yield from _bounds(f"of {key} on the card", given, _number, unit)
+        yield from _bounds(f"of {key} on the card", given, {}, unit)
     for key, given in card.get("crossMethodTolerances", {}).items():
         for how in ("relative", "absolute"):
             yield Claim(f"the {how} tolerance of {key}", _number(given.get(how)), LESS)
@@ -215,7 +217,10 @@ def _of_card(card: Mapping[str, Any]) -> Iterator[Claim]:
         is_strict = "=" not in condition["op"]
         yield Claim(f"the sign in the {name}", is_strict, MORE, words=condition["op"])
         if where := condition.get("where"):
-            yield from _of_where({"where": f"{where['of']} {where['op']} {where['value']!r}"})
+            yield from _of_where(
+                {"where": f"{where['of']} {where['op']} {where['value']!r}"},
+                f" for {column} {condition['op'][0]}",
+            )
     spread = card.get("convergence", {}).get("maxPerLevelSpread", 0.5)
     yield Claim("maxPerLevelSpread", spread, LESS)
     for name, given in card.get("formula", {}).get("ranges", {}).items():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -20,11 +21,14 @@ from ..report import (
     Change,
 )
 from ..running.supervision import SpecRun
-from . import claims, findings
-from .matching import Ran, checks_of, content, paired_checks, paired_results
+from . import findings, ratchet
+from .matching import Ran, checks_of, content, measured, paired_checks, paired_results, part_of
 
 # Smaller changes come from round-off, or from a level that one side added.
 _ORDER_CHANGE, _ERROR_CHANGE = 0.15, 1.1
+_LOST_ORDER, _WORSE_ERROR = 0.5, 2.0  # by which a known failure becomes a new one
+_LARGER_SCALE = 10
+_SOURCES = ("values", "file", "command", "call", "args", "card")
 
 
 class Regression(NamedTuple):
@@ -50,6 +54,9 @@ class Comparison:
         self.removed: list[Result] = []
         self.regressions: list[Regression] = []
         self.pairs: list[tuple[Ran, Ran]] = []
+        self.passes: dict[tuple[str, ...], Ran] = {
+            _work(ran, result): ran for ran in checks_of(new) for result in ran.results if result.ok
+        }
         unloaded = {run.job.name: run.results[0] for run in new if run.results and not run.plan}
         for before, after in paired_checks(checks_of(old), checks_of(new)):
             if before and after:
@@ -66,35 +73,50 @@ class Comparison:
         if unloaded and unloaded.status == ERROR:
             self.changes[unloaded.id] = Change(NEWLY_FAILING)
             return
-        self.removed += old.results
-        if any(result.ok for result in old.results):
+        lost = [result for result in old.results if not self._lives_on(old, result)]
+        self.removed += lost
+        if any(result.ok for result in lost):
             fate = "its spec is now skipped" if unloaded else "is gone"
             message = f"it passed on the base, and {fate}"
             place = unloaded.location if unloaded else self._place_of_gone(old)
             self.findings.append(findings.weakened(_title(old), message, place, "check-removed"))
+
+    def _lives_on(self, old: Ran, result: Result) -> bool:
+        """Whether another check, split off or merged, does the same work as well."""
+        if not result.ok or (heir := self.passes.get(_work(old, result))) is None:
+            return False
+        has_parts = bool(part_of(old, result)) and old.planned.family in ("data", "card")
+        if not has_parts and content(old) != content(heir):
+            return False
+        return not (
+            ratchet.weakenings(old.stated, heir.stated, False) or _lower_severity(old, heir)
+        )
 
     def _place_of_gone(self, old: Ran) -> Location:
         return Location(os.path.join(self.roots[1], old.run.job.name))
 
     def _compare(self, old: Ran, new: Ran) -> None:
         is_whole = all(result.verdict != "fail" and result.status != SKIP for result in new.results)
-        weaker = claims.weakenings(old.stated, new.stated, is_whole) if new.stated else []
-        was, now = old.planned.severity, new.planned.severity
-        if SEVERITIES.index(now) < SEVERITIES.index(was):
-            weaker.append(f"severity was {was.lower()}, and is now {now.lower()}")
+        weaker = ratchet.weakenings(old.stated, new.stated, is_whole) if new.stated else []
+        weaker += _lower_severity(old, new)
         is_restated, passed = content(old) != content(new), all(each.ok for each in old.results)
-        for before, after in paired_results(old, new):
+        pairs = paired_results(old, new)
+        for before, after in pairs:
             if before and after:
                 self.changes[after.id] = self._change(old.run, before, after, is_restated)
                 weaker += _lost_evidence(before, after, new, is_restated)
             elif after and after.verdict == "fail" and passed:
                 self.changes[after.id] = Change(NEWLY_FAILING)
-            elif before and not any(each.verdict == "fail" for each in new.results):
-                self.removed.append(before)
-                if before.ok and not _is_optional(old, before, new):
-                    weaker.append(f"`{old.run.parts[before.id]}` passed, and is no longer checked")
             if after and self.changes[after.id].kind == NEWLY_FAILING and (not before or before.ok):
                 self.regressions.append(Regression(old, new, after))
+        # A new failure may end a check early; what it then lacks was not removed.
+        failures = (self.changes[each.id].kind for each in new.results if each.verdict == "fail")
+        if all(kind == ALREADY_FAILING for kind in failures):
+            for before in (before for before, after in pairs if before and not after):
+                if not self._lives_on(old, before):
+                    self.removed.append(before)
+                    if before.ok and not _is_optional(old, before, new):
+                        weaker.append(f"`{part_of(old, before)}` passed, and is no longer checked")
         if weaker:
             place, message = Location(new.planned.file, new.planned.line), "; ".join(weaker)
             self.findings.append(findings.weakened(_title(new), message, place, "check-weakened"))
@@ -106,7 +128,8 @@ class Comparison:
         self, old: SpecRun, before: Result, after: Result, restated: bool = False
     ) -> Change:
         if after.verdict == "fail":
-            is_known = before.status == after.status and old.job.name not in self.doubts
+            is_known = (before.status, before.reason) == (after.status, after.reason)
+            is_known &= old.job.name not in self.doubts and not _is_worse(before, after)
             if after.status == ERROR:  # the base may fail for a reason of its own
                 first = before.message.replace(*self.roots).partition("\n")[0]
                 is_known &= first == after.message.partition("\n")[0]
@@ -124,6 +147,25 @@ def _title(ran: Ran) -> str:
     return f"{ran.planned.label} ({ran.planned.family})"
 
 
+def _work(ran: Ran, result: Result) -> tuple[str, ...]:
+    sources = [[each.get(key) for key in _SOURCES] for each in ran.stated[:1]]
+    return ran.planned.family, repr(sources), part_of(ran, result), measured(result)
+
+
+def _lower_severity(old: Ran, new: Ran) -> list[str]:
+    was, now = old.planned.severity, new.planned.severity
+    is_lower = SEVERITIES.index(now) < SEVERITIES.index(was)
+    return [f"severity was {was.lower()}, and is now {now.lower()}"] * is_lower
+
+
+def _is_worse(before: Result, after: Result) -> bool:
+    """Of a study that fails on both sides."""
+    if not (isinstance(before, OrderResult) and isinstance(after, OrderResult)):
+        return False
+    is_slower = before.fitted - after.fitted >= _LOST_ORDER
+    return is_slower or (_error_ratio(before, after) or 1) >= _WORSE_ERROR
+
+
 def _lost_evidence(before: Result, after: Result, new: Ran, is_restated: bool) -> Iterator[str]:
     part = new.run.parts.get(after.id) if new.results[1:] else ""
     subject = f"`{part}`" if part else "it"
@@ -135,11 +177,25 @@ def _lost_evidence(before: Result, after: Result, new: Ran, is_restated: bool) -
         is_same = bool(set(before.errors) & set(after.errors))
         if (before.status, after.status) == (PASS, EXACT) and is_restated and is_same:
             yield f"the order of {subject} is no longer measured, as its errors count as round-off"
+        elif is_restated and _scale(after) > _LARGER_SCALE * _scale(before) and _has_scale(new):
+            yield f"the scale of {subject} was {_scale(before):.3g}, and is now {_scale(after):.3g}"
+
+
+def _scale(result: Result) -> float:
+    return float(result.evidence.get("scale", math.nan))
+
+
+def _has_scale(ran: Ran) -> bool:
+    return any("scale" in each or "qscale" in each for each in ran.stated)
 
 
 def _is_optional(old: Ran, before: Result, new: Ran) -> bool:
-    """Whether an entry leaves out this test where the method is not one for it."""
-    is_patch = old.run.parts.get(before.id) == "patch"
+    """Whether the entry covers it otherwise, or leaves it out where the method is not for it."""
+    if part_of(old, before).startswith("finite ") and "all" in (
+        each.get("finite") for each in new.stated
+    ):
+        return True
+    is_patch = part_of(old, before) == "patch"
     return is_patch and all(each.get("patch") is None for each in new.stated)
 
 

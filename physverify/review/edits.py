@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from itertools import accumulate, islice
 from typing import NamedTuple
@@ -15,6 +15,9 @@ from .base import Base
 MAX_BYTES = 2**20  # a larger file is one edit
 _MOST_PAIRS = 2500  # of lines or files that are compared for likeness, each with each
 _ALIKE, _SAME = 0.5, 0.75  # the likeness of a line that was rewritten; of one that was moved
+_BUILD_FILE = re.compile(
+    r"(?i)makefile[^/]*$|\.(mk|cmake|h|hpp|inc)$|cmakelists\.txt$|meson\.build$"
+)
 _WORD = re.compile(rb"[\w.]+|\s+|.", re.DOTALL)
 
 
@@ -30,7 +33,6 @@ class Edit(NamedTuple):
 class Edits:
     def __init__(self, base: Base) -> None:
         self.base = base
-        self.texts: dict[str, bytes] = {}  # the new content of each file that has hunks
         self.in_copy: dict[str, list[Edit] | None] = {}  # what is undone there now
         old = {name: _text(os.path.join(base.originals, name)) for name in sorted(base.changed)}
         new = {name: _text(os.path.join(base.root, name)) for name in old}
@@ -38,10 +40,12 @@ class Edits:
         added = [name for name in new if not os.path.lexists(os.path.join(base.originals, name))]
         if len(gone) * len(added) <= _MOST_PAIRS:  # a moved file's hunks are against its old self
             old |= {name: _most_alike(new[name], gone) for name in added}
-        originals = {}
-        for name in old:
-            if None not in (before := old[name], after := new[name]) and before != after:
-                originals[name], self.texts[name] = before or b"", after or b""
+        self.texts = {name: text for name, text in new.items() if text is not None}
+        originals = {
+            name: text
+            for name, text in old.items()
+            if text is not None and new[name] not in (None, text)
+        }
         self.as_written = self._hunks(originals)
         lines = (part for hunk in self.as_written for part in self.by_lines(hunk))
         words = (
@@ -66,7 +70,9 @@ class Edits:
         for name, own in undone.items():
             if self.in_copy.get(name) == own:
                 continue
-            if name in self.texts:
+            if _BUILD_FILE.search(name):  # make would keep what it built with the other flags
+                self.base.copy.remove_products()
+            if own and own[0].old is not None:
                 text = bytearray(self.texts[name])
                 for edit in own:
                     text[edit.start : edit.end] = edit.old or b""
@@ -76,14 +82,23 @@ class Edits:
             self.in_copy[name] = own
 
     def new_of(self, edit: Edit) -> bytes:
-        return self.texts[edit.file][edit.start : edit.end]
+        text = self.texts[edit.file]
+        return text if edit.old is None else text[edit.start : edit.end]
+
+    def lost_lines(self) -> Iterator[bytes]:
+        for hunk in self.hunks:
+            whole = hunk.old is None and _text(os.path.join(self.base.originals, hunk.file))
+            yield from (hunk.old or whole or b"").splitlines()
 
     def lines_of(self, edit: Edit) -> tuple[int, int]:
         """The first and the last. What was only removed is at the line that now has its place."""
         if edit.old is None:
             return 1, 1
         text = self.texts[edit.file]
-        first, last = (min(at, len(text) - 1) for at in (edit.start, max(edit.start, edit.end - 1)))
+        new = self.new_of(edit)  # less its blank lines
+        start = edit.end - len(new.lstrip()) if new.strip() else edit.start
+        ends = start, max(start, edit.start + len(new.rstrip()) - 1)
+        first, last = (max(min(at, len(text) - 1), 0) for at in ends)
         return text.count(b"\n", 0, first) + 1, text.count(b"\n", 0, last) + 1
 
     def by_lines(self, edit: Edit) -> Iterator[Edit]:
@@ -123,6 +138,12 @@ class Edits:
         else:
             old, new = _WORD.findall(edit.old), _WORD.findall(self.new_of(edit))
             yield from _between(edit.file, edit.start, old, new)
+
+
+def moved_from(path: str, others: Mapping[str, str]) -> str | None:
+    """The name of the one of those files that this is most like, if it is like any."""
+    texts = {_text(other): name for name, other in others.items()}
+    return texts.get(like) if (like := _most_alike(_text(path), list(texts))) else None
 
 
 def _text(path: str) -> bytes | None:

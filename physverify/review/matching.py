@@ -80,9 +80,9 @@ def paired_checks(old: Sequence[Ran], new: Sequence[Ran]) -> list[tuple[Ran | No
 
 
 def paired_results(old: Ran, new: Ran) -> list[tuple[Result | None, Result | None]]:
-    if len(old.results) == len(new.results) == 1 and not (_part(old, old.results[0])):
+    if len(old.results) == len(new.results) == 1 and not (part_of(old, old.results[0])):
         return [(old.results[0], new.results[0])]
-    parts = {id(result): _part(ran, result) for ran in (old, new) for result in ran.results}
+    parts = {id(result): part_of(ran, result) for ran in (old, new) for result in ran.results}
 
     def without_bounds(result: Result) -> str | None:
         part = parts[id(result)]  # the label of a card's condition has them; they are claims
@@ -90,7 +90,7 @@ def paired_results(old: Ran, new: Ran) -> list[tuple[Result | None, Result | Non
 
     def renamed(result: Result) -> Hashable:
         family = parts[id(result)].partition(" ")[0]
-        return family, isinstance(result, OrderResult) or _numbers(result)
+        return family, isinstance(result, OrderResult) or measured(result)
 
     return paired(old.results, new.results, (lambda r: parts[id(r)], without_bounds, renamed))
 
@@ -117,20 +117,23 @@ def _is_telling(ran: Ran) -> bool:
     return bool(ran.stated) and ran.stated[0]["kind"] != CODE
 
 
-def _part(ran: Ran, result: Result) -> str:
-    return ran.run.parts.get(result.id, "")
+def part_of(ran: Ran, result: Result) -> str:
+    part = ran.run.parts.get(result.id, "")
+    return "reference" if part == "exact" else part  # one takes the other's place in an ODE
 
 
-def _numbers(result: Result) -> str:
+def measured(result: Result) -> str:
+    """What tells one run's result from another's."""
     if isinstance(result, OrderResult) and result.errors:
         return repr(result.errors)
-    numbers = [value for value in result.evidence.values() if isinstance(value, int | float)]
+    evidence = (value for key, value in result.evidence.items() if key != "search_seconds")
+    numbers = [value for value in evidence if isinstance(value, int | float)]
     return repr(numbers) if numbers else result.message
 
 
 def _measurements(ran: Ran) -> Hashable:
     """Numbers with many digits come out the same only from the same work."""
-    numbers = "".join(map(_numbers, ran.results))
+    numbers = "".join(map(measured, ran.results))
     return numbers if re.search(r"\d\.\d{3}", numbers) else None
 
 

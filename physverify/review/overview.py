@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Mapping
 
 from ..checks import FAIL, Result
+from ..phrases import listed
 from ..report import ALREADY_FAILING, CHANGES, NEW, REVIEW, UNCHANGED, WEAKENED, Report, Review
 
 _MOST_LISTED = 8  # of each kind; every weakening is listed
@@ -35,13 +37,20 @@ def lines(report: Report, review: Review, *, is_same: bool = False) -> list[str]
         found += [f"{title}: {line}" for line in own]
         if more := len(by_kind[kind]) - len(own):
             found.append(f"{title}: {more} more")
+    unproved = [f"{each.label} ({each.family})" for each in review.removed if not each.ok]
+    found += [f"Removed, and did not pass: {listed(unproved, _MOST_LISTED)}"] * bool(unproved)
     remarks = (r for r in report.results if r.family == REVIEW and r.status != FAIL and not r.spec)
     return [*found, *(f"Note: {result.label}: {result.message}" for result in remarks)]
 
 
+def _place(cause: Mapping[str, object]) -> str:
+    end = f"-{cause['end_line']}" if "end_line" in cause else ""
+    return f"{cause['file']}:{cause['line']}{end}"
+
+
 def _line(result: Result, kind: str, words: str) -> str:
     causes = (each for each in result.diagnosis if isinstance(each, dict))
-    places = [f"{each['file']}:{each['line']}" for each in causes if each.get("kind") == "line"]
+    places = [_place(each) for each in causes if each.get("kind") == "line"]
     if places:
         words = f"broken by the change to {' and '.join(places)}"
     elif kind == NEW:

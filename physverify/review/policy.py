@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import glob
 import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..checks import SEVERITIES, Result
 from ..locations import Location
+from ..phrases import listed
 from ..running.settings import Settings, read_configuration
 from . import findings
 
@@ -33,7 +35,7 @@ def stricter(old: Settings, new: Settings) -> Settings:
         fail_on=min(old.fail_on, new.fail_on, key=SEVERITIES.index),
         strict=old.strict or new.strict,
         only_new=old.only_new and new.only_new,
-        functional=new.functional or tuple(sorted(dropped)),
+        functional=(*new.functional, *sorted(filter(glob.glob, dropped))),
     )
 
 
@@ -45,8 +47,9 @@ def loosened(old: Policy, new: Policy, project: str) -> Iterator[Result]:
         yield finding("strict", "was on, and is now off", project)
     if new.only_new and not old.only_new:
         yield finding("only-new", "was off, and is now on", project)
-    if old.functional and not new.functional:
-        yield finding("functional", "named the project's own test results, and is gone", project)
+    if len(new.functional) < len(old.functional):
+        words = f"no longer has {listed(sorted(old.functional - new.functional))}"
+        yield finding("functional", words, project)
 
 
 def finding(key: str, words: str, project: str) -> Result:

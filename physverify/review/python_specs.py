@@ -9,16 +9,19 @@ from collections.abc import Iterator
 
 _TOLERANCES = ("rtol", "atol", "rel_tol", "abs_tol", "rel", "abs")
 
-Tolerances = dict[str, list[tuple[float, int]]]  # what is bounded -> each bound, and its line
+# a function, and what is bounded there -> each bound, and its line
+Tolerances = dict[tuple[str, str], list[tuple[float, int]]]
 
 
 def loosened(old_file: str, new_file: str) -> Iterator[tuple[int, str]]:
     """Thresholds that grew, as in `PASS if error < 1e-6 else FAIL`, each with its line."""
     old, new = _tolerances(_parsed(old_file)), _tolerances(_parsed(new_file))
-    for subject in old.keys() & new.keys():
-        for (was, _), (now, line) in zip(sorted(old[subject]), sorted(new[subject]), strict=False):
+    for key in sorted(old.keys() & new.keys()):
+        before, after = sorted(old[key]), sorted(new[key])
+        # If some went elsewhere, those that are left may be the loosest.
+        for (was, _), (now, line) in zip(before[-len(after) :], after, strict=False):
             if now > was:
-                yield line, f"the bound on `{subject}` was {was:g}, and is now {now:g}"
+                yield line, f"the bound on `{key[1]}` was {was:g}, and is now {now:g}"
 
 
 def has_other_physics(old_file: str, new_file: str) -> bool:
@@ -53,14 +56,15 @@ def _tolerances(tree: ast.Module) -> Tolerances:
         return (isinstance(node, ast.Name) and values.get(node.id)) or node
 
     found: Tolerances = defaultdict(list)
-    for test, passes in _verdict_tests(tree):
+    tests = ((getattr(top, "name", ""), *each) for top in tree.body for each in _verdict_tests(top))
+    for function, test, passes in tests:
         for subject, bound in _bounded(meant(test), passes):
             if (number := _value(meant(bound))) is not None:
-                found[subject].append((number, meant(bound).lineno))
+                found[function, subject].append((number, meant(bound).lineno))
     return found
 
 
-def _verdict_tests(tree: ast.Module) -> Iterator[tuple[ast.expr, bool]]:
+def _verdict_tests(tree: ast.AST) -> Iterator[tuple[ast.expr, bool]]:
     """Each condition that decides a verdict, and whether it holds for a pass."""
     for node in ast.walk(tree):
         if isinstance(node, ast.Assert):

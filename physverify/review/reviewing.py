@@ -70,6 +70,8 @@ class _Reviewing:
         dropped = self._no_longer_selected(old_runs, runs, new)
         gate = new if self.allow_weakening else policy.stricter(old, new)
         runs += [] if self.allow_weakening else dropped
+        old_runs += self._moved_in(old_runs, runs)
+        runs = list(map(self.base.copy.run_in_tree, runs))
         tests = runner.functional_tests(gate)
         runner.drive([*runs, *old_runs], new.jobs, self.on_progress)
         old_runs = self._with_doubts(old_runs, runs, new.jobs)
@@ -125,6 +127,24 @@ class _Reviewing:
         self.findings.append(policy.finding("specs", f"no longer has {listed(specs)}", new.project))
         return runner.planned(new._replace(specs=specs, tables=()), self.select, stating=True)[0]
 
+    def _moved_in(self, old_runs: list[SpecRun], runs: list[SpecRun]) -> Iterator[SpecRun]:
+        """The base's specs that were out of this run's reach, and have been moved into it."""
+        base, known = self.base, {run.job.name for run in old_runs}
+        gone = [
+            n
+            for n in sorted(base.changed - known)
+            if not os.path.exists(os.path.join(base.root, n))
+        ]
+        gone = [
+            name for name in gone if os.path.isfile(base.copy / name) and is_spec(base.copy / name)
+        ]
+        for run in (run for run in runs if gone and run.job.name not in known):
+            from .edits import moved_from
+
+            if name := moved_from(run.job.path, {name: base.copy / name for name in gone}):
+                gone.remove(name)
+                yield base.copy.run_of(run, path=base.copy / name, name=name, explains=False)
+
     def _with_doubts(
         self, old_runs: list[SpecRun], runs: list[SpecRun], jobs: int | None
     ) -> list[SpecRun]:
@@ -147,6 +167,9 @@ class _Reviewing:
                 doubts.append(f"gave no checks to compare: {_told(run.results[0], self.base)}")
             if doubts:
                 self.doubts[run.job.name] = doubts[0]
+        for run in runs:
+            for (words,) in notes_of(run, "doubt")[:1]:
+                self.doubts[run.job.name] = f"and the new code both {words}"
         return old_runs
 
     def _concluded(self, report: Report, comparison: Comparison, gate: Settings) -> Report:

@@ -19,9 +19,7 @@ _PHYSICS = (
     *("formula", "factor", "mean", "variance", "equals", "units", "expected"),
 )
 _NOT_CODE = (".md", ".rst", ".txt", ".toml", ".yaml", ".yml", ".json", ".lock", ".cfg", ".png")
-_ADVICE = (
-    "The two agree, which shows less than usual: check the new equations against their source."
-)
+_ADVICE = "A pass now shows only that the two agree: check the new equations against their source."
 
 
 def of_specs(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import math
 import os
 import shutil
 import signal
@@ -56,6 +57,7 @@ class Copy:
         self.folder = os.path.join(self.around, "copy", os.path.basename(root))
         self.facts = os.path.join(self.around, "facts.json")
         self.runs = 0
+        self.files: set[str] = set()  # that we put there
         os.makedirs(os.path.join(self.folder, ".git"))  # which marks the root
 
     def __truediv__(self, name: str) -> str:
@@ -80,6 +82,7 @@ class Copy:
                 raise InputError(f"{message}; TMPDIR chooses another place") from None
 
     def _put(self, name: str, path: str) -> None:
+        self.files.add(name)
         self._clear(target := self / name, make_room=os.path.islink(path) or os.path.isfile(path))
         if os.path.islink(path):
             leads_to = os.path.join(self.root, os.path.dirname(name), os.readlink(path))
@@ -97,10 +100,16 @@ class Copy:
                     os.symlink(path, link)
 
     def write(self, name: str, content: bytes, like: str) -> None:
+        self.files.add(name)
         self._clear(target := self / name, make_room=True)
         with open(target, "wb") as stream:
             stream.write(content)
         shutil.copymode(like, target)
+
+    def remove_products(self) -> None:
+        """What runs and builds have left."""
+        for name in files_below(self.folder, self.files, math.inf):
+            os.remove(self / name)
 
     def _clear(self, target: str, *, make_room: bool) -> None:
         """Nothing is written or removed through a link, which may lead out of the copy."""
@@ -145,6 +154,14 @@ class Copy:
         job = job._replace(path=self._own(job.path), cards=tuple(map(self._own, job.cards)))
         return SpecRun(job, like.spec, like.python)
 
+    def run_in_tree(self, like: SpecRun) -> SpecRun:
+        """The working tree's side of a comparison, which must not run a stale installation."""
+        run = self.run_of(like)
+        run.job = like.job._replace(
+            copy={**(run.job.copy or {}), "folder": os.getcwd(), "in_tree": True}
+        )
+        return run
+
     def _own(self, path: str) -> str:
         return path if path.startswith(self.around) else self.moved(path)
 
@@ -158,7 +175,9 @@ def notes_of(run: SpecRun, kind: str) -> list[list[Any]]:
         return [note[1:] for note in notes if note[0] == kind]
 
 
-def files_below(root: str, skipped: Collection[str] = ()) -> list[str]:
+def files_below(
+    root: str, skipped: Collection[str] = (), most_bytes: float = MAX_EXTRA_BYTES
+) -> list[str]:
     """Outside environments and hidden folders; the smallest, if all are too many."""
     sizes: dict[str, int] = {}
     for folder, folders, files in os.walk(root):
@@ -175,7 +194,7 @@ def files_below(root: str, skipped: Collection[str] = ()) -> list[str]:
             raise InputError(f"{root} has over {MAX_FILES:,} files; run this in a smaller project")
     kept, total = [], 0
     for name in sorted(sizes.keys() - set(skipped), key=sizes.__getitem__):
-        if (total := total + sizes[name]) <= MAX_EXTRA_BYTES:
+        if (total := total + sizes[name]) <= most_bytes:
             kept.append(name)
     return kept
 
@@ -188,7 +207,8 @@ def _top_level_modules(names: Iterable[str]) -> dict[str, list[str]]:
     """The names that the project could be installed under, each with its possible sources."""
     sources = {name for name in names if name.endswith(".py")}
     modules = defaultdict(list)
-    for source in sources:
+    # pip leaves a second copy under build/.
+    for source in sorted(name for name in sources if not {"build", "dist"} & {*name.split(os.sep)}):
         folder, module = os.path.split(source.removesuffix(".py"))
         if module == "__init__":
             folder, module = os.path.split(folder)

@@ -55,6 +55,7 @@ class Redirect:
         with open(job["facts"], encoding="ascii") as stream:
             facts = json.load(stream)
         self.job, self.root, self.copy = job, facts["root"], facts["copy"]
+        self.copy = self.root if job.get("in_tree") else self.copy
         self.modules: dict[str, list[str]] = facts["modules"]  # a top-level name -> its sources
         self.changed = set(facts["changed"])
         self.edited_at: float | None = facts["edited_at"]  # when a compiled source was changed
@@ -67,7 +68,7 @@ class Redirect:
     def install(self) -> None:
         sys.path[:] = self.ahead(sys.path)
         sys.meta_path.insert(0, self)
-        if self.changed:
+        if self.copy != self.root:
             sys.addaudithook(self.audit)
         if self.job.get("traced"):
             import threading
@@ -99,7 +100,9 @@ class Redirect:
             each for each in sys.meta_path if each is not self and hasattr(each, "find_spec")
         )
         spec = next(filter(None, (each.find_spec(name, path, target) for each in finders)), None)
-        if spec is None or not spec.has_location or _is_in(origin := str(spec.origin), self.copy):
+        if spec is None or not spec.has_location:
+            return spec
+        if _is_in(origin := str(spec.origin), self.copy) and "site-packages" not in origin:
             return spec
         source = self.in_tree(origin)
         if isinstance(spec.loader, ExtensionFileLoader):
@@ -125,13 +128,19 @@ class Redirect:
                     return source
         finally:
             self.is_looking = False
-        for source in self.modules.get(name, ()) if "-packages" in origin else ():
+        is_standard = name in getattr(sys, "stdlib_module_names", ())
+        for source in () if is_standard else self.modules.get(name, ()):
             own = source.removesuffix("__init__.py")
             if any(changed.startswith(own) for changed in self.changed):
                 self.note("doubt", f"imported {name} from {os.path.dirname(origin)}")
         return None
 
     def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event in ("os.rename", "os.remove"):
+            for path in arguments[: 1 + (event == "os.rename")]:
+                self.refuse_if_the_user_s(path, os.path.dirname)
+        elif event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR):
+            self.refuse_if_the_user_s(arguments[0], str)
         if event not in ("open", "subprocess.Popen", "ctypes.dlopen") or self.is_looking:
             return
         if not isinstance(arguments[0], str | bytes | os.PathLike):
@@ -152,6 +161,26 @@ class Redirect:
             path = os.path.join(os.fsdecode(arguments[2] or ""), path)
         if os.path.isfile(path) and not any(_is_in(path, folder) for folder in self.foreign):
             self.doubt_if_rebuilt(os.path.realpath(path))
+
+    def refuse_if_the_user_s(self, given: Any, followed: Callable[[str], str]) -> None:
+        """Old or broken code must not replace real output, by an absolute path or a link."""
+        if not isinstance(given, str | bytes | os.PathLike):
+            return
+        path = os.path.abspath(os.fsdecode(given))
+        real = os.path.realpath(followed(path))
+        is_ours = any(_is_in(real, each) for each in (self.copy, *self.foreign))
+        if is_ours or "__pycache__" in path or "site-packages" in real:
+            return
+        is_linked = _is_in(path, self.copy) and not _is_in(real, "/dev")
+        if is_linked or (_is_in(real, self.root) and not self.is_temporary(real)):
+            self.note("doubt", f"tried to write {path}, outside its copy")
+            message = "a copy may not write outside itself; use a plain path from the spec's folder"
+            raise PermissionError(13, message, path)
+
+    def is_temporary(self, path: str) -> bool:
+        """For a TMPDIR inside the project."""
+        folder = os.path.realpath(os.environ.get("TMPDIR", os.sep))
+        return _is_in(path, folder) and not _is_in(self.root, folder)
 
     def note_use(self, path: str, verb: str) -> None:
         path = os.path.abspath(path)
