@@ -3,7 +3,7 @@
 - id: physverify
   name: physverify
   description: Check the simulation's physics, in an environment that pre-commit makes.
-  entry: physverify run
+  entry: physverify run --cached
   language: python
   pass_filenames: false
   always_run: true
@@ -13,7 +13,7 @@
 - id: physverify-system
   name: physverify
   description: Check the simulation's physics, with the physverify that is on PATH.
-  entry: physverify run
+  entry: physverify run --cached
   language: system
   pass_filenames: false
   always_run: true

@@ -66,7 +66,8 @@ def _gate(work: Path) -> int:
     command += [f"--functional={path}" for path in functional]
     command += [f"--fail-on={_input('fail-on')}"] if _input("fail-on") else []
     command += _review_flags(reports / _REPORTS["markdown"])
-    exit_code = subprocess.run([*command, *extra, "--", *specs], check=False).returncode
+    last = ["--no-cached", "--", *specs]  # a cache could have come with the checkout
+    exit_code = subprocess.run([*command, *extra, *last], check=False).returncode
 
     outputs = {name: reports / file for name, file in _REPORTS.items()}
     if not all(path.is_file() and path.stat().st_size for path in outputs.values()):

@@ -99,6 +99,7 @@ class Result:
     failure_severity: str = field(default=HIGH, repr=False)
     seconds: float = field(default=0.0, repr=False)
     output: str = field(default="", repr=False)
+    cached: bool = field(default=False, repr=False)
 
     @property
     def verdict(self) -> str:
@@ -138,6 +139,7 @@ class Check:
     """One claim about a solver: `run()` tests it and returns a `Result`, or a `Report`.
 
     `budget_s` is this check's own time limit, and `severity` the weight of its FAIL.
+    `inputs` are globs, from the spec's folder, of what its programs and compiled code read.
     """
 
     family: str
@@ -146,6 +148,7 @@ class Check:
     budget_s: float | None = None
     _: KW_ONLY
     severity: str = HIGH
+    inputs: Sequence[str] = ()
     location: Location | None = field(
         default_factory=lambda: first_of_users(call_stack()), repr=False, compare=False
     )
@@ -158,6 +161,7 @@ class Check:
             )
         if self.budget_s is not None and not self.budget_s > 0:
             raise InputError(f"check {self.label!r}: budget_s must be a positive number of seconds")
+        self.inputs = [self.inputs] if isinstance(self.inputs, str) else list(map(str, self.inputs))
         self.severity = str(self.severity).upper()
         if self.severity not in (LOW, MEDIUM, HIGH):
             raise InputError(f"check {self.label!r}: severity must be low, medium or high")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import gc
 import json
 import os
 import sys
@@ -29,6 +31,17 @@ def command_for(python: str | None, module: str, arguments: list[Any]) -> list[s
     beacon = os.path.join(os.path.dirname(__file__), "running", "beacon")
     task = [beacon, python is None, OURS, module, arguments]
     return [python or OURS["python"], "-c", _BOOTSTRAP, json.dumps(task)]
+
+
+def import_quickly(module: str) -> None:
+    """If it is there. Imports leave no garbage, and after a fork each page searched is copied."""
+    gc.disable()
+    try:
+        with contextlib.suppress(ImportError):
+            import_module(module)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def import_ours(module: str) -> Any:

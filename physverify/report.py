@@ -60,6 +60,12 @@ class Review(NamedTuple):
     is_trusted: bool = True
 
 
+class Shard(NamedTuple):
+    number: int  # from 1
+    of: int
+    suite: str = ""  # the same in all the shards of one run
+
+
 @dataclass
 class Report:
     results: list[Result]
@@ -72,6 +78,7 @@ class Report:
     python: str | None = None  # the interpreter that was chosen for the specs
     folder: str = "."  # paths are relative to this folder, named from the repository's root
     review: Review | None = None
+    shard: Shard | None = None
     overview: Sequence[str] = ()  # lines that lead the report; the first stands alone
 
     @property

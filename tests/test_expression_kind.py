@@ -180,6 +180,10 @@ def test_properties_and_relations():
     assert [each.status for each in right] == ["PASS", "INCONCLUSIVE", "PASS", "PASS"]
     assert wrong[0].message.startswith("at i = 0, n = 2: the result is -1, so `0 <= result")
     assert wrong[2].message == "at i = 0, n = 2: the result is -1, and with i + n for i it is 1"
+    assert (
+        "chain"
+        in only(**WRAP, language="javascript", candidate="i", properties="0 <= result < n").message
+    )
     assert pair("a", "b", assumptions=["a > 0", "a < 0"]).reason == "empty-domain"
 
 
@@ -215,6 +219,8 @@ def test_simplifications_are_tried_before_they_are_named():
         ("N = 4\ndef f(i):\n    return i % N", "N is not declared"),
         ("n = 4\ndef f(i):\n    return i % n", "n is not declared"),
         ("def f(i, n):\n    print(i)\n    return i % n", "does more"),
+        ("def f(i, ghosts=2):\n    return i + ghosts", "not among the variables"),
+        ("def f(i, n):\n    return i % n\nfrom fast import *", "bound in another way"),
         ("@cache\ndef f(i, n):\n    return i % n", "decorated"),
         ("def f(i, n):\n    return i % n\nif fast:\n    from c import f", "bound in another way"),
     ],
@@ -250,6 +256,8 @@ def test_typescript_functions_are_read_through_the_compiler(project):
     found = [only(**WRAP, baseline="i % n", candidate=f"{file}:{name}") for name in names]
     assert [each.status for each in found] == ["PASS"] * 3 + ["INCONCLUSIVE"] * 4
     assert "TS2363" in found[4].message
+    file = project.write("m.ts", "export const f = (i: bigint, n: bigint) => i % n;")
+    assert "bigint" in only(**WRAP, baseline="i % n", candidate=f"{file}:f").message
 
 
 def test_without_the_compiler_it_abstains(project, monkeypatch):

@@ -46,6 +46,23 @@ def test_the_manual_s_proposal_verifies_and_a_wrong_rewrite_that_passes_the_test
     assert project.read("grid.py") == GRID
 
 
+def test_swapped_parameters_a_second_line_of_commands_and_other_prefixes(project, lab):
+    sides = dict.fromkeys(("baseline", "candidate"), "grid.py:left")
+    entry = {"kind": "expression", "name": "e", "variables": {"i": [1, 3], "n": [1, 3]}, **sides}
+    assert lab(change=("left(i, n)", "left(n, i)"), experiments=[entry]).statuses[1] == "FAIL"
+    patch = "--- old/grid.py\n+++ new/grid.py\n@@ -1,2 +1,3 @@\n+# cells\n"
+    patch += "".join(f" {line}" for line in GRID.splitlines(True)[:2])
+    assert lab(patch=patch, commands="true\n# and\nfalse\n").statuses[:2] == ["PASS", "FAIL"]
+
+
+def test_a_workspace_s_package_is_the_patched_one(project, lab):
+    project.write("packages/cells/size", "8\n")
+    (project.folder / "node_modules").mkdir()
+    (project.folder / "node_modules/cells").symlink_to("../packages/cells")
+    command = "grep 8 node_modules/cells/size"
+    assert lab(file="packages/cells/size", change=("8", "9"), commands=[command]).code == 1
+
+
 def test_what_regresses_refutes_and_what_is_undecided_does_not_verify(project, lab):
     def verdict(run):
         return run.code, run.checks[-1]["status"]
@@ -91,6 +108,7 @@ def surface(tmp_path, file, old, new):
     for side, text in (("old", old), ("new", new)):
         (tmp_path / side).mkdir(exist_ok=True)
         (tmp_path / side / file).write_text(text)
+        (tmp_path / side / "moved.py").write_text("def f(a): pass")
     return surfaces.compared([file], tmp_path / "old", tmp_path / "new").status
 
 
@@ -106,6 +124,11 @@ def surface(tmp_path, file, old, new):
         ("def f(**k): pass", "def f(): pass", "FAIL"),
         ("class A:\n def __init__(self, a): pass", "class A:\n def __init__(self): pass", "FAIL"),
         ("G = 9.81", "g = 9.81", "FAIL"),
+        ("__all__ = ['G']\nG = 9.81", "__all__ = ['G']", "FAIL"),
+        ("@dataclass\nclass A:\n a: int = 1", "@dataclass\nclass A:\n a: int = 2", "FAIL"),
+        ("class A:\n @property\n def f(self): pass", "class A:\n def f(self): pass", "FAIL"),
+        ("def f(a): pass", "from moved import f", "PASS"),
+        ("def f(a, b): pass", "from moved import f", "FAIL"),
         ("G = 9.81", "G = ", "INCONCLUSIVE"),
     ],
 )
@@ -116,11 +139,29 @@ def test_python_s_public_surface(tmp_path, old, new, status):
 @needs_tsc
 @pytest.mark.parametrize("file", ["m.js", "m.ts"])
 def test_a_script_s_public_surface(tmp_path, file):
-    old = "export function f(i, n) { return i % n; }\nexport const G = 9.8;\nfunction own() {}"
-    more = old.replace("i, n", "cell, n, k = 1").replace("i %", "cell %").replace("9.8", "9.81")
-    assert surface(tmp_path, file, old, more.replace("own", "other")) == "PASS"
-    assert surface(tmp_path, file, old, old.replace("i, n", "i")) == "FAIL"
-    assert surface(tmp_path, file, old, old.replace("export const", "const")) == "FAIL"
+    old = """
+        export function f(i, n, k = 1) { return i % n; }
+        export const g = (i) => i;
+        export const G = 9.8;
+        export class A { m(x) {} }
+        export default function d(x) {}
+        function own() {}
+    """
+
+    def broken(*changes):
+        new = old
+        for change in changes:
+            new = new.replace(*change)
+        surface(tmp_path, file, old, new)
+        return len(surfaces.compared([file], tmp_path / "old", tmp_path / "new").evidence["broken"])
+
+    arrow = "export const g = (i) => i;", "export function g(j, more = 1) { return j; }"
+    assert broken(("own", "other"), ("9.8", "9.81"), ("m(x) {}", "m(x) {} n() {}"), arrow) == 0
+    assert (
+        broken(("k = 1", "k = 2"), ("(i) =>", "(i, j) =>"), ("m(x) {}", ""), ("d(x)", "d(x, y)"))
+        == 4
+    )
+    assert broken(("i, n", "n, i"), ("export const G", "const G")) == 2
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import sys
 import click
 
 from ..checks import InputError
+from .policy import cached_option
 
 _DEFAULT_DEADLINE, _LONGEST_DEADLINE = 120, 86_400  # seconds
 
@@ -35,7 +36,8 @@ class _Hook(click.Command):
     metavar="SECONDS",
     help="Time limit for all the checks together.",
 )
-def hook(deadline: float) -> None:
+@cached_option("on")
+def hook(deadline: float, cached: bool | None) -> None:
     """Claude Code's PostToolUse or Stop hook: run the project's specs after an edit.
 
     It reads the event from standard input. If the gate is open or there are no specs, it prints
@@ -43,7 +45,7 @@ def hook(deadline: float) -> None:
     """
     from ..hook.answering import answer
 
-    code, words = answer(sys.stdin.buffer, deadline)
+    code, words = answer(sys.stdin.buffer, deadline, cached)
     sys.stderr.buffer.write(words.encode())
     sys.exit(code)
 

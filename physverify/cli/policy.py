@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import click
 
 from ..clock import DEFAULT_TIMEOUT
@@ -18,6 +20,11 @@ cards_option = click.option(
 select_option = click.option(
     "-k", "select", multiple=True, metavar="TEXT", help="Only checks with TEXT in their id."
 )
+
+
+def cached_option(default: str) -> Callable[[Command], Command]:
+    words = f"Reuse a spec's results if nothing that it used has changed.  [default: {default}]"
+    return click.option("--cached/--no-cached", default=None, help=words)
 
 
 def running_options(command: Command) -> Command:

@@ -12,9 +12,10 @@ from ..checks import ERROR
 from ..report import Report
 from ..reports import text
 from .output import Output, progress_line, report_options
-from .policy import cards_option, fail_on_option, running_options, select_option
+from .policy import cached_option, cards_option, fail_on_option, running_options, select_option
 
 _POLICY = ("specs", "fail_on", "strict", "timeout", "jobs", "python", "functional", "cards")
+_PLACE = ("cached", "shard", "dask")
 _REVIEW = ("against", "only_new", "bisect_timeout")
 
 
@@ -31,6 +32,9 @@ _REVIEW = ("against", "only_new", "bisect_timeout")
     metavar="FILE",
     help="JUnit XML from your own tests; a failure there closes the gate too.",
 )
+@cached_option("off")
+@click.option("--shard", metavar="K/N", help="Run the Kth of N shares of the specs; see merge.")
+@click.option("--dask", metavar="ADDRESS", help="Run the specs on this Dask scheduler's workers.")
 @click.option("--against", metavar="REF", help="Compare with the merge base of REF and HEAD.")
 @click.option(
     "--only-new/--no-only-new", default=None, help="Let what already failed on the base through."
@@ -56,7 +60,7 @@ def run(select: tuple[str, ...], list_only: bool, allow_weakening: bool, **optio
     output = Output(options, options["functional"])
     if list_only and output.files:
         raise click.UsageError("--list runs nothing, so it writes no report")
-    flags = {key: options[key] for key in (*_POLICY, *_REVIEW)}
+    flags = {key: options[key] for key in (*_POLICY, *_PLACE, *_REVIEW)}
     if list_only:
         output.conclude("settings", lambda: _list(flags, select, output))
     output.conclude("settings", lambda: _run(flags, select, allow_weakening))

@@ -56,7 +56,7 @@ def _answer(problem: Problem, question: Question, points: int, deadline: float) 
     if found.is_exhausted:
         raise Abstain("no point meets the assumptions, so nothing was shown", reason="empty-domain")
     size = "has no bounds" if domain.size == float("inf") else f"has {_about(domain.size)} points"
-    message = f"no counterexample in {counted(found.held, 'point')}, but the domain {size}"
+    message = f"no counterexample in {counted(found.held, 'sample')}, but the domain {size}"
     if question.kind == EQUIVALENCE and not found.ran_out:
         from .saturation import are_joined
 

@@ -46,9 +46,9 @@ class Problem:
         """`folders` has, for each side, where its file is looked for."""
         self.language = language = language_of(fields)
         self.domain = domains.read(fields.get("variables", {}), language)
-        self.sides = {
-            key: self._side(key, fields[key], folders[key]) for key in SIDES if key in fields
-        }
+        self.sides: dict[str, Side] = {}
+        for key in (key for key in SIDES if key in fields):
+            self.sides[key] = self._side(key, fields[key], folders[key])
         self.subject = CANDIDATE if CANDIDATE in fields else BASELINE
         assumed = [self._parsed(text, "assumptions") for _, _, text in _each(fields, "assumptions")]
         self.assumption = (
@@ -104,6 +104,8 @@ class Problem:
                 raise Abstain(f"an expression may have {MAX_CHARACTERS:,} characters")
             term = python_grammar.parse(text) if is_python else javascript_grammar.parse(text)
             _require_names(term, [*self.domain.axes, *other_names])
+            if not is_python and what not in SIDES and any(map(_is_chained, terms.parts(term))):
+                raise Abstain("comparisons do not chain in JavaScript", "Join them with &&.")
         except Abstain as problem:
             raise Abstain(f"in {what}, {problem}", problem.advice, problem.reason) from None
         return term
@@ -128,14 +130,15 @@ class Problem:
         return Side(term, file, function, arguments, is_exported)
 
     def _arguments(self, function: str, parameters: list[str]) -> tuple[str, ...]:
-        """By name; or in order, where that puts no variable under another's name."""
-        variables = list(self.domain.axes)
+        """By name, or in order if it has none of the names."""
+        variables, before = list(self.domain.axes), self.sides.get(BASELINE)
+        # The callers of a function that was rewritten still pass their values in the old order.
+        is_rewritten = before is not None and function.endswith(f":{before.function}")
+        if before is not None and is_rewritten and len(before.arguments) == len(parameters):
+            return before.arguments
         if set(parameters) <= set(variables):
             return tuple(parameters)
-        pairs = zip(parameters, variables, strict=False)
-        if len(parameters) == len(variables) and all(
-            p == v or p not in variables for p, v in pairs
-        ):
+        if len(parameters) == len(variables) and set(parameters).isdisjoint(variables):
             return tuple(variables)
         missing = next(name for name in parameters if name not in variables)
         raise Abstain(f"{function} takes {missing}, which is not among the variables")
@@ -160,6 +163,11 @@ def _function(file: str, function: str) -> tuple[list[str], Term, bool]:
         return typescript.function(file, function)
     with open(file, "rb") as stream:
         return *python_grammar.function(stream.read(), function), True
+
+
+def _is_chained(term: Term) -> bool:
+    orders = terms.COMPARISONS[:4]
+    return term.op in orders and term.args[0].op in orders
 
 
 def _require_names(term: Term, known: list[str]) -> None:

@@ -46,6 +46,8 @@ def function(source: bytes, wanted: str) -> tuple[list[str], Term]:
     bindings = [node for node in _module_level(module) if wanted in _bound(node)]
     if not bindings:
         raise InputError(f"it defines no function {wanted}{did_you_mean(wanted, defined)}")
+    stars = [node for node in _module_level(module) if "*" in _bound(node)]
+    bindings += [node for node in stars if node.lineno > bindings[0].lineno]  # type: ignore[attr-defined]
     if bindings != [node := defined.get(wanted)] or node is None or node.decorator_list:
         raise Abstain(f"{wanted} is not one plain def: it is decorated, or bound in another way")
     body = node.body[1:] if ast.get_docstring(node) is not None else node.body

@@ -93,19 +93,32 @@ def _used(problem: Problem, cases: Sequence[Case]) -> dict[str, Side]:
     return {key: side for key, side in problem.sides.items() if key in called}
 
 
-def _relative(side: Side, path: str) -> str:
-    return os.path.relpath(side.file, os.path.dirname(path) or os.curdir).replace(os.sep, "/")
+def _importable(file: str) -> tuple[str, str]:
+    """The folder to import it from, and its name there."""
+    folder, module = os.path.split(os.path.abspath(file).removesuffix(".py"))
+    while os.path.isfile(os.path.join(folder, "__init__.py")):
+        folder, package = os.path.split(folder)
+        module = f"{package}.{module}".removesuffix(".__init__")
+    return folder, module
+
+
+def _relative(file: str, path: str) -> str:
+    return os.path.relpath(file, os.path.dirname(path) or os.curdir).replace(os.sep, "/")
 
 
 def _python(problem: Problem, cases: Sequence[Case], path: str) -> str:
     sides = _used(problem, cases)
     blocks = [f'"""{_HEADER}"""']
     if any(side.file for side in sides.values()):
-        blocks[0] += "\n\nfrom pathlib import Path\nfrom runpy import run_path\n"
+        blocks[0] += (
+            "\n\nimport sys\nfrom importlib import import_module\nfrom pathlib import Path\n"
+        )
     for key, side in sides.items():
         if side.file:
-            file = f"str(Path(__file__).parent / {_relative(side, path)!r})"
-            blocks[0] += f"\n{key} = run_path({file})[{side.function!r}]"
+            folder, module = _importable(side.file)
+            search = f"str(Path(__file__).parent / {_relative(folder, path)!r})"
+            blocks[0] += f"\nsys.path.insert(0, {search})"
+            blocks[0] += f"\n{key} = import_module({module!r}).{side.function}"
         else:
             body = printing.text(side.term, PYTHON)
             blocks.append(f"def {key}({', '.join(problem.domain.axes)}):\n    return {body}")
@@ -137,7 +150,7 @@ def _typescript(problem: Problem, cases: Sequence[Case], path: str) -> str:
     for key, side in _used(problem, cases).items():
         if side.file and side.is_exported and not _divides_by_zero(problem, cases):
             module = json.dumps(
-                "./" + _relative(side, path).removesuffix("ts").removesuffix("js") + "js"
+                "./" + _relative(side.file, path).removesuffix("ts").removesuffix("js") + "js"
             )
             body.append(f"import {{ {side.function} as {key}Source }} from {module};")
             body[-1] += f"\nconst {key}: (...values: any[]) => any = {key}Source;"

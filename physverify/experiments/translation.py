@@ -34,7 +34,7 @@ _SHOWN_LINES = 12
 
 
 def check(fields: Mapping[str, Any], folders: Mapping[str, str]) -> list[Result]:
-    folder = folders["tool"]
+    folder = folders["candidate"]
     if ("file" in fields) == ("transformation" in fields):
         raise InputError("give either file or transformation")
     if "file" in fields and not os.path.isfile(os.path.join(folder, fields["file"])):
@@ -51,7 +51,7 @@ def check(fields: Mapping[str, Any], folders: Mapping[str, str]) -> list[Result]
                 stream.write(text)
         given = words if any(_FILE in word for word in words) else [*words, _FILE]
         given = [word.replace(_FILE, "./" * file.startswith("-") + file) for word in given]
-        command = tools.isolated([tools.program(given[0], folder, _INSTALL), *given[1:]])
+        command = tools.isolated([tools.program(given[0], folders["tool"], _INSTALL), *given[1:]])
         done = tools.call(command, folder, 0.8 * clock.left())
     result = _judged(done, count, is_module)
     result.evidence = {"command": shlex.join(words), "validator_output": done.printed[-8000:]}

@@ -35,12 +35,13 @@ _OPTIONS = {
 }
 _PARAMETERS = r"\((?P<parameters>[\w$,\s]*)\)"
 _BODY = r"\{\s*return (?P<body>[^;{}]+);\s*\};?"
+_EXPORT, _DECLARED = "(?:(?P<export>export )|export default )?", "(?:const|let|var) NAME"
 _FORMS = (
     rf"function NAME{_PARAMETERS} {_BODY}",
-    rf"const NAME = function ?[\w$]*{_PARAMETERS} {_BODY}",
-    rf"const NAME = {_PARAMETERS} => {_BODY}",
-    rf"const NAME = {_PARAMETERS} =>\s(?P<body>[^;{{}}]+);",
-    r"const NAME = (?P<parameters>[\w$]+) =>\s(?P<body>[^;{}]+);",
+    rf"{_DECLARED} = function ?[\w$]*{_PARAMETERS} {_BODY}",
+    rf"{_DECLARED} = {_PARAMETERS} => {_BODY}",
+    rf"{_DECLARED} = {_PARAMETERS} =>\s(?P<body>[^;{{}}]+);",
+    rf"{_DECLARED} = (?P<parameters>[\w$]+) =>\s(?P<body>[^;{{}}]+);",
 )
 
 
@@ -55,17 +56,22 @@ def function(file: str, name: str) -> tuple[list[str], Term, bool]:
     source = Path(file).read_bytes()
     output, word = compiled(file, source), re.escape(name) + r"(?![\w$])"
     binds = rf"(?:\b(?:function\*?|const|let|var|class) {word}|(?<![\w$.]){word} ?=(?![=>]))"
-    if not re.search(binds, output.code):
+    if not re.search(rf"(?<![\w$]){word}", output.code):
         raise InputError(f"it defines no function {name}")
     statements = re.split(r"\n(?=[^\s}])", output.code.strip())
-    top = rf"(export )?(async )?{binds}"
+    top = rf"(export )?(default )?(async )?{binds}"
     own = [each for each in statements if re.match(top, each)]
-    is_assigned = re.search(rf"(?<!const )(?<![\w$.]){word} ?=(?![=>])", output.code)
-    forms = (rf"(?P<export>export )?{form.replace('NAME', word)}" for form in _FORMS)
+    is_assigned = re.search(
+        rf"(?<!const )(?<!let )(?<!var )(?<![\w$.]){word} ?=(?![=>])", output.code
+    )
+    forms = (_EXPORT + form.replace("NAME", word) for form in _FORMS)
     matches = (re.fullmatch(form, own[0]) for form in forms) if len(own) == 1 else ()
     if is_assigned or not (match := next(filter(None, matches), None)):
         raise Abstain(f"{name} is not one plain function that only returns an expression")
     lines = _lines_of(source.decode(errors="replace"), word)
+    # Their arithmetic is not that of doubles, and the emitted code does not show them.
+    if re.search(r"(?i)\bbigint\b", source.decode(errors="replace") + output.declarations):
+        raise Abstain("the file uses bigint, which is not modelled")
     for line, number, words in output.errors:
         if line in lines:
             raise Abstain(f"line {line} has the error TS{number}: {words}")
@@ -76,7 +82,7 @@ def function(file: str, name: str) -> tuple[list[str], Term, bool]:
 
 def _lines_of(source: str, word: str) -> range:
     """From a function's name to the next line that starts in the first column."""
-    match = re.search(rf"(?:function|const)\s+{word}.*(?:\n[ \t)].*)*", source)
+    match = re.search(rf"(?:function|const|let|var)\s+{word}.*(?:\n[ \t)].*)*", source)
     first = source.count("\n", 0, match.start()) + 1 if match else 0
     return range(first, first + match[0].count("\n") + 1) if match else range(0)
 

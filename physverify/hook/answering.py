@@ -23,14 +23,14 @@ class _Overdue(BaseException):
     pass
 
 
-def answer(stream: BinaryIO, seconds: float) -> tuple[int, str]:
+def answer(stream: BinaryIO, seconds: float, cached: bool | None = None) -> tuple[int, str]:
     folder = ""
     try:
         event = events.read(stream)
         if event is None or (event.file and projects.is_prose(event.file)):
             return _SILENT, ""
         with _alarm(2 * seconds + _GRACE):
-            report = _checked(event, seconds)
+            report = _checked(event, seconds, cached)
         folder = "" if os.getcwd() == event.cwd else os.getcwd()
     except events.WrongEvent as problem:
         return _FOR_THE_USER, f"physverify: {text.one_line(str(problem))}\n"
@@ -46,13 +46,14 @@ def answer(stream: BinaryIO, seconds: float) -> tuple[int, str]:
     return _FOR_THE_MODEL, brief.render(report, folder)
 
 
-def _checked(event: events.Event, seconds: float) -> Report | None:
+def _checked(event: events.Event, seconds: float, cached: bool | None) -> Report | None:
     """The report of the nearest project that has specs, which becomes the current folder."""
     from ..running import runner, settings
 
     for folder in projects.candidates(event):
         os.chdir(folder)
         loaded = settings.load({}).without_functional()
+        loaded = loaded._replace(cached=loaded.cached is not False if cached is None else cached)
         with turn_at(os.curdir, patience=seconds):  # parallel edits start hooks together
             report = runner.run(loaded, seconds=seconds)
         if report.results:

@@ -38,6 +38,8 @@ def as_dict(report: Report) -> dict[str, Any]:
         "complete": not report.incomplete,
         "severity": report.severity,
         "fail_on": report.fail_on,
+        "strict": report.strict,
+        "shard": report.shard and report.shard._asdict(),
         "score": report.score,
         "summary": {
             "total": len(results),
@@ -97,7 +99,7 @@ def _check(result: Result) -> dict[str, Any]:
         "location": result.location and result.location._asdict(),
         "seconds": result.seconds,
         "claim": _CLAIMS.get(result.family, ""),
-        "cached": False,
+        "cached": result.cached,
         "diagnosis": result.diagnosis,
         "evidence": result.evidence,
         "output": result.output,

@@ -50,7 +50,7 @@ def headline(result: Result) -> str:
 
 
 def first_line(result: Result) -> str:
-    return f"{result.status} {title(result)}: {headline(result)}"
+    return f"{result.status} {title(result)}: {headline(result)}{' (cached)' * result.cached}"
 
 
 def details(result: Result, *, advice: bool = True) -> list[str]:
@@ -82,7 +82,9 @@ def counts(report: Report) -> str:
     by_status = Counter(result.status for result in report.results)
     words = {FAIL: "failed", ERROR: "in error", INCONCLUSIVE: "inconclusive", SKIP: "skipped"}
     parts = [f"{by_status[status]} {word}" for status, word in words.items() if by_status[status]]
-    return ", ".join([*parts, f"{sum(result.ok for result in report.results)} passed"])
+    parts.append(f"{sum(result.ok for result in report.results)} passed")
+    reused = sum(result.cached for result in report.results)
+    return ", ".join(parts) + f" ({reused} cached)" * bool(reused)
 
 
 def outcome(report: Report) -> str:
@@ -94,7 +96,11 @@ def outcome(report: Report) -> str:
 def other_blockers(report: Report) -> list[str]:
     """What closes the gate apart from the results themselves."""
     found = []
-    if not report.checks:
+    if not report.checks and report.shard and not report.specs:
+        found.append(
+            "Nothing was tested: no spec falls to this shard. Use fewer, or see the merge."
+        )
+    elif not report.checks:
         found.append(
             "Nothing was tested: no check was selected. See --list for their ids."
             if report.specs

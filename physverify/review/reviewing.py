@@ -17,6 +17,7 @@ from ..running.discovery import is_spec
 from ..running.paths import with_short_paths
 from ..running.processes import find_interpreter
 from ..running.settings import Settings
+from ..running.shards import share_of
 from ..running.supervision import SpecRun
 from . import findings, overview, policy, spec_changes
 from .base import Base, merge_base
@@ -40,6 +41,10 @@ def review(
 ) -> Report:
     """`flags` or the configuration must name the base."""
     ref = str((new := settings.load(flags)).against)
+    if new.dask:
+        raise InputError(
+            "--against runs in a copy on this machine; use --shard with it, not --dask"
+        )
     if (commit := merge_base(ref)) is None:
         report = runner.run(new, select, on_progress)
         report.review = Review(ref, None, {})
@@ -71,6 +76,11 @@ class _Reviewing:
         gate = new if self.allow_weakening else policy.stricter(old, new)
         runs += [] if self.allow_weakening else dropped
         old_runs += self._moved_in(old_runs, runs)
+        if new.shard:  # only files that changed can trade checks, so those stay together
+            shard, (runs, old_runs) = share_of(
+                new.shard, [runs, old_runs], self.select, self.base.changed
+            )
+            gate, self.findings = gate._replace(shard=shard), self.findings * (shard.number == 1)
         runs = list(map(self.base.copy.run_in_tree, runs))
         tests = runner.functional_tests(gate)
         runner.drive([*runs, *old_runs], new.jobs, self.on_progress)

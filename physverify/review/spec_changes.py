@@ -17,6 +17,7 @@ from .matching import Ran
 _PHYSICS = (
     *("equations", "parameters", "definitions", "boundaries", "exact", "conserved"),
     *("formula", "factor", "mean", "variance", "equals", "units", "expected"),
+    *("baseline", "properties", "relations"),
 )
 _NOT_CODE = (".md", ".rst", ".txt", ".toml", ".yaml", ".yml", ".json", ".lock", ".cfg", ".png")
 _ADVICE = "A pass now shows only that the two agree: check the new equations against their source."

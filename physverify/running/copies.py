@@ -94,10 +94,21 @@ class Copy:
         """Those at the root and in the current folder, which are too large to copy."""
         for folder in {self.root, os.getcwd()}:
             for path in (os.path.join(folder, name) for name in os.listdir(folder)):
-                is_packages = os.path.basename(path) == "node_modules" or is_environment(path)
-                if is_packages and not os.path.lexists(link := self.moved(path)):
+                if os.path.basename(path) == "node_modules" and os.path.isdir(path):
+                    self._link_packages(path)
+                elif is_environment(path) and not os.path.lexists(link := self.moved(path)):
                     os.makedirs(os.path.dirname(link), exist_ok=True)
                     os.symlink(path, link)
+
+    def _link_packages(self, folder: str) -> None:
+        """One by one: a workspace's package is a link into the project, and a cache is our own."""
+        os.makedirs(self.moved(folder), exist_ok=True)
+        for entry in os.scandir(folder):
+            real, link = os.path.realpath(entry), self.moved(entry.path)
+            if entry.name.startswith("@"):
+                self._link_packages(entry.path)
+            elif (entry.name[0] != "." or entry.name == ".bin") and not os.path.lexists(link):
+                os.symlink(real if "node_modules" in real else self.moved(real), link)
 
     def write(self, name: str, content: bytes, like: str) -> None:
         self.files.add(name)

@@ -144,7 +144,7 @@ def check_of(entry: Entry) -> Check:
     location = entry.document.locate((*entry.path, "name" if entry.path[0] in KINDS else "kind"))
     severity = fields.get("severity", getattr(_kind(fields["kind"]), "SEVERITY", "high"))
     check = _EntryCheck(fields["kind"], fields["name"], run, timeout, severity=severity)
-    check.location, check.entry = location, stated
+    check.location, check.entry, check.inputs = location, stated, fields.get("inputs", ())
     return check
 
 

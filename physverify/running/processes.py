@@ -10,7 +10,7 @@ import sys
 from typing import Protocol
 
 from ..checks import InputError
-from ..interpreters import command_for
+from ..interpreters import command_for, import_quickly
 from .protocol import Job
 
 _READ_BYTES = 2**16
@@ -57,7 +57,7 @@ class ForkPool:
 
     def start(self, job: Job) -> int:
         if self.warm or job.first:  # for one worker alone, nothing would be gained
-            from .. import studies  # noqa: F401  (and numpy with it)
+            import_quickly("physverify.studies")  # and numpy with it
         for stream in filter(None, (sys.stdout, sys.stderr)):
             stream.flush()
         reading, writing = os.pipe()

@@ -36,8 +36,9 @@ class Job(NamedTuple):
         1e6  # seconds for any check; the watchdog's clock overflows somewhere past this
     )
     slowed: float = 1.0  # every time limit is so many times as long
+    notes: str | None = None  # the file in which to note what it uses, for the cache
     loader: str | None = None  # the module whose `load` makes the checks, if this is no spec
-    copy: dict[str, Any] | None = None  # for redirect/sitecustomize.py, if the spec is in a copy
+    copy: dict[str, Any] | None = None  # for startup/physverify_copy.py, if it runs in a copy
 
     @property
     def load_timeout(self) -> float:

@@ -84,7 +84,22 @@ def run_specs(
     seconds: float = math.inf,
 ) -> tuple[list[SpecRun], Report]:
     runs, unmatched = planned(settings, select, list_only=list_only)
-    drive(runs, settings.jobs, on_progress, seconds)
+    if settings.shard:
+        from .shards import share_of
+
+        shard, (runs,) = share_of(settings.shard, [runs], select)
+        settings = settings._replace(shard=shard)
+    if settings.dask and not list_only:
+        from .cluster import drive_on
+
+        drive_on(settings.dask, runs, on_progress)
+    elif settings.cached and not list_only:
+        from .cache import reusing
+
+        with reusing(runs, settings.project) as rest:
+            drive(rest, settings.jobs, on_progress, seconds)
+    else:
+        drive(runs, settings.jobs, on_progress, seconds)
     return runs, gathered(runs, unmatched, settings)
 
 
@@ -112,7 +127,7 @@ def gathered(runs: Sequence[SpecRun], unmatched: Sequence[str], settings: Settin
     results = [could_not_check(pattern, message) for pattern in dict.fromkeys(unmatched)]
     report = with_short_paths(Report(results + [r for spec_run in runs for r in spec_run.results]))
     report.specs = tuple(spec_run.spec for spec_run in runs)
-    report.python = settings.python
+    report.python, report.shard = settings.python, settings.shard
     report.fail_on, report.strict = settings.fail_on, settings.strict
     return report
 
@@ -129,13 +144,20 @@ def drive(
     if not runs:
         return
 
+    waiting, specs_done, checks_done = iter(runs), 0, 0
+
+    def lane() -> Iterator[SpecRun]:
+        nonlocal specs_done, checks_done
+        for spec_run in waiting:
+            yield spec_run
+            specs_done, checks_done = specs_done + 1, checks_done + len(spec_run.results)
+
     def on_tick(active: list[SpecRun]) -> None:
         if on_progress is not None:
-            done = sum(each.complete for each in runs), len(runs)
-            results = sum(len(each.results) for each in runs)
-            on_progress(Progress(*done, results, [each.doing for each in active]))
+            checks = checks_done + sum(len(each.results) for each in active)
+            on_progress(Progress(specs_done, len(runs), checks, [each.doing for each in active]))
 
-    lanes = [iter(runs)] * min(jobs or usable_cores(), len(runs))
+    lanes = [lane() for _ in range(min(jobs or usable_cores(), len(runs)))]
     drive_lanes(make_pool(runs[0].job.python, warm=warm or len(runs) > 1), lanes, on_tick, seconds)
     for spec_run in runs:
         if not spec_run.complete:

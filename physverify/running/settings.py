@@ -14,6 +14,7 @@ from ..clock import DEFAULT_TIMEOUT
 from ..documents import Document, searched
 from ..kinds import KINDS
 from ..locations import Location
+from ..report import Shard
 
 MAX_CONFIGURATION_BYTES = 2**22
 MAX_JOBS = 256
@@ -30,6 +31,9 @@ class Settings(NamedTuple):
     python: str | None = None
     functional: tuple[str, ...] = ()
     cards: tuple[str, ...] = ()
+    cached: bool | None = None  # None is off, but for the hook
+    shard: Shard | None = None
+    dask: str | None = None
     against: str | None = None
     only_new: bool = False
     bisect_timeout: float = DEFAULT_BISECT_TIMEOUT
@@ -58,7 +62,7 @@ def load(flags: Mapping[str, Any]) -> Settings:
         if value not in (None, ()):
             try:
                 kept = values.get(key, ()) if key == "cards" else None  # these add up
-                values[key] = _READERS[key](value, "")
+                values[key] = (_READERS | _FLAG_READERS)[key](value, "")
             except ValueError as problem:
                 raise InputError(f"--{key.replace('_', '-')} {problem}, not {value!r}") from None
             if kept:
@@ -218,6 +222,13 @@ def _command(value: Any, folder: str) -> str | tuple[str, ...]:
     return value if isinstance(value, str) else tuple(words)
 
 
+def _shard(value: Any, folder: str) -> Shard:
+    match = re.fullmatch(r"\s*(\d{1,6})\s*/\s*(\d{1,6})\s*", str(value))
+    if not (match and 1 <= int(match[1]) <= int(match[2])):
+        raise ValueError("must be K/N with K from 1 to N, such as 2/4")
+    return Shard(int(match[1]), int(match[2]))
+
+
 def _jobs(value: Any, folder: str) -> int:
     if not (_number(value).is_integer() and 1 <= _number(value) <= MAX_JOBS):
         raise ValueError(f"must be a whole number from 1 to {MAX_JOBS}")
@@ -242,9 +253,15 @@ _READERS: dict[str, Callable[[Any, str], Any]] = {
     "python": _interpreter,
     "functional": _paths,
     "cards": _folders,
+    "cached": _switch,
     "against": _ref,
     "only_new": _switch,
     "bisect_timeout": _seconds_or_none,
     "min_score": _share,
     "critics": _command,
+}
+# These say where one run takes place, and are no policy.
+_FLAG_READERS: dict[str, Callable[[Any, str], Any]] = {
+    "shard": _shard,
+    "dask": lambda value, folder: value,
 }

@@ -6,16 +6,17 @@ import os
 import re
 import signal
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from itertools import takewhile
+from typing import Any
 
 from ..checks import ERROR, SKIP, Result
 from ..locations import Location, is_users_file
 from ..phrases import distinct
 from ..report import DEADLINE, SPEC_NOT_LOADED
 from ..statements import Statement
-from .protocol import STACK_FOLLOWS, Decoder, Job, Planned, decode_result
+from .protocol import STACK_FOLLOWS, Decoder, Job, Planned, decode_result, encode_result
 
 MAX_OUTPUT = 8000  # bytes kept of what a check printed: the last ones
 _STACK_BYTES = 60_000  # room for a stack dump after that
@@ -99,7 +100,21 @@ class SpecRun:
     def abandon(self, seconds: float) -> None:
         """The whole run's time is over."""
         message = f"not finished within the deadline of {seconds:g} s; raise --deadline if need be"
-        self._give_up(Result(ERROR, message, reason=DEADLINE))
+        self.give_up(Result(ERROR, message, reason=DEADLINE))
+
+    def saved(self) -> dict[str, Any]:
+        """A complete run, in JSON's types."""
+        results = {key: list(map(encode_result, own)) for key, own in self.by_check.items()}
+        return {"plan": self.plan, "results": results}
+
+    def restore(self, saved: Mapping[str, Any], *, cached: bool = False) -> None:
+        by_check = {
+            key: [replace(decode_result(each), cached=cached) for each in own]
+            for key, own in saved["results"].items()
+        }
+        self.plan, self.by_check = [Planned(*each) for each in saved["plan"]], by_check
+        self.results = [result for own in by_check.values() for result in own]
+        self.done, self.complete = len(self.plan), True
 
     def _begin(self, limit: float) -> None:
         self.limit, self.output = limit, b""
@@ -133,9 +148,9 @@ class SpecRun:
             when = " again after the last check's crash" if self.results else ""
             result.message = f"the spec could not be loaded{when}: {result.message}"
             result.status, result.reason = ERROR, SPEC_NOT_LOADED
-        self._give_up(result)
+        self.give_up(result)
 
-    def _give_up(self, result: Result) -> None:
+    def give_up(self, result: Result) -> None:
         """On every check that has no result yet."""
         whole_spec = Planned(f"{self.job.name}::spec::load", "spec", self.spec, self.job.path, 1)
         for planned in self.plan[self.done :] or [whole_spec]:
@@ -157,6 +172,7 @@ class SpecRun:
                 failure_severity=planned.severity,
                 location=result.location or Location(planned.file, planned.line),
                 output=output if result.failed else "",
+                cached=False,
             )
         )
         self.by_check.setdefault(planned.id, []).append(self.results[-1])

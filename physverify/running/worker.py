@@ -14,17 +14,18 @@ import gc
 import io
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib import import_module
 from typing import Any, NoReturn
 
 from .. import diagnosis, statements
 from ..cards import project_folders
 from ..checks import Check
+from ..interpreters import import_quickly
 from ..locations import Location
 from ..phrases import distinct
 from ..raised import from_exception
-from . import loading
+from . import loading, startup
 from .execution import run_check
 from .protocol import STACK_FOLLOWS, Job, Planned, encode_result, frames
 
@@ -77,12 +78,11 @@ class _Worker:
             with self.guarded(self.job.load_timeout):
                 project_folders[:] = self.job.cards
                 # First, as in a warm worker, so that a file beside the spec cannot break it.
-                with contextlib.suppress(ImportError):
-                    import numpy  # noqa: F401
+                import_quickly("numpy")
                 if self.job.copy:
-                    from .redirect.sitecustomize import enter
-
-                    enter(self.job.copy)
+                    startup.install("physverify_copy", self.job.copy)
+                elif self.job.notes:
+                    startup.install("physverify_usage", {"notes": self.job.notes})
                 diagnosis.is_wanted, statements.is_wanted = self.job.explains, self.job.stating
                 gc.freeze()  # what exists now is not the user's: neither to collect nor to flush
                 loading.never_use_cached_bytecode()
@@ -97,9 +97,17 @@ class _Worker:
             self.send_statements(check, [])
             with self.guarded(planned.timeout), statements.recording() as calls:
                 os.chdir(folder)
+                self.declare(check.inputs)
                 results = run_check(check, planned.timeout)
             self.send_statements(check, calls)
             self.send("results", list(map(encode_result, results)))
+
+    def declare(self, inputs: Sequence[str]) -> None:
+        if self.job.notes:
+            from .startup.physverify_usage import recorder
+
+            assert recorder is not None
+            recorder.declare(os.path.dirname(self.job.path), inputs)
 
     def send_statements(self, check: Check, calls: list[statements.Statement]) -> None:
         if self.job.stating:

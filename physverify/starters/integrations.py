@@ -19,7 +19,7 @@ SOURCES = rf"(?i)\.({'|'.join(suffix[1:] for suffix in LANGUAGES)})$"
 _HOOK = {"type": "command", "command": "physverify hook"}
 _EVENTS = {"PostToolUse": {"matcher": "Edit|Write|MultiEdit|NotebookEdit"}, "Stop": {}}
 _LOCAL_HOOKS = {
-    "physverify": ["entry: physverify run", "pass_filenames: false", "always_run: true"],
+    "physverify": ["entry: physverify run --cached", "pass_filenames: false", "always_run: true"],
     "physverify-scan": ["entry: physverify scan", "require_serial: true", f"files: {SOURCES}"],
 }
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import os
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -32,7 +33,9 @@ Begin the first with "Stance:" and one word, which is support, oppose or abstain
 Begin the second with "Citations:" and list the labels of the evidence that you rely on.
 Begin the third with "Reason:" and give it in one or two sentences.
 """
-_LINE = re.compile(r"(?im)^[\s*#>_\d.-]*(stance|citations?|reason)[*_]*:[*_ \t]*(.*)")
+_LINE = re.compile(
+    r"(?im)^[\s*#>_\d.-]*(stance|citations?|reason)[*_]*:[*_ \t]*(.*(?:\n\s*[-*] +\[?E?\d.*)*)"
+)
 
 
 class Opinion(NamedTuple):
@@ -64,7 +67,8 @@ def opinions(words: Sequence[str], evidence: Sequence[str], seconds: float) -> I
         prompt = _PROMPT.format(task=task, evidence="\n".join(evidence))
         try:
             with tempfile.TemporaryDirectory(prefix="physverify-") as empty:
-                command = [tools.program(words[0], ".", ""), *words[1:]]
+                command = [tools.program(words[0], ".", "")]
+                command += [os.path.abspath(w) if os.path.isfile(w) else w for w in words[1:]]
                 done = tools.call(command, empty, seconds, prompt)
         except Abstain as why:
             yield Opinion(role, ABSTAIN, [], "", str(why))
@@ -73,7 +77,9 @@ def opinions(words: Sequence[str], evidence: Sequence[str], seconds: float) -> I
             yield read(role, done.out, len(evidence))
         else:
             fate = "ran out of time" if done.code is None else f"exited with code {done.code}"
-            yield Opinion(role, ABSTAIN, [], "", f"the command {fate}")
+            yield Opinion(
+                role, ABSTAIN, [], "", f"the command {fate} {done.err.strip()[-200:]}".strip()
+            )
 
 
 def read(role: str, answer: str, count: int) -> Opinion:

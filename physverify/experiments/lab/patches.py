@@ -53,8 +53,14 @@ def _require_inside(name: str) -> None:
 
 
 def _apply(patch: bytes, copy: Copy, *flags: str) -> str:
-    """git's own diffs have a/ and b/ before each name, and those of diff -u may not."""
-    names = (name for pair in _NAMES.findall(patch) for name in pair if name != b"/dev/null")
-    has_prefix = b"diff --git a/" in patch or all(re.match(rb"[ab]/", name) for name in names)
+    """Most diffs put a folder such as a/ and b/ before each name; those of diff -u may not."""
+    pairs = [[name.partition(b"/") for name in pair] for pair in _NAMES.findall(patch)]
+    has_prefix = any(
+        old[1]
+        and new[1]
+        and ((old[0] != new[0] and old[2] == new[2]) or {old[0], new[0]} & {b"a", b"b"})
+        for old, new in pairs
+    )
+    has_prefix |= b"diff --git a/" in patch
     words = ("apply", f"-p{int(has_prefix)}", "--whitespace=nowarn", *flags)
     return git(copy.folder, *words, typed=patch, GIT_CEILING_DIRECTORIES=copy.around)

@@ -52,11 +52,23 @@ def read(file: str) -> Proposal:
         document,
         data.get("name", os.path.basename(file)),
         _patch(document),
-        [given] if isinstance(given, str) else given,
+        _one_a_line([given] if isinstance(given, str) else given),
     )
     _commands(proposal, None)  # so that a faulty entry is refused before anything runs
     _experiments(proposal, {})
     return proposal
+
+
+def _one_a_line(given: Sequence[Any]) -> list[Any]:
+    """Or the second line would only be more words for the first."""
+    found = []
+    for command in given:
+        try:
+            lines = command.replace("\\\n", " ").splitlines()
+            found += [line for line in lines if shlex.split(line, comments=True)]
+        except (AttributeError, ValueError):  # a list of words, or quotes that span lines
+            found.append(command)
+    return found
 
 
 def _patch(document: Document) -> bytes:

@@ -1,40 +1,36 @@
 """Make a process in a temporary copy run the copy's code, and note where it may not have.
 
-An installed project resolves to the working tree or to site-packages, wherever it is run. Workers
-call `enter`; the Pythons that they start import this file by its name. So it stands alone.
+An installed project resolves to the working tree or to site-packages, wherever it is run.
 """
 
 from __future__ import annotations
 
 import json
 import os
+import re
 import sys
 from collections.abc import Callable
-from importlib.machinery import ExtensionFileLoader, ModuleSpec, PathFinder, SourceFileLoader
-from importlib.util import module_from_spec, spec_from_file_location
+from importlib.machinery import ExtensionFileLoader, ModuleSpec, SourceFileLoader
+from importlib.util import spec_from_file_location
 from types import CodeType, FrameType
 from typing import Any
 
-_VARIABLE = "PHYSVERIFY_COPY"
-_HERE = os.path.dirname(os.path.abspath(__file__))
-_OURS = os.path.dirname(os.path.dirname(_HERE))
+_OURS = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 
 Trace = Callable[[FrameType, str, Any], Any]
 
 
-def enter(job: dict[str, Any]) -> None:
-    """`job` names the `facts` of the copy, the `notes` to write, and the `folder` to start in."""
-    os.chdir(job["folder"])
-    redirect = Redirect(job)
-    for name in ("PATH", "PYTHONPATH", "LD_LIBRARY_PATH"):
-        if name in os.environ:
+def install(task: dict[str, Any], is_worker: bool = False) -> None:
+    """`task` names the `facts` of the copy, the `notes` to write, and the `folder` to start in."""
+    redirect = Redirect(task)
+    if is_worker:
+        os.chdir(task["folder"])
+        for name in {"PATH", "PYTHONPATH", "LD_LIBRARY_PATH"} & os.environ.keys():
             os.environ[name] = os.pathsep.join(redirect.ahead(os.environ[name].split(os.pathsep)))
-    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [_HERE, os.environ.get("PYTHONPATH")]))
-    # Files here change within a second and keep their size, which would fool a .pyc.
-    os.environ.update({_VARIABLE: json.dumps(job), "PYTHONDONTWRITEBYTECODE": "1"})
-    os.environ["PWD"] = job["folder"]
-    if job.get("traced"):
-        os.environ["NUMBA_DISABLE_JIT"] = "1"  # compiled lines cannot be seen to run
+        # Files here change within a second and keep their size, which would fool a .pyc.
+        os.environ.update(PYTHONDONTWRITEBYTECODE="1", PWD=task["folder"])
+        if task.get("traced"):
+            os.environ["NUMBA_DISABLE_JIT"] = "1"  # compiled lines cannot be seen to run
     redirect.install()
 
 
@@ -147,7 +143,7 @@ class Redirect:
             return
         path = os.fsdecode(arguments[0])
         if event == "open":
-            self.note_use(path, "read")
+            self.note_use(path)
             return
         from shutil import which
 
@@ -155,8 +151,11 @@ class Redirect:
             self.note("program")
             words = arguments[1] if isinstance(arguments[1], list) else [arguments[1]]
             for word in " ".join(map(os.fsdecode, words)).split():
-                if os.path.isabs(word):
-                    self.note_use(word, "ran a program on")
+                if os.path.isabs(word) and os.path.isfile(word) and (name := self.in_tree(word)):
+                    self.note("doubt", f"ran a program on the working tree's {name}")
+            line, is_python = " ".join(map(os.fsdecode, words)), ".py" in " ".join(self.changed)
+            if is_python and re.search(r"PYTHONPATH=|python[\d.]* -\w*[IES]\b", line):
+                self.note("doubt", "started a Python whose imports cannot be led into the copy")
             path = (path if os.path.dirname(path) else which(path)) or ""
             path = os.path.join(os.fsdecode(arguments[2] or ""), path)
         if os.path.isfile(path) and not any(_is_in(path, folder) for folder in self.foreign):
@@ -182,12 +181,12 @@ class Redirect:
         folder = os.path.realpath(os.environ.get("TMPDIR", os.sep))
         return _is_in(path, folder) and not _is_in(self.root, folder)
 
-    def note_use(self, path: str, verb: str) -> None:
+    def note_use(self, path: str) -> None:
         path = os.path.abspath(path)
         if _is_in(path, self.copy):
             self.note("used", os.path.relpath(path, self.copy))
         elif _is_in(path, self.root) and (name := os.path.relpath(path, self.root)) in self.changed:
-            self.note("doubt", f"{verb} the working tree's {name}")
+            self.note("doubt", f"read the working tree's {name}")
 
     def doubt_if_rebuilt(self, path: str) -> None:
         is_newer = self.edited_at is not None and os.path.getmtime(path) >= self.edited_at
@@ -223,16 +222,3 @@ class Redirect:
             self.noted.add(note)
             with open(self.job["notes"], "a", encoding="ascii") as stream:
                 stream.write(json.dumps(note) + "\n")
-
-
-def _as_sitecustomize() -> None:
-    sys.path[:] = [entry for entry in sys.path if entry != _HERE]
-    hidden = PathFinder.find_spec(__name__)
-    if hidden is not None and hidden.loader is not None:
-        hidden.loader.exec_module(module_from_spec(hidden))
-    if _VARIABLE in os.environ:
-        Redirect(json.loads(os.environ[_VARIABLE])).install()
-
-
-if __name__ == "sitecustomize":
-    _as_sitecustomize()

@@ -1,0 +1,158 @@
+"""Reuse a spec's results for as long as all that it used is unchanged.
+
+A spec has one file for each setting: a checksum, and JSON. What it knows of installed packages is
+the same for most specs, and stands once, in a file that is named by its checksum.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from .. import __version__
+from ..checks import ERROR
+from .dependencies import Dependencies, Observer, from_notes
+from .startup.physverify_usage import CACHE_FOLDER, STAMP, digest, look
+from .supervision import SpecRun
+
+MAX_BYTES = 2**26  # of one file
+_KEPT_SECONDS = 30 * 86_400
+# These act before or below Python, where no look at them is seen.
+_VARIABLES = ("PYTHON", "LD_", "DYLD_", "OMP_", "MKL_", "OPENBLAS_", "NPY_", "LC_", "LANG", "TZ")
+_OWN_FILES = {
+    ".gitignore": "*\n",
+    "CACHEDIR.TAG": "Signature: 8a477f597d28d172789f06886806bc55\n",  # for backup programs
+}
+
+
+@contextlib.contextmanager
+def reusing(runs: Sequence[SpecRun], project: str) -> Iterator[list[SpecRun]]:
+    """Complete those runs that can be, and give the rest. Once they have run, they are stored."""
+    cache = _Cache(os.path.abspath(os.path.join(project, CACHE_FOLDER)))
+    rest = [run for run in runs if not cache.restore(run)]
+    if not rest or _is_script(rest[0].job.python):
+        yield rest
+        return
+    with contextlib.ExitStack() as stack:
+        if cache.prepare():
+            for index, run in enumerate(rest):
+                notes = os.path.join(cache.folder, f"{run.job.token}-{index}.notes")
+                run.job = run.job._replace(notes=notes)
+                stack.callback(_remove, notes)
+        yield rest
+        cache.observer = Observer()  # what it saw before the runs is old
+        for run in (run for run in rest if run.job.notes):
+            with contextlib.suppress(OSError):  # a cache that cannot be written is only slow
+                cache.store(run)
+
+
+def _is_script(python: str | None) -> bool:
+    """Such as pyenv's, which may start another interpreter the next time."""
+    if python is None:
+        return False
+    with contextlib.suppress(OSError), open(python, "rb") as stream:
+        return stream.read(2) == b"#!"
+    return True
+
+
+def _remove(path: str) -> None:
+    with contextlib.suppress(OSError):
+        os.remove(path)
+
+
+class _Cache:
+    def __init__(self, folder: str) -> None:
+        self.folder, self.observer = folder, Observer()
+        self.installed: dict[str, bool] = {}  # by checksum: whether those facts still hold
+        variables = sorted(item for item in os.environ.items() if item[0].startswith(_VARIABLES))
+        # No cache from elsewhere can know the stamps of this machine's files.
+        stamps = [look(STAMP, path) for path in (sys.executable, __file__)]
+        self.setting = ascii(
+            [__version__, sys.executable, sys.path, os.getcwd(), variables, stamps]
+        )
+
+    def key(self, run: SpecRun) -> str:
+        job = run.job._replace(token="", notes=None)
+        stamp = job.python and look(STAMP, job.python)
+        return digest(f"{self.setting}{job!a}{run.spec!a}{stamp}".encode())
+
+    def restore(self, run: SpecRun) -> bool:
+        try:
+            record = self._read(key := self.key(run))
+            if record["key"] != key or not self._is_installed(record["installed"]):
+                return False
+            if not self.observer.confirms(Dependencies(*record["used"])):
+                return False
+            run.restore(record["run"], cached=True)
+        except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            return False
+        return True
+
+    def prepare(self) -> bool:
+        try:
+            os.makedirs(self.folder, exist_ok=True)
+            if os.path.islink(self.folder):
+                return False
+            names = os.listdir(self.folder)
+            for name in _OWN_FILES.keys() - names:
+                self._write(name, _OWN_FILES[name].encode())
+            for path in (os.path.join(self.folder, name) for name in {*names} - _OWN_FILES.keys()):
+                with contextlib.suppress(FileNotFoundError):
+                    if os.lstat(path).st_mtime < time.time() - _KEPT_SECONDS:
+                        _remove(path)
+        except OSError:
+            return False
+        return os.access(self.folder, os.W_OK)
+
+    def store(self, run: SpecRun) -> None:
+        # With more time, or a quieter machine, a study might have come out otherwise.
+        is_hurried = any("no time was left" in result.message for result in run.results)
+        is_hurried |= any(each.reason in ("out-of-time", "unproved") for each in run.results)
+        if is_hurried or any(result.status == ERROR for result in run.results):
+            return
+        if (used := from_notes(str(run.job.notes), self.observer)) is None:
+            return
+        installed = _sealed(used.installed)
+        name = installed[:32].decode()
+        if not self._is_installed(name):
+            self._write(name, installed)
+            self.installed[name] = True
+        record = {"key": self.key(run), "installed": name, "used": used._replace(installed=[])}
+        self._write(self.key(run), _sealed({**record, "run": run.saved()}))
+
+    def _is_installed(self, name: str) -> bool:
+        if name not in self.installed:
+            self.installed[name] = False
+            with contextlib.suppress(OSError, ValueError):
+                facts = self._read(os.path.basename(name))
+                self.installed[name] = self.observer.confirms(Dependencies(installed=facts))
+        return self.installed[name]
+
+    def _read(self, name: str) -> Any:
+        with open(os.path.join(self.folder, name), "rb") as stream:
+            size = min(os.fstat(stream.fileno()).st_size, MAX_BYTES)
+            checksum, _, body = stream.read(size).partition(b"\n")
+        if checksum.decode() != digest(body):
+            raise ValueError("damaged")
+        return json.loads(body)
+
+    def _write(self, name: str, content: bytes) -> None:
+        """Whole or not at all, whoever else is writing."""
+        draft = os.path.join(self.folder, f"{os.urandom(8).hex()}.new")
+        try:
+            with open(draft, "xb") as stream:
+                stream.write(content)
+            os.replace(draft, os.path.join(self.folder, name))
+        except OSError:
+            _remove(draft)
+            raise
+
+
+def _sealed(data: Any) -> bytes:
+    body = json.dumps(data).encode()
+    return digest(body).encode() + b"\n" + body

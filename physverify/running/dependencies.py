@@ -1,0 +1,140 @@
+"""What a spec depended on, from its processes' notes; and whether all that is still so."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from .startup.physverify_usage import CONTENT, MODULES, PACKAGES, STAMP, digest, is_installed, look
+
+Fact = Sequence[Any]  # its kind, its subject, and what was found
+
+
+class Dependencies(NamedTuple):
+    facts: Sequence[Fact] = ()
+    installed: Sequence[Fact] = ()
+    modules: Sequence[Fact] = ()  # a folder, the names sought there, and its entries for those
+    variables: Mapping[str, str] = {}  # a checksum of each, since it may be a secret
+
+
+class Observer:
+    """Looks at each thing once."""
+
+    def __init__(self) -> None:
+        self.seen: dict[tuple[str, str], Any] = {}
+        self.entries: dict[str, dict[str, list[str]]] = {}
+
+    def look(self, kind: str, subject: str) -> Any:
+        if (key := (kind, subject)) not in self.seen:
+            self.seen[key] = look(kind, subject)
+        return self.seen[key]
+
+    def modules(self, folder: str, names: Collection[str]) -> list[str]:
+        if folder not in self.entries:
+            self.entries[folder] = _by_name(self.look(MODULES, folder))
+        return _among(self.entries[folder], names)
+
+    def confirms(self, used: Dependencies) -> bool:
+        facts = (*used.facts, *used.installed)
+        return (
+            all(self.look(kind, subject) == found for kind, subject, found in facts)
+            and all(self.modules(folder, names) == found for folder, names, found in used.modules)
+            and all(_variable(name) == found for name, found in used.variables.items())
+        )
+
+
+def from_notes(file: str, observer: Observer) -> Dependencies | None:
+    """None if they cannot be known, or changed during the run."""
+    with open(file, "rb") as stream:
+        try:
+            notes = json.loads(b"[%s]" % b",".join(stream))
+        except ValueError:
+            return None
+    by_kind: dict[str, list[list[Any]]] = defaultdict(list)
+    for kind, *rest in notes:
+        by_kind[kind].append(rest)
+    if by_kind["unknown"] or len(by_kind["ours"]) > len(by_kind["child"]) or _is_unseen(notes):
+        return None
+    scratch = tuple(path for (path,) in by_kind["scratch"] if not os.path.lexists(path))
+    if (facts := _facts(notes, scratch, observer)) is None:
+        return None
+    for (path,) in by_kind["ran"]:  # as they are now, since a build may just have made them
+        kind = STAMP if os.path.getsize(path) > 2**20 and is_installed(path) else CONTENT
+        facts.setdefault((kind, path), observer.look(kind, path))
+    sought: dict[str, set[str]] = defaultdict(set)
+    for folder, name in by_kind["searched"]:
+        sought[folder].add(name)
+    # Which modules are loaded beforehand depends on the other specs of a run.
+    preloaded = {name for (names,) in by_kind["preloaded"] for name in names}
+    modules = []
+    for folder, names in sought.items():
+        entries = _by_name(facts.pop((MODULES, folder), None))
+        if not entries.keys().isdisjoint(preloaded - names - {"__main__", "physverify"}):
+            names |= preloaded
+        modules.append([folder, sorted(names), _among(entries, names)])
+    rows = [[*key, found] for key, found in sorted(facts.items())]
+    return Dependencies(
+        [row for row in rows if row[0] not in (STAMP, PACKAGES)],
+        [row for row in rows if row[0] in (STAMP, PACKAGES)],
+        modules,
+        {name: _variable(name) for (name,) in by_kind["variable"]},
+    )
+
+
+def _is_unseen(notes: list[list[Any]]) -> bool:
+    """Whether a program or compiled code ran for a check that declares no inputs."""
+    declarations = [note[1] for note in notes if note[0] == "declared"]
+    is_declared = all(declarations)  # while the spec loads, it is for every check
+    for kind, *rest in notes:
+        if kind == "declared":
+            is_declared = rest[0]
+        # A module or a library stays loaded for the later checks.
+        elif kind == "unseen" and not (
+            is_declared if rest[0].startswith("starts") else all(declarations)
+        ):
+            return True
+    return False
+
+
+def _facts(
+    notes: list[list[Any]], scratch: tuple[str, ...], observer: Observer
+) -> dict[tuple[str, str], Any] | None:
+    """Inputs as they were first found. Outputs as they are now, as a reuse will not write them."""
+    written = {note[1] for note in notes if note[0] == "wrote"}
+    outputs: set[str] = set()
+    facts: dict[tuple[str, str], Any] = {}
+    for how, *rest in notes:
+        if how == "wrote":
+            outputs.add(rest[0])
+        elif how in ("fact", "asked"):
+            kind, subject, found, stamp = rest
+            if subject in (written if how == "asked" else outputs) or subject.startswith(scratch):
+                continue
+            if kind in (CONTENT, STAMP) and observer.look(STAMP, subject) != stamp:
+                return None
+            if facts.setdefault((kind, subject), found) != found and kind != MODULES:
+                return None
+    for path in outputs:
+        is_kept = not path.startswith((*scratch, "/dev/")) and "__pycache__" not in path
+        if is_kept and os.path.isfile(path) and not is_installed(path):
+            facts.setdefault((CONTENT, path), observer.look(CONTENT, path))
+    return facts
+
+
+def _by_name(entries: Sequence[str] | None) -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for entry in entries or ():
+        found[entry.partition(".")[0]].append(entry)
+    return found
+
+
+def _among(entries: Mapping[str, list[str]], names: Collection[str]) -> list[str]:
+    return sorted(entry for name in ("*", *names) for entry in entries.get(name, ()))
+
+
+def _variable(name: str) -> str:
+    """Workers never see git's."""
+    return digest(ascii(None if name.startswith("GIT_") else os.environ.get(name)).encode())
