@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import math
 import os
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
@@ -49,6 +50,7 @@ def turn_at_output(file: str, *, writing: bool) -> AbstractContextManager[None]:
 
     name = f"physverify-{os.getuid()}-{zlib.crc32(os.fsencode(file)):08x}.lock"
     lock = os.path.join(tempfile.gettempdir(), name)
+    sys.audit("physverify.produces", lock)  # so that the cache takes it for no input
     if writing:
         os.close(os.open(lock, os.O_RDWR | os.O_NOFOLLOW | os.O_CREAT, 0o600))
     return turn_at(lock, shared=not writing)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from conftest import ROOT, Project
+from conftest import ROOT, Project, block
 
 from physverify import action
 
@@ -128,6 +128,7 @@ def test_the_action_and_the_workflow_pass_their_linters(source):
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
 def test_the_workflow_uses_the_action_s_inputs(source):
     succeeds(source.call("actionlint"))
+    assert not succeeds(source.call("actionlint", "-", typed=block("yaml", "docs/faster.md", 1)))
 
 
 @pytest.fixture

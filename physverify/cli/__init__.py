@@ -11,8 +11,11 @@ from .. import __version__
 # command -> its module, in the order of --help
 _COMMANDS = {
     **{name: name for name in ("run", "demo", "scan", "init", "mutate", "lab", "merge", "source")},
-    "verify": "verify", "crosscheck": "verify", "cards": "cards",
-    "hook": "assistants", "mcp": "assistants",
+    "verify": "verify",
+    "crosscheck": "verify",
+    "cards": "cards",
+    "hook": "assistants",
+    "mcp": "assistants",
 }
 
 

@@ -74,6 +74,8 @@ def check(paths: tuple[str, ...], **options: Any) -> None:
     """Check the format, dimensions and examples of the cards in each DIR, or of single files.
 
     With none, check the project's cards, or else the bundled ones.
+
+    Exit status: 0, the gate is open; 1, it is closed; 2, something could not be checked.
     """
 
     def checked() -> Report:

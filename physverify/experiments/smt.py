@@ -11,7 +11,7 @@ from typing import Any
 
 from .. import clock
 from ..checks import Result
-from ..kinds.commands import words_of
+from ..programs import words_of
 from . import evaluation, printing, search, tools, verdicts
 from .evaluation import BROKEN, Claim
 from .problems import Problem, Question

@@ -5,13 +5,12 @@ from __future__ import annotations
 import contextlib
 import os
 import shutil
-import subprocess
 import sys
-import tempfile
 from collections.abc import Sequence
 from functools import cache
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
+from .. import programs
 from .terms import Abstain
 
 MAX_OUTPUT = 2**22  # bytes
@@ -50,21 +49,14 @@ def program(word: str, folder: str, advice: str) -> str:
 
 
 def call(words: Sequence[str], folder: str, seconds: float, typed: str = "") -> Finished:
-    """Through files, so that no child that outlives it can keep us waiting on a pipe."""
-    with contextlib.ExitStack() as stack:
-        given, out, err = (stack.enter_context(tempfile.TemporaryFile()) for _ in range(3))
-        given.write(typed.encode(errors="replace"))
-        given.seek(0)
-        code: int | None
-        try:
-            code = subprocess.run(
-                words, cwd=folder or None, stdin=given, stdout=out, stderr=err, timeout=seconds
-            ).returncode
-        except subprocess.TimeoutExpired:
-            code = None
-        except (OSError, ValueError) as problem:
-            raise Abstain(f"{words[0]} cannot be started: {problem}", reason="no-tool") from None
-        return Finished(code, _text(out), _text(err))
+    given = typed.encode(errors="replace")
+    try:
+        code, *printed = programs.captured(words, folder, given, seconds, most_bytes=MAX_OUTPUT)
+    except (OSError, ValueError) as problem:
+        raise Abstain(f"{words[0]} cannot be started: {problem}", reason="no-tool") from None
+    if max(map(len, printed)) == MAX_OUTPUT:
+        raise Abstain(f"it printed over {MAX_OUTPUT // 2**20} MiB", reason="prover-unknown")
+    return Finished(code, *(each.decode(errors="replace") for each in printed))
 
 
 def isolated(words: Sequence[str]) -> list[str]:
@@ -88,11 +80,3 @@ def _isolator(path: str | None) -> Sequence[str] | None:
             ):
                 return prefix
     return None
-
-
-def _text(stream: IO[bytes]) -> str:
-    stream.seek(0)
-    data = stream.read(MAX_OUTPUT + 1)
-    if len(data) > MAX_OUTPUT:
-        raise Abstain(f"it printed over {MAX_OUTPUT // 2**20} MiB", reason="prover-unknown")
-    return data.decode(errors="replace")

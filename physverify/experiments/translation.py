@@ -11,8 +11,8 @@ from typing import Any
 
 from .. import clock, documents
 from ..checks import FAIL, PASS, BadField, InputError, Result
-from ..kinds.commands import words_of
 from ..phrases import counted
+from ..programs import words_of
 from . import tools
 from .terms import Abstain
 

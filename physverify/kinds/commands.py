@@ -5,33 +5,18 @@ from __future__ import annotations
 import contextlib
 import os
 import shlex
-import shutil
 import signal
-import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import IO
 
-from .. import clock
+from .. import clock, programs
 from ..checks import ERROR, InputError, Result, Stopped
 from ..locks import turn_at_output
 
-_SHELL_WORDS = {"|", "||", "&&", ";", ">", ">>", "<", "2>", "2>&1", "&"}
 _SPARE_SECONDS = 0.25  # before the worker's own limit, to put the old output back
-
-
-def words_of(command: str | Sequence[object], python: str | None) -> list[str]:
-    try:
-        words = shlex.split(command) if isinstance(command, str) else list(map(str, command))
-    except ValueError as problem:
-        raise InputError(f"cannot be split into words: {problem}") from None
-    if isinstance(command, str) and (signs := _SHELL_WORDS.intersection(words)):
-        raise InputError(f"no shell runs it, so {min(signs)} means nothing; write sh -c '...'")
-    if words[0] in ("python", "python3") and (python or not shutil.which(words[0])):
-        words[0] = python or sys.executable
-    return words
 
 
 def run(words: Sequence[str], folder: str, stdout: IO[bytes] | None = None) -> None:
@@ -39,16 +24,13 @@ def run(words: Sequence[str], folder: str, stdout: IO[bytes] | None = None) -> N
     shown = shlex.join(words)
     seconds = max(0.01, clock.deadline() - time.monotonic() - _SPARE_SECONDS)
     try:
-        code = subprocess.run(
-            words, cwd=folder or None, stdin=subprocess.DEVNULL, stdout=stdout, timeout=seconds
-        ).returncode
-    except subprocess.TimeoutExpired:
-        advice = "If it needs longer, give the entry a timeout."
-        message = f"ran out of time: {shown}"
-        raise Stopped(Result(ERROR, message, reason="timeout", advice=advice)) from None
+        code = programs.exit_code(words, folder, seconds, (None, stdout, None))
     except (OSError, ValueError) as problem:
         why = getattr(problem, "strerror", problem)
         raise InputError(f"cannot start {words[0]}: {why}; {_remedy(words[0], folder)}") from None
+    if code is None:
+        advice = "If it needs longer, give the entry a timeout."
+        raise Stopped(Result(ERROR, f"ran out of time: {shown}", reason="timeout", advice=advice))
     if code:
         raise Stopped(ended(shown, code))
 

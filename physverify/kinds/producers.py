@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
+from ..programs import words_of
 from . import user_code
 from .contents import Contents, in_file, in_values
 from .entry import Surroundings
@@ -23,7 +24,7 @@ def prepare(keys: Mapping[str, Any], around: Surroundings) -> Callable[[], Conte
 
     if file and not keys.keys() & {"command", "call"}:
         return partial(_read_when_whole, file)
-    words = commands.words_of(keys["command"], around.python) if "command" in keys else None
+    words = words_of(keys["command"], around.python) if "command" in keys else None
 
     def call() -> Any:
         return around.in_project(user_code.returned, around.folder, keys["call"], keys.get("args"))

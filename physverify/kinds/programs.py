@@ -10,6 +10,7 @@ import numpy as np
 
 from ..checks import InputError
 from ..equations.calling import Printed
+from ..programs import words_of
 from . import commands
 from .entry import Entry
 from .printouts import columns_of
@@ -28,9 +29,9 @@ class Program:
         self.keys = {key: fields[key] for key in KEYS if key in fields and key != "build"}
         self.wanted: Collection[str] = ()
         with entry.blaming("command"):
-            self.words = commands.words_of(fields["command"], python) if "command" in fields else []
+            self.words = words_of(fields["command"], python) if "command" in fields else []
         with entry.blaming("build"):
-            self.steps = commands.words_of(fields["build"], python) if "build" in fields else None
+            self.steps = words_of(fields["build"], python) if "build" in fields else None
         templates = [*self.words, fields.get("file", "")]
         found = (match[1] for word in templates for match in _PLACEHOLDER.finditer(word))
         self.placeholders = list(dict.fromkeys(filter(None, found)))

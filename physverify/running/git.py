@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-import subprocess
 
+from .. import programs
 from ..checks import InputError
 
 # A hook sets these for the commit in progress, and relative to the folder that it started in.
@@ -24,9 +24,9 @@ def git(folder: str, *arguments: str, typed: bytes = b"", **variables: str) -> s
     env |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", **variables}
     command = ["git", *_OPTIONS, *arguments]
     try:
-        done = subprocess.run(command, cwd=folder, env=env, input=typed, capture_output=True)
+        done = programs.captured(command, folder, typed, env=env)
     except OSError as problem:
         raise InputError(f"this needs git, which cannot be run: {problem.strerror}") from None
-    if done.returncode:
-        raise GitFailed(" ".join(done.stderr.decode(errors="replace").split()))
-    return os.fsdecode(done.stdout)
+    if done.code:
+        raise GitFailed(" ".join(done.err.decode(errors="replace").split()))
+    return os.fsdecode(done.out)

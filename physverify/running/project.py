@@ -28,15 +28,15 @@ def in_project(python: str | None, function: Callable[..., Any], *arguments: Any
             raise
         except Exception as problem:
             raise Stopped(from_exception(problem)) from None
-    import subprocess
     import tempfile
 
     from ..kinds.commands import ended
+    from ..programs import exit_code
 
     with tempfile.TemporaryDirectory(prefix="physverify-") as scratch:
         request, reply = os.path.join(scratch, "request"), os.path.join(scratch, "reply")
         _write(request, [function.__module__, function.__name__, arguments, clock.left()])
-        code = subprocess.run(command_for(python, __name__, [request, reply])).returncode
+        code = exit_code(command_for(python, __name__, [request, reply])) or 0
         if code or not os.path.exists(reply):
             raise Stopped(ended(f"the call under {python}", code))
         kind, body = _read(reply)

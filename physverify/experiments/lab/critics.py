@@ -19,7 +19,8 @@ ROLES = {
     "behaviour": "Look for behaviour that the patch changes, and that nobody meant to change.",
     "gaps": "Look for what the tests leave untested, and for harm to security.",
 }
-SUPPORT, OPPOSE, ABSTAIN = STANCES = ("support", "oppose", "abstain")
+ABSTAIN = "abstain"
+STANCES = ("support", "oppose", ABSTAIN)
 
 MAX_ITEMS, MAX_CHARACTERS = 60, 6000  # of evidence, and of each item
 _LONGEST_ANSWER, _LONGEST_REASON = 20_000, 1000

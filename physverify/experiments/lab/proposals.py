@@ -16,6 +16,7 @@ from ...documents import Document
 from ...kinds import commands
 from ...kinds.entry import Entry, Surroundings
 from ...kinds.experiments import COMMAND
+from ...programs import words_of
 from ...running import entries
 from ...shapes import ANYTHING, NAME, TEXT, either, list_of, mapping_of, record, validate
 
@@ -102,7 +103,7 @@ def _commands(proposal: Proposal, python: str | None) -> list[Check]:
     checks = []
     for index, command in enumerate(proposal.commands):
         try:
-            words = commands.words_of(command, python)
+            words = words_of(command, python)
         except InputError as problem:
             raise proposal.document.error(f"{command} {problem}", ("commands", index)) from None
         label = command if isinstance(command, str) else shlex.join(map(str, command))

@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from ...checks import FAIL, INCONCLUSIVE, LOW, PASS, InputError, Result
-from ...kinds.commands import words_of
 from ...locations import Location
 from ...phrases import distinct, listed
+from ...programs import words_of
 from ...report import ALREADY_FAILING, UNCHANGED, Report, Review
 from ...review import policy, spec_changes
 from ...review.comparing import Comparison

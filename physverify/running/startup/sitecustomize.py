@@ -7,10 +7,12 @@ from importlib import import_module
 from importlib.machinery import PathFinder
 from importlib.util import module_from_spec
 
+_OLDEST = (3, 10)  # a spec may start any Python
+
 
 def _start() -> None:
     task = json.loads(os.environ.get("PHYSVERIFY_STARTUP", "null"))
-    module = task and import_module(task[0])
+    module = task and sys.version_info[:2] >= _OLDEST and import_module(task[0])
     here = os.path.dirname(os.path.abspath(__file__))
     sys.path[:] = [entry for entry in sys.path if entry != here]
     hidden = PathFinder.find_spec(__name__)
