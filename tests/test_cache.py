@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import shlex
 import shutil
 import signal
 import subprocess
@@ -118,9 +119,10 @@ class Edits:
         put(self.top / f"plot{self.digit()}.py", self.digit())
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_after_any_edits_the_cached_verdict_is_the_fresh_one(repository, seed):
-    edits, count = Edits(repository, rng := random.Random(seed)), 0
+def test_after_any_edits_the_cached_verdict_is_the_fresh_one(repository):
+    """PHYSVERIFY_TEST_SEED gives another sequence."""
+    rng = random.Random(int(os.environ.get("PHYSVERIFY_TEST_SEED", 0)))
+    edits, count = Edits(repository, rng), 0
     kinds = [name for name in vars(Edits) if not name.startswith("_")] * 2
     rng.shuffle(kinds)
     for names in [(), *zip(kinds[::2], kinds[1::2], strict=True)]:
@@ -176,7 +178,7 @@ def test_an_edit_during_the_run_even_if_it_is_taken_back(project, afterwards):
         "Result(PASS, str(subprocess.run(['true']).returncode))",
         "Result(PASS, __import__('h5py').__name__)",
         "Check('a', 'b', lambda: Result(PASS, str(os.system('true'))), inputs='mistyped/*')",
-        "Result(PASS, str(open('count', 'a').write('.')))",
+        "Result(PASS, str(open('count', 'a').write('.')) + open('count').read())",
     ],
 )
 def test_what_cannot_be_known_is_never_reused(project, check):
@@ -193,6 +195,53 @@ def test_a_program_s_output_is_no_input_but_must_still_be_there(project):
     assert reused(cached(project)) == {"verify_it.yaml"}
     (project.folder / "out.txt").unlink()
     assert (reused(cached(project)), project.read("out.txt")) == (set(), "n = 1\n")
+
+
+@pytest.mark.parametrize(
+    ("value", "change"),
+    [
+        ("int(Path('current').resolve().joinpath('n').read_text())", "ln -sfn two current"),
+        ("int(through_a_link('one/n'))", "echo 2 > one/n"),
+        ("1 + any(name.startswith('SIM_') for name in os.environ)", "export SIM_A=1"),
+        ("1 + os.path.exists('restart') + open('restart', 'w').write('')", "true"),
+        ("len(run('python show.py'))", "echo 'print(1)' > helper.py"),
+        ("len(run('ls -A one').split())", "touch one/.hidden"),
+        ("len(run('sh -c \"echo $CFLAGS\"'))", "export CFLAGS=-O3"),
+    ],
+)
+def test_less_usual_ways_to_depend_on_something(project, value, change):
+    above = """
+        import os, shlex, subprocess, sys, tempfile
+        from pathlib import Path
+        def through_a_link(file):
+            with tempfile.TemporaryDirectory() as folder:
+                os.symlink(os.path.abspath(file), link := os.path.join(folder, "link"))
+                return open(link).read()
+        def run(line):
+            return subprocess.check_output(shlex.split(line.replace("python", sys.executable)))
+    """
+    inputs = "one" if "ls -A" in value else "show.py"
+    project.spec(f"Check('a', 'b', lambda: {VALUE.format(value)}, inputs={inputs!r})", above=above)
+    files = {"one/n": "1", "two/n": "2", "helper.py": "print()", "show.py": "import helper"}
+    for name, text in files.items():
+        project.write(name, text)
+    (project.folder / "current").symlink_to("one")
+    run = f"{shlex.join(PHYSVERIFY)} run --cached --quiet"
+    again = f"{run}; " * (change != "true")
+    lines = project.call("sh", "-c", f"{run}; {again}{change}; {run}").stdout.splitlines()
+    assert lines[0].startswith("1 passed.") and lines[-1].startswith("1 failed")
+    assert ("(1 cached)" in lines[1]) == bool(again)
+
+
+def test_a_spec_that_reads_another_s_output_runs_again_after_it(project):
+    writes = "Result(PASS, str(Path('out').write_text(str(n))))"
+    project.spec(writes, above="from pathlib import Path\nfrom model import n", name="verify_a.py")
+    project.spec(VALUE.format("int(open('out').read())"), name="verify_b.py")
+    project.write("model.py", "n = 1")
+    cached(project, "-j1")
+    assert len(reused(cached(project, "-j1"))) == 2
+    project.write("model.py", "n = 2")
+    assert cached(project, "-j1").statuses == ["PASS", "FAIL"]
 
 
 def test_a_call_under_the_project_s_interpreter_is_followed(project, tmp_path):

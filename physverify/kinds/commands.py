@@ -83,7 +83,7 @@ def freshly_written(file: str, write: Callable[[], object]) -> Iterator[None]:
     )
     if os.path.exists(real) and not os.path.isfile(real):
         raise InputError(f"{file} is not a plain file; name the one that is written")
-    for path in (file, real):
+    for path in (file, real, old, failed):
         sys.audit("physverify.produces", path)  # so that the cache takes it for no input
     with turn_at_output(real, writing=True):
         try:

@@ -11,13 +11,13 @@ import json
 import os
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from .. import __version__
 from ..checks import ERROR
 from .dependencies import Dependencies, Observer, from_notes
-from .startup.physverify_usage import CACHE_FOLDER, STAMP, digest, look
+from .startup.facts import CACHE_FOLDER, STAMP, digest, look
 from .supervision import SpecRun
 
 MAX_BYTES = 2**26  # of one file
@@ -30,25 +30,22 @@ _OWN_FILES = {
 }
 
 
-@contextlib.contextmanager
-def reusing(runs: Sequence[SpecRun], project: str) -> Iterator[list[SpecRun]]:
-    """Complete those runs that can be, and give the rest. Once they have run, they are stored."""
+def drive_reusing(
+    runs: Sequence[SpecRun], project: str, drive: Callable[[list[SpecRun]], None]
+) -> None:
+    """Complete each run from the cache if it can be, and otherwise by `drive`."""
     cache = _Cache(os.path.abspath(os.path.join(project, CACHE_FOLDER)))
-    rest = [run for run in runs if not cache.restore(run)]
-    if not rest or _is_script(rest[0].job.python):
-        yield rest
-        return
-    with contextlib.ExitStack() as stack:
-        if cache.prepare():
-            for index, run in enumerate(rest):
-                notes = os.path.join(cache.folder, f"{run.job.token}-{index}.notes")
-                run.job = run.job._replace(notes=notes)
-                stack.callback(_remove, notes)
-        yield rest
-        cache.observer = Observer()  # what it saw before the runs is old
-        for run in (run for run in rest if run.job.notes):
-            with contextlib.suppress(OSError):  # a cache that cannot be written is only slow
-                cache.store(run)
+    waiting = list(runs)
+    while True:
+        # Those that ran may have written what another reads, so the others are looked up again.
+        saved = {run: cache.saved(run) for run in waiting}
+        if not (stale := [run for run in waiting if saved[run] is None]):
+            break
+        waiting = [run for run in waiting if saved[run] is not None]
+        with cache.recording(stale):
+            drive(stale)
+    for run in waiting:
+        run.restore(saved[run], cached=True)
 
 
 def _is_script(python: str | None) -> bool:
@@ -81,17 +78,29 @@ class _Cache:
         stamp = job.python and look(STAMP, job.python)
         return digest(f"{self.setting}{job!a}{run.spec!a}{stamp}".encode())
 
-    def restore(self, run: SpecRun) -> bool:
+    def saved(self, run: SpecRun) -> Any:
+        """None if there are no results that still hold."""
         try:
             record = self._read(key := self.key(run))
             if record["key"] != key or not self._is_installed(record["installed"]):
-                return False
-            if not self.observer.confirms(Dependencies(*record["used"])):
-                return False
-            run.restore(record["run"], cached=True)
-        except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            return False
-        return True
+                return None
+            return record["run"] if self.observer.confirms(Dependencies(*record["used"])) else None
+        except (OSError, ValueError, LookupError, TypeError, RecursionError):
+            return None
+
+    @contextlib.contextmanager
+    def recording(self, runs: Sequence[SpecRun]) -> Iterator[None]:
+        with contextlib.ExitStack() as stack:
+            recorded = runs if not _is_script(runs[0].job.python) and self.prepare() else ()
+            for index, run in enumerate(recorded):
+                notes = os.path.join(self.folder, f"{run.job.token}-{index}.notes")
+                run.job = run.job._replace(notes=notes)
+                stack.callback(_remove, notes)
+            yield
+            self.observer, self.installed = Observer(), {}  # what they saw before the runs is old
+            for run in recorded:
+                with contextlib.suppress(OSError):  # a cache that cannot be written is only slow
+                    self.store(run)
 
     def prepare(self) -> bool:
         try:

@@ -4,13 +4,29 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from .startup.physverify_usage import CONTENT, MODULES, PACKAGES, STAMP, digest, is_installed, look
+from .startup.facts import (
+    CONTENT,
+    EVERY_VARIABLE,
+    MODULES,
+    PACKAGES,
+    STAMP,
+    digest,
+    is_installed,
+    kind_for,
+    look,
+)
 
 Fact = Sequence[Any]  # its kind, its subject, and what was found
+
+# These differ from one call to the next, and steer no simulation.
+_OF_THE_SHELL = re.compile(
+    r"(GIT|PRE_COMMIT|CLAUDE|SSH|TERM|TMUX|VSCODE|XDG_SESSION)\w*|_|(OLD)?PWD|SHLVL|COLUMNS|LINES"
+)
 
 
 class Dependencies(NamedTuple):
@@ -62,8 +78,7 @@ def from_notes(file: str, observer: Observer) -> Dependencies | None:
     if (facts := _facts(notes, scratch, observer)) is None:
         return None
     for (path,) in by_kind["ran"]:  # as they are now, since a build may just have made them
-        kind = STAMP if os.path.getsize(path) > 2**20 and is_installed(path) else CONTENT
-        facts.setdefault((kind, path), observer.look(kind, path))
+        facts.setdefault((kind := kind_for(path), path), observer.look(kind, path))
     sought: dict[str, set[str]] = defaultdict(set)
     for folder, name in by_kind["searched"]:
         sought[folder].add(name)
@@ -104,23 +119,25 @@ def _facts(
 ) -> dict[tuple[str, str], Any] | None:
     """Inputs as they were first found. Outputs as they are now, as a reuse will not write them."""
     written = {note[1] for note in notes if note[0] == "wrote"}
-    outputs: set[str] = set()
+    outputs = {note[1] for note in notes if note[0] == "produced"}
     facts: dict[tuple[str, str], Any] = {}
     for how, *rest in notes:
         if how == "wrote":
             outputs.add(rest[0])
         elif how in ("fact", "asked"):
             kind, subject, found, stamp = rest
-            if subject in (written if how == "asked" else outputs) or subject.startswith(scratch):
+            if subject in outputs or subject.startswith(scratch):
                 continue
-            if kind in (CONTENT, STAMP) and observer.look(STAMP, subject) != stamp:
+            # A file that was only asked about, and then written, must be found so again.
+            is_input = kind in (CONTENT, STAMP) and not (how == "asked" and subject in written)
+            if is_input and observer.look(STAMP, subject) != stamp:
                 return None
             if facts.setdefault((kind, subject), found) != found and kind != MODULES:
                 return None
     for path in outputs:
-        is_kept = not path.startswith((*scratch, "/dev/")) and "__pycache__" not in path
+        is_kept = not path.startswith(scratch) and "__pycache__" not in path
         if is_kept and os.path.isfile(path) and not is_installed(path):
-            facts.setdefault((CONTENT, path), observer.look(CONTENT, path))
+            facts.setdefault((kind := kind_for(path), path), observer.look(kind, path))
     return facts
 
 
@@ -136,5 +153,7 @@ def _among(entries: Mapping[str, list[str]], names: Collection[str]) -> list[str
 
 
 def _variable(name: str) -> str:
-    """Workers never see git's."""
-    return digest(ascii(None if name.startswith("GIT_") else os.environ.get(name)).encode())
+    found: object = None if name.startswith("GIT_") else os.environ.get(name)  # workers lack those
+    if name == EVERY_VARIABLE:
+        found = sorted(item for item in os.environ.items() if not _OF_THE_SHELL.fullmatch(item[0]))
+    return digest(ascii(found).encode())

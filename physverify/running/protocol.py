@@ -38,7 +38,7 @@ class Job(NamedTuple):
     slowed: float = 1.0  # every time limit is so many times as long
     notes: str | None = None  # the file in which to note what it uses, for the cache
     loader: str | None = None  # the module whose `load` makes the checks, if this is no spec
-    copy: dict[str, Any] | None = None  # for startup/physverify_copy.py, if it runs in a copy
+    copy: dict[str, Any] | None = None  # for startup/redirect.py, if it runs in a copy
 
     @property
     def load_timeout(self) -> float:

@@ -94,10 +94,14 @@ def run_specs(
 
         drive_on(settings.dask, runs, on_progress)
     elif settings.cached and not list_only:
-        from .cache import reusing
+        from .cache import drive_reusing
 
-        with reusing(runs, settings.project) as rest:
-            drive(rest, settings.jobs, on_progress, seconds)
+        end = time.monotonic() + seconds
+        drive_reusing(
+            runs,
+            settings.project,
+            lambda rest: drive(rest, settings.jobs, on_progress, seconds, deadline=end),
+        )
     else:
         drive(runs, settings.jobs, on_progress, seconds)
     return runs, gathered(runs, unmatched, settings)
@@ -139,8 +143,12 @@ def drive(
     seconds: float = math.inf,
     *,
     warm: bool = False,
+    deadline: float = math.inf,
 ) -> None:
-    """Give each run its results. `warm` says that more calls will follow."""
+    """Give each run its results. `warm` says that more calls will follow.
+
+    `deadline` is when the `seconds` end, if they began before this call.
+    """
     if not runs:
         return
 
@@ -158,7 +166,8 @@ def drive(
             on_progress(Progress(specs_done, len(runs), checks, [each.doing for each in active]))
 
     lanes = [lane() for _ in range(min(jobs or usable_cores(), len(runs)))]
-    drive_lanes(make_pool(runs[0].job.python, warm=warm or len(runs) > 1), lanes, on_tick, seconds)
+    pool = make_pool(runs[0].job.python, warm=warm or len(runs) > 1)
+    drive_lanes(pool, lanes, on_tick, min(seconds, deadline - time.monotonic()))
     for spec_run in runs:
         if not spec_run.complete:
             spec_run.abandon(seconds)

@@ -80,9 +80,9 @@ class _Worker:
                 # First, as in a warm worker, so that a file beside the spec cannot break it.
                 import_quickly("numpy")
                 if self.job.copy:
-                    startup.install("physverify_copy", self.job.copy)
+                    startup.install("redirect", self.job.copy)
                 elif self.job.notes:
-                    startup.install("physverify_usage", {"notes": self.job.notes})
+                    startup.install("usage", {"notes": self.job.notes})
                 diagnosis.is_wanted, statements.is_wanted = self.job.explains, self.job.stating
                 gc.freeze()  # what exists now is not the user's: neither to collect nor to flush
                 loading.never_use_cached_bytecode()
@@ -104,7 +104,7 @@ class _Worker:
 
     def declare(self, inputs: Sequence[str]) -> None:
         if self.job.notes:
-            from .startup.physverify_usage import recorder
+            from .startup.usage import recorder
 
             assert recorder is not None
             recorder.declare(os.path.dirname(self.job.path), inputs)

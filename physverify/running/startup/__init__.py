@@ -1,4 +1,4 @@
-"""A folder to put on PYTHONPATH, to watch or redirect each Python that a spec starts."""
+"""Watch or redirect a worker, and each Python that it starts. It imports nothing else of ours."""
 
 from __future__ import annotations
 
@@ -11,6 +11,6 @@ from typing import Any
 def install(module: str, task: dict[str, Any]) -> None:
     """Call `install(task)` of that module, here and in every Python that starts from here."""
     import_module(f".{module}", __name__).install(task, is_worker=True)
-    folders = [os.path.dirname(__file__), os.environ.pop("PYTHONPATH", "")]
+    folders = [os.path.join(os.path.dirname(__file__), "site"), os.environ.pop("PYTHONPATH", "")]
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
     os.environ["PHYSVERIFY_STARTUP"] = json.dumps([module, task])

@@ -1,7 +1,4 @@
-"""Note all that a process depends on, as it first meets it, so that its result can be reused.
-
-A fact is a kind, a subject, and what `look` finds there. The cache looks again, and compares.
-"""
+"""Note all that a process depends on, as it first meets it, so that its result can be reused."""
 
 from __future__ import annotations
 
@@ -9,28 +6,36 @@ import contextlib
 import functools
 import json
 import os
-import stat
+import re
 import sys
 from _thread import get_ident as _thread
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from hashlib import blake2b
 from importlib.machinery import EXTENSION_SUFFIXES
 from typing import Any
 
-CACHE_FOLDER = ".physverify_cache"
-CONTENT, STAMP, SORT, LISTING = "content", "stamp", "sort", "listing"
-PACKAGES, MODULES, INPUTS = "packages", "modules", "inputs"
+from .facts import (
+    CONTENT,
+    EVERY_VARIABLE,
+    INPUTS,
+    LINK,
+    LISTING,
+    MODULES,
+    PACKAGES,
+    PROGRAM,
+    SORT,
+    STAMP,
+    is_installed,
+    kind_for,
+    look,
+)
 
-_OURS = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
-_INSTALLED = (_OURS + os.sep, os.path.dirname(os.__file__) + os.sep)
-_NEVER_INPUT = ("/proc/", "/sys/", "/dev/")
+_NEVER_INPUT = re.compile(r"/proc/|/sys/|/dev/(?!shm/)")
 _STARTS = ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn", "os.startfile")
 # Compiled code opens files unseen. That of these packages is known to leave it to Python.
 _READS_THROUGH_PYTHON = {
     *("numpy", "scipy", "yaml", "gmpy2", "flint", "pandas", "numba", "llvmlite", "matplotlib"),
     *("kiwisolver", "PIL", "contourpy", "markupsafe", "charset_normalizer", "jaxlib", "ml_dtypes"),
 }
-_stat = os.stat
 
 recorder: Recorder | None = None
 
@@ -41,92 +46,12 @@ def install(task: dict[str, Any], is_worker: bool = False) -> None:
     recorder.begin(is_worker)
 
 
-def digest(data: bytes) -> str:
-    return blake2b(data, digest_size=16).hexdigest()
-
-
-def look(kind: str, subject: Any) -> Any:
-    """In JSON's types. None for what is not there, or cannot be read."""
-    try:
-        return _LOOKS[kind](subject)
-    except (OSError, ValueError):
-        return None
-
-
-def _content(path: str) -> str:
-    if not stat.S_ISREG(mode := _stat(path).st_mode):
-        return _sort(path)
-    summed = blake2b(digest_size=16)
-    with open(path, "rb", buffering=0) as stream:
-        while data := stream.read(2**20):
-            summed.update(data)
-    return summed.hexdigest() + "x" * bool(mode & stat.S_IXUSR)
-
-
-def _stamp(path: str) -> str:
-    """No edit can keep the time of the last change, though it can keep that of modification."""
-    status = _stat(path)
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
-
-
-def _sort(path: str) -> str:
-    return stat.filemode(_stat(path).st_mode)[0]
-
-
-def _listing(folder: str) -> str:
-    names = set(os.listdir(folder)) - {CACHE_FOLDER, "__pycache__"}
-    return digest(ascii(sorted(names)).encode())
-
-
-def _packages(folder: str) -> str:
-    """The names of installed packages' folders hold their versions."""
-    names = sorted(set(os.listdir(folder)) - {"__pycache__"})
-    links = [_stamp(os.path.join(folder, name)) for name in names if name.endswith(".pth")]
-    return digest(ascii([names, links]).encode())
-
-
-def _modules(folder: str) -> list[str]:
-    """What can be imported from it, with ./ after a package. The cache compares only some."""
-    if not os.path.isdir(folder):
-        return [f"*.{_content(folder)}"]  # an archive
-    found = []
-    for entry in os.scandir(folder):
-        if entry.name.endswith((".py", ".pyc", ".so", ".pyd")):
-            found.append(entry.name)
-        elif entry.name.isidentifier() and entry.is_dir():
-            found.append(entry.name + "./" * os.path.exists(os.path.join(entry, "__init__.py")))
-    return sorted(found)
-
-
-def _inputs(pattern: str) -> list[str]:
-    import glob
-
-    found = set(glob.glob(pattern, recursive=True))
-    for folder in list(filter(os.path.isdir, found)):
-        found |= set(glob.glob(os.path.join(glob.escape(folder), "**"), recursive=True))
-    return sorted(path for path in found if os.path.isfile(path) and "__pycache__" not in path)
-
-
-_LOOKS: dict[str, Callable[[Any], Any]] = {
-    CONTENT: _content,
-    STAMP: _stamp,
-    SORT: _sort,
-    LISTING: _listing,
-    PACKAGES: _packages,
-    MODULES: _modules,
-    INPUTS: _inputs,
-}
-
-
-def is_installed(path: str) -> bool:
-    return path.startswith(_INSTALLED) or "site-packages" in path or "dist-packages" in path
-
-
 class Recorder:
     def __init__(self, notes: str) -> None:
         self.notes, self.seen = notes, set[tuple[Any, ...]]()
         self.looking: set[int] = set()  # the threads that are in our own code
         self.waiting: list[str] = []
+        self.appended: set[str] = set()
 
     def begin(self, is_worker: bool) -> None:
         with self.quietly():
@@ -146,10 +71,13 @@ class Recorder:
         # These raise no audit event.
         for name in ("stat", "lstat", "access"):
             watched = self.watching(real := getattr(os, name), self.asked_about)
+            watched.__module__ = "os"  # where pickle looks for it
             setattr(os, name, watched)
             for able in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
                 able.update([watched] if real in able else [])
+        os.path.getmtime = self.watching(os.path.getmtime, self.asked_when)
         environment: Any = type(os.environ)
+        environment.__iter__ = self.watching(environment.__iter__, self.read_variable)
         environment.__getitem__ = self.watching(environment.__getitem__, self.read_variable)
 
     def watching(self, function: Callable[..., Any], watch: Callable[..., None]) -> Any:
@@ -201,8 +129,8 @@ class Recorder:
                 self.file(os.path.join(os.path.dirname(folder), f"{name.partition('.')[0]}.py"))
         elif not path.endswith(".py") and look(SORT, path) == "d":
             self.fact(SORT, path, how)
-        elif not path.startswith(_NEVER_INPUT):
-            self.fact(STAMP if is_installed(path) else CONTENT, path, how)
+        elif not _NEVER_INPUT.match(path):
+            self.fact(kind_for(path), path, how)
 
     def loaded(self, name: str, file: str) -> None:
         self.file(os.path.abspath(file))
@@ -221,7 +149,7 @@ class Recorder:
             for pattern in patterns:
                 self.fact(INPUTS, whole := os.path.join(glob.escape(folder), pattern))
                 for path in (paths := look(INPUTS, whole)) or ():
-                    self.fact(CONTENT, os.path.normpath(path))
+                    self.file(os.path.normpath(path))
                 if not paths:
                     self.note("unknown", f"its input {pattern} matches no file")
 
@@ -239,25 +167,50 @@ class Recorder:
 
     def asked_about(self, path: Any, *rest: Any) -> None:
         if not isinstance(path, int):
-            self.file(_absolute(path), "asked")
+            self.file(path := _absolute(path), "asked")
+            if os.path.islink(path) and not _NEVER_INPUT.match(path):
+                self.fact(LINK, path, "asked")
 
-    def read_variable(self, environment: Any, name: Any) -> None:
+    def asked_when(self, path: Any) -> None:
+        self.fact(STAMP, _absolute(path), "asked")
+
+    def read_variable(self, environment: Any, name: Any = EVERY_VARIABLE) -> None:
         self.note_once("variable", os.fsdecode(name))
 
     def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         handle = _EVENTS.get(event)
         if handle is not None and _thread() not in self.looking:
-            is_importing = sys._getframe(1).f_code.co_filename.startswith("<frozen importlib")
+            caller = sys._getframe().f_back  # none, as Python opens its script
+            is_importing = caller and caller.f_code.co_filename.startswith("<frozen importlib")
             if not (is_importing and event == "os.listdir"):
                 with self.quietly():
                     handle(self, *arguments)
 
     def opened(self, path: Any, mode: Any = None, flags: int = 0) -> None:
-        if not isinstance(path, int):
-            if not flags & (os.O_TRUNC | os.O_EXCL):
-                self.file(_absolute(path))
-            if flags & (os.O_WRONLY | os.O_RDWR):
-                self.wrote(path)
+        if isinstance(path, int):
+            return
+        path = _absolute(path)
+        if flags & os.O_APPEND and flags & os.O_WRONLY:  # a log, unless it is read later
+            self.appended.add(path)
+        elif path in self.appended:
+            self.note("unknown", f"it adds to {path}, and reads it")
+        elif not flags & (os.O_TRUNC | os.O_EXCL) and ("wrote", path) not in self.seen:
+            # A link may be gone by the next run, with the temporary folder that it was in.
+            for each in {path, path if is_installed(path) else os.path.realpath(path)}:
+                self.file(each)
+        if flags & (os.O_WRONLY | os.O_RDWR):
+            self.wrote(path)
+
+    def connected(self, database: Any) -> None:
+        from urllib.parse import unquote, urlsplit
+
+        name = os.fsdecode(database)
+        for suffix in ("", "-wal"):
+            self.opened((unquote(urlsplit(name).path) if name[:5] == "file:" else name) + suffix)
+
+    def made_scratch(self, folder: Any) -> None:
+        self.note("scratch", folder := _absolute(folder))
+        self.fact(SORT, os.path.dirname(folder))
 
     def wrote(self, path: Any, *rest: Any) -> None:
         self.note_once("wrote", _absolute(path))
@@ -280,19 +233,24 @@ class Recorder:
         if words[1:2] == ["-c"] and "physverify.interpreters" in "".join(words[2:3]):
             self.note("ours")  # which records for itself
             return
-        from shutil import which
-
         self.note("unseen", f"starts {os.fsdecode(program)}")
-        self.note_once("variable", "PATH")
+        self.note_once("variable", EVERY_VARIABLE)
+        if not os.path.dirname(program):
+            self.fact(PROGRAM, os.fsdecode(program))
         folder = _absolute(folder) if isinstance(folder, str | os.PathLike) else os.getcwd()
-        for word in [which(os.fsdecode(program)) or "", *words]:
+        for word in [look(PROGRAM, os.fsdecode(program)) or "", *words]:
             if os.path.isfile(path := os.path.join(folder, word)):
                 self.note_once("ran", os.path.abspath(path))
 
     def linked(self, library: Any) -> None:
-        if library and os.path.dirname(library) and not is_installed(path := _absolute(library)):
-            self.file(path)
-            self.note("unseen", f"loads {path}")
+        """A bare name is the system's, unless the user's search path has it."""
+        if not library:
+            return
+        folders = [""] if os.path.dirname(library) else os.getenv("LD_LIBRARY_PATH", "").split(":")
+        for path in (_absolute(os.path.join(each, os.fsdecode(library))) for each in folders):
+            if os.path.exists(path) and not is_installed(path):
+                self.file(path)
+                self.note("unseen", f"loads {path}")
 
 
 def _absolute(path: Any) -> str:
@@ -304,12 +262,13 @@ def _absolute(path: Any) -> str:
 _EVENTS: dict[str, Callable[..., None]] = {
     **dict.fromkeys(_STARTS, Recorder.started),
     **dict.fromkeys(("os.listdir", "os.scandir"), Recorder.listed),
-    **dict.fromkeys(("os.remove", "physverify.produces"), Recorder.wrote),
+    "os.remove": Recorder.wrote,
+    "physverify.produces": lambda self, path: self.note_once("produced", _absolute(path)),
     "open": Recorder.opened,
-    "sqlite3.connect": Recorder.opened,
+    "sqlite3.connect": Recorder.connected,
     "os.rename": Recorder.moved,
     "import": Recorder.imported,
     "ctypes.dlopen": Recorder.linked,
-    "tempfile.mkdtemp": lambda self, path: self.note("scratch", _absolute(path)),
+    "tempfile.mkdtemp": Recorder.made_scratch,
     "socket.connect": lambda self, *rest: self.note("unknown", "it uses the network"),
 }
