@@ -204,6 +204,7 @@ def test_a_program_s_output_is_no_input_but_must_still_be_there(project):
         ("int(through_a_link('one/n'))", "echo 2 > one/n"),
         ("1 + any(name.startswith('SIM_') for name in os.environ)", "export SIM_A=1"),
         ("1 + os.path.exists('restart') + open('restart', 'w').write('')", "true"),
+        ("next(os.scandir('one')).stat().st_size", "echo 1 > one/n"),
         ("len(run('python show.py'))", "echo 'print(1)' > helper.py"),
         ("len(run('ls -A one').split())", "touch one/.hidden"),
         ("len(run('sh -c \"echo $CFLAGS\"'))", "export CFLAGS=-O3"),

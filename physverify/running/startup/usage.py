@@ -181,8 +181,10 @@ class Recorder:
         handle = _EVENTS.get(event)
         if handle is not None and _thread() not in self.looking:
             caller = sys._getframe().f_back  # none, as Python opens its script
-            is_importing = caller and caller.f_code.co_filename.startswith("<frozen importlib")
-            if not (is_importing and event == "os.listdir"):
+            source = caller.f_code.co_filename if caller else ""
+            if event == "os.scandir" and not (source.startswith("<") or is_installed(source)):
+                handle = Recorder.scanned
+            if not (source.startswith("<frozen importlib") and event == "os.listdir"):
                 with self.quietly():
                     handle(self, *arguments)
 
@@ -223,6 +225,13 @@ class Recorder:
     def listed(self, folder: Any) -> None:
         if not isinstance(folder, int) and "__pycache__" not in (path := _absolute(folder or ".")):
             self.fact(LISTING, path)
+
+    def scanned(self, folder: Any) -> None:
+        """By the user's own code, which can ask an entry for its size or its time unseen."""
+        self.listed(folder)
+        for entry in () if isinstance(folder, int) else os.scandir(folder or "."):
+            if entry.is_file():
+                self.asked_when(entry.path)
 
     def imported(self, name: str, file: str | None, *rest: Any) -> None:
         if file:
