@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 # Im u(t + i h) / h has no subtraction, so h can lie far below any physical time scale.
 _COMPLEX_STEP = 1e-100
+_REMEMBERED_NUMBERS = 100_000
 _UNSTABLE = 1e3  # a disturbance that grows this much over the run
 
 
@@ -56,7 +58,7 @@ class ManufacturedODE:
         if self.du is not None:
             return np.array(self.du(t))
         try:
-            shifted = np.asarray(self.u(t + 1j * _COMPLEX_STEP), dtype=complex)
+            shifted = np.asarray(self.u(t + 1j * _COMPLEX_STEP), complex)
         except TypeError as problem:
             raise InputError(
                 f"u does not accept a complex t ({problem}); use NumPy functions, or give du"
@@ -68,6 +70,23 @@ class ManufacturedODE:
         slope = np.asarray(self.rhs_ref(t, value[()])).reshape(value.shape)
         forcing: Array = self.derivative(t) - slope
         return forcing
+
+
+def remembered(forcing: Callable[[float], Array], size: int) -> Callable[[float], Array]:
+    """For one study, whose levels and stages share many of their times."""
+    known: dict[float, Array] = {}
+    room = _REMEMBERED_NUMBERS // (size + 30)  # an array costs as much as 30 numbers
+
+    def source(t: float) -> Array:
+        if type(t) is not float:
+            return forcing(t)
+        if (value := known.get(t)) is None:
+            value = forcing(t)
+            if len(known) < room:
+                known[t] = value
+        return copy(value)  # the solver may change it
+
+    return source
 
 
 @stating
@@ -125,7 +144,9 @@ def manufactured_study(
         raise InputError("a complex manufactured solution needs its derivative; give du")
     if slope.dtype.kind == "c":
         y0 = y0.astype(complex)
-    trial = Trial(integrate, mms.forcing, y0, t_end, exact, size, whole_trajectory)
+    trial = Trial(
+        integrate, remembered(mms.forcing, y0.size), y0, t_end, exact, size, whole_trajectory
+    )
     result = order_study(trial, ns, expected_order, **keywords)
     if not result.ok:
         _require_true_derivative(mms, t_end, size)

@@ -26,6 +26,7 @@ from .mms import (
     manufactured_study,
     mms_order_study,
     mms_trajectory_study,
+    remembered,
     zero_source,
 )
 from .order import number
@@ -214,10 +215,13 @@ def patch_study(
     rate = states.in_doubles(states.shaped_like(start, rate, "slope"))
     if "c" in (rate.dtype.kind, states.spec_slope(rhs_ref, 0.0, start).dtype.kind):
         start = start.astype(complex)
-    line = ManufacturedODE(lambda t: states.in_doubles(start) + rate * t, rhs_ref, lambda t: rate)
+    origin = states.in_doubles(start)
+    line = ManufacturedODE(lambda t: origin + rate * t, rhs_ref, lambda t: rate)
     final = line.value(t_end)
     size = np.maximum(np.abs(start), np.abs(final)).ravel()
-    trial = Trial(integrate, line.forcing, start, t_end, lambda n: final, size)
+    trial = Trial(
+        integrate, remembered(line.forcing, start.size), start, t_end, lambda n: final, size
+    )
     study = partial(exact_study, ns=ns, floor=floor)
     return diagnose(study(trial), trial, rhs_ref, line.value, study)
 
