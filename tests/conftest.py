@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+import forked
 import pytest
 
 import physverify
@@ -19,6 +20,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 ROOT = Path(__file__).resolve().parent.parent
 PHYSVERIFY = [sys.executable, "-P", "-m", "physverify"]
 STATUSES = "from physverify.checks import FAIL, INCONCLUSIVE, PASS\n"
+TYPED = "typed by the user\n"
 GIT_IDENTITY = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
 
 
@@ -157,7 +159,7 @@ class Project:
     def line_of(self, name, text):
         return next(n for n, line in enumerate(self.read(name).split("\n"), 1) if text in line)
 
-    def call(self, *command, cwd=".", typed="typed by the user\n", **env):
+    def call(self, *command, cwd=".", typed=TYPED, **env):
         return subprocess.run(
             [str(word) for word in command],
             cwd=self.folder / cwd,
@@ -198,7 +200,12 @@ class Project:
         file = self.folder.parent / "report.json"
         file.unlink(missing_ok=True)
         flags = ["--json", file] if json_report else []
-        done = self.call(*PHYSVERIFY, *command, *flags, *arguments, **keywords)
+        words = [str(word) for word in (*command, *flags, *arguments)]
+        if keywords.keys() - {"cwd"} or sys.platform != "linux":  # a variable may act at start-up
+            done = self.call(*PHYSVERIFY, *words, **keywords)
+        else:
+            folder = self.folder / keywords.get("cwd", ".")
+            done = forked.run(words, folder, environment(), TYPED)
         assert "Traceback (most recent call last)" not in done.stderr
         report = json.loads(file.read_text("utf-8")) if file.exists() else None
         return Run(done.returncode, done.stdout, done.stderr, report)
