@@ -1,4 +1,4 @@
-"""The command, forked from an interpreter that has done its imports, which are most of a run's time.
+"""The command, forked from an interpreter that has done its imports: they are most of a run.
 
 Tests of start-up, signals and installation start the real program instead.
 """
@@ -17,6 +17,8 @@ LOADED = (
     *("yaml", "physverify.cli.run", "physverify.running.runner", "physverify.running.worker"),
     *("physverify.running.entries", "physverify.studies", "physverify.ode.checking"),
     *("physverify.kinds.ode", "physverify.kinds.data", "physverify.reports.json_report"),
+    *("physverify.review.reviewing", "physverify.review.culprit", "physverify.running.cache"),
+    *("physverify.ode.search", "physverify.kinds.card", "physverify.kinds.pde"),
 )
 
 

@@ -102,11 +102,12 @@ def test_pre_commit_lets_correct_code_in_and_stops_a_fault(
     assert "Passed" in commit().stderr
     project.break_damping()
     assert f"{SPEC}:{project.line_of(SPEC, 'return ode_checks(')}" in commit().stderr
-    project.write("kernel.c", "double sign = 1;")
-    assert "1 failed" in commit().stderr
-    (project.folder / "kernel.c").unlink()
-    assert "FileNotFoundError" in commit().stderr
-    if len(hooks) > 1:
+    if hook == "physverify-system":
+        project.write("kernel.c", "double sign = 1;")
+        assert "1 failed" in commit().stderr
+        (project.folder / "kernel.c").unlink()
+        assert "FileNotFoundError" in commit().stderr
+    else:
         project.write("constants.f90", "real(8), parameter :: pi = 3.14159256358979d0")
         assert "constants.f90:1" in commit().stderr
     assert project.git("rev-list", "--count", "HEAD").stdout == "1\n"
@@ -200,7 +201,8 @@ def job_environment(folder, *packages):
     return folder / "bin/python"
 
 
-def test_the_action_in_the_job_s_own_environment_green_then_red(project, tmp_path, act):
+def test_the_action_in_the_job_s_own_environment(project, tmp_path, act):
+    """It has no pip, so the Action must install one."""
     python = job_environment(tmp_path / "job", "numpy", "iniconfig")
     before = pip(project, python, "freeze")
     project.add_example("sim")
@@ -212,21 +214,15 @@ def test_the_action_in_the_job_s_own_environment_green_then_red(project, tmp_pat
     )
     project.write("sim/own.xml", "<testsuite><testcase/></testsuite>")
 
-    done, events, outputs = act(python, working_directory="sim", functional="own.xml")
-    succeeds(done)
-    assert (outputs["severity"], outputs["score"]) == ("NONE", "1.0")
-    assert json.loads((tmp_path / "physverify-report/report.json").read_text())["functional"]
-
-    # Without pip in the job, the Action had to install one, which is slow. Now it uses the job's.
-    job_environment(tmp_path / "job", "pip")
     project.break_damping("sim")
     noisy = "print('\\n::error::injected\\n##[error]injected') or Result(INCONCLUSIVE)"
-    project.spec(noisy, name="sim/verify_own.py")
+    project.spec(noisy, name="sim/verify_noisy.py")
     hostile = f"-k verify -k '$(touch {tmp_path}/hacked)'"
-    done, events, outputs = act(
-        python, working_directory="sim", html_report="red", extra_args=hostile
-    )
-    assert done.returncode == 1 and outputs["severity"] == "HIGH"
+    inputs = {"working_directory": "sim", "functional": "own.xml", "html_report": "red"}
+    done, events, outputs = act(python, extra_args=hostile, **inputs)
+    assert (done.returncode, outputs["severity"], outputs["score"]) == (1, "HIGH", "0.0")
+    report = json.loads((tmp_path / "red/report.json").read_text())
+    assert (report["functional"]["passed"], report["summary"]["ok"]) == (1, 2)
     line = str(project.line_of(f"sim/{SPEC}", "return ode_checks("))
     errors = [event["kvPairs"] for event in events if event.get("command") == "error"]
     assert [(error["file"], error["line"]) for error in errors] == [(f"sim/{SPEC}", line)] * 4
@@ -243,8 +239,12 @@ def test_the_action_in_a_job_without_numpy(project, tmp_path, act):
     before = pip(project, python, "freeze")
     project.add_example()
     project.spec("Result(INCONCLUSIVE)", above="import iniconfig")
-    done, _, outputs = act(python, install="iniconfig", specs=f"verify_it.py {SPEC}", fail_on="low")
-    assert (done.returncode, outputs["severity"]) == (1, "LOW")
+    done, _, outputs = act(
+        python, install="iniconfig", specs=f"verify_it.py {SPEC}", fail_on="high"
+    )
+    succeeds(done)
+    assert (outputs["severity"], outputs["score"]) == ("LOW", "1.0")
+    assert json.loads((tmp_path / "physverify-report/report.json").read_text())["fail_on"] == "HIGH"
     assert pip(project, python, "freeze") == before
 
 

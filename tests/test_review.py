@@ -128,6 +128,14 @@ def test_a_slip_in_code_that_was_split_off_is_named_there(repository, slip):
     assert repository.review().culprits == {("law.py", 4)}
 
 
+def test_a_renamed_value_that_the_slip_no_longer_uses_is_not_blamed(repository):
+    repository.spec(VALUE.format("a"), above="from model import a")
+    repository.write("model.py", "first = 0\nsecond = 1\na = second\n")
+    repository.commit()
+    repository.write("model.py", "first = 0\nother = 1\na = first\n")
+    assert repository.review().culprits == {("model.py", 3)}
+
+
 def test_places_that_only_work_together_are_listed_and_none_is_blamed(repository):
     repository.spec(VALUE.format("value()"), above="from model import value")
     repository.write("model.py", "def half(x):\n  return x / 2\n\ndef value():\n  return half(2)\n")

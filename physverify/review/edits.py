@@ -48,10 +48,10 @@ class Edits:
         }
         self.as_written = self._hunks(originals)
         lines = (part for hunk in self.as_written for part in self.by_lines(hunk))
-        words = (
-            part for line in islice(lines, _MOST_PAIRS) if line.old for part in self.by_words(line)
-        )
-        names = renames.found((word.old or b"", self.new_of(word)) for word in words)
+        rewritten = [line for line in islice(lines, _MOST_PAIRS) if line.old]
+        words = (part for line in rewritten for part in self.by_words(line))
+        names = renames.of_assignments((line.old or b"", self.new_of(line)) for line in rewritten)
+        names |= renames.found((word.old or b"", self.new_of(word)) for word in words)
         self.hunks = self._hunks(
             {name: renames.applied(names, originals[name], self.texts[name]) for name in originals}
         )

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 _NAME = re.compile(rb"\b[A-Za-z_]\w*")
+_TARGET = re.compile(rb"\s*([A-Za-z_]\w*) *=(?!=)")
 
 
 def found(swaps: Iterable[tuple[bytes, bytes]]) -> dict[bytes, bytes]:
@@ -16,6 +17,12 @@ def found(swaps: Iterable[tuple[bytes, bytes]]) -> dict[bytes, bytes]:
         if _NAME.sub(b"", old) == _NAME.sub(b"", new):
             counts.update(zip(_NAME.findall(old), _NAME.findall(new), strict=False))
     return {old: new for (old, new), n in reversed(counts.most_common()) if old != new and n > 1}
+
+
+def of_assignments(lines: Iterable[tuple[bytes, bytes]]) -> dict[bytes, bytes]:
+    """From old lines and their new forms. The name's uses may be just what the change broke."""
+    targets = ([_TARGET.match(line) for line in pair] for pair in lines)
+    return {old[1]: new[1] for old, new in targets if old and new and old[1] != new[1]}
 
 
 def applied(renames: dict[bytes, bytes], old: bytes, new: bytes) -> bytes:
