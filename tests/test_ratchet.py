@@ -28,6 +28,14 @@ def card(section, **blocks):
 ENVELOPE = card("output: {g: 9.8, h: 1}", validationEnvelopes={"g": [9, 10], "h": [0, 2]})
 WITH_UNIT = card("output: {g: 9 m}", validationEnvelopes={"g": {"max": 10, "unit": "m"}})
 SERIES = card("series: {g: [1, 2]}", seriesConditions=[{"of": "g", "op": ">", "value": 0}])
+LATE = '"where": {"of": "t", "op": ">", "value": 1}'
+TWO_SERIES = card(
+    "series: {g: [1, 2], t: [1, 2]}",
+    seriesConditions=[
+        {"of": "g", "op": ">", "value": 0},
+        {"of": "g", "op": ">", "value": 1.5, **json.loads(f"{{{LATE}}}")},
+    ],
+)
 METHODS = card("methods: {a: {e: 1}, b: {e: 1}}", crossMethodTolerances={"e": {"relative": 0.01}})
 
 # name -> the entry, an old and a new text in it, and the finding's words if that weakens it
@@ -53,6 +61,7 @@ ENTRIES = {
     "value": (ENVELOPE, ", h: 1}", "}", "`envelope h` passed"),
     "unit": (WITH_UNIT, '"m"', '"km"', "was 10 m, and is now 10 km"),
     "series": (SERIES, '"value": 0', '"value": -1', "lower bound of g on the card was 0"),
+    "partly": (TWO_SERIES, '"value": 0}', f'"value": 0, {LATE}}}', "for every sample"),
     "methods": (METHODS, "0.01", "0.5", "relative tolerance of e"),
     "curve": (f"{DATA}, bounded: {{m: [0, 6*t]}}", "6*t", "6 + 6*t", "was 6*t, and is now 6 + 6*t"),
     "sized": (f"{DATA}, conserved: {{m: {{rtol: 0.1}}}}", "0.1", "0.1, scale: 1e6", "scale of"),

@@ -216,7 +216,10 @@ def _of_card(card: Mapping[str, Any]) -> Iterator[Claim]:
         yield Claim(f"the {name}", condition["value"], sense, unit=units.get(column))
         is_strict = "=" not in condition["op"]
         yield Claim(f"the sign in the {name}", is_strict, MORE, words=condition["op"])
-        if where := condition.get("where"):
+        if not (where := condition.get("where")):
+            everywhere = f"the {name}, for every sample,"
+            yield Claim(everywhere, 0, MORE, NOT_CLAIMED, words="there", role=f"always {sense}")
+        else:
             yield from _of_where(
                 {"where": f"{where['of']} {where['op']} {where['value']!r}"},
                 f" for {column} {condition['op'][0]}",
