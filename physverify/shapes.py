@@ -77,6 +77,9 @@ def either(*shapes: Shape) -> Shape:
     return {"anyOf": list(shapes), "title": ", or ".join(shape["title"] for shape in shapes)}
 
 
+COMMAND = either(NAME, list_of({**FORMULA, "title": "a word"}, 1))
+
+
 def field_name(path: Path) -> str:
     steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
     return "".join(steps).removeprefix(".")

@@ -7,6 +7,7 @@ import operator
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+from ..mathematics.evaluation import OPERATORS
 from .terms import LITERALS, LOGIC, PYTHON, SAFE_INTEGER, Term
 
 Point = Mapping[str, Any]
@@ -51,7 +52,8 @@ def _remainder(a: float, b: float) -> float:
     return math.fmod(a, b) if b else a / b
 
 
-def _strictly_equal(a: Any, b: Any) -> bool:
+def are_same(a: Any, b: Any) -> bool:
+    """2 is 2.0 and 0 is -0, but true is not 1: JavaScript's ===."""
     return isinstance(a, bool) == isinstance(b, bool) and bool(a == b)
 
 
@@ -60,27 +62,18 @@ def _on_doubles(work: Callable[..., Any]) -> Callable[..., Any]:
 
 
 _PYTHON: dict[str, Callable[..., Any]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": operator.truediv,
+    **OPERATORS,
     "//": operator.floordiv,
     "%": operator.mod,
     "**": _python_power,
     "neg": operator.neg,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
     "not": operator.not_,
 }
 _JAVASCRIPT = {
     op: _on_doubles(work)
     for op, work in (_PYTHON | {"%": _remainder, "**": _javascript_power}).items()
 }
-_JAVASCRIPT |= {"==": _strictly_equal, "!=": lambda a, b: not _strictly_equal(a, b)}
+_JAVASCRIPT |= {"==": are_same, "!=": lambda a, b: not are_same(a, b)}
 
 
 def outcome(term: Term, point: Point, language: str) -> Any:
@@ -109,11 +102,6 @@ def _value(term: Term, point: Point, operators: Mapping[str, Callable[..., Any]]
     elif isinstance(value, complex) or not math.isfinite(value):
         raise NotFinite
     return value
-
-
-def are_same(a: Any, b: Any) -> bool:
-    """2 is 2.0 and 0 is -0, but true is not 1."""
-    return _strictly_equal(a, b)
 
 
 def judged(claim: Claim, point: Point) -> int:

@@ -32,7 +32,6 @@ _SORT = matching("^([Bb]ool(ean)?|[Ii]nt(eger)?)$", "bool or int")
 _LANGUAGE = matching(
     "^([Pp]ython|[Jj]ava[Ss]cript|[Tt]ype[Ss]cript)$", "python, javascript or typescript"
 )
-COMMAND = either(NAME, list_of({**FORMULA, "title": "a word"}, 1))
 EXPRESSION_KEYS: dict[str, Shape] = {
     "language": _LANGUAGE,
     "variables": mapping_of(either(_SORT, pair_of(FORMULA, "[min, max]"), _RANGE)),

@@ -7,14 +7,14 @@ from collections.abc import Callable
 from typing import Any
 
 from ..report import Report
-from ..shapes import Shape
+from ..shapes import COMMAND, Shape
 from ..statements import stating
 from . import experiments
 from .entry import Entry
 
 SEVERITY = "low"
 REQUIRED: dict[str, Shape] = {}
-OPTIONAL = {**experiments.EXPRESSION_KEYS, "command": experiments.COMMAND}
+OPTIONAL = {**experiments.EXPRESSION_KEYS, "command": COMMAND}
 
 
 def prepare(entry: Entry) -> Callable[[], Report]:

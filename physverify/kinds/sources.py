@@ -11,8 +11,8 @@ from ..quantities import Quantity, split_unit
 from ..report import Report
 from ..shapes import (
     ANYTHING,
+    COMMAND,
     COUNT,
-    FORMULA,
     NAME,
     either,
     list_of,
@@ -33,7 +33,7 @@ _COLUMN = either({**NAME, "title": "a column's name"}, COUNT)
 TABLE_KEYS = {
     "values": either(ANY_MAPPING, list_of(ANYTHING)),
     "file": NAME,
-    "command": either(NAME, list_of({**FORMULA, "title": "a word"}, 1)),
+    "command": COMMAND,
     "call": user_code.FUNCTION,
     "args": either(ANY_MAPPING, list_of(ANYTHING)),
     "table": either(COUNT, one_of("last")),

@@ -7,14 +7,14 @@ from collections.abc import Callable
 from typing import Any
 
 from ..report import Report
-from ..shapes import NAME, Shape
+from ..shapes import COMMAND, NAME, Shape
 from ..statements import stating
 from . import experiments
 from .entry import Entry
 
 SEVERITY = "low"
 REQUIRED: dict[str, Shape] = {}
-OPTIONAL = {"file": NAME, "transformation": NAME, "command": experiments.COMMAND}
+OPTIONAL = {"file": NAME, "transformation": NAME, "command": COMMAND}
 
 
 def prepare(entry: Entry) -> Callable[[], Report]:

@@ -8,7 +8,7 @@ import random
 import re
 import tokenize
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from importlib import import_module
 from typing import Any
 
@@ -18,6 +18,7 @@ from ..report import Report, could_not_check
 from ..running import runner
 from ..running.copies import Copy, files_below, notes_of, project_root, scratch_folder
 from ..running.processes import make_pool
+from ..running.runner import OnProgress
 from ..running.settings import Settings
 from ..running.supervision import SpecRun
 from . import scoring
@@ -31,8 +32,6 @@ _SLOWER, _START_UP = 20, 2.0
 _TRACING_COST = 10  # times, at most
 _BAR = 20  # characters
 _BROKEN_CALL = ("wrong-shape", "not-numbers")  # failures that any test would see
-
-OnProgress = Callable[[object], None] | None
 
 
 def campaign(

@@ -79,7 +79,7 @@ class Comparison:
             fate = "its spec is now skipped" if unloaded else "is gone"
             message = f"it passed on the base, and {fate}"
             place = unloaded.location if unloaded else self._place_of_gone(old)
-            self.findings.append(findings.weakened(_title(old), message, place, "check-removed"))
+            self.findings.append(findings.weakened(old.title, message, place, "check-removed"))
 
     def _lives_on(self, old: Ran, result: Result) -> bool:
         """Whether another check, split off or merged, does the same work as well."""
@@ -119,7 +119,7 @@ class Comparison:
                         weaker.append(f"`{part_of(old, before)}` passed, and is no longer checked")
         if weaker:
             place, message = Location(new.planned.file, new.planned.line), "; ".join(weaker)
-            self.findings.append(findings.weakened(_title(new), message, place, "check-weakened"))
+            self.findings.append(findings.weakened(new.title, message, place, "check-weakened"))
             for result in new.results:
                 if self.changes[result.id].kind in (FIXED, CHANGED, UNCHANGED):
                     self.changes[result.id] = self.changes[result.id]._replace(kind=WEAKENED)
@@ -131,8 +131,7 @@ class Comparison:
             is_known = (before.status, before.reason) == (after.status, after.reason)
             is_known &= old.job.name not in self.doubts and not _is_worse(before, after)
             if after.status == ERROR:  # the base may fail for a reason of its own
-                first = before.message.replace(*self.roots).partition("\n")[0]
-                is_known &= first == after.message.partition("\n")[0]
+                is_known &= told(before, self.roots) == told(after, self.roots)
                 is_known &= after.reason not in NOT_CHECKED
             return Change(ALREADY_FAILING if is_known else NEWLY_FAILING, "", before)
         if after.ok and not before.ok:
@@ -143,8 +142,9 @@ class Comparison:
         return Change(CHANGED if words else UNCHANGED, words, before)
 
 
-def _title(ran: Ran) -> str:
-    return f"{ran.planned.label} ({ran.planned.family})"
+def told(result: Result, roots: tuple[str, str]) -> str:
+    """Its first line, with the old side's folder as the new side's."""
+    return result.message.replace(*roots).partition("\n")[0]
 
 
 def _work(ran: Ran, result: Result) -> tuple[str, ...]:

@@ -29,6 +29,10 @@ class Ran(NamedTuple):
     planned: Planned
 
     @property
+    def title(self) -> str:
+        return f"{self.planned.label} ({self.planned.family})"
+
+    @property
     def results(self) -> list[Result]:
         return self.run.by_check.get(self.planned.id, [])
 

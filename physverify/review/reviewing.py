@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ..checks import ERROR, FAIL, LOW, SKIP, InputError, Result
@@ -16,14 +16,13 @@ from ..running.copies import notes_of, scratch_folder
 from ..running.discovery import is_spec
 from ..running.paths import with_short_paths
 from ..running.processes import find_interpreter
+from ..running.runner import OnProgress
 from ..running.settings import Settings
 from ..running.shards import share_of
 from ..running.supervision import SpecRun
 from . import findings, overview, policy, spec_changes
 from .base import Base, merge_base
-from .comparing import Comparison
-
-OnProgress = Callable[[object], None] | None
+from .comparing import Comparison, told
 
 _BORROWED = "ran only with files that git does not track, which may come from the new code"
 _UNTRUSTED = (
@@ -66,6 +65,7 @@ class _Reviewing:
     ) -> None:
         self.base, self.flags, self.select = base, flags, select
         self.on_progress, self.allow_weakening = on_progress, allow_weakening
+        self.roots = base.copy.folder, base.root
         self.findings: list[Result] = []
         self.doubts: dict[str, str] = {}  # by the name of the base's spec
 
@@ -86,13 +86,10 @@ class _Reviewing:
         runner.drive([*runs, *old_runs], new.jobs, self.on_progress)
         old_runs = self._with_doubts(old_runs, runs, new.jobs)
 
-        roots, changed = (
-            (self.base.copy.folder, self.base.root),
-            self.base.changed & self.base.tracked,
-        )
-        comparison = Comparison(old_runs, runs, self.doubts, roots)
+        changed = self.base.changed & self.base.tracked
+        comparison = Comparison(old_runs, runs, self.doubts, self.roots)
         self.findings += comparison.findings
-        self.findings += spec_changes.of_specs(comparison.pairs, roots, changed)
+        self.findings += spec_changes.of_specs(comparison.pairs, self.roots, changed)
         report = runner.with_tests(runner.gathered(runs, unmatched, gate), tests)
         if comparison.regressions and new.bisect_timeout:
             from .culprit import Search
@@ -159,11 +156,11 @@ class _Reviewing:
         self, old_runs: list[SpecRun], runs: list[SpecRun], jobs: int | None
     ) -> list[SpecRun]:
         """A spec that the base could not run gets a second try, with the untracked files."""
-        now = {(result.id, _told(result, self.base)) for run in runs for result in run.results}
+        now = {(result.id, told(result, self.roots)) for run in runs for result in run.results}
 
         def stuck(run: SpecRun) -> set[tuple[str, str]]:
             results = (each for each in run.results if each.status in (ERROR, SKIP))
-            return {(result.id, _told(result, self.base)) for result in results} - now
+            return {(result.id, told(result, self.roots)) for result in results} - now
 
         if (retried := list(filter(stuck, old_runs))) and self.base.borrow_untracked():
             again = {run: self.base.copy.run_of(run) for run in retried}
@@ -174,7 +171,7 @@ class _Reviewing:
         for run in old_runs:
             doubts = [*self.base.doubts, *(words for (words,) in notes_of(run, "doubt"))]
             if not run.plan and stuck(run) and run.results[0].status == ERROR:
-                doubts.append(f"gave no checks to compare: {_told(run.results[0], self.base)}")
+                doubts.append(f"gave no checks to compare: {told(run.results[0], self.roots)}")
             if doubts:
                 self.doubts[run.job.name] = doubts[0]
         for run in runs:
@@ -211,10 +208,6 @@ class _Reviewing:
         for name, words in self.doubts.items():
             place = Location(os.path.join(self.base.root, name))
             yield findings.remark(name, f"the base {words}", place, "base-untrusted", _UNTRUSTED)
-
-
-def _told(result: Result, base: Base) -> str:
-    return result.message.replace(base.copy.folder, base.root).partition("\n")[0]
 
 
 def _ignore(words: object) -> None:

@@ -33,7 +33,7 @@ def of_specs(
         names = old.run.job.name, new.run.job.name
         place = Location(new.planned.file, new.planned.line)
         if not names[1].endswith(".py"):
-            label, keys = f"{new.planned.label} ({new.planned.family})", _restated(old, new)
+            label, keys = new.title, _restated(old, new)
         elif names not in seen and {*names} & changed:
             seen.add(names)
             files = os.path.join(roots[0], names[0]), os.path.join(roots[1], names[1])

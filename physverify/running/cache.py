@@ -131,8 +131,9 @@ class _Cache:
         if not self._is_installed(name):
             self._write(name, installed)
             self.installed[name] = True
-        record = {"key": self.key(run), "installed": name, "used": used._replace(installed=[])}
-        self._write(self.key(run), _sealed({**record, "run": run.saved()}))
+        key = self.key(run)
+        record = {"key": key, "installed": name, "used": used._replace(installed=[])}
+        self._write(key, _sealed({**record, "run": run.saved()}))
 
     def _is_installed(self, name: str) -> bool:
         if name not in self.installed:

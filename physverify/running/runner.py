@@ -35,7 +35,7 @@ class Progress(NamedTuple):
         return f"{done}; running {', '.join(self.running)}" if self.running else done
 
 
-OnProgress = Callable[[Progress], None] | None
+OnProgress = Callable[[Any], None] | None  # gets a Progress, or words; either prints as one line
 
 
 def run(

@@ -15,10 +15,9 @@ from ...checks import ERROR, FAIL, HIGH, PASS, Check, InputError, Result, Stoppe
 from ...documents import Document
 from ...kinds import commands
 from ...kinds.entry import Entry, Surroundings
-from ...kinds.experiments import COMMAND
 from ...programs import words_of
 from ...running import entries
-from ...shapes import ANYTHING, NAME, TEXT, either, list_of, mapping_of, record, validate
+from ...shapes import ANYTHING, COMMAND, NAME, TEXT, either, list_of, mapping_of, record, validate
 
 EXPERIMENTS = ("expression", "smt", "translation")
 COMMAND_FAMILY = "command"

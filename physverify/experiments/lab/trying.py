@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ...checks import FAIL, INCONCLUSIVE, LOW, PASS, InputError, Result
@@ -20,6 +20,7 @@ from ...running.copies import Copy, files_below, notes_of, project_root, scratch
 from ...running.paths import with_short_paths
 from ...running.processes import find_interpreter
 from ...running.protocol import Job
+from ...running.runner import OnProgress
 from ...running.settings import Settings
 from ...running.supervision import SpecRun
 from . import critics, patches, proposals, surfaces
@@ -27,8 +28,6 @@ from .proposals import COMMAND_FAMILY, Proposal
 
 _FAMILY = "lab"
 _CRITICS_TIME = 5  # times a check's limit: a model on a laptop is slow
-
-OnProgress = Callable[[object], None] | None
 
 
 def tried(file: str, flags: Mapping[str, Any], on_progress: OnProgress = None) -> Report:
