@@ -187,6 +187,13 @@ def test_what_cannot_be_known_is_never_reused(project, check):
     assert reused(cached(project)) == set()
 
 
+def test_a_spec_that_asks_a_program_and_skips_itself_is_never_reused(project):
+    above = "import os\nfrom physverify import SkipCheck\nos.system('true')\nraise SkipCheck('no')"
+    project.spec("Result(FAIL)", above=above)
+    assert cached(project).statuses == ["SKIP"]
+    assert reused(cached(project)) == set()
+
+
 def test_a_program_s_output_is_no_input_but_must_still_be_there(project):
     project.write("model.sh", "echo n = 1 > out.txt")
     entry = "kind: data, name: n, command: sh model.sh, file: out.txt, inputs: '*.sh', finite: n"

@@ -78,6 +78,15 @@ def test_shards_of_a_review_follow_a_moved_check_and_keep_its_excuses(suite):
     assert (run.code, len(run.findings)) == (1, 1)
 
 
+def test_a_shard_that_had_no_base_does_not_merge_with_one_that_had(suite):
+    suite.spec("Result(PASS)", name="verify_c.py")
+    suite.commit()
+    suite.edit("verify_a.py", "def checks", "# changed\ndef checks")
+    suite.run("--shard", "1/2", "--json", "../1.json", json_report=False)
+    suite.review("--shard", "2/2", "--json", "../2.json", json_report=False)
+    assert "different runs" in suite.physverify(["merge"], "../1.json", "../2.json").out
+
+
 def test_a_report_from_before_shards_still_merges(suite):
     old = suite.run("verify_a.py").report
     for key in ("shard", "strict", "highlights", "base"):

@@ -199,6 +199,14 @@ def test_a_known_failure_hides_no_deletion_and_may_not_grow(repository):
     assert [check["change"] for check in run.checks] == ["newly-failing", "already-failing", None]
 
 
+def test_a_known_failure_hides_no_dropped_claim(repository):
+    entry = "kind: tableau, name: a, A: [1], b: [1/2, 1/2], order: 3"
+    repository.write("verify_it.yaml", f"checks: [{{{entry}, stage_order: 1}}]")
+    repository.commit()
+    repository.edit("verify_it.yaml", ", stage_order: 1", "")
+    assert "stage_order was 1, and is gone" in repository.review("--only-new").out
+
+
 def test_a_pde_s_two_orders_are_each_held():
     def stated(order):
         return [{"kind": "pde", "order": order}]

@@ -22,7 +22,16 @@ from ..report import (
 )
 from ..running.supervision import SpecRun
 from . import findings, ratchet
-from .matching import Ran, checks_of, content, measured, paired_checks, paired_results, part_of
+from .matching import (
+    Ran,
+    checks_of,
+    content,
+    is_entry,
+    measured,
+    paired_checks,
+    paired_results,
+    part_of,
+)
 
 # Smaller changes come from round-off, or from a level that one side added.
 _ORDER_CHANGE, _ERROR_CHANGE = 0.15, 1.1
@@ -97,6 +106,7 @@ class Comparison:
 
     def _compare(self, old: Ran, new: Ran) -> None:
         is_whole = all(result.verdict != "fail" and result.status != SKIP for result in new.results)
+        is_whole |= is_entry(new)  # which states all before it runs
         weaker = ratchet.weakenings(old.stated, new.stated, is_whole) if new.stated else []
         weaker += _lower_severity(old, new)
         is_restated, passed = content(old) != content(new), all(each.ok for each in old.results)

@@ -72,7 +72,7 @@ def paired_checks(old: Sequence[Ran], new: Sequence[Ran]) -> list[tuple[Ran | No
         (
             lambda ran: (ran.planned.id, content(ran)),
             lambda ran: (ran.planned.family, ran.planned.label, content(ran)),
-            lambda ran: (ran.planned.family, content(ran)) if _is_telling(ran) else None,
+            lambda ran: (ran.planned.family, content(ran)) if is_entry(ran) else None,
             lambda ran: ran.planned.id,
             lambda ran: (ran.planned.family, ran.planned.label),
             lambda ran: (ran.planned.family, content(ran)),
@@ -116,7 +116,7 @@ def _without_folders(value: object) -> object:
     )
 
 
-def _is_telling(ran: Ran) -> bool:
+def is_entry(ran: Ran) -> bool:
     """An entry says all that it does; two Python checks may differ in what they do not state."""
     return bool(ran.stated) and ran.stated[0]["kind"] != CODE
 

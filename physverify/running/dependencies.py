@@ -102,14 +102,13 @@ def from_notes(file: str, observer: Observer) -> Dependencies | None:
 def _is_unseen(notes: list[list[Any]]) -> bool:
     """Whether a program or compiled code ran for a check that declares no inputs."""
     declarations = [note[1] for note in notes if note[0] == "declared"]
-    is_declared = all(declarations)  # while the spec loads, it is for every check
+    # While the spec loads, it is for every check; a spec that skips itself has none.
+    is_declared = by_all = bool(declarations) and all(declarations)
     for kind, *rest in notes:
         if kind == "declared":
             is_declared = rest[0]
         # A module or a library stays loaded for the later checks.
-        elif kind == "unseen" and not (
-            is_declared if rest[0].startswith("starts") else all(declarations)
-        ):
+        elif kind == "unseen" and not (is_declared if rest[0].startswith("starts") else by_all):
             return True
     return False
 
