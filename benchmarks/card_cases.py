@@ -22,14 +22,18 @@ CHECKERS = {
 }
 
 
+def report_on(case: dict[str, Any]) -> physverify.Report:
+    options = case.get("options", {})
+    if case["checker"] == "hypothesis":
+        corpus = case.get("corpus", [])
+        return physverify.run_hypothesis_checks(case["card"], corpus=corpus, **options)
+    return CHECKERS[case["checker"]](case["input"], case["card"], **options)
+
+
 def is_right(case: dict[str, Any]) -> bool:
-    expect, options = case["expect"], case.get("options", {})
+    expect = case["expect"]
     try:
-        if case["checker"] == "hypothesis":
-            corpus = case.get("corpus", [])
-            report = physverify.run_hypothesis_checks(case["card"], corpus=corpus, **options)
-        else:
-            report = CHECKERS[case["checker"]](case["input"], case["card"], **options)
+        report = report_on(case)
     except physverify.InputError:
         return bool(expect.get("refused"))
     worst = max((result.verdict for result in report.results), key=["pass", "warn", "fail"].index)
