@@ -20,7 +20,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from physverify.running.discovery import find_sources
+from physverify.scan.files import find_sources
 from physverify.scan.sources import LANGUAGES
 
 RUNS = 3

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from .checkers.states import as_numbers
 from .checks import FAIL, PASS, InputError, Result
+from .mathematics.arrays import as_numbers
 from .phrases import counted, listed
 from .sampled import derivatives
 from .sampled.agreement import agree

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from copy import copy
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -14,12 +14,10 @@ from .checkers.solving import solve_reference
 from .checkers.trial import Integrate, Trial, duration, own_scales
 from .checks import FAIL, INCONCLUSIVE, InputError, OrderResult
 from .diagnosis import diagnose
+from .mathematics.arrays import Array
 from .mathematics.judge import UNRESOLVED
 from .mathematics.reference import NoReference, signs
 from .statements import stating
-
-if TYPE_CHECKING:
-    from .mathematics.reference import Array
 
 # Im u(t + i h) / h has no subtraction, so h can lie far below any physical time scale.
 _COMPLEX_STEP = 1e-100

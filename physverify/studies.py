@@ -20,6 +20,7 @@ from .checkers.trial import Integrate, Trial, duration, step_counts
 from .checks import INCONCLUSIVE, Check, OrderResult
 from .diagnosis import diagnose
 from .mathematics import reference
+from .mathematics.arrays import Array
 from .mathematics.roundoff import DEFAULT_FLOOR, DOUBLE
 from .mms import (
     ManufacturedODE,
@@ -35,7 +36,6 @@ from .statements import stating
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-    from .mathematics.reference import Array
 
 __all__ = [
     "backward_mms_study",

@@ -6,8 +6,13 @@ import numpy as np
 import pytest
 from test_ode import physics, solver
 
-from physverify import ManufacturedODE, mms_order_study, reference_study, run_ode_checks
-from physverify.diagnosis import causes
+from physverify import (
+    ManufacturedODE,
+    job_options,
+    mms_order_study,
+    reference_study,
+    run_ode_checks,
+)
 from physverify.studies import mms_trajectory_study
 
 MMS = ManufacturedODE(lambda t: np.array([np.sin(1.3 * t), np.cos(t + 0.2)]), physics())
@@ -49,7 +54,7 @@ def test_steps_of_the_wrong_length_and_wrongly_stored_states():
     ],
 )
 def test_nothing_that_happens_in_the_search_changes_the_verdict(monkeypatch, mishap, words):
-    monkeypatch.setattr(causes, "TIME_LIMIT", 0.5)
+    monkeypatch.setattr(job_options, "search_timeout", 0.5)
     spans = []
 
     def integrate(source, y0, t_end, n):

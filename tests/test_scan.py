@@ -16,8 +16,8 @@ from click.testing import CliRunner
 from conftest import shared
 
 from physverify.cli import main
-from physverify.running.discovery import find_sources
 from physverify.scan import scanning, sources
+from physverify.scan.files import find_sources
 
 SLIP = "G = 6.764e-11"
 

@@ -10,9 +10,9 @@ from typing import Any
 from .. import documents
 from ..bundled import bundled
 from ..checks import InputError
+from ..job_options import project_folders
 from ..phrases import by_likeness, listed, shown
 from ..statements import CARD, state
-from . import project_folders
 from .card import Card, parse_card
 
 SUFFIXES = (".json", *documents.YAML_SUFFIXES)

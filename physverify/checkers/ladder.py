@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from .. import clock
 from ..checks import OrderResult
+from ..mathematics.arrays import Array
 from ..mathematics.roundoff import DOUBLE, RoundOff
 from ..mathematics.slopes import Level
 from ..order import Study, epsilon_of, number
 from ..phrases import on_first_line
 from .trial import Levels, own_scales, step_counts
-
-if TYPE_CHECKING:
-    from ..mathematics.reference import Array
 
 _MAX_ROUND_OFF = 1e-3  # of the solution's size; with more, a run is no evidence
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ..checks import EXACT, FAIL, INCONCLUSIVE, PASS, OrderResult
+from ..mathematics.arrays import Array
 from ..mathematics.judge import UNRESOLVED
 from ..mathematics.roundoff import DEFAULT_FLOOR
 from ..mathematics.screening import BLEW_UP, FLAT, SAME_TREND
@@ -17,9 +18,6 @@ from ..order import apply_atol, claim_of, judge_order
 from . import states
 from .ladder import Ladder
 from .trial import Levels
-
-if TYPE_CHECKING:
-    from ..mathematics.reference import Array
 
 # A fault under the truncation error is chased from this share of the solution, or of that error.
 _WORTH_CHASING, _WORTH_CHASING_OF_ERROR = 1e-6, 0.01

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from .. import clock
 from ..mathematics import reference
+from ..mathematics.arrays import Array
 from . import states
-
-if TYPE_CHECKING:
-    from ..mathematics.reference import Array
 
 Rhs = Callable[[Any, Any], Any]
 

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ..checks import FAIL, INCONCLUSIVE, InputError, OrderResult, Stopped
+from ..mathematics.arrays import Array, as_numbers
 from ..mathematics.reference import GOLDEN
 from ..mathematics.roundoff import DEFAULT_FLOOR
-
-if TYPE_CHECKING:
-    from ..mathematics.reference import Array
 
 
 class BadOutput(Stopped):
@@ -29,21 +27,6 @@ def ends_at_start() -> OrderResult:
     message = "the solution ends where it starts, so a solver that did nothing would pass"
     advice = "Start away from equilibrium, and end between two periods."
     return OrderResult(INCONCLUSIVE, message, reason="order-unmeasured", advice=advice)
-
-
-def as_numbers(value: Any) -> Array | None:
-    """A private array of floats or complex numbers, or None if `value` is not numbers."""
-    try:
-        array = np.array(value)
-        if isinstance(value, np.ndarray) and np.any(mask := getattr(value, "mask", False)):
-            array = np.where(mask, np.nan, array)  # a masked NaN would come out as 0
-        if array.dtype.kind in "fc":
-            return array
-        if array.dtype.kind in "iu" or (array.dtype.kind == "O" and value is not None):
-            return array.astype(float)
-    except (TypeError, ValueError):
-        pass
-    return None
 
 
 def spec_state(name: str, value: Any) -> Array:

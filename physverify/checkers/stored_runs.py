@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..checks import INCONCLUSIVE, InputError, OrderResult
+from ..mathematics.arrays import Array, as_numbers
 from ..mathematics.roundoff import DEFAULT_FLOOR, RoundOff
 from ..order import apply_atol, claim_of, epsilon_of, judge_order, number
 from ..statements import stating
@@ -18,8 +19,6 @@ from .trial import own_scales
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
-
-    from ..mathematics.reference import Array
 
 
 @stating
@@ -94,7 +93,7 @@ def _sample_at(t: float, times: Array, values: Any, like: Array, time_tol: float
         )
     if nearest == 0:
         raise InputError(f"at t_compare = {t:g} no step has been taken; choose a later time")
-    path = states.as_numbers(values)
+    path = as_numbers(values)
     if path is not None and path.shape == (like.size, times.size) != (times.size, like.size):
         values = path.T  # as scipy's solve_ivp returns it
     sample: Array = states.solver_output(values, (times.size, *like.shape), like.size)[nearest]

@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from ..checks import FAIL, INCONCLUSIVE, PASS, Result, SkipCheck
 from ..locations import raised_at
+from ..mathematics.arrays import Array, as_numbers
 from ..order import epsilon_of, number
 from ..statements import stating
 from . import states
-
-if TYPE_CHECKING:
-    from ..mathematics.reference import Array
 
 _RELATIVE_TOLERANCE = 1e-9
 
@@ -57,7 +55,7 @@ def time_grid_check(
     """`times_of_run(n)` has n + 1 times from `t_start` to `t_stop`, within `tol`."""
 
     def fault(n: int) -> str | None:
-        times = states.as_numbers(times_of_run(n))
+        times = as_numbers(times_of_run(n))
         if times is None or not np.isfinite(times).all():
             return "the times are not all finite numbers"
         if times.size != n + 1:
@@ -96,7 +94,7 @@ def size_sweep_check(
             return None if value.ok else value.message or value.status
         if isinstance(value, bool | np.bool_):
             return None if value else "returned False"
-        numbers = states.as_numbers(value)
+        numbers = as_numbers(value)
         return None if numbers is None or np.isfinite(numbers).all() else "returned NaN or infinity"
 
     result = _sweep(fault, "n", sizes, label, "runs", "size-sweep")
@@ -117,7 +115,7 @@ def residual_check(
     slack = number("slack", slack, positive=True)
 
     def fault(tol: float) -> str | None:
-        values = states.as_numbers(residual(solve(tol)))
+        values = as_numbers(residual(solve(tol)))
         size = math.nan if values is None or not values.size else float(np.abs(values).max())
         return (
             None

@@ -7,12 +7,13 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import clock
 from ..checks import InputError
+from ..mathematics.arrays import Array, as_numbers
 from ..mathematics.reference import signs
 from ..mathematics.richardson import limit_weights
 from ..mathematics.roundoff import DOUBLE
@@ -20,9 +21,6 @@ from ..mathematics.slopes import Level, order_between
 from ..order import epsilon_of
 from ..phrases import listed
 from . import states
-
-if TYPE_CHECKING:
-    from ..mathematics.reference import Array
 
 # Added levels stop at this multiple of the finest requested, or this many steps if that is more.
 _MAX_REFINEMENT, _ALWAYS_AFFORDABLE = 64, 10_000
@@ -200,7 +198,7 @@ def step_counts(ns: Any) -> list[int]:
 
 
 def duration(t_end: Any) -> float:
-    value = states.as_numbers(t_end)
+    value = as_numbers(t_end)
     if value is None or value.ndim or value.imag or not 0 < abs(value) < math.inf:
         raise InputError(f"t_end must be a finite number other than zero, not {t_end!r:.80}")
     return float(value.real)

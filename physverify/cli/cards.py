@@ -80,7 +80,7 @@ def check(paths: tuple[str, ...], **options: Any) -> None:
 
     def checked() -> Report:
         from ..bundled import bundled
-        from ..cards import project_folders
+        from ..job_options import project_folders
         from ..kinds.audit import check_cards
 
         return check_cards(paths or project_folders or [bundled("cards")])

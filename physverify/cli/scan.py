@@ -30,10 +30,10 @@ def scan(paths: tuple[str, ...], **options: Any) -> None:
 
 
 def _scan(paths: Sequence[str], options: Mapping[str, Any]) -> Report:
-    from ..running.discovery import find_sources
     from ..running.policy import under_policy
     from ..running.runner import usable_cores
     from ..scan import scanning, sources
+    from ..scan.files import find_sources
 
     def check() -> Report:
         files, trouble = find_sources(paths, tuple(sources.LANGUAGES))

@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from .. import job_options
 from ..checks import FAIL, OrderResult, Result
+from ..mathematics.arrays import Array
 
 if TYPE_CHECKING:
     from ..checkers.solving import Rhs
     from ..checkers.trial import Trial
-    from ..mathematics.reference import Array
-
-is_wanted = True  # not in a worker that only has to tell a pass from a failure
 
 
 def diagnose(
@@ -23,7 +22,7 @@ def diagnose(
     study: Callable[[Trial], Result],
 ) -> OrderResult:
     """For a study of a Python spec, which has no equation text. A pass imports nothing."""
-    if result.status == FAIL and trial.runs and is_wanted:
+    if result.status == FAIL and trial.runs and job_options.search_timeout:
         from .causes import explain
         from .method import search_trial
 

@@ -13,11 +13,10 @@ import warnings
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from .. import clock, diagnosis
+from .. import clock, job_options
 from ..checks import FAIL, OrderResult, Result
 from ..phrases import on_first_line
 
-TIME_LIMIT = 30.0  # seconds
 _SHARE_OF_TIME_LEFT = 0.8  # so that the check itself does not run out of time
 _SPARE = 0.9  # of that, after which a search starts nothing new
 
@@ -58,10 +57,12 @@ def ends_elsewhere(failure: Result) -> bool:
 def explain(results: Sequence[Result], search: Callable[[], Iterable[Cause]]) -> None:
     """Add words and diagnoses to the failures. Nothing that the search does can change a status."""
     unexplained = list(filter(needs_a_cause, results))
-    if not (unexplained and diagnosis.is_wanted):
+    if not (unexplained and job_options.search_timeout):
         return
     began = time.monotonic()
-    causes, trouble = _apart(search, min(TIME_LIMIT, _SHARE_OF_TIME_LEFT * clock.left()))
+    causes, trouble = _apart(
+        search, min(job_options.search_timeout, _SHARE_OF_TIME_LEFT * clock.left())
+    )
     for cause in causes:
         result = results[cause.failure]
         if cause.words:

@@ -5,18 +5,16 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ..checks import Result
 from ..equations.system import UNSCALED, Scaling, System
 from ..equations.terms import SOURCE, Suspect
+from ..mathematics.arrays import Array
 from ..mathematics.factors import factor_in_words, plainest
 from .causes import Cause, confirmed
-
-if TYPE_CHECKING:
-    from ..mathematics.reference import Array
 
 CLEAR = 30  # a miss is worth fitting from this many times its noise
 _NEARLY, _MOST_LEFT = 0.3, 0.02  # of the miss: to go on with a suspect, and ever to accept one

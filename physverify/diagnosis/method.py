@@ -4,20 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ..checkers.solving import Rhs
 from ..checkers.trial import Integrate, Trial, own_scales
 from ..checks import Result
+from ..mathematics.arrays import Array
 from .causes import Cause, ends_elsewhere
 from .retiming import Retiming, candidates
 from .stepper import PROBE_STEPS, Stepper, wrong_components
 from .steps import count_steps, ending_in_time
-
-if TYPE_CHECKING:
-    from ..mathematics.reference import Array
 
 
 def search(

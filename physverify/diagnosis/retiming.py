@@ -5,18 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import product
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..checkers import states
 from ..checkers.trial import Integrate, Source
+from ..mathematics.arrays import Array
 from ..mathematics.reference import signs
 from .stages import Schedule, plain_share, schedule_of
 from .stepper import PROBE_STEPS, Stepper
-
-if TYPE_CHECKING:
-    from ..mathematics.reference import Array
 
 _EXACT = 1e-6  # of the miss, left by the right stage times
 _NUDGE = 1e-3  # of a step

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ..checkers import states
 from ..checkers.solving import Rhs
 from ..checkers.trial import Integrate, Source
+from ..mathematics.arrays import Array
 from ..phrases import listed
-
-if TYPE_CHECKING:
-    from ..mathematics.reference import Array
 
 STRAIGHT = 0.01  # the slope may change this much along a short run
 PROBE_STEPS = 10

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..checks import INCONCLUSIVE, Result
+from ..mathematics.arrays import Array
 from ..mathematics.formula import Formula, Node, walk
 from ..phrases import listed
 from .system import Scaling, Scope, System, Vector
-
-if TYPE_CHECKING:
-    from ..mathematics.reference import Array
 
 # Where several suspects change the equations alike, the first of these is named.
 TERM, SHARED_PARAMETER, INNER_TERM, REPEATED_TERM, PARAMETER, WHOLE_SIDE, ARGUMENT = range(7)

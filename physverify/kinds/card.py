@@ -70,6 +70,7 @@ def _run(entry: Entry, parts: dict[str, Callable[[], Report]]) -> Report:
 
 def _prepare_function(entry: Entry, card: Card) -> Callable[[], Report]:
     from ..cards import formulas
+    from .card_function import sampled
 
     fields, around = entry.fields, entry.around
     with entry.blaming("ranges"):
@@ -82,7 +83,7 @@ def _prepare_function(entry: Entry, card: Card) -> Callable[[], Report]:
             card.get("formula", "constants"),
             fields.get("args"),
         )
-        returned = around.in_project(user_code.sampled, around.folder, *arguments)
+        returned = around.in_project(sampled, around.folder, *arguments)
         return formulas.judge_function(card, inputs, returned, fields.get("rtol"))
 
     return check

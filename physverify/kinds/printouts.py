@@ -6,8 +6,8 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from ..checkers.states import as_numbers
 from ..checks import InputError
+from ..mathematics.arrays import as_numbers
 from ..phrases import shown
 from ..quantities import split_unit
 from .sources import Source

@@ -1,6 +1,6 @@
 """What the kinds that refine a solver share: their keys, and the way to a function or a program.
 
-A study is a module with `Spec(fields)`, which refuses a faulty entry, and `check(spec, call)`.
+A study is a module with `read_spec(fields)`, which refuses a faulty entry, and `check(spec, call)`.
 """
 
 from __future__ import annotations
@@ -60,7 +60,7 @@ def read(entry: Entry, study: str, key: str = "solver") -> tuple[Any, programs.P
         program = programs.Program(entry)
         fields["args"] = program.placeholders
     with entry.blaming():
-        spec = import_module(study, __package__).Spec(fields)
+        spec = import_module(study, __package__).read_spec(fields)
         if "units" in fields:
             from ..equations.units import check_units
 
@@ -97,7 +97,7 @@ def checked(study: str, folder: str, key: str, fields: Mapping[str, Any]) -> lis
         except InputError as problem:
             raise BadField(str(problem), key) from None
         try:
-            return _with_function(module, module.Spec(fields), function)
+            return _with_function(module, module.read_spec(fields), function)
         except (InputError, Stopped):
             raise
         except Exception as problem:

@@ -23,14 +23,9 @@ FUNCTION = matching(r"^[^:\s][^:]*:[\w.]+$", "module:function")
 
 def returned(folder: str, name: str, args: Any) -> Any:
     with function_named(folder, name) as function:
-        return _plain(function(**args) if isinstance(args, Mapping) else function(*args or ()))
-
-
-def sampled(folder: str, name: str, *arguments: Any) -> Any:
-    from ..cards.formulas import call_on
-
-    with function_named(folder, name) as function:
-        return _plain(call_on(function, *arguments))
+        return as_plain_data(
+            function(**args) if isinstance(args, Mapping) else function(*args or ())
+        )
 
 
 @contextlib.contextmanager
@@ -95,7 +90,7 @@ def _imported(module: str, search: str) -> Any:
         raise InputError(f"there is no module {module} in {search}, or installed") from None
 
 
-def _plain(value: Any) -> Any:
+def as_plain_data(value: Any) -> Any:
     """Mappings, lists, numbers, text and arrays of floats: what can pass between interpreters."""
     if hasattr(value, "magnitude") and hasattr(value, "units"):
         value = split_unit(value)
@@ -107,13 +102,13 @@ def _plain(value: Any) -> Any:
         value = value.reset_index()  # a data frame's named index is a column too
     names = getattr(getattr(value, "dtype", None), "names", None)
     if names or (hasattr(value, "keys") and not hasattr(value, "dtype")):
-        return {str(key): _plain(value[key]) for key in names or value.keys()}
+        return {str(key): as_plain_data(value[key]) for key in names or value.keys()}
     if hasattr(value, "__array__"):
         return _plain_array(value)
     if isinstance(value, complex):
         raise InputError("the function returned complex numbers; return real parts, or sizes")
     if isinstance(value, Iterable) and not isinstance(value, str | bytes):
-        return [item if type(item) is float else _plain(item) for item in value]
+        return [item if type(item) is float else as_plain_data(item) for item in value]
     if isinstance(value, str | int | float | None):
         return value
     return float(value) if isinstance(value, Number) else repr(value)[:200]  # type: ignore[arg-type]
@@ -124,6 +119,6 @@ def _plain_array(value: Any) -> Any:
 
     array = np.asanyarray(value)
     if array.dtype.kind not in "fiu":
-        return _plain(array.tolist())
+        return as_plain_data(array.tolist())
     is_narrow = array.dtype.kind == "f" and array.dtype.itemsize < 8
     return np.ma.filled(array if is_narrow else array.astype(float, copy=False), np.nan)[()]

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.polynomial import chebyshev
 
-if TYPE_CHECKING:
-    from .reference import Array
+from .arrays import Array
 
 _DEGREE = 16
 _MAX_ITERATIONS = 40

@@ -5,14 +5,12 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from .arrays import Array
 from .expressions import NUMBER, Expr, operation, ordered
-
-if TYPE_CHECKING:
-    from .reference import Array
 
 # On one number these are several times quicker than NumPy's, but raise where those give NaN.
 _ON_FLOATS = {

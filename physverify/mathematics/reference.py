@@ -12,14 +12,14 @@ from bisect import bisect_right
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from .arrays import Array
 from .roundoff import DOUBLE
 
 if TYPE_CHECKING:
-    Array = np.ndarray[Any, np.dtype[Any]]
     Rhs = Callable[[float, Array], Array]
     Rows = Callable[[Array, Array], Array]
 

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from .reference import Array
+from .arrays import Array
 
 _ORDERS = (-8.0, 24.0)  # the range that is searched
 

@@ -42,7 +42,7 @@ def campaign(
     on_progress: OnProgress = None,
 ) -> Report:
     root = project_root()
-    like, unmatched = runner.planned(settings, select, explains=False)
+    like, unmatched = runner.planned(settings, select, search_timeout=0)
     for run in (run for run in like if os.path.isabs(run.job.name)):
         raise InputError(f"{run.spec} is outside {root}; run mutate in the spec's own project")
     names = files_below(root)

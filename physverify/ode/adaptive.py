@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from ..checkers import states
 from ..checkers.ladder import name_component, worst_components
 from ..checkers.trial import own_scales
 from ..checks import FAIL, INCONCLUSIVE, PASS, OrderResult
+from ..mathematics.arrays import Array
 from ..mathematics.judge import INEXACT_REFERENCE
 from ..mathematics.roundoff import RoundOff
 from ..mathematics.slopes import Level, fit, orders_of
@@ -21,9 +21,6 @@ from ..order import epsilon_of
 from .outputs import BETWEEN_STEPS, Output
 from .problem import Case
 from .solver import Solver
-
-if TYPE_CHECKING:
-    from ..mathematics.reference import Array
 
 TOLERANCES = tuple(10.0**-k for k in range(3, 10))
 _SLACK = 100  # local errors add up, and a controller's norm is not ours

@@ -10,7 +10,7 @@ from .solver import Solver
 from .spec import Spec
 from .suite import Suite
 
-__all__ = ["Spec", "check"]
+read_spec = Spec
 
 
 def check(spec: Spec, call: Call) -> list[Result]:

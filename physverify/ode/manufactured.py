@@ -4,20 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..checks import InputError
 from ..equations.terms import source_factor
+from ..mathematics.arrays import Array
 from ..mathematics.expressions import NUMBER, Expr, apply, derivative, symbols_in
 from ..mathematics.program import Program
 from ..mathematics.reference import GOLDEN
 from .problem import Case, Problem
 from .spec import TIME, Spec
-
-if TYPE_CHECKING:
-    from ..mathematics.reference import Array
 
 _REACH = 0.2  # of each component's range, which keeps clear of collisions and negative amounts
 _RADIANS, _GROWTH = 8, 3  # the most that the equations' own motion turns, or e-folds, in a run

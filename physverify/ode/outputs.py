@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..checkers.states import BadOutput, as_numbers
+from ..checkers.states import BadOutput
 from ..checks import BadField
 from ..diagnosis.steps import Miscount
 from ..equations.calling import Printed, into_solver
+from ..mathematics.arrays import Array, as_numbers
 from ..mathematics.reference import GOLDEN
 from ..phrases import listed, shown
 from .spec import Spec
-
-if TYPE_CHECKING:
-    from ..mathematics.reference import Array
 
 # Shares of the span at which an adaptive solver is asked for output. No step ends on them.
 BETWEEN_STEPS = np.sort(np.arange(1, 14) * GOLDEN % 1)

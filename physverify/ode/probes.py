@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -15,15 +15,13 @@ from ..diagnosis.factors import Miss
 from ..equations.system import UNSCALED, Scaling
 from ..equations.terms import source_factor
 from ..mathematics import collocation
+from ..mathematics.arrays import Array
 from ..mathematics.program import Program
 from ..mathematics.reference import NoReference
 from ..mathematics.richardson import limit_and_doubt
 from .problem import Case
 from .solver import Solver
 from .spec import TIME
-
-if TYPE_CHECKING:
-    from ..mathematics.reference import Array
 
 _TIGHT_TOLERANCES = (1e-9, 1e-11)
 _SHARP = 1e-6  # noise, as a share of the miss, that leaves the factor six digits

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,13 +12,11 @@ from ..checkers.solving import solve_reference
 from ..checkers.trial import own_scales
 from ..checks import BadField
 from ..equations.system import UNSCALED, Scaling
+from ..mathematics.arrays import Array
 from ..mathematics.expressions import branches
 from ..mathematics.program import Program
 from ..mathematics.reference import NoReference, OutOfTime, Reference
 from .spec import TIME, Spec
-
-if TYPE_CHECKING:
-    from ..mathematics.reference import Array
 
 _SHORTER_TRIES = 6
 _PREDICTABLE = 1e-9  # the reference's own error; past this, a solver's is amplified too far

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
-from typing import TYPE_CHECKING
 
 from ..checkers.trial import Integrate
 from ..checks import FAIL, Result
@@ -15,15 +14,13 @@ from ..diagnosis.retiming import Retiming
 from ..diagnosis.stepper import wrong_components
 from ..equations.system import Scaling
 from ..equations.terms import SOURCE, suspects
+from ..mathematics.arrays import Array
 from ..mathematics.reference import NoReference
 from .consistency import stepper_for
 from .probes import Probes
 from .problem import Case
 from .stepped import Stepped
 from .suite import Suite
-
-if TYPE_CHECKING:
-    from ..mathematics.reference import Array
 
 _SHORT = 0.4  # of the fastest time constant
 _LINEAR = 0.05  # a miss this small is nearly proportional to the fault

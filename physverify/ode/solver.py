@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -11,14 +11,12 @@ from ..checkers import states
 from ..checkers.precision import Digits, Precision
 from ..checkers.trial import Integrate, Source
 from ..equations.calling import Call
+from ..mathematics.arrays import Array
 from ..mathematics.expressions import derivative
 from ..mathematics.program import Program
 from ..phrases import counted
 from .outputs import BETWEEN_STEPS, Output, Request
 from .spec import TIME, Spec
-
-if TYPE_CHECKING:
-    from ..mathematics.reference import Array
 
 
 class Solver:

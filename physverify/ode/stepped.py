@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -14,11 +14,9 @@ from ..checkers.states import BadOutput
 from ..checkers.trial import Integrate, Trial, own_scales, step_counts
 from ..checks import FAIL, OrderResult
 from ..equations.calling import may_be_a_long_step
+from ..mathematics.arrays import Array
 from .problem import Case, Rates
 from .solver import Solver
-
-if TYPE_CHECKING:
-    from ..mathematics.reference import Array
 
 _FEWEST_STEPS = 14  # not a power of two, and enough to start a multistep method
 _MOST_COARSE_STEPS = 20_000

@@ -15,6 +15,7 @@ from ..checkers.trial import own_scales
 from ..checks import EXACT, FAIL, INCONCLUSIVE, BadField, OrderResult, Result
 from ..equations.system import UNSCALED, Scaling, Vector
 from ..equations.terms import coverage
+from ..mathematics.arrays import Array
 from ..mathematics.program import Program
 from ..mathematics.reference import GOLDEN
 from . import consistency
@@ -26,8 +27,6 @@ from .spec import TIME
 from .stepped import Stepped
 
 if TYPE_CHECKING:
-    from ..mathematics.reference import Array
-
     Quantity = tuple[Callable[[Array], Array], Array, Array]
 
 _RESOLVED = 0.3  # h times the fastest decay; longer steps can lower a correct method's order

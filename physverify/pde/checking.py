@@ -19,11 +19,11 @@ from ..mathematics.reference import GOLDEN
 from ..mathematics.slopes import Level, orders_of
 from ..phrases import listed
 from . import fields
-from . import spec as specs
 from .grids import Grids, TimeSteps
 from .manufactured import chosen
 from .problem import Problem
 from .spec import UNKNOWN
+from .spec import Spec as PdeSpec
 
 _SHORTER_STEPS = 16
 _BUMP = 0.3  # of the solution
@@ -36,13 +36,16 @@ _ADVICE = {
 }
 
 
-class Spec(specs.Spec):
+class Spec(PdeSpec):
     """With its manufactured solution, so that what is wrong with that is refused on loading."""
 
     def __init__(self, fields: Mapping[str, Any]) -> None:
         super().__init__(fields)
         self.problem = Problem(self, chosen(self))
         self.problem.require_usable()
+
+
+read_spec = Spec
 
 
 def check(spec: Spec, call: Call) -> list[Result]:

@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from functools import reduce
 from itertools import permutations
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,12 +14,10 @@ from ..checkers import states
 from ..checkers.states import BadOutput
 from ..checks import BadField
 from ..equations.calling import Printed
+from ..mathematics.arrays import Array, as_numbers
 from ..order import epsilon_of
 from ..phrases import listed, shown
 from .spec import Axis, Spec
-
-if TYPE_CHECKING:
-    from ..mathematics.reference import Array
 
 _WINDOWS = {1: 9, 2: 5, 3: 3}  # along each axis
 _MOST_BINS = {1: 128, 2: 40}
@@ -71,7 +69,7 @@ def transposed_output(spec: Spec, field: str) -> BadOutput:
 
 def read(returned: Any, spec: Spec) -> Fields:
     parts = _in_order(returned, spec)
-    arrays = [array for part in parts if (array := states.as_numbers(part)) is not None]
+    arrays = [array for part in parts if (array := as_numbers(part)) is not None]
     if len(arrays) < len(parts) or not all(array.size for array in arrays):
         message = f"the solver returned {shown(returned)}, not arrays of numbers"
         raise BadOutput("not-numbers", message, f"Return {listed(spec.outputs)}.")

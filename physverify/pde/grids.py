@@ -8,7 +8,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -19,13 +19,11 @@ from ..checkers.precision import Digits
 from ..checkers.trial import Levels, Run, own_scales
 from ..checks import OrderResult
 from ..equations.calling import Call, may_be_a_long_step
+from ..mathematics.arrays import Array
 from ..phrases import listed
 from . import fields
 from .fields import Fields
 from .problem import Problem
-
-if TYPE_CHECKING:
-    from ..mathematics.reference import Array
 
 # How much finer than the finest level given one that we add may be, by the number of axes.
 _MOST_REFINEMENT = {1: 17, 2: 4.2, 3: 2.3}

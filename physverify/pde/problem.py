@@ -4,21 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ..checks import BadField
 from ..equations.system import UNSCALED, Differentiated, Scaling, Scope, about
 from ..equations.terms import source_factor
+from ..mathematics.arrays import Array
 from ..mathematics.expressions import Expr, branches, derivative
 from ..mathematics.program import Program
 from ..phrases import counted, listed
 from .manufactured import Solution
 from .spec import GIVEN, INSULATED, TIME, Spec
-
-if TYPE_CHECKING:
-    from ..mathematics.reference import Array
 
 _SAMPLES = 200
 _LINES, _ALONG_LINE = 12, 2000

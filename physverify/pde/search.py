@@ -6,7 +6,7 @@ import contextlib
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from ..diagnosis.factors import Experiment, Fit, Miss
 from ..diagnosis.steps import Miscount
 from ..equations.system import UNSCALED, Scaling
 from ..equations.terms import SOURCE, suspects
+from ..mathematics.arrays import Array
 from ..mathematics.richardson import limit_and_doubt
 from ..mathematics.slopes import Level, order_between
 from .fields import Fields
@@ -24,9 +25,6 @@ from .grids import Grids, Runs, TimeSteps
 from .manufactured import Wall, chosen, flattened
 from .problem import Problem
 from .spec import Spec
-
-if TYPE_CHECKING:
-    from ..mathematics.reference import Array
 
 _NEARLY_LINEAR = 0.5  # an error above this share of the solution says little of its cause
 _SHARP = 1000  # a miss this many times its noise gives the factor to three digits

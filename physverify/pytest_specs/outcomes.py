@@ -43,7 +43,7 @@ def answer(request: tuple[str, str, list[str] | None], tell: Tell) -> Any:
     from ..running import runner, settings
 
     with contextlib.suppress(ImportError):
-        from .. import studies  # noqa: F401  (and numpy with it, once for all workers)
+        pass
 
     folder, path, selected = request
     os.chdir(folder)

@@ -13,7 +13,7 @@ from .judging import judged
 from .readings import Reading, read
 from .spec import Spec
 
-__all__ = ["Spec", "check"]
+read_spec = Spec
 
 _MOST_ADDED = 2
 _WANT_FINER = ("order-climbing", "order-unsteady", "too-few-levels", "unresolved")

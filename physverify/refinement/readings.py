@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..checkers.states import BadOutput, as_numbers
+from ..checkers.states import BadOutput
 from ..checks import BadField
 from ..equations.calling import Printed
 from ..equations.system import about
+from ..mathematics.arrays import as_numbers
 from ..mathematics.formula import CONSTANTS, Formula, evaluate, named, parse
 from ..mathematics.roundoff import DOUBLE
 from ..order import epsilon_of

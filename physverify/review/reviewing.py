@@ -119,7 +119,7 @@ class _Reviewing:
                 policy_before = policy_now
             cards = (*filter(os.path.isdir, extra_cards), *old.cards)
             old = old._replace(python=python, cards=cards)
-            like, _ = runner.planned(old, self.select, stating=True, explains=False)
+            like, _ = runner.planned(old, self.select, stating=True, search_timeout=0)
         self.findings += policy.loosened(policy_before, policy_now, new.project)
         return old, [copy.run_of(run) for run in like]
 
@@ -150,7 +150,7 @@ class _Reviewing:
 
             if name := moved_from(run.job.path, {name: base.copy / name for name in gone}):
                 gone.remove(name)
-                yield base.copy.run_of(run, path=base.copy / name, name=name, explains=False)
+                yield base.copy.run_of(run, path=base.copy / name, name=name, search_timeout=0)
 
     def _with_doubts(
         self, old_runs: list[SpecRun], runs: list[SpecRun], jobs: int | None

@@ -85,7 +85,7 @@ class Trials:
         timed = old.results + ([] if failure.reason == "timeout" else new.results)
         seconds = sum(each.seconds - each.evidence.get("search_seconds", 0) for each in timed)
         longest = _SLOWER * seconds + _START_UP
-        options: dict[str, Any] = {"select": (), "explains": False, "stating": False}
+        options: dict[str, Any] = {"select": (), "search_timeout": 0, "stating": False}
         options |= {} if self.whole_spec else {"only": ids, "longest": longest}
         run = copy.run_of(like, **options)
         runner.drive([run], 1, seconds=left, warm=True)

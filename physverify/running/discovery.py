@@ -1,15 +1,12 @@
-"""Find spec files and sources, without importing anything."""
+"""Find spec files, without importing anything."""
 
 from __future__ import annotations
 
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
-from ..checks import SKIP, Result
 from ..kinds import KINDS
-from ..report import could_not_check
 
 _SPEC_SUFFIXES = (".py", ".yaml", ".yml")
 _SKIPPED_FOLDERS = {
@@ -42,31 +39,6 @@ def find_specs(patterns: Sequence[str], project: str) -> tuple[list[str], list[s
     for path in found:
         unique.setdefault(os.path.realpath(path), os.path.normpath(path))
     return list(unique.values()), unmatched
-
-
-def find_sources(paths: Sequence[str], suffixes: tuple[str, ...]) -> tuple[list[str], list[Result]]:
-    """The files with those suffixes, each once, and a result for each path that is of no use."""
-    found: dict[str, str] = {}
-    trouble = []
-    for path in paths:
-        files = [path]
-        if os.path.isdir(path):
-            files = [
-                os.path.join(folder, name)
-                for folder, names in _walk(path)
-                for name in sorted(names)
-            ]
-        elif not os.path.isfile(path):
-            trouble.append(could_not_check(path, "there is no such file or folder; check the path"))
-        elif not path.lower().endswith(suffixes):
-            message = f"skipped, as only these are read: {' '.join(suffixes)}"
-            trouble.append(
-                replace(could_not_check(path, message), status=SKIP, reason="not-scanned")
-            )
-        for file in files:
-            if file.lower().endswith(suffixes) and os.path.isfile(file):
-                found.setdefault(os.path.realpath(file), os.path.normpath(file))
-    return list(found.values()), trouble
 
 
 def is_discovered(path: str) -> bool:
@@ -104,18 +76,18 @@ def _glob(pattern: str) -> Iterator[str]:
         return
     index = parts.index("**")
     tops = glob.glob("/".join(parts[:index]) + "/") if index else ["."]
-    for folder in (folder for top in tops for folder, _ in _walk(top)):
+    for folder in (folder for top in tops for folder, _ in walk(top)):
         rest = parts[index + 1 :] or ["verify_*"]
         yield from _glob("/".join([glob.escape(folder.rstrip("/")), *rest]))
 
 
 def _below(top: str) -> Iterator[str]:
-    for folder, names in _walk(top):
+    for folder, names in walk(top):
         paths = (os.path.join(folder, name) for name in sorted(names) if name.startswith("verify_"))
         yield from filter(is_discovered, paths)
 
 
-def _walk(top: str) -> Iterator[tuple[str, list[str]]]:
+def walk(top: str) -> Iterator[tuple[str, list[str]]]:
     for folder, folders, files in os.walk(top):
         if folder != top and not _SKIPPED_IF_PRESENT.isdisjoint((*folders, *files)):
             folders.clear()

@@ -9,9 +9,9 @@ from dataclasses import replace
 
 from .. import clock
 from ..checks import STATUSES, Check, InputError, OrderResult, Result
+from ..encoding import decode_result, encode_result
 from ..raised import MAX_MESSAGE, from_exception
 from ..report import Report
-from .protocol import decode_result, encode_result
 
 
 def run_check(check: Check, timeout: float) -> list[Result]:

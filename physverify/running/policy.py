@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 def load_settings(options: Mapping[str, Any]) -> Settings:
     """For a command that looks cards up in this process."""
-    from ..cards import project_folders
+    from ..job_options import project_folders
     from . import settings
 
     loaded = settings.load({key: options.get(key) for key in ("cards", "fail_on")})

@@ -11,9 +11,9 @@ from typing import Any
 
 from .. import clock
 from ..checks import BadField, InputError, Result, Stopped
+from ..encoding import decode_result, encode_result
 from ..interpreters import command_for
 from ..raised import from_exception
-from .protocol import decode_result, encode_result
 
 _START_UP = 0.3  # seconds that the other interpreter may have taken
 _ARRAY, _RESULT = "$array", "$result"
@@ -49,7 +49,7 @@ def in_project(python: str | None, function: Callable[..., Any], *arguments: Any
 
 def start(request: str, reply: str) -> None:
     """In the project's interpreter."""
-    from .loading import never_use_cached_bytecode
+    from ..bytecode import never_use_cached_bytecode
 
     module, name, arguments, seconds = _read(request)
     clock.start(seconds - _START_UP)

@@ -8,11 +8,10 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
-from dataclasses import fields
 from typing import Any, NamedTuple
 
-from ..checks import HIGH, OrderResult, Result
-from ..locations import Location
+from ..checks import HIGH
+from ..job_options import DEFAULT_SEARCH_TIMEOUT
 
 # POSIX keeps writes of up to 512 bytes whole, even while another thread or process is printing.
 _FRAME_BYTES = 512
@@ -31,7 +30,7 @@ class Job(NamedTuple):
     cards: tuple[str, ...] = ()  # the project's folders of cards
     stating: bool = False  # send what each check states
     only: tuple[str, ...] = ()  # the ids of the checks to run, if not all
-    explains: bool = True  # search for the cause of a failure
+    search_timeout: float = DEFAULT_SEARCH_TIMEOUT
     longest: float = (
         1e6  # seconds for any check; the watchdog's clock overflows somewhere past this
     )
@@ -95,25 +94,3 @@ class Decoder:
         if start > position:
             yield "output", stream[position:start]
         self.unread = stream[start:]
-
-
-def encode_result(result: Result) -> dict[str, Any]:
-    kind = OrderResult if isinstance(result, OrderResult) else Result
-    return {field.name: _plain(getattr(result, field.name)) for field in fields(kind)}
-
-
-def decode_result(body: dict[str, Any]) -> Result:
-    values = {**body, "location": body["location"] and Location(*body["location"])}
-    if "hs" not in body:
-        return Result(**values)
-    return OrderResult(**{**values, "hs": tuple(body["hs"]), "errors": tuple(body["errors"])})
-
-
-def _plain(value: Any) -> Any:
-    """Only JSON's own types; what has no such form becomes its text."""
-    value = value.tolist() if hasattr(value, "tolist") else value
-    if isinstance(value, dict):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return value if isinstance(value, str | int | float | None) else str(value)

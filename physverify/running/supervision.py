@@ -12,11 +12,12 @@ from itertools import takewhile
 from typing import Any
 
 from ..checks import ERROR, SKIP, Result
+from ..encoding import decode_result, encode_result
 from ..locations import Location, is_users_file
 from ..phrases import distinct
 from ..report import DEADLINE, SPEC_NOT_LOADED
 from ..statements import Statement
-from .protocol import STACK_FOLLOWS, Decoder, Job, Planned, decode_result, encode_result
+from .protocol import STACK_FOLLOWS, Decoder, Job, Planned
 
 MAX_OUTPUT = 8000  # bytes kept of what a check printed: the last ones
 _STACK_BYTES = 60_000  # room for a stack dump after that

@@ -18,16 +18,17 @@ from collections.abc import Iterator, Sequence
 from importlib import import_module
 from typing import Any, NoReturn
 
-from .. import diagnosis, statements
-from ..cards import project_folders
+from .. import job_options, statements
+from ..bytecode import never_use_cached_bytecode
 from ..checks import Check
+from ..encoding import encode_result
 from ..interpreters import import_quickly
 from ..locations import Location
 from ..phrases import distinct
 from ..raised import from_exception
 from . import loading, startup
 from .execution import run_check
-from .protocol import STACK_FOLLOWS, Job, Planned, encode_result, frames
+from .protocol import STACK_FOLLOWS, Job, Planned, frames
 
 
 def start(job: list[Any]) -> NoReturn:
@@ -76,16 +77,17 @@ class _Worker:
     def work(self) -> None:
         try:
             with self.guarded(self.job.load_timeout):
-                project_folders[:] = self.job.cards
+                job_options.project_folders[:] = self.job.cards
                 # First, as in a warm worker, so that a file beside the spec cannot break it.
                 import_quickly("numpy")
                 if self.job.copy:
                     startup.install("redirect", self.job.copy)
                 elif self.job.notes:
                     startup.install("usage", {"notes": self.job.notes})
-                diagnosis.is_wanted, statements.is_wanted = self.job.explains, self.job.stating
+                job_options.search_timeout = self.job.search_timeout
+                statements.is_wanted = self.job.stating
                 gc.freeze()  # what exists now is not the user's: neither to collect nor to flush
-                loading.never_use_cached_bytecode()
+                never_use_cached_bytecode()
                 loader = import_module(self.job.loader) if self.job.loader else loading
                 selected = self.select(loader.load(self.job.path, self.job.python))
         except BaseException as problem:

@@ -13,11 +13,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..checkers.states import BadOutput, as_numbers
+from ..checkers.states import BadOutput
 from ..checks import BadField
 from ..equations.calling import calling, into_solver
 from ..equations.system import about
 from ..mathematics import formula
+from ..mathematics.arrays import as_numbers
 from ..mathematics.roundoff import DOUBLE
 from ..phrases import listed, shown
 from ..schemes.verdicts import no_result

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from ..checkers.states import BadOutput, as_numbers
+from ..checkers.states import BadOutput
 from ..checks import FAIL, INCONCLUSIVE, BadField, Result, Stopped
 from ..equations.calling import calling
+from ..mathematics.arrays import as_numbers
 from ..mathematics.coefficients import Coefficient, coefficient, written
 from ..mathematics.conditions import Array
 from ..phrases import counted, listed

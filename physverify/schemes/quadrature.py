@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.polynomial.legendre import Legendre
 
-from ..checkers.states import BadOutput, as_numbers
+from ..checkers.states import BadOutput
 from ..checks import FAIL, PASS, BadField, Result
 from ..equations.calling import calling, into_solver
+from ..mathematics.arrays import as_numbers
 from ..mathematics.coefficients import Coefficient, written
 from ..mathematics.conditions import Array, Condition, Conditions
 from ..mathematics.cubature import Region, exponents

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..checkers.states import as_numbers
 from ..checks import FAIL, INCONCLUSIVE, BadField, Result, Stopped
 from ..equations.calling import calling
+from ..mathematics.arrays import as_numbers
 from ..mathematics.coefficients import written
 from ..mathematics.conditions import Array
 from ..phrases import did_you_mean, listed

@@ -137,7 +137,8 @@ class _Lab:
     def _spec_runs(self, copy: Copy) -> tuple[list[SpecRun], policy.Policy]:
         with contextlib.chdir(copy.current_folder):
             own = settings.load({"timeout": self.flags.get("timeout")})._replace(python=self.python)
-            like, _ = runner.planned(own, (), stating=True, explains=copy is self.candidate)
+            quiet = {} if copy is self.candidate else {"search_timeout": 0}
+            like, _ = runner.planned(own, (), stating=True, **quiet)
         return [copy.run_of(run) for run in like], policy.Policy.of(own)
 
     def _doubts(self, runs: list[SpecRun]) -> Iterator[Result]:
