@@ -7,7 +7,7 @@ from pathlib import Path
 
 from speed import measure, project
 
-from physverify.running.discovery import find_specs
+from physverify.runner.discovery import find_specs
 
 RUN = [sys.executable, "-P", "-m", "physverify", "run"]
 

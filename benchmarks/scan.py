@@ -20,8 +20,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from physverify.scan.files import find_sources
-from physverify.scan.sources import LANGUAGES
+from physverify.inputs.source_code import LANGUAGES
+from physverify.tools.scan.files import find_sources
 
 RUNS = 3
 PARSE = """

@@ -7,7 +7,7 @@ import gc
 def main() -> None:
     # Imports leave no garbage, and nor does anything at exit that is worth the search.
     gc.disable()
-    from .cli import main as command
+    from .frontends.cli import main as command
 
     gc.freeze()
     gc.enable()

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from .checks import InputError, Result
-from .mathematics.trees import MAX_ORDER
-from .phrases import labelled
-from .schemes import reading
-from .schemes.runge_kutta import check_table, read_table
-from .schemes.tableau import DEFAULT_TOL, highest
-from .statements import stating
+from .core.phrases import labelled
+from .core.statements import stating
+from .kinds.coefficients import given_numbers
+from .kinds.coefficients.runge_kutta import check_table, read_table
+from .kinds.coefficients.tableau import DEFAULT_TOL, highest
+from .numerics.trees import MAX_ORDER
 
 __all__ = ["check_tableau", "stability_function", "tableau_order"]
 
@@ -49,7 +49,7 @@ def check_tableau(
 
 def tableau_order(A: Any, b: Any, *, max_order: int = 6, tol: float = DEFAULT_TOL) -> int:
     """The highest order, up to `max_order`, whose conditions all hold."""
-    most = min(reading.whole(max_order, "max_order", 0, 100), MAX_ORDER)
+    most = min(given_numbers.whole(max_order, "max_order", 0, 100), MAX_ORDER)
     return highest(read_table({"A": A, "b": b}), "order", most, _unless_default(tol))
 
 
@@ -73,4 +73,4 @@ def stability_function(A: Any, b: Any) -> Callable[[Any], Any]:
 
 def _unless_default(tol: float) -> float | None:
     """The default does not apply to a table of fractions, which is judged exactly."""
-    return None if tol == DEFAULT_TOL else reading.tolerance(tol)
+    return None if tol == DEFAULT_TOL else given_numbers.tolerance(tol)

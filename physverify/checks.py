@@ -8,10 +8,10 @@ from dataclasses import KW_ONLY, dataclass, field
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .locations import Location, call_stack, first_of_users
+from .core.locations import Location, call_stack, first_of_users
 
 if TYPE_CHECKING:
-    from .report import Report
+    from .core.report import Report
 
 PASS = "PASS"
 EXACT = "EXACT"

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 
 from .checks import FAIL, PASS, InputError, Result
-from .mathematics.arrays import as_numbers
-from .phrases import counted, listed
-from .sampled import derivatives
-from .sampled.agreement import agree
-from .sampled.calls import number_text, positional, quietly
-from .sampled.comparing import Comparison
-from .sampled.inputs import Inputs
-from .sampled.round_trips import RoundTrip
-from .sampled.slopes import Slopes
-from .statements import stating
+from .core.phrases import counted, listed
+from .core.statements import stating
+from .kinds.functions import derivatives
+from .kinds.functions.agreement import agree
+from .kinds.functions.calls import number_text, positional, quietly
+from .kinds.functions.equality import Equality
+from .kinds.functions.inputs import Inputs
+from .kinds.functions.round_trips import RoundTrip
+from .kinds.functions.slopes import Slopes
+from .numerics.arrays import as_numbers
 
 __all__ = ["check_agree", "check_derivative", "check_identity", "check_roundtrip", "check_unitary"]
 
@@ -38,7 +38,7 @@ def check_agree(
     """Two implementations give the same outputs."""
     cases = Inputs(inputs)
     sides = positional(a, cases), positional(b, cases)
-    return agree(Comparison(cases, sides, names, rtol, atol))
+    return agree(Equality(cases, sides, names, rtol, atol))
 
 
 @stating
@@ -104,7 +104,7 @@ def check_identity(
         raise InputError("give one or more cases, each as (label, lhs, rhs)")
     for index, (_, lhs, rhs) in enumerate(cases):
         sides = [lambda case, value=value: value for value in (lhs, rhs)]
-        comparison = Comparison(Inputs([()]), sides, ("the left", "the right"), rtol, atol)
+        comparison = Equality(Inputs([()]), sides, ("the left", "the right"), rtol, atol)
         if miss := quietly(comparison.miss, ()):
             failures[index] = miss
     if not failures:

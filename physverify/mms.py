@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from .checkers import states
-from .checkers.order_study import order_study
-from .checkers.solving import solve_reference
-from .checkers.trial import Integrate, Trial, duration, own_scales
 from .checks import FAIL, INCONCLUSIVE, InputError, OrderResult
-from .diagnosis import diagnose
-from .mathematics.arrays import Array
-from .mathematics.judge import UNRESOLVED
-from .mathematics.reference import NoReference, signs
-from .statements import stating
+from .convergence import states
+from .convergence.diagnosis import diagnose
+from .convergence.order_study import order_study
+from .convergence.reference_solution import solve_reference
+from .convergence.trend import UNRESOLVED
+from .convergence.trial import Integrate, Trial, duration, own_scales
+from .core.statements import stating
+from .numerics.arrays import Array
+from .numerics.reference import NoReference, signs
 
 # Im u(t + i h) / h has no subtraction, so h can lie far below any physical time scale.
 _COMPLEX_STEP = 1e-100

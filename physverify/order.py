@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from .checks import EXACT, FAIL, INCONCLUSIVE, InputError, OrderResult
-from .mathematics import wording
-from .mathematics.judge import judge
-from .mathematics.roundoff import DEFAULT_FLOOR, DOUBLE, RoundOff
-from .mathematics.slopes import Claim, Level, fit, orders_of
-from .statements import stating
+from .convergence import wording
+from .convergence.trend import judge
+from .core.statements import stating
+from .numerics.precision import DEFAULT_FLOOR, DOUBLE, RoundOff
+from .numerics.slopes import Claim, Level, fit, orders_of
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike, NDArray

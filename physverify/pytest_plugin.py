@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from .pytest_specs.collecting import Specs
+    from .frontends.pytest.items import Specs
 
 # The names of a test's properties, by which its results also reach xdist's controller.
 RESULT, TESTED = "physverify", "physverify_tested"
@@ -46,7 +46,7 @@ class _Plugin:
         self.shared_folder = ""
 
     def specs(self) -> Specs:
-        from .pytest_specs.collecting import Specs
+        from .frontends.pytest.items import Specs
 
         self.loaded = self.loaded or Specs(self.config, self.notes)
         return self.loaded

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from .checks import Result
-from .schemes.stencil import DEFAULT_TOL, check_weights
-from .statements import stating
+from .core.statements import stating
+from .kinds.coefficients.stencil import DEFAULT_TOL, check_weights
 
 __all__ = ["check_stencil"]
 

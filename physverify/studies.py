@@ -10,18 +10,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .checkers import states
-from .checkers.exact_study import exact_study
-from .checkers.order_study import order_study
-from .checkers.solving import Rhs, solve_reference
-from .checkers.stored_runs import trajectory_order_study
-from .checkers.sweeps import balance_check, residual_check, size_sweep_check, time_grid_check
-from .checkers.trial import Integrate, Trial, duration, step_counts
 from .checks import INCONCLUSIVE, Check, OrderResult
-from .diagnosis import diagnose
-from .mathematics import reference
-from .mathematics.arrays import Array
-from .mathematics.roundoff import DEFAULT_FLOOR, DOUBLE
+from .convergence import states
+from .convergence.diagnosis import diagnose
+from .convergence.exact_study import exact_study
+from .convergence.order_study import order_study
+from .convergence.reference_solution import Rhs, solve_reference
+from .convergence.stored_runs import trajectory_order_study
+from .convergence.sweeps import balance_check, residual_check, size_sweep_check, time_grid_check
+from .convergence.trial import Integrate, Trial, duration, step_counts
+from .core.statements import stating
 from .mms import (
     ManufacturedODE,
     manufactured_study,
@@ -30,8 +28,10 @@ from .mms import (
     remembered,
     zero_source,
 )
+from .numerics import reference
+from .numerics.arrays import Array
+from .numerics.precision import DEFAULT_FLOOR, DOUBLE
 from .order import number
-from .statements import stating
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike

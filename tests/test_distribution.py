@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from conftest import ROOT, Project, block
+from helpers.projects import ROOT, Project, block
 
 from physverify import action
 
@@ -74,7 +74,9 @@ def test_a_copy_installed_from_a_git_url_runs_the_example(project, tmp_path, sou
     assert project.call(command, "run").returncode == 1
     assert project.call(command, "hook", typed='{"hook_event_name": "Stop"}').returncode == 2
     assert '"result"' in succeeds(project.call(command, "mcp", typed=PING))
-    assert list((tmp_path / "env").glob("lib/*/site-packages/physverify/pytest_specs/outcomes.py"))
+    assert list(
+        (tmp_path / "env").glob("lib/*/site-packages/physverify/frontends/pytest/outcomes.py")
+    )
 
 
 @pytest.mark.parametrize("hook", ["physverify", "physverify-system"])

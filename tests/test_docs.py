@@ -4,28 +4,15 @@ import re
 import shlex
 import shutil
 
-import test_ode
-import test_pde
-from conftest import ROOT, block
+from helpers import oscillator, pde_solvers
+from helpers.pendulum import SOLVER
+from helpers.projects import ROOT, block
 
 import physverify
-from physverify.cards import findings
-from physverify.mathematics.judge import REASONS
+from physverify.convergence.trend import REASONS
+from physverify.kinds.cards import findings
 
 README = (ROOT / "README.md").read_text("utf-8")
-SOLVER = """
-    import numpy as np
-    def slope(y):
-        return np.array([y[1], -9.81 * np.sin(y[0]) - 0.3 * y[1]])
-    def simulate(y, t_end, n):
-        h = t_end / n
-        for _ in range(n):
-            k1 = slope(y)
-            k2 = slope(y + h / 3 * k1)
-            k3 = slope(y + h * (k2 - k1 / 3))
-            y = y + h / 8 * (k1 + 3 * k2 + 3 * k3 + slope(y + h * (k1 - k2 + k3)))
-        return y
-"""
 
 
 def test_the_readme_s_spec_passes_a_right_solver_and_fails_a_wrong_one(project):
@@ -116,10 +103,10 @@ def test_the_manual_s_yaml_specs_and_card_work(project):
 def test_the_manual_s_equation_specs_work(project):
     project.write("verify_ode.yaml", block("yaml", "docs/equations.md"))
     project.write("verify_pde.yaml", block("yaml", "docs/equations.md", 1))
-    project.write("oscillator.py", test_ode.SOLVER)
+    project.write("oscillator.py", oscillator.SOLVER)
     project.write(
         "burgers.py",
-        "import numpy as np\n" + inspect.getsource(test_pde.burgers) + "solve = burgers",
+        "import numpy as np\n" + inspect.getsource(pde_solvers.burgers) + "solve = burgers",
     )
     assert project.run().report["severity"] == "NONE"
 

@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from conftest import PHYSVERIFY, ROOT
+from helpers.projects import PHYSVERIFY, ROOT
 
 
 def copy(project, example, tool="sh"):

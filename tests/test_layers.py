@@ -5,7 +5,7 @@ import re
 import shutil
 from importlib.util import resolve_name
 
-from conftest import ROOT, block
+from helpers.projects import ROOT, block
 
 PACKAGE = ROOT / "physverify"
 
@@ -13,7 +13,7 @@ PACKAGE = ROOT / "physverify"
 def layers():
     """Each part of the package, with its depth in the table."""
     table = (ROOT / "docs/architecture.md").read_text("utf-8").partition("\n## ")[0]
-    rows = [line.split("|")[2] for line in table.splitlines() if line.startswith("| ")][1:]
+    rows = [line.split("|")[1] for line in table.splitlines() if line.startswith("| ")][1:]
     parts = ((depth, part) for depth, row in enumerate(rows) for part in re.findall("`(.*?)`", row))
     return {part.removesuffix(".py").strip("/").replace("/", "."): depth for depth, part in parts}
 
@@ -45,9 +45,11 @@ def test_imports_point_down():
 def test_the_manual_s_kind_of_check_works_as_one_file(project):
     shutil.copytree(PACKAGE, project.folder.parent / "changed/physverify")
     project.write(
-        "../changed/physverify/kinds/positive.py", block("python", "docs/architecture.md")
+        "../changed/physverify/kinds/data/kind_positive.py", block("python", "docs/architecture.md")
     )
-    project.edit("../changed/physverify/kinds/__init__.py", "KINDS = (", 'KINDS = ("positive",')
+    project.edit(
+        "../changed/physverify/kinds/__init__.py", "KINDS = {", 'KINDS = {"positive": "data",'
+    )
     project.write("verify_it.yaml", "checks: [{kind: positive, name: n, function: 'model:n'}]")
     project.write("model.py", "def n(): return -2")
     run = project.run(PYTHONPATH=str(project.folder.parent / "changed"))

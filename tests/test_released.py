@@ -12,12 +12,12 @@ from importlib import import_module
 import click
 import pytest
 import yaml
-from conftest import ROOT
+from helpers.projects import ROOT
 
-from physverify.cli import main
-from physverify.mcp.tools import TOOLS
-from physverify.running.entries import json_schema
-from physverify.running.settings import Settings
+from physverify.frontends.cli import main
+from physverify.frontends.mcp.tools import TOOLS
+from physverify.runner.entries import json_schema
+from physverify.runner.settings import Settings
 
 RELEASED = ROOT / "tests/released"
 SURFACE = json.loads((RELEASED / "surface.json").read_text("utf-8"))

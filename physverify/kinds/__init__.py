@@ -5,12 +5,14 @@ which refuses what is wrong with the entry and returns the function that runs it
 advisory unless its entry says otherwise has a `SEVERITY`.
 """
 
-KINDS = (
-    *("ode", "pde", "refinement"),
-    *("tableau", "stencil", "quadrature"),
-    *("derivative", "agree", "symmetry", "ensemble"),
-    *("card", "hypothesis", "data"),
-    *("expression", "smt", "translation"),
-)
+# kind -> the folder of its family
+KINDS = {
+    **{name: name for name in ("ode", "pde", "refinement")},
+    **dict.fromkeys(("tableau", "stencil", "quadrature"), "coefficients"),
+    **dict.fromkeys(("derivative", "agree", "symmetry", "ensemble"), "functions"),
+    **dict.fromkeys(("card", "hypothesis"), "cards"),
+    "data": "data",
+    **dict.fromkeys(("expression", "smt", "translation"), "experiments"),
+}
 
 FILL_IN = "FILL_IN"  # what a starter spec leaves to its user

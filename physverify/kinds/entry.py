@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ..checks import BadField, InputError
-from ..documents import Document, Path, in_memory
-from ..shapes import about_field
+from ..inputs.documents import Document, Path, in_memory
+from ..inputs.shapes import about_field
 
 
 class Surroundings(NamedTuple):

@@ -7,17 +7,17 @@ from collections.abc import Collection
 from typing import Any
 
 from ..checks import InputError
-from ..mathematics.arrays import as_numbers
-from ..phrases import shown
-from ..quantities import split_unit
-from .sources import Source
+from ..core.phrases import shown
+from ..inputs.quantities import split_unit
+from ..numerics.arrays import as_numbers
+from .sources import ValueSource
 
 _UNIT = re.compile(r" ?[(\[][^\d\])][^\])]*[\])]$")
 _NUMBER = r"[-+]?(?:(?:\d++\.?\d*+|\.\d++)(?:[eEdD][-+]?\d++)?|[nN]a[nN]|[iI]nf)"
 _SEARCHED = 2**20  # characters, at the end of the output
 
 
-def columns_of(source: Source, wanted: Collection[str]) -> dict[str, Any]:
+def columns_of(source: ValueSource, wanted: Collection[str]) -> dict[str, Any]:
     """Those of a table, JSON or `name = value` lines; or else from a log's own words."""
     contents = source.produce()
     in_words = _in_words(contents.text, wanted)

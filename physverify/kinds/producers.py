@@ -8,9 +8,9 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from ..programs import words_of
-from . import user_code
-from .contents import Contents, in_file, in_values
+from ..inputs.contents import Contents, in_file, in_values
+from ..user_code import functions
+from ..user_code.programs import words_of
 from .entry import Surroundings
 
 _PRINTED = "the command's output"
@@ -20,14 +20,14 @@ def prepare(keys: Mapping[str, Any], around: Surroundings) -> Callable[[], Conte
     if "values" in keys:
         return lambda: in_values(keys["values"])
     file = os.path.normpath(os.path.join(around.folder, keys["file"])) if "file" in keys else None
-    from . import commands
+    from ..user_code import commands
 
     if file and not keys.keys() & {"command", "call"}:
         return partial(_read_when_whole, file)
     words = words_of(keys["command"], around.python) if "command" in keys else None
 
     def call() -> Any:
-        return around.in_project(user_code.returned, around.folder, keys["call"], keys.get("args"))
+        return around.in_project(functions.returned, around.folder, keys["call"], keys.get("args"))
 
     def produce() -> Contents:
         if file:
@@ -53,7 +53,7 @@ def prepare(keys: Mapping[str, Any], around: Surroundings) -> Callable[[], Conte
 
 
 def _read_when_whole(file: str) -> Contents:
-    from ..locks import turn_at_output
+    from ..core.locks import turn_at_output
 
     with turn_at_output(os.path.realpath(file), writing=False):
         return in_file(file)

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from ..checks import InputError
-from ..equations.calling import Printed
-from ..programs import words_of
-from . import commands
+from ..user_code import commands
+from ..user_code.programs import words_of
+from ..user_code.solver_calls import Printed
 from .entry import Entry
 from .printouts import columns_of
-from .sources import TABLE_KEYS, Source
+from .sources import TABLE_KEYS, ValueSource
 
 KEYS = {key: TABLE_KEYS[key] for key in ("command", "file", "table", "columns")}
 KEYS["build"] = KEYS["command"]
@@ -23,7 +23,7 @@ _PLACEHOLDER = re.compile(r"\{\{|\}\}|(?<!\$)\{(\w+)\}")
 _LAST_BUILD = "\0build"
 
 
-class Program:
+class SolverProgram:
     def __init__(self, entry: Entry) -> None:
         self.entry, fields, python = entry, entry.fields, entry.around.python
         self.keys = {key: fields[key] for key in KEYS if key in fields and key != "build"}
@@ -53,7 +53,7 @@ class Program:
             keys["file"] = ",".join(_filled(keys["file"], values))
         entry = self.entry._replace(around=self.entry.around._replace(produced={}))
         with entry.blaming("command" if self.words else "file"):
-            source = Source(keys, entry)
+            source = ValueSource(keys, entry)
             printed = Printed(columns_of(source, self.wanted))
         printed.notes = source.notes
         return printed

@@ -10,11 +10,9 @@ from collections.abc import Callable, Mapping
 from importlib import import_module
 from typing import Any
 
-from ..cards.findings import report_on
 from ..checks import BadField, InputError, Result, Stopped
-from ..equations.calling import calling, came_from_solver
-from ..report import Report, our_fault
-from ..shapes import (
+from ..core.report import Report, our_fault
+from ..inputs.shapes import (
     ANYTHING,
     COUNT,
     FORMULA,
@@ -26,7 +24,10 @@ from ..shapes import (
     record,
     validate,
 )
-from . import programs, user_code
+from ..user_code import functions
+from ..user_code.solver_calls import calling, came_from_solver
+from . import programs
+from .cards.findings import report_on
 from .entry import Entry
 
 VECTOR = either(FORMULA, list_of(FORMULA, 1))
@@ -39,7 +40,7 @@ KEYS = {
     "dtype": one_of("float32", "float64"),
 }
 EQUATION_KEYS = {
-    "solver": user_code.FUNCTION,
+    "solver": functions.FUNCTION,
     "parameters": mapping_of(VECTOR),
     "definitions": mapping_of(VECTOR),
     "units": mapping_of({**FORMULA, "title": "a unit"}),
@@ -47,7 +48,9 @@ EQUATION_KEYS = {
 }
 
 
-def read(entry: Entry, study: str, key: str = "solver") -> tuple[Any, programs.Program | None]:
+def read(
+    entry: Entry, study: str, key: str = "solver"
+) -> tuple[Any, programs.SolverProgram | None]:
     """The entry's spec, and its program if it has no function under `key`."""
     fields, program = dict(entry.fields), None
     is_stored = key == "function" and "file" in fields
@@ -57,12 +60,12 @@ def read(entry: Entry, study: str, key: str = "solver") -> tuple[Any, programs.P
     for stray in (stray for stray in strays if stray in fields):
         raise entry.error(f"this goes with {'command' if key in fields else key}", stray)
     if key not in fields:
-        program = programs.Program(entry)
+        program = programs.SolverProgram(entry)
         fields["args"] = program.placeholders
     with entry.blaming():
         spec = import_module(study, __package__).read_spec(fields)
         if "units" in fields:
-            from ..equations.units import check_units
+            from ..inputs.equation_units import check_units
 
             check_units(spec.system, fields["units"])
     return spec, program
@@ -73,7 +76,7 @@ def prepare(
 ) -> Callable[[], Report]:
     spec, program = read(entry, study, key)
     module, around = import_module(study, __package__), entry.around
-    builder = program or programs.Program(entry)
+    builder = program or programs.SolverProgram(entry)
 
     def run() -> Report:
         builder.build()
@@ -93,7 +96,7 @@ def checked(study: str, folder: str, key: str, fields: Mapping[str, Any]) -> lis
     module = import_module(study, __package__)
     with contextlib.ExitStack() as stack:
         try:
-            function = stack.enter_context(user_code.function_named(folder, fields[key]))
+            function = stack.enter_context(functions.function_named(folder, fields[key]))
         except InputError as problem:
             raise BadField(str(problem), key) from None
         try:
@@ -125,7 +128,7 @@ def run_directly(kind: Any, key: str, solver: Any, fields: Mapping[str, Any]) ->
         results = prepare(entry, kind.STUDY, key, solver if callable(solver) else None)().results
     except Stopped as stopped:
         results = [stopped.result]
-    return Report(report_on(kind.__name__.rpartition(".")[2], results).results)
+    return Report(report_on(kind.__name__.rpartition("kind_")[2], results).results)
 
 
 def plain(value: Any) -> Any:

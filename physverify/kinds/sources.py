@@ -6,10 +6,11 @@ from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any
 
 from ..checks import InputError
-from ..phrases import did_you_mean, listed
-from ..quantities import Quantity, split_unit
-from ..report import Report
-from ..shapes import (
+from ..core.phrases import did_you_mean, listed
+from ..core.report import Report
+from ..inputs.contents import Contents
+from ..inputs.quantities import Quantity, split_unit
+from ..inputs.shapes import (
     ANYTHING,
     COMMAND,
     COUNT,
@@ -21,12 +22,12 @@ from ..shapes import (
     record,
     validate,
 )
-from . import producers, user_code
-from .contents import Contents
+from ..user_code import functions
+from . import producers
 from .entry import Entry
 
 if TYPE_CHECKING:
-    from ..cards.card import Card
+    from .cards.card import Card
 
 ANY_MAPPING = mapping_of(ANYTHING)
 _COLUMN = either({**NAME, "title": "a column's name"}, COUNT)
@@ -34,7 +35,7 @@ TABLE_KEYS = {
     "values": either(ANY_MAPPING, list_of(ANYTHING)),
     "file": NAME,
     "command": COMMAND,
-    "call": user_code.FUNCTION,
+    "call": functions.FUNCTION,
     "args": either(ANY_MAPPING, list_of(ANYTHING)),
     "table": either(COUNT, one_of("last")),
     "columns": mapping_of(_COLUMN),
@@ -58,7 +59,7 @@ def is_source(written: Any) -> bool:
     )
 
 
-class Source:
+class ValueSource:
     def __init__(self, written: Any, entry: Entry, *path: str) -> None:
         """With no `path`, `written` is part of the entry itself, and already validated."""
         self.entry, self.path = entry, path
@@ -155,7 +156,7 @@ class Source:
             ):
                 columns = None
         if columns is None:
-            from ..tables import Wanted, choose
+            from ..inputs.tables import Wanted, choose
 
             table = self.keys.get("table")
             columns = choose(contents.tables(), table, Wanted(names, everything), contents.name)

@@ -13,11 +13,9 @@ from collections.abc import Callable, Mapping
 from importlib import import_module
 from typing import Any
 
-from ..cards.findings import report_on
 from ..checks import BadField, InputError, Result, Stopped
-from ..equations.calling import came_from_solver
-from ..report import Report, our_fault
-from ..shapes import (
+from ..core.report import Report, our_fault
+from ..inputs.shapes import (
     ANYTHING,
     COUNT,
     FORMULA,
@@ -33,11 +31,13 @@ from ..shapes import (
     record,
     validate,
 )
-from . import user_code
+from ..user_code import functions
+from ..user_code.solver_calls import came_from_solver
+from .cards.findings import report_on
 from .entry import Entry
 from .solvers import plain
 
-REFERENCE = matching(user_code.FUNCTION["pattern"], "module:name")
+REFERENCE = matching(functions.FUNCTION["pattern"], "module:name")
 ROW = list_of(FORMULA)
 NUMBERS = either(ROW, REFERENCE)
 ROWS = either(list_of(either(FORMULA, ROW)), REFERENCE)
@@ -55,7 +55,7 @@ _RANGE = record(
     },
 )
 _VARIABLE = either(pair_of(FORMULA, "[min, max]"), FORMULA, {**_RANGE, "title": "a mapping"})
-SAMPLED_REQUIRED = {"function": user_code.FUNCTION, "variables": mapping_of(_VARIABLE)}
+SAMPLED_REQUIRED = {"function": functions.FUNCTION, "variables": mapping_of(_VARIABLE)}
 SAMPLED_OPTIONAL = {"where": NAME, "samples": COUNT, "seed": WHOLE, **TOLERANCES, **CALL_KEYS}
 ROLES = either(list_of(NAME, 1), mapping_of(one_of("vector", "tensor")))
 
@@ -96,12 +96,12 @@ def checked(study: str, folder: str, names: Mapping[str, str], fields: Any) -> l
     module, found, files = import_module(study, __package__), {}, []
     with contextlib.ExitStack() as stack:
         for key, name in names.items():
-            find = user_code.function_named if key in _FUNCTIONS else user_code.value_named
+            find = functions.function_named if key in _FUNCTIONS else functions.value_named
             try:
                 found[key] = stack.enter_context(find(folder, name))
             except InputError as problem:
                 raise BadField(str(problem), key) from None
-            files.append(user_code.file_of(folder, name))
+            files.append(functions.file_of(folder, name))
         try:
             results: list[Result] = module.check({**fields, **found})
         except (InputError, Stopped):
@@ -112,7 +112,7 @@ def checked(study: str, folder: str, names: Mapping[str, str], fields: Any) -> l
             return [our_fault(problem)]
     for result in results:
         if files and result.reason == "conditions-broken" and result.diagnosis:
-            from ..scan.sources import line_with_number
+            from ..inputs.source_code import line_with_number
 
             path = result.evidence.get("path") or [""]
             if path[0] in names or path[0] not in fields:
@@ -134,7 +134,7 @@ def run_directly(kind: Any, keys: Mapping[str, Any]) -> Report:
         results = prepare(entry, kind, given)().results
     except Stopped as stopped:
         results = [stopped.result]
-    name = kind.__name__.rpartition(".")[2]
+    name = kind.__name__.rpartition("kind_")[2]
     for result in results:
         result.family, result.label = name, result.label or name
     return Report(report_on(name, results).results)

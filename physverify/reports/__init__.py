@@ -5,7 +5,7 @@ from __future__ import annotations
 from importlib import import_module
 from typing import NamedTuple
 
-from ..report import Report
+from ..core.report import Report
 
 
 class FileFormat(NamedTuple):

@@ -6,8 +6,8 @@ import shlex
 from collections import Counter
 
 from ..checks import ERROR, Result
-from ..phrases import listed
-from ..report import DEADLINE, NOT_CHECKED, Report
+from ..core.phrases import listed
+from ..core.report import DEADLINE, NOT_CHECKED, Report
 from . import text
 
 # With these, it stays under the 10,000 characters that Claude Code documents for a hook.

@@ -9,19 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..checks import OrderResult, Result
-from .drawing import (
-    BOTTOM,
-    LEFT,
-    RIGHT,
-    TOP,
-    Chart,
-    Point,
-    linear,
-    logarithmic,
-    number,
-    numbers,
-    short,
-)
+from .svg import BOTTOM, LEFT, RIGHT, TOP, Chart, Point, linear, logarithmic, number, numbers, short
 
 Plot = Mapping[str, Any]
 
@@ -33,7 +21,7 @@ _SHADES = 12  # of each sign, in a heat map
 _MAP_RIGHT = 334  # leaves room for the colour bar
 
 
-class Level(NamedTuple):
+class PlottedLevel(NamedTuple):
     h: float
     error: float
     aside: str = ""  # why it was set aside
@@ -47,12 +35,12 @@ class Level(NamedTuple):
         return 0 < self.h < math.inf
 
 
-def levels_of(result: OrderResult) -> list[Level]:
+def levels_of(result: OrderResult) -> list[PlottedLevel]:
     aside = {}
     for entry in _entries(result.evidence.get("set_aside")):
         aside[number(entry.get("level"))] = str(entry.get("why") or "no reason given")
     pairs = zip(numbers(result.hs)[:_MOST_LEVELS], numbers(result.errors), strict=False)
-    return [Level(h, error, aside.get(index, "")) for index, (h, error) in enumerate(pairs)]
+    return [PlottedLevel(h, error, aside.get(index, "")) for index, (h, error) in enumerate(pairs)]
 
 
 def figures(result: Result) -> list[str]:
@@ -82,7 +70,9 @@ def _study(result: OrderResult, remedies: list[Plot]) -> str:
         return ""
     reruns = {}
     for remedy in remedies:
-        rerun = map(Level, numbers(remedy.get("hs"))[:_MOST_LEVELS], numbers(remedy.get("errors")))
+        rerun = map(
+            PlottedLevel, numbers(remedy.get("hs"))[:_MOST_LEVELS], numbers(remedy.get("errors"))
+        )
         if points := _finite([level.point for level in rerun if level.has_place]):
             reruns[str(remedy.get("label", "rerun"))] = points
     judged = _finite([level.point for level in levels if not level.aside])
@@ -139,7 +129,7 @@ def _guide(anchor: Point, slope: float, xs: list[float], ys: list[float]) -> lis
     return ends
 
 
-def _mark_unjudged(chart: Chart, levels: list[Level], ceiling: float) -> None:
+def _mark_unjudged(chart: Chart, levels: list[PlottedLevel], ceiling: float) -> None:
     groups = defaultdict(list)
     for level in levels:
         x, y = level.point

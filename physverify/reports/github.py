@@ -3,7 +3,7 @@
 import os
 
 from ..checks import Result
-from ..report import Report
+from ..core.report import Report
 from . import text
 
 # GitHub shows ten of each level from one step, and 4,096 characters of each.

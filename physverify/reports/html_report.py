@@ -13,10 +13,10 @@ from itertools import groupby
 
 from .. import __version__
 from ..checks import SEVERITIES, SKIP, OrderResult, Result
-from ..report import Report
+from ..core.report import Report
 from . import charts, text
-from .drawing import escaped, numbers, short, with_code
 from .html_style import CSS
+from .svg import escaped, numbers, short, with_code
 
 FULL_BYTES = 2_000_000  # beyond this, a result gets one line
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from .. import __version__
 from ..checks import SKIP, OrderResult, Result
-from ..report import Report, Review
+from ..core.report import Report, Review
 from . import text
 
 SCHEMA_VERSION = 1

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 from junit_xml import TestCase, TestSuite, to_xml_report_string
 
 from ..checks import ERROR, Result
-from ..report import Report
+from ..core.report import Report
 from . import text
 
 _RUN = "physverify"  # the suite for what belongs to no spec

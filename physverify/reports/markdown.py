@@ -6,7 +6,7 @@ import html
 import re
 
 from ..checks import SEVERITIES, Result
-from ..report import Report
+from ..core.report import Report
 from . import text
 
 # GitHub drops a job summary over 1 MiB and refuses a comment over 65,536 characters.

@@ -9,8 +9,8 @@ from urllib.parse import quote
 
 from .. import __version__
 from ..checks import Result
-from ..locations import Location
-from ..report import Report
+from ..core.locations import Location
+from ..core.report import Report
 from . import text
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"

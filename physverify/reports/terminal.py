@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 
 from ..checks import SKIP, Result
-from ..report import Report
+from ..core.report import Report
 from . import text
 
 _COLOURS = {"pass": "32", "warn": "33", "fail": "1;31"}

@@ -8,8 +8,8 @@ import re
 from collections import Counter
 
 from ..checks import ERROR, FAIL, INCONCLUSIVE, SKIP, OrderResult, Result
-from ..locations import Location
-from ..report import Report
+from ..core.locations import Location
+from ..core.report import Report
 
 NOTE = "A pass means that these checks found no fault; it does not prove the simulation correct."
 

@@ -1,0 +1,150 @@
+"""The results of one run, and the gate's decision on them."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import NamedTuple
+
+from ..checks import ERROR, HIGH, MEDIUM, NONE, SEVERITIES, SKIP, Result
+from .locations import Location
+
+# The reasons that mean "could not check", as opposed to "checked, and it failed".
+SPEC_NOT_LOADED = "spec-not-loaded"
+BAD_INPUT = "bad-input"
+INTERNAL_ERROR = "internal-error"
+DEADLINE = "deadline"
+NOT_CHECKED = (SPEC_NOT_LOADED, BAD_INPUT, INTERNAL_ERROR, DEADLINE)
+
+REVIEW = "review"  # the family of findings about a change, as against its checks
+# The kinds of change, as a summary lists them.
+NEWLY_FAILING, WEAKENED, NEW, FIXED = "newly-failing", "weakened", "new", "fixed"
+CHANGED, ALREADY_FAILING, UNCHANGED = "changed", "already-failing", "unchanged"
+CHANGES = (NEWLY_FAILING, WEAKENED, NEW, FIXED, CHANGED, ALREADY_FAILING, UNCHANGED)
+
+_SCORE_FACTOR = {MEDIUM: 0.5, HIGH: 0.0}
+
+
+class FunctionalTests(NamedTuple):
+    """The project's own test results."""
+
+    passed: int
+    failed: tuple[str, ...]  # their names
+    skipped: int
+
+    @property
+    def executed(self) -> int:
+        return self.passed + len(self.failed)
+
+    @property
+    def pass_rate(self) -> float:
+        return self.passed / self.executed if self.executed else 0.0
+
+
+class Change(NamedTuple):
+    """What became of a result since the base."""
+
+    kind: str  # one of CHANGES
+    words: str = ""  # beyond the kind
+    before: Result | None = None
+
+
+class Review(NamedTuple):
+    """A comparison with the base."""
+
+    ref: str
+    commit: str | None  # None if there is no base yet
+    changes: Mapping[str, Change]  # by the result's id
+    excused: Collection[str] = ()  # the ids of results that do not close the gate
+    removed: Sequence[Result] = ()  # the base's results that have no successor
+    is_trusted: bool = True
+
+
+class Shard(NamedTuple):
+    number: int  # from 1
+    of: int
+    suite: str = ""  # the same in all the shards of one run
+
+
+@dataclass
+class Report:
+    results: list[Result]
+    _: KW_ONLY
+    specs: tuple[str, ...] = ()
+    fail_on: str = MEDIUM
+    strict: bool = False  # a SKIP closes the gate
+    functional: FunctionalTests | None = None
+    permissive: bool = False  # testing nothing is no failure, as for a card checker called directly
+    python: str | None = None  # the interpreter that was chosen for the specs
+    folder: str = "."  # paths are relative to this folder, named from the repository's root
+    review: Review | None = None
+    shard: Shard | None = None
+    overview: Sequence[str] = ()  # lines that lead the report; the first stands alone
+
+    @property
+    def checks(self) -> list[Result]:
+        """The results, less a review's findings about the change."""
+        return [each for each in self.results if each.spec or each.family != REVIEW]
+
+    @property
+    def nothing_tested(self) -> bool:
+        return not self.permissive and not any(result.tested for result in self.checks)
+
+    @property
+    def incomplete(self) -> bool:
+        """Whether part of the work could not be checked at all."""
+        return any(each.status == ERROR and each.reason in NOT_CHECKED for each in self.results)
+
+    @property
+    def severity(self) -> str:
+        if self.nothing_tested:
+            return HIGH
+        return max((r.severity for r in self.results), key=SEVERITIES.index, default=NONE)
+
+    def blocks(self, result: Result) -> bool:
+        """Whether this result alone closes the gate."""
+        if self.review and result.id in self.review.excused:
+            return False
+        reaches = SEVERITIES.index(result.severity) >= SEVERITIES.index(self.fail_on)
+        return reaches or (self.strict and result.status == SKIP)
+
+    @property
+    def passed(self) -> bool:
+        functional_pass = self.functional is None or self.functional.pass_rate == 1
+        return (
+            functional_pass and not self.nothing_tested and not any(map(self.blocks, self.results))
+        )
+
+    @property
+    def score(self) -> float:
+        pass_rate = 1.0 if self.functional is None else self.functional.pass_rate
+        return pass_rate * _SCORE_FACTOR.get(self.severity, 1.0)
+
+    @property
+    def exit_code(self) -> int:
+        return 2 if self.incomplete else 0 if self.passed else 1
+
+
+def could_not_check(
+    what: str, message: str, location: Location | None = None, reason: str = BAD_INPUT
+) -> Result:
+    """A problem outside any check, as a result, so that every report shows it."""
+    return Result(
+        ERROR,
+        message,
+        reason=reason,
+        id=f"run::{what}",
+        family="run",
+        label=what,
+        location=location,
+    )
+
+
+def our_fault(problem: Exception) -> Result:
+    import traceback
+
+    message = f"physverify itself failed: {type(problem).__name__}: {problem}"
+    result = could_not_check("physverify", message, reason=INTERNAL_ERROR)
+    result.advice = "This says nothing about your solver. Please report it, with the output below."
+    result.output = "".join(traceback.format_exception(problem))
+    return result

@@ -1,1 +1,0 @@
-"""Equations as text: what `kind: ode` and `kind: pde` share."""

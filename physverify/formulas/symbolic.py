@@ -1,0 +1,320 @@
+"""Prove or refute limits, roots, fixed points and conservation laws with sympy.
+
+sympy gets trees that we build from parsed formulas, never text. A claim is proved only by
+simplifying a difference to zero, and refuted only by numbers that differ.
+"""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Callable, Iterable, Mapping
+from functools import reduce
+from typing import Any
+
+import sympy
+
+from ..checks import InputError
+from ..core.phrases import did_you_mean, listed
+from .evaluation import OPERATORS
+from .formula import Node, parse, sympy_name, walk
+
+PROVED, REFUTED, UNPROVED, UNTESTABLE = "proved", "refuted", "unproved", "untestable"
+Outcome = tuple[str, str]  # one of those, and a message
+
+_POINTS, _DIGITS = 24, 40
+_LARGEST_EXPONENT = 10_000
+_CONSTANTS = {"pi": sympy.pi, "π": sympy.pi, "E": sympy.E, "I": sympy.I}
+_CONSTANTS |= dict.fromkeys(("oo", "inf"), sympy.oo)
+_SEES_SIGNS = ("abs", "sign", "min", "max", "heaviside", "atan2")
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "abs": sympy.Abs,
+    "min": sympy.Min,
+    "max": sympy.Max,
+    "heaviside": sympy.Heaviside,
+    "hypot": lambda x, y: sympy.sqrt(x**2 + y**2),
+    "sinc": lambda x: sympy.sin(x) / x,
+    "expm1": lambda x: sympy.exp(x) - 1,
+    "log1p": lambda x: sympy.log(1 + x),
+    "log10": lambda x: sympy.log(x, 10),
+    "log2": lambda x: sympy.log(x, 2),
+}
+
+
+def prove(claim: Mapping[str, Any]) -> Outcome:
+    """For real symbols if possible; else for positive ones, as masses and lengths are."""
+    method = next(method for method in _METHODS if method in claim)
+    general = _Algebra(claim, positive=False)
+    outcome = _attempt(method, general)
+    if outcome[0] in (PROVED, UNTESTABLE) or (
+        outcome[0] == REFUTED and (general.sees_signs or general.is_certain)
+    ):
+        return outcome
+    reason, message = _attempt(method, _Algebra(claim, positive=True))
+    if reason != PROVED:
+        return reason, message
+    if general.sees_signs:  # its author has negative values in mind
+        return UNPROVED, f"{message}, but that was proved only for positive symbols"
+    return PROVED, f"{message}, taking the symbols as positive"
+
+
+def _attempt(method: str, algebra: _Algebra) -> Outcome:
+    try:
+        reason, message = _METHODS[method](algebra, algebra.claim[method])
+    except InputError as problem:
+        return UNTESTABLE, str(problem)
+    except Exception as problem:  # sympy gives up with exceptions of many types
+        return UNPROVED, f"sympy could not decide it: {' '.join(str(problem).split())[:150]}"
+    if reason == REFUTED and algebra.doubt:
+        return UNTESTABLE, f"{algebra.doubt}; {message}"
+    return reason, message
+
+
+class _Algebra:
+    def __init__(self, claim: Mapping[str, Any], *, positive: bool) -> None:
+        self.claim, self.positive = claim, positive
+        self.declared = {*claim["declared"], *claim.get("target_symbols", ())}
+        self.varied: set[str] = set()  # these take the claim's values, of either sign
+        self.complex: set[str] = set()
+        self.sees_signs = self.rounded = self.is_certain = False
+        self.doubt = ""  # a sign of a slip in the claim's names, which makes a mismatch no proof
+
+    def symbol(self, name: str) -> Any:
+        self.declared.add(name)
+        if name in self.complex:
+            return self.symbol(f"re({name})") + sympy.I * self.symbol(f"im({name})")
+        is_positive = self.positive and name not in self.varied
+        return sympy.Symbol(name, positive=True) if is_positive else sympy.Symbol(name, real=True)
+
+    def read(self, text: str, *, comparison: bool = False) -> Any:
+        root = parse(text, comparison=comparison).root
+        self.sees_signs |= any(n.kind == "call" and n.text in _SEES_SIGNS for n in walk(root))
+        return self.build(root)
+
+    def build(self, node: Node) -> Any:
+        if node.kind == "number":
+            mantissa, _, exponent = node.text.partition("e")
+            if len(node.text) > 100 or abs(int(exponent or 0)) > _LARGEST_EXPONENT:
+                raise InputError("a number is too long to work with exactly")
+            self.rounded |= "." in mantissa and len(mantissa.replace(".", "").strip("0")) > 2
+            return sympy.Rational(*_ratio(mantissa)) * sympy.Integer(10) ** int(exponent or 0)
+        if node.kind == "name":
+            is_constant = node.text in _CONSTANTS and node.text not in self.declared
+            return _CONSTANTS[node.text] if is_constant else self.symbol(node.text)
+        args = [self.build(arg) for arg in node.args]
+        if node.kind == "call":
+            return (_FUNCTIONS.get(node.text) or getattr(sympy, sympy_name(node.text)))(*args)
+        if node.kind == "power":
+            if args[1].is_Number and args[1].is_finite and abs(args[1]) > _LARGEST_EXPONENT:
+                raise InputError(
+                    f"an exponent over {_LARGEST_EXPONENT:,} is too large to work with"
+                )
+            return args[0] ** args[1]
+        if node.kind == "comparison":
+            return sympy.Rel(*args, node.text)
+        if node.kind == "and":
+            return sympy.And(*args)
+        start = sympy.Integer(node.kind == "product")
+        steps = zip(node.text, args, strict=True)
+        return reduce(lambda total, step: OPERATORS[step[0]](total, step[1]), steps, start)
+
+    def formula_in(self, names: Iterable[str]) -> Any:
+        """The hypothesis' own formula, which must depend on the symbols that the claim varies."""
+        self.declared.update(names)
+        self.varied.update(names)
+        used = parse(self.claim["expr"]).names
+        if absent := [name for name in names if name not in used]:
+            if len(absent) == len(list(names)):
+                raise InputError(f"the formula has no {absent[0]}{did_you_mean(absent[0], used)}")
+            self.doubt = f"the formula has no {listed(absent)}"
+        return self.read(self.claim["expr"])
+
+    def target(self, *sources: Any) -> Any:
+        target = self.read(self.claim["target"])
+        known = {*self.claim["declared"], *(s.name for e in sources for s in e.free_symbols)}
+        if foreign := sorted({symbol.name for symbol in target.free_symbols} - known):
+            self.doubt = f"the target uses {listed(foreign)}, which the hypothesis does not"
+        return target
+
+    def compare(self, what: str, got: Any, wanted: Any) -> Outcome:
+        """`what` opens the message, as in "the limit is"."""
+        same = PROVED, f"{what} {_brief(wanted)}"
+        if got == wanted and not got.has(sympy.nan, sympy.zoo):
+            return same
+        if got.has(sympy.Limit, sympy.AccumBounds):
+            return UNPROVED, f"sympy found no single value: {_brief(got)}"
+        differs = f"{what} {_brief(got)}, not {_brief(wanted)}"
+        if any(side.has(sympy.oo, -sympy.oo, sympy.zoo, sympy.nan) for side in (got, wanted)):
+            got = sympy.simplify(got)
+            if got == wanted and not got.has(sympy.nan, sympy.zoo):
+                return same
+            signed = {sympy.oo, -sympy.oo}
+            # 0/0 is no value at all, and the sign of an infinity may depend on the symbols.
+            certain = {got, wanted} == signed or (
+                not got.has(sympy.nan) and got.has(*signed, sympy.zoo) != wanted.has(*signed)
+            )
+            return (REFUTED if certain else UNPROVED), differs
+        gaps = self.gaps(got, wanted)
+        # A decimal such as 3.14 or 6.674e-11 may be meant for the exact number.
+        if len(gaps) > 2 and min(gaps) > (2e-3 if self.rounded else 1e-25):
+            at_integers = self.gaps(got, wanted, whole=True)
+            if got.free_symbols and at_integers and max(at_integers) <= 1e-25:
+                return UNPROVED, f"{differs}, though they agree where the symbols are whole numbers"
+            ratio = sympy.simplify(got / wanted) if wanted != 0 else got
+            factor = (
+                f": {_brief(ratio)} times that" if ratio.is_number and wanted * got != 0 else ""
+            )
+            return REFUTED, f"{what} {_brief(sympy.simplify(got))}, not {_brief(wanted)}{factor}"
+        if max(gaps, default=0) > 1e-25:
+            return UNPROVED, f"{differs}; the two agree only roughly, or only for some values"
+        ways = (sympy.expand, sympy.simplify, lambda e: sympy.simplify(e.rewrite(sympy.exp)))
+        if any(way(got - wanted) == 0 for way in ways):
+            return same
+        return UNPROVED, f"{what} {_brief(got)}, which sympy cannot simplify to {_brief(wanted)}"
+
+    def gaps(self, got: Any, wanted: Any, *, whole: bool = False) -> list[float]:
+        """Their relative differences at seeded points, where both are real unless I is used."""
+        symbols = sorted((got.free_symbols | wanted.free_symbols), key=str)
+        generator, gaps = random.Random(0), []
+        signs = (1,) if self.positive else (1, -1)
+        may_be_complex = got.has(sympy.I) or wanted.has(sympy.I)
+        for _ in range(_POINTS):
+            sizes = (
+                generator.randint(1, 9) if whole else 3 ** generator.uniform(-1, 1) for _ in symbols
+            )
+            point = {
+                symbol: sympy.Float(generator.choice(signs) * size, 100)
+                for symbol, size in zip(symbols, sizes, strict=True)
+            }
+            pair = [side.xreplace(point).evalf(2 * _DIGITS) for side in (got, wanted)]
+            if all(x.is_number and x.is_finite and (may_be_complex or x.is_real) for x in pair):
+                terms = (abs(t.xreplace(point).evalf(5)) for t in sympy.Add.make_args(got))
+                noise = max(1 if got.free_symbols else 0, *terms) * sympy.Float(10) ** -(
+                    2 * _DIGITS
+                )
+                gap, size = abs(pair[0] - pair[1]), max(map(abs, pair))
+                gaps.append(float(gap / size) if gap > noise else 0.0)
+        return gaps
+
+
+def _ratio(decimal: str) -> tuple[int, int]:
+    whole, _, fraction = decimal.partition(".")
+    return int(whole + fraction), 10 ** len(fraction)
+
+
+def _brief(expression: Any) -> str:
+    long = (x for x in expression.atoms(sympy.Rational) if max(abs(x.p), x.q) > 10_000)
+    text = str(expression.xreplace({x: sympy.Float(x, 6) for x in long}))
+    return text if len(text) <= 200 else text[:197] + "..."
+
+
+def _limit(algebra: _Algebra, block: Mapping[str, Any]) -> Outcome:
+    formula, to = algebra.formula_in([block["symbol"]]), algebra.read(block["to"])
+    # The variable keeps its own sign, whatever is assumed of the others.
+    step = sympy.Dummy(positive=True)
+    path = sympy.sign(to) / step if to.is_infinite else to + step
+    got = sympy.limit(formula.subs(algebra.symbol(block["symbol"]), path), step, 0, "+")
+    what = f"as {block['symbol']} -> {to}, the formula tends to"
+    return algebra.compare(what, got, algebra.target(formula, to))
+
+
+def _substitute(algebra: _Algebra, block: Mapping[str, Any]) -> Outcome:
+    formula = algebra.formula_in(list(block))
+    values = _values(algebra, block)
+    what = f"with {listed(f'{name} = {value}' for name, value in values.items())}, the formula is"
+    return algebra.compare(
+        what, formula.xreplace(values), algebra.target(formula, *values.values())
+    )
+
+
+def _solve(algebra: _Algebra, block: Mapping[str, Any]) -> Outcome:
+    """Any root may match, so it is enough that the target is one."""
+    formula = algebra.formula_in([block["symbol"]])
+    root = {algebra.symbol(block["symbol"]): algebra.target(formula)}
+    if any(value.is_infinite for value in root.values()):
+        raise InputError("infinity is no root; claim a limit instead")
+    what = f"at {block['symbol']} = {_brief(*root.values())}, the formula is"
+    return algebra.compare(what, formula.xreplace(root), sympy.S.Zero)
+
+
+def _fixed_point(algebra: _Algebra, block: Mapping[str, Any]) -> Outcome:
+    algebra.declared.update(_states(block), block["solveFor"], block.get("parameters", ()))
+    algebra.varied.update(algebra.claim["target"])
+    point = _values(algebra, algebra.claim["target"])
+    if absent := [name for name in block["solveFor"] if name not in algebra.claim["target"]]:
+        algebra.doubt = f"target.point gives no {listed(absent)}"
+    outcomes = []
+    for equation in block["system"]:
+        rate = algebra.read(equation["expr"]).xreplace(point)
+        what = f"at that point, the rate of {equation['of']} is"
+        outcomes.append(algebra.compare(what, rate, sympy.S.Zero))
+    for text in block.get("conditions", ()):
+        condition = algebra.read(text, comparison=True)
+        # With symbols taken as positive, a condition on them alone may be false by our doing.
+        is_tested = not algebra.positive or condition.has(*point)
+        if is_tested and sympy.simplify(condition.xreplace(point)) is sympy.false:
+            outcomes.append((REFUTED, f"the condition {text} is false at that point"))
+            algebra.is_certain = not algebra.positive
+    worst = [
+        outcome for reason in (REFUTED, UNPROVED) for outcome in outcomes if outcome[0] == reason
+    ]
+    where = listed(f"{name} = {value}" for name, value in point.items())
+    return worst[0] if worst else (PROVED, f"every rate is zero at {where}")
+
+
+def _evolution(algebra: _Algebra, block: Mapping[str, Any]) -> Outcome:
+    states = _states(block)
+    algebra.declared.update(states, block.get("parameters", ()))
+    texts = [block["quantity"], *(equation["expr"] for equation in block["system"])]
+    if "I" not in algebra.declared and any("I" in parse(text).names for text in texts):
+        algebra.complex.update(states)  # amplitudes, each with two real parts
+        algebra.varied.update(f"{part}({name})" for name in states for part in ("re", "im"))
+    known = {*algebra.declared, *_CONSTANTS, "t"}
+    undeclared = [name for name in parse(block["quantity"]).names if name not in known]
+    quantity, *rates = map(algebra.read, texts)
+    if not set(parse(block["quantity"]).names).intersection(states):
+        raise InputError(f"the quantity has none of the system's variables: {listed(states)}")
+    change = sympy.S.Zero
+    for name, rate in zip(states, rates, strict=True):
+        parts = {name: rate}
+        if name in algebra.complex:
+            parts = {f"re({name})": sympy.re(rate), f"im({name})": sympy.im(rate)}
+        change += sum(quantity.diff(algebra.symbol(part)) * x for part, x in parts.items())
+    in_time = 0 if "t" in states else quantity.diff(algebra.symbol("t"))
+    what, wanted = "along the system, the quantity changes at the rate", algebra.read(block["rate"])
+    outcome = algebra.compare(what, change + in_time, wanted)
+    if (
+        outcome[0] == REFUTED
+        and "t" in block.get("parameters", ())
+        and algebra.compare(what, change, wanted)[0] == PROVED
+    ):
+        algebra.doubt = "t was taken to be the time; if it is a constant, give it the rate 0"
+    if (
+        outcome[0] == PROVED
+        and undeclared
+        and (block.get("parameters") or algebra.claim["declared"])
+    ):
+        raise InputError(
+            f"{listed(undeclared)} has no equation; give it one, or list it under parameters"
+        )
+    return outcome
+
+
+def _states(block: Mapping[str, Any]) -> list[str]:
+    states = [equation["of"] for equation in block["system"]]
+    if len(set(states)) < len(states):
+        raise InputError("the system has two equations for one variable; keep one")
+    return states
+
+
+def _values(algebra: _Algebra, written: Mapping[str, Any]) -> dict[Any, Any]:
+    symbols = [algebra.symbol(name) for name in written]
+    return dict(zip(symbols, map(algebra.read, written.values()), strict=True))
+
+
+_METHODS: dict[str, Callable[[_Algebra, Any], Outcome]] = {
+    "limit": _limit,
+    "substitute": _substitute,
+    "solveFor": _solve,
+    "fixedPoint": _fixed_point,
+    "evolution": _evolution,
+}

@@ -1,0 +1,183 @@
+"""The parts of the equations that a solver could have wrong by a factor, or a test leave idle."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..checks import INCONCLUSIVE, Result
+from ..core.phrases import listed
+from ..numerics.arrays import Array
+from .equations import Scaling, Scope, System, Vector
+from .formula import Formula, Node, walk
+
+# Where several suspects change the equations alike, the first of these is named.
+TERM, SHARED_PARAMETER, INNER_TERM, REPEATED_TERM, PARAMETER, WHOLE_SIDE, ARGUMENT = range(7)
+ONE_AXIS = 7
+_IDLE = 1e-14  # of the largest term in its equation: round-off
+
+
+class EquationTerm(NamedTuple):
+    equation: str  # or a definition's name
+    formula: Formula
+    node: Node
+    sign: str = ""
+    axis: str = ""  # for a Laplacian's part along one
+
+    @property
+    def text(self) -> str:
+        if self.axis:
+            return f"diff({self.formula.source(self.node.args[0])}, {self.axis}, 2)"
+        return self.sign + self.formula.source(self.node)
+
+    def holds(self, other: EquationTerm) -> bool:
+        inside = self.node.start <= other.node.start and other.node.end <= self.node.end
+        return self.formula is other.formula and inside
+
+
+class Suspect(NamedTuple):
+    rank: int
+    terms: tuple[EquationTerm, ...]  # for a parameter, the places where it stands
+    name: str = ""  # of a parameter or a definition
+
+    def times(self, factor: float) -> Scaling:
+        nodes = () if self.name else (id(term.node) for term in self.terms)
+        return Scaling(
+            factor, self.name, frozenset(nodes), self.terms[0].axis if self.terms else ""
+        )
+
+    @property
+    def is_nonlinear(self) -> bool:
+        return self.rank in (SHARED_PARAMETER, INNER_TERM, PARAMETER, ARGUMENT)
+
+    @property
+    def pointed_at(self) -> str:
+        return "\n".join(term.formula.pointing_at(term.node) for term in self.terms[:3])
+
+    def rivals(self, other: Suspect) -> bool:
+        """Whether the two lie in different places, so that naming one clears the other."""
+        places = [(a, b) for a in self.terms for b in other.terms]
+        if not places or (self.name and other.name):
+            return False
+        is_apart = not any(a.holds(b) or b.holds(a) for a, b in places)
+        return is_apart and any(a.formula is b.formula for a, b in places)
+
+    def entries(self, factor: float, system: System) -> list[dict[str, Any]]:
+        if self is SOURCE:
+            entry = {"kind": "term", "term": "source", "factor": factor}
+            return [{**entry, "equation": name} for name in system.equations]
+        if self.name:
+            return [{"kind": "parameter", "name": self.name, "factor": factor}]
+        return [
+            {"kind": "term", "equation": term.equation, "term": term.text, "factor": factor}
+            for term in self.terms
+        ]
+
+    def __str__(self) -> str:
+        if self.name:
+            return f"`{self.name.strip()}`"
+        equations = list(dict.fromkeys(f"`{term.equation}`" for term in self.terms))
+        noun = "equations" if equations[1:] else "equation"
+        return f"`{self.terms[0].text}` in the {noun} for {listed(equations)}"
+
+
+# A solver may also add the source with a factor, as when it divides it by a mass.
+SOURCE = Suspect(ONE_AXIS + 1, (), "source ")  # no name in a formula ends in a blank
+
+
+def source_factor(scaling: Scaling) -> float:
+    return scaling.factor if scaling.name == SOURCE.name else 1.0
+
+
+def suspects(system: System) -> list[Suspect]:
+    """In the order of their rank."""
+    found: list[Suspect] = []
+    places: dict[str, list[EquationTerm]] = {name: [] for name in system.named}
+    for name, parts in system.solved.items():
+        for formula, _ in parts:
+            for rank, term in _parts(EquationTerm(name, formula, formula.root), TERM):
+                if rank is None:
+                    places.get(term.node.text, []).append(term)
+                else:
+                    found.append(Suspect(max(rank, INNER_TERM * (name in places)), (term,)))
+    alike: dict[str, list[EquationTerm]] = {}
+    for rank, (term,), _ in found:
+        if rank <= INNER_TERM and term.node.args:
+            alike.setdefault("".join(term.text.split()).lstrip("-"), []).append(term)
+    found += [Suspect(REPEATED_TERM, tuple(terms)) for terms in alike.values() if terms[1:]]
+    found += [
+        Suspect(ONE_AXIS, (EquationTerm(name, formula, node, axis=axis),))
+        for name, parts in system.solved.items()
+        for formula, _ in parts
+        for node in walk(formula.root)
+        if node.kind == "call" and node.text == "laplacian"
+        for axis in system.variables
+        if axis != "t"
+    ]
+    found += [
+        Suspect(SHARED_PARAMETER if terms[1:] else PARAMETER, tuple(terms), name)
+        for name, terms in places.items()
+    ]
+    return sorted(found, key=lambda suspect: suspect.rank)
+
+
+def _parts(term: EquationTerm, rank: int | None) -> Iterator[tuple[int | None, EquationTerm]]:
+    """The term if it has a rank, and those within it. Each name comes with no rank."""
+    node = term.node
+    is_sum = node.kind == "sum" and len(node.args) > 1
+    is_root = node is term.formula.root
+    if rank is not None and not (node.kind == "number" and not complex(node.text)):
+        yield WHOLE_SIDE if is_sum and is_root else rank, term
+    if node.kind == "name":
+        yield None, term
+    for index, arg in enumerate(node.args):
+        if is_sum:
+            sign = node.text[index].strip("+")
+            yield from _parts(term._replace(node=arg, sign=sign), TERM if is_root else INNER_TERM)
+        else:
+            is_argument = node.kind == "call" and node.text not in ("diff", "laplacian")
+            yield from _parts(term._replace(node=arg, sign=""), ARGUMENT if is_argument else None)
+
+
+def coverage(
+    system: System, given: Mapping[str, Vector], sampled: Callable[[Vector], Array]
+) -> list[Result]:
+    """A warning about the terms that are zero at all samples. `sampled` gives a row for each."""
+    scope = Scope(system, given)
+    terms = [each for each in suspects(system) if each.rank in (TERM, INNER_TERM)]
+    values = [scope.node(term.formula, term.node) for _, (term,), _ in terms]
+    rows = iter(
+        np.abs(sampled([part for value in values for part in value])).max(axis=-1, initial=0)
+    )
+    sizes = [max(next(rows) for _ in value) for value in values]
+    largest: dict[int, float] = {}  # of the summands of each formula
+    for (rank, (term,), _), size in zip(terms, sizes, strict=True):
+        if rank == TERM:
+            largest[id(term.formula)] = max(largest.get(id(term.formula), 0.0), size)
+    idle = [
+        each
+        for each, size in zip(terms, sizes, strict=True)
+        if size <= _IDLE * largest.get(id(each.terms[0].formula), 0.0) * (each.rank == TERM)
+    ]
+    idle = [each for each in idle if not _lies_in_another(each, idle)]
+    if not idle:
+        return []
+    verb = "stay" if idle[1:] else "stays"
+    return [
+        Result(
+            INCONCLUSIVE,
+            f"{listed(idle)} {verb} at zero in every test, and went untested",
+            reason="idle-term",
+            family="coverage",
+            evidence={
+                "idle": [{"equation": s.terms[0].equation, "term": s.terms[0].text} for s in idle]
+            },
+            advice="Choose parameters, initial values or a solution that put every term to work.",
+        )
+    ]
+
+
+def _lies_in_another(suspect: Suspect, others: Sequence[Suspect]) -> bool:
+    return any(other is not suspect and other.terms[0].holds(suspect.terms[0]) for other in others)

@@ -1,0 +1,163 @@
+"""Show a report and write its files: what every command that gives a verdict shares."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, NoReturn, TextIO, TypeVar
+
+import click
+
+from ...checks import InputError
+from ...core.report import Report, could_not_check, our_fault
+from ...reports import FILE_FORMATS, github, render, terminal, text
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+_SOURCE_SUFFIXES = (".py", ".yaml", ".yml", ".toml")
+_INTERRUPTED = 130  # as a shell reports Ctrl-C
+_PROGRESS_AFTER = 1.0  # seconds; a quicker run shows none
+
+
+def report_options(command: Command) -> Command:
+    options = [
+        click.option(f"--{name}", metavar="FILE", help=f"{row.help} (- for standard output).")
+        for name, row in FILE_FORMATS.items()
+    ]
+    options += [
+        click.option("--junit-strict", is_flag=True, help="Keep --junit to the Jenkins schema."),
+        click.option("--quiet", "-q", is_flag=True, help="Show only failures and the verdict."),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+class Output:
+    """The places that a report goes to, from the values of `report_options`."""
+
+    def __init__(self, options: Mapping[str, Any], inputs: Iterable[str] = ()) -> None:
+        self.files = {name: options[name] for name in FILE_FORMATS if options.get(name) is not None}
+        self.quiet = bool(options.get("quiet"))
+        self.format_options = {"junit": {"strict": bool(options.get("junit_strict"))}}
+        if options.get("junit_strict") and "junit" not in self.files:
+            raise click.UsageError("--junit-strict needs --junit FILE")
+        if len({os.path.abspath(path) for path in self.files.values()}) < len(self.files):
+            raise click.UsageError("two reports would go to the same place; give each its own")
+        read = [os.path.abspath(path) for path in inputs if path != "-"]
+        for name, path in self.files.items():
+            if path.endswith(_SOURCE_SUFFIXES) or os.path.abspath(path) in read:
+                raise click.UsageError(f"--{name} {path} would write over a source or an input")
+        self.log = sys.stderr if "-" in self.files.values() else sys.stdout
+        if self.log is None:
+            raise click.UsageError("standard output is closed; send it to the null device instead")
+
+    def conclude(self, subject: str, check: Callable[[], Report]) -> NoReturn:
+        """Deliver the report of `check`, or of why there is none, and exit with its code."""
+        from ...runner.paths import with_short_paths
+
+        try:
+            report = check()
+        except InputError as problem:
+            result = could_not_check(subject, str(problem), problem.location)
+            result.evidence = (
+                {"valid_ids": problem.valid_ids} if hasattr(problem, "valid_ids") else {}
+            )
+            report = with_short_paths(Report([result]))
+        except KeyboardInterrupt:
+            click.echo("physverify: interrupted; no report was written.", err=True)
+            sys.exit(_INTERRUPTED)
+        except Exception as problem:
+            report = Report([our_fault(problem)])
+        try:
+            self.deliver(report)
+        except Exception as problem:
+            report = Report([our_fault(problem)])
+            self.deliver(report)
+        sys.exit(report.exit_code)
+
+    def deliver(self, report: Report) -> None:
+        """Write every report. A file that cannot be written becomes a result of the run."""
+        # What cannot be taken back goes last, so that it can tell of a failure before it.
+        waiting = sorted(
+            self.files, key=lambda name: (self.files[name] == "-", self._is_final(name))
+        )
+        rewritable: list[str] = []
+        while waiting:
+            name = waiting.pop(0)
+            try:
+                self._write_file(name, report)
+                rewritable += [] if self._is_final(name) else [name]
+            except OSError as problem:
+                message = (
+                    f"cannot write {self.files[name]}: {problem.strerror}; "
+                    "give a file in a folder that exists and is writable"
+                )
+                report.results.append(could_not_check(f"--{name}", message))
+                waiting, rewritable = rewritable + waiting, []
+        self.show_report(report)
+        if _in_github_actions():
+            _write(self.log, github.annotations(report))
+
+    def show_report(self, report: Report) -> None:
+        self.show(terminal.render(report, colour=_wants_colour(self.log), quiet=self.quiet))
+
+    def show(self, words: str) -> None:
+        _write(self.log, github.shielded(words) if _in_github_actions() else words)
+
+    def _is_final(self, name: str) -> bool:
+        return FILE_FORMATS[name].appends or self.files[name] == "-"
+
+    def _write_file(self, name: str, report: Report) -> None:
+        document = render(name, report, **self.format_options.get(name, {})).encode()
+        path = self.files[name]
+        target = os.dup(sys.stdout.fileno()) if path == "-" else path
+        with open(target, "ab" if self._is_final(name) else "wb") as stream:
+            stream.write(document)
+
+
+@contextlib.contextmanager
+def progress_line() -> Iterator[Callable[[object], None] | None]:
+    """A callback that keeps one line of a terminal up to date, or None if there is no terminal."""
+    if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
+        yield None
+        return
+    began, shown = time.monotonic(), ""
+
+    def show(progress: object) -> None:
+        nonlocal shown
+        seconds = time.monotonic() - began
+        line = f"{seconds:.0f} s, {progress}"
+        if seconds >= _PROGRESS_AFTER and line != shown:
+            width = os.get_terminal_size(sys.stderr.fileno()).columns or 80
+            _write(sys.stderr, f"\r{text.shorten(text.one_line(line), width - 1)}\x1b[K")
+            shown = line
+
+    try:
+        yield show
+    finally:
+        _write(sys.stderr, "\r\x1b[K" if shown else "")
+
+
+def _write(stream: TextIO, words: str) -> None:
+    """A reader that has gone, as `head` does, must not change the verdict."""
+    encoding = stream.encoding or "utf-8"
+    try:
+        stream.write(words.encode(encoding, "backslashreplace").decode(encoding))
+        stream.flush()
+    except OSError as problem:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        if not isinstance(problem, BrokenPipeError):
+            print(f"physverify: cannot write the report: {problem.strerror}", file=sys.stderr)
+            sys.exit(2)
+
+
+def _wants_colour(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def _in_github_actions() -> bool:
+    return os.environ.get("GITHUB_ACTIONS") == "true"

@@ -1,0 +1,42 @@
+"""`physverify source`: a manufactured solution's functions, for a program to build in."""
+
+from __future__ import annotations
+
+import sys
+
+import click
+
+from ...checks import InputError
+from ...reports import text
+
+
+@click.command()
+@click.argument("spec")
+@click.option(
+    "--language",
+    "-l",
+    type=click.Choice(["c", "fortran", "python", "julia"], case_sensitive=False),
+    required=True,
+    help="The language to print.",
+)
+@click.option("-k", "select", default="", metavar="TEXT", help="The entry with TEXT in its name.")
+def source(spec: str, language: str, select: str) -> None:
+    """Print the source, boundary and initial functions of a pde entry in SPEC.
+
+    Build them into a program, so that it solves the problem that `physverify run` judges it on.
+    """
+    from ...kinds.pde.kind_pde import source_code
+    from ...runner.entries import entries_in
+
+    try:
+        entries = [entry for entry in entries_in(spec, None) if entry.fields["kind"] == "pde"]
+        names = [entry.fields["name"] for entry in entries]
+        chosen = [k for k, name in enumerate(names) if name == select]
+        chosen = chosen or [k for k, name in enumerate(names) if select.lower() in name.lower()]
+        if len(chosen) != 1:
+            choice = f"choose one with -k: {', '.join(names)}" if names else "it has none"
+            raise InputError(f"{spec}: one entry of kind pde is needed; {choice}")
+        click.echo(source_code(entries[chosen[0]], language), nl=False)
+    except InputError as problem:
+        click.echo(f"physverify: {text.clean(str(problem))}", err=True)
+        sys.exit(2)

@@ -1,0 +1,30 @@
+"""The project's policy, for the card checkers that run in the caller's own process."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ..core.report import Report
+    from ..runner.settings import Settings
+
+
+def load_settings(options: Mapping[str, Any]) -> Settings:
+    """For a command that looks cards up in this process."""
+    from ..core.job_options import project_folders
+    from ..runner import settings
+
+    loaded = settings.load({key: options.get(key) for key in ("cards", "fail_on")})
+    project_folders[:] = loaded.cards
+    return loaded
+
+
+def under_policy(options: Mapping[str, Any], check: Callable[[], Report]) -> Report:
+    """The report of a checker that runs in this process, gated as `run` would gate it."""
+    from ..runner.paths import with_short_paths
+
+    settings = load_settings(options)
+    report = check()
+    report.fail_on = settings.fail_on
+    return with_short_paths(report)

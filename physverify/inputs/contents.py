@@ -1,0 +1,144 @@
+"""What a file or a function gave: a document, tables, or both. Only tables need numpy."""
+
+from __future__ import annotations
+
+import contextlib
+import io
+import os
+import re
+from collections.abc import Callable, Mapping
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ..checks import InputError
+from ..core.phrases import shown
+from . import documents
+from .documents import Document, in_memory
+from .quantities import Quantity, split_unit
+
+if TYPE_CHECKING:
+    from .tables.table import Found
+
+_SEARCHED_BYTES = 2**26  # of text, for JSON and for `name = value` lines
+_JSON_START = re.compile(r'^\s?(?:\{\s*"|\[\s*[\[{])', re.MULTILINE)
+_ASSIGNMENT = re.compile(r"^[ \t#!]{0,80}([^\W\d][^=:\n]{0,80})[=:](.*)", re.MULTILINE)
+_ONE_OF_SEVERAL = re.compile(r"\b([^\W\d]\w{0,80}) {0,20}= {0,20}([^\s,;]*)")
+_AFTER_A_VALUE = re.compile(r"\s[#!(].*|(?:\+/-|\+-|±) ?\S+")  # a remark, or an uncertainty
+
+
+class Contents(NamedTuple):
+    name: str
+    data: Any  # of JSON, YAML or a function; None for other files
+    tables: Callable[[], list[Found]]
+    text: str = ""  # of a text file
+
+    def by_key(self) -> dict[str, Any] | None:
+        """The document's own keys, with those of nested mappings and rows as `outer.inner`."""
+        if not isinstance(self.data, Mapping):
+            return None
+        flat: dict[str, Any] = {}
+        waiting = [("", self.data)]
+        for prefix, mapping in waiting:
+            for key, value in mapping.items():
+                if isinstance(value, Mapping) and split_unit(value).unit is None:
+                    waiting.append((f"{prefix}{key}.", value))
+                elif isinstance(value, list) and value and all(type(row) is dict for row in value):
+                    names = dict.fromkeys(name for row in value[:1000] for name in row)
+                    waiting.append(
+                        (f"{prefix}{key}.", {n: [row.get(n) for row in value] for n in names})
+                    )
+                else:
+                    flat[f"{prefix}{key}"] = value
+        return flat
+
+    def assignments(self) -> dict[str, Any]:
+        """Columns from lines such as `energy = -1.5 eV`. A damaged value stays in, as text."""
+        from .tables.cells import Spelling
+
+        spelling = Spelling([], None)
+        found: dict[str, list[Quantity]] = {}
+        for line in _ASSIGNMENT.finditer(self.text):
+            for name, rest in (
+                _ONE_OF_SEVERAL.findall(line[0]) if "=" in line[2] else [line.groups()]
+            ):
+                number, *unit = _AFTER_A_VALUE.sub("", rest).split() or [""]
+                try:
+                    value = Quantity(spelling.value(number), " ".join(unit) or None)
+                except ValueError:
+                    value = Quantity(rest.strip())
+                found.setdefault(" ".join(name.split()), []).append(value)
+        columns = {}
+        for name, values in found.items():
+            numbers, units = zip(*values, strict=True)
+            is_alike = len(set(units)) == 1
+            columns[name] = Quantity(list(numbers), units[0]) if is_alike else values
+        return columns
+
+
+def in_values(data: Any) -> Contents:
+    if not isinstance(data, Mapping | list) and not getattr(data, "ndim", 0):
+        raise InputError(
+            f"the function returned {shown(data)}; return a mapping such as {{'energy': value}}, "
+            "or name the file that it writes"
+        )
+    return _in_document(in_memory(data))
+
+
+def in_file(file: str, name: str | None = None) -> Contents:
+    """`name` stands for a temporary file in messages. Text is read now, as the file may go."""
+    if file.lower().endswith(documents.DATA_SUFFIXES):
+        return _in_document(documents.read_data(file))
+    from . import tables
+    from .tables.text import in_stream
+
+    name = name or file
+    text = _text_of(file) if tables.is_text(file) else ""
+    ends_in_json = text.rstrip().endswith(("}", "]"))
+    # The lines of indented JSON can look like rows, so only the log above it is searched.
+    if ends_in_json and (whole := _json_in(text, name)):
+        document, log = whole
+        return _beside(document, in_stream(io.StringIO(log), name), log)
+    found = tables.find_tables(file, name)
+    if not found and not ends_in_json and (whole := _json_in(text, name)):
+        return _in_document(whole[0])
+    if (ends_in_json or not found) and (rows := documents.from_json_lines(text, name)):
+        return _beside(rows, found, text)
+    return Contents(name, None, lambda: found, text)
+
+
+def _beside(document: Document, found: list[Found], log: str) -> Contents:
+    """JSON in a log, with the log's own tables."""
+    if not found:
+        return _in_document(document)
+    return Contents(document.file, document.data, cache(lambda: found + _tables(document)), log)
+
+
+def _text_of(file: str) -> str:
+    """Empty for a file so large that it is only searched for tables."""
+    try:
+        if os.path.getsize(file) > _SEARCHED_BYTES:
+            return ""
+        with open(file, encoding="utf-8-sig", errors="replace") as stream:
+            return stream.read(_SEARCHED_BYTES)
+    except OSError as problem:
+        raise documents.unreadable(file, problem) from None
+
+
+def _json_in(text: str, name: str) -> tuple[Document, str] | None:
+    """The one JSON value that a program printed, and what it logged before that."""
+    if start := _JSON_START.search(text):
+        log, end = text[: start.start()], max(text.rfind("}"), text.rfind("]")) + 1
+        with contextlib.suppress(InputError):
+            blank = "\n" * log.count("\n")
+            return documents.from_json(blank + text[len(log) : end], name), log
+    return None
+
+
+def _in_document(document: Document) -> Contents:
+    return Contents(document.file or "the values", document.data, cache(partial(_tables, document)))
+
+
+def _tables(document: Document) -> list[Found]:
+    from .tables.structured import in_data
+
+    return in_data(document)

@@ -1,0 +1,123 @@
+"""Read the tables that simulation codes write. docs/data.md says what is understood."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any
+
+from ...checks import InputError
+from ...core.locations import Location
+from ...core.phrases import counted, listed
+from .. import documents
+from .table import MAX_BYTES, Found, Table, Wanted
+
+__all__ = ["Wanted", "choose", "find_tables", "is_text", "read_table"]
+
+# suffix -> the module and function that find the tables; any other file is text
+_FORMATS = {
+    **dict.fromkeys(documents.DATA_SUFFIXES, ("structured", "in_document")),
+    **dict.fromkeys((".npy", ".npz"), ("arrays", "in_numpy")),
+    **dict.fromkeys((".h5", ".hdf5", ".hdf", ".he5"), ("arrays", "in_hdf5")),
+    **dict.fromkeys((".nc", ".nc4", ".cdf", ".netcdf"), ("arrays", "in_netcdf")),
+}
+
+
+def read_table(path: str | os.PathLike[str], table: int | None = None) -> Table:
+    """The columns of a file's `table`-th table, counted from 1, by name.
+
+    With no `table` it is the first. Whatever was left out or assumed gives a warning.
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"read_table needs a path, not a {type(path).__name__}")
+    file = os.fspath(path)
+    found = find_tables(file)
+    chosen = numbered(found, 1 if table is None else table, file).load()
+    if table is None and len(found) > 1:
+        chosen.notes.append(f"this is the first of {len(found)} tables; table=N picks another")
+    for note in chosen.notes:
+        warnings.warn(f"{file}: {note}", stacklevel=2)
+    return chosen
+
+
+def is_text(file: str) -> bool:
+    return os.path.splitext(file)[1].lower() not in _FORMATS
+
+
+def find_tables(file: str, name: str | None = None) -> list[Found]:
+    """`name` stands for a temporary text file in messages."""
+    try:
+        documents.check_size(file, MAX_BYTES)
+        if is_text(file):
+            return import_module(".text", __name__).in_text(file, name or file)  # type: ignore[no-any-return]
+        module, function = _FORMATS[os.path.splitext(file)[1].lower()]
+        found: list[Found] = getattr(import_module(f".{module}", __name__), function)(file)
+    except OSError as problem:
+        raise documents.unreadable(file, problem) from None
+    return found
+
+
+def choose(found: Sequence[Found], table: int | str | None, wanted: Wanted, file: str) -> Table:
+    """The table asked for, or else the columns wanted, wherever they are. A gate does not guess."""
+    if table is not None or len(found) < 2:
+        return numbered(found, len(found) if table == "last" else table or 1, file).load()
+    shares = [[name for name in each.names if name in wanted.names] for each in found]
+    used = [each.names for each in found] if wanted.everything else shares
+    names = [name for each in used for name in each]
+    if names and len(set(names)) == len(names):
+        merged = _merged(
+            [each.load() for each, some in zip(found, used, strict=True) if some], used
+        )
+        if others := [
+            each.line for each, some in zip(found, used, strict=True) if each.line and not some
+        ]:
+            merged.notes.append(f"other tables were not checked, from line {listed(others)}")
+        return merged
+    most = max(map(len, shares))
+    best = [number for number, share in enumerate(shares, 1) if len(share) == most]
+    if len(best) > 1:
+        why = f"tables {listed(best)} have" if most or wanted.everything else "no table has"
+        raise InputError(
+            f"{file} is ambiguous: {why} the columns needed; choose one with table: N, "
+            f"or --table N\n{overview(found)}"
+        )
+    chosen = found[best[0] - 1].load()
+    chosen.notes.append(
+        f"only table {best[0]} of {len(found)} was checked, as it has the most of the columns"
+    )
+    return chosen
+
+
+def _merged(tables: list[Table], used: list[list[str]]) -> Table:
+    if len(tables) == 1:
+        return tables[0]
+    merged = Table({}, tables[0].file)
+    for table, names in zip(tables, filter(None, used), strict=True):
+        columns = {name: table[name] for name in names if name in table}
+        # Beside other tables, a single row holds constants.
+        merged |= {name: each[0] if len(each) == 1 else each for name, each in columns.items()}
+        merged.units |= table.units
+        merged.notes += table.notes
+    return merged
+
+
+def numbered(found: Sequence[Found], number: Any, file: str) -> Found:
+    if not found:
+        place = Location(file) if os.path.isfile(file) else None
+        raise InputError(f"there is no table in {file}: no row of numbers was found", place)
+    if not hasattr(number, "__index__") or number is True or not 1 <= int(number) <= len(found):
+        raise InputError(
+            f"{file} has {counted(len(found), 'table')}, counted from 1, and none is number "
+            f"{number!r}\n{overview(found)}"
+        )
+    return found[int(number) - 1]
+
+
+def overview(found: Sequence[Found]) -> str:
+    places = (f", from line {each.line}" if each.line else "" for each in found)
+    return "\n".join(
+        f"table {number}{place}: {listed(each.names)}"
+        for number, (each, place) in enumerate(zip(found[:10], places, strict=False), 1)
+    )

@@ -1,0 +1,271 @@
+"""Gather the rows of one text table, and name the first cell or row that is faulty."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ...checks import InputError
+from ...core.phrases import counted, shown
+from ..documents import error_at
+from . import cells
+from .headers import Header
+from .table import Table, distinct_names
+
+_ROWS_A_BLOCK = 10_000
+_LONGEST_TEXT = 200  # characters; longer cells make a column of objects, not of padded strings
+
+_LONE_IN_BRACKETS = re.compile(r"\([^\s()]*\)")  # no vector, and perhaps a negative number
+
+
+class Rows:
+    def __init__(
+        self,
+        file: str,
+        line: int,
+        delimiter: str | None,
+        header: Header | None,
+        sample: Sequence[list[str]],
+    ) -> None:
+        """`sample` is the first rows, which show what each column holds."""
+        self.file, self.line, self.delimiter, self.header = file, line, delimiter, header
+        written = header.names if header else []
+        widths = Counter(len(cells.trimmed(row)) for row in sample)
+        self.filled = len(written) or max(widths, key=widths.__getitem__)
+        self.width = max(self.filled, len(sample[0]))  # with the empty cells at the end
+        written = [*written, *[""] * (self.width - len(written))]
+        self.names, self.notes = distinct_names(written)
+        columns = [[row[i] for row in sample if i < len(row)] for i in range(self.width)]
+        self.blank = {
+            i
+            for i, column in enumerate(columns)
+            if i >= self.filled or not (written[i] or any(column))
+        }
+        self.text = {i for i, column in enumerate(columns) if _is_text(column)} - self.blank
+        self.others = sorted(self.blank | self.text)
+        self.numeric = sorted(set(range(self.width)).difference(self.others))
+        self.spelling = cells.Spelling(
+            (cell for i in self.numeric for cell in columns[i]), delimiter
+        )
+        self.count = 0
+        self.interrupted = self.is_introduced = False
+        self.error: InputError | None = None
+        self.blocks: list[tuple[Any, Any]] = []  # the numbers, and their lines
+        self.words: dict[int, list[str]] = {i: [] for i in self.text}
+        self.pending: list[list[float]] = []  # rows read one by one, with the line last
+        if header and "\ufffd" in "".join(written + header.units):
+            self.fail(header.line.number, "the header is not UTF-8 text; save the file as UTF-8")
+        if delimiter == ";" and self.spelling.has_doubtful and not self.spelling.decimal_marks:
+            self.notes.append("numbers such as 1.234 or 1,234 were read as having three decimals")
+
+    def fail(self, line: int, message: str) -> None:
+        self.error = self.error or error_at(self.file, line, message)
+
+    def split(self, line: str) -> list[str]:
+        row = cells.split(line, self.delimiter)
+        # Between tabs, a cell may be empty, or have a space between its thousands.
+        is_odd = self.delimiter is None and len(row) != self.width
+        return cells.split(line, "\t") if is_odd and line.count("\t") == self.width - 1 > 0 else row
+
+    def has_width_of(self, row: list[str]) -> bool:
+        return len(cells.trimmed(row)) <= self.filled <= len(row)
+
+    def resembles(self, row: list[str], *, adjacent: bool) -> bool:
+        """Whether this is a row, perhaps a damaged one, rather than other text of a log."""
+        numeric = [cells.is_number(cell) for cell in row]
+        count, same_width = sum(numeric), self.has_width_of(row)
+        if not count:
+            return adjacent and same_width and (self.filled == 1 or all(map(cells.is_missing, row)))
+        if self.text:
+            if (
+                same_width
+                and not any(numeric[i] for i in self.text)
+                and all(numeric[i] for i in self.numeric)
+            ):
+                return True
+            return adjacent and len(cells.trimmed(row)) <= self.filled
+        if count == sum(map(bool, row)) or (adjacent and self.delimiter):
+            return True
+        if same_width:
+            return adjacent and (numeric[0] or 2 * count > self.width)
+        return adjacent and all(numeric[:2])
+
+    def goes_on_with(self, row: list[str]) -> bool:
+        """Whether this could be the next row, its first number above the last row's, as time is."""
+        last = self.pending[-1] if self.pending else self.blocks[-1][0][-1] if self.blocks else []
+        if self.others or not len(last) or len(row) != self.width:
+            return False
+        try:
+            return bool(self.spelling.value(row[0]) > last[0])
+        except ValueError:
+            return False
+
+    def add(self, row: list[str], line: int) -> None:
+        self.count += 1
+        if self.error:
+            return
+        if not self.has_width_of(row) and "**" in "".join(row):
+            self.fail(line, "a field overflowed; widen the format, and run again")
+            return
+        if not self.has_width_of(row):
+            size = len(cells.trimmed(row))
+            cause = (
+                "it is cut short, or a cell is empty"
+                if size < self.filled
+                else "check its separators"
+            )
+            model = (
+                f"the header on line {self.header.line.number}"
+                if self.header
+                else f"line {self.line}"
+            )
+            self.fail(
+                line,
+                f"this row has {counted(size, 'value')} and {model} has {self.filled}; {cause}",
+            )
+            return
+        values = []
+        for index in self.numeric:
+            try:
+                values.append(self.spelling.value(row[index]))
+            except ValueError as problem:
+                cell = shown(row[index]) if row[index] else "the cell"
+                self.fail(line, f"{cell} in column {self.names[index]} {problem}")
+                return
+        if stray := [row[i] for i in self.blank if i < len(row) and row[i]]:
+            self.fail(
+                line, f"{shown(stray[0])} stands in a column that has no name and is empty above"
+            )
+        for index in self.text:
+            self.words[index].append(row[index])
+        self.pending.append([*values, line])
+        if len(self.pending) == _ROWS_A_BLOCK:
+            self._flush()
+
+    def add_block(self, lines: list[str], first: int) -> bool:
+        """Many lines at NumPy's speed, if all of them are plain rows."""
+        parsed = self._parsed(lines)
+        if parsed is None:
+            return False
+        numbers = np.arange(first, first + len(lines), dtype=np.uint32)
+        if len(parsed) < len(lines):
+            numbers = numbers[[bool(line.strip()) for line in lines]]
+        if len(numbers) != len(parsed) or (not self.others and parsed.shape[1] != self.width):
+            return False
+        if self.others:
+            if any(cell.strip() for i in self.blank for cell in parsed[f"f{i}"]):
+                return False
+            for index in self.text:
+                self.words[index] += [cell.strip() for cell in parsed[f"f{index}"]]
+            parsed = np.column_stack([parsed[f"f{i}"] for i in self.numeric])
+        self.count += len(parsed)
+        self._flush()
+        self.blocks.append((parsed, numbers))
+        return True
+
+    def _parsed(self, lines: list[str]) -> Any:
+        if not self.numeric or not lines[-1].strip():
+            return None
+        if "," in self.spelling.decimal_marks or (
+            self.spelling.has_doubtful and self.delimiter == ";"
+        ):
+            text = "\n".join(lines)
+            commas = "," in text
+            if commas and (
+                self.delimiter == ","
+                or self.text
+                or "." in text
+                or "." in self.spelling.decimal_marks
+            ):
+                return None
+            if not commas and self.spelling.decimal_marks == {","} and "." in text:
+                return None
+            lines = text.replace(",", ".").split("\n")
+        if self.delimiter is None and not self.text and lines[-1].rstrip().endswith(")"):
+            text = "\n".join(lines)
+            if text.count("(") == text.count(")") and not _LONE_IN_BRACKETS.search(text):
+                lines = text.replace("(", " ").replace(")", " ").split("\n")
+        others = set(self.others)
+        dtype = (
+            [(f"f{i}", object if i in others else float) for i in range(self.width)]
+            if others
+            else float
+        )
+        for respell in (False, True)[: 1 if self.text else 2]:
+            try:
+                return np.loadtxt(
+                    cells.without_fortran("\n".join(lines)).split("\n") if respell else lines,
+                    dtype,
+                    comments=None,
+                    delimiter=self.delimiter,
+                    quotechar='"',
+                    ndmin=1 if others else 2,
+                )
+            except ValueError:
+                continue
+        return None
+
+    def check_ending(self, last: Sequence[str], line: int) -> None:
+        """A file that stops inside its last number shows it only by the format of other rows."""
+        *above, final = (_ending(text, self.delimiter) for text in last)
+        if (
+            len(above) < 2
+            or len(set(above)) > 1
+            or final == above[0]
+            or self.filled - 1 in self.text
+        ):
+            return
+        (shape, closer), model = final, above[0]
+        is_shorter = len(model[0]) > 4 and model[0].startswith(shape) and shape != model[0]
+        if is_shorter or (model[1] and not closer):
+            why = "the file stops in a row that is shorter than those above, so it may be cut off"
+            self.fail(line, f"{why}; if it is whole, end the line")
+
+    def _flush(self) -> None:
+        if self.pending:
+            block = np.array(self.pending)
+            self.blocks.append((block[:, :-1], block[:, -1].astype(np.uint32)))
+            self.pending = []
+
+    def table(self) -> Table:
+        if self.error:
+            raise self.error
+        self._flush()
+        lines = np.concatenate([numbers for _, numbers in self.blocks])
+        values, end = np.empty((len(self.numeric), len(lines))), len(lines)
+        while self.blocks:  # each is freed once it is copied
+            block, _ = self.blocks.pop()
+            values[:, end - len(block) : end] = block.T
+            end -= len(block)
+        self.blocks = [(values.T, lines)]
+        columns = dict(zip(self.numeric, values, strict=True))
+        for index, words in self.words.items():
+            columns[index] = np.array(
+                words, str if max(map(len, words)) <= _LONGEST_TEXT else object
+            )
+        units = zip(self.names, self.header.units if self.header else (), strict=False)
+        return Table(
+            {self.names[index]: columns[index] for index in sorted(columns)},
+            self.file,
+            units={name: unit for name, unit in units if unit},
+            lines=lines,
+            notes=self.notes,
+        )
+
+
+def _is_text(column: list[str]) -> bool:
+    given = [cell for cell in column if not cells.is_missing(cell)]
+    return 2 * sum(map(cells.is_number, given)) < len(given)
+
+
+def _ending(line: str, delimiter: str | None) -> tuple[str, str]:
+    """The form of a line's last number from its decimal mark on, and any sign that closes it."""
+    cell = (cells.trimmed(cells.split(line, delimiter)) or [""])[-1]
+    fraction = cell.lstrip("+-0123456789").replace("-", "+")
+    return re.sub("[0-9]", "0", fraction), line.rstrip()[-1:] if line.rstrip().endswith(
+        ('"', "|")
+    ) else ""

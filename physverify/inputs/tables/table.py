@@ -1,0 +1,55 @@
+"""A table that has been read, and one that has only been found."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import Any, NamedTuple
+
+from ...core.phrases import distinct
+
+MAX_BYTES = 2**33  # of a file, and of the arrays that a compressed one unpacks to
+MAX_COLUMNS = 100_000
+
+
+class Table(dict[str, Any]):
+    """Column names to arrays. `units` has those that the file gives."""
+
+    def __init__(
+        self,
+        columns: Mapping[str, Any],
+        file: str = "",
+        *,
+        units: Mapping[str, str] | None = None,
+        lines: Any = None,
+        notes: Iterable[str] = (),
+    ) -> None:
+        super().__init__(columns)
+        self.file, self.units, self.notes = file, dict(units or {}), list(notes)
+        self.lines = lines  # of each row, in a text file
+
+
+class Found(NamedTuple):
+    """A fault in one table is raised by its `load`, and leaves the file's others readable."""
+
+    names: list[str]
+    load: Callable[[], Table]
+    line: int = 0
+
+
+class Wanted(NamedTuple):
+    """The columns that a check could use."""
+
+    names: Collection[str]
+    everything: bool = False
+
+
+def distinct_names(names: Iterable[str]) -> tuple[list[str], list[str]]:
+    """A column with no name gets its number, and a repeated name a count. Also the notes."""
+    plain = [name or str(number) for number, name in enumerate(names, 1)]
+    given = distinct(plain)
+    notes = [
+        f"column {number} repeats the name {old}, and is called {new}"
+        for number, (old, new) in enumerate(zip(plain, given, strict=True), 1)
+        if old != new
+    ]
+    return given, notes[:5]

@@ -1,0 +1,96 @@
+"""How the card checkers' findings become results and a report."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from typing import Any
+
+from ...checks import ERROR, FAIL, INCONCLUSIVE, PASS, InputError, Result
+from ...core.phrases import did_you_mean, distinct, listed, shown
+from ...core.report import Report
+from .card import Card
+
+NO_MATCH = "no-match"
+
+REASONS = {
+    **dict.fromkeys(("within-bounds", "methods-agree", "matches-formula"), PASS),
+    **dict.fromkeys(("dimensions-agree", "cards-exist", "proved", "card-valid"), PASS),
+    **dict.fromkeys(("finite", "monotone", "conserved", "normalised"), PASS),
+    **dict.fromkeys(("out-of-bounds", "methods-differ", "differs-from-formula"), FAIL),
+    **dict.fromkeys(("wrong-dimension", "unknown-card", "refuted", "example-fails"), FAIL),
+    **dict.fromkeys(("non-finite", "not-monotone", "not-conserved", "not-normalised"), FAIL),
+    **dict.fromkeys((NO_MATCH, "no-samples", "unusable-bound", "at-bound"), INCONCLUSIVE),
+    **dict.fromkeys(("not-gating", "untestable", "unproved", "too-few-digits"), INCONCLUSIVE),
+    **dict.fromkeys(("no-scale", "coarse-grid", "rounded-constants"), INCONCLUSIVE),
+    "nothing-checked": ERROR,
+}
+_SUPPORTING = ("at-bound", "too-few-digits", "rounded-constants")
+_MOST_GUESSED = 240  # keys for which a near miss is looked for
+
+
+def finding(
+    family: str, label: str, reason: str, message: str, advice: str = "", **evidence: Any
+) -> Result:
+    return Result(
+        REASONS[reason],
+        message,
+        reason=reason,
+        family=family,
+        label=label,
+        advice=advice,
+        evidence=evidence,
+        supports_claim=reason in _SUPPORTING,
+    )
+
+
+def placed(result: Result, card: Card, *path: str | int) -> Result:
+    """Points a result that did not pass at the card's field that it is about."""
+    result.location = None if result.ok else card.document.locate(path)
+    return result
+
+
+def report_on(name: str, results: list[Result], require_checks: bool = False) -> Report:
+    if require_checks and not any(result.tested for result in results):
+        results = [nothing_checked(results)]
+    ids = distinct(f"{name}::{result.family}::{result.label}" for result in results)
+    for result, result_id in zip(results, ids, strict=True):
+        result.id = result_id
+    return Report(results, permissive=True)
+
+
+def nothing_checked(untested: list[Result]) -> Result:
+    """The warnings of a checker that had to test something, as one failure."""
+    first = untested[0]
+    message = "nothing was tested: " + "\n".join(dict.fromkeys(each.message for each in untested))
+    return replace(first, status=ERROR, reason="nothing-checked", message=message)
+
+
+def note_unchecked(result: Result, on_card: Collection[str], given: Collection[str]) -> None:
+    """Name the keys of either side that the other lacks."""
+    missing = [key for key in on_card if key not in given]
+    extra = [str(key) for key in given if key not in on_card]
+    parts = []
+    if missing:
+        parts.append(f"on the card but not given: {listed(missing)}")
+    if extra:
+        guesses = [key + did_you_mean(key, missing or on_card) for key in extra[:_MOST_GUESSED]]
+        guesses.sort(key=lambda words: not words.endswith("?)"))
+        parts.append(f"given but not on the card: {listed(guesses + extra[len(guesses) :])}")
+    if parts:
+        result.message += f"\nNot checked, {'; '.join(parts)}"
+        result.evidence |= {"not_given": missing, "not_on_card": extra[:1000]}
+
+
+def as_mapping(name: str, value: Any, holds: str) -> Mapping[str, Any]:
+    """A dict, or what is as good: a data frame, a NumPy archive or a structured array."""
+    names = getattr(getattr(value, "dtype", None), "names", None)
+    if isinstance(value, Mapping):
+        return value
+    if not names and not hasattr(value, "keys"):
+        raise InputError(f"{name} must map {holds}, and {shown(value)} does not")
+    return {key: value[key] for key in names or value.keys()}
+
+
+def with_basis(message: str, basis: str) -> str:
+    return f"{message}\nBasis: {basis}" if basis else message

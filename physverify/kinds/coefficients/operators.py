@@ -1,0 +1,224 @@
+"""`kind: stencil`: weights, or a function whose weights are read out at every point of a grid."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from ...checks import FAIL, INCONCLUSIVE, BadField, Result, Stopped
+from ...convergence.states import BadOutput
+from ...core.phrases import counted, listed
+from ...numerics.arrays import as_numbers
+from ...numerics.coefficients import Coefficient, coefficient, written
+from ...numerics.conditions import Array
+from ...user_code.solver_calls import calling
+from . import given_numbers, waves
+from .stencil import Stencil, check_weights, claims_in
+from .verdicts import no_result
+
+_FORMS: given_numbers.Forms = {
+    ("offsets", "weights"): ("divisor",),
+    ("function",): ("args", "options", "grid", "periodic", "boundary_order"),
+}
+_NAMES = ("u", "x", "h", "dx", "n")
+_POINTS = 24
+_SPACING = 0.125  # not 1, so that a lost h shows; a power of two, so that it rounds nothing
+_ROUNDED = 64  # ulps of a row's largest weight
+_MOST_GHOSTS = 4  # on each side, beyond what the stencil needs; codes seldom keep more
+
+Call = Callable[[Mapping[str, Any]], Any]
+
+
+def check(fields: Mapping[str, Any]) -> list[Result]:
+    if given_numbers.form_of(fields, _FORMS) == "offsets":
+        return [check_weights(fields)]
+    args = fields.get("args", ["u", "x"])
+    names = list(args.values() if isinstance(args, Mapping) else args)
+    if unknown := [name for name in names if name not in _NAMES]:
+        raise BadField(f"we have no value for {unknown[0]}; the names are {listed(_NAMES)}", "args")
+    grid = fields.get("grid", "uniform")
+    is_uniform = isinstance(grid, str) and grid == "uniform"
+    if not is_uniform and ("x" not in names or fields.get("periodic")):
+        raise BadField("an uneven grid needs x among args, and cannot be periodic", "grid")
+    x = _grid(grid)
+    call = calling(fields["function"], args, fields.get("options", {}))
+    derivative, order, _ = claims_in(fields)
+    matrix = _matrix(call, x, "u" in names, derivative)
+    result = _check_rows(matrix, x, fields)
+    if result.ok or not _is_global(matrix):
+        return [result]
+    if fields.get("periodic"):
+        x = _grid("uniform", waves.POINTS)
+        return [waves.check(_matrix(call, x, "u" in names, derivative), x, derivative, order)]
+    return [_with_closures(result, matrix, x, fields)]
+
+
+def _grid(grid: Any, points: int = _POINTS) -> Array:
+    if not isinstance(grid, str):
+        x = np.array([float(each.value) for each in given_numbers.vector(grid, "grid")])
+        if len(x) < 3 or not ((np.diff(x) > 0).all() or (np.diff(x) < 0).all()):
+            raise BadField("a grid needs three or more points, in order", "grid")
+        return x
+    # No two neighbouring cells are alike, so no symmetry lends a stencil an order.
+    cells = [8] * points if grid == "uniform" else [5 + i * 3 % 7 for i in range(points)]
+    return 0.5 + np.cumsum([0, *cells[1:]]) * _SPACING / 8
+
+
+def _matrix(call: Call, x: Array, takes_u: bool, derivative: int) -> Array:
+    is_in_place = False
+
+    def applied(u: Array) -> Array:
+        nonlocal is_in_place
+        h, u = float(x[1] - x[0]), u.copy()
+        returned = call({"u": u, "x": x.copy(), "h": h, "dx": h, "n": len(x)})
+        if returned is None and takes_u:
+            returned, is_in_place = u, True
+        array = as_numbers(returned.toarray() if hasattr(returned, "toarray") else returned)
+        fits = array is not None and array.shape[1:] == (() if takes_u else x.shape)
+        if array is None or not fits or not array.ndim or not 0 < len(array) <= len(x):
+            wanted = "a value" if takes_u else "a row of weights"
+            message = (
+                f"the function must return {wanted} for all {len(x)} points, or the inner ones"
+            )
+            raise BadOutput("wrong-shape", message, "Wrap it in a function that does.")
+        if not np.isfinite(array).all():
+            raise BadOutput("non-finite", "the function returns NaN or infinity", "")
+        return array.real
+
+    if not takes_u:
+        return applied(x)
+    matrix = np.array([applied(unit) for unit in np.eye(len(x))]).T
+    u = np.random.default_rng(0).uniform(-1, 1, len(x))
+    slack = 1e4 * np.finfo(matrix.dtype).eps * np.abs(matrix).sum(axis=1)
+    if (np.abs(applied(u) - matrix @ u) > slack).any():
+        message = "no weights can be read from this function, as it is not linear in u"
+        advice = "Switch off its limiter and its boundary values, or use kind: refinement."
+        raise Stopped(Result(INCONCLUSIVE, message, reason="unreadable-method", advice=advice))
+    if is_in_place:
+        is_untouched = (matrix == np.eye(len(x))).all(axis=1)
+        if is_untouched.all():
+            raise no_result()
+        matrix[is_untouched & (derivative > 0)] = 0
+    return matrix
+
+
+def _is_global(matrix: Array) -> bool:
+    """As a compact or spectral scheme is. Symmetry may cancel two weights of a row."""
+    row = matrix[len(matrix) // 2]
+    return bool(np.count_nonzero(row) >= len(row) - 2 > _POINTS / 2)
+
+
+def _with_closures(failure: Result, matrix: Array, x: Array, fields: Mapping[str, Any]) -> Result:
+    """In a global scheme, the lower order of the edges reaches every point."""
+    _, order, _ = claims_in(fields)
+    lower = max(fields.get("boundary_order", order), 1)
+    if lower < order and _check_rows(matrix, x, {**fields, "order": lower}).ok:
+        message = f"order {lower} holds, but the edges reach every point and hide order {order}"
+        advice = "Check its periodic form, or use kind: refinement."
+        return Result(INCONCLUSIVE, message, reason="order-unmeasured", advice=advice)
+    failure.advice = "Every point draws on the whole grid. If it wraps around, set periodic."
+    return failure
+
+
+def _stencils(
+    matrix: Array, x: Array, fields: Mapping[str, Any]
+) -> Iterator[tuple[float, Stencil]]:
+    """Each row, with its place among the points. Fewer rows stand in the middle of the grid."""
+    derivative, _, tol = claims_in(fields)
+    n, epsilon = len(x), np.finfo(matrix.dtype).eps
+    for index, row in enumerate(matrix):
+        place = index + (n - len(matrix)) / 2
+        offsets = x - np.interp(place, range(n), x)
+        if fields.get("periodic"):
+            period = n * (x[1] - x[0])
+            offsets = (offsets + period / 2) % period - period / 2
+        noise = _ROUNDED * epsilon * np.abs(row).max()
+        used = np.flatnonzero(np.abs(row) > noise)
+        at = [coefficient(float(offsets[j]))._replace(place=0.0) for j in used]
+        weights = [
+            Coefficient(Fraction(float(row[j])), noise / 4, name=f"the weight of u[{j}]")
+            for j in used
+        ]
+        if weights:
+            yield place, Stencil(at, weights, derivative, tol=tol)
+
+
+def _reach(stencil: Stencil, x: Array, place: float) -> tuple[int, int]:
+    """How many points it needs before its own, and after."""
+    here = np.interp(place, range(len(x)), x)
+    used = [np.abs(x - here - float(offset.value)).argmin() for offset in stencil.offsets]
+    return max(math.ceil(place - min(used)), 0), max(math.ceil(max(used) - place), 0)
+
+
+def _forgotten(
+    unset: list[int], n: int, reach: tuple[int, int], is_periodic: bool
+) -> Result | None:
+    """The verdict on end points that are left at zero, though the stencil fits there."""
+    spare = [point for point in unset if reach[0] <= point < n - reach[1]]
+    # Ghost cells are as many at one end as at the other, with or without the stencil's own reach.
+    is_even = any(2 * sum(p < n / 2 for p in points) == len(points) for points in (unset, spare))
+    may_be_ghosts = is_even and not is_periodic
+    if not spare or (may_be_ghosts and len(spare) <= 2 * _MOST_GHOSTS):
+        return None
+    which = f"point {spare[0]}" if len(spare) == 1 else f"points {listed(spare)}"
+    verb = "is" if len(spare) == 1 else "are"
+    message = f"{which} of 0 to {n - 1} {verb} left at zero, though the stencil fits there"
+    if may_be_ghosts:
+        advice = "If those are ghost cells, return only the points between them."
+        return Result(INCONCLUSIVE, message, reason="all-zero", advice=advice)
+    return Result(FAIL, message, reason="conditions-broken", advice="See the loop's bounds.")
+
+
+def _check_rows(matrix: Array, x: Array, fields: Mapping[str, Any]) -> Result:
+    _, order, _ = claims_in(fields)
+    at_edge = given_numbers.whole(fields.get("boundary_order", order), "boundary_order", 0, 40)
+    stencils = dict(_stencils(matrix, x, fields))
+    if not stencils:
+        return Result(FAIL, "the function returns zero for every u", reason="conditions-broken")
+    first, last = min(stencils), max(stencils)
+    centre = min(stencils, key=lambda place: abs(place - len(x) / 2))
+    # The edges are where the stencil of the middle would not fit.
+    left, right = (0, 0) if fields.get("periodic") else _reach(stencils[centre], x, centre)
+    results = {}
+    for place in np.arange(first, last + 1):
+        is_inside = left - 0.5 <= place <= len(x) - 0.5 - right
+        if place not in stencils:
+            results[place] = Result(FAIL, "it gives zero for every u", reason="conditions-broken")
+        elif is_inside or at_edge:
+            results[place] = stencils[place].check(order if is_inside else at_edge)
+    failed = [place for place, result in results.items() if not result.ok]
+    unset = [p for p in range(len(x)) if len(matrix) == len(x) and not first <= p <= last]
+    gap = _forgotten(unset, len(x), (left, right), bool(fields.get("periodic")))
+    if gap is not None and (gap.status == FAIL or not failed):
+        return gap
+    if not failed:
+        result = next(iter(results.values()))
+        edges = f", and {at_edge} at the edges" if 0 < at_edge != order else ""
+        result.message = f"order {order} at {counted(len(results), 'point')}{edges}"
+        result.message += f"; not checked, as they are not set: {listed(unset)}" * bool(unset)
+        return result
+    place = min(failed, key=lambda place: abs(place - len(x) / 2))
+    result, spacing = results[place], abs(float(x[1] - x[0]))
+    where = f"at point {place:g} of 0 to {len(x) - 1}"
+    result.message = f"{where}, {result.message}"
+    result.message += f"\nit fails at {len(failed)} of {len(results)} points"
+    if len(failed) < len(results) / 2:
+        result.message += f": {listed(f'{each:g}' for each in failed)}"
+    if place in stencils:
+        stencil = stencils[place]
+        for name, row in (("offsets", stencil.offsets), ("weights", stencil.weights)):
+            result.message += f"\n{name}: {listed(written(float(each.value)) for each in row)}"
+        scale = abs(float(stencil.moment(stencil.derivative)))
+        for power in (p for p in (-2, -1, 1, 2, 3, 4) if abs(scale / spacing**p - 1) < 1e-6):
+            result.advice = (
+                f"That factor is h^{power}, for the spacing h = {written(spacing)} used here."
+            )
+    if all(not left <= place < len(x) - right for place in failed):
+        result.advice = (
+            "Only the edges fail. If their order is meant to be lower, set boundary_order."
+        )
+    return result

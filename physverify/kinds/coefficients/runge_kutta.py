@@ -1,0 +1,134 @@
+"""Hold a Runge-Kutta table to what is claimed for it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from ...checks import FAIL, BadField, Result
+from ...numerics.conditions import ConditionsMet
+from ...numerics.stability import Amplification
+from ...numerics.trees import MAX_ORDER
+from . import given_numbers, verdicts
+from .tableau import DEFAULT_TOL, Claims, Tableau, conditions_of, highest, squared
+
+_ORDERS = {
+    "order": MAX_ORDER,
+    "embedded_order": MAX_ORDER,
+    "dense_order": MAX_ORDER,
+    "linear_order": given_numbers.MAX_LENGTH,
+    "stage_order": 2 * MAX_ORDER,
+}
+_PROPERTIES = {
+    "stiffly_accurate": "stiffly accurate",
+    "symplectic": "symplectic",
+    "a_stable": "A-stable",
+    "l_stable": "L-stable",
+}
+_MOST_IMPLICIT = 30  # stages, as the stability function is found in fractions
+
+
+def read_table(fields: Mapping[str, Any]) -> Tableau:
+    b = given_numbers.vector(fields["b"], "b")
+    if not b:
+        raise BadField("b has no weights", "b")
+    given = {
+        k: given_numbers.vector(fields[k], k) for k in ("c", "embedded", "error") if k in fields
+    }
+    dense = given_numbers.rows(fields["dense"], "dense") if "dense" in fields else []
+    table = Tableau(squared(_rows_of_a(fields["A"], len(b)), len(b)), b, dense=dense, **given)
+    if len(table.c) == len(b) - 1 and table.c and table.is_explicit:
+        table = table._replace(c=[given_numbers.number(0, "c"), *table.c])
+    for key in (*given, *["dense"] * bool(dense)):
+        if (count := len(getattr(table, key))) not in (len(b), len(b) + (key != "c")):
+            raise BadField(f"b has {len(b)} entries, and {key} has {count}", key)
+    return table
+
+
+def _rows_of_a(given: Any, stages: int) -> list[Any]:
+    items = given_numbers.items_of(given, "A", most=given_numbers.MAX_LENGTH**2)
+    if not items or any(map(given_numbers.is_list, items)):
+        return given_numbers.rows(items, "A")
+    flat = iter(given_numbers.vector(items, "A", most=len(items)))
+    for lengths in ([stages] * stages, range(stages), range(1, stages + 1)):
+        if sum(lengths) == len(items):
+            return [[next(flat) for _ in range(length)] for length in lengths]
+    raise BadField(f"{len(items)} numbers make no triangle or square of {stages} stages", "A")
+
+
+def check_table(table: Tableau, fields: Mapping[str, Any]) -> Result:
+    """`fields` holds the claims. A property that is false is claimed not to hold."""
+    tol = given_numbers.tolerance(fields["tol"]) if "tol" in fields else None
+    orders = {
+        k: given_numbers.whole(fields[k], k, 0, most) for k, most in _ORDERS.items() if k in fields
+    }
+    for key, parts in (("embedded_order", ("embedded", "error")), ("dense_order", ("dense",))):
+        if bool(orders.get(key)) != any(getattr(table, part) for part in parts):
+            raise BadField(f"give {key} together with {' or '.join(parts)}", key)
+    exact = {key: True for key in ("stiffly_accurate", "symplectic") if fields.get(key)}
+    claims = Claims(**orders, **exact)  # type: ignore[arg-type]
+    conditions = conditions_of(table, claims, tol)
+    if not conditions.conditions:
+        raise BadField("order 0 claims nothing; give the method's order", "order")
+    judgement = conditions.judge()
+    if not judgement.holds:
+        summary = "; ".join(shortfalls(table, claims, tol))
+        summary = summary or conditions.describe(judgement.failing[0])
+        return verdicts.broken(conditions, judgement, summary, conditions.mends())
+    for problem in _false_properties(table, fields, judgement, tol):
+        return Result(FAIL, problem, reason="property-differs")
+    words = [f"{key.replace('_', ' ')} {value}" for key, value in orders.items() if value]
+    words += ["not " * (not fields[k]) + name for k, name in _PROPERTIES.items() if k in fields]
+    return verdicts.held(conditions, judgement, ", ".join(words + ["row sums"] * bool(table.c)))
+
+
+def shortfalls(table: Tableau, claims: Claims, tol: float | None = None) -> Iterator[str]:
+    """In words, each claim that does not hold."""
+    row_sums = conditions_of(Tableau(table.a, table.b, table.c), Claims(), tol)
+    if table.c and (failing := row_sums.judge().failing):
+        yield row_sums.describe(failing[0])
+    for key in _ORDERS:
+        claimed = getattr(claims, key)
+        if (found := highest(table, key, claimed, tol)) < claimed:
+            yield f"the {key.replace('_', ' ')} is {found}, not {claimed}"
+            if key == "order" and highest(table, "embedded_order", claimed, tol) == claimed:
+                yield from ["the embedded weights have that order"] * bool(table.embedded)
+    for key in ("stiffly_accurate", "symplectic"):
+        if getattr(claims, key) and not highest(table, key, 1, tol):
+            yield f"it is not {_PROPERTIES[key]}"
+
+
+def _false_properties(
+    table: Tableau,
+    fields: Mapping[str, Any],
+    judgement: ConditionsMet,
+    tol: float | None,
+) -> Iterator[str]:
+    lacking: dict[str, str | None] = {}  # why each property does not hold
+    for key in ("stiffly_accurate", "symplectic"):
+        if key in fields and not fields[key] and not highest(table, key, 1, tol):
+            lacking[key] = "by its conditions"
+    if "a_stable" in fields or "l_stable" in fields:
+        if len(table.b) > _MOST_IMPLICIT and not table.is_explicit:
+            raise BadField(f"stability is checked for up to {_MOST_IMPLICIT} implicit stages", "b")
+        rows = [*table.a, table.b]
+        values = np.array([[entry.value for entry in row] for row in rows], object)
+        # Published roots, such as the diagonal of an L-stable method, are rounded on their own.
+        own = np.array(
+            [
+                [max(e.place * (e.place < 1e-4), 4 * e.error, judgement.place) for e in row]
+                for row in rows
+            ]
+        )
+        share = DEFAULT_TOL * (not judgement.is_exact) if tol is None else tol
+        step = Amplification(
+            values, np.maximum(own, share * abs(values.astype(float))) * (values != 0)
+        )
+        lacking["a_stable"] = step.growth()
+        limit = f"|R| tends to {step.at_infinity:.4g} for large z" if step.at_infinity else None
+        lacking["l_stable"] = lacking["a_stable"] or limit
+    for key, name in _PROPERTIES.items():
+        if key in fields and bool(fields[key]) == bool(why := lacking.get(key)):
+            yield f"it is not {name}: {why}" if why else f"it is {name}, and is claimed not to be"

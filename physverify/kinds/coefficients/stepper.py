@@ -1,0 +1,135 @@
+"""Read the Butcher table out of a function that takes one explicit step.
+
+From y = 0 with h = 1, the i-th slope that it asks for is the i-th unit vector. The states that it
+asks at are then the rows of A, the times are c, and the result is b.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...checks import FAIL, INCONCLUSIVE, BadField, Result, Stopped
+from ...core.phrases import did_you_mean, listed
+from ...numerics.arrays import as_numbers
+from ...numerics.coefficients import written
+from ...numerics.conditions import Array
+from ...user_code.solver_calls import calling
+
+_SIZE = 67  # of the state: one component for each stage, and the last to follow y itself
+_NAMES = ("f", "t", "y", "h", "t0", "y0", "dt", "t_end", "n_steps")
+
+
+class _Step(NamedTuple):
+    """All in shares of the step."""
+
+    states: Array  # a row for each stage, then one for each vector that was returned
+    times: Array
+    of_y: Array  # each row's multiple of the state at the start
+
+    @property
+    def stages(self) -> int:
+        return len(self.times)
+
+
+def table_of(function: Callable[..., Any], fields: Mapping[str, Any]) -> dict[str, Any]:
+    """The keys of a table. Raises `Stopped` if the steps follow none."""
+    args = fields.get("args", ["f", "t", "y", "h"])
+    names = list(args.values() if isinstance(args, Mapping) else args)
+    for name in (name for name in names if name not in _NAMES):
+        known = f"{did_you_mean(name, _NAMES)}; the names are {listed(_NAMES)}"
+        raise BadField(f"we have no value for {name}{known}", "args")
+    call = calling(function, args, fields.get("options", {}))
+    start = 2.0 if {"t", "t0"} & set(names) else 0.0
+    identity = np.eye(_SIZE)
+    unit = _step(call, 0.0, 1.0, identity)
+    s, slack = unit.stages, 1e3 * np.finfo(unit.states.dtype).eps * (1 + np.abs(unit.states).max())
+
+    slopes = np.random.default_rng(0).uniform(-1, 1, (_SIZE, _SIZE))
+    slopes[:, -1] = 0
+    mixed = _step(call, 0.0, 1.0, slopes)
+    due = unit.states @ slopes[:-1, :-1]
+    if mixed.states.shape != due.shape or not np.allclose(mixed.states, due, 0, s * slack):
+        raise no_table("its stages are not fixed sums of the slopes")
+    shorter = _step(call, start, 0.25, identity)
+    if shorter.states.shape != unit.states.shape:
+        raise no_table("the number of stages changes with the step")
+    _require_the_same(unit, shorter, start, slack)
+
+    results = [row for row, share in zip(unit.states[s:], unit.of_y[s:], strict=True) if share]
+    errors = [row for row, share in zip(unit.states[s:], unit.of_y[s:], strict=True) if not share]
+    table = {"A": unit.states[:s, :s], "b": results[0][:s]}
+    if np.isfinite(unit.times).all():  # f was given a time
+        table["c"] = unit.times
+    # Slopes that are handed back for the next step are no estimate of the error.
+    errors = [row for row in errors if np.count_nonzero(row) > 1]
+    if "embedded_order" in fields and (results[1:] or errors):
+        table |= {"embedded": results[1][:s]} if results[1:] else {"error": errors[0][:s]}
+    return table
+
+
+def _step(call: Callable[[Mapping[str, Any]], Any], t: float, h: float, slopes: Array) -> _Step:
+    asked: list[tuple[float, Array]] = []
+
+    def f(*arguments: Any) -> Array:
+        state = next((each for each in arguments if np.size(each) == _SIZE), None)
+        if state is None:
+            raise no_table("it calls f on a part of the state")
+        if len(asked) == _SIZE - 1:
+            raise no_table(f"it calls f over {_SIZE - 1} times, as an iteration would")
+        time = next((each for each in arguments if np.ndim(each) == 0), np.nan)
+        asked.append((float(time), np.array(state).ravel()))
+        return slopes[len(asked) - 1].copy()
+
+    y = np.eye(_SIZE)[-1].copy()
+    values = {"f": f, "y": y, "y0": y, "t": t, "t0": t, "h": h, "dt": h, "t_end": t + h}
+    returned = call({**values, "n_steps": 1})
+    results = _states_in(y if returned is None else returned)
+    if not asked or not any(state[-1] for state in results):
+        raise no_table("it does not call f, or returns no new state")
+    rows = np.array([*(state for _, state in asked), *results], results[0].dtype)
+    times = np.array([time for time, _ in asked])
+    if not np.isfinite(rows).all():
+        raise Stopped(Result(FAIL, "the step gives NaN or infinity", reason="non-finite"))
+    return _Step(rows[:, :-1] / h, (times - t) / h, rows[:, -1])
+
+
+def _states_in(returned: Any) -> list[Array]:
+    array = None if isinstance(returned, tuple) else as_numbers(returned)
+    if array is None:
+        parts = returned if isinstance(returned, tuple | list) else ()
+        return [state for part in parts for state in _states_in(part)]
+    if array.shape == (_SIZE, 2):
+        array = array.T
+    return [array.reshape(-1, _SIZE)[-1].real] if array.size in (_SIZE, 2 * _SIZE) else []
+
+
+def _require_the_same(unit: _Step, shorter: _Step, start: float, slack: float) -> None:
+    """With h = 1 and t = 0, a lost factor h or a lost t does not show."""
+    s = unit.stages
+    for row, share in enumerate(shorter.of_y[: s + 1]):
+        if abs(share - 1) > slack and (row < s or share):
+            where = f"stage {row + 1}" if row < s else "the result"
+            raise _differs(f"{where} starts from {written(float(share))} times y, and not from y")
+    for row, column in np.argwhere(np.abs(shorter.states - unit.states)[: s + 1] > slack):
+        name = f"A[{row}][{column}]" if row < s else f"b[{column}]"
+        first, second = (written(float(step.states[row, column])) for step in (unit, shorter))
+        raise _differs(f"{name} is {first} with h = 1, and {second} with h = 1/4; see its factor h")
+    for stage in np.flatnonzero(np.abs(shorter.times - unit.times) > slack):
+        found, due = (written(start + step.times[stage] / 4) for step in (shorter, unit))
+        raise _differs(
+            f"from t = {start:g} with h = 1/4, stage {stage + 1} is evaluated at {found}, and "
+            f"not at {due}; see its t and its factor h"
+        )
+
+
+def _differs(message: str) -> Stopped:
+    return Stopped(Result(FAIL, message, reason="table-varies"))
+
+
+def no_table(why: str) -> Stopped:
+    message = f"no table can be read from this stepper: {why}"
+    advice = "Only explicit one-step methods give theirs up. Give A and b, or use kind: ode."
+    return Stopped(Result(INCONCLUSIVE, message, reason="unreadable-method", advice=advice))

@@ -1,0 +1,90 @@
+"""One assertion, and how a miss stands to its tolerance and to the digits of the table."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from ...checks import PASS
+from ...formulas.formula import Formula
+from ...numerics.precision import DEFAULT_FLOOR
+from ..cards.excerpts import Plot
+from ..cards.findings import REASONS
+from ..cards.samples import Array
+from .columns import Columns, Rounding
+
+DEFAULT_RTOL = 1e-9
+
+
+class Outcome(NamedTuple):
+    reason: str
+    message: str
+    advice: str = ""
+    evidence: Mapping[str, Any] = {}
+    plot: Callable[[], Plot] | None = None  # called only for a failure
+
+
+class Assertion(NamedTuple):
+    rule: str
+    subject: Formula | None  # None is every column
+    formulas: Mapping[str, Formula]  # min, max, to, over and scale, where given
+    direction: str
+    rtol: float | None
+    atol: float | None
+
+    @property
+    def quantity(self) -> Formula:
+        assert self.subject is not None
+        return self.subject
+
+    @property
+    def is_one_column(self) -> bool:
+        return self.quantity.root.kind == "name"
+
+    @property
+    def has_tolerance(self) -> bool:
+        return self.rtol is not None or self.atol is not None
+
+    def tolerance(self, columns: Columns, size: float, default_rtol: float = 0.0) -> float:
+        """Relative to `scale` if that is given, and otherwise to `size`."""
+        if "scale" in self.formulas:
+            size, default_rtol = columns.size(self.formulas["scale"]), default_rtol or DEFAULT_FLOOR
+        rtol = (self.rtol or 0.0) if self.has_tolerance else default_rtol
+        return rtol * size + (self.atol or 0.0)
+
+    def weigh(
+        self,
+        misses: Array,
+        tolerance: float,
+        noise: Callable[[Rounding], Any],
+        holds: Outcome,
+        fails: Outcome,
+    ) -> Outcome:
+        """`holds`, `fails`, or a warning. A tolerance that the user wrote is never widened."""
+
+        def explained_by(rounding: Rounding) -> bool:
+            return bool((misses <= tolerance + noise(rounding)).all())
+
+        if (misses <= tolerance).all():
+            return holds
+        if not self.has_tolerance and explained_by(Rounding.USUAL):
+            return holds._replace(message=f"{holds.message}, as near as the digits can tell")
+        if explained_by(Rounding.SHORT if self.has_tolerance else Rounding.SINGLE):
+            advice = "Single precision or short printing could cause it. Print more, or give rtol."
+            return fails._replace(reason="too-few-digits", advice=advice)
+        advice = "If the method, or the digits printed, explain this much, give rtol or atol."
+        return fails._replace(advice=advice)
+
+    def about_zero(self, outcome: Outcome, values: Array, columns: Columns) -> Outcome:
+        """For values that should all be zero, and so have no size to be judged by."""
+        if REASONS[outcome.reason] == PASS or self.atol is not None or "scale" in self.formulas:
+            return outcome
+        size = columns.size(self.quantity)
+        if abs(values).max() < size / 2:
+            return outcome
+        outcome = outcome._replace(advice="It has no size of its own; give atol, or a scale.")
+        # Only other columns hint that this is round-off, and their units differ.
+        if size > DEFAULT_FLOOR * columns.largest_elsewhere(self.quantity):
+            return outcome
+        message = f"stays within {size:.2g} of zero, which may be noise"
+        return outcome._replace(reason="no-scale", message=message)

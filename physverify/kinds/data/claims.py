@@ -1,0 +1,204 @@
+"""Assertions on any table: what they may say, and how they are read."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+from ...checks import FAIL, InputError, Result
+from ...core.phrases import did_you_mean, listed
+from ...core.report import Report
+from ...formulas.formula import CONSTANTS, Formula, constant, named, names_in, parse
+from ...inputs.documents import Document, Path
+from ...inputs.shapes import (
+    FORMULA,
+    NAME,
+    SWITCH,
+    Shape,
+    about_field,
+    either,
+    list_of,
+    mapping_of,
+    one_of,
+    pair_of,
+    record,
+)
+from ...inputs.tables.table import Wanted
+from ..cards.findings import finding, report_on
+from .assertion import Assertion
+from .columns import Columns, Untestable
+from .rules import RULES
+
+_TOLERANCES = {"rtol": FORMULA, "atol": FORMULA}
+_SCALED = {**_TOLERANCES, "scale": FORMULA}
+_DIRECTION = one_of("increasing", "decreasing", "strictly increasing", "strictly decreasing")
+
+
+def _subjects(options: Mapping[str, Shape]) -> Shape:
+    return either(NAME, list_of(NAME, 1), mapping_of(record({}, options)))
+
+
+_NORMALISED = _subjects({"over": NAME, "to": FORMULA, **_TOLERANCES})
+KEYS = {
+    "finite": either(SWITCH, NAME, list_of(NAME, 1)),
+    "bounded": mapping_of(
+        either(
+            pair_of(FORMULA, "[min, max]"), record({}, {"min": FORMULA, "max": FORMULA, **_SCALED})
+        )
+    ),
+    "monotone": mapping_of(either(_DIRECTION, record({"direction": _DIRECTION}, _SCALED))),
+    "conserved": _subjects(_SCALED),
+    "normalised": _NORMALISED,
+    "normalized": _NORMALISED,
+    "equals": mapping_of(either(FORMULA, record({"to": FORMULA}, _SCALED))),
+    "where": NAME,
+    "parameters": mapping_of(FORMULA),
+    **_TOLERANCES,
+}
+_FORMULA_OPTIONS = ("min", "max", "to", "over", "scale")
+_NO_BOUND = {"min": -math.inf, "max": math.inf}
+_SHARE_TOLERANCES = ("conserved", "normalised", "equals")  # a bound or an order is meant exactly
+
+
+class DataChecks:
+    def __init__(self, claims: Mapping[str, Any], document: Document, path: Path) -> None:
+        self.claims, self.document, self.path = claims, document, path
+        self.parameters = {
+            name: self._number(value, ("parameters", name))
+            for name, value in claims.get("parameters", {}).items()
+        }
+        self.written = list(self._written())
+        if not self.written:
+            raise self._error(f"nothing is asserted; add one of {listed(RULES)}", ())
+
+    @property
+    def wanted(self) -> Wanted:
+        texts = [self.claims.get("where", "")]
+        for _, _, subject, options in self.written:
+            texts += [subject or "", *(str(options.get(key, "")) for key in _FORMULA_OPTIONS)]
+        names = {*texts, *(name for text in texts for name in names_in(text))}
+        return Wanted(names, everything=any(subject is None for _, _, subject, _ in self.written))
+
+    def run(self, table: Mapping[str, Any]) -> Report:
+        where, assertions = self._where(table), list(self._assertions(table))
+        columns = Columns(table, self.parameters, where)
+        results = []
+        for path, assertion in assertions:
+            result = _judged(assertion, columns)
+            result.family = assertion.rule
+            result.label = assertion.subject.text if assertion.subject else "all columns"
+            result.location = self.document.locate((*self.path, *path))
+            results.append(result)
+        return report_on(
+            "data", results, require_checks=all(r.reason == "no-samples" for r in results)
+        )
+
+    def _error(self, message: str, path: Path) -> InputError:
+        return self.document.error(about_field(path, message), (*self.path, *path))
+
+    def _number(self, value: Any, path: Path) -> float:
+        try:
+            return constant(value)
+        except InputError as problem:
+            raise self._error(str(problem), path) from None
+
+    def _written(self) -> Iterator[tuple[Path, str, str | None, dict[str, Any]]]:
+        """Each assertion's place, rule, subject and options, with the shorthands spelt out."""
+        shared = {key: self.claims[key] for key in _TOLERANCES if key in self.claims}
+        for key, subjects in self.claims.items():
+            rule = key.replace("normalized", "normalised")
+            if rule not in RULES or subjects is False:
+                continue
+            if rule == "finite" and subjects in (True, "all"):
+                yield (key,), rule, None, {}
+                continue
+            if not isinstance(subjects, Mapping):
+                subjects = {
+                    name: {} for name in ([subjects] if isinstance(subjects, str) else subjects)
+                }
+            for subject, given in subjects.items():
+                options = dict(_spelt_out(rule, given))
+                if rule in _SHARE_TOLERANCES:
+                    options = shared | options
+                self._check_options(rule, options, (key, subject))
+                yield (key, subject), rule, subject, options
+
+    def _check_options(self, rule: str, options: dict[str, Any], path: Path) -> None:
+        for name in _TOLERANCES.keys() & options.keys():
+            options[name] = self._number(options[name], (*path, name))
+            if not 0 <= options[name] < math.inf:
+                raise self._error(f"{name} must be a finite number, zero or more", path)
+        bounds = [options[side] for side in ("min", "max") if side in options]
+        if rule == "bounded" and not bounds:
+            raise self._error("give min, max or both", path)
+        if (
+            len(bounds) == 2
+            and not any(isinstance(x, str) for x in bounds)
+            and bounds[0] > bounds[1]
+        ):
+            raise self._error("min is above max; swap them", path)
+
+    def _where(self, names: Collection[str]) -> Formula | None:
+        if "where" not in self.claims:
+            return None
+        return self._formula(self.claims["where"], names, ("where",), comparison=True)
+
+    def _assertions(self, names: Collection[str]) -> Iterator[tuple[Path, Assertion]]:
+        for name in self.parameters.keys() & set(names):
+            raise self._error(
+                "a column has this name too; rename the parameter", ("parameters", name)
+            )
+        for path, rule, text, options in self.written:
+            subject = None if text is None else self._formula(text, names, path)
+            formulas = {
+                key: self._formula(options[key], names, path)
+                for key in _FORMULA_OPTIONS
+                if key in options and options[key] != _NO_BOUND.get(key)
+            }
+            used = [name for each in (subject, formulas.get("to")) if each for name in each.names]
+            if subject and not any(name in names for name in used):
+                raise self._error("this uses no column, so it tests nothing", path)
+            rtol, atol = options.get("rtol"), options.get("atol")
+            yield path, Assertion(rule, subject, formulas, options.get("direction", ""), rtol, atol)
+
+    def _formula(
+        self, text: Any, names: Collection[str], path: Path, comparison: bool = False
+    ) -> Formula:
+        if isinstance(text, str) and text in names and not comparison:
+            return named(text)
+        columns = list(map(str, names))
+        try:
+            formula = parse(text, comparison=comparison)
+        except InputError as problem:
+            guess = did_you_mean(str(text), columns)
+            raise self._error(
+                f"this is no column{guess}, and no formula: {problem}", path
+            ) from None
+        for name in formula.names:
+            if name not in names and name not in self.parameters and name not in CONSTANTS:
+                guess = did_you_mean(name, [*columns, *self.parameters])
+                raise self._error(
+                    f"there is no column {name}{guess}; the columns are {listed(columns, 40)}", path
+                )
+        return formula
+
+
+def _spelt_out(rule: str, given: Any) -> Mapping[str, Any]:
+    if isinstance(given, Mapping):
+        return given
+    if rule == "bounded":
+        return {"min": given[0], "max": given[1]}
+    return {"direction" if rule == "monotone" else "to": given}
+
+
+def _judged(assertion: Assertion, columns: Columns) -> Result:
+    try:
+        reason, message, advice, evidence, plot = RULES[assertion.rule](assertion, columns)
+    except Untestable as problem:
+        result = finding("", "", problem.reason, str(problem))
+        result.plots += problem.plots
+        return result
+    result = finding("", "", reason, message, advice, **evidence)
+    result.plots += [plot()] if plot and result.status == FAIL else []
+    return result

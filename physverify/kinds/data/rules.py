@@ -1,0 +1,241 @@
+"""One function for each thing that can be asserted of a table."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ...checks import InputError
+from ...core.phrases import counted, digits, listed, with_cause
+from ...formulas.formula import named, parse
+from ...numerics import quadrature
+from ...numerics.factors import constant_ratio, telling_ratio
+from ..cards.excerpts import Plot
+from ..cards.samples import Array, beyond
+from .assertion import DEFAULT_RTOL, Assertion, Outcome
+from .columns import Columns, Rounding, Untestable
+
+_FINE_GRID = 1e-3  # a quadrature that is surer than this can pass
+_VISIBLE = 0.05  # of a curve's range: a smaller miss is plotted as a difference
+_MOST_ROUNDING = {Rounding.USUAL: 1e-4, Rounding.SHORT: 1e-2, Rounding.SINGLE: 1e-2}  # of a sum
+
+
+def _finite(assertion: Assertion, columns: Columns) -> Outcome:
+    if assertion.subject:
+        return Outcome(
+            "finite", f"finite in {counted(columns.values(assertion.subject).size, 'row')}"
+        )
+    names = columns.numeric_names()
+    if not names:
+        raise Untestable("no-samples", "no column holds numbers")
+    rows = max(columns.values(named(name)).size for name in names)
+    text = listed(name for name in columns.table if name not in names)
+    message = f"{counted(len(names), 'column')} finite in {counted(rows, 'row')}"
+    return Outcome(
+        "finite", f"{message}\nNot checked, as they hold no numbers: {text}" if text else message
+    )
+
+
+def _bounded(assertion: Assertion, columns: Columns) -> Outcome:
+    subject = assertion.quantity
+    values = columns.values(subject)
+    slack = assertion.tolerance(columns, columns.size(subject)) + columns.round_off(subject)
+    notes = ""
+    for side, op, word in (("min", ">=", "below"), ("max", "<=", "above")):
+        if (limit := assertion.formulas.get(side)) is None:
+            continue
+        bound = columns.values(limit, values)
+        margin = values - bound
+        # Printing keeps one column on its side of a bound, but not a sum of columns.
+        room = slack + (0 if assertion.is_one_column else columns.noise(subject, Rounding.USUAL))
+        room = room + (columns.noise(limit, Rounding.USUAL) if limit.names else 0)
+        if breach := beyond(margin, op, -room if side == "min" else room):
+            worst = float(values[breach.at])
+            message = (
+                f"{word} {limit.text} in {breach.number:,} of {counted(values.size, 'row')}; "
+                f"worst {digits(worst)} at {columns.describe(breach.at)}"
+            )
+            wrong = margin < -room if side == "min" else margin > room
+            bounds = {f"{side}: {limit.text}": bound}
+            plot = partial(columns.plot, subject.text, values, wrong, breach.at, bounds)
+            evidence = {"worst": worst, "violations": breach.number}
+            return Outcome("out-of-bounds", message, "", evidence, plot)
+        if breach := beyond(margin, op, 0):
+            notes += (
+                f"; {abs(breach.worst):.2g} {word} {limit.text} is within tolerance or round-off"
+            )
+    span = f"from {values.min():.6g} to {values.max():.6g}"
+    return Outcome(
+        "within-bounds", f"within bounds in {counted(values.size, 'row')}, {span}{notes}"
+    )
+
+
+def _monotone(assertion: Assertion, columns: Columns) -> Outcome:
+    subject, direction = assertion.quantity, assertion.direction
+    values = _two_or_more(columns.values(subject))
+    rising = values if direction.endswith("increasing") else -values
+    # Against the record so far, so that many small steps backwards add up.
+    record = np.maximum.accumulate(rising)[:-1]
+    if direction.startswith("strictly"):
+        wrong = rising[1:] <= record
+    else:
+        slack = assertion.tolerance(columns, columns.size(subject)) + columns.round_off(subject)
+        noise = 0 if assertion.is_one_column else np.max(columns.noise(subject, Rounding.USUAL))
+        wrong = rising[1:] < record - slack - 2 * noise
+    if not wrong.any():
+        return Outcome("monotone", f"{direction} over {counted(values.size, 'row')}")
+    index = int(wrong.argmax()) + 1
+    before = values[rising[:index].argmax()]
+    message = (
+        f"not {direction}: {digits(values[index])} at {columns.describe(index)} follows "
+        f"{digits(before)}; {counted(int(wrong.sum()), 'row')} out of order"
+    )
+
+    def plot() -> Plot:
+        worst = int(np.where(wrong, record - rising[1:], -np.inf).argmax()) + 1
+        best = np.r_[rising[0], record]
+        bounds = {"highest so far": best} if rising is values else {"lowest so far": -best}
+        return columns.plot(subject.text, values, np.r_[False, wrong], worst, bounds)
+
+    return Outcome("not-monotone", message, "", {"violations": int(wrong.sum())}, plot)
+
+
+def _conserved(assertion: Assertion, columns: Columns) -> Outcome:
+    subject = assertion.quantity
+    values, size = _two_or_more(columns.values(subject)), columns.size(subject)
+    drift = np.abs(values - values[0])
+    tolerance = assertion.tolerance(columns, size, DEFAULT_RTOL)
+
+    def noise(rounding: Rounding) -> Any:
+        # A number that does not change prints the same every time, however few its digits.
+        printed = assertion.has_tolerance or not assertion.is_one_column
+        each = np.broadcast_to(columns.noise(subject, rounding, printed=printed), values.shape)
+        return each + each[0]
+
+    worst, first = int(drift.argmax()), int((drift > tolerance).argmax())
+    evidence = {"drift": float(drift[worst]), "size": size, "tolerance": tolerance}
+    measured = f"{drift[worst]:.3g} ({drift[worst] / (size or 1):.2g} of its size)"
+    stays = f"stays within {measured} of" if drift[worst] else "stays at"
+    holds = f"{stays} {values[0]:.9g} over {counted(values.size, 'row')}"
+    fails = (
+        f"drifts by {measured} from {values[0]:.9g}; over the tolerance of {tolerance:.2g} from "
+        f"{columns.describe(first)}, worst at {columns.describe(worst)}"
+    )
+
+    def plot() -> Plot:
+        title = f"change in {subject.text} since the first row"
+        return columns.plot(title, values - values[0], drift > tolerance, worst, _band(tolerance))
+
+    outcome = assertion.weigh(
+        drift,
+        tolerance,
+        noise,
+        Outcome("conserved", holds, "", evidence),
+        Outcome("not-conserved", fails, "", evidence, plot),
+    )
+    is_about_zero = not values[0] or values.min() < 0 < values.max()
+    return assertion.about_zero(outcome, values, columns) if is_about_zero else outcome
+
+
+def _equals(assertion: Assertion, columns: Columns) -> Outcome:
+    subject, other = assertion.quantity, assertion.formulas["to"]
+    values = columns.values(subject)
+    if values.size == 1:
+        values = columns.values(subject, columns.values(other))
+    wanted = columns.values(other, values)
+    size = max(columns.size(subject), columns.size(other))
+    miss, tolerance = np.abs(values - wanted), assertion.tolerance(columns, size, DEFAULT_RTOL)
+    worst = int(miss.argmax())
+    evidence = {"difference": float(miss[worst]), "size": size, "tolerance": tolerance}
+    holds = f"equals {other.text} to {miss[worst]:.2g} in {counted(values.size, 'row')}"
+    fails = f"differs from {other.text} by up to {miss[worst]:.3g}"
+    sizeable = np.abs(wanted) > 0.01 * np.abs(wanted).max()
+    if ratio := constant_ratio(values[sizeable] / wanted[sizeable], 3):
+        fails = with_cause(f"is {ratio:.6g} times {other.text}", telling_ratio(ratio))
+        evidence["ratio"] = ratio
+    fails += (
+        f"\nat {columns.describe(worst)} it is {values[worst]:.9g}, against {wanted[worst]:.9g}; "
+        f"the tolerance is {tolerance:.2g}"
+    )
+
+    def plot() -> Plot:
+        wrong = miss > tolerance
+        if miss[worst] > _VISIBLE * np.ptp(wanted) > 0:
+            return columns.plot(subject.text, values, wrong, worst, {other.text: wanted})
+        title = f"difference of {subject.text} from {other.text}"
+        return columns.plot(title, values - wanted, wrong, worst, _band(tolerance))
+
+    outcome = assertion.weigh(
+        miss,
+        tolerance,
+        lambda rounding: columns.noise(subject, rounding) + columns.noise(other, rounding),
+        Outcome("matches-formula", holds, "", evidence),
+        Outcome("differs-from-formula", fails, "", evidence, plot),
+    )
+    return outcome if wanted.any() else assertion.about_zero(outcome, values, columns)
+
+
+def _normalised(assertion: Assertion, columns: Columns) -> Outcome:
+    subject, over = assertion.quantity, assertion.formulas.get("over")
+    values = columns.values(subject)
+    targets = columns.values(assertion.formulas.get("to") or parse(1))
+    if targets.min() != targets.max():
+        raise InputError(f"the total of {subject.text} must be one number, and `to` differs by row")
+    wanted = float(targets[0])
+    weights, grid_error, verb = np.ones_like(values), 0.0, "sums"
+    if over:
+        x = columns.values(over, _two_or_more(values))
+        if not ((np.diff(x) >= 0).all() or (np.diff(x) <= 0).all()):
+            return Outcome("not-monotone", f"{over.text} is not in order, so it has no integral")
+        weights, bins = quadrature.trapezoid_weights(x), quadrature.bin_weights(x)
+        grid_error, verb = quadrature.trapezoid_error(values, x), f"integrates over {over.text}"
+        if abs(bins @ values - wanted) < 0.1 * abs(weights @ values - wanted):
+            weights, verb = bins, f"sums over bins of {over.text}"
+    total, size = float(weights @ values), float(weights @ np.abs(values))
+    miss = abs(total - wanted)
+    tolerance = assertion.tolerance(columns, abs(wanted) or size, DEFAULT_RTOL)
+
+    def noise(rounding: Rounding) -> Any:
+        bound = np.sum(weights * columns.noise(subject, rounding))
+        if over:
+            variation = np.abs(np.diff(values, prepend=0, append=0)).sum()
+            bound += np.max(columns.noise(over, rounding)) * variation
+        # The allowance is that of the largest value, and a long tail was printed more finely.
+        return min(bound, _MOST_ROUNDING[rounding] * size)
+
+    evidence = {"total": total, "tolerance": tolerance, "grid_error": grid_error}
+    holds = Outcome("normalised", f"{verb} to {total:.9g}", "", evidence)
+    fails = Outcome("not-normalised", f"{holds.message}, not {digits(wanted)}", "", evidence)
+    outcome = assertion.weigh(np.array([miss]), tolerance, noise, holds, fails)
+    if outcome.reason == holds.reason:
+        return outcome
+    if miss > tolerance + grid_error:
+        factor = telling_ratio(total / wanted) if wanted else None
+        return outcome._replace(message=with_cause(outcome.message, factor))
+    if not assertion.has_tolerance and miss <= _FINE_GRID * size:
+        return holds._replace(message=f"{holds.message}, as near as this grid can tell")
+    message = f"{fails.message}, which the grid could cause"
+    return Outcome("coarse-grid", message, "A finer or wider grid would decide.", evidence)
+
+
+def _band(tolerance: float) -> dict[str, tuple[float, float]]:
+    return {f"tolerance: ±{tolerance:.2g}": (-tolerance, tolerance)}
+
+
+def _two_or_more(values: Array) -> Array:
+    if values.size < 2:
+        raise Untestable("no-samples", "there is one row, and this needs two or more")
+    return values
+
+
+RULES: dict[str, Callable[[Assertion, Columns], Outcome]] = {
+    "finite": _finite,
+    "bounded": _bounded,
+    "monotone": _monotone,
+    "conserved": _conserved,
+    "normalised": _normalised,
+    "equals": _equals,
+}

@@ -1,0 +1,71 @@
+"""Verified, refuted or neither, in the same words whichever way a claim was tried."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from ...checks import FAIL, INCONCLUSIVE, PASS, Result
+from . import spelling, terms
+from .evaluation import ZERO_DIVISION, NotFinite, Point, outcome
+from .problems import (
+    EQUIVALENCE,
+    PROPERTY,
+    RELATION,
+    RESULT,
+    TRANSFORMED,
+    ExpressionProblem,
+    Question,
+)
+from .terms import Abstain
+
+
+def abstained(problem: Abstain) -> Result:
+    return Result(INCONCLUSIVE, str(problem), reason=problem.reason, advice=problem.advice)
+
+
+def answered(problem: ExpressionProblem, answer: Callable[[Question], Result]) -> list[Result]:
+    results = []
+    for question in problem.questions:
+        try:
+            result = answer(question)
+        except Abstain as why:
+            result = abstained(why)
+        result.family, result.label = question.kind, question.label
+        result.evidence["path"] = list(question.path)
+        results.append(result)
+    return results
+
+
+def verified(problem: ExpressionProblem, question: Question, how: str, **evidence: Any) -> Result:
+    what = "the two agree" if question.kind == EQUIVALENCE else "it holds"
+    domain = str(problem.domain)
+    if problem.assumption is not None:
+        domain += f", where {spelling.text(problem.assumption, problem.language)}"
+    evidence["domain"] = domain
+    return Result(PASS, f"{what} {how}: {domain}", reason="verified", evidence=evidence)
+
+
+def refuted(problem: ExpressionProblem, question: Question, point: Point) -> Result:
+    def shown(name: str) -> str:
+        term = problem.claim(question._replace(left=problem.name(name), right=None)).left
+        try:
+            value = outcome(term, point, problem.language)
+        except NotFinite:
+            return "is not finite"
+        text = spelling.value_text(value, problem.language)
+        return "divides by zero" if value is ZERO_DIVISION else f"is {text}"
+
+    words = ", and ".join(f"the {side} {shown(side)}" for side in problem.sides)
+    if question.kind == RELATION:
+        moved = {
+            name: spelling.text(term, problem.language) for name, term in question.transform.items()
+        }
+        change = ", ".join(f"{text} for {name}" for name, text in moved.items())
+        words = f"the result {shown(RESULT)}, and with {change} it {shown(TRANSFORMED)}"
+    elif question.kind == PROPERTY and problem.name(RESULT).value in terms.names(question.left):
+        words = f"the result {shown(RESULT)}"
+    if question.right is None:
+        words += f", so `{spelling.text(question.left, problem.language)}` does not hold"
+    message = f"at {spelling.point_text(point, problem.language)}: {words}"
+    return Result(FAIL, message, reason="refuted", evidence={"counterexample": dict(point)})

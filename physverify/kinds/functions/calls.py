@@ -1,0 +1,207 @@
+"""Call a function on a case, and lay out what it returns as numbers."""
+
+from __future__ import annotations
+
+import contextlib
+import copy
+import dataclasses
+import inspect
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...checks import BadField
+from ...convergence.states import BadOutput
+from ...core.phrases import listed, shown
+from ...formulas import formula
+from ...formulas.equations import about
+from ...numerics.arrays import as_numbers
+from ...numerics.precision import DOUBLE
+from ...user_code.solver_calls import calling, into_solver
+from ..coefficients.verdicts import no_result
+from .inputs import Array, Case, Inputs, require_names
+
+Function = Callable[[Case], Any]
+
+
+_PROBES = 20  # cases, on which a function that works in place shows what it changes
+
+
+class Changed(tuple[Any, ...]):
+    """The arguments that a function has changed, which stand for its result."""
+
+    names: Sequence[str] = ()
+
+
+def positional(function: Callable[..., Any], inputs: Inputs) -> Function:
+    return _on_copies(lambda values: into_solver(function, values, {}), inputs)
+
+
+def bound(fields: Mapping[str, Any], key: str, inputs: Inputs) -> Function:
+    """The function or formula under `key`. It gets the variables by name if it has them all."""
+    function, names = fields[key], inputs.names
+    if not callable(function):
+        return _formula(function, key, names)
+    args = fields.get("args") if key == "function" else None
+    args = args or _by_name(function, names) or fields.get("args", names)
+    used = args.values() if isinstance(args, Mapping) else args
+    for name in (name for name in used if name not in names):
+        raise BadField(f"{name} is not among the variables, {listed(names, 30)}", "args")
+    options = fields.get("options", {})
+    if key != "function":  # it may need only some of them
+        options = _by_name(function, list(options), options) or {}
+    call = calling(function, args, options)
+    return _on_copies(lambda values: call(dict(zip(names, values, strict=True))), inputs)
+
+
+def _on_copies(call: Callable[[list[Any]], Any], inputs: Inputs) -> Function:
+    """If it returns None, its result is the arguments that it changes on any input."""
+
+    @cache
+    def written() -> list[int]:
+        found = set()
+        for case in inputs.cases[-_PROBES:]:
+            with contextlib.suppress(ArithmeticError, ValueError):  # reported at their own input
+                call(values := _copies(case))
+                found |= {i for i, x in enumerate(case) if not _is_same(x, values[i])}
+        return sorted(found)
+
+    def function(case: Case) -> Any:
+        if (returned := call(values := _copies(case))) is not None:
+            return returned
+        if not written():
+            raise no_result()
+        changed = Changed(values[index] for index in written())
+        changed.names = [inputs.names[index] for index in written() if inputs.names]
+        return changed if len(changed) > 1 else changed[0]
+
+    return function
+
+
+def _is_same(before: Any, after: Any) -> bool:
+    if isinstance(before, dict):
+        return before.keys() == after.keys() and all(_is_same(before[k], after[k]) for k in before)
+    return before is after or np.array_equal(before, after)
+
+
+def _by_name(
+    function: Callable[..., Any], names: Sequence[str], options: Mapping[str, Any] | None = None
+) -> dict[str, Any] | None:
+    try:
+        parameters = inspect.signature(function).parameters
+    except (TypeError, ValueError):
+        return None
+    known = [
+        n for n, p in parameters.items() if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)
+    ]
+    if options is not None:
+        return {name: options[name] for name in names if name in known}
+    return {name: name for name in names} if set(names) <= set(known) else None
+
+
+def _formula(written: Any, key: str, names: Sequence[str]) -> Function:
+    with about(key):
+        parts = [
+            formula.parse(text) for text in (written if isinstance(written, list) else [written])
+        ]
+        for part in parts:
+            require_names(part, names)
+
+    def value(case: Case) -> Any:
+        try:
+            values = [formula.evaluate(part, dict(zip(names, case, strict=True))) for part in parts]
+        except ValueError:
+            raise BadField("its variables must be numbers of shapes that fit", key) from None
+        return tuple(values) if isinstance(written, list) else values[0]
+
+    return value
+
+
+def _copies(case: Case) -> list[Any]:
+    """The function may work in place."""
+    return [copy.deepcopy(x) if isinstance(x, np.ndarray | list | dict) else x for x in case]
+
+
+def quietly(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Our own choice of inputs is no reason for a warning."""
+    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        return function(*arguments)
+
+
+def fields_of(value: Any) -> Any:
+    """A mapping, for a dataclass."""
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    return value
+
+
+def array_of(value: Any) -> Array | None:
+    value = value.toarray() if hasattr(value, "toarray") else getattr(value, "magnitude", value)
+    is_truth = isinstance(value, bool) or getattr(value, "dtype", None) == np.dtype(bool)
+    return as_numbers(np.asarray(value, float) if is_truth else value)
+
+
+def parts_of(value: Any, name: str = "") -> Iterator[tuple[str, Array]]:
+    """The items of a tuple or a mapping stay apart, as they may be in different units."""
+    value = fields_of(value)
+    if isinstance(value, Mapping):
+        for key in sorted(value, key=str):
+            yield from parts_of(value[key], f"{name}[{key!r}]" if name else str(key))
+    elif not isinstance(value, tuple) and (array := array_of(value)) is not None:
+        yield name, array
+    elif isinstance(value, tuple | list):
+        for index, item in enumerate(value):
+            yield from parts_of(item, f"{name}[{index}]")
+    else:
+        raise BadOutput("not-numbers", f"the function gave {shown(value)}, not numbers", "")
+
+
+class Numbers(NamedTuple):
+    parts: list[tuple[str, Array]]
+    flat: Array
+    epsilon: float
+
+    @classmethod
+    def of(cls, value: Any) -> Numbers:
+        parts = list(parts_of(value))
+        flat = np.concatenate([np.zeros(0), *(array.ravel() for _, array in parts)])
+        return cls(parts, flat, max([DOUBLE, *(float(np.finfo(a.dtype).eps) for _, a in parts)]))
+
+    @property
+    def part_sizes(self) -> Array:
+        """For each number, the largest finite one of its part."""
+        sizes = [np.abs(a[np.isfinite(a)]).max(initial=0) for _, a in self.parts]
+        return np.repeat(sizes, [array.size for _, array in self.parts])
+
+    def name(self, index: int) -> str:
+        for name, array in self.parts:
+            if index < array.size:
+                at = ", ".join(map(str, np.unravel_index(index, array.shape)))
+                return f"{name}[{at}]" if at else name
+            index -= array.size
+        return ""
+
+
+def named_outputs(value: Any, names: Sequence[str]) -> dict[str, Array]:
+    """One name is the whole result. Several are its keys, or its items in order."""
+    value = fields_of(value)
+    if isinstance(value, Changed) and set(names) <= set(value.names):
+        value = dict(zip(value.names, value, strict=True))
+    if isinstance(value, Mapping) and all(name in value for name in names):
+        items = [value[name] for name in names]
+    elif len(names) == 1:
+        items = [value]
+    else:
+        items = list(value) if isinstance(value, tuple | list) or np.ndim(value) else []
+    arrays = list(map(array_of, items))
+    if len(arrays) != len(names) or any(each is None or not each.size for each in arrays):
+        message = f"the function returns {shown(value)}, which is not numbers for {listed(names)}"
+        raise BadField(f"{message}; name each thing that it returns", "outputs")
+    return dict(zip(names, arrays, strict=True))
+
+
+def number_text(x: Any, digits: int = 10) -> str:
+    return f"{(x if x.imag else x.real) + 0:.{digits}g}"

@@ -1,0 +1,189 @@
+"""`kind: derivative`: a gradient, a Jacobian or a force against its function, entry by entry."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ...checks import FAIL, INCONCLUSIVE, PASS, BadField, InputError, Result
+from ...convergence.states import BadOutput
+from ...core import clock
+from ...core.phrases import counted, listed
+from ...numerics.factors import constant_ratio, telling_ratio
+from ..coefficients import given_numbers
+from .agreement import tolerances
+from .calls import Function, bound, number_text, quietly
+from .inputs import Case, Ranges
+from .regions import failing_region
+from .slopes import Slopes, SlopeTable
+
+DEFAULT_RTOL = 1e-6
+_SAMPLES = 40
+_SHOWN_ENTRIES = 6
+_CLOSER_LOOKS = 5  # inputs at which an entry that is always zero may be confirmed
+
+
+def check(fields: Mapping[str, Any]) -> list[Result]:
+    inputs = Ranges(fields, _SAMPLES)
+    real = [name for name, each in zip(inputs.names, inputs.variables, strict=True) if each.is_real]
+    wrt = fields.get("wrt", real)
+    wrt = [wrt] if isinstance(wrt, str) else wrt
+    if not wrt or not set(wrt) <= set(inputs.names):
+        raise BadField(f"wrt must be among the variables, {listed(inputs.names, 30)}", "wrt")
+    function = bound(fields, "function", inputs)
+    if "derivative" in fields:
+        derivative = bound(fields, "derivative", inputs)
+    else:
+        function, derivative = partial(_of_pair, function, 0), partial(_of_pair, function, 1)
+    if not (factor := float(given_numbers.number(fields.get("factor", 1), "factor").value)):
+        raise BadField("factor must not be zero", "factor")
+    order = given_numbers.whole(fields.get("order", 1), "order", 1, 2)
+    indices = [inputs.names.index(name) for name in wrt]
+    rtol, atol = tolerances(fields, DEFAULT_RTOL)
+    return [judged(Slopes(inputs, function, derivative, order, rtol, atol, indices, factor))]
+
+
+def _of_pair(function: Function, index: int, case: Case) -> Any:
+    returned = function(case)
+    if not isinstance(returned, tuple | list) or len(returned) != 2:
+        message = "give derivative, unless the function returns a pair: value and derivative"
+        raise InputError(message)
+    return returned[index]
+
+
+def judged(slopes: Slopes) -> Result:
+    try:
+        return quietly(_judged, slopes)  # type: ignore[no-any-return]
+    except BadOutput as bad:
+        return Result(FAIL, str(bad), reason=bad.result.reason, advice=bad.result.advice)
+
+
+def _judged(slopes: Slopes) -> Result:
+    tables, deadline = [], clock.within(0.4)
+    for case in slopes.inputs.cases:
+        tables.append(slopes.table(case))
+        if slopes.inputs.is_sampled and time.monotonic() > deadline:
+            break
+    if not any(table.wrong.any() for table in tables):
+        slopes = _look_at_zeros(slopes, tables)
+    count, size = counted(len(tables), "input"), tables[0].given.size
+    evidence = {"inputs": len(tables), "entries": size}
+    if failing := [index for index, table in enumerate(tables) if table.wrong.any()]:
+        result = _failure(slopes, tables, failing)
+        result.evidence |= evidence
+        return result
+    is_alike = len({table.given.shape for table in tables}) == 1
+    blind = [table.undecided if is_alike else table.undecided.any() for table in tables]
+    never = np.argwhere(np.atleast_2d(np.all(blind, axis=0)))
+    if never.size:
+        entry = tables[0].name(*never[0]) if is_alike else "the derivative"
+        message = f"differences cannot measure {entry} on {count}"
+        if is_alike and all(table.zero[tuple(never[0])] for table in tables):
+            message += ": it is given as zero, and round-off would hide a small term"
+            advice = "Check the small terms alone. If it is meant to be zero, set atol."
+        else:
+            message += ": a kink, noise or round-off hides it"
+            advice = "Use inputs where the function is smooth, and tighten any tolerance inside it."
+        return Result(INCONCLUSIVE, message, reason="no-slope", advice=advice, evidence=evidence)
+    if slopes.inputs.is_sampled and not any(table.given.any() for table in tables):
+        message = f"the derivative is zero on {count}, which shows nothing; widen the ranges"
+        return Result(INCONCLUSIVE, message, reason="all-zero")
+    entries = "the derivative matches" if size == 1 else f"all {size:,} entries match"
+    message = f"{entries} the function's differences on {count}"
+    if unclear := sum(table.undecided.any() for table in tables):
+        message += f"; on {unclear}, a kink or round-off hides some"
+    return Result(PASS, message, reason="derivative-holds", evidence=evidence)
+
+
+def _look_at_zeros(slopes: Slopes, tables: list[SlopeTable]) -> Slopes:
+    """Measure anew the entries that were never matched but as zeros, and amend `tables`."""
+    if len({table.given.shape for table in tables}) > 1:
+        return slopes
+    doubted = np.all([table.zero | table.undecided for table in tables], axis=0)
+    careful, deadline = replace(slopes, doubts_zeros=True), clock.within(0.5)
+    holders = [index for index, table in enumerate(tables) if (doubted & table.zero).any()]
+    for index in holders[:_CLOSER_LOOKS]:
+        tables[index] = careful.table(slopes.inputs.cases[index])
+        if tables[index].wrong.any():
+            return careful
+        doubted &= tables[index].undecided
+        if not doubted.any() or time.monotonic() > deadline:
+            break
+    tables[:] = [table._replace(undecided=table.undecided | doubted) for table in tables]
+    return slopes
+
+
+def _failure(slopes: Slopes, tables: list[SlopeTable], failing: list[int]) -> Result:
+    case, table = _plainest(slopes, tables, failing)
+    due = "the function's differences give"
+    if slopes.factor != 1:
+        due = f"{slopes.factor:g} times the function's slope is"
+    lines, diagnosis = [], []
+    for row, column in np.argwhere(table.wrong)[:_SHOWN_ENTRIES]:
+        given, found = table.given[row, column], table.found[row, column]
+        name, ratio = table.name(row, column), _ratio_words(tables, table, (row, column))
+        lines.append(f"{name} is {number_text(given, 7)}, and {due} {number_text(found, 7)}{ratio}")
+        diagnosis.append(
+            {"kind": "entry", "name": name, "observed": given.real, "expected": found.real}
+        )
+    lines[0] = f"at {slopes.inputs.describe(case)}: {lines[0]}"
+    summary = f"{len(failing):,} of {counted(len(tables), 'input')} fail"
+    if table.given.size > 1:
+        summary = (
+            f"{table.wrong.sum():,} of {table.given.size:,} entries are wrong there; {summary}"
+        )
+    summary += failing_region(slopes.inputs, slopes.inputs.cases[: len(tables)], failing)
+    return Result(
+        FAIL,
+        "\n".join([*lines, summary]),
+        reason="derivative-differs",
+        advice=_advice(table),
+        evidence={"failing": len(failing), "input": list(case)},
+        diagnosis=diagnosis,
+    )
+
+
+def _plainest(
+    slopes: Slopes, tables: list[SlopeTable], failing: list[int]
+) -> tuple[Case, SlopeTable]:
+    """The roundest input at which as many entries are wrong as anywhere."""
+    cases, spare = slopes.inputs.cases, clock.left() / 2
+    most = max(tables[index].wrong.sum() for index in failing)
+
+    def fails(case: Case) -> bool:
+        try:
+            table = slopes.table(case) if clock.left() > spare else None
+        except Exception:  # a rounder input may be one that the function refuses
+            return False
+        return table is not None and table.wrong.sum() >= most and not table.undecided.any()
+
+    worst = [cases[index] for index in failing if tables[index].wrong.sum() == most]
+    case = slopes.inputs.plainest(worst, fails)
+    table = slopes.table(case)
+    return (case, table) if table.wrong.any() else (cases[failing[0]], tables[failing[0]])
+
+
+def _ratio_words(tables: list[SlopeTable], shown: SlopeTable, entry: tuple[int, int]) -> str:
+    alike = [each for each in tables if each.wrong.shape == shown.wrong.shape and each.wrong[entry]]
+    ratios = np.array([each.given[entry] / each.found[entry] for each in alike])
+    if np.iscomplex(ratios).any() or not (
+        ratio := constant_ratio(ratios.real, min(3, len(tables)))
+    ):
+        return ""
+    return f": {telling_ratio(ratio) or f'always {ratio:.5g} times that'}"
+
+
+def _advice(table: SlopeTable) -> str:
+    for other, advice in (
+        (-table.found, "Every entry has the opposite sign. For a force, set factor: -1."),
+        (table.found.T, "The matrix is transposed: rows must be outputs, and columns inputs."),
+    ):
+        is_alike = other.shape == table.given.shape
+        if is_alike and np.allclose(table.given, other, 1e-4, 1e-8 * abs(other).max()):
+            return advice
+    return ""

@@ -1,0 +1,276 @@
+"""Two values that must be equal on every input, apart from round-off."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...checks import FAIL, INCONCLUSIVE, PASS, InputError, Result
+from ...core import clock
+from ...core.phrases import counted
+from ...numerics.factors import constant_ratio, telling_ratio
+from ...user_code.solver_calls import came_from_solver
+from . import precision
+from .calls import Function, Numbers, number_text, quietly
+from .inputs import Array, Case, Inputs
+from .regions import failing_region
+
+DEFAULT_RTOL = 1e-9
+FEWEST_CASES = 5  # that are tried however slow the function is
+ULPS = 64
+_NUDGE = 1e-7  # large enough to change every rounding, and small enough to change no fault
+_NUDGES = 6  # on each side
+_MOST_NOISE = 1e-4  # of the largest value; beyond it round-off is no excuse
+_AROUND = (
+    0.1,
+    -0.1,
+    1,
+    -1,
+    10,
+    -10,
+)  # shares by which inputs move, to find a value that is not zero
+_GRAVEST_FIRST = ("wrong-shape", "differs", "non-finite", "erratic", "undefined")
+
+
+class Mismatch(NamedTuple):
+    kind: str
+    words: str = ""
+    component: str = ""
+    ratio: complex = np.nan
+
+
+class Equality:
+    """`by_part` measures each number against the largest of its array, as for a turned vector."""
+
+    def __init__(
+        self,
+        inputs: Inputs,
+        sides: Sequence[Function],
+        names: Sequence[str],
+        rtol: float = DEFAULT_RTOL,
+        atol: float = 0.0,
+        *,
+        by_part: bool = False,
+    ) -> None:
+        if not (rtol >= 0 and atol >= 0):
+            raise InputError("rtol and atol must not be negative")
+        self.inputs, self.sides, self.names = inputs, sides, names
+        self.rtol, self.atol, self.by_part = rtol, atol, by_part
+        self.largest = self.worst = 0.0
+        self.shown: Case = ()  # the input that a failure names
+
+    def values(self, case: Case) -> list[Numbers | Exception]:
+        found: list[Numbers | Exception] = []
+        for side in self.sides:
+            try:
+                found.append(Numbers.of(side(case)))
+            except (ArithmeticError, ValueError) as problem:
+                # A listed input is the spec's own choice, so an exception there stays one.
+                if not (self.inputs.is_sampled and came_from_solver(problem)):
+                    raise
+                found.append(problem)
+        return found
+
+    def miss(self, case: Case, values: Sequence[Numbers | Exception] = ()) -> Mismatch | None:
+        first, second = values = values or self.values(case)
+        if isinstance(first, Exception) or isinstance(second, Exception):
+            is_undefined = [
+                isinstance(v, Exception) or not np.isfinite(v.flat).all() for v in values
+            ]
+            words = self._both(*map(_outcome, values))
+            return Mismatch("undefined" if all(is_undefined) else "non-finite", words)
+        if not _fit(first, second):
+            return Mismatch(
+                "wrong-shape", self._both(*(f"has {_shapes(each)}" for each in (first, second)))
+            )
+        a, b = np.broadcast_arrays(first.flat, second.flat)
+        labels = first if first.flat.size >= second.flat.size else second
+        parts = np.maximum(first.part_sizes, second.part_sizes)
+        is_finite = np.isfinite(a) & np.isfinite(b)
+        gap = np.abs(np.where(is_finite, a, 0) - np.where(is_finite, b, 0))
+        size = parts if self.by_part else np.where(is_finite, np.maximum(abs(a), abs(b)), 0)
+        epsilon = max(first.epsilon, second.epsilon)
+        if (gap > self.rtol * size + self.atol).any():
+            epsilon = max(epsilon, self._hidden_epsilon)
+        rounding = ULPS * epsilon
+        allowed = max(self.rtol, rounding) * size + self.atol
+        # Such as cos(pi/2) in a vector, where the other side has an exact zero.
+        allowed = allowed + rounding * parts * ((a == 0) | (b == 0))
+        kind, wrong = "differs", gap > allowed
+        if wrong.any():
+            slope, noise = self._sensitivity(case, a, b, epsilon)
+            noise = noise + self.own_noise(case, epsilon)
+            excused = np.minimum(noise, _MOST_NOISE * self.largest)
+            wrong &= gap > allowed + rounding * slope + excused
+            if wrong.any() and (gap <= noise)[wrong].all():
+                kind = "erratic"
+        else:
+            self.worst = max(self.worst, (gap / np.where(size, size, 1)).max(initial=0))
+        if not wrong.any() and not is_finite.all():
+            wrong = np.isfinite(a) != np.isfinite(b)
+            kind, wrong = ("non-finite", wrong) if wrong.any() else ("undefined", ~is_finite)
+        if not wrong.any():
+            return None
+        at = int(np.argmax(np.where(wrong, 1 + gap / np.where(size, size, 1), 0)))
+        digits = 17 if gap[at] < 1e-8 * abs(a[at]) else 10
+        words = self._both(*(f"gives {number_text(side[at], digits)}" for side in (a, b)))
+        return Mismatch(
+            kind, words, labels.name(at), a[at] / b[at] if is_finite[at] and b[at] else np.nan
+        )
+
+    def own_noise(self, case: Case, epsilon: float) -> Array:
+        """Round-off that a nudge of the inputs would not show."""
+        return 0.0
+
+    @cached_property
+    def _hidden_epsilon(self) -> float:
+        return max(precision.epsilon_of(side, self.inputs) for side in self.sides)
+
+    def _both(self, first: str, second: str) -> str:
+        return f"{self.names[0]} {first}, and {self.names[1]} {second}"
+
+    def _sensitivity(self, case: Case, a: Array, b: Array, epsilon: float) -> tuple[Array, Array]:
+        """How far the values move with the inputs, and how erratically their difference does.
+
+        Each side of the case is taken alone, so that a jump there counts as neither.
+        """
+        nudge, slopes, spreads = max(_NUDGE, 100 * epsilon), [], []
+        try:
+            again = self._pair(case)
+            for sign in (1, -1) if np.array_equal(again, [a, b], equal_nan=True) else ():
+                shares = sign * nudge * np.sqrt(np.arange(1, _NUDGES + 1))
+                near = np.array([self._pair(self.inputs.nudged(case, s, 0)) for s in shares])
+                slopes.append(np.abs(near[-1] - near[0]).min(axis=0) / nudge)
+                gaps = near[:, 0] - near[:, 1]
+                spreads.append(8 * np.abs(gaps - gaps[0]).max(axis=0))
+        except Exception:  # the spec never asked for these inputs
+            pass
+        if not slopes:
+            return np.zeros(a.shape), np.zeros(a.shape)
+        return np.nan_to_num(np.fmin.reduce(slopes)), np.nan_to_num(np.fmin.reduce(spreads))
+
+    def _pair(self, case: Case) -> Array:
+        sides = [Numbers.of(side(case)).flat for side in self.sides]
+        return np.array(np.broadcast_arrays(*sides))
+
+    def result(self, held: str, reasons: tuple[str, str], advice: str = "") -> Result:
+        """`held` words a pass; `reasons` are those of a pass and of a difference."""
+        return quietly(self._result, held, reasons, advice)  # type: ignore[no-any-return]
+
+    def _result(self, held: str, reasons: tuple[str, str], advice: str) -> Result:
+        cases, misses = self._sweep()
+        kind = next((k for k in _GRAVEST_FIRST if any(m and m.kind == k for m in misses)), None)
+        count = counted(len(cases), "input")
+        evidence: dict[str, Any] = {"inputs": len(cases), "worst": float(self.worst)}
+        if kind is None:
+            if not self.largest and (warning := self._all_zero(count)):
+                return warning
+            close = f"to {self.worst:.0e}" if self.worst else "to round-off"
+            return Result(PASS, f"{held} on {count}, {close}", reason=reasons[0], evidence=evidence)
+
+        def fails(case: Case) -> bool:
+            try:
+                found = self.miss(case) if clock.left() > spare else None
+            except Exception:  # a rounder input may be one that the function refuses
+                return False
+            return found is not None and found.kind == kind
+
+        spare = clock.left() / 2
+        failing = [i for i, miss in enumerate(misses) if miss and miss.kind == kind]
+        case = self.inputs.plainest([cases[i] for i in failing], fails)
+        if (miss := self.miss(case)) is None:  # the function does not repeat itself
+            case, miss = cases[failing[0]], misses[failing[0]] or Mismatch(kind)
+        self.shown = case
+        where = f"at {self.inputs.describe(case)}" + f", in {miss.component}" * bool(miss.component)
+        lines = [f"{where}: {miss.words}", f"{len(failing):,} of {count} fail"]
+        lines[1] += failing_region(self.inputs, cases, failing)
+        if kind == "differs":
+            ratios = np.array([miss.ratio for miss in misses if miss and miss.kind == kind])
+            lines[0] += _factor(ratios, self.names[0])
+        evidence |= {"failing": len(failing), "input": list(case), "component": miss.component}
+        result = Result(FAIL, "\n".join(lines), reason=reasons[1], advice=advice, evidence=evidence)
+        if kind == "erratic":
+            result.status, result.reason = INCONCLUSIVE, "round-off-rules"
+            result.advice = "The difference is erratic, as round-off is. Set atol to what is small."
+        elif kind == "undefined" and failing[-1] < self.inputs.special:
+            result.status, result.reason = INCONCLUSIVE, "singular-edge"
+            result.supports_claim = True
+            result.advice = "It is undefined only there. Leave it out, by the ranges or by where."
+        elif kind == "wrong-shape":
+            result.reason, result.advice = kind, ""
+        elif kind != "differs":
+            result.reason = "non-finite"
+            result.advice = "If that input is not a valid one, leave it out."
+        return result
+
+    def _all_zero(self, count: str) -> Result | None:
+        """A listed input may be a zero of the function, which then has other values around it."""
+        message = f"every value is zero on {count}"
+        if self.inputs.is_sampled:
+            message += ", which shows nothing; widen the ranges"
+            return Result(INCONCLUSIVE, message, reason="all-zero")
+        around = []
+        for seed, case in enumerate(self.inputs.cases[:FEWEST_CASES]):
+            for share in _AROUND:
+                with contextlib.suppress(Exception):  # the spec never asked for these inputs
+                    moved = self.inputs.nudged(case, share, seed)
+                    if any(new is not old for new, old in zip(moved, case, strict=True)):
+                        around.append(self._pair(moved).any())
+        if not around or any(around):
+            return None
+        message += ", and all around, so code that does nothing would pass"
+        advice = "Add an input at which the value is not zero."
+        return Result(INCONCLUSIVE, message, reason="all-zero", advice=advice, supports_claim=True)
+
+    def _sweep(self) -> tuple[list[Case], list[Mismatch | None]]:
+        cases, misses, deadline = self.inputs.cases, [], clock.within(0.4)
+        for case in cases[-FEWEST_CASES:] if self.inputs.is_sampled else cases:
+            self._measure(self.values(case))
+        for case in cases:
+            misses.append(self.miss(case, self._measure(self.values(case))))
+            is_enough = self.inputs.is_sampled and len(misses) >= self.inputs.special + FEWEST_CASES
+            if is_enough and time.monotonic() > deadline:
+                break
+        return cases[: len(misses)], misses
+
+    def _measure(self, values: list[Numbers | Exception]) -> list[Numbers | Exception]:
+        sizes = (each.part_sizes.max(initial=0) for each in values if isinstance(each, Numbers))
+        self.largest = max([self.largest, *sizes])
+        return values
+
+
+def _fit(first: Numbers, second: Numbers) -> bool:
+    if not first.flat.size or not second.flat.size:
+        return False
+    if len(first.parts) == len(second.parts) == 1:
+        shapes = [np.squeeze(each.parts[0][1]).shape for each in (first, second)]
+        return shapes[0] == shapes[1] or not all(each.parts[0][1].ndim for each in (first, second))
+    keys = [[name for name, _ in each.parts if name[:1] not in "["] for each in (first, second)]
+    return first.flat.size == second.flat.size and (keys[0] == keys[1] or not all(keys))
+
+
+def _shapes(numbers: Numbers) -> str:
+    return (
+        ", ".join(f"{name} shape {array.shape}".strip() for name, array in numbers.parts[:5])
+        or "nothing"
+    )
+
+
+def _outcome(value: Numbers | Exception) -> str:
+    if isinstance(value, Exception):
+        return f"raises {type(value).__name__}: {value!s:.100}"
+    odd = value.flat[~np.isfinite(value.flat)]
+    return f"gives {number_text((odd if odd.size else np.append(value.flat, np.nan))[0])}"
+
+
+def _factor(ratios: Array, name: str) -> str:
+    ratio = None if np.iscomplex(ratios).any() else constant_ratio(ratios.real, 3)
+    if ratio is None:
+        return ""
+    words = telling_ratio(ratio) or f"{ratio:.6g} times as large"
+    return f"; wherever they differ, {name} {'has' if words.startswith('the') else 'is'} {words}"

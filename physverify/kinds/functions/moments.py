@@ -1,0 +1,122 @@
+"""The verdict on one moment of an ensemble, from a row of samples for each run."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ...checks import FAIL, INCONCLUSIVE, PASS, Result
+from ...formulas import formula
+from ...numerics.statistics import Estimate, tail_weight
+from .inputs import Array
+
+_RESOLUTION = 0.3  # a pass must rule out an error of this share
+_MOST_DOMINANCE = 0.5
+# Cauchy's tail weighs 1 +- 0.1 in 2,000 runs, and a log-normal's 0.5. A variance averages squares,
+# which doubles the weight.
+_HEAVIEST_TAIL = {"mean": 0.68, "variance": 1.0}
+_FEWEST_EVENTS = 50  # in each component, for it to be tested alone
+
+
+class Moment(NamedTuple):
+    kind: str  # mean or variance
+    quantity: formula.Formula
+    expected: float
+    slack: float  # the bias that the spec allows
+
+    @property
+    def name(self) -> str:
+        return f"{self.kind} of {self.quantity.text}"
+
+    def terms(self, samples: Array) -> Array:
+        """Numbers from one run may be correlated, so each run counts once, with their average."""
+        if self.kind == "variance":
+            samples = samples - samples[0]
+            samples = (samples - samples.mean(axis=0)) ** 2 * len(samples) / (len(samples) - 1)
+        return samples.reshape(len(samples), -1).mean(axis=1)
+
+    def excess(self, samples: Array, chance: float) -> float:
+        """The score over its threshold: beyond 1 or -1, the moment is off on that side."""
+        estimate = Estimate.of(self.terms(samples))
+        return estimate.score(self.expected, self.slack) / estimate.threshold(chance)
+
+    def oddest(self, samples: Array, chance: float) -> tuple[int, ...] | None:
+        """The component that is farthest off, if any is."""
+        events = (samples != np.median(samples)).mean() * len(samples)
+        if samples[0].size == 1 or events < min(_FEWEST_EVENTS, len(samples) / 2):
+            return None
+        places = np.ndindex(samples.shape[1:])
+        excesses = {at: abs(self.excess(samples[:, *at], chance)) for at in places}
+        worst = max(excesses, key=excesses.__getitem__)
+        return worst if excesses[worst] > 1 else None
+
+
+def verdict(moment: Moment, samples: Array, is_off: bool, rate: float, where: str = "") -> Result:
+    """`is_off` says that two batches missed the expected value on the same side."""
+    terms, expected = moment.terms(samples), moment.expected
+    estimate, name = Estimate.of(terms), moment.name + where
+    error, runs, gap = estimate.standard_error, len(samples), estimate.mean - expected
+    digits = _digits(estimate)
+    found = f"{estimate.mean:.{digits}g} +- {error:.2g} in {runs:,} runs"
+    due = f"{expected:.{digits}g}"
+    evidence = {"observed": estimate.mean, "expected": expected, "standard_error": error}
+    evidence |= {"runs": runs, "false_alarm": rate}
+    is_constant = bool((samples == samples[0]).all())
+    is_heavy = tail_weight(terms) > _HEAVIEST_TAIL[moment.kind]
+    # A rare event that never came up gives no spread, and no evidence either.
+    is_rare = np.isin(samples, (0, 1)).all() and abs(gap) * runs < 20
+    # Nor does a shortfall on the side of a heavy tail, which rarer runs may make up.
+    is_excused = is_rare or (is_heavy and gap * estimate.skew < 0)
+    if is_off and not is_excused and estimate.dominance <= _MOST_DOMINANCE:
+        message = f"the {name} is {found}, and must be {due}"
+        message += "; every run gives the same" if is_constant else _factor(moment, estimate)
+        message += f"\ncorrect code fails like this in at most 1 of {1 / rate:,.0f} seeds"
+        is_small = abs(gap) < 0.1 * abs(expected)
+        advice = "If the time step can cause that much, shorten it or set rtol." * is_small
+        return Result(FAIL, message, reason="moment-differs", evidence=evidence, advice=advice)
+    # A mean of zero has no size of its own, so the spread of the samples stands in.
+    scale = abs(expected) if expected else float(samples.std()) * (moment.kind == "mean")
+    reach, resolution = abs(gap) + 2 * error, _RESOLUTION * scale + moment.slack
+    advice = "Use a bounded quantity, or more samples."
+    if is_constant:
+        message = f"every run gives the same {moment.quantity.text}{where}"
+        advice = "Does the function seed itself?"
+    elif estimate.dominance > _MOST_DOMINANCE:
+        message = f"one run rules the {name}, {found}"
+    elif is_heavy:
+        message = f"the {name} is {found}, but its tails are too heavy for that error to hold"
+    elif reach > resolution:
+        needed = runs * (4 * error / (resolution or error)) ** 2
+        message = f"the {name} is {found}, too rough to confirm {due}"
+        advice = f"Raise samples to about {max(needed, 2 * runs):.1g}, and the timeout with it."
+    else:
+        bound = f"{100 * reach / abs(expected):.2g}%" if expected else f"{reach:.2g}"
+        message = f"{found}, against {due}; any error is under about {bound}"
+        if samples[0].size > 1:
+            message += f" in the average of {samples[0].size:,} components"
+        return Result(PASS, message, reason="moment-holds", evidence=evidence)
+    return Result(INCONCLUSIVE, message, reason="too-few-runs", advice=advice, evidence=evidence)
+
+
+def _digits(estimate: Estimate) -> int:
+    """Enough to show a difference of one standard error."""
+    ratio = abs(estimate.mean) / estimate.standard_error if estimate.standard_error else 0
+    return min(math.ceil(math.log10(max(ratio, 1e4))) + 1, 17) if math.isfinite(ratio) else 5
+
+
+def _factor(moment: Moment, estimate: Estimate) -> str:
+    if not moment.expected:
+        return ""
+    ratio = estimate.mean / moment.expected
+    doubt = 3 * estimate.standard_error / abs(moment.expected)
+    words = f": {ratio:.3g} times that"
+    if not (moment.kind == "variance" or moment.quantity.root.kind == "power") or ratio <= 0:
+        return words
+    for factor, slip in ((2, "a factor sqrt(2) too large"), (0.5, "a factor sqrt(2) too small")):
+        if abs(ratio - factor) < doubt < 0.25 * factor:
+            return f"{words}, as from noise that is {slip}"
+    if abs(ratio - moment.expected) < doubt < abs(ratio - 1) / 2:
+        return f"{words}, as from noise scaled by its variance, not its standard deviation"
+    return f"{words}, as from noise {ratio**0.5:.3g} times as large"

@@ -1,0 +1,59 @@
+"""How exactly a function computes, where the type that it returns does not tell."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ...numerics.precision import DOUBLE
+from .calls import Function, Numbers
+from .inputs import Array, Case, Inputs, with_entry
+
+_SINGLE = float(np.finfo(np.float32).eps)
+_PROBES = 4
+# In ulps. They are uneven, so that they fall on all parts of a rounding's staircase.
+_OFFSETS = 8 * np.array([-7.3, -5.9, -3.7, -2.3, -0.9, 0, 1.3, 2.9, 4.3, 6.1, 7.7])
+
+
+def epsilon_of(function: Function, inputs: Inputs) -> float:
+    """Single precision shows in the bits, also after `float()` has made a double of it."""
+    found = [np.zeros(0)]
+    for seed, case in enumerate((inputs.cases[-_PROBES:] * _PROBES)[:_PROBES]):
+        with contextlib.suppress(Exception):  # the spec never asked for these inputs
+            found.append(Numbers.of(function(inputs.nudged(case, 1e-3, seed))).flat.real)
+    values = np.unique(np.concatenate(found))
+    values = values[np.isfinite(values)]
+    mantissas = np.frexp(values.astype(float))[0]
+    # Counts and plain fractions fit a single too, and are exact.
+    is_full = (mantissas * 2**20 % 1 != 0) & ((values % 1 != 0) | (abs(values) > 2**24))
+    return _SINGLE if is_full.sum() > 1 and not (mantissas * 2**24 % 1).any() else DOUBLE
+
+
+def shaken(case: Case, moving: Sequence[int], epsilon: float) -> Iterator[Case]:
+    """With those arguments moved by about an ulp of their largest numbers."""
+    rng = np.random.default_rng(0)
+    for _ in range(_PROBES):
+        yield tuple(
+            x + epsilon * np.abs(x).max() * rng.uniform(-2, 2, np.shape(x)) if i in moving else x
+            for i, x in enumerate(case)
+        )
+
+
+def noise_along(function: Function, case: Case, place: tuple[int, Array], epsilon: float) -> Array:
+    """How far each output strays from a smooth curve, as one number of the input moves.
+
+    A coordinate is rounded as coarsely as the largest that it is subtracted from, so the steps
+    are ulps of the largest number in its array.
+    """
+    index, at = place
+    x, ulp = np.asarray(case[index])[at], epsilon * np.abs(case[index]).max()
+    try:
+        moved = (with_entry(case, place, x + ulp * offset) for offset in _OFFSETS)
+        values = np.array([Numbers.of(function(each)).flat for each in moved]) + np.float64(0)
+    except Exception:  # a step left the function's domain
+        return 0.0
+    changes, powers = values - values[0], np.vander(_OFFSETS, 3)
+    strays = changes - powers @ np.linalg.pinv(powers) @ changes
+    return np.nan_to_num(np.abs(strays).max(axis=0), posinf=0)

@@ -1,0 +1,127 @@
+"""A function and its inverse: each input must come back."""
+
+from __future__ import annotations
+
+import contextlib
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ...checks import Result
+from ...user_code.solver_calls import into_solver
+from .calls import Function, Numbers
+from .equality import ULPS, Equality, Mismatch
+from .inputs import Array, Case, Inputs, Ranges
+
+_SHAKES = 4
+
+
+class RoundTrip(Equality):
+    """Arguments that the inverse takes by name too, such as a pressure, are handed on."""
+
+    def __init__(
+        self,
+        forward: Function,
+        inverse: Callable[..., Any],
+        inputs: Inputs,
+        rtol: float,
+        atol: float,
+        options: Mapping[str, Any],
+    ) -> None:
+        sides = self._there_and_back, self._start
+        super().__init__(inputs, sides, ("the round trip", "the input"), rtol, atol)
+        self.forward, self.inverse, names = forward, inverse, inputs.names
+        parameters: Mapping[str, inspect.Parameter] = {}
+        with contextlib.suppress(TypeError, ValueError):  # compiled code may have no signature
+            parameters = inspect.signature(inverse).parameters
+        kept = [name for name in list(parameters)[1:] if name in names]
+        self.kept = kept if len(kept) < len(names) and set(parameters) - set(names) else []
+        self.options = {name: value for name, value in options.items() if name in parameters}
+        needed = {
+            name
+            for name, each in parameters.items()
+            if each.default is each.empty and each.kind < each.VAR_POSITIONAL
+        }
+        self.takes_several = len(needed - {*self.kept, *self.options}) > 1
+
+    def check(self) -> Result:
+        advice = "If the function is not one to one there, narrow the inputs."
+        return self.result("each input comes back", ("values-agree", "values-differ"), advice)
+
+    def _start(self, case: Case) -> Any:
+        values = [x for i, x in enumerate(case) if i not in map(self.inputs.names.index, self.kept)]
+        return values[0] if len(values) == 1 else tuple(values)
+
+    def _there_and_back(self, case: Case) -> Any:
+        return self._back(self.forward(case), case)
+
+    def _back(self, value: Any, case: Case) -> Any:
+        keywords = self.options | {name: case[self.inputs.names.index(name)] for name in self.kept}
+        returned = into_solver(self.inverse, value if self.takes_several else [value], keywords)
+        return value if returned is None else returned  # it may work in place
+
+    def miss(self, case: Case, values: Sequence[Numbers | Exception] = ()) -> Mismatch | None:
+        """Where the function itself is undefined, as an angle is at the origin, nothing is lost."""
+        miss = super().miss(case, values)
+        if miss is None or miss.kind != "non-finite":
+            return miss
+        with contextlib.suppress(ArithmeticError, ValueError):
+            if np.isfinite(Numbers.of(self.forward(case)).flat).all():
+                return miss
+        return miss._replace(kind="undefined")
+
+    def own_noise(self, case: Case, epsilon: float) -> Array:
+        with contextlib.suppress(Exception):  # the spec never asked for these values
+            return self._carried(case, epsilon) + self._swamped(case, epsilon)
+        return 0.0
+
+    def _carried(self, case: Case, epsilon: float) -> Array:
+        """What the rounding of the value in between does to the way back."""
+        value = self.forward(case)
+        share = ULPS * max(epsilon, Numbers.of(value).epsilon)
+
+        def back(share: float, seed: int) -> Array:
+            shaken = _shaken(value, share, np.random.default_rng(seed))
+            try:
+                return Numbers.of(self._back(shaken, case)).flat
+            except (ArithmeticError, ValueError):
+                return np.nan
+
+        middle = back(0.0, 0)
+        # The lesser of the two sides, so that a jump counts for nothing.
+        moves = [
+            np.fmin(abs(back(share, seed) - middle), abs(back(-share, seed) - middle))
+            for seed in range(_SHAKES)
+        ]
+        return np.nan_to_num(np.fmax.reduce(moves), posinf=0)
+
+    def _swamped(self, case: Case, epsilon: float) -> Array:
+        """What a small coordinate loses in a sum of squares with a large one.
+
+        Coordinates are the variables whose ranges hold zero, and none counts as larger than its
+        own range, so a density of 1e25 excuses nothing in a temperature.
+        """
+        if not isinstance(self.inputs, Ranges):
+            return 0.0
+        reaches = [
+            np.full(np.shape(x), max(-v.low, v.high) * (v.low <= 0 <= v.high and v.is_real))
+            for x, v in zip(case, self.inputs.variables, strict=True)
+        ]
+        reach = Numbers.of(self._start(tuple(reaches))).flat
+        sizes = np.abs(Numbers.of(self._start(case)).flat)
+        length = np.minimum(reach, sizes[reach > 0].max(initial=0))
+        return np.hypot(sizes, (ULPS * epsilon) ** 0.5 * length) - sizes
+
+
+def _shaken(value: Any, share: float, rng: np.random.Generator) -> Any:
+    """A copy, with each float moved up or down by that share."""
+    if isinstance(value, dict):
+        return {key: _shaken(item, share, rng) for key, item in value.items()}
+    if isinstance(value, tuple | list):
+        items = [_shaken(item, share, rng) for item in value]
+        return getattr(value, "_make", type(value))(items)
+    if np.asarray(value).dtype.kind not in "fc":
+        return value
+    return value * (1 + share * rng.choice([-1, 1], np.shape(value)))

@@ -1,0 +1,129 @@
+"""A chosen solution that keeps to the sizes and the region of the spec's own."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+
+from ...checks import InputError
+from ...formulas.compiled import Compiled
+from ...formulas.expressions import NUMBER, Expr, apply, derivative, symbols_in
+from ...formulas.terms import source_factor
+from ...numerics.arrays import Array
+from ...numerics.reference import GOLDEN
+from .problem import Case, OdeProblem
+from .spec import TIME, OdeSpec
+
+_REACH = 0.2  # of each component's range, which keeps clear of collisions and negative amounts
+_RADIANS, _GROWTH = 8, 3  # the most that the equations' own motion turns, or e-folds, in a run
+_LATE_START = 0.13  # of the span, for a solver that is told when to start
+
+Shape = Callable[[Expr, float], Expr]  # of the share of the span, and a seed; from -1 to 1
+
+
+def wave(share: Expr, seed: float) -> Expr:
+    return apply("sin", (2 + 1.5 * (seed * GOLDEN % 1)) * share + 0.4 + 2.4 * seed)
+
+
+def line(share: Expr, seed: float) -> Expr:
+    return (share - 0.4) * ((0.8 + 0.8 * (seed * GOLDEN % 1)) * (-1 if int(seed) % 2 else 1))
+
+
+def manufactured(problem: OdeProblem, span: float, shape: Shape = wave) -> Case | None:
+    """Over `span`, or less where the equations would run away from it. None if none is finite."""
+    for reach in (_REACH, _REACH / 10, _REACH / 1000):
+        case = _case(problem, span, shape, reach)
+        if case is not None and problem.spec.takes_span:
+            rates = problem.rates(case)
+            shorter = span / max(
+                1, span * rates.frequency / _RADIANS, span * rates.growth / _GROWTH
+            )
+            case = _case(problem, shorter, shape, reach) if shorter < span else case
+        if case is not None:
+            return case
+    return None
+
+
+def _case(problem: OdeProblem, span: float, shape: Shape, reach: float) -> Case | None:
+    spec = problem.spec
+    start = spec.t0 + _LATE_START * span * spec.takes_start
+    span -= start - spec.t0
+    share = (TIME - start) / span
+    centres, amplitudes = _region(problem, reach)
+    rates = _velocities(spec)
+    for velocity, (position, factor) in rates.items():  # no faster than the problem's own motion
+        fastest = abs(factor) * problem.size[velocity] * span / 3
+        amplitudes[position] *= min(1, fastest / abs(amplitudes[position]) or 1)
+
+    def component(k: int) -> Expr:
+        if k in rates:
+            return derivative(component(rates[k][0]), TIME) / rates[k][1]
+        centre, amplitude = complex(centres[k]), complex(amplitudes[k])
+        real = centre + amplitude.real * shape(share, k + 1)
+        return real + 1j * amplitude.imag * shape(share, k + 1.5)
+
+    state = [component(k) for k in range(spec.y0.size)]
+    slopes = spec.slopes(problem.scaling, state)
+    forcing = [
+        (derivative(value, TIME) - slope) / source_factor(problem.scaling)
+        for value, slope in zip(state, slopes, strict=True)
+    ]
+    values, sources = Compiled([TIME], state), Compiled([TIME], forcing)
+    times = np.linspace(0, span, 33)
+    if not np.isfinite(sources(start + times)).all():
+        return None
+    size = np.abs(values(start + times)).max(axis=1)
+    for part in spec.parts.values():
+        size[part] = size[part].max()
+
+    def at(program: Compiled) -> Callable[[float], Array]:
+        return lambda t: program.at(start + t).astype(spec.y0.dtype, copy=False)
+
+    # Stages, iterations and each step's two ends ask for the same times again.
+    remembered = lru_cache(8)(at(sources))
+    return Case(
+        start, span, lambda t: remembered(float(t)), at(values), size, times, is_manufactured=True
+    )
+
+
+def _region(problem: OdeProblem, reach: float) -> tuple[Array, Array]:
+    """Each component's centre and amplitude: from y0 towards the middle of where it goes."""
+    spec, size = problem.spec, problem.size
+    size = np.where(size > 0, size, np.min(size, where=size > 0, initial=size.max() or 1.0))
+    path, start = problem.path.view(float), spec.y0.view(float)
+    sizes = np.repeat(size, start.size // size.size)
+    low, high = path.min(axis=0), path.max(axis=0)
+    extent = np.where(high - low > 1e-6 * sizes, high - low, 0.25 * sizes)
+    if spec.is_complex:  # a population stays real
+        extent[1::2] *= np.abs(path[:, 1::2]).max(axis=0) > 1e-12 * size
+    centres = start + np.where(start > (low + high) / 2 + 1e-9 * sizes, -1.2, 1.2) * reach * extent
+    return centres.view(spec.y0.dtype), (reach * extent).view(spec.y0.dtype)
+
+
+def _velocities(spec: OdeSpec) -> dict[int, tuple[int, complex]]:
+    """Maps v to (x, c) for each equation x' = c v, whose source a solver may have no place for."""
+    index = {unknown: k for k, unknown in enumerate(spec.state)}
+    found: dict[int, tuple[int, complex]] = {}
+    for position, slope in enumerate(spec.rhs):
+        velocity, *others = symbols_in(slope) or [TIME]
+        if others or velocity not in index or index[velocity] in found:
+            continue
+        try:
+            factor = derivative(slope, velocity)
+        except InputError:  # a special function, and so no multiple of v
+            continue
+        source = position
+        while source in found:
+            source = found[source][0]
+        # In a chain of decays, b' = k a says nothing of where a source may go.
+        is_motion = slope is velocity or spec.state[position] in symbols_in(
+            spec.rhs[index[velocity]]
+        )
+        is_proportional = (
+            factor.op == NUMBER and not Compiled([TIME, velocity], [slope]).at(0, np.zeros(1))[0]
+        )
+        if is_motion and is_proportional and not factor.equals(0) and source != index[velocity]:
+            found[index[velocity]] = position, factor.value
+    return found

@@ -1,0 +1,103 @@
+"""The solver's limits on a few short runs, against ours for any scaling of the equations."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from ...convergence.diagnosis.factors import Miss
+from ...convergence.reference_solution import solve_quickly
+from ...convergence.trial import own_scales
+from ...formulas.compiled import Compiled
+from ...formulas.equations import UNSCALED, Scaling
+from ...formulas.terms import source_factor
+from ...numerics import collocation
+from ...numerics.arrays import Array
+from ...numerics.reference import NoReference
+from ...numerics.richardson import limit_and_doubt
+from .problem import Case
+from .solver import OdeSolver
+from .spec import TIME
+
+_TIGHT_TOLERANCES = (1e-9, 1e-11)
+_SHARP = 1e-6  # noise, as a share of the miss, that leaves the factor six digits
+_MOST_DOUBLINGS = 4
+
+
+class Probes:
+    def __init__(self, solver: OdeSolver, cases: Sequence[Case], first_level: int) -> None:
+        self.solver, self.spec, self.cases = solver, solver.spec, cases
+        self.scales = np.array([own_scales(case.size) for case in cases])
+        self.elapsed = np.outer([case.span for case in cases], collocation.NODES)
+        self.sources = np.array(
+            [list(map(case.source, row)) for case, row in zip(cases, self.elapsed, strict=True)]
+        )
+        self.ours, self.is_short = cache(self._ours), False
+        self.plain = self._extrapolated(first_level)
+
+    def miss(self, scaling: Scaling = UNSCALED) -> Miss:
+        change = self._scaled(self.ours(scaling) - self.ours(UNSCALED))
+        return self.plain._replace(values=self.plain.values - change)
+
+    def _scaled(self, states: Array) -> Array:
+        return np.ravel(states / self.scales)
+
+    def _extrapolated(self, first: int) -> Miss:
+        printed = self.solver.precision(self.cases[0].size)
+        rounding = printed.floor / 2 if printed.is_printed else 1e-14
+
+        def error(level: float) -> Array:
+            return self._scaled(self._finals(level) - self.ours(UNSCALED))
+
+        if self.spec.is_adaptive:
+            loose, tight = map(error, _TIGHT_TOLERANCES)
+            return Miss(tight, float(np.linalg.norm(tight - loose)) / 10 + rounding)
+        errors, before = [error(first * 2**k) for k in range(3)], np.inf
+        for doublings in range(3, 4 + _MOST_DOUBLINGS):
+            errors.append(error(first * 2**doublings))
+            miss = Miss(*limit_and_doubt((8, 4, 2, 1), np.array(errors[-4:]), self.spec.order or 1))
+            if not (_SHARP * miss.size + rounding < miss.noise < before / 3 and miss.size < 1):
+                break
+            before = miss.noise
+        return miss._replace(noise=miss.noise + rounding)
+
+    def _finals(self, level: float) -> Array:
+        def final(case: Case) -> Array:
+            try:
+                output = self.solver.run(case.start, case.source, case.y0, case.span, level)
+            except Exception:  # a fault may stop the solver on a long run, and not on a short one
+                return np.full(case.y0.size, np.nan)
+            return output.states[-1]  # type: ignore[no-any-return]
+
+        with np.errstate(all="ignore"):
+            return np.array(list(map(final, self.cases)))
+
+    def _ours(self, scaling: Scaling) -> Array:
+        spec, weight, cases = self.spec, source_factor(scaling), self.cases
+        program = Compiled([TIME, *spec.state], spec.slopes(scaling))
+        times = self.elapsed + [[case.start] for case in cases]
+
+        def slopes(states: Array) -> Array:
+            free = program(times, *states.transpose(2, 0, 1)).transpose(1, 2, 0)
+            return np.asarray(free + weight * self.sources)
+
+        def final(case: Case) -> Array:
+            sources = cache(lambda *times: weight * np.array(list(map(case.source, times))))
+
+            def rows(times: Array, states: Array) -> Any:
+                return program.along(case.start + times, states) + sources(*times)
+
+            return solve_quickly(rows, case.y0, case.span, own_scales(case.size), seconds=0.5)
+
+        starts = np.array([case.y0 for case in cases])
+        with contextlib.suppress(NoReference):
+            quick = collocation.solve(slopes, starts, self.elapsed[:, -1], self.scales)
+            self.is_short |= quick is not None and scaling == UNSCALED
+            # On short runs, a factor that needs more than one step is too wild to be the one.
+            if quick is not None or not self.is_short:
+                return np.array(list(map(final, cases))) if quick is None else quick
+        return np.full(starts.shape, np.nan)

@@ -1,0 +1,123 @@
+"""Call an ODE solver as its spec says."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ...convergence import states
+from ...convergence.printed_digits import Digits, Precision
+from ...convergence.trial import Integrate, Source
+from ...core.phrases import counted
+from ...formulas.compiled import Compiled
+from ...formulas.expressions import derivative
+from ...numerics.arrays import Array
+from ...user_code.solver_calls import Call
+from .outputs import BETWEEN_STEPS, RequestedRun, SolverOutput
+from .spec import TIME, OdeSpec
+
+
+class OdeSolver:
+    def __init__(self, spec: OdeSpec, call: Call) -> None:
+        self.spec, self.call = spec, call
+        self.rhs = Compiled([TIME, *spec.state], spec.rhs)
+        self.smallest = 1.0  # of the unknowns' sizes, for atol
+        self.calls = 0  # of source or f
+        self.printed: list[Array] = []
+        self.unforced: dict[tuple[object, ...], tuple[SolverOutput, int]] = {}  # with their calls
+        self.may_reuse = False
+
+    def integrator(self, start: float, *, whole: bool = False) -> Integrate:
+        """As the studies call one. For an adaptive solver, the last argument is its tolerance."""
+
+        def integrate(source: Source, y0: Any, span: float, level: Any) -> Array:
+            output = self.run(start, source, y0, span, level)
+            return output.states if whole else output.states[-1]
+
+        return integrate
+
+    def run(self, start: float, source: Source, y0: Array, span: float, level: Any) -> SolverOutput:
+        """Rescaling our equations does not change an unforced run, so a search may reuse it."""
+        if source is not self.spec.no_source:
+            return self._run(start, source, y0, span, level)
+        atol = self.smallest if self.spec.args.take("atol") else None
+        key, before = (start, y0.tobytes(), span, level, atol), self.calls
+        if not (self.may_reuse and key in self.unforced):
+            self.unforced[key] = self._run(start, source, y0, span, level), self.calls - before
+        output, calls = self.unforced[key]
+        self.calls = before + calls
+        return output
+
+    def _run(
+        self, start: float, source: Source, y0: Array, span: float, level: Any
+    ) -> SolverOutput:
+        spec, zero = self.spec, np.zeros_like(y0)
+
+        def forcing(t: Any, *others: Any) -> Array:
+            self.calls += 1
+            if others or (not isinstance(t, float) and np.ndim(t)):
+                if others or np.size(t) == y0.size:
+                    raise spec.args.error("the solver must call source(t), with the time alone")
+                return np.transpose([forcing(each) for each in t])
+            value: Array = zero + source(t - start)
+            return value
+
+        def f(t: float, y: Any = (), *others: Any) -> Array:
+            state = np.asarray(y)
+            if others or np.ndim(t) or (state.shape[:1] != y0.shape and state.size != y0.size):
+                wanted = f"with a time and then a state of {counted(y0.size, 'number')}"
+                raise spec.args.error(f"the solver must call f(t, y), {wanted}")
+            if state.size != y0.size:  # SciPy's `vectorized`
+                return np.transpose([f(t, column) for column in state.T])
+            slope: Array = self.rhs.at(t, zero + state.ravel()) + forcing(t)
+            return slope.reshape(state.shape)
+
+        def value_of(role: str) -> Any:
+            if role.startswith("y0 "):
+                part = y0[spec.parts[role[3:]]]
+                return part.copy() if part.size > 1 else part.item()
+            if role == "times" and spec.is_adaptive:
+                return start + span * np.array([0, *BETWEEN_STEPS, 1])
+            if role == "times":
+                return np.linspace(start, start + span, level + 1)
+            return {
+                "source": forcing,
+                "f": f,
+                "jacobian": self._jacobian,
+                "y0": y0.copy(),
+                "t0": start,
+                "t_end": start + span,
+                "t_span": (start, start + span),
+                "n_steps": level,
+                "h": span / level,
+                "tol": level,
+                "atol": level * self.smallest,
+            }[role]
+
+        returned = self.call(spec.args.values(value_of))
+        request = RequestedRun(
+            spec, start, y0, span, level, lambda t: self.rhs.at(start + t, y0) + source(t)
+        )
+        output = request.read(returned)
+        self.printed += [output.states[-1]] * spec.args.is_command
+        return output
+
+    def precision(self, size: Array) -> Precision:
+        """From the digits of all that was printed so far."""
+        precision = self.spec.precision
+        for values, own in zip(np.transpose(self.printed), size, strict=False):
+            digits = Digits.of([*values.real, *values.imag])
+            if own > 0:
+                precision = precision.printed(digits.last_of_largest, own, digits.significant)
+        return precision
+
+    def _jacobian(self, t: float, y: Any) -> Array:
+        state = states.in_doubles(np.ravel(y))
+        return self._derivatives.at(t, state).reshape(state.size, -1)
+
+    @cached_property
+    def _derivatives(self) -> Compiled:
+        state = self.spec.state
+        return Compiled([TIME, *state], [derivative(f, y) for f in self.spec.rhs for y in state])

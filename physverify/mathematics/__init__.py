@@ -1,1 +1,0 @@
-"""Pure numerics: the order judge, round-off and the reference solution. No I/O."""

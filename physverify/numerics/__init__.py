@@ -1,0 +1,1 @@
+"""Numerical methods with no I/O: the reference solver, precision, slopes and statistics."""

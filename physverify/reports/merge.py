@@ -1,0 +1,189 @@
+"""Read JSON reports back, and make one report of them."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from ..checks import HIGH, SEVERITIES, STATUSES, InputError, OrderResult, Result
+from ..core.locations import Location
+from ..core.phrases import counted, listed
+from ..core.report import Change, FunctionalTests, Report, Review, Shard, could_not_check
+from ..inputs import documents
+from ..inputs.shapes import (
+    ANYTHING,
+    COUNT,
+    SWITCH,
+    TEXT,
+    WHOLE,
+    Shape,
+    either,
+    list_of,
+    mapping_of,
+    one_of,
+    validate,
+)
+from .json_report import SCHEMA_VERSION
+
+_NULL: Shape = {"type": "null", "title": "null"}
+_NUMBER: Shape = {"type": ["number", "null"], "title": "a number"}
+_NUMBERS = list_of(_NUMBER)
+
+
+def _having(required: Mapping[str, Shape], **optional: Shape) -> Shape:
+    """Later releases add fields."""
+    shapes = {"properties": {**required, **optional}, "required": list(required)}
+    return {"type": "object", "title": "a mapping", **shapes}
+
+
+_CHECK = _having(
+    {
+        **dict.fromkeys(("id", "spec", "family", "label", "reason", "message"), TEXT),
+        "status": one_of(*STATUSES),
+        "severity": one_of(*SEVERITIES),
+        "tested": SWITCH,
+    },
+    **dict.fromkeys(("advice", "output", "acceptance"), TEXT),
+    **dict.fromkeys(("expected_order", "observed_order", "seconds"), _NUMBER),
+    location=either(_NULL, _having({"file": TEXT, "line": WHOLE})),
+    evidence=mapping_of(ANYTHING),
+    diagnosis=list_of(ANYTHING),
+    h=_NUMBERS,
+    error=_NUMBERS,
+)
+_REPORT = _having(
+    {"schema_version": COUNT, "fail_on": one_of(*SEVERITIES[1:]), "checks": list_of(_CHECK)},
+    source=TEXT,
+    highlights=list_of(TEXT),
+    shard=either(_NULL, _having({"number": COUNT, "of": COUNT, "suite": TEXT})),
+    functional=either(_NULL, _having({"passed": WHOLE, "failed": list_of(TEXT), "skipped": WHOLE})),
+    base=either(
+        _NULL,
+        _having(
+            {
+                "ref": TEXT,
+                "trusted": SWITCH,
+                "removed": list_of(_having({"id": TEXT, "status": TEXT})),
+            }
+        ),
+    ),
+)
+
+
+def merged(files: Sequence[str]) -> Report:
+    """The gate is decided anew, by the strictest of their policies."""
+    reports, trouble = [], []
+    for file in files:
+        try:
+            reports.append((file, read(file)))
+        except InputError as problem:
+            trouble.append(could_not_check(file, str(problem), problem.location))
+    trouble += (could_not_check("shards", words) for words in _mismatches(reports))
+    parts = [report for _, report in reports]
+    results = {result.id: result for part in parts for result in part.results}
+    # Of a check that stands twice, the worse result counts.
+    for result in (each for part in parts for each in part.results):
+        results[result.id] = max(
+            results[result.id], result, key=lambda r: SEVERITIES.index(r.severity)
+        )
+    whole = Report([*trouble, *results.values()])
+    whole.specs = tuple(dict.fromkeys(spec for part in parts for spec in part.specs))
+    whole.fail_on = min((part.fail_on for part in parts), key=SEVERITIES.index, default=HIGH)
+    whole.strict = any(part.strict for part in parts)
+    if tests := list(dict.fromkeys(part.functional for part in parts if part.functional)):
+        failed = tuple(name for each in tests for name in each.failed)
+        whole.functional = FunctionalTests(
+            sum(t.passed for t in tests), failed, sum(t.skipped for t in tests)
+        )
+    if reviews := [part.review for part in parts if part.review]:
+        whole.review = reviews[0]._replace(
+            changes={key: change for each in reviews for key, change in each.changes.items()},
+            excused={key for each in reviews for key in each.excused},
+            removed=[result for each in reviews for result in each.removed],
+            is_trusted=all(each.is_trusted for each in reviews),
+        )
+    lines = (line for part in parts for line in part.overview)
+    whole.overview = [f"Merged {counted(len(parts), 'report')}.", *lines]
+    return whole
+
+
+def _mismatches(reports: Sequence[tuple[str, Report]]) -> Iterator[str]:
+    shards = [(file, report.shard) for file, report in reports if report.shard]
+    if len({shard[1:] for _, shard in shards}) > 1:
+        names = listed(f"{file} ({shard.number}/{shard.of})" for file, shard in shards)
+        yield f"these are shards of different runs, with other specs or another N: {names}"
+    elif shards:
+        counts, total = Counter(shard.number for _, shard in shards), shards[0][1].of
+        if missing := [f"{k}/{total}" for k in range(1, min(total, 10**6) + 1) if k not in counts]:
+            yield f"no report is of shard {listed(missing)}; see whether its job ran"
+        if repeated := [
+            f"{file} ({s.number}/{total})" for file, s in shards if counts[s.number] > 1
+        ]:
+            yield f"a shard is there more than once: {listed(repeated)}"
+    plain = Counter(r.id for _, report in reports for r in report.results if r.spec)
+    is_explained = len({shard.number for _, shard in shards}) < len(shards)
+    if not is_explained and (twice := [key for key, count in plain.items() if count > 1]):
+        yield f"these checks are in more than one report: {listed(twice, 3)}"
+
+
+def read(file: str) -> Report:
+    document = documents.from_json(documents.read_text(file, documents.MAX_JSON_DATA_BYTES), file)
+    validate(data := document.data, _REPORT, document)
+    if data["schema_version"] > SCHEMA_VERSION:
+        raise document.error("a later physverify wrote this; merge it with that one")
+    report = Report(list(map(_result, data["checks"])), fail_on=data["fail_on"])
+    report.specs = tuple(filter(None, data.get("source", "").split(", ")))
+    report.strict, report.overview = bool(data.get("strict")), data.get("highlights", ())
+    if shard := data.get("shard"):
+        report.shard = Shard(shard["number"], shard["of"], shard["suite"])
+    if tests := data.get("functional"):
+        report.functional = FunctionalTests(
+            tests["passed"], tuple(tests["failed"]), tests["skipped"]
+        )
+    if base := data.get("base"):
+        changed = (each for each in data["checks"] if each.get("change"))
+        report.review = Review(
+            base["ref"],
+            base.get("commit"),
+            {each["id"]: Change(each["change"], each.get("change_note", "")) for each in changed},
+            {each["id"] for each in data["checks"] if each.get("excused") is True},
+            [Result(each["status"], id=each["id"]) for each in base["removed"]],
+            base["trusted"],
+        )
+    return report
+
+
+def _result(check: Mapping[str, Any]) -> Result:
+    def number(value: float | None) -> float:
+        return math.nan if value is None else value
+
+    result = Result(check["status"])
+    if "h" in check:
+        result = study = OrderResult(check["status"])
+        study.expected = number(check.get("expected_order"))
+        study.fitted = number(check.get("observed_order"))
+        study.hs, study.errors = (tuple(map(number, check.get(key, ()))) for key in ("h", "error"))
+        study.acceptance = check.get("acceptance", "")
+    for key in (
+        "id",
+        "spec",
+        "family",
+        "label",
+        "reason",
+        "message",
+        "advice",
+        "output",
+        "evidence",
+        "diagnosis",
+    ):
+        setattr(result, key, check.get(key, getattr(result, key)))
+    if isinstance(orders_seen := result.evidence.get("orders"), list):
+        result.evidence["orders"] = list(map(number, orders_seen))
+    place, severity = check.get("location"), check["severity"]
+    result.location = place and Location(place["file"], place["line"])
+    result.failure_severity = HIGH if severity == SEVERITIES[0] else severity
+    result.supports_claim, result.cached = check["tested"], check.get("cached") is True
+    result.seconds = check.get("seconds") or 0.0
+    return result

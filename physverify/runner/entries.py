@@ -1,0 +1,164 @@
+"""Turn the entries of a YAML spec, or the tables of pyproject.toml, into checks."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+from ..checks import ERROR, Check, InputError, Result, Stopped
+from ..core import statements
+from ..core.phrases import listed
+from ..core.report import BAD_INPUT, Report, our_fault
+from ..formulas.formula import constant
+from ..inputs import documents
+from ..inputs.documents import Document, Path
+from ..inputs.shapes import (
+    ANYTHING,
+    FORMULA,
+    NAME,
+    TEXT,
+    Shape,
+    either,
+    field_name,
+    list_of,
+    one_of,
+    record,
+    validate,
+)
+from ..kinds import FILL_IN, KINDS
+from ..kinds.entry import Entry, Surroundings
+from ..user_code.project_python import in_project
+
+_KIND = {"kind": one_of(*KINDS)}
+_ENTRY = {"type": "object", "title": "a mapping with kind and name", "properties": _KIND}
+_COMMON = {
+    "severity": one_of("low", "medium", "high"),
+    "timeout": FORMULA,
+    "inputs": either(NAME, list_of(NAME)),
+}
+# Keys that start with x- or a dot may hold anchors for the entries to refer to.
+_SPEC = record({"checks": list_of(ANYTHING, 1)}, {"$schema": TEXT})
+
+
+def load_entries(path: str, python: str | None) -> list[Check]:
+    return [check_of(entry) for entry in entries_in(path, python)]
+
+
+def entries_in(path: str, python: str | None) -> Iterator[Entry]:
+    """Each has the keys of its kind, with values of the right shapes."""
+    document, entries = (_tables if path.lower().endswith(".toml") else _list)(_shown(path))
+    around = Surroundings(os.path.dirname(document.file), python, partial(in_project, python), {})
+    return (validated(Entry(fields, document, place, around)) for place, fields in entries)
+
+
+def _list(path: str) -> tuple[Document, list[tuple[Path, Any]]]:
+    document = documents.read(path)
+    data = document.data
+    if isinstance(data, dict):
+        data = {key: value for key, value in data.items() if not key.startswith(("x-", "."))}
+    validate(data, _SPEC, document)
+    return document, [(("checks", index), fields) for index, fields in enumerate(data["checks"])]
+
+
+def _tables(path: str) -> tuple[Document, list[tuple[Path, Any]]]:
+    from .settings import read_configuration
+
+    document = read_configuration(path)
+    missing = InputError("it has no [[tool.physverify.KIND]] table; add one, or name a spec")
+    if document is None:
+        raise missing
+    entries: list[tuple[Path, Any]] = []
+    for kind in KINDS:
+        tables = document.data.get(kind, [])
+        title = f"tables, each headed [[tool.physverify.{kind}]]"
+        validate(tables, {**list_of(_ENTRY), "title": title}, document, (kind,))
+        entries += [
+            ((kind, index), {**fields, "kind": kind}) for index, fields in enumerate(tables)
+        ]
+    if not entries:
+        raise missing
+    return document, entries
+
+
+def _shown(path: str) -> str:
+    """As short as it can be for messages; the worker starts each check in this same folder."""
+    return min(path, os.path.relpath(path), key=len) if os.name == "posix" else path
+
+
+def _kind(name: str) -> Any:
+    return import_module(f"..kinds.{KINDS[name]}.kind_{name}", __package__)
+
+
+def validated(entry: Entry) -> Entry:
+    fields = entry.fields
+    if isinstance(fields, dict):
+        fields |= {key: str(fields[key]).lower() for key in ("kind", "severity") if key in fields}
+    validate(fields, {**_ENTRY, "required": ["kind"]}, entry.document, entry.path)
+    if blanks := list(_blanks(fields, ())):
+        where = listed(map(field_name, blanks))
+        message = f"this spec is not filled in; replace {FILL_IN} in {where}"
+        raise entry.document.error(message, (*entry.path, *blanks[0]))
+    validate(fields, _shape(fields["kind"]), entry.document, entry.path)
+    return entry
+
+
+def _blanks(value: Any, path: Path) -> Iterator[Path]:
+    if value == FILL_IN:
+        yield path
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield from _blanks(item, (*path, key))
+
+
+def _shape(name: str) -> Shape:
+    kind = _kind(name)
+    return record({**_KIND, "name": NAME, **kind.REQUIRED}, {**kind.OPTIONAL, **_COMMON})
+
+
+def json_schema() -> Shape:
+    """For editors. Rules that relate two keys are left to the run."""
+    kinds = [
+        {"if": {"properties": {"kind": {"const": name}}}, "then": _shape(name)} for name in KINDS
+    ]
+    entry = {**_ENTRY, "required": ["kind"], "allOf": kinds}
+    return {
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        **_SPEC,
+        "title": "A physverify spec",
+        "properties": {**_SPEC["properties"], "checks": list_of(entry, 1)},
+        "patternProperties": {r"^(x-|\.)": ANYTHING},
+    }
+
+
+def check_of(entry: Entry) -> Check:
+    fields = entry.fields
+    with entry.blaming("timeout"):
+        timeout = constant(fields["timeout"]) if "timeout" in fields else None
+        if timeout is not None and not 0 < timeout < float("inf"):
+            raise InputError("it must be a positive number of seconds")
+    with statements.recording() as stated:
+        statements.state(fields["kind"], fields)
+        run = partial(_run, _kind(fields["kind"]).prepare(entry))
+    location = entry.document.locate((*entry.path, "name" if entry.path[0] in KINDS else "kind"))
+    severity = fields.get("severity", getattr(_kind(fields["kind"]), "SEVERITY", "high"))
+    check = _EntryCheck(fields["kind"], fields["name"], run, timeout, severity=severity)
+    check.location, check.entry, check.inputs = location, stated, fields.get("inputs", ())
+    return check
+
+
+class _EntryCheck(Check):
+    entry: list[statements.Statement]  # and the cards that it names
+
+
+def _run(check: Callable[[], Report]) -> Result | Report:
+    try:
+        return check()
+    except InputError as problem:
+        return Result(ERROR, str(problem), reason=BAD_INPUT, location=problem.location)
+    except Stopped as stopped:
+        return stopped.result
+    except Exception as problem:  # the user's own arrive as Stopped
+        return our_fault(problem)

@@ -1,0 +1,28 @@
+"""Paths as reports show them."""
+
+from __future__ import annotations
+
+import os
+
+from ..core.locations import Location
+from ..core.report import Report
+from .settings import repository_root
+
+
+def with_short_paths(report: Report) -> Report:
+    """The same report, with its paths made relative to the current folder."""
+    root = repository_root()
+    for result in report.results:
+        if result.location is not None:
+            file, line = result.location
+            result.location = Location(shortened(file, root, os.curdir), line)
+    report.folder = shortened(os.curdir, root, root)
+    return report
+
+
+def shortened(path: str, root: str, start: str) -> str:
+    """Relative to `start` if it lies in the repository, otherwise absolute."""
+    folder, name = os.path.split(os.path.abspath(path))
+    path = os.path.join(os.path.realpath(folder), name)
+    inside = os.path.join(path, "").startswith(os.path.join(root, ""))
+    return (os.path.relpath(path, start) if inside else path).replace(os.sep, "/")

@@ -1,0 +1,198 @@
+"""Follow one spec's worker, and account for every check even if the worker dies."""
+
+from __future__ import annotations
+
+import os
+import re
+import signal
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from itertools import takewhile
+from typing import Any
+
+from ..checks import ERROR, SKIP, Result
+from ..core.encoding import decode_result, encode_result
+from ..core.locations import Location, is_users_file
+from ..core.phrases import distinct
+from ..core.report import DEADLINE, SPEC_NOT_LOADED
+from ..core.statements import Statement
+from .protocol import STACK_FOLLOWS, Decoder, Job, Planned
+
+MAX_OUTPUT = 8000  # bytes kept of what a check printed: the last ones
+_STACK_BYTES = 60_000  # room for a stack dump after that
+_GRACE = 2.0  # seconds, for the worker's own watchdog to act first, and for exit handlers
+_DUMP_START = re.compile(
+    rf"Fatal Python error: |Windows fatal exception: |Timeout \([\d:. a-z,]+\)!\n|{STACK_FOLLOWS}"
+)
+_ENTRY_FILES = [os.path.join(os.path.dirname(__file__), n) for n in ("execution.py", "loader.py")]
+_DUMP_FRAME = re.compile(r'^  File "(.*)", line (\d+) in (.*)$', re.MULTILINE)
+
+
+class SpecRun:
+    """One spec, through as many workers as it takes."""
+
+    def __init__(self, job: Job, spec: str, python: str | None) -> None:
+        self.job, self.spec, self.python = job, spec, python
+        self.plan: list[Planned] = []
+        self.results: list[Result] = []
+        self.by_check: dict[str, list[Result]] = {}  # the same, by their checks' ids
+        self.parts: dict[str, str] = {}  # a result's id -> what tells it from its check's others
+        self.stated: dict[str, list[Statement]] = {}  # by the check's id, if the job asks
+        self.is_enough: Callable[[Result], bool] = lambda result: False  # to run no more checks
+        self.done = 0  # checks, each of which has one result or more
+        self.complete = False
+        self.output = b""  # of the check that is running
+
+    def next_job(self) -> Job:
+        """Prepare for a new worker, which takes up where the last one ended."""
+        self.decoder = Decoder(self.job.token)
+        self.loading, self.worker_done = True, False
+        self._begin(self.job.load_timeout)
+        return self.job._replace(first=self.done)
+
+    @property
+    def doing(self) -> str:
+        running = not self.loading and not self.complete
+        return self.plan[self.done].label if running else self.spec
+
+    def receive(self, data: bytes) -> None:
+        for kind, body in self.decoder.feed(data):
+            if kind == "output":
+                self.output = (self.output + body)[-MAX_OUTPUT - _STACK_BYTES :]
+            elif kind == "plan":
+                self._take_plan([Planned(*entry) for entry in body])
+            elif kind == "unloaded":
+                self._not_loaded(decode_result(body))
+            elif kind == "stated" and not self.complete:
+                self.stated[self.plan[self.done].id] = body
+            elif kind == "results" and not self.complete:
+                self._record(*map(decode_result, body))
+            self.worker_done |= kind == "done"
+
+    def worker_ended(self, exit_code: int, *, overdue: bool) -> None:
+        if self.complete:
+            return
+        self.receive(b"")
+        text = self.output.decode(errors="replace")
+        dumps = list(_DUMP_START.finditer(text))
+        cut = dumps[-1].start() if dumps else len(text)
+        self.output, dump = text[:cut].encode(), text[cut:]
+        if overdue or dump.startswith("Timeout"):
+            result = Result(ERROR, f"timed out after {self.limit:g} s", reason="timeout")
+            result.advice = (
+                "If it needs longer, raise --timeout, or the check's budget_s or timeout."
+            )
+        elif exit_code < 0:
+            what = signal.strsignal(-exit_code) or "unknown signal"
+            result = Result(ERROR, f"crashed: {what} (signal {-exit_code})", reason="crash")
+        else:
+            message = f"the process exited with code {exit_code} before giving a result"
+            result = Result(ERROR, message, reason="exited")
+        calls = _users_calls(dump)
+        result.location = calls[0][0] if calls else None
+        shown = (f"{os.path.basename(at.file)}:{at.line} in {name}" for at, name in calls[:8])
+        result.evidence = {"calls": list(shown)[::-1], "exit_code": exit_code}
+        result.seconds = time.monotonic() - self.began
+        if self.loading and self.python and not dump:
+            result.message += f"\nThe interpreter was {self.python}; --python chooses another."
+        (self._not_loaded if self.loading else self._record)(result)
+
+    def abandon(self, seconds: float) -> None:
+        """The whole run's time is over."""
+        message = f"not finished within the deadline of {seconds:g} s; raise --deadline if need be"
+        self.give_up(Result(ERROR, message, reason=DEADLINE))
+
+    def saved(self) -> dict[str, Any]:
+        """A complete run, in JSON's types."""
+        results = {key: list(map(encode_result, own)) for key, own in self.by_check.items()}
+        return {"plan": self.plan, "results": results}
+
+    def restore(self, saved: Mapping[str, Any], *, cached: bool = False) -> None:
+        by_check = {
+            key: [replace(decode_result(each), cached=cached) for each in own]
+            for key, own in saved["results"].items()
+        }
+        self.plan, self.by_check = [Planned(*each) for each in saved["plan"]], by_check
+        self.results = [result for own in by_check.values() for result in own]
+        self.done, self.complete = len(self.plan), True
+
+    def _begin(self, limit: float) -> None:
+        self.limit, self.output = limit, b""
+        self.began = time.monotonic()
+        self.deadline = self.began + limit + _GRACE
+
+    def _advance(self) -> None:
+        self.complete |= self.job.list_only or self.done == len(self.plan)
+        self._begin(0 if self.complete else self.plan[self.done].timeout)
+
+    def _take_plan(self, plan: list[Planned]) -> None:
+        if self.results and plan != self.plan:
+            self._not_loaded(Result(ERROR, "it gave other checks than the first time"))
+            return
+        self.plan, self.loading = plan, False
+        self._advance()
+
+    def _record(self, *results: Result) -> None:
+        planned = self.plan[self.done]
+        parts = distinct(f": {each.family} {each.label}".rstrip() for each in results)
+        for result, part in zip(results, parts, strict=True):
+            self._keep(result, planned, part if results[1:] else "")
+            self.parts[self.results[-1].id] = part[2:]
+        self.done += 1
+        if any(map(self.is_enough, self.by_check[planned.id])):
+            self.complete = self.worker_done = True
+        self._advance()
+
+    def _not_loaded(self, result: Result) -> None:
+        if result.status != SKIP or self.results:
+            when = " again after the last check's crash" if self.results else ""
+            result.message = f"the spec could not be loaded{when}: {result.message}"
+            result.status, result.reason = ERROR, SPEC_NOT_LOADED
+        self.give_up(result)
+
+    def give_up(self, result: Result) -> None:
+        """On every check that has no result yet."""
+        whole_spec = Planned(f"{self.job.name}::spec::load", "spec", self.spec, self.job.path, 1)
+        for planned in self.plan[self.done :] or [whole_spec]:
+            self._keep(result, planned)
+        self.complete = True
+        self._advance()
+
+    def _keep(self, result: Result, planned: Planned, part: str = "") -> None:
+        output = self.output[-MAX_OUTPUT:].decode(errors="replace")
+        if len(self.output) > MAX_OUTPUT:
+            output = "[earlier output left out]\n" + output
+        self.results.append(
+            replace(
+                result,
+                id=planned.id + part,
+                family=planned.family,
+                label=planned.label + part,
+                spec=self.spec,
+                failure_severity=planned.severity,
+                location=result.location or Location(planned.file, planned.line),
+                output=output if result.failed else "",
+                cached=False,
+            )
+        )
+        self.by_check.setdefault(planned.id, []).append(self.results[-1])
+
+
+def _users_calls(dump: str) -> list[tuple[Location, str]]:
+    """From a faulthandler dump, innermost first, down to the worker's own frames."""
+    # The thread that crashed; else the main one, which is listed last.
+    threads = re.split(r"(?m)^(?=Thread 0x|Current thread 0x)", dump)
+    dump = next((stack for stack in threads if stack.startswith("Current")), threads[-1])
+    frames = (
+        (Location(_unescaped(file), int(line)), _unescaped(function))
+        for file, line, function in _DUMP_FRAME.findall(dump)
+    )
+    # Below the frames that run a check lie those of the command that forked the worker.
+    inside = takewhile(lambda frame: frame[0].file not in _ENTRY_FILES, frames)
+    return [frame for frame in inside if is_users_file(frame[0].file)]
+
+
+def _unescaped(text: str) -> str:
+    escape = r"\\(?:x[89a-f][0-9a-f]|u[0-9a-f]{4}|U000[0-9a-f]{5})"
+    return re.sub(escape, lambda match: chr(int(match[0][2:], 16)), text)

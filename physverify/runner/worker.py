@@ -1,0 +1,190 @@
+"""The process that loads one spec and runs its checks.
+
+It may run under the project's own interpreter, so it needs only the standard library.
+It sends "plan" (the checks), "results" for each, then "done"; or "unloaded" in place of the plan.
+If the job asks, "stated" comes before a check runs, and again before its results.
+"""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import faulthandler
+import gc
+import io
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from importlib import import_module
+from typing import Any, NoReturn
+
+from ..checks import Check
+from ..core import job_options, statements
+from ..core.encoding import encode_result
+from ..core.interpreters import import_quickly
+from ..core.locations import Location
+from ..core.phrases import distinct
+from ..core.raised import from_exception
+from ..user_code.bytecode import never_use_cached_bytecode
+from . import loader, startup
+from .execution import run_check
+from .protocol import STACK_FOLLOWS, Job, Planned, frames
+
+
+def start(job: list[Any]) -> NoReturn:
+    """In an interpreter of its own."""
+    main(Job(*job))
+
+
+def main(job: Job) -> NoReturn:
+    """Standard output and error must be the pipe to the runner, and standard input empty."""
+    leave = os._exit
+    try:
+        worker = _Worker(job)
+        worker.work()
+        _shut_down()
+        worker.send("done", None)
+    except BaseException:
+        sys.excepthook(*sys.exc_info())
+    finally:
+        leave(1)
+
+
+def _shut_down() -> None:
+    """What Python does at exit for the user's threads, handlers and open files, and no more."""
+    if threading := sys.modules.get("threading"):
+        threading._shutdown()
+    atexit._run_exitfuncs()
+    for item in gc.get_objects():
+        if type(item) in (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom):
+            with contextlib.suppress(OSError, ValueError):
+                item.flush()
+
+
+class _Worker:
+    def __init__(self, job: Job) -> None:
+        self.job, self.pid = job, os.getpid()
+        self.pipe = os.dup(1)  # ours, whatever the user does to standard output
+        self.streams: list[Any] = []
+        self.old_streams: list[object] = []
+        self.real_exit = os._exit
+        os._exit = self.exit_with_stack
+        faulthandler.enable(self.pipe)
+        # Under pre-commit these point at the commit in progress; a solver's git must not see them.
+        for name in [name for name in os.environ if name.startswith("GIT_")]:
+            del os.environ[name]
+
+    def work(self) -> None:
+        try:
+            with self.guarded(self.job.load_timeout):
+                job_options.project_folders[:] = self.job.cards
+                # First, as in a warm worker, so that a file beside the spec cannot break it.
+                import_quickly("numpy")
+                if self.job.copy:
+                    startup.install("redirect", self.job.copy)
+                elif self.job.notes:
+                    startup.install("usage", {"notes": self.job.notes})
+                job_options.search_timeout = self.job.search_timeout
+                statements.is_wanted = self.job.stating
+                gc.freeze()  # what exists now is not the user's: neither to collect nor to flush
+                never_use_cached_bytecode()
+                module = import_module(self.job.loader) if self.job.loader else loader
+                selected = self.select(module.load(self.job.path, self.job.python))
+        except BaseException as problem:
+            self.send("unloaded", encode_result(from_exception(problem)))
+            return
+        folder = os.getcwd()
+        self.send("plan", [planned for planned, _ in selected])
+        for planned, check in [] if self.job.list_only else selected[self.job.first :]:
+            self.send_statements(check, [])
+            with self.guarded(planned.timeout), statements.recording() as calls:
+                os.chdir(folder)
+                self.declare(check.inputs)
+                results = run_check(check, planned.timeout)
+            self.send_statements(check, calls)
+            self.send("results", list(map(encode_result, results)))
+
+    def declare(self, inputs: Sequence[str]) -> None:
+        if self.job.notes:
+            from .startup.usage import recorder
+
+            assert recorder is not None
+            recorder.declare(os.path.dirname(self.job.path), inputs)
+
+    def send_statements(self, check: Check, calls: list[statements.Statement]) -> None:
+        if self.job.stating:
+            code = statements.of_code(check.run, str(check.label))
+            self.send("stated", getattr(check, "entry", None) or [code, *calls])
+
+    def select(self, checks: list[Check]) -> list[tuple[Planned, Check]]:
+        """The checks that -k selects, each with an id of its own."""
+        ids = distinct(f"{self.job.name}::{check.family!s}::{check.label!s}" for check in checks)
+        selected = []
+        for check, unique in zip(checks, ids, strict=True):
+            check.__post_init__()  # validates what the spec changed after making it
+            family, label = str(check.family), str(check.label)
+            if self.job.only and unique not in self.job.only:
+                continue
+            if any(_selects(word.lower(), unique.lower()) for word in self.job.select or [""]):
+                where = check.location or Location(self.job.path)
+                timeout = float(check.budget_s or self.job.timeout) * self.job.slowed
+                timeout = min(timeout, self.job.longest)
+                planned = Planned(unique, family, label, *where, check.severity, timeout)
+                selected.append((planned, check))
+        return selected
+
+    @contextlib.contextmanager
+    def guarded(self, timeout: float) -> Iterator[None]:
+        """Run the user's code with fresh streams, under a watchdog that needs no GIL."""
+        # Dropping a wrapper that the user made would close a stream that a logger still holds.
+        self.old_streams += [s for s in (sys.stdout, sys.stderr) if s not in self.streams]
+        for fd in (1, 2):
+            os.dup2(self.pipe, fd)
+        sys.stdout, sys.stderr = self.streams = [
+            open(fd, "w", 1, "utf-8", "backslashreplace", closefd=False)  # noqa: SIM115
+            for fd in (1, 2)
+        ]
+        faulthandler.dump_traceback_later(timeout, file=self.pipe, exit=True)
+        try:
+            yield
+        finally:
+            self.flush()
+            if os.getpid() != self.pid:  # the user forked, and the child came back to us
+                self.real_exit(_exit_code(sys.exception()))
+            faulthandler.cancel_dump_traceback_later()
+
+    def flush(self) -> None:
+        for stream in (sys.stdout, sys.stderr, *self.streams):
+            with contextlib.suppress(Exception):  # it may be anything by now
+                stream.flush()
+        if os.name == "posix":  # C's own buffer, which holds what printf wrote
+            with contextlib.suppress(ImportError):
+                import ctypes
+
+                ctypes.CDLL(None).fflush(None)
+
+    def send(self, kind: str, body: Any) -> None:
+        for frame in frames(self.job.token, kind, body):
+            os.write(self.pipe, frame)
+
+    def exit_with_stack(self, status: int) -> NoReturn:
+        if os.getpid() == self.pid:
+            self.flush()
+            os.write(self.pipe, f"{STACK_FOLLOWS}\n".encode())
+            faulthandler.dump_traceback(self.pipe, all_threads=False)
+        self.real_exit(status)
+
+
+def _selects(word: str, check_id: str) -> bool:
+    """A check with several results is also selected by the id of one of them."""
+    starts = (word[:end] for end in range(1, len(word)) if word.startswith(": ", end))
+    return word in check_id or any(map(check_id.endswith, starts))
+
+
+def _exit_code(problem: BaseException | None) -> int:
+    """What Python would exit with."""
+    if isinstance(problem, SystemExit) and isinstance(problem.code, int | None):
+        return problem.code or 0
+    if problem is not None:
+        sys.excepthook(type(problem), problem, problem.__traceback__)
+    return int(problem is not None)

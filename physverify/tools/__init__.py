@@ -1,0 +1,1 @@
+"""What is built on the runner: review, mutate, scan, init and the lab."""

@@ -1,0 +1,147 @@
+"""A proposal's file; and, in a worker, its commands and experiments as checks."""
+
+from __future__ import annotations
+
+import json
+import operator
+import os
+import shlex
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from ...checks import ERROR, FAIL, HIGH, PASS, Check, InputError, Result, Stopped
+from ...inputs import documents
+from ...inputs.documents import Document
+from ...inputs.shapes import (
+    ANYTHING,
+    COMMAND,
+    NAME,
+    TEXT,
+    either,
+    list_of,
+    mapping_of,
+    record,
+    validate,
+)
+from ...kinds.entry import Entry, Surroundings
+from ...runner import entries
+from ...user_code import commands
+from ...user_code.programs import words_of
+
+EXPERIMENTS = ("expression", "smt", "translation")
+COMMAND_FAMILY = "command"
+_SHAPE = record(
+    {"patch": NAME},
+    {
+        "name": NAME,
+        "description": TEXT,
+        "commands": either(NAME, list_of(COMMAND)),
+        "experiments": list_of(mapping_of(ANYTHING)),
+        "critics": COMMAND,
+    },
+)
+
+
+class Proposal(NamedTuple):
+    document: Document
+    name: str
+    patch: bytes
+    commands: list[Any]
+
+    @property
+    def folder(self) -> str:
+        return os.path.dirname(self.document.file)
+
+
+def read(file: str) -> Proposal:
+    document = documents.read(file)
+    validate(data := document.data, _SHAPE, document)
+    given = data.get("commands", [])
+    proposal = Proposal(
+        document,
+        data.get("name", os.path.basename(file)),
+        _patch(document),
+        _one_a_line([given] if isinstance(given, str) else given),
+    )
+    _commands(proposal, None)  # so that a faulty entry is refused before anything runs
+    _experiments(proposal, {})
+    return proposal
+
+
+def _one_a_line(given: Sequence[Any]) -> list[Any]:
+    """Or the second line would only be more words for the first."""
+    found = []
+    for command in given:
+        try:
+            lines = command.replace("\\\n", " ").splitlines()
+            found += [line for line in lines if shlex.split(line, comments=True)]
+        except (AttributeError, ValueError):  # a list of words, or quotes that span lines
+            found.append(command)
+    return found
+
+
+def _patch(document: Document) -> bytes:
+    """The text itself, or the file with it. A patch is bytes: its lines must match the sources'."""
+    given: str = document.data["patch"]
+    if "\n" in given.strip():
+        # YAML drops blank lines at the end, which may be a hunk's context. git ignores spare ones.
+        return given.encode(errors="replace") + b"\n" * 10
+    try:
+        with open(os.path.join(os.path.dirname(document.file), given.strip()), "rb") as stream:
+            patch = stream.read(documents.MAX_BYTES + 1)
+    except OSError as problem:
+        message = (
+            f"cannot read the patch {given}: {problem.strerror}; a path is from this file's folder"
+        )
+        raise document.error(message, ("patch",)) from None
+    if len(patch) > documents.MAX_BYTES:
+        raise document.error(f"a patch may have {documents.MAX_BYTES // 2**20} MiB", ("patch",))
+    return patch
+
+
+def load(path: str, python: str | None) -> list[Check]:
+    """In a worker. `path` is a note of the proposal's file, and of its experiments' folders."""
+    with open(path, encoding="ascii") as stream:
+        file, folders = json.load(stream)
+    proposal = read(file)
+    return [*_commands(proposal, python), *(_experiments(proposal, folders) if folders else ())]
+
+
+def _commands(proposal: Proposal, python: str | None) -> list[Check]:
+    checks = []
+    for index, command in enumerate(proposal.commands):
+        try:
+            words = words_of(command, python)
+        except InputError as problem:
+            raise proposal.document.error(f"{command} {problem}", ("commands", index)) from None
+        label = command if isinstance(command, str) else shlex.join(map(str, command))
+        place = proposal.document.locate(("commands", index))
+        checks.append(Check(COMMAND_FAMILY, label, partial(_ran, words), location=place))
+    return checks
+
+
+def _ran(words: Sequence[str]) -> Result:
+    try:
+        commands.run(words, "")
+    except InputError as problem:
+        return Result(ERROR, str(problem), reason="exited")
+    except Stopped as stopped:
+        if stopped.result.reason == "exited":  # as tests do that fail
+            stopped.result.status, stopped.result.reason = FAIL, "command-fails"
+        return stopped.result
+    return Result(PASS, "it exited with code 0", reason="command-passes")
+
+
+def _experiments(proposal: Proposal, folders: dict[str, str]) -> list[Check]:
+    around = Surroundings(proposal.folder, None, operator.call, {}, folders)
+    checks = []
+    for index, fields in enumerate(proposal.document.data.get("experiments", ())):
+        entry = Entry(fields, proposal.document, ("experiments", index), around)
+        if str(fields.get("kind")).lower() not in EXPERIMENTS:
+            raise entry.error(f"kind must be one of {', '.join(EXPERIMENTS)}")
+        if "regression_test" in fields:
+            raise entry.error("the lab writes nothing; ask for this in a spec", "regression_test")
+        checks.append(entries.check_of(entries.validated(entry)))
+        checks[-1].severity = HIGH
+    return checks

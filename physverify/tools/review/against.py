@@ -1,0 +1,214 @@
+"""`run --against`: run the base beside the new code, and gate on both."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from ...checks import ERROR, FAIL, LOW, SKIP, InputError, Result
+from ...core.locations import Location
+from ...core.phrases import distinct, listed
+from ...core.report import ALREADY_FAILING, UNCHANGED, Report, Review
+from ...runner import runner, settings
+from ...runner.copies import notes_of, scratch_folder
+from ...runner.discovery import is_spec
+from ...runner.paths import with_short_paths
+from ...runner.processes import find_interpreter
+from ...runner.runner import OnProgress
+from ...runner.settings import Settings
+from ...runner.shards import share_of
+from ...runner.supervision import SpecRun
+from . import findings, overview, policy, spec_changes
+from .base import Base, merge_base
+from .comparison import Comparison, told
+
+_BORROWED = "ran only with files that git does not track, which may come from the new code"
+_UNTRUSTED = (
+    "So no failure there counts as already known. Let the spec build or produce what it checks, "
+    "by a path from its own folder."
+)
+
+
+def review(
+    flags: Mapping[str, Any],
+    select: Sequence[str],
+    on_progress: OnProgress = None,
+    *,
+    allow_weakening: bool = False,
+) -> Report:
+    """`flags` or the configuration must name the base."""
+    ref = str((new := settings.load(flags)).against)
+    if new.dask:
+        raise InputError(
+            "--against runs in a copy on this machine; use --shard with it, not --dask"
+        )
+    if (commit := merge_base(ref)) is None:
+        report = runner.run(new, select, on_progress)
+        report.review = Review(ref, None, {})
+        report.overview = overview.lines(report, report.review)
+        return report
+    with scratch_folder() as scratch:
+        base = Base(commit, settings.repository_root(), scratch)
+        return _Reviewing(base, flags, select, on_progress, allow_weakening).report(new)
+
+
+class _Reviewing:
+    def __init__(
+        self,
+        base: Base,
+        flags: Mapping[str, Any],
+        select: Sequence[str],
+        on_progress: OnProgress,
+        allow_weakening: bool,
+    ) -> None:
+        self.base, self.flags, self.select = base, flags, select
+        self.on_progress, self.allow_weakening = on_progress, allow_weakening
+        self.roots = base.copy.folder, base.root
+        self.findings: list[Result] = []
+        self.doubts: dict[str, str] = {}  # by the name of the base's spec
+
+    def report(self, new: Settings) -> Report:
+        runs, unmatched = runner.planned(new, self.select, stating=True)
+        old, old_runs = self._planned_base(new)
+        dropped = self._no_longer_selected(old_runs, runs, new)
+        gate = new if self.allow_weakening else policy.stricter(old, new)
+        runs += [] if self.allow_weakening else dropped
+        old_runs += self._moved_in(old_runs, runs)
+        if new.shard:  # only files that changed can trade checks, so those stay together
+            shard, (runs, old_runs) = share_of(
+                new.shard, [runs, old_runs], self.select, self.base.changed
+            )
+            gate, self.findings = gate._replace(shard=shard), self.findings * (shard.number == 1)
+        runs = list(map(self.base.copy.run_in_tree, runs))
+        tests = runner.functional_tests(gate)
+        runner.drive([*runs, *old_runs], new.jobs, self.on_progress)
+        old_runs = self._with_doubts(old_runs, runs, new.jobs)
+
+        changed = self.base.changed & self.base.tracked
+        comparison = Comparison(old_runs, runs, self.doubts, self.roots)
+        self.findings += comparison.findings
+        self.findings += spec_changes.of_specs(comparison.pairs, self.roots, changed)
+        report = runner.with_tests(runner.gathered(runs, unmatched, gate), tests)
+        if comparison.regressions and new.bisect_timeout:
+            from .culprit import Search
+            from .edits import Edits
+
+            search = Search(Edits(self.base), new.bisect_timeout, self.on_progress or _ignore)
+            for regression in comparison.regressions:
+                search.explain(regression)
+        return self._concluded(report, comparison, gate)
+
+    def _planned_base(self, new: Settings) -> tuple[Settings, list[SpecRun]]:
+        """Its settings and its runs; and findings, if its policy was stricter."""
+        copy, policy_now = self.base.copy, policy.Policy.of(settings.load({}))
+        specs = tuple(
+            copy.moved(p) if os.path.isabs(p) else p for p in self.flags.get("specs") or ()
+        )
+        flags = {**self.flags, "specs": specs, "cards": ()}
+        extra_cards = tuple(map(copy.moved, self.flags.get("cards") or ()))
+        # Environments are not in the copy, so both sides run under the new one.
+        python = new.python and find_interpreter(new.python)
+        with contextlib.chdir(copy.current_folder):
+            try:
+                old, policy_before = settings.load(flags), policy.Policy.of(settings.load({}))
+            except InputError as problem:
+                self.base.doubts.append(f"has a configuration that cannot be read: {problem}")
+                old = new._replace(specs=specs or new.specs, cards=(), tables=())
+                policy_before = policy_now
+            cards = (*filter(os.path.isdir, extra_cards), *old.cards)
+            old = old._replace(python=python, cards=cards)
+            like, _ = runner.planned(old, self.select, stating=True, search_timeout=0)
+        self.findings += policy.loosened(policy_before, policy_now, new.project)
+        return old, [copy.run_of(run) for run in like]
+
+    def _no_longer_selected(
+        self, old_runs: list[SpecRun], runs: list[SpecRun], new: Settings
+    ) -> list[SpecRun]:
+        """Runs of the base's specs that are still there, and that the new settings leave out."""
+        names = {run.job.name for run in old_runs} - {run.job.name for run in runs}
+        paths = (os.path.relpath(os.path.join(self.base.root, name)) for name in sorted(names))
+        if not (specs := tuple(path for path in paths if os.path.isfile(path) and is_spec(path))):
+            return []
+        self.findings.append(policy.finding("specs", f"no longer has {listed(specs)}", new.project))
+        return runner.planned(new._replace(specs=specs, tables=()), self.select, stating=True)[0]
+
+    def _moved_in(self, old_runs: list[SpecRun], runs: list[SpecRun]) -> Iterator[SpecRun]:
+        """The base's specs that were out of this run's reach, and have been moved into it."""
+        base, known = self.base, {run.job.name for run in old_runs}
+        gone = [
+            n
+            for n in sorted(base.changed - known)
+            if not os.path.exists(os.path.join(base.root, n))
+        ]
+        gone = [
+            name for name in gone if os.path.isfile(base.copy / name) and is_spec(base.copy / name)
+        ]
+        for run in (run for run in runs if gone and run.job.name not in known):
+            from .edits import moved_from
+
+            if name := moved_from(run.job.path, {name: base.copy / name for name in gone}):
+                gone.remove(name)
+                yield base.copy.run_of(run, path=base.copy / name, name=name, search_timeout=0)
+
+    def _with_doubts(
+        self, old_runs: list[SpecRun], runs: list[SpecRun], jobs: int | None
+    ) -> list[SpecRun]:
+        """A spec that the base could not run gets a second try, with the untracked files."""
+        now = {(result.id, told(result, self.roots)) for run in runs for result in run.results}
+
+        def stuck(run: SpecRun) -> set[tuple[str, str]]:
+            results = (each for each in run.results if each.status in (ERROR, SKIP))
+            return {(result.id, told(result, self.roots)) for result in results} - now
+
+        if (retried := list(filter(stuck, old_runs))) and self.base.borrow_untracked():
+            again = {run: self.base.copy.run_of(run) for run in retried}
+            runner.drive(list(again.values()), jobs, self.on_progress)
+            again = {run: rerun for run, rerun in again.items() if stuck(rerun) != stuck(run)}
+            self.doubts |= {run.job.name: _BORROWED for run in again}
+            old_runs = [again.get(run, run) for run in old_runs]
+        for run in old_runs:
+            doubts = [*self.base.doubts, *(words for (words,) in notes_of(run, "doubt"))]
+            if not run.plan and stuck(run) and run.results[0].status == ERROR:
+                doubts.append(f"gave no checks to compare: {told(run.results[0], self.roots)}")
+            if doubts:
+                self.doubts[run.job.name] = doubts[0]
+        for run in runs:
+            for (words,) in notes_of(run, "doubt")[:1]:
+                self.doubts[run.job.name] = f"and the new code both {words}"
+        return old_runs
+
+    def _concluded(self, report: Report, comparison: Comparison, gate: Settings) -> Report:
+        self.findings += self._untrusted()
+        ids = distinct(f"review::{each.reason}::{each.label}" for each in self.findings)
+        excused = set()
+        for finding, unique in zip(self.findings, ids, strict=True):
+            finding.id = unique
+            if finding.status != FAIL or self.allow_weakening:
+                excused.add(unique)
+                finding.failure_severity = LOW
+                finding.advice = "" if finding.status == FAIL else finding.advice
+        if gate.only_new:
+            known = (ALREADY_FAILING, UNCHANGED)
+            excused |= {key for key, change in comparison.changes.items() if change.kind in known}
+        report.results += self.findings
+        report.review = Review(
+            str(gate.against),
+            self.base.commit,
+            comparison.changes,
+            excused,
+            comparison.removed,
+            is_trusted=not self.doubts,
+        )
+        report.overview = overview.lines(report, report.review, is_same=not self.base.changed)
+        return with_short_paths(report)
+
+    def _untrusted(self) -> Iterator[Result]:
+        for name, words in self.doubts.items():
+            place = Location(os.path.join(self.base.root, name))
+            yield findings.remark(name, f"the base {words}", place, "base-untrusted", _UNTRUSTED)
+
+
+def _ignore(words: object) -> None:
+    pass

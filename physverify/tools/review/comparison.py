@@ -1,0 +1,237 @@
+"""Check by check: what a change broke, mended, added or weakened."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from ...checks import ERROR, EXACT, PASS, SEVERITIES, SKIP, OrderResult, Result
+from ...core.locations import Location
+from ...core.report import (
+    ALREADY_FAILING,
+    CHANGED,
+    FIXED,
+    NEW,
+    NEWLY_FAILING,
+    NOT_CHECKED,
+    UNCHANGED,
+    WEAKENED,
+    Change,
+)
+from ...runner.supervision import SpecRun
+from . import findings, ratchet
+from .counterparts import (
+    Ran,
+    checks_of,
+    content,
+    is_entry,
+    measured,
+    paired_checks,
+    paired_results,
+    part_of,
+)
+
+# Smaller changes come from round-off, or from a level that one side added.
+_ORDER_CHANGE, _ERROR_CHANGE = 0.15, 1.1
+_LOST_ORDER, _WORSE_ERROR = 0.5, 2.0  # by which a known failure becomes a new one
+_LARGER_SCALE = 10
+_SOURCES = ("values", "file", "command", "call", "args", "card")
+
+
+class Regression(NamedTuple):
+    """A result that passed on the base, and now fails."""
+
+    old: Ran
+    new: Ran
+    result: Result
+
+
+class Comparison:
+    def __init__(
+        self,
+        old: Sequence[SpecRun],
+        new: Sequence[SpecRun],
+        doubts: Mapping[str, str],
+        roots: tuple[str, str],
+    ) -> None:
+        """`doubts` are about the base's run of a spec, by its name. `roots` are the two sides'."""
+        self.doubts, self.roots = doubts, roots
+        self.changes = {result.id: Change(NEW) for run in new for result in run.results}
+        self.findings: list[Result] = []
+        self.removed: list[Result] = []
+        self.regressions: list[Regression] = []
+        self.pairs: list[tuple[Ran, Ran]] = []
+        self.passes: dict[tuple[str, ...], Ran] = {
+            _work(ran, result): ran for ran in checks_of(new) for result in ran.results if result.ok
+        }
+        unloaded = {run.job.name: run.results[0] for run in new if run.results and not run.plan}
+        for before, after in paired_checks(checks_of(old), checks_of(new)):
+            if before and after:
+                self.pairs.append((before, after))
+                self._compare(before, after)
+            elif before:
+                self._gone(before, unloaded.get(before.run.job.name))
+        for run in (run for run in old if run.job.name in unloaded and not run.plan):
+            now = unloaded[run.job.name]
+            self.changes[now.id] = self._change(run, run.results[0], now)
+
+    def _gone(self, old: Ran, unloaded: Result | None) -> None:
+        """`unloaded` is what its spec gave in place of any check."""
+        if unloaded and unloaded.status == ERROR:
+            self.changes[unloaded.id] = Change(NEWLY_FAILING)
+            return
+        lost = [result for result in old.results if not self._lives_on(old, result)]
+        self.removed += lost
+        if any(result.ok for result in lost):
+            fate = "its spec is now skipped" if unloaded else "is gone"
+            message = f"it passed on the base, and {fate}"
+            place = unloaded.location if unloaded else self._place_of_gone(old)
+            self.findings.append(findings.weakened(old.title, message, place, "check-removed"))
+
+    def _lives_on(self, old: Ran, result: Result) -> bool:
+        """Whether another check, split off or merged, does the same work as well."""
+        if not result.ok or (heir := self.passes.get(_work(old, result))) is None:
+            return False
+        has_parts = bool(part_of(old, result)) and old.planned.family in ("data", "card")
+        if not has_parts and content(old) != content(heir):
+            return False
+        return not (
+            ratchet.weakenings(old.stated, heir.stated, False) or _lower_severity(old, heir)
+        )
+
+    def _place_of_gone(self, old: Ran) -> Location:
+        return Location(os.path.join(self.roots[1], old.run.job.name))
+
+    def _compare(self, old: Ran, new: Ran) -> None:
+        is_whole = all(result.verdict != "fail" and result.status != SKIP for result in new.results)
+        is_whole |= is_entry(new)  # which states all before it runs
+        weaker = ratchet.weakenings(old.stated, new.stated, is_whole) if new.stated else []
+        weaker += _lower_severity(old, new)
+        is_restated, passed = content(old) != content(new), all(each.ok for each in old.results)
+        pairs = paired_results(old, new)
+        for before, after in pairs:
+            if before and after:
+                self.changes[after.id] = self._change(old.run, before, after, is_restated)
+                weaker += _lost_evidence(before, after, new, is_restated)
+            elif after and after.verdict == "fail" and passed:
+                self.changes[after.id] = Change(NEWLY_FAILING)
+            if after and self.changes[after.id].kind == NEWLY_FAILING and (not before or before.ok):
+                self.regressions.append(Regression(old, new, after))
+        # A new failure may end a check early; what it then lacks was not removed.
+        failures = (self.changes[each.id].kind for each in new.results if each.verdict == "fail")
+        if all(kind == ALREADY_FAILING for kind in failures):
+            for before in (before for before, after in pairs if before and not after):
+                if not self._lives_on(old, before):
+                    self.removed.append(before)
+                    if before.ok and not _is_optional(old, before, new):
+                        weaker.append(f"`{part_of(old, before)}` passed, and is no longer checked")
+        if weaker:
+            place, message = Location(new.planned.file, new.planned.line), "; ".join(weaker)
+            self.findings.append(findings.weakened(new.title, message, place, "check-weakened"))
+            for result in new.results:
+                if self.changes[result.id].kind in (FIXED, CHANGED, UNCHANGED):
+                    self.changes[result.id] = self.changes[result.id]._replace(kind=WEAKENED)
+
+    def _change(
+        self, old: SpecRun, before: Result, after: Result, restated: bool = False
+    ) -> Change:
+        if after.verdict == "fail":
+            is_known = (before.status, before.reason) == (after.status, after.reason)
+            is_known &= old.job.name not in self.doubts and not _is_worse(before, after)
+            if after.status == ERROR:  # the base may fail for a reason of its own
+                is_known &= told(before, self.roots) == told(after, self.roots)
+                is_known &= after.reason not in NOT_CHECKED
+            return Change(ALREADY_FAILING if is_known else NEWLY_FAILING, "", before)
+        if after.ok and not before.ok:
+            return Change(FIXED, "", before)
+        if before.verdict != after.verdict or (before.status == SKIP) != (after.status == SKIP):
+            return Change(CHANGED, f"it was {before.status}, and is {after.status}", before)
+        words = "; ".join(_drifts(before, after, restated)) if after.ok else ""
+        return Change(CHANGED if words else UNCHANGED, words, before)
+
+
+def told(result: Result, roots: tuple[str, str]) -> str:
+    """Its first line, with the old side's folder as the new side's."""
+    return result.message.replace(*roots).partition("\n")[0]
+
+
+def _work(ran: Ran, result: Result) -> tuple[str, ...]:
+    sources = [[each.get(key) for key in _SOURCES] for each in ran.stated[:1]]
+    return ran.planned.family, repr(sources), part_of(ran, result), measured(result)
+
+
+def _lower_severity(old: Ran, new: Ran) -> list[str]:
+    was, now = old.planned.severity, new.planned.severity
+    is_lower = SEVERITIES.index(now) < SEVERITIES.index(was)
+    return [f"severity was {was.lower()}, and is now {now.lower()}"] * is_lower
+
+
+def _is_worse(before: Result, after: Result) -> bool:
+    """Of a study that fails on both sides."""
+    if not (isinstance(before, OrderResult) and isinstance(after, OrderResult)):
+        return False
+    is_slower = before.fitted - after.fitted >= _LOST_ORDER
+    return is_slower or (_error_ratio(before, after) or 1) >= _WORSE_ERROR
+
+
+def _lost_evidence(before: Result, after: Result, new: Ran, is_restated: bool) -> Iterator[str]:
+    part = new.run.parts.get(after.id) if new.results[1:] else ""
+    subject = f"`{part}`" if part else "it"
+    if before.ok and after.verdict == "warn":
+        state = "skipped" if after.status == SKIP else "inconclusive"
+        yield f"{subject} passed, and is now {state}"
+    elif isinstance(before, OrderResult) and isinstance(after, OrderResult):
+        # Such as by a scale so large that every error counts as round-off.
+        is_same = bool(set(before.errors) & set(after.errors))
+        if (before.status, after.status) == (PASS, EXACT) and is_restated and is_same:
+            yield f"the order of {subject} is no longer measured, as its errors count as round-off"
+        elif is_restated and _scale(after) > _LARGER_SCALE * _scale(before) and _has_scale(new):
+            yield f"the scale of {subject} was {_scale(before):.3g}, and is now {_scale(after):.3g}"
+
+
+def _scale(result: Result) -> float:
+    return float(result.evidence.get("scale", math.nan))
+
+
+def _has_scale(ran: Ran) -> bool:
+    return any("scale" in each or "qscale" in each for each in ran.stated)
+
+
+def _is_optional(old: Ran, before: Result, new: Ran) -> bool:
+    """Whether the entry covers it otherwise, or leaves it out where the method is not for it."""
+    if part_of(old, before).startswith("finite ") and "all" in (
+        each.get("finite") for each in new.stated
+    ):
+        return True
+    is_patch = part_of(old, before) == "patch"
+    return is_patch and all(each.get("patch") is None for each in new.stated)
+
+
+def _drifts(before: Result, after: Result, is_restated: bool) -> Iterator[str]:
+    if not (isinstance(before, OrderResult) and isinstance(after, OrderResult)):
+        return
+    if before.status != after.status:
+        yield f"it was {before.status}, and is {after.status}"
+    elif after.status == PASS:
+        if abs(after.fitted - before.fitted) >= _ORDER_CHANGE:
+            yield f"the observed order was {before.fitted:.2f}, and is {after.fitted:.2f}"
+        elif not is_restated and (ratio := _error_ratio(before, after)):
+            larger = f"{max(ratio, 1 / ratio):.3g} times {'larger' if ratio > 1 else 'smaller'}"
+            yield f"the error constant is {larger}"
+
+
+def _error_ratio(before: OrderResult, after: OrderResult) -> float | None:
+    """At the finest step that both measured, if it is far enough from 1."""
+    old, new = (_usable_levels(result) for result in (before, after))
+    if not (steps := old.keys() & new.keys()):
+        return None
+    ratio = new[min(steps)] / old[min(steps)]
+    return ratio if max(ratio, 1 / ratio) >= _ERROR_CHANGE else None
+
+
+def _usable_levels(result: OrderResult) -> dict[float, float]:
+    aside = {entry["level"] for entry in result.evidence.get("set_aside", ())}
+    levels = enumerate(zip(result.hs, result.errors, strict=False))
+    return {h: error for index, (h, error) in levels if index not in aside and 0 < error < 1e300}

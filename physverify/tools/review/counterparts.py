@@ -1,0 +1,152 @@
+"""Which check of the base each check is, though it may have been renamed or moved."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import NamedTuple, TypeVar
+
+from ...checks import OrderResult, Result
+from ...core.statements import CARD, CODE, Statement
+from ...runner.protocol import Planned
+from ...runner.supervision import SpecRun
+
+Item = TypeVar("Item")
+
+_NO_CLAIM = ("name", "severity", "timeout", "inputs")
+_SUBJECTS = (
+    *("solver", "function", "stepper", "rule", "integrator", "integrate", "integrate_trajectory"),
+    *("command", "call", "file", "card", "A"),
+)
+
+
+class Ran(NamedTuple):
+    """One check, on one side."""
+
+    run: SpecRun
+    planned: Planned
+
+    @property
+    def title(self) -> str:
+        return f"{self.planned.label} ({self.planned.family})"
+
+    @property
+    def results(self) -> list[Result]:
+        return self.run.by_check.get(self.planned.id, [])
+
+    @property
+    def stated(self) -> list[Statement]:
+        return self.run.stated.get(self.planned.id, [])
+
+
+def checks_of(runs: Iterable[SpecRun]) -> list[Ran]:
+    return [Ran(run, planned) for run in runs for planned in run.plan]
+
+
+def paired(
+    old: Sequence[Item], new: Sequence[Item], keys: Iterable[Callable[[Item], Hashable]]
+) -> list[tuple[Item | None, Item | None]]:
+    """By the first key that is equal and not None. In the order of `new`, then what is gone."""
+    partners: dict[int, int] = {}
+    for key in keys:
+        taken = set(partners.values())
+        free: dict[Hashable, deque[int]] = defaultdict(deque)
+        for i in (i for i in range(len(old)) if i not in taken):
+            free[key(old[i])].append(i)
+        free.pop(None, None)
+        for j in (j for j in range(len(new)) if j not in partners and free):
+            if candidates := free.get(key(new[j])):
+                partners[j] = candidates.popleft()
+    taken = set(partners.values())
+    pairs = [(old[partners[j]] if j in partners else None, item) for j, item in enumerate(new)]
+    return [*pairs, *((item, None) for i, item in enumerate(old) if i not in taken)]
+
+
+def paired_checks(old: Sequence[Ran], new: Sequence[Ran]) -> list[tuple[Ran | None, Ran | None]]:
+    """A check that states the same comes before one of the same name: the name may be reused."""
+    return paired(
+        old,
+        new,
+        (
+            lambda ran: (ran.planned.id, content(ran)),
+            lambda ran: (ran.planned.family, ran.planned.label, content(ran)),
+            lambda ran: (ran.planned.family, content(ran)) if is_entry(ran) else None,
+            lambda ran: ran.planned.id,
+            lambda ran: (ran.planned.family, ran.planned.label),
+            lambda ran: (ran.planned.family, content(ran)),
+            _measurements,
+            _subject,
+            lambda ran: re.sub(r'"[\w./-]+:(?=[\w.]+")', "", content(ran)),  # in another module
+        ),
+    )
+
+
+def paired_results(old: Ran, new: Ran) -> list[tuple[Result | None, Result | None]]:
+    if len(old.results) == len(new.results) == 1 and not (part_of(old, old.results[0])):
+        return [(old.results[0], new.results[0])]
+    parts = {id(result): part_of(ran, result) for ran in (old, new) for result in ran.results}
+
+    def without_bounds(result: Result) -> str | None:
+        part = parts[id(result)]  # the label of a card's condition has them; they are claims
+        return re.sub(r"=? \S+( where .*)?$", "", part) if part.startswith("series ") else None
+
+    def renamed(result: Result) -> Hashable:
+        family = parts[id(result)].partition(" ")[0]
+        return family, isinstance(result, OrderResult) or measured(result)
+
+    return paired(old.results, new.results, (lambda r: parts[id(r)], without_bounds, renamed))
+
+
+def content(ran: Ran) -> str:
+    """All that it states, less its name and the folders in its paths."""
+    kept = [
+        {key: _without_folders(value) for key, value in each.items() if key not in _NO_CLAIM}
+        for each in ran.stated
+    ]
+    return json.dumps(kept, sort_keys=True)
+
+
+def _without_folders(value: object) -> object:
+    return (
+        re.sub(r"^(\.\.?/|[\w-]+/)+(?=[\w-]+[.:]\w)", "", value)
+        if isinstance(value, str)
+        else value
+    )
+
+
+def is_entry(ran: Ran) -> bool:
+    """An entry says all that it does; two Python checks may differ in what they do not state."""
+    return bool(ran.stated) and ran.stated[0]["kind"] != CODE
+
+
+def part_of(ran: Ran, result: Result) -> str:
+    part = ran.run.parts.get(result.id, "")
+    return "reference" if part == "exact" else part  # one takes the other's place in an ODE
+
+
+def measured(result: Result) -> str:
+    """What tells one run's result from another's."""
+    if isinstance(result, OrderResult) and result.errors:
+        return repr(result.errors)
+    evidence = (value for key, value in result.evidence.items() if key != "search_seconds")
+    numbers = [value for value in evidence if isinstance(value, int | float)]
+    return repr(numbers) if numbers else result.message
+
+
+def _measurements(ran: Ran) -> Hashable:
+    """Numbers with many digits come out the same only from the same work."""
+    numbers = "".join(map(measured, ran.results))
+    return numbers if re.search(r"\d\.\d{3}", numbers) else None
+
+
+def _subject(ran: Ran) -> Hashable:
+    """What an entry or a study is about."""
+    stated = [each for each in ran.stated if each["kind"] not in (CARD, CODE)]
+    names = [
+        (key, _without_folders(each[key])) for each in stated for key in _SUBJECTS if key in each
+    ]
+    if not names or "<lambda>" in repr(names):
+        return None
+    return ran.planned.family, stated[0]["kind"], repr(names)

@@ -1,0 +1,62 @@
+"""The gate's policy comes from the base too, so that a change cannot loosen its own gate."""
+
+from __future__ import annotations
+
+import glob
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...checks import SEVERITIES, Result
+from ...core.locations import Location
+from ...core.phrases import listed
+from ...runner.settings import Settings, read_configuration
+from . import findings
+
+
+class Policy(NamedTuple):
+    """What a side's configuration says, with no flag applied."""
+
+    fail_on: str
+    strict: bool
+    only_new: bool
+    functional: frozenset[str]  # from the current folder
+
+    @classmethod
+    def of(cls, settings: Settings) -> Policy:
+        files = frozenset(map(os.path.normpath, settings.functional))
+        return cls(settings.fail_on, settings.strict, settings.only_new, files)
+
+
+def stricter(old: Settings, new: Settings) -> Settings:
+    """The new settings, with each policy of the base's that asks for more."""
+    dropped = Policy.of(old).functional - Policy.of(new).functional
+    return new._replace(
+        fail_on=min(old.fail_on, new.fail_on, key=SEVERITIES.index),
+        strict=old.strict or new.strict,
+        only_new=old.only_new and new.only_new,
+        functional=(*new.functional, *sorted(filter(glob.glob, dropped))),
+    )
+
+
+def loosened(old: Policy, new: Policy, project: str) -> Iterator[Result]:
+    if SEVERITIES.index(new.fail_on) > SEVERITIES.index(old.fail_on):
+        words = f"was {old.fail_on.lower()}, and is now {new.fail_on.lower()}"
+        yield finding("fail-on", words, project)
+    if old.strict and not new.strict:
+        yield finding("strict", "was on, and is now off", project)
+    if new.only_new and not old.only_new:
+        yield finding("only-new", "was off, and is now on", project)
+    if len(new.functional) < len(old.functional):
+        words = f"no longer has {listed(sorted(old.functional - new.functional))}"
+        yield finding("functional", words, project)
+
+
+def finding(key: str, words: str, project: str) -> Result:
+    file = os.path.join(project, "pyproject.toml")
+    document = read_configuration(file) if os.path.isfile(file) else None
+    place = Location(file)
+    if document is not None:
+        spelt = (name for name in document.data if name.lower().replace("_", "-") == key)
+        place = document.locate(tuple(spelt)) or place
+    return findings.weakened(key, f"{key} {words}", place, "policy-weakened")

@@ -1,0 +1,66 @@
+"""Findings that come from how the specs' files changed, beside the code that they check."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+
+from ...checks import Result
+from ...core.locations import Location
+from ...core.phrases import listed
+from ...core.statements import CARD
+from ...runner.copies import notes_of
+from . import findings, python_specs
+from .counterparts import Ran
+
+# The keys, of an entry or a card, that say what the right answer is.
+_PHYSICS = (
+    *("equations", "parameters", "definitions", "boundaries", "exact", "conserved"),
+    *("formula", "factor", "mean", "variance", "equals", "units", "expected"),
+    *("baseline", "properties", "relations"),
+)
+_NOT_CODE = (".md", ".rst", ".txt", ".toml", ".yaml", ".yml", ".json", ".lock", ".cfg", ".png")
+_ADVICE = "A pass now shows only that the two agree: check the new equations against their source."
+
+
+def of_specs(
+    pairs: Sequence[tuple[Ran, Ran]], roots: tuple[str, str], changed: set[str]
+) -> Iterator[Result]:
+    """`roots` are the old side's and the new one's, and `changed` the files that differ."""
+    specs = {ran.run.job.name for pair in pairs for ran in pair}
+    seen = set()
+    for old, new in pairs:
+        names = old.run.job.name, new.run.job.name
+        place = Location(new.planned.file, new.planned.line)
+        if not names[1].endswith(".py"):
+            label, keys = new.title, _restated(old, new)
+        elif names not in seen and {*names} & changed:
+            seen.add(names)
+            files = os.path.join(roots[0], names[0]), os.path.join(roots[1], names[1])
+            for line, words in python_specs.loosened(*files):
+                at = Location(files[1], line)
+                yield findings.weakened(names[1], words, at, "check-weakened")
+            label, keys = names[1], ["formulas"] * python_specs.has_other_physics(*files)
+        else:
+            continue
+        if keys and (code := _changed_code(old, changed - specs)):
+            message = f"this changes both the spec's {listed(keys)} and the code, in {listed(code)}"
+            yield findings.remark(label, message, place, "changed-together", _ADVICE)
+
+
+def _restated(old: Ran, new: Ran) -> list[str]:
+    def physics(ran: Ran, key: str) -> str:
+        values = [each[key] for each in ran.stated if key in each]
+        return "".join(repr(values).split())
+
+    is_cards = any(each["kind"] == CARD for each in old.stated)
+    keys = [key for key in _PHYSICS if not (is_cards and key == "units")]
+    return [key for key in keys if physics(old, key) not in ("[]", physics(new, key))]
+
+
+def _changed_code(old: Ran, changed: set[str]) -> list[str]:
+    """That the base's spec used. What a program is built from cannot be seen, so any source."""
+    used = {name for (name,) in notes_of(old.run, "used")}
+    if notes_of(old.run, "program"):
+        used |= {name for name in changed if not name.lower().endswith(_NOT_CODE)}
+    return sorted(changed & used)

@@ -1,0 +1,95 @@
+"""Run one failing check in the copy, with parts of the change undone."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ...checks import PASS, Result
+from ...core.report import DEADLINE
+from ...runner import runner
+from .comparison import Regression
+from .counterparts import Ran, measured, paired_results
+from .edits import Edit, Edits
+
+_SLOWER, _START_UP = 4, 3.0  # a trial may take so many times as long, and so many seconds more
+# Pairs of runs that confirm a culprit; more if the check's numbers vary from run to run.
+_CONFIRMATIONS, _CONFIRMATIONS_OF_NOISE = 1, 8
+
+Verdict = tuple[str, str]  # a status and its reason
+PASSES = PASS, ""
+
+
+class OutOfBisectTime(Exception):
+    pass
+
+
+class Trials:
+    def __init__(self, edits: Edits, seconds: float, on_trial: Callable[[str], None]) -> None:
+        self.edits, self.on_trial, self.deadline = edits, on_trial, time.monotonic() + seconds
+        self.outcomes: dict[tuple[str, frozenset[Edit], bool], Ran | None] = {}
+        self.count = 0
+
+    def turn_to(self, regression: Regression) -> None:
+        self.regression = regression
+        self.whole_spec = False  # for a check that needs what an earlier one leaves behind
+
+    def passes(self, undone: Sequence[Edit]) -> bool:
+        return self.verdict(undone) == PASSES
+
+    def verdict(self, undone: Sequence[Edit]) -> Verdict | None:
+        """Of the failing result. None if it is not there."""
+        return self._verdict(self._remembered(undone))
+
+    def confirm(self, culprit: Sequence[Edit]) -> bool:
+        """A check that fails by chance would blame any line."""
+        again = (ran := self._remembered([])) and self._partner(ran)
+        is_steady = again is not None and measured(again) == measured(self.regression.result)
+        return all(
+            self._verdict(self._run(culprit)) == PASSES != self._verdict(self._run([]))
+            for _ in range(_CONFIRMATIONS if is_steady else _CONFIRMATIONS_OF_NOISE)
+        )
+
+    def _remembered(self, undone: Sequence[Edit]) -> Ran | None:
+        key = self.regression.new.planned.id, frozenset(undone), self.whole_spec
+        if key not in self.outcomes:
+            self.outcomes[key] = self._run(undone)
+        return self.outcomes[key]
+
+    def _verdict(self, ran: Ran | None) -> Verdict | None:
+        if ran is None:
+            return None
+        if result := self._partner(ran):
+            return PASSES if result.ok else (result.status, result.reason)
+        # A crash of the whole check, or a miscount of steps, has a result only while it lasts.
+        is_cured = not self._partner(self.regression.old) and all(each.ok for each in ran.results)
+        return PASSES if is_cured else None
+
+    def _partner(self, ran: Ran) -> Result | None:
+        pairs = paired_results(self.regression.new, ran)
+        return next(trial for own, trial in pairs if own is self.regression.result)
+
+    def _run(self, undone: Sequence[Edit]) -> Ran | None:
+        if (left := self.deadline - time.monotonic()) <= 0:
+            raise OutOfBisectTime
+        old, new, failure = self.regression
+        self.count += 1
+        self.on_trial(f"looking for the line that broke {new.planned.label}")
+        self.edits.undo(undone)
+        copy = self.edits.base.copy
+        # Among the edits may be one that renames the check, or moves it to another spec.
+        like = new.run if os.path.isfile(copy / new.run.job.name) else old.run
+        ids = (new.planned.id, old.planned.id)
+        timed = old.results + ([] if failure.reason == "timeout" else new.results)
+        seconds = sum(each.seconds - each.evidence.get("search_seconds", 0) for each in timed)
+        longest = _SLOWER * seconds + _START_UP
+        options: dict[str, Any] = {"select": (), "search_timeout": 0, "stating": False}
+        options |= {} if self.whole_spec else {"only": ids, "longest": longest}
+        run = copy.run_of(like, **options)
+        runner.drive([run], 1, seconds=left, warm=True)
+        if any(result.reason == DEADLINE for result in run.results):
+            raise OutOfBisectTime
+        planned = {each.id: each for each in run.plan}
+        return next((Ran(run, planned[key]) for key in ids if key in planned), None)

@@ -1,0 +1,148 @@
+"""Functions that look like solvers, and what a spec would hand each of their parameters."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...formulas.python_names import dotted, is_step, last_name
+from .blocks import Function
+
+# the name in a spec -> the parameters that usually mean it
+_ROLES = {
+    "f": r"f|fun|func|fn|rhs|deriv\w*|dydt|ode|vector_?field",
+    "source": r"source|forcing|src",
+    "y0": r"[yuxzsq]_?0|state_?0|initial_?(state|conditions?|values?)|[yu]_?init\w*|ics?",
+    "y": r"y|u|x|state|[yux]_?n",
+    "t_end": r"t_?(end|final|max|stop|f|1)|T|(final|end|total)_?time|duration",
+    "t0": r"t_?(0|start|init\w*|begin)",
+    "t": r"t|time|t_?n",
+    "times": r"times|ts|t_?(eval|grid|span|points|array)",
+    "n_steps": r"(n|num)_?(of_)?steps|steps|nt|n|N",
+    "n": r"n_?([xyz]|cells|points|grid)",
+    "initial": r"initial",
+}
+_DOES_ELSE = re.compile(r"get|find|fit|plot|check|print|draw|load|save|read|write|make|build")
+_SIZES = ("h", "t_end", "n_steps", "n")
+_SPACINGS = {"dx", "dy", "dz", "hx", "hy", "hz"}
+_MAKE_STEPS = ("linspace", "arange", "range")
+_LOOPS = (ast.For, ast.While)
+
+
+class FoundSolver(NamedTuple):
+    function: str
+    line: int
+    kind: str
+    args: dict[str, str | None]  # each parameter that needs a value -> its name in a spec
+    keeps_history: bool
+
+
+def solvers_in(tree: ast.Module) -> Iterator[FoundSolver]:
+    public = (node for node in tree.body if isinstance(node, Function) and node.name[0] != "_")
+    for function in public:
+        if (solver := described(function)).kind and _works_out_steps(function, solver):
+            yield solver
+
+
+def _works_out_steps(function: Function, solver: FoundSolver) -> bool:
+    """As against only handing on parameters that happen to be called `T` or `stepsize`."""
+    sizes = {name for name, role in solver.args.items() if role in _SIZES}
+    operands: list[ast.expr] = []
+    for node in ast.walk(function):
+        if isinstance(node, ast.BinOp):
+            operands += [node.left, node.right]
+        elif isinstance(node, ast.Call) and last_name(node.func) in _MAKE_STEPS:
+            operands += node.args
+    return "times" in solver.args.values() or not sizes.isdisjoint(map(last_name, operands))
+
+
+def role_of(parameter: str) -> str | None:
+    found = (
+        role
+        for role, pattern in _ROLES.items()
+        if re.fullmatch(pattern, parameter, re.IGNORECASE * (len(parameter) > 1))
+    )
+    return next(found, "h" if is_step(parameter) and not parameter.startswith("eps") else None)
+
+
+def described(function: Function, kind: str | None = None) -> FoundSolver:
+    """Its `kind` is empty if none is given, and it looks like none."""
+    given = function.args
+    parameters = [each.arg for each in (*given.posonlyargs, *given.args)]
+    needed = parameters[: len(parameters) - len(given.defaults)]
+    needed += [
+        each.arg
+        for each, default in zip(given.kwonlyargs, given.kw_defaults, strict=True)
+        if not default
+    ]
+    roles = {
+        name: role_of(name) for name in (*parameters, *(each.arg for each in given.kwonlyargs))
+    }
+    args = {name: role for name, role in roles.items() if role or name in needed}
+    kind = kind or _kind(function, args)
+    if kind == "pde":
+        counts = "n" in args.values()
+        spelt = {"y0": "initial", "f": "source", "n_steps": "n_steps" if counts else "n"}
+        args = {name: spelt.get(role or "", role) for name, role in args.items()}
+        args |= {name: None if name in _SPACINGS else "dt" for name in args if args[name] == "h"}
+    elif kind != "tableau":
+        spelt = {"y": "y0", "t": "t0" if {"t_end", "n_steps"} & set(args.values()) else "times"}
+        args = {name: spelt.get(role or "", role) for name, role in args.items()}
+    return FoundSolver(
+        function.name, function.lineno, kind, args, kind != "" and _keeps_history(function)
+    )
+
+
+def _keeps_history(function: Function) -> bool:
+    """Whether it returns something that it fills step by step."""
+    filled = set()
+    for loop in (node for node in function.body if isinstance(node, _LOOPS)):
+        for node in ast.walk(loop):
+            if isinstance(node, ast.Call) and last_name(node.func) == "append":
+                filled.add(dotted(getattr(node.func, "value", node)))
+            elif isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
+                counters = {
+                    each.id
+                    for each in ast.walk(getattr(loop, "target", loop))
+                    if isinstance(each, ast.Name)
+                }
+                filled |= {
+                    dotted(node.value) for each in ast.walk(node.slice) if dotted(each) in counters
+                }
+    returned = [
+        each for node in function.body if isinstance(node, ast.Return) for each in ast.walk(node)
+    ]
+    return any(dotted(each) in filled - {""} for each in returned) and not any(
+        isinstance(each, ast.Subscript) for each in returned
+    )
+
+
+def _kind(function: Function, args: dict[str, str | None]) -> str:
+    roles = set(args.values())
+    has_level = bool(roles & {"n_steps", "n", "h", "times"})
+    if not has_level or len(roles) < 2 or _DOES_ELSE.match(function.name):
+        return ""
+    nodes = list(ast.walk(function))
+    if not any(isinstance(node, ast.Return) and node.value for node in nodes):
+        return ""
+    stored = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    callees = {dotted(n.func) or last_name(n.func) for n in nodes if isinstance(n, ast.Call)}
+    has_linspace = "x" in stored and any(name.endswith("linspace") for name in callees)
+    has_grid = has_linspace or bool(_SPACINGS & {*stored, *args})
+    is_steady = "f" in roles and any("solve" in name.rpartition(".")[2] for name in callees)
+    has_problem = is_steady or bool(roles & {"t_end", "source", "initial"})
+    steps = {name for name, role in args.items() if role == "h"}
+    has_problem |= bool(steps & _SPACINGS and steps - _SPACINGS)  # in space, and in time
+    if has_grid and has_problem and roles & {"n", "n_steps"}:
+        return "pde"
+    if not roles & {"y0", "y"}:
+        return ""
+    has_span = bool(roles & {"t_end", "times"}) or {"h", "n_steps"} <= roles or {"f", "t"} <= roles
+    if has_span and any(isinstance(node, _LOOPS) for node in nodes):
+        return "ode"
+    calls_f = any(args.get(name) == "f" for name in callees)
+    return (
+        "tableau" if calls_f and "h" in roles and ("t" in roles or "step" in function.name) else ""
+    )

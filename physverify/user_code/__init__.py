@@ -1,0 +1,1 @@
+"""Run a project's functions, commands and builds."""

@@ -1,0 +1,40 @@
+"""Keep Python from running a user's module from an outdated .pyc file."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from functools import cache
+from importlib.machinery import SourceFileLoader
+from importlib.util import source_from_cache
+from types import CodeType
+
+from ..core.locations import is_users_file
+
+
+def never_use_cached_bytecode() -> None:
+    """Compile the user's modules from source, and write no .pyc for them.
+
+    Python trusts a .pyc whose source has the same size and the same mtime in whole seconds,
+    and a quick edit of one sign keeps both.
+    """
+    cached = SourceFileLoader.get_code
+
+    def get_code(self: SourceFileLoader, fullname: str) -> CodeType | None:
+        if not is_users_file(self.path):
+            return cached(self, fullname)
+        _remove_outdated_bytecode(os.path.dirname(self.path))
+        return self.source_to_code(self.get_data(self.path), self.path)
+
+    SourceFileLoader.get_code = get_code  # type: ignore[assignment,method-assign]
+
+
+@cache
+def _remove_outdated_bytecode(folder: str) -> None:
+    """For the sake of interpreters that the user's code starts, which would trust it."""
+    with suppress(OSError):
+        for entry in list(os.scandir(os.path.join(folder, "__pycache__"))):
+            with suppress(OSError, ValueError):
+                source = os.stat(source_from_cache(entry.path))
+                if entry.stat().st_mtime_ns <= max(source.st_mtime_ns, source.st_ctime_ns):
+                    os.remove(entry.path)

@@ -1,0 +1,124 @@
+"""Call the project's functions. This may run under its interpreter, which has only numpy."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from importlib import import_module
+from importlib.util import module_from_spec, spec_from_file_location
+from numbers import Number
+from typing import Any
+
+from ..checks import InputError
+from ..core.locations import is_users_file
+from ..core.phrases import did_you_mean
+from ..inputs.quantities import split_unit
+from ..inputs.shapes import matching
+
+FUNCTION = matching(r"^[^:\s][^:]*:[\w.]+$", "module:function")
+
+
+def returned(folder: str, name: str, args: Any) -> Any:
+    with function_named(folder, name) as function:
+        return as_plain_data(
+            function(**args) if isinstance(args, Mapping) else function(*args or ())
+        )
+
+
+@contextlib.contextmanager
+def function_named(folder: str, name: str) -> Iterator[Callable[..., Any]]:
+    with value_named(folder, name) as found:
+        if not callable(found):
+            raise InputError(f"{name} is a {type(found).__name__}, not a function")
+        yield found
+
+
+@contextlib.contextmanager
+def value_named(folder: str, name: str) -> Iterator[Any]:
+    """With the spec's folder as the working one. A dot leads to an attribute, or a dict's key."""
+    path, _, attributes = name.rpartition(":")
+    inner, module = os.path.split(path.removesuffix(".py"))
+    with contextlib.chdir(folder or os.curdir), _importing_from(os.path.abspath(inner)) as search:
+        sys.argv = [path]
+        found: Any = _imported(module, search)
+        for attribute in attributes.split("."):
+            keys = list(found) if isinstance(found, Mapping) else []
+            if attribute not in keys and not hasattr(found, attribute):
+                guess = did_you_mean(attribute, map(str, keys or dir(found)))
+                raise InputError(f"{getattr(found, '__file__', module)} has no {attribute}{guess}")
+            found = found[attribute] if attribute in keys else getattr(found, attribute)
+        yield found
+
+
+def file_of(folder: str, name: str) -> str:
+    """The source of a name's module, if that lies below the folder."""
+    inner, module = os.path.split(name.rpartition(":")[0].removesuffix(".py"))
+    return os.path.join(folder, inner, *module.split(".")) + ".py"
+
+
+@contextlib.contextmanager
+def _importing_from(search: str) -> Iterator[str]:
+    """Its modules are forgotten afterwards, as the next call's folder may have the same names."""
+    path, before = sys.path[:], set(sys.modules)
+    sys.path.insert(0, search)
+    try:
+        yield search
+    finally:
+        sys.path[:] = path
+        for name in sys.modules.keys() - before:
+            file = getattr(sys.modules[name], "__file__", None) or ""
+            if file.startswith(search) and file.endswith(".py") and is_users_file(file):
+                del sys.modules[name]
+
+
+def _imported(module: str, search: str) -> Any:
+    file = os.path.join(search, f"{module}.py")
+    if module in sys.modules and os.path.isfile(file):  # such as platform.py: theirs is meant
+        spec = spec_from_file_location(f"{module}_of_the_project", file)
+        assert spec is not None and spec.loader is not None
+        theirs = sys.modules[spec.name] = module_from_spec(spec)
+        spec.loader.exec_module(theirs)
+        return theirs
+    try:
+        return import_module(module)
+    except ModuleNotFoundError as problem:
+        if not f"{module}.".startswith(f"{problem.name}."):
+            raise  # it is there, and imports something that is not
+        raise InputError(f"there is no module {module} in {search}, or installed") from None
+
+
+def as_plain_data(value: Any) -> Any:
+    """Mappings, lists, numbers, text and arrays of floats: what can pass between interpreters."""
+    if hasattr(value, "magnitude") and hasattr(value, "units"):
+        value = split_unit(value)
+    if dataclasses.is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    elif hasattr(value, "_asdict"):
+        value = value._asdict()
+    elif hasattr(value, "columns") and any(getattr(getattr(value, "index", None), "names", ())):
+        value = value.reset_index()  # a data frame's named index is a column too
+    names = getattr(getattr(value, "dtype", None), "names", None)
+    if names or (hasattr(value, "keys") and not hasattr(value, "dtype")):
+        return {str(key): as_plain_data(value[key]) for key in names or value.keys()}
+    if hasattr(value, "__array__"):
+        return _plain_array(value)
+    if isinstance(value, complex):
+        raise InputError("the function returned complex numbers; return real parts, or sizes")
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes):
+        return [item if type(item) is float else as_plain_data(item) for item in value]
+    if isinstance(value, str | int | float | None):
+        return value
+    return float(value) if isinstance(value, Number) else repr(value)[:200]  # type: ignore[arg-type]
+
+
+def _plain_array(value: Any) -> Any:
+    import numpy as np
+
+    array = np.asanyarray(value)
+    if array.dtype.kind not in "fiu":
+        return as_plain_data(array.tolist())
+    is_narrow = array.dtype.kind == "f" and array.dtype.itemsize < 8
+    return np.ma.filled(array if is_narrow else array.astype(float, copy=False), np.nan)[()]

@@ -1,0 +1,78 @@
+"""The one way to run a program to its end: with no shell, no terminal and a time limit."""
+
+from __future__ import annotations
+
+import contextlib
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from typing import IO, NamedTuple
+
+from ..checks import InputError
+
+_SHELL_WORDS = {"|", "||", "&&", ";", ">", ">>", "<", "2>", "2>&1", "&"}
+
+
+class Captured(NamedTuple):
+    code: int | None
+    out: bytes
+    err: bytes
+
+
+def words_of(command: str | Sequence[object], python: str | None) -> list[str]:
+    try:
+        words = shlex.split(command) if isinstance(command, str) else list(map(str, command))
+    except ValueError as problem:
+        raise InputError(f"cannot be split into words: {problem}") from None
+    if isinstance(command, str) and (signs := _SHELL_WORDS.intersection(words)):
+        raise InputError(f"no shell runs it, so {min(signs)} means nothing; write sh -c '...'")
+    if words[0] in ("python", "python3") and (python or not shutil.which(words[0])):
+        words[0] = python or sys.executable
+    return words
+
+
+def exit_code(
+    words: Sequence[str],
+    folder: str = "",
+    seconds: float | None = None,
+    streams: Sequence[IO[bytes] | None] = (None, None, None),
+    env: Mapping[str, str] | None = None,
+) -> int | None:
+    """None if it ran out of time. Output with no stream is ours, and input with none is empty."""
+    given, out, err = streams
+    try:
+        return subprocess.run(
+            words,
+            cwd=folder or None,
+            env=env,
+            stdin=given or subprocess.DEVNULL,
+            stdout=out,
+            stderr=err,
+            timeout=seconds,
+        ).returncode
+    except subprocess.TimeoutExpired:
+        return None
+
+
+def captured(
+    words: Sequence[str],
+    folder: str,
+    typed: bytes,
+    seconds: float | None = None,
+    env: Mapping[str, str] | None = None,
+    most_bytes: int = -1,
+) -> Captured:
+    """Through files, so that no child that outlives it can keep us waiting on a pipe."""
+    with contextlib.ExitStack() as stack:
+        given, out, err = streams = [
+            stack.enter_context(tempfile.TemporaryFile()) for _ in range(3)
+        ]
+        given.write(typed)
+        given.seek(0)
+        code = exit_code(words, folder, seconds, streams, env)
+        for stream in (out, err):
+            stream.seek(0)
+        return Captured(code, out.read(most_bytes), err.read(most_bytes))
