@@ -90,6 +90,7 @@ class Result:
     diagnosis: list[dict[str, Any]] = field(default_factory=list, repr=False)
     plots: list[dict[str, Any]] = field(default_factory=list, repr=False)  # for the HTML page
     supports_claim: bool = field(default=False, repr=False)  # a warning that counts as tested
+    is_hurried: bool = field(default=False, repr=False)  # more time might have changed it
     # The runner fills in the rest.
     id: str = field(default="", repr=False)
     family: str = field(default="", repr=False)

@@ -12,7 +12,8 @@ from .checks import EXACT, FAIL, INCONCLUSIVE, InputError, OrderResult
 from .convergence import wording
 from .convergence.trend import judge
 from .core.statements import stating
-from .numerics.precision import DEFAULT_FLOOR, DOUBLE, RoundOff
+from .numerics.arrays import checked_number
+from .numerics.precision import DEFAULT_FLOOR, RoundOff, epsilon_of
 from .numerics.slopes import Claim, Level, fit, orders_of
 
 if TYPE_CHECKING:
@@ -98,40 +99,19 @@ def claim_of(
     tol: float | None = None,
     fit_points: int = 4,
 ) -> Claim:
-    expected = number("the expected order", expected, positive=True)
+    expected = checked_number("the expected order", expected, positive=True)
     if tol is not None:
         tol_low = tol_high = tol
     # For a claim under 0.6, the default 0.3 would accept an error that hardly falls.
-    below = min(0.3, expected / 2) if tol_low is None else number("tol_low", tol_low)
-    above = 1.0 if tol_high is None else number("tol_high", tol_high, infinite=True)
+    below = min(0.3, expected / 2) if tol_low is None else checked_number("tol_low", tol_low)
+    above = 1.0 if tol_high is None else checked_number("tol_high", tol_high, infinite=True)
     if below >= expected:
         raise InputError(f"a tolerance of {below:g} on order {expected:g} accepts a constant error")
-    if number("fit_points", fit_points) < 2:
+    if checked_number("fit_points", fit_points) < 2:
         raise InputError(f"fit_points must be at least 2, not {fit_points}")
     # It takes three levels to tell a steady order from a coincidence.
     points = max(3, int(fit_points))
     return Claim(expected, expected - below, expected + above, tol_high is not None, points)
-
-
-def number(name: str, value: Any, *, positive: bool = False, infinite: bool = False) -> float:
-    """`value` as a float that is not negative."""
-    try:
-        result = float(value)
-    except (TypeError, ValueError):
-        result = math.nan
-    if not result >= 0 or (positive and result == 0) or (result == math.inf and not infinite):
-        kind = "positive number" if positive else "number, zero or more"
-        raise InputError(f"{name} must be a finite {kind}, not {value!r}")
-    return result
-
-
-def epsilon_of(dtype: DTypeLike) -> float:
-    """Never below a double's: the errors themselves are worked out in doubles."""
-    try:
-        kind = np.dtype(dtype)
-    except TypeError as problem:
-        raise InputError(f"dtype must be a type such as 'float32', not {dtype!r}") from problem
-    return max(DOUBLE, float(np.spacing(kind.type(1).real))) if kind.kind in "fc" else DOUBLE
 
 
 def judge_order(study: Study, claim: Claim) -> OrderResult:
@@ -174,7 +154,7 @@ def judge_exact(study: Study, aside: dict[int, str]) -> OrderResult:
 
 
 def apply_atol(result: OrderResult, finest_error: float, atol: float | None) -> OrderResult:
-    if atol is not None and finest_error > number("atol", atol) and result.status != FAIL:
+    if atol is not None and finest_error > checked_number("atol", atol) and result.status != FAIL:
         headline = f"the finest error, {finest_error:.1e}, is over atol={atol:g}"
         result.message = f"{headline}\n{result.message}"
         result.status, result.reason, result.supports_claim = FAIL, "over-atol", False
@@ -205,7 +185,10 @@ def read_study(
     distinct: bool = False,
 ) -> Study | OrderResult:
     """The study, or the result that says why these numbers are not one."""
-    floor, scale = number("floor", floor), number("scale", abs(scale), positive=True)
+    floor, scale = (
+        checked_number("floor", floor),
+        checked_number("scale", abs(scale), positive=True),
+    )
     steps, values = _numbers("hs", hs), _numbers("errors", errors)
     roundoff = RoundOff.of(epsilon_of(values.dtype if dtype is None else dtype), floor)
     if values.ndim != 1:

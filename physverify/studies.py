@@ -29,9 +29,8 @@ from .mms import (
     zero_source,
 )
 from .numerics import reference
-from .numerics.arrays import Array
+from .numerics.arrays import Array, checked_number
 from .numerics.precision import DEFAULT_FLOOR, DOUBLE
-from .order import number
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -115,7 +114,9 @@ def reference_study(
     if states.spec_slope(rhs_ref, 0.0, start).dtype.kind == "c":
         start = start.astype(complex)
     # A reference step samples about 16 times, so by default it misses nothing the solver sees.
-    min_steps = math.ceil(counts[-1] * number("ref_factor", ref_factor, positive=True) / 256)
+    min_steps = math.ceil(
+        counts[-1] * checked_number("ref_factor", ref_factor, positive=True) / 256
+    )
     try:
         solved = solve_reference(rhs_ref, start, t_end, max(min_steps, 4))
     except reference.NoReference as problem:
@@ -186,7 +187,7 @@ def invariant_study(
     trial = Trial(integrate, zero_source, start, t_end, lambda steps: initial, np.abs(initial))
     trial.observe = observe
     if qscale is not None:
-        trial.size = np.full(initial.shape, number("qscale", abs(qscale), positive=True))
+        trial.size = np.full(initial.shape, checked_number("qscale", abs(qscale), positive=True))
     else:
         trial.size = np.maximum(trial.size, states.size_of_terms(measure, start))
         # From rest, the terms are zero at the start, so look along the way too.

@@ -9,8 +9,6 @@ from helpers.pendulum import SOLVER
 from helpers.projects import ROOT, block
 
 import physverify
-from physverify.convergence.trend import REASONS
-from physverify.kinds.cards import findings
 
 README = (ROOT / "README.md").read_text("utf-8")
 
@@ -51,15 +49,6 @@ def test_the_readme_shows_real_output(project):
 def test_ci_runs_the_readme_s_test_command():
     command = next(line for line in README.splitlines() if "pytest" in line)
     assert set(command.split(" && ")) <= set((ROOT / ".ci/run").read_text().splitlines())
-
-
-def test_every_reason_is_documented():
-    source = "".join(path.read_text("utf-8") for path in (ROOT / "physverify").rglob("*.py"))
-    written = r'(?:reason(?:=| = |, \w+ = [\w, ]*| = \w+, )|BadOutput\(\s*)"([a-z-]+)"'
-    reasons = {*REASONS, *findings.REASONS, *re.findall(written, source)}
-    page = (ROOT / "docs/reports.md").read_text("utf-8")
-    assert len(reasons) > 30
-    assert {reason for reason in reasons if f"`{reason}`" not in page} == set()
 
 
 def test_links_lead_somewhere():

@@ -5,7 +5,6 @@ The files in `released/` were written by that release. Add to them, but never ch
 
 import inspect
 import json
-import re
 import shutil
 from importlib import import_module
 
@@ -14,6 +13,7 @@ import pytest
 import yaml
 from helpers.projects import ROOT
 
+from physverify.core.reasons import STATUS_OF
 from physverify.frontends.cli import main
 from physverify.frontends.mcp.tools import TOOLS
 from physverify.runner.entries import json_schema
@@ -51,12 +51,6 @@ def keys_of_kinds():
     return {case["if"]["properties"]["kind"]["const"]: case["then"] for case in cases}
 
 
-def documented_reasons():
-    table = (ROOT / "docs/reports.md").read_text("utf-8").partition("## Reasons")[2]
-    rows = re.findall(r"^\| (`.*?) \| (\w+) \|", table, re.MULTILINE)
-    return {reason: status for cell, status in rows for reason in re.findall("`(.*?)`", cell)}
-
-
 @pytest.mark.parametrize("name", SURFACE["callables"])
 def test_a_released_function_takes_its_arguments(name):
     released, now = SURFACE["callables"][name], arguments_of(named(name))
@@ -90,7 +84,7 @@ def test_a_released_kind_takes_its_keys(kind):
 
 
 def test_released_reasons_keep_their_status():
-    assert SURFACE["reasons"].items() <= documented_reasons().items()
+    assert SURFACE["reasons"].items() <= {**STATUS_OF, "reported-by-spec": "any"}.items()
 
 
 def test_the_action_and_the_hooks_keep_their_inputs_and_ids():

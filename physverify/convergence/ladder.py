@@ -11,10 +11,10 @@ import numpy as np
 from ..checks import OrderResult
 from ..core import clock
 from ..core.phrases import on_first_line
-from ..numerics.arrays import Array
-from ..numerics.precision import DOUBLE, RoundOff
+from ..numerics.arrays import Array, checked_number
+from ..numerics.precision import DOUBLE, RoundOff, epsilon_of
 from ..numerics.slopes import Level
-from ..order import Study, epsilon_of, number
+from ..order import Study
 from .trial import Levels, own_scales, step_counts
 
 _MAX_ROUND_OFF = 1e-3  # of the solution's size; with more, a run is no evidence
@@ -47,7 +47,7 @@ class Ladder:
     def __init__(self, trial: Levels, ns: Sequence[int], floor: float, scale: Any, dtype: Any):
         self.trial, self.requested = trial, step_counts(ns)
         self.deadline = clock.deadline()
-        floor = number("floor", floor)
+        floor = checked_number("floor", floor)
         for steps in self.requested:
             if steps not in trial.runs:
                 self._add(steps)
@@ -104,6 +104,7 @@ class Ladder:
             level = self.trial.described([steps])
             if not self.has_time_for(steps):
                 note = f"no time was left for {level}; a longer timeout would allow them"
+                result.is_hurried = True
                 break
             try:
                 self._add(steps)

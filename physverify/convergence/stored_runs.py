@@ -9,9 +9,9 @@ import numpy as np
 
 from ..checks import INCONCLUSIVE, InputError, OrderResult
 from ..core.statements import stating
-from ..numerics.arrays import Array, as_numbers
-from ..numerics.precision import DEFAULT_FLOOR, RoundOff
-from ..order import apply_atol, claim_of, epsilon_of, judge_order, number
+from ..numerics.arrays import Array, as_numbers, checked_number
+from ..numerics.precision import DEFAULT_FLOOR, RoundOff, epsilon_of
+from ..order import apply_atol, claim_of, judge_order
 from . import states
 from .ladder import name_component, worst_components
 from .sweeps import time_tolerance
@@ -56,7 +56,7 @@ def trajectory_order_study(
     try:
         samples = [_sample_at(t_compare, *by_step[h], wanted, time_tol) for h in hs]
         epsilon = max(epsilon_of(sample.dtype if dtype is None else dtype) for sample in samples)
-        roundoff = RoundOff.of(epsilon, number("floor", floor))
+        roundoff = RoundOff.of(epsilon, checked_number("floor", floor))
         if wanted.dtype.kind != "c":
             states.require_real(np.array(samples), epsilon)
     except states.BadOutput as fault:
@@ -66,7 +66,7 @@ def trajectory_order_study(
     result = judge_order(study, claim)
     name_component(result, component, states.component_name(component, wanted.shape))
     if period is not None:
-        periods = abs(t_compare - first) / number("period", period, positive=True)
+        periods = abs(t_compare - first) / checked_number("period", period, positive=True)
         if abs(periods - round(periods)) < 1e-6:
             result.message += (
                 "\nt_compare is a whole number of periods, where errors can cancel and flatter "

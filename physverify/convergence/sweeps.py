@@ -11,8 +11,8 @@ import numpy as np
 from ..checks import FAIL, INCONCLUSIVE, PASS, Result, SkipCheck
 from ..core.locations import raised_at
 from ..core.statements import stating
-from ..numerics.arrays import Array, as_numbers
-from ..order import epsilon_of, number
+from ..numerics.arrays import Array, as_numbers, checked_number
+from ..numerics.precision import epsilon_of
 from . import states
 
 _RELATIVE_TOLERANCE = 1e-9
@@ -37,7 +37,7 @@ def balance_check(
         value = states.solver_output(measure(n), target.shape, target.size)
         gap = float(np.abs(value - target).max())
         default = size * max(_RELATIVE_TOLERANCE, 100 * epsilon_of(value.dtype))
-        allowed = default if tol is None else number("tol", tol)
+        allowed = default if tol is None else checked_number("tol", tol)
         return None if gap <= allowed else f"{value} is {gap:.1e} from {target}, over {allowed:.1e}"
 
     return _sweep(fault, "n", resolutions, label, f"the balance of {target} holds", "balance")
@@ -112,7 +112,7 @@ def residual_check(
     label: str = "",
 ) -> Result:
     """The size of `residual(solve(tol))` is at most `slack * tol`."""
-    slack = number("slack", slack, positive=True)
+    slack = checked_number("slack", slack, positive=True)
 
     def fault(tol: float) -> str | None:
         values = as_numbers(residual(solve(tol)))
@@ -129,7 +129,7 @@ def residual_check(
 def time_tolerance(times: Array, written: float | None) -> float:
     """The user's own tolerance; else 1e-9 of the span, and the round-off of a summed clock."""
     if written is not None:
-        return number("the tolerance on times", written)
+        return checked_number("the tolerance on times", written)
     summed = times.size * epsilon_of(times.dtype) * np.abs(times).max()
     return float(_RELATIVE_TOLERANCE * abs(times[-1] - times[0]) + summed)
 

@@ -15,11 +15,10 @@ from ..checks import InputError
 from ..core import clock
 from ..core.phrases import listed
 from ..numerics.arrays import Array, as_numbers
-from ..numerics.precision import DOUBLE
+from ..numerics.precision import DOUBLE, epsilon_of
 from ..numerics.reference import signs
 from ..numerics.richardson import limit_weights
 from ..numerics.slopes import Level, order_between
-from ..order import epsilon_of
 from . import states
 
 # Added levels stop at this multiple of the finest requested, or this many steps if that is more.

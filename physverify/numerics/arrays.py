@@ -1,10 +1,13 @@
-"""The type of our arrays, and users' values as such arrays."""
+"""The type of our arrays, and users' values as such arrays or as numbers."""
 
 from __future__ import annotations
 
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
+
+from ..checks import InputError
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 
@@ -22,3 +25,17 @@ def as_numbers(value: Any) -> Array | None:
     except (TypeError, ValueError):
         pass
     return None
+
+
+def checked_number(
+    name: str, value: Any, *, positive: bool = False, infinite: bool = False
+) -> float:
+    """Make a float of an argument, and refuse one that is negative or no number."""
+    try:
+        result = float(value)
+    except (TypeError, ValueError):
+        result = math.nan
+    if not result >= 0 or (positive and result == 0) or (result == math.inf and not infinite):
+        kind = "positive number" if positive else "number, zero or more"
+        raise InputError(f"{name} must be a finite {kind}, not {value!r}")
+    return result

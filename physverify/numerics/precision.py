@@ -1,11 +1,19 @@
-"""How large an error round-off can explain. Every figure is relative to the solution's size."""
+"""Which precision some numbers have, and how large an error its round-off can explain.
+
+Every bound is a share of the solution's size. Importing this does not import numpy.
+"""
 
 from __future__ import annotations
 
+import math
 import sys
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from ..checks import InputError
 
 DOUBLE = sys.float_info.epsilon
+SINGLE = 2.0**-23
 DEFAULT_FLOOR = 1e-12
 
 # The default floor is about 4,500 ulps of a double. In single precision that is 5e-4, enough to
@@ -14,6 +22,38 @@ _CERTAIN_ULPS, _LIKELY_ULPS, _POSSIBLE_ULPS = 32, 256, DEFAULT_FLOOR / DOUBLE
 # A difference quotient for the k-th derivative amplifies round-off by (L / h)^k. The problem's
 # length L is unknown here; a coarsest step is seldom below L / 30.
 _LENGTH_IN_COARSEST_STEPS = 30
+# Counts and plain fractions fit a single too, and are exact. They seldom need more bits than this.
+_BITS_OF_PLAIN_NUMBERS, _BITS_OF_SINGLE = 16, 24
+
+
+def epsilon_of(dtype: Any) -> float:
+    """Give a type's spacing at 1. It is never below a double's, in which errors are worked out."""
+    import numpy as np
+
+    try:
+        kind = np.dtype(dtype)
+    except TypeError as problem:
+        raise InputError(f"dtype must be a type such as 'float32', not {dtype!r}") from problem
+    return max(DOUBLE, float(np.spacing(kind.type(1).real))) if kind.kind in "fc" else DOUBLE
+
+
+def fits_bits(value: float, bits: int) -> bool:
+    """Tell whether so many binary digits hold a number exactly."""
+    return math.ldexp(math.frexp(value)[0], bits).is_integer()
+
+
+def looks_single(values: Iterable[float]) -> bool:
+    """Tell from their bits whether some doubles were worked out in single precision."""
+    count = full = 0
+    for value in filter(math.isfinite, values):
+        if not fits_bits(value, _BITS_OF_SINGLE):
+            return False
+        is_count = value % 1 == 0 and abs(value) <= 2**_BITS_OF_SINGLE
+        count, full = (
+            count + 1,
+            full + (not is_count and not fits_bits(value, _BITS_OF_PLAIN_NUMBERS)),
+        )
+    return full >= min(count, 2) > 0
 
 
 class RoundOff(NamedTuple):

@@ -16,6 +16,7 @@ from typing import Any
 
 from .. import __version__
 from ..checks import ERROR
+from ..core.reasons import HURRIED
 from .dependencies import Dependencies, Observer, from_notes
 from .startup.facts import CACHE_FOLDER, STAMP, digest, look
 from .supervision import SpecRun
@@ -119,9 +120,7 @@ class _Cache:
         return os.access(self.folder, os.W_OK)
 
     def store(self, run: SpecRun) -> None:
-        # With more time, or a quieter machine, a study might have come out otherwise.
-        is_hurried = any("no time was left" in result.message for result in run.results)
-        is_hurried |= any(each.reason in ("out-of-time", "unproved") for each in run.results)
+        is_hurried = any(each.is_hurried or each.reason in HURRIED for each in run.results)
         if is_hurried or any(result.status == ERROR for result in run.results):
             return
         if (used := from_notes(str(run.job.notes), self.observer)) is None:

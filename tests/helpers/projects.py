@@ -15,6 +15,7 @@ import pytest
 
 import physverify
 from helpers import forked
+from physverify.core.reasons import STATUS_OF
 
 # Tests run side by side, and idle threads of linear algebra wait by spinning.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -210,4 +211,7 @@ class Project:
             done = forked.run(words, folder, environment(), TYPED)
         assert "Traceback (most recent call last)" not in done.stderr
         report = json.loads(file.read_text("utf-8")) if file.exists() else None
+        for check in report["checks"] if report else ():
+            is_ours = check["reason"] != "reported-by-spec"
+            assert not is_ours or STATUS_OF[check["reason"]] == check["status"]
         return Run(done.returncode, done.stdout, done.stderr, report)

@@ -16,9 +16,10 @@ from ...core.phrases import did_you_mean, listed
 from ...core.report import Report
 from ...core.statements import stating
 from ...inputs.quantities import split_unit
+from ...numerics.arrays import checked_number
 from ...numerics.precision import DEFAULT_FLOOR
 from ...numerics.slopes import Claim, fit
-from ...order import Study, judge_order, number, read_study
+from ...order import Study, judge_order, read_study
 from .card import Envelope
 from .findings import NO_MATCH, as_mapping, finding, placed, report_on
 from .library import CardLike, card_from
@@ -43,7 +44,7 @@ def run_convergence_check(
     card = card_from(card, "principle")
     key = key or card.get("convergence").get("orderKey", _ORDER_KEY)
     spread = card.get("convergence").get("maxPerLevelSpread", _SPREAD) if spread is None else spread
-    spread = number("spread", spread, positive=True)
+    spread = checked_number("spread", spread, positive=True)
     hs, errors = _levels(points)
     envelope = card.envelopes.get(key)
     result: Result

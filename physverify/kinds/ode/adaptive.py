@@ -15,9 +15,8 @@ from ...convergence.trend import INEXACT_REFERENCE
 from ...convergence.trial import own_scales
 from ...core import clock
 from ...numerics.arrays import Array
-from ...numerics.precision import RoundOff
+from ...numerics.precision import RoundOff, epsilon_of
 from ...numerics.slopes import Level, fit, orders_of
-from ...order import epsilon_of
 from .outputs import BETWEEN_STEPS, SolverOutput
 from .problem import Case
 from .solver import OdeSolver

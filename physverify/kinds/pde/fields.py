@@ -15,7 +15,7 @@ from ...convergence import states
 from ...convergence.states import BadOutput
 from ...core.phrases import listed, shown
 from ...numerics.arrays import Array, as_numbers
-from ...order import epsilon_of
+from ...numerics.precision import epsilon_of
 from ...user_code.solver_calls import Printed
 from .spec import Axis, PdeSpec
 

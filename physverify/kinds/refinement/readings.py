@@ -13,8 +13,7 @@ from ...core.phrases import did_you_mean, listed, shown
 from ...formulas.equations import about
 from ...formulas.formula import CONSTANTS, Formula, evaluate, named, parse
 from ...numerics.arrays import as_numbers
-from ...numerics.precision import DOUBLE
-from ...order import epsilon_of
+from ...numerics.precision import DOUBLE, epsilon_of
 from ...user_code.solver_calls import Printed
 from .spec import RefinementSpec
 
