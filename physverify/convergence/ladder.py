@@ -1,29 +1,29 @@
-"""The levels of a study where we own the reference, and the scale of each component."""
+"""The one ladder: run the levels that were asked for, and add more while the errors call for them.
+
+It returns measurements, and why it stopped. The clock can stop it, but never chooses a level.
+"""
 
 from __future__ import annotations
 
-import time
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from ..checks import OrderResult
+from ..checks import Stopped
 from ..core import clock
-from ..core.phrases import on_first_line
-from ..numerics.arrays import Array, checked_number
-from ..numerics.precision import DOUBLE, RoundOff, epsilon_of
+from ..numerics.arrays import Array
+from ..numerics.precision import DOUBLE, SINGLE, epsilon_of, looks_single
 from ..numerics.slopes import Level
-from ..order import Study
-from .trial import Levels, own_scales, step_counts
+from . import extrapolation, policy, rules
+from .measurements import AMPLIFIES, BLEW_UP, NO_ERROR, TOLERANCE, Claim, Judgement, Measurements
+from .runs import Runs
+from .states import own_scales
 
-_MAX_ROUND_OFF = 1e-3  # of the solution's size; with more, a run is no evidence
 
-
-def worst_components(
-    hs: Sequence[float], errors: Sequence[Array], scales: Array, roundoff: RoundOff
-) -> tuple[Study, int]:
-    """One error a level: that of the component which is worst on its own scale.
+def worst_components(hs: Sequence[float], errors: Sequence[Array], scales: Array) -> Measurements:
+    """Take one error for each level: that of the component which is worst on its own scale.
 
     The errors are given in the units of the component that is worst at the finest level.
     """
@@ -31,117 +31,184 @@ def worst_components(
         relative = np.array(errors) / scales
         component = int(np.argmax(relative[-1]))
         worst = relative.max(axis=1) * scales[component]
-    levels = [Level(h, error) for h, error in zip(hs, worst.tolist(), strict=True)]
-    return Study(levels, float(scales[component]), roundoff), component
-
-
-def name_component(result: OrderResult, component: int, name: str) -> None:
-    if name and not result.ok:
-        result.message = on_first_line(result.message, f", in {name}")
-        result.evidence["component"] = component
+    levels = list(map(Level, hs, worst.tolist()))
+    return Measurements(levels, float(scales[component]), component=component, scales=scales)
 
 
 class Ladder:
-    """The levels run so far, and the scale on which each component is judged."""
+    def __init__(
+        self, runs: Runs, asked: Sequence[Any], claim: Claim, scale: Any = None, dtype: Any = None
+    ) -> None:
+        self.runs, self.asked, self.claim, self.scale, self.dtype = runs, asked, claim, scale, dtype
+        self.widened: Array | float = 0.0  # the scales that measured round-off has called for
+        self.probed: Array | None = None
+        self.stability: dict[Any, str] = {}  # of each level probed: why it is no evidence, or ""
 
-    def __init__(self, trial: Levels, ns: Sequence[int], floor: float, scale: Any, dtype: Any):
-        self.trial, self.requested = trial, step_counts(ns)
-        self.deadline = clock.deadline()
-        floor = checked_number("floor", floor)
-        for steps in self.requested:
-            if steps not in trial.runs:
-                self._add(steps)
-        measured = max(run.epsilon for run in trial.runs.values())
-        epsilon = measured if dtype is None else epsilon_of(dtype)
-        self.roundoff = RoundOff.of_steps(epsilon, floor, self.requested[-1])
-        self.most_round_off = _MAX_ROUND_OFF * float(own_scales(trial.size).max())
-        self.scales = own_scales(trial.size, at_least=scale)
+    def climb(self) -> Measurements:
+        self.runs.add(*self.asked)
+        refusal = ""
+        try:
+            while True:
+                measured, reading = self._with_round_off()
+                if refusal or (level := self._next(measured, reading)) is None:
+                    break
+                refusal = self._add(level, is_optional=reading.holds)
+            if reading.fails and self.claim.form != NO_ERROR:
+                measured = measured._replace(amplification=self.runs.amplification())
+        except clock.NoTimeFor as late:
+            return self._measured()._replace(shortfall=late.shortfall)
+        return measured._replace(refusal=refusal)
+
+    def _next(self, measured: Measurements, reading: Judgement) -> Any:
+        """Choose the level to add, or None if no further one could change the verdict."""
+        runs, claim, last = self.runs, self.claim, len(measured.levels) - 1
+        finer = runs.finer() if runs.headroom(self.asked[-1]) else None
+        if claim.form == TOLERANCE:
+            return finer if runs.is_thorough or not reading.ok else None
+        if claim.form == NO_ERROR:
+            return finer if last in measured.unstable else None
+        is_final = reading.reason in ("round-off", "wrong-limit") or "scale" in reading.values
+        # The reference of another's study may be the floor, and no finer level lowers that.
+        is_floor = reading.reason == "small-plateau" and not claim.preset.owns_reference
+        if is_final or is_floor or measured.reference_error > policy.TELLING:
+            return None
+        usable = reading.usable(measured)
+        if reading.reason == "non-finite":
+            return None if usable or measured.signed is None else finer
+        # Round-off adds up with the steps. Past this point it, not the solver, would be measured.
+        summed = measured.counts[-1] * measured.roundoff.epsilon
+        if last in reading.aside or measured.relative[-1].error < summed:
+            is_unclear = not (reading.ok or reading.fails)
+            return runs.coarser() if is_unclear and BLEW_UP not in reading.aside.values() else None
+        if reading.ok:
+            return finer if extrapolation.hides_a_fault(measured, claim, usable) else None
+        is_settled = reading.fails and extrapolation.has_settled(measured, claim, reading)
+        return None if is_settled else finer
+
+    def _add(self, level: Any, is_optional: bool) -> str:
+        """Add a level. The spec never promised that it works, so return what the solver raised."""
+        runs, further = self.runs, max(1, self.runs.headroom(self.asked[-1]))
+        runs.require_time(level, policy.TIME_MARGIN if is_optional else 1, further)
+        what = runs.naming[1].format(level)
+        try:
+            runs.add(level)
+        except clock.NoTimeFor:
+            raise
+        except Exception as problem:
+            if isinstance(problem, Stopped) and problem.result.reason == "timeout":
+                raise clock.NoTimeFor(what, clock.used() * runs.steepest_growth) from None
+            if runs.is_thorough:
+                raise
+            return f"could not add {what}: {type(problem).__name__}: {problem}"
+        return ""
+
+    def _measured(self) -> Measurements:
+        runs = self.runs
+        levels = [level for level in runs.levels if level in runs.runs]
+        own = [runs.runs[level] for level in levels]
+        epsilon = max(run.epsilon for run in own) if self.dtype is None else epsilon_of(self.dtype)
+        states = (x for run in own for x in run.state.real.flat)
+        if self.dtype is None and epsilon == DOUBLE and looks_single(states):
+            epsilon = SINGLE
+        precision = runs.precision(epsilon)
+        roundoff = runs.round_off(epsilon, precision.floor, self.asked[-1])
+        if self.claim.form == NO_ERROR:  # a line rounds the same way at every step
+            roundoff = roundoff.at_least(max(self.asked[-1] / 2, policy.PATCH_ULPS) * epsilon)
+        scales, inexact = own_scales(runs.size, self.scale), policy.MARGIN * runs.reference_error
         # Where the reference is noisy in a small component, that noise comes from larger ones.
-        noise = 10 * trial.reference_error / max(self.roundoff.floor, DOUBLE)
-        self.scales = np.maximum(self.scales, np.minimum(noise, self.scales.max()))
-        self.reference_floor = float(np.max(10 * trial.reference_error / self.scales))
-        self.measured_scales: Array | None = None
+        scales = np.maximum(scales, np.minimum(inexact / max(roundoff.floor, DOUBLE), scales.max()))
+        reference_error = float(np.max(inexact / scales))
+        scales = np.maximum(scales, self.widened)
+        signed = None
+        if own[0].signed is not None:
+            with np.errstate(all="ignore"):
+                signed = (
+                    np.array([run.signed for run in own]).reshape(len(own), -1, scales.size)
+                    / scales
+                )
+        asked = runs.runs.get(self.asked[-1], own[-1])
+        measured = worst_components(list(map(runs.h, levels)), [run.errors for run in own], scales)
+        return measured._replace(
+            roundoff=roundoff.at_least(reference_error),
+            precision=precision,
+            name=runs.name,
+            asked_error=float(asked.errors.max()),
+            signed=signed,
+            reference_error=reference_error,
+            counts=runs.levels,
+            added=[] if runs.is_thorough else [n for n in runs.levels if n not in self.asked],
+            naming=runs.naming,
+            **runs.facts(),
+        )
+
+    def _with_round_off(self) -> tuple[Measurements, Judgement]:
+        """Before a small error counts against the solver, measure the solver's round-off."""
+        measured = self._measured()
+        if self.claim.form == NO_ERROR:
+            measured = self._with_unstable_levels(measured)
+        reading, finest = rules.read(measured, self.claim), self.runs.levels[-1]
+        if reading.ok or self.claim.form == NO_ERROR or finest not in self.runs.runs:
+            return measured, reading
+        if not self.runs.runs[finest].errors.max() <= policy.MARGIN * self._most_round_off:
+            return measured, reading
+        if self.probed is None:
+            # Roundings add up like a random walk, with a wide margin for a few steps.
+            self.probed = self._probe(finest, measured, ulps=max(4 * finest**0.5, policy.FAR_ABOVE))
+        self._widen(self.probed, finest, measured)
+        measured = self._measured()
+        return measured, rules.read(measured, self.claim)
+
+    def _with_unstable_levels(self, measured: Measurements) -> Measurements:
+        """Find the coarse levels at which a solution that should be exact cannot be."""
+        levels, floor = self.runs.levels, measured.roundoff.floor
+        ends_exact = measured.relative[-1].error <= floor
+        for index, level in enumerate(levels):
+            errors, error = self.runs.runs[level].errors, measured.relative[index].error
+            if level in self.stability or error <= floor:
+                continue
+            if not math.isfinite(error) or (ends_exact and error > policy.UNRESOLVED):
+                self.stability[level] = BLEW_UP
+                continue
+            scales = self._probe(level, measured, ulps=max(level / 2, 3 * policy.PATCH_ULPS))
+            is_explained = bool(np.all(errors <= floor * scales))
+            round_off = floor * scales.max() / self._most_round_off
+            is_saturated = round_off > policy.SATURATED and level != levels[-1]
+            if is_explained and round_off <= 1:
+                self.stability[level] = ""
+                self._widen(scales, level, measured)
+                measured = self._measured()
+            elif is_explained or is_saturated:
+                self.stability[level] = AMPLIFIES
+            else:
+                self.stability[level] = ""
+                break
+        unstable = {}
+        for index, level in enumerate(levels):
+            if not self.stability.get(level) or measured.relative[index].error <= floor:
+                break  # only coarse levels may be set aside
+            unstable[index] = self.stability[level]
+        return measured._replace(unstable=unstable)
 
     @property
-    def steps(self) -> list[int]:
-        return sorted(self.trial.runs)
+    def _most_round_off(self) -> float:
+        """A run with more round-off than this is no evidence."""
+        return policy.TELLING * float(own_scales(self.runs.size).max())
 
-    def h(self, steps: int) -> float:
-        return self.trial.h(steps)
-
-    def relative(self, values: Array) -> float:
-        return float(self.by_component(values).max())
-
-    def by_component(self, values: Array) -> Array:
-        """The largest of each component's values, on its scale."""
-        with np.errstate(all="ignore"):
-            largest: Array = np.abs(values).reshape(-1, self.scales.size).max(axis=0) / self.scales
-        return largest
-
-    def error(self, steps: int) -> float:
-        """That of the worst component at a level, on its own scale."""
-        return self.relative(self.trial.runs[steps].errors)
-
-    def judged(self, judge: Callable[[Study], OrderResult], roundoff: RoundOff) -> OrderResult:
-        errors = [self.trial.runs[steps].errors for steps in self.steps]
-        hs = [self.h(steps) for steps in self.steps]
-        study, component = worst_components(hs, errors, self.scales, roundoff)
-        result = judge(study)
-        self.name(result, component)
-        return result
-
-    def name(self, result: OrderResult, component: int) -> None:
-        name_component(result, component, self.trial.name(component))
-
-    def looks_like_single_precision(self) -> bool:
-        return self.roundoff.epsilon == DOUBLE and self.trial.looks_single
-
-    def climb(
-        self, judge: Callable[[], OrderResult], next_level: Callable[[OrderResult], int | None]
-    ) -> OrderResult:
-        result, note = judge(), ""
-        while (steps := next_level(result)) is not None:
-            level = self.trial.described([steps])
-            if not self.has_time_for(steps):
-                note = f"no time was left for {level}; a longer timeout would allow them"
-                result.is_hurried = True
-                break
-            try:
-                self._add(steps)
-            except Exception as problem:  # the spec never promised that this level works
-                note = f"could not add {level}: {type(problem).__name__}: {problem}"
-                break
-            result = judge()
-        added = [steps for steps in self.steps if steps not in self.requested]
-        result.evidence |= {"steps": self.steps, "added_steps": added}
-        if added:
-            result.message += f"\nadded runs of {self.trial.described(added)} to decide"
-        if note:
-            result.message += f"\n{note}"
-        return result
-
-    def has_time_for(self, steps: int, runs: int = 1) -> bool:
-        """With a margin of two, so that an optional run does not turn into a time-out."""
-        return time.monotonic() + 2 * runs * self.trial.cost(steps) < self.deadline
-
-    def measure_round_off(self, steps: int, ulps: float) -> Array:
-        """The scales that a run's round-off is relative to; the present ones if none are had."""
-        if not self.has_time_for(steps, runs=3):
-            return self.scales
+    def _probe(self, level: Any, measured: Measurements, ulps: float) -> Array:
+        """Measure the scales that a run's round-off is relative to."""
+        assert measured.scales is not None
         try:
             with np.errstate(all="ignore"):
-                return np.maximum(
-                    self.scales, self.trial.round_off_scales(steps, self.roundoff.floor, ulps)
-                )
+                probed = self.runs.round_off_scales(level, measured.roundoff.floor, ulps)
+        except clock.NoTimeFor:
+            raise
         except Exception:  # the solver may refuse a start that is off its constraints
-            return self.scales
+            return measured.scales
+        return np.asarray(np.maximum(measured.scales, probed))
 
-    def widen(self, scales: Array, errors: Array) -> None:
+    def _widen(self, scales: Array, level: Any, measured: Measurements) -> None:
         """Adopt measured scales for the components whose errors are near their round-off."""
-        round_off = self.roundoff.floor * scales
-        adopt = (errors <= 10 * round_off) & (round_off <= self.most_round_off)
-        self.scales = np.where(adopt, np.maximum(self.scales, scales), self.scales)
-
-    def _add(self, steps: int) -> None:
-        with np.errstate(over="ignore", invalid="ignore"):  # a level may blow up; we name it
-            self.trial.add(steps)
+        round_off = measured.roundoff.floor * scales
+        is_near = self.runs.runs[level].errors <= policy.MARGIN * round_off
+        adopted = np.where(is_near & (round_off <= self._most_round_off), scales, 0.0)
+        self.widened = np.maximum(self.widened, adopted)

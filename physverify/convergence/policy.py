@@ -1,4 +1,8 @@
-"""Every threshold that a study's verdict depends on, with its reason."""
+"""Every threshold that a study's verdict depends on, with its reason.
+
+Errors are shares of the solution's size. What a type's round-off or a number's digits can explain
+is no choice of ours, and stands in `numerics/precision.py`.
+"""
 
 from typing import NamedTuple
 
@@ -6,14 +10,103 @@ from ..numerics.precision import DEFAULT_FLOOR
 
 
 class Preset(NamedTuple):
-    """What differs between the entry points. docs/order-judge.md lists them."""
+    """All that differs between the entry points. docs/order-judge.md lists them."""
 
-    floor: float = DEFAULT_FLOOR
+    floor: float = DEFAULT_FLOOR  # errors up to here are round-off, unless the user gives another
+    doubtful: float = 0.0  # an error that stalls under this may come from an iteration's tolerance
+    owns_reference: bool = True  # so no floor can be blamed on the reference
+    predictable: float = 1e-4  # a span is shortened until our own solution is this good
 
 
-GIVEN_ERRORS = PYTHON_STUDY = ODE = CARD = Preset()
-PDE = Preset(floor=1e-10)
+GIVEN_ERRORS = Preset(owns_reference=False)  # check_order, stored runs, kind: refinement and cards
+PYTHON_STUDY = Preset()
+# Newton's method is commonly stopped at 1e-8. We choose the levels, so a shorter span costs less
+# than the many steps that would get a solver through an error amplified beyond 1e-9.
+ODE = Preset(doubtful=1e-8, predictable=1e-9)
+# A linear solve amplifies round-off like n^2. Iterations and time steps are the solver's own.
+PDE = Preset(floor=1e-10, doubtful=1e-6)
 
-ORDER_TOLERANCE = 0.3
-CARD_SPREAD = 0.5
-PATCH_FLOOR = 1e-11
+# Orders between neighbouring levels
+ORDER_TOLERANCE = 0.3  # how far under its claim an order may be
+ABOVE_CLAIM = 1.0  # an order further above its claim gets a note
+SAME_TREND = 0.3  # orders this close come from one error term
+SAME_HIGH_ORDER = 0.1  # so do high ones that differ by this share of themselves
+FLAT = 0.15  # orders this close to zero are a plateau, and this close to each other are steady
+DIVERGES = -0.5  # under this order the error grows too clearly to be merely unresolved
+NEARLY = 0.9  # of the lowest order, for the one before a last order that round-off follows
+REBOUND = 2  # after the dip at a change of sign, the error stays under this many times its past
+FLOOR_APPROACH = 0.4  # on its way to a floor, an order falls by this share of itself or its deficit
+SLIDE = 1.5  # a deficit that grows this much faster at each level is a lower-order error
+SCATTER_LEVELS = 6  # a standard error needs more levels than a slope does
+ERRORS_TO_PASS, ERRORS_TO_FAIL = 2, 3  # standard errors; a false failure must be the rarer
+SETTLING = 1 / 8  # a zigzag of orders has ended once its swing shrinks to this share
+HIGHEST_DERIVATIVE = 4  # round-off grows no faster than h^-4
+ROUGHLY_FIRST_ORDER = 0.6  # all that is asked where stiffness or a kink may lower the order
+
+# Sizes of errors
+INEXACT_REFERENCE = 1e-5  # tables, adaptive solvers and iterations leave floors up to about this
+UNRESOLVED = 0.1  # a larger error can follow any slope: the steps are too large
+TELLING = 1e-3  # agreement to this is evidence; a larger floor or reference error hides too much
+MARGIN = 10  # an error counts from this many times the noise or the estimate that could explain it
+FAR_ABOVE = 100  # a floor this many times another is no longer the same one
+SUDDEN = 3  # an error of exactly 0 is suspect where this many times the floor was due
+FEW_BITS = 8  # a difference of nearly equal numbers has no more
+PATCH_FLOOR = 1e-11  # a straight line rounds the same way at every step, so its errors add up
+PATCH_ULPS = 320  # the same in any precision: ten times the floor of a single
+ITERATED_PATCH_FLOOR = 1e-7  # with other stage times, an iteration no longer starts at its answer
+LEAST_DRIFT = 1e-8  # a solver that iterates keeps a conserved quantity only to its tolerance
+
+# Extrapolation to h = 0
+WORTH_CHASING = 1e-6  # a fault under the truncation error is looked for from this size,
+WORTH_CHASING_OF_ERROR = 0.01  # or from this share of that error if that is less
+SAME_LIMIT = 0.05  # extrapolations that differ by this share of their size agree
+SMOOTH_GAIN = 1.5  # extrapolation gains two orders on a smooth series, and none on limiters
+STILL_MOVING = 0.01  # of the error, between the last two levels: the solver has not converged
+
+# Amplification of errors by the equations
+UNSTABLE = 1e3  # a disturbance that grows this much over a run can swamp a correct solver
+NUDGE = 1e-9  # far above our own solution's error, and linear even after such growth
+SATURATED = 1e-4  # of the most round-off; a nonlinear instability shows less gain than it has
+
+# How many levels may be added. Only these and the errors choose levels, and never the clock.
+MOST_REFINEMENT = 64  # times the most steps that were asked for,
+ALWAYS_AFFORDABLE = 10_000  # or this many steps if that is more
+MOST_GRID_REFINEMENT = {1: 17, 2: 4.2, 3: 2.3}  # by the axes: about the same growth in cost
+MOST_ADDED = 2  # where we know nothing of a level's cost
+TIME_MARGIN = 2  # on the cost of an optional run, so that it does not turn into a time-out
+
+# ODE problems
+AT_REST = 1e-11  # a solution that moves less shows nothing
+BACK_AT_START = 0.02  # of its motion; errors of amplitude and phase cancel after a period
+SETTLED = 12  # time constants; e^-12 of a transient is left, too little to show its rate
+STOPPED = 1e-6  # of its motion: the same, seen in the last part of the solution itself
+LAYER = 3  # time constants, in which a transient is resolved and still there
+RESOLVED = 0.3  # h times the fastest decay; longer steps can lower a correct method's order
+SURELY_STABLE = 0.02  # h times the fastest rate; no method is unstable at shorter steps
+AGREES = 0.05  # two levels this close are in the range where an order shows
+
+# PDE problems
+JUMP = 30  # an error that grows this much from one grid to the next is an instability
+BLOWN_UP = 3.0  # and so is one this large, as far as more time steps may cure it
+ENOUGH_STEPS = 0.01  # on the coarsest grid, an error this small needs no more time steps
+BETTER = 0.7  # twice the steps must take the error under this share, or they were enough before
+SINGLE_GRID_FLOOR = 1e-8  # times n^2, by which a second difference amplifies a single's round-off
+WORST_GRID_FLOOR = 2e-4  # more would hide real faults
+GRID_DOUBT = 16  # that floor two grids finer, where added levels may meet it
+BUMP = 0.3  # put into the middle of the values that `boundary` gives
+TRACE = 0.01  # a result that moves this much with that bump has leaned on them
+
+# Adaptive solvers
+TOLERANCES = tuple(10.0**-k for k in range(3, 10))
+TOLERANCE_SLACK = 100  # local errors add up, and a controller's norm is not ours
+# Control of the error in each step gives tol^(p / (p + 1)), which is 1/2 for Euler's method. A
+# cubic between the steps of a fifth-order method gives 0.8.
+SLOWEST_FALL, SLOWEST_FIRST_ORDER_FALL, SLOWEST_DENSE_FALL = 0.55, 0.4, 0.75
+FOLLOWING = 0.01  # an error that falls with the tolerance is evidence once it is under this
+MOST_CALLS = 20_000  # a run with more is the last; a solver that lost its order needs millions
+WORK_RANGE = 8  # the work must grow this much for an order to be read from it
+SHARE_OF_ORDER = 0.7  # step control spends its work unevenly, so less than the claim is asked
+
+# Cards
+CARD_SPREAD = 0.5  # the most that a clean study's orders differ, unless the card says otherwise
+CARD_CLEARANCE = 1000  # typed errors hide their bits, so they count only this far from round-off

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,8 +11,7 @@ from ..core import clock
 from ..numerics import reference
 from ..numerics.arrays import Array
 from . import states
-
-Rhs = Callable[[Any, Any], Any]
+from .states import Rhs
 
 
 def solve_reference(
@@ -32,7 +30,11 @@ def solve_reference(
         return np.array(rhs_ref(t, y.view(kind).reshape(shape)[()]), kind).ravel().view(float)
 
     flat, flat_rows = start.ravel().view(float), rows and _in_reals(rows, kind)
-    solved = reference.solve(rhs, flat, t_end, min_steps, clock.within(share), flat_rows)
+    solved = reference.solve(
+        rhs, flat, t_end, min_steps, deadline := clock.within(share), flat_rows
+    )
+    if time.monotonic() > deadline:  # its last pass may be missing, which would show in its error
+        raise reference.OutOfTime("time ran out")
     final, size, error = (values.view(kind) for values in solved[:3])
     return reference.Reference(
         final, np.abs(size), np.abs(error), solved.times, lambda t: solved.at(t).view(kind)
@@ -40,7 +42,7 @@ def solve_reference(
 
 
 def solve_quickly(rows: Rhs, y0: Array, t_end: float, size: Array, seconds: float) -> Array:
-    """The final state of a flat problem, with no estimate of its error."""
+    """Find the final state of a flat problem, with no estimate of its error."""
     start, flat_rows = y0.view(float), _in_reals(rows, y0.dtype)
     sizes, deadline = np.repeat(size, start.size // size.size), time.monotonic() + seconds
 
@@ -52,5 +54,5 @@ def solve_quickly(rows: Rhs, y0: Array, t_end: float, size: Array, seconds: floa
 
 
 def _in_reals(rows: Rhs, kind: Any) -> Rhs:
-    """For a reference, to which a complex number is a pair of reals."""
+    """Adapt a right-hand side for the reference, to which a complex number is two reals."""
     return lambda times, states: rows(times, states.view(kind)).view(float)

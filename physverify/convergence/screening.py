@@ -1,4 +1,4 @@
-"""The judge's first step: set aside the levels that say nothing about the order.
+"""Set aside the levels that say nothing about the order.
 
 Levels run from coarse to fine, with errors relative to the solution's size.
 """
@@ -10,15 +10,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from ..numerics.precision import RoundOff
-from ..numerics.slopes import Claim, Level, fit, order_between, orders_of
-
-BLEW_UP = "blew up"
-ROUND_OFF = "round-off"
-AMPLIFIED = "round-off, growing as h shrinks"
-
-SAME_TREND = 0.3  # neighbouring orders this close come from one error term
-_HIGHEST_DERIVATIVE = 4  # round-off grows no faster than h^-4
-FLAT = 0.15  # orders this close to zero are a plateau
+from ..numerics.slopes import Level, fit, order_between, orders_of
+from .measurements import AMPLIFIED, BLEW_UP, ROUND_OFF, Claim
+from .policy import FLAT, HIGHEST_DERIVATIVE, SAME_TREND
 
 
 def set_aside(levels: Sequence[Level], claim: Claim, roundoff: RoundOff) -> dict[int, str]:
@@ -27,7 +21,7 @@ def set_aside(levels: Sequence[Level], claim: Claim, roundoff: RoundOff) -> dict
     aside = dict.fromkeys(range(start), BLEW_UP)
     rest = levels[start:]
     if all(math.isfinite(level.error) for level in rest):
-        clean = len(rest) if claim.exact_reference else _count_before_v(rest, roundoff)
+        clean = len(rest) if claim.preset.owns_reference else _count_before_v(rest, roundoff)
         aside |= dict.fromkeys(range(start + clean, len(levels)), AMPLIFIED)
         above = _count_above_round_off(rest[:clean], claim, roundoff)
         aside |= dict.fromkeys(range(start + above, start + clean), ROUND_OFF)
@@ -35,7 +29,7 @@ def set_aside(levels: Sequence[Level], claim: Claim, roundoff: RoundOff) -> dict
 
 
 def _count_blown_up(levels: Sequence[Level], expected: float, roundoff: RoundOff) -> int:
-    """Leading levels where the method was unstable. A sound level ends the count."""
+    """Count the leading levels where the method was unstable. A sound level ends the count."""
     count = 0
     for index, level in enumerate(levels):
         if not math.isfinite(level.error):
@@ -52,7 +46,7 @@ def _count_blown_up(levels: Sequence[Level], expected: float, roundoff: RoundOff
 
 
 def _count_before_v(levels: Sequence[Level], roundoff: RoundOff) -> int:
-    """Levels before the rising arm of a V, if round-off can explain that arm."""
+    """Count the levels before the rising arm of a V, if round-off can explain that arm."""
     if len(levels) < 3:
         return len(levels)
     bottom = min(range(len(levels)), key=lambda index: levels[index].error)
@@ -79,17 +73,17 @@ def _rises_like_round_off(levels: Sequence[Level], start: int, roundoff: RoundOf
     arm = levels[start:]
     if not fit(arm).order < -2 * FLAT or arm[-1].error <= roundoff.floor:
         return False
-    derivative = max(2, math.ceil(min(0.5 - min(orders_of(arm)), _HIGHEST_DERIVATIVE)))
+    derivative = max(2, math.ceil(min(0.5 - min(orders_of(arm)), HIGHEST_DERIVATIVE)))
     # Round-off was below the error just before the arm, which bounds it from there on.
     return all(
         level.error <= roundoff.amplified(levels[0].h / level.h, derivative)
-        and order_between(levels[start - 1], level) >= -_HIGHEST_DERIVATIVE
+        and order_between(levels[start - 1], level) >= -HIGHEST_DERIVATIVE
         for level in arm[1:]
     )
 
 
 def _count_above_round_off(levels: Sequence[Level], claim: Claim, roundoff: RoundOff) -> int:
-    """Levels before round-off takes over.
+    """Count the levels before round-off takes over.
 
     A tiny error still counts while it continues the trend: round-off does not converge.
     """
@@ -117,7 +111,7 @@ def _count_above_round_off(levels: Sequence[Level], claim: Claim, roundoff: Roun
 
 
 def _has_trend(levels: Sequence[Level], roundoff: RoundOff) -> bool:
-    """From above the floor, the error lies flat or falls steadily. Round-off does neither."""
+    """Tell whether the error lies flat or falls steadily from above the floor, unlike round-off."""
     return any(
         level.error > roundoff.floor and abs(after - before) <= SAME_TREND and after > -2 * FLAT
         for level, (before, after) in zip(levels, pairwise(orders_of(levels)), strict=False)
@@ -125,7 +119,7 @@ def _has_trend(levels: Sequence[Level], roundoff: RoundOff) -> bool:
 
 
 def _levels_off(arm: Sequence[Level]) -> bool:
-    """The orders end flat, or rise smoothly to near zero."""
+    """Tell whether the orders end flat, or rise smoothly to near zero."""
     orders = orders_of(arm)
     smooth = all(before <= after for before, after in pairwise(orders))
     flat = all(abs(order) <= FLAT for order in orders[-2:])

@@ -8,25 +8,38 @@ from typing import Any
 
 import numpy as np
 
-from ..checks import FAIL, INCONCLUSIVE, InputError, OrderResult, Stopped
+from ..checks import InputError, Stopped
+from ..core.reasons import result_for
 from ..numerics.arrays import Array, as_numbers
 from ..numerics.precision import DEFAULT_FLOOR
 from ..numerics.reference import GOLDEN
+from .measurements import Obstacle
+
+# Shares of a span at which to sample a solution. They are irregular, to miss no periodic one.
+SHARES = sorted([1.0, *(k * GOLDEN % 1 for k in range(24))])
+
+Source = Callable[[float], Any]
+Rhs = Callable[[Any, Any], Any]
+Integrate = Callable[[Source, Any, float, Any], Any]
 
 
 class BadOutput(Stopped):
     """The solver returned something that cannot be compared with the solution."""
 
-    result: OrderResult
+    def __init__(self, reason: str, message: str, advice: str, *diagnosis: dict[str, Any]) -> None:
+        super().__init__(result_for(reason, message, advice, diagnosis=list(diagnosis)))
+        self.obstacle = Obstacle(reason, message, advice, diagnosis)
 
-    def __init__(self, reason: str, message: str, advice: str) -> None:
-        super().__init__(OrderResult(FAIL, message, reason=reason, advice=advice))
 
+def own_scales(size: Array, at_least: Any = None) -> Array:
+    """Give each component's scale. One that is zero by symmetry borrows the largest.
 
-def ends_at_start() -> OrderResult:
-    message = "the solution ends where it starts, so a solver that did nothing would pass"
-    advice = "Start away from equilibrium, and end between two periods."
-    return OrderResult(INCONCLUSIVE, message, reason="order-unmeasured", advice=advice)
+    `at_least` is the spec's `scale`, if it gives one.
+    """
+    scales = np.where(size > 0, size, size.max() or 1.0)
+    if at_least is not None:
+        scales = np.maximum(scales, np.abs(spec_state("scale", at_least)).ravel())
+    return scales
 
 
 def spec_state(name: str, value: Any) -> Array:
@@ -37,7 +50,7 @@ def spec_state(name: str, value: Any) -> Array:
 
 
 def spec_slope(rhs_ref: Callable[[float, Any], Any], t: float, state: Array) -> Array:
-    """The spec's dy/dt, which may not broadcast either."""
+    """Evaluate the spec's dy/dt, and refuse it unless it has the shape of the state."""
     slope = spec_state(f"rhs_ref at t = {t:g}", rhs_ref(t, handed_over(in_doubles(state))))
     if slope.shape != state.shape and not slope.size == state.size == 1:
         raise InputError(f"rhs_ref returns shape {slope.shape} for a state of shape {state.shape}")
@@ -45,7 +58,7 @@ def spec_slope(rhs_ref: Callable[[float, Any], Any], t: float, state: Array) -> 
 
 
 def shaped_like(state: Array, value: Array, name: str) -> Array:
-    """`value`, which the spec gives for each component or once for all."""
+    """Shape a value that the spec gives for each component, or once for all."""
     if value.size not in (1, state.size):
         raise InputError(f"{name} has shape {value.shape}, and the state {state.shape}")
     return np.resize(value, state.shape)
@@ -56,12 +69,12 @@ def in_doubles(state: Array) -> Array:
 
 
 def handed_over(state: Array) -> Any:
-    """A copy that the user's code may modify; a lone number stays a number."""
+    """Copy a state for the user's code to modify. A lone number stays a number."""
     return np.array(state)[()]
 
 
 def solver_output(value: Any, shape: tuple[int, ...], state_size: int) -> Array:
-    """What the solver returned, which must have `shape` (or any layout, for a single unknown)."""
+    """Make an array of that shape from what a solver returned. One unknown may have any layout."""
     output = as_numbers(value)
     if output is None:
         message = f"the solver returned {value!r:.60}, not an array of numbers"
@@ -74,7 +87,7 @@ def solver_output(value: Any, shape: tuple[int, ...], state_size: int) -> Array:
 
 
 def require_real(path: Array, epsilon: float) -> Array:
-    """`path`, as (samples, components), if its imaginary part could be round-off."""
+    """Refuse states, in rows, whose imaginary part is more than round-off."""
     if path.dtype.kind != "c":
         return path
     imaginary, real = np.abs(path.imag).max(axis=0), np.abs(path.real).max(axis=0)
@@ -90,22 +103,21 @@ def require_real(path: Array, epsilon: float) -> Array:
 
 
 def sizes_along(solution: Callable[[float], Array], start: float, end: float) -> Array:
-    """Each component's largest magnitude. The times are irregular, to miss no periodic one."""
-    shares = [0.0, 1.0, *(k * GOLDEN % 1 for k in range(1, 24))]
-    values = [solution(start + share * (end - start)) for share in shares]
+    """Find each component's largest magnitude between two times."""
+    values = [solution(start + share * (end - start)) for share in SHARES]
     largest: Array = np.abs(values).max(axis=0).ravel()
     return largest
 
 
 def component_name(index: int, shape: tuple[int, ...]) -> str:
-    """Empty for a lone number."""
+    """Name a component by its place in the state. A lone number needs no name."""
     if math.prod(shape) == 1:
         return ""
     return f"y[{', '.join(map(str, np.unravel_index(index, shape)))}]"
 
 
 def size_of_terms(measure: Callable[[Array], Array], state: Array) -> Array:
-    """The sum of |y_i dQ/dy_i|: the size of Q's terms, even where they cancel."""
+    """Sum |y_i dQ/dy_i|, which is the size of the terms of Q even where they cancel."""
     nudge, base = 1e-6, measure(state)
     total = np.zeros(base.shape)
     for index in np.ndindex(state.shape):

@@ -7,15 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..checks import INCONCLUSIVE, InputError, OrderResult
+from ..checks import InputError, OrderResult
 from ..core.statements import stating
 from ..numerics.arrays import Array, as_numbers, checked_number
-from ..numerics.precision import DEFAULT_FLOOR, RoundOff, epsilon_of
-from ..order import apply_atol, claim_of, judge_order
+from ..numerics.precision import DEFAULT_FLOOR, SINGLE, RoundOff, epsilon_of, looks_single
 from . import states
-from .ladder import name_component, worst_components
+from .ladder import worst_components
+from .measurements import Claim, Measurements, Obstacle
+from .policy import GIVEN_ERRORS
+from .study import Study
 from .sweeps import time_tolerance
-from .trial import own_scales
+from .wording import result_of
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -40,39 +42,43 @@ def trajectory_order_study(
 
     Give the solution's `period` to be told if errors of phase may cancel at that time.
     """
-    claim = claim_of(expected_order, **claim_keywords)
+    claim = Claim.of_order(GIVEN_ERRORS, expected_order, atol=atol, **claim_keywords)
     pairs = [(_times(t), y) for t, y in runs]
     by_step = {abs(t[-1] - t[0]) / (t.size - 1): (t, y) for t, y in pairs}
     if not pairs or len(by_step) < len(pairs) or 0 in by_step:
         message = "unusable step sizes: give several runs, each with a step of its own"
-        return OrderResult(INCONCLUSIVE, message, claim.order, reason="unusable-steps")
+        return result_of(Study.blocked(claim, Obstacle("unusable-steps", message)))
 
     def solution(t: float) -> Array:
         return states.spec_state(f"exact({t:g})", exact(t))
 
     wanted, first = solution(t_compare), float(pairs[0][0][0])
-    scales = own_scales(states.sizes_along(solution, first, t_compare), at_least=scale)
+    scales = states.own_scales(states.sizes_along(solution, first, t_compare), at_least=scale)
     hs = sorted(by_step, reverse=True)
-    try:
+
+    def measure() -> Measurements:
         samples = [_sample_at(t_compare, *by_step[h], wanted, time_tol) for h in hs]
         epsilon = max(epsilon_of(sample.dtype if dtype is None else dtype) for sample in samples)
-        roundoff = RoundOff.of(epsilon, checked_number("floor", floor))
+        if dtype is None and looks_single(np.real(samples).flat):
+            epsilon = max(epsilon, SINGLE)
         if wanted.dtype.kind != "c":
             states.require_real(np.array(samples), epsilon)
-    except states.BadOutput as fault:
-        return fault.result
-    errors = [np.abs(sample - states.in_doubles(wanted).ravel()) for sample in samples]
-    study, component = worst_components(hs, errors, scales, roundoff)
-    result = judge_order(study, claim)
-    name_component(result, component, states.component_name(component, wanted.shape))
+        errors = [np.abs(sample - states.in_doubles(wanted).ravel()) for sample in samples]
+        return worst_components(hs, errors, scales)._replace(
+            roundoff=RoundOff.of(epsilon, checked_number("floor", floor)),
+            name=lambda component: states.component_name(component, wanted.shape),
+            asked_error=float(errors[-1].max()),
+        )
+
+    study = Study.measuring(claim, measure)
     if period is not None:
         periods = abs(t_compare - first) / checked_number("period", period, positive=True)
         if abs(periods - round(periods)) < 1e-6:
-            result.message += (
-                "\nt_compare is a whole number of periods, where errors can cancel and flatter "
-                "the order; compare at another time too"
+            study = study.noted(
+                "t_compare is a whole number of periods, where errors can cancel and flatter the "
+                "order; compare at another time too"
             )
-    return apply_atol(result, float(errors[-1].max()), atol)
+    return result_of(study)
 
 
 def _times(values: ArrayLike) -> Array:

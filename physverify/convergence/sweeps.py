@@ -8,8 +8,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..checks import FAIL, INCONCLUSIVE, PASS, Result, SkipCheck
+from ..checks import Result, SkipCheck
 from ..core.locations import raised_at
+from ..core.reasons import result_for
 from ..core.statements import stating
 from ..numerics.arrays import Array, as_numbers, checked_number
 from ..numerics.precision import epsilon_of
@@ -29,7 +30,7 @@ def balance_check(
     tol: float | None = None,
     label: str = "",
 ) -> Result:
-    """Each `measure(n)` is within `tol` of `expected`; by default, within 1e-9 of its size."""
+    """Check that each `measure(n)` is within `tol` of `expected`, or within 1e-9 of its size."""
     target = states.spec_state("expected", expected)
     size = float(np.abs(target).max()) or 1.0
 
@@ -52,7 +53,7 @@ def time_grid_check(
     *,
     tol: float | None = None,
 ) -> Result:
-    """`times_of_run(n)` has n + 1 times from `t_start` to `t_stop`, within `tol`."""
+    """Check that `times_of_run(n)` has n + 1 times from `t_start` to `t_stop`, within `tol`."""
 
     def fault(n: int) -> str | None:
         times = as_numbers(times_of_run(n))
@@ -79,7 +80,7 @@ def size_sweep_check(
     *,
     label: str = "",
 ) -> Result:
-    """At no size, odd or even, does `run_at_size` raise, return False or return NaN."""
+    """Check that at no size, odd or even, `run_at_size` raises, or returns False or NaN."""
     places = []
 
     def fault(size: int) -> str | None:
@@ -111,7 +112,7 @@ def residual_check(
     slack: float = 10.0,
     label: str = "",
 ) -> Result:
-    """The size of `residual(solve(tol))` is at most `slack * tol`."""
+    """Check that the size of `residual(solve(tol))` is at most `slack * tol`."""
     slack = checked_number("slack", slack, positive=True)
 
     def fault(tol: float) -> str | None:
@@ -127,7 +128,7 @@ def residual_check(
 
 
 def time_tolerance(times: Array, written: float | None) -> float:
-    """The user's own tolerance; else 1e-9 of the span, and the round-off of a summed clock."""
+    """Take the user's own tolerance, or else 1e-9 of the span and a summed clock's round-off."""
     if written is not None:
         return checked_number("the tolerance on times", written)
     summed = times.size * epsilon_of(times.dtype) * np.abs(times).max()
@@ -144,7 +145,7 @@ def _sweep(
 ) -> Result:
     cases, prefix = list(cases), f"{label}: " if label else ""
     if not cases:
-        return Result(INCONCLUSIVE, f"{prefix}no {name} was given to try", reason="no-cases")
+        return result_for("no-cases", f"{prefix}no {name} was given to try")
     try:
         faults = [(case, found) for case in cases if (found := fault(case)) is not None]
     except states.BadOutput as bad:
@@ -152,6 +153,6 @@ def _sweep(
     evidence = {"tried": cases, "failed": [case for case, _ in faults]}
     if not faults:
         message = f"{prefix}{claim} at {name} = {', '.join(map(str, cases))}"
-        return Result(PASS, message, reason=f"{reason}-holds", evidence=evidence)
+        return result_for(f"{reason}-holds", message, evidence=evidence)
     message = prefix + "\n".join(f"at {name}={case}: {found}" for case, found in faults)
-    return Result(FAIL, message, reason=f"{reason}-fails", evidence=evidence)
+    return result_for(f"{reason}-fails", message, evidence=evidence)

@@ -1,20 +1,59 @@
-"""The running check's deadline, so that a study can tell whether one more level fits."""
+"""The running check's time: what is left of it, and what to say when a run does not fit."""
 
+import math
 import time
 from contextvars import ContextVar
+from typing import NamedTuple
 
 DEFAULT_TIMEOUT = 60.0  # seconds per check
+_SPARE = 3  # times what seems to be needed: costs are estimates, and an entry has several studies
 
-_deadline: ContextVar[float] = ContextVar("deadline")
+_span: ContextVar[tuple[float, float]] = ContextVar("span")
+_has_run_short: ContextVar[bool] = ContextVar("has run short", default=False)
+
+
+class Shortfall(NamedTuple):
+    """A run that there was no time for."""
+
+    what: str
+    timeout: float  # one that would do
+
+    @classmethod
+    def of(cls, what: str, seconds: float) -> "Shortfall":
+        """Work out the time-out, to two digits, from the seconds that are still needed."""
+        _has_run_short.set(True)
+        needed = _SPARE * max(used() + seconds, (used() + left()) / 2)
+        unit = 10 ** max(0, math.floor(math.log10(max(needed, 1))) - 1)
+        return cls(what, math.ceil(needed / unit) * unit)
+
+    @property
+    def advice(self) -> str:
+        return f"A timeout of {self.timeout:g} would do: set --timeout, or the check's own."
+
+
+class NoTimeFor(Exception):
+    def __init__(self, what: str, seconds: float) -> None:
+        super().__init__(f"no time was left for {what}")
+        self.shortfall = Shortfall.of(what, seconds)
 
 
 def start(seconds: float) -> None:
-    _deadline.set(time.monotonic() + seconds)
+    _span.set((now := time.monotonic(), now + seconds))
+    _has_run_short.set(False)
+
+
+def has_run_short() -> bool:
+    """Tell whether anything was left undone for lack of time, since the start."""
+    return _has_run_short.get()
 
 
 def deadline(otherwise: float = DEFAULT_TIMEOUT) -> float:
-    """On the `time.monotonic` clock. Outside the runner, `otherwise` seconds from now."""
-    return _deadline.get(time.monotonic() + otherwise)
+    """Give the end on the `time.monotonic` clock; outside the runner, `otherwise` from now."""
+    return _span.get((0, time.monotonic() + otherwise))[1]
+
+
+def used() -> float:
+    return (now := time.monotonic()) - _span.get((now, 0))[0]
 
 
 def left() -> float:
@@ -22,5 +61,11 @@ def left() -> float:
 
 
 def within(share: float) -> float:
-    """The deadline for something that may take this share of the time left."""
+    """Give the deadline for something that may take this share of the time left."""
     return time.monotonic() + share * left()
+
+
+def require(what: str, seconds: float, in_all: float = 0.0) -> None:
+    """Raise NoTimeFor unless so many seconds are left. `in_all` counts what may follow too."""
+    if seconds > left():
+        raise NoTimeFor(what, max(seconds, in_all))

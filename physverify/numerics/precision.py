@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from ..checks import InputError
+from ..checks import BadField, InputError
 
 DOUBLE = sys.float_info.epsilon
 SINGLE = 2.0**-23
@@ -24,6 +24,10 @@ _CERTAIN_ULPS, _LIKELY_ULPS, _POSSIBLE_ULPS = 32, 256, DEFAULT_FLOOR / DOUBLE
 _LENGTH_IN_COARSEST_STEPS = 30
 # Counts and plain fractions fit a single too, and are exact. They seldom need more bits than this.
 _BITS_OF_PLAIN_NUMBERS, _BITS_OF_SINGLE = 16, 24
+# Rounding by half a digit moves an error of five digits by a tenth, and an order by 0.15.
+_DIGITS_OF_MARGIN = 5
+WORST_FLOOR = 0.05  # a program that always prints 1 is wrong, not imprecise
+_SINGLE_DIGITS, _SINGLE_ROUND_OFF = 9, 2e-5  # a program that prints so few may work in singles
 
 
 def epsilon_of(dtype: Any) -> float:
@@ -64,7 +68,7 @@ class RoundOff(NamedTuple):
 
     @classmethod
     def of(cls, epsilon: float, floor: float) -> RoundOff:
-        """For a computation of unknown length."""
+        """Give the bounds for a computation of unknown length."""
         if epsilon <= DOUBLE:
             return cls(epsilon, floor, floor, floor)
         ulps = (_CERTAIN_ULPS, _LIKELY_ULPS, _POSSIBLE_ULPS)
@@ -72,8 +76,7 @@ class RoundOff(NamedTuple):
 
     @classmethod
     def of_steps(cls, epsilon: float, floor: float, steps: int) -> RoundOff:
-        """For a known number of steps. Their roundings mostly add up like a random walk, and at
-        worst all one way."""
+        """Give the bounds for steps whose roundings add up like a random walk, or all one way."""
         floor = max(cls.of(epsilon, floor).floor, 2 * steps**0.5 * epsilon)
         return cls(epsilon, floor, floor, max(4 * floor, steps * epsilon / 2))
 
@@ -81,6 +84,50 @@ class RoundOff(NamedTuple):
         return RoundOff(self.epsilon, *(max(bound, floor) for bound in self[1:]))
 
     def amplified(self, refinement: float, derivative: int) -> float:
-        """The most round-off in a derivative, at a step `refinement` times below the coarsest."""
+        """Bound the round-off in a derivative, at a step `refinement` times below the coarsest."""
         gain = min(_LENGTH_IN_COARSEST_STEPS * refinement, 1e30) ** derivative
         return max(self.possible, self.epsilon * gain)
+
+
+class Digits(NamedTuple):
+    """What the spelling of some numbers shows of how they were printed."""
+
+    significant: int
+    last_of_largest: float  # the value of the last digit, in the largest number
+    finest: float  # the same, in the number where it is smallest
+
+    @classmethod
+    def of(cls, values: Iterable[float]) -> Digits:
+        from decimal import Decimal
+
+        spelt = [Decimal(repr(float(x))).normalize() for x in values if x and math.isfinite(x)]
+        if not spelt:
+            return cls(17, 0.0, 0.0)
+        significant = max(len(each.as_tuple().digits) for each in spelt)
+        leading = max(each.adjusted() for each in spelt)
+        finest = min(int(each.as_tuple().exponent) for each in spelt)
+        return cls(significant, float(f"1e{leading + 1 - significant}"), float(f"1e{finest}"))
+
+
+class Precision(NamedTuple):
+    """How exact a solver's results are, by its tolerances and the digits that it prints."""
+
+    floor: float = DEFAULT_FLOOR  # errors up to here are not measured
+    doubtful: float = 0.0  # an error that stalls under this may not be a fault
+    is_printed: bool = False  # the floor is that of the digits
+
+    def with_floor(self, floor: float | None) -> Precision:
+        """Take the `floor` of a spec's entry, if it has one."""
+        if floor is not None and not 0 < floor <= WORST_FLOOR:
+            message = f"it is a share of the solution, above 0 and at most {WORST_FLOOR}"
+            raise BadField(f"{message}, such as 1e-8", "floor")
+        return self._replace(floor=floor or self.floor)
+
+    def at_least(self, floor: float) -> Precision:
+        return self._replace(floor=max(self.floor, floor))
+
+    def printed(self, last_digit: float, size: float, significant: int) -> Precision:
+        """Allow for numbers of that size which were printed to that last digit."""
+        floor = min(_DIGITS_OF_MARGIN * last_digit / size, WORST_FLOOR)
+        doubtful = max(self.doubtful, _SINGLE_ROUND_OFF if significant <= _SINGLE_DIGITS else 0)
+        return Precision(max(floor, self.floor), doubtful, self.is_printed or floor > self.floor)

@@ -13,24 +13,13 @@ class Level(NamedTuple):
     error: float
 
 
-class Claim(NamedTuple):
-    """An order, and what counts as meeting it."""
-
-    order: float
-    lowest: float
-    highest: float
-    capped: bool = False  # a steady order above `highest` fails
-    fit_points: int = 4
-    exact_reference: bool = False  # no floor can be blamed on the reference
-
-
 class Fit(NamedTuple):
     order: float
     standard_error: float  # infinite with two levels, which any line fits
 
 
 def order_between(coarse: Level, fine: Level) -> float:
-    """NaN where an error is zero or not finite."""
+    """Give the slope between two levels, or NaN where an error is zero or not finite."""
     if not all(0 < value < math.inf for value in (*coarse, *fine)):
         return math.nan
     run = math.log(coarse.h) - math.log(fine.h)
@@ -41,8 +30,12 @@ def orders_of(levels: Sequence[Level]) -> list[float]:
     return [order_between(coarse, fine) for coarse, fine in pairwise(levels)]
 
 
+def is_steady(orders: Sequence[float], within: float) -> bool:
+    return len(orders) > 1 and max(orders) - min(orders) <= within
+
+
 def fit(levels: Sequence[Level]) -> Fit:
-    """The least-squares slope; NaN where there is none."""
+    """Fit the least-squares slope, which is NaN where there is none."""
     if not all(0 < value < math.inf for level in levels for value in level):
         return Fit(math.nan, math.inf)
     if len({math.log(level.h) for level in levels}) < 2:

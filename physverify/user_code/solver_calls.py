@@ -7,7 +7,7 @@ import inspect
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
-from ..checks import FAIL, BadField, InputError, Result, Stopped
+from ..checks import FAIL, BadField, InputError, Stopped
 from ..core.phrases import did_you_mean, listed
 from ..core.raised import from_exception
 from ..formulas.equations import System
@@ -111,7 +111,7 @@ def may_be_a_long_step(problem: Exception) -> bool:
 
 
 @contextlib.contextmanager
-def keeping_failures(results: list[Result]) -> Iterator[None]:
+def keeping_failures(results: list[Any]) -> Iterator[None]:
     """A failed study says more than the solver's crash in a later one, so both are reported."""
     try:
         yield

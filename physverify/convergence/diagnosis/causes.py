@@ -11,83 +11,51 @@ import signal
 import time
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-from ...checks import FAIL, OrderResult, Result
+from ...checks import Result
 from ...core import clock, job_options
-from ...core.phrases import on_first_line
+from ..study import Cause, Study
 
 _SHARE_OF_TIME_LEFT = 0.8  # so that the check itself does not run out of time
-_SPARE = 0.9  # of that, after which a search starts nothing new
+_SPARE = 0.9  # of the search's time, after which it starts nothing new
+_LATE = "ran out of time"
 
 
-class Cause(NamedTuple):
-    """Without `entries`, it is only an observation."""
-
-    failure: int  # the index of the result that it explains
-    words: str
-    entries: Sequence[dict[str, Any]] = ()
-    details: str = ""
-    advice: str = ""
-    plot: dict[str, Any] | None = None
-
-
-def confirmed(
-    failure: int, words: str, remedy: str, rerun: Result, entries: Sequence[dict[str, Any]]
-) -> Cause:
-    """`remedy` says in a few words what was changed for the rerun that passed."""
-    outcome, plot = "passes", None
-    if isinstance(rerun, OrderResult):
-        has_order = rerun.fitted > 0 and rerun.evidence.get("axis") != "tolerance"
-        outcome = f"converges at order {rerun.fitted:.2f}" if has_order else outcome
-        plot = {"kind": "remedy", "label": remedy, "hs": rerun.hs, "errors": rerun.errors}
-    return Cause(failure, f"{words}; {remedy} it {outcome}", entries, plot=plot)
-
-
-def needs_a_cause(result: Result) -> bool:
-    """A study that failed on its errors. Other failures, such as a wrong shape, name their own."""
-    return result.status == FAIL and "scale" in result.evidence and not result.diagnosis
-
-
-def ends_elsewhere(failure: Result) -> bool:
-    """Whether the solver tends to a wrong answer, as against too slowly to the right one."""
-    return failure.reason in ("error-plateau", "wrong-limit", "error-grows", "non-finite")
-
-
-def explain(results: Sequence[Result], search: Callable[[], Iterable[Cause]]) -> None:
-    """Add words and diagnoses to the failures. Nothing that the search does can change a status."""
-    unexplained = list(filter(needs_a_cause, results))
-    if not (unexplained and job_options.search_timeout):
-        return
-    began = time.monotonic()
-    causes, trouble = _apart(
-        search, min(job_options.search_timeout, _SHARE_OF_TIME_LEFT * clock.left())
-    )
-    for cause in causes:
-        result = results[cause.failure]
-        if cause.words:
-            result.message = on_first_line(result.message, f"; {cause.words}")
-        if cause.details:
-            result.message += f"\n{cause.details}"
-        result.diagnosis += cause.entries
-        result.plots += [cause.plot] if cause.plot else []
-        result.advice = cause.advice if cause.entries else result.advice
+def explained(
+    findings: Sequence[Study | Result], search: Callable[[], Iterable[Cause]]
+) -> list[Any]:
+    """Give each failed study what the search confirms of it. No verdict can change by that."""
+    failures = {k: x for k, x in enumerate(findings) if isinstance(x, Study) and x.needs_a_cause}
+    if not (failures and (budget := job_options.search_timeout)):
+        return list(findings)
+    began, seconds = time.monotonic(), min(budget, _SHARE_OF_TIME_LEFT * clock.left())
+    causes, trouble = _apart(search, seconds)
+    if is_late := trouble == _LATE:
+        setting = "--search-timeout" if seconds == budget else "the check's timeout"
+        trouble = f"ran out of its {seconds:.2g} s; raise {setting}"
+    first = min(failures)
+    failures[first] = failures[first].noted(search_seconds=time.monotonic() - began)
     known = next((cause for cause in causes if cause.entries), None)
-    unexplained[0].evidence["search_seconds"] = time.monotonic() - began
-    for result in unexplained:
-        if known and not result.diagnosis:
-            family = results[known.failure].family
-            result.advice = f"No cause is confirmed for this result; mend that of {family} first."
-        elif not known and "No cause is confirmed" not in result.advice:
-            result.advice = f"No cause is confirmed. {result.advice}".strip()
-        if trouble and not known:
-            result.message += f"\nthe search for a cause {trouble}"
+    for index, study in failures.items():
+        study = study._replace(causes=[cause for cause in causes if cause.failure == index])
+        if known and not study.diagnosis:
+            study = study._replace(
+                advice={study.reason: f"Mend that of {findings[known.failure].family} first."}
+            )
+        elif trouble and not known:
+            study = study.noted(f"the search for a cause {trouble}")
+        failures[index] = study._replace(is_hurried=study.is_hurried or is_late)
+    return [failures.get(index, each) for index, each in enumerate(findings)]
 
 
 def _apart(search: Callable[[], Iterable[Cause]], seconds: float) -> tuple[list[Cause], str]:
-    """In a child process: the solver may hang, crash or keep state on a problem it never had."""
+    """Search in a child process, as the solver may hang, crash or keep state on a new problem.
+
+    Returns the causes, and what went wrong if anything did.
+    """
     if seconds <= 0 or not hasattr(os, "fork"):
-        return [], "needs more time, or a system that can fork"
+        return [], _LATE if seconds <= 0 else "needs a system that can fork"
     began, (readable, writable) = time.monotonic(), os.pipe()
     with warnings.catch_warnings():  # threads may hold locks; the child then only times out
         warnings.simplefilter("ignore")
@@ -112,7 +80,7 @@ def _apart(search: Callable[[], Iterable[Cause]], seconds: float) -> tuple[list[
     causes = [Cause(*line) for line in lines if isinstance(line, list)]
     ending = next((line for line in lines if isinstance(line, str)), None)
     is_late = time.monotonic() - began >= seconds
-    cut_short = f"ran out of its {seconds:.2g} s" if is_late else "crashed"
+    cut_short = _LATE if is_late else "crashed"
     return causes, cut_short if ending is None else ending
 
 
@@ -131,11 +99,11 @@ def _search_as_child(search: Callable[[], Iterable[Cause]], seconds: float, pipe
                 print(json.dumps(cause, default=float), file=lines)
         except Exception as problem:
             ending = f"stopped: {type(problem).__name__}: {problem}".partition("\n")[0][:200]
-        print(json.dumps(ending), file=lines)
+        print(json.dumps(_LATE if clock.has_run_short() else ending), file=lines)
 
 
 def _lines_from(pipe: int, seconds: float) -> list[Any]:
-    """Not until the pipe closes, as a process that the solver started may hold it open."""
+    """Read up to the last line. A process that the solver started may hold the pipe open."""
     deadline, text = time.monotonic() + seconds, b""
     try:
         while not text.endswith(b'"\n'):

@@ -9,12 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...checks import Result
 from ...formulas.equations import UNSCALED, Scaling, System
 from ...formulas.terms import SOURCE, Suspect
 from ...numerics.arrays import Array
 from ...numerics.factors import factor_in_words, plainest
-from .causes import Cause, confirmed
+from ..study import Cause, Study, confirmed
 
 CLEAR = 30  # a miss is worth fitting from this many times its noise
 _NEARLY, _MOST_LEFT = 0.3, 0.02  # of the miss: to go on with a suspect, and ever to accept one
@@ -56,14 +55,14 @@ class FactorFit(NamedTuple):
     def scaling(self) -> Scaling:
         return self.suspect.times(self.factor)
 
-    def floor_after(self, failure: Result) -> float:
-        """What the doubt in the factor can leave of a study's error, on the solution's scale."""
-        error = getattr(failure, "errors", [math.nan])[-1] / failure.evidence.get("scale", 1)
+    def floor_after(self, failure: Study) -> float:
+        """Bound what the doubt in the factor can leave of a study's error, as a share."""
+        error = failure.measured.relative[-1].error
         return min(10 * self.doubt, _MOST_DOUBT) * (error if error < 1 else 1)
 
 
 def fits(suspects: Sequence[Suspect], experiment: Experiment, far: bool = False) -> list[FactorFit]:
-    """Those that explain the miss; of several that are the same change, the plainest."""
+    """Find the factors that explain the miss. Of several that do the same, keep the plainest."""
     miss = experiment.accurate(UNSCALED)
     if not CLEAR * miss.noise < miss.size < math.inf or miss.values.size < 2:
         return []
@@ -78,7 +77,8 @@ def fits(suspects: Sequence[Suspect], experiment: Experiment, far: bool = False)
             return miss.values if factor == 1 else experiment.quick(scaling) + offset
         change = experiment.slopes(scaling) - plain  # twins are screened once
         key = np.round(change / (np.abs(change).max() or 1), 6).tobytes() + b"%.5e" % _norm(change)
-        key += b"source" * (suspects[index] is SOURCE)
+        if suspects[index] is SOURCE:
+            key += b"source"
         if key not in screened:
             screened[key] = experiment.quick(scaling) + offset
         return screened[key]
@@ -121,7 +121,7 @@ def _step(slope: Array, values: Array) -> float:
 
 
 def _descend(miss: Callable[[float], Array], factor: float) -> tuple[float, Array, Array]:
-    """Gauss-Newton with secant slopes: the factor, the miss there, and its slope."""
+    """Take Gauss-Newton steps with secant slopes, and give the factor, its miss and the slope."""
     values = miss(factor)
     slope = (miss(factor * (1 + _NUDGE)) - values) / (factor * _NUDGE)
     for _ in range(_MAX_STEPS):
@@ -140,7 +140,7 @@ def _descend(miss: Callable[[float], Array], factor: float) -> tuple[float, Arra
 def _polished(
     suspect: Suspect, factor: float, slope: Array, experiment: Experiment, size: float
 ) -> list[FactorFit]:
-    """Converged fully, or its remainder would be a new plateau."""
+    """Converge a factor fully, since its remainder would be a new plateau in the rerun."""
     for _ in range(5):
         miss = experiment.accurate(suspect.times(factor))
         factor += (step := _step(slope, miss.values))
@@ -155,7 +155,7 @@ def _polished(
 
 
 def _distinct(found: Sequence[FactorFit], experiment: Experiment) -> list[FactorFit]:
-    """`found` is in the order of rank."""
+    """Fold each fit into an earlier, plainer one that changes the equations in the same way."""
     kept: list[FactorFit] = []
     plain = experiment.slopes(UNSCALED)
     for fit in found:
@@ -172,11 +172,13 @@ def _distinct(found: Sequence[FactorFit], experiment: Experiment) -> list[Factor
 
 
 def causes(
-    system: System, found: Sequence[FactorFit], reruns: Mapping[int, Callable[[FactorFit], Result]]
+    system: System,
+    found: Sequence[FactorFit],
+    reruns: Mapping[int, Callable[[FactorFit], Study | None]],
 ) -> Iterator[Cause]:
-    """`reruns` repeats each failed study. Only a fit that alone makes one pass is named."""
+    """Repeat each failed study with each fit, and name a fit only if no other makes it pass."""
     for failure, rerun in reruns.items():
-        passed = [(fit, result) for fit in found if (result := rerun(fit)).ok]
+        passed = [(fit, result) for fit in found if (result := rerun(fit)) and result.ok]
         if len(passed) > 1:
             options = " or ".join(f"{fit.suspect} times {fit.factor:.7g}" for fit, _ in passed[:4])
             yield Cause(failure, "", details=f"these runs cannot tell which is wrong: {options}")

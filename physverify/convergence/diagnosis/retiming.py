@@ -12,7 +12,7 @@ import numpy as np
 from ...numerics.arrays import Array
 from ...numerics.reference import signs
 from .. import states
-from ..trial import Integrate, Source
+from ..states import Integrate, Source
 from .stages import Schedule, plain_share, schedule_of
 from .stepper import PROBE_STEPS, Stepper
 
@@ -26,7 +26,7 @@ class Retiming(NamedTuple):
     is_shared: bool  # the solver's own forcing has the wrong times too
 
     def applied_to(self, stepper: Stepper) -> Integrate:
-        """The solver, with a source that answers each stage for the time that it should have."""
+        """Give the solver a source that answers each stage for the time that it should have."""
 
         def integrate(source: Source, y0: Any, span: float, steps: int) -> Any:
             right_time = self.schedule.retimer(self.wanted, span / steps)
@@ -57,7 +57,7 @@ def candidates(stepper: Stepper, h: float) -> Iterator[Retiming]:
 
 
 def exact_on_a_line(stepper: Stepper, h: float) -> Iterator[Retiming]:
-    """Other times, for one stage or else for all, that make the patch test exact."""
+    """Yield other times, for one stage or else for all, that make the patch test exact."""
     if (schedule := _schedule(stepper, h)) is None:
         return
     count, shape = len(schedule.shares), stepper.y0.shape
@@ -81,7 +81,9 @@ def exact_on_a_line(stepper: Stepper, h: float) -> Iterator[Retiming]:
     if not 1e-13 < np.linalg.norm(plain) < np.inf:
         return
     # Of two stages that do the same, the later one is more likely meant to be later.
-    groups = [[k] for k in reversed(range(count))] + [list(range(count))] * (count > 1)
+    groups = [[k] for k in reversed(range(count))]
+    if count > 1:
+        groups.append(list(range(count)))
     for group, is_shared in product(groups, _sharing(stepper)):
         wanted, left = _solved(partial(miss, is_shared), shares.copy(), plain, group)
         times = list(map(plain_share, wanted))
@@ -93,7 +95,7 @@ def exact_on_a_line(stepper: Stepper, h: float) -> Iterator[Retiming]:
 def _solved(
     miss: Callable[[Array], Array], times: Array, left: Array, free: list[int]
 ) -> tuple[Array, float]:
-    """Gauss-Newton on the `free` times, for as long as it halves the miss."""
+    """Take Gauss-Newton steps on the `free` times, for as long as they halve the miss."""
     for _ in range(6):
         nudged = [miss(times + _NUDGE * np.eye(times.size)[k]) for k in free]
         slopes = (nudged - left).T / _NUDGE

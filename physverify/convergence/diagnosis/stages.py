@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...checks import Result
 from ...core.phrases import listed
-from .causes import Cause, confirmed
+from ..study import Cause, Study, confirmed
 
 _MOST_STAGES = 16
 _SAME_TIME = 1e-4  # of a step; single precision must fit
@@ -32,7 +31,7 @@ class Schedule(NamedTuple):
     merged: bool  # repeated calls at one time count once, as in an iteration
 
     def retimer(self, wanted: Sequence[float], h: float) -> Callable[[float], float]:
-        """For one run: given the time of each call in turn, the time that it should have had."""
+        """Make a function for one run, which maps each call's time to the one it should have."""
         index, last = -1 - self.lead, None
 
         def retimed(t: float) -> float:
@@ -47,7 +46,7 @@ class Schedule(NamedTuple):
         return [k for k, share in enumerate(self.shares) if abs(wanted[k] - share) > 1e-3]
 
     def usual(self) -> Iterator[Sequence[float]]:
-        """Other times that the stages may be meant to have, the least different first."""
+        """Yield other times that the stages may be meant to have, the least different first."""
         fitting = [c for c in _USUAL if len(c) == len(self.shares) and self.changed(c)]
         yield from sorted(fitting, key=lambda wanted: len(self.changed(wanted)))
 
@@ -69,14 +68,14 @@ class Schedule(NamedTuple):
         subject = f"stages {numbers} are" if stages[1:] else f"stage {numbers} is"
         return f"{subject} evaluated at {observed}, and should be at {expected}"
 
-    def cause(self, failure: int, wanted: Sequence[float], rerun: Result) -> Cause:
+    def cause(self, failure: int, wanted: Sequence[float], rerun: Study) -> Cause:
         remedy = "with those times" if self.changed(wanted)[1:] else "with that time"
         cause = confirmed(failure, self.words(wanted), remedy, rerun, self.entries(wanted))
         return cause._replace(advice=ADVICE)
 
 
 def schedule_of(times: Sequence[float], span: float, steps: int | None = None) -> Schedule | None:
-    """From the times of all calls in a run of several equal steps."""
+    """Find the pattern in the times of all calls in a run of several equal steps."""
     for merged in (False, True):
         calls = np.array([t for t, _ in groupby(times)] if merged else times)
         for stages in range(1, min(_MOST_STAGES, calls.size // 3) + 1):

@@ -11,8 +11,7 @@ import numpy as np
 from ...core.phrases import listed
 from ...numerics.arrays import Array
 from .. import states
-from ..reference_solution import Rhs
-from ..trial import Integrate, Source
+from ..states import Integrate, Rhs, Source
 
 STRAIGHT = 0.01  # the slope may change this much along a short run
 PROBE_STEPS = 10
@@ -31,7 +30,7 @@ class Stepper(NamedTuple):
     line: tuple[Array, Array] | None = None  # the start and slope of a patch test that suits it
 
     def final(self, source: Source, y0: Array, span: float, steps: int) -> Array:
-        """NaN where the solver refuses a run that the spec never asked for."""
+        """Run for the final state, which is NaN if the solver refuses a run that we made up."""
         with contextlib.suppress(Exception), np.errstate(all="ignore"):
             returned = self.integrate(source, states.handed_over(y0), span, steps)
             return np.ravel(states.in_doubles(np.array(returned)))[-y0.size :]
@@ -42,7 +41,7 @@ class Stepper(NamedTuple):
         return np.ravel(np.reshape(self.rhs(t, state), self.y0.shape) + self.source(t))
 
     def short_run(self, y0: Array) -> tuple[float, Array] | None:
-        """A span over which the solution is almost straight, and how far it moves in that.
+        """Find a span over which the solution is almost straight, and how far it moves in that.
 
         It is the whole span over a power of two, so that its steps round in the same way.
         """
@@ -56,7 +55,7 @@ class Stepper(NamedTuple):
 
 
 def wrong_components(stepper: Stepper, name: Callable[[int], str]) -> str:
-    """Names those whose slope is off, where errors have had no time to spread between them."""
+    """Name the components whose slope is off, before errors have had time to spread."""
     y0 = np.reshape(stepper.solution(0.37 * stepper.span), stepper.y0.shape)
     if y0.size == 1 or (short := stepper.short_run(y0)) is None:
         return ""

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...checks import PASS, Result
+from ...checks import Result
 from ...core.phrases import listed
-from ..states import BadOutput
-from ..trial import Integrate, Source
-from .causes import Cause, confirmed
+from ...core.reasons import result_for
+from ..states import BadOutput, Integrate, Source
+from ..study import Cause, Study, confirmed
 from .stepper import STRAIGHT, Stepper
 
 _COUNTS, _SEARCHED_COUNTS = (14, 15, 23, 30), range(10, 400)
@@ -29,7 +29,7 @@ class Miscount(NamedTuple):
 
     @classmethod
     def of(cls, beyond: dict[int, float]) -> Miscount | None:
-        """From how many steps too far each run went."""
+        """Find the miscount, if any, that explains how many steps too far each run went."""
         if not all(map(math.isfinite, beyond.values())):
             return None
         extra = {n: max(-2, min(2, round(steps))) for n, steps in beyond.items()}
@@ -43,23 +43,19 @@ class Miscount(NamedTuple):
         return [n for n, extra in self.extra.items() if extra]
 
     def overshoot(self, n: int, extra: int) -> float:
-        """In steps."""
+        """Give how far past the end a run of n goes, in steps."""
         return extra * n / max(n - extra, 0.5) if self.is_stretched else extra
 
     def stop(self) -> BadOutput:
-        fault = BadOutput("wrong-steps", self._words(), _ADVICE)
-        fault.result.diagnosis = [self._entry()]
-        return fault
+        return BadOutput("wrong-steps", self._words(), _ADVICE, self._entry())
 
     def result(self) -> Result:
         message = f"reaches t_end in the steps asked for: {listed(self.extra)}"
-        result = (
-            self.stop().result if self.wrong else Result(PASS, message, reason="time-grid-holds")
-        )
+        result = self.stop().result if self.wrong else result_for("time-grid-holds", message)
         result.family = "steps"
         return result
 
-    def cause(self, failure: int, rerun: Result) -> Cause:
+    def cause(self, failure: int, rerun: Study) -> Cause:
         cause = confirmed(failure, self._words(), "allowing for that", rerun, [self._entry()])
         return cause._replace(advice=_ADVICE)
 
@@ -69,7 +65,7 @@ class Miscount(NamedTuple):
 
     def _words(self) -> str:
         asked, extra = self.wrong[0], self.extra[self.wrong[0]]
-        when = f", at some counts only: {listed(self.wrong)}" * (0 in self.extra.values())
+        when = f", at some counts only: {listed(self.wrong)}" if 0 in self.extra.values() else ""
         amount = "one step" if abs(extra) == 1 else "two steps"
         words = f"takes {amount} too {'many' if extra > 0 else 'few'} ({asked + extra} for {asked}"
         if self.is_stretched:
@@ -79,14 +75,14 @@ class Miscount(NamedTuple):
 
 
 def awkward_counts(span: float) -> list[int]:
-    """With one that a solver's own int(t_end / h) gets wrong, and one for ceil()."""
+    """List some counts, with one that int(t_end / h) gets wrong and one that ceil() does."""
     under = [n for n in _SEARCHED_COUNTS if span / (span / n) < n]
     over = [n for n in _SEARCHED_COUNTS if span / (span / n) > n]
     return sorted({*_COUNTS, *under[:1], *over[:1]})
 
 
 def count_steps(stepper: Stepper, counts: Sequence[int]) -> Miscount | None:
-    """None unless each run goes a whole number of steps, as it does not with a wrong term."""
+    """Count the steps of very short runs. With a wrong term they show no whole number."""
     short = stepper.short_run(stepper.y0)
     if short is None:
         return None
@@ -103,7 +99,7 @@ def count_steps(stepper: Stepper, counts: Sequence[int]) -> Miscount | None:
 
 
 def ending_in_time(stepper: Stepper, miscount: Miscount) -> Integrate:
-    """The solver, less how far the solution moves in the step that it adds or leaves out."""
+    """Correct the solver by how far the solution moves in the step that it adds or leaves out."""
 
     def integrate(source: Source, y0: Any, span: float, steps: int) -> Any:
         known = miscount if steps in miscount.extra else count_steps(stepper, [steps])

@@ -1,1 +1,1 @@
-"""`kind: ode`: from equations as text to studies of a time stepper."""
+"""Time steppers: the studies that Python specs and `kind: ode` share, and the kind itself."""

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
-from ...checks import FAIL, INCONCLUSIVE, Result
-from ...convergence.diagnosis.causes import explain
+from ...checks import Result
+from ...convergence import policy
+from ...convergence.measurements import Claim
+from ...convergence.study import Study
+from ...convergence.wording import worded
+from ...core import clock
 from ...numerics.reference import NoReference
 from ...user_code.solver_calls import Call, keeping_failures
+from .cases import without_reference
 from .solver import OdeSolver
 from .spec import OdeSpec
 from .suite import Suite
@@ -14,24 +19,21 @@ read_spec = OdeSpec
 
 
 def check(spec: OdeSpec, call: Call) -> list[Result]:
-    results: list[Result] = []
+    findings: list[Study | Result] = []
     suite = None
     try:
         suite = Suite(OdeSolver(spec, call))
-        with keeping_failures(results):
-            for result in suite.results():
-                results.append(result)
-    except NoReference as problem:
-        message = f"no reference solution: {problem}"
-        advice = "Check the equations and y0, and use a shorter t_end or a longer timeout."
-        results.append(
-            Result(INCONCLUSIVE, message, reason="no-reference", family="reference", advice=advice)
-        )
+        with keeping_failures(findings):
+            suite.add_findings(findings)
+    except (NoReference, clock.NoTimeFor) as trouble:
+        findings.append(without_reference(Claim(policy.ODE), trouble)._replace(family="reference"))
+    if suite and any(isinstance(each, Study) and each.needs_a_cause for each in findings):
+        from ...convergence.diagnosis.causes import explained
+        from .search import search
+
+        findings = explained(findings, lambda: search(suite, findings))
+    results = worded(findings)
     if spec.args.take("f"):
         for result in results:
             result.label = f"{result.label} (integrator only)".strip()
-    if suite and any(result.status == FAIL for result in results):
-        from .search import search
-
-        explain(results, lambda: search(suite, results))
     return results

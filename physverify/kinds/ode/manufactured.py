@@ -13,7 +13,8 @@ from ...formulas.expressions import NUMBER, Expr, apply, derivative, symbols_in
 from ...formulas.terms import source_factor
 from ...numerics.arrays import Array
 from ...numerics.reference import GOLDEN
-from .problem import Case, OdeProblem
+from .cases import Case, unsolved
+from .problem import OdeProblem
 from .spec import TIME, OdeSpec
 
 _REACH = 0.2  # of each component's range, which keeps clear of collisions and negative amounts
@@ -32,11 +33,13 @@ def line(share: Expr, seed: float) -> Expr:
 
 
 def manufactured(problem: OdeProblem, span: float, shape: Shape = wave) -> Case | None:
-    """Over `span`, or less where the equations would run away from it. None if none is finite."""
+    """Manufacture a case over `span`, or less where the equations would run away from it.
+
+    There is none if the equations are not finite on any solution that we try.
+    """
     for reach in (_REACH, _REACH / 10, _REACH / 1000):
         case = _case(problem, span, shape, reach)
-        if case is not None and problem.spec.takes_span:
-            rates = problem.rates(case)
+        if case is not None and problem.spec.takes_span and (rates := case.rates()):
             shorter = span / max(
                 1, span * rates.frequency / _RADIANS, span * rates.growth / _GROWTH
             )
@@ -83,13 +86,14 @@ def _case(problem: OdeProblem, span: float, shape: Shape, reach: float) -> Case 
 
     # Stages, iterations and each step's two ends ask for the same times again.
     remembered = lru_cache(8)(at(sources))
-    return Case(
-        start, span, lambda t: remembered(float(t)), at(values), size, times, is_manufactured=True
+    case = unsolved(
+        start, span, at(values)(0.0), problem.rhs(start), lambda t: remembered(float(t))
     )
+    return case._replace(solution=at(values), size=size, times=times, is_manufactured=True)
 
 
 def _region(problem: OdeProblem, reach: float) -> tuple[Array, Array]:
-    """Each component's centre and amplitude: from y0 towards the middle of where it goes."""
+    """Choose each component's centre and amplitude, from y0 towards the middle of its path."""
     spec, size = problem.spec, problem.size
     size = np.where(size > 0, size, np.min(size, where=size > 0, initial=size.max() or 1.0))
     path, start = problem.path.view(float), spec.y0.view(float)
@@ -103,7 +107,7 @@ def _region(problem: OdeProblem, reach: float) -> tuple[Array, Array]:
 
 
 def _velocities(spec: OdeSpec) -> dict[int, tuple[int, complex]]:
-    """Maps v to (x, c) for each equation x' = c v, whose source a solver may have no place for."""
+    """Map v to (x, c) for each equation x' = c v, whose source a solver may have no place for."""
     index = {unknown: k for k, unknown in enumerate(spec.state)}
     found: dict[int, tuple[int, complex]] = {}
     for position, slope in enumerate(spec.rhs):

@@ -78,7 +78,7 @@ class RequestedRun(NamedTuple):
         return output if times is None or len(times) == len(rows) else output._replace(times=None)
 
     def _equal_steps(self, rows: Array, times: Array | None) -> Array:
-        """The steps + 1 states, of which the solver may have left out the first."""
+        """Make the steps + 1 states, of which the solver may have left out the first."""
         steps, first = self.level, self.y0.astype(rows.dtype)
         if len(rows) == steps and self._lacks_first(rows, first):
             rows = np.vstack([first, rows])
@@ -95,20 +95,20 @@ class RequestedRun(NamedTuple):
         return rows
 
     def _lacks_first(self, rows: Array, first: Array) -> bool:
-        """As against the last. From rest, a step of Euler's method gives y0 again."""
+        """Tell whether the missing state is the first. From rest, an Euler step gives y0 again."""
         h = self.span / self.level
         leading = int(np.cumprod((rows == first).all(axis=1)).sum())
         ahead = (first + h * self.slope(k * h) for k in range(leading))
         return all(np.array_equal(state.astype(first.dtype), first) for state in ahead)
 
     def _starts_with_times(self, returned: Any) -> bool:
-        """As against one series for each unknown."""
+        """Tell whether a tuple is times and states, and not one series for each unknown."""
         if not isinstance(returned, tuple) or len(returned) < 2 or np.ndim(returned[0]) != 1:
             return False
         return sum(np.size(part) for part in returned[1:]) == len(returned[0]) * self.y0.size
 
     def _joined(self, value: Any, join: Callable[[list[Array]], Array]) -> Array:
-        """One array; or its parts, as a tuple or by name."""
+        """Make one array of a value that may be in parts, as a tuple or by name."""
         if isinstance(value, Mapping) and self.spec.parts.keys() <= value.keys():
             value = tuple(value[name] for name in self.spec.parts)
         given = value if isinstance(value, tuple) else (value,)
@@ -147,10 +147,11 @@ class RequestedRun(NamedTuple):
         return rows.reshape(-1, size)
 
     def _last_row(self, columns: Printed) -> Array:
-        """By name; or else all the columns in their order, after the time if there is one more."""
+        """Read the final state by name, or else in the columns' order, after any for the time."""
         spec, names, size = self.spec, list(columns), self.y0.size
         is_unnamed = all(map(str.isdigit, names))
-        if clock := ("1" if is_unnamed and len(names) == size + 1 else "t" * ("t" in columns)):
+        clock = "1" if is_unnamed and len(names) == size + 1 else "t"
+        if clock in columns:
             self._require_end(as_numbers(np.ravel(columns[clock])[-1]), is_unnamed)
         if all(name in columns for name in spec.parts):
             ends = ((name, part.start - part.stop) for name, part in spec.parts.items())
@@ -167,7 +168,7 @@ class RequestedRun(NamedTuple):
         return self._state([np.ravel(columns[name])[-1] for name in names[-size:]])
 
     def _require_end(self, last: Any, may_be_count: bool) -> None:
-        """One step off is a fault, and is left for the studies to name."""
+        """Refuse a last row that is not at the end. The studies name a miss of one step."""
         due, slack = (
             self.start + self.span,
             self.span / (20 if self.spec.is_adaptive else self.level),

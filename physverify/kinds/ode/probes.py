@@ -11,7 +11,8 @@ import numpy as np
 
 from ...convergence.diagnosis.factors import Miss
 from ...convergence.reference_solution import solve_quickly
-from ...convergence.trial import own_scales
+from ...convergence.states import own_scales
+from ...core import job_options
 from ...formulas.compiled import Compiled
 from ...formulas.equations import UNSCALED, Scaling
 from ...formulas.terms import source_factor
@@ -19,13 +20,14 @@ from ...numerics import collocation
 from ...numerics.arrays import Array
 from ...numerics.reference import NoReference
 from ...numerics.richardson import limit_and_doubt
-from .problem import Case
+from .cases import Case
 from .solver import OdeSolver
 from .spec import TIME
 
 _TIGHT_TOLERANCES = (1e-9, 1e-11)
 _SHARP = 1e-6  # noise, as a share of the miss, that leaves the factor six digits
 _MOST_DOUBLINGS = 4
+_SHARE_OF_SEARCH = 1 / 60  # of its time, for one solution: a wild factor can make a stiff problem
 
 
 class Probes:
@@ -91,7 +93,8 @@ class Probes:
             def rows(times: Array, states: Array) -> Any:
                 return program.along(case.start + times, states) + sources(*times)
 
-            return solve_quickly(rows, case.y0, case.span, own_scales(case.size), seconds=0.5)
+            seconds = _SHARE_OF_SEARCH * job_options.search_timeout
+            return solve_quickly(rows, case.y0, case.span, own_scales(case.size), seconds)
 
         starts = np.array([case.y0 for case in cases])
         with contextlib.suppress(NoReference):

@@ -5,20 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 
-from ...checks import FAIL, Result
-from ...convergence.diagnosis import factors, method
-from ...convergence.diagnosis.causes import Cause, ends_elsewhere, needs_a_cause
+from ...checks import Result
+from ...convergence.diagnosis import factors
 from ...convergence.diagnosis.factors import Experiment, FactorFit
 from ...convergence.diagnosis.retiming import Retiming
 from ...convergence.diagnosis.stepper import wrong_components
-from ...convergence.trial import Integrate
+from ...convergence.study import Cause, Study
 from ...formulas.equations import Scaling
 from ...formulas.terms import SOURCE, suspects
-from ...numerics.arrays import Array
 from ...numerics.reference import NoReference
+from .cases import unsolved
 from .consistency import stepper_for
+from .method_search import search_method
 from .probes import Probes
-from .problem import Case
 from .stepped import Stepped
 from .suite import Suite
 
@@ -29,74 +28,55 @@ _MOST_STRIDES = 14
 _FEWEST_STEPS = 10
 
 
-def search(suite: Suite, results: Sequence[Result]) -> Iterator[Cause]:
-    suite.solver.may_reuse = True
+def search(suite: Suite, findings: Sequence[Study | Result]) -> Iterator[Cause]:
+    suite.solver.may_reuse, spec = True, suite.spec
     failed = {
-        index: result
-        for index, result in enumerate(results)
-        if needs_a_cause(result) and result.family in suite.families
+        index: each
+        for index, each in enumerate(findings)
+        if isinstance(each, Study) and each.needs_a_cause and each.family in suite.families
     }
-    has_physics = bool(failed) and not suite.spec.args.take("f")
+    has_physics = bool(failed) and not spec.args.take("f")
     if has_physics:
         scaled = cache(partial(Suite, suite.solver))
-        reruns = {index: partial(_rerun, scaled, result) for index, result in failed.items()}
-        for fits in _fits(suite, any(map(ends_elsewhere, failed.values()))):
-            if named := list(factors.causes(suite.spec.system, fits, reruns)):
+        reruns = {index: partial(_rerun, scaled, failure) for index, failure in failed.items()}
+        for fits in _fits(suite, any(failure.ends_elsewhere for failure in failed.values())):
+            if named := list(factors.causes(spec.system, fits, reruns)):
                 yield from named
                 return
     known: list[Retiming] = []
-    for index, result in failed.items():
-        found = list(_of_the_method(index, suite, result, known))
+    for index, failure in failed.items() if spec.takes_span else ():
+        found, free = [], suite.free_runs
+        if isinstance(runs := suite.deciding[failure.family].runs, Stepped):
+            stepper = stepper_for(suite.problem, runs.case, runs.final)
+            found = list(search_method(index, failure, runs, stepper, known))
+        if not found and has_physics and spec.takes_y0 and free:
+            stepper = stepper_for(suite.problem, free.case, free.final)
+            found = [Cause(index, "", details=wrong_components(stepper, free.name))]
         yield from found
-        if has_physics and not found:
-            yield from _component(index, suite)
 
 
-def _of_the_method(
-    index: int, suite: Suite, failure: Result, known: list[Retiming]
-) -> Iterator[Cause]:
-    _, runs, is_lenient = suite.deciding[failure.family]
-    if not isinstance(runs, Stepped) or not runs.runs or not suite.spec.takes_span:
-        return
-
-    def rerun(integrate: Integrate) -> Result:
-        again = Stepped(suite.solver, runs.case, runs.rates, integrate)
-        return again.study(suite.spec.order or 1, leniently=is_lenient)
-
-    subject = stepper_for(suite.problem, suite.solver, runs.case)
-    levels = sorted(runs.runs)
-    yield from method.search(index, failure, subject, levels, rerun, runs.whole_trajectory, known)
-
-
-def _component(index: int, suite: Suite) -> Iterator[Cause]:
-    runs = suite.free_runs
-    if isinstance(runs, Stepped) and suite.spec.takes_span and suite.spec.takes_y0:
-        words = wrong_components(stepper_for(suite.problem, suite.solver, runs.case), runs.name)
-        yield Cause(index, "", details=words)
-
-
-def _rerun(scaled: Callable[[Scaling], Suite], failure: Result, fit: FactorFit) -> Result:
-    """What is left of the factor's own error is no new fault."""
+def _rerun(scaled: Callable[[Scaling], Suite], failure: Study, fit: FactorFit) -> Study | None:
+    """Repeat a study with the factor. What is left of the factor's own error is no new fault."""
     if fit.suspect is SOURCE and not (fit.factor and failure.family == "mms"):
-        return Result(FAIL)
+        return None
     try:
         again = scaled(fit.scaling)
-        result = again.study(failure.family)
-        if not result.ok and (floor := fit.floor_after(failure)):
+        study = again.of_family(failure.family)
+        if not study.ok and (floor := fit.floor_after(failure)):
             again.floor = floor
-            result = again.study(failure.family)
+            study = again.of_family(failure.family)
     except NoReference:
-        return Result(FAIL)
-    return result
+        return None
+    return study
 
 
 def _fits(suite: Suite, is_plateau: bool) -> Iterator[list[FactorFit]]:
-    """From runs so short that the miss is nearly linear in the factor, yet clear of noise."""
+    """Fit factors on runs so short that the miss is nearly linear in them, yet clear of noise."""
     spec = suite.spec
-    candidates = suspects(spec.system) + [SOURCE] * spec.has_hook
+    candidates = [*suspects(spec.system), SOURCE] if spec.has_hook else suspects(spec.system)
     stretch = 1.0
     probes = _probes(suite, stretch)
-    for _ in range(_MOST_STRIDES * spec.takes_span):
+    for _ in range(_MOST_STRIDES if spec.takes_span else 0):
         if not probes.plain.size < _LINEAR and stretch <= 1:
             stretch /= _STRIDE
         elif is_plateau and stretch >= 1 and not probes.plain.size > 1e3 * probes.plain.noise:
@@ -111,24 +91,25 @@ def _fits(suite: Suite, is_plateau: bool) -> Iterator[list[FactorFit]]:
         yield factors.fits(candidates, experiment, far)
 
 
-def _from_state(free: Case, y0: Array) -> Case:
-    """For a probe, which needs no solution."""
-    return free._replace(solution=lambda t: y0)
-
-
 def _probes(suite: Suite, stretch: float) -> Probes:
     spec, problem = suite.spec, suite.problem
     free = problem.free(problem.span)
     runs = suite.free_runs
-    level = min(runs.runs) if isinstance(runs, Stepped) and runs.runs else _FEWEST_STEPS
+    level = runs.levels[0] if runs else _FEWEST_STEPS
     cases = [free] + [t.runs.case for f, t in suite.whole.items() if t.runs and f == "mms"]
     if spec.takes_y0:  # a state on the way keeps any constraint that the solver relies on
         later = (free.solution(share * free.span) for share in (0.23, 0.71))
-        cases += [_from_state(free, y) for y in later]
+        cases += [
+            unsolved(free.start, free.span, y, free.rhs, free.source)._replace(
+                size=free.size, times=free.times
+            )
+            for y in later
+        ]
     if not spec.takes_span:
         return Probes(suite.solver, cases, level)
-    cases += [free] * (len(cases) == 1)
-    fastest = max(problem.rates(free).fastest, 1 / free.span)
+    if len(cases) == 1:
+        cases.append(free)
+    fastest = max(*(free.rates() or [0]), 1 / free.span)
     span = min(free.span, stretch * _SHORT / fastest)
     cases = [case.until(span * 0.8**k) for k, case in enumerate(cases)]
     cases = [case for case in cases if problem.smooth_until(case) is None] or cases

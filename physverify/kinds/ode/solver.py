@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from ...convergence import states
-from ...convergence.printed_digits import Digits, Precision
-from ...convergence.trial import Integrate, Source
+from ...convergence.states import Integrate, Source
 from ...core.phrases import counted
 from ...formulas.compiled import Compiled
 from ...formulas.expressions import derivative
 from ...numerics.arrays import Array
+from ...numerics.precision import Digits, Precision
 from ...user_code.solver_calls import Call
 from .outputs import BETWEEN_STEPS, RequestedRun, SolverOutput
 from .spec import TIME, OdeSpec
@@ -30,7 +30,7 @@ class OdeSolver:
         self.may_reuse = False
 
     def integrator(self, start: float, *, whole: bool = False) -> Integrate:
-        """As the studies call one. For an adaptive solver, the last argument is its tolerance."""
+        """Wrap the solver as the studies call one. An adaptive one's level is its tolerance."""
 
         def integrate(source: Source, y0: Any, span: float, level: Any) -> Array:
             output = self.run(start, source, y0, span, level)
@@ -39,7 +39,7 @@ class OdeSolver:
         return integrate
 
     def run(self, start: float, source: Source, y0: Array, span: float, level: Any) -> SolverOutput:
-        """Rescaling our equations does not change an unforced run, so a search may reuse it."""
+        """Run the solver. A search may reuse an unforced run, which our equations do not touch."""
         if source is not self.spec.no_source:
             return self._run(start, source, y0, span, level)
         atol = self.smallest if self.spec.args.take("atol") else None
@@ -101,11 +101,12 @@ class OdeSolver:
             spec, start, y0, span, level, lambda t: self.rhs.at(start + t, y0) + source(t)
         )
         output = request.read(returned)
-        self.printed += [output.states[-1]] * spec.args.is_command
+        if spec.args.is_command:
+            self.printed.append(output.states[-1])
         return output
 
     def precision(self, size: Array) -> Precision:
-        """From the digits of all that was printed so far."""
+        """Work out the precision from the digits of all that was printed so far."""
         precision = self.spec.precision
         for values, own in zip(np.transpose(self.printed), size, strict=False):
             digits = Digits.of([*values.real, *values.imag])

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...checks import BadField
-from ...convergence.printed_digits import Precision
+from ...convergence import policy
 from ...core.phrases import did_you_mean, listed
 from ...formulas.compiled import Compiled
 from ...formulas.equations import (
@@ -23,7 +23,7 @@ from ...formulas.equations import (
     texts,
 )
 from ...formulas.expressions import Expr, symbol
-from ...numerics.precision import DEFAULT_FLOOR
+from ...numerics.precision import Precision
 from ...user_code.solver_calls import Arguments
 
 TIME = symbol("t")
@@ -34,7 +34,6 @@ _ROLES = {
     **dict.fromkeys(("h", "dt"), "h"),
     **dict.fromkeys(("tol", "rtol"), "tol"),
 }
-_ITERATION_TOLERANCE = 1e-8  # what Newton's method is commonly stopped at
 
 
 class OdeSpec:
@@ -72,7 +71,7 @@ class OdeSpec:
         ):
             raise BadField("give the order that the method should have, such as 2", "order")
         floor = system.real(fields["floor"], "floor") if "floor" in fields else None
-        self.precision = Precision(DEFAULT_FLOOR, _ITERATION_TOLERANCE).with_floor(floor)
+        self.precision = Precision(policy.ODE.floor, policy.ODE.doubtful).with_floor(floor)
 
     def _place(self, name: str) -> list[str | int]:
         written = self.fields["conserved"]

@@ -1,148 +1,220 @@
-"""The order of a solver with equal steps, at levels chosen for the problem."""
+"""The runs of a solver with equal steps on one case."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...checks import FAIL, OrderResult
-from ...convergence.order_study import order_study
-from ...convergence.states import BadOutput
-from ...convergence.trial import Integrate, Trial, own_scales, step_counts
+from ...convergence import policy, states
+from ...convergence.ladder import Ladder
+from ...convergence.measurements import Claim, Measurements
+from ...convergence.runs import Run, Runs
+from ...convergence.states import Integrate
+from ...convergence.study import Study
+from ...core import clock
 from ...numerics.arrays import Array
-from ...user_code.solver_calls import may_be_a_long_step
-from .problem import Case, Rates
-from .solver import OdeSolver
+from ...numerics.precision import DOUBLE, Precision, epsilon_of
+from ...numerics.reference import signs
+from .cases import Case, Rates
 
-_FEWEST_STEPS = 14  # not a power of two, and enough to start a multistep method
-_MOST_COARSE_STEPS = 20_000
-_AGREE = 0.05  # two levels this close are in the range where an order shows
-_SAMPLED_ROWS = 14
-_SURELY_STABLE = 0.02  # h times the fastest rate
-_ROUGHLY_FIRST_ORDER = 0.6
+_SAMPLED_ROWS = 14  # of a trajectory, as our own solution costs a step for each time
+_STABLE_STEPS = 1000  # with fewer, a rate that we have not seen could still be the cause of a NaN
 
 
-class Stepped(Trial):
-    """One case, and the runs of the solver on it."""
+class Setup(NamedTuple):
+    """What the runs of one solver share, whatever the case."""
 
+    levels: Callable[[Stepped], Sequence[int]]  # to start from
+    name: Callable[[int], str]
+    precision: Callable[[Array], Precision]  # for components of these sizes
+    scale: Any = None
+    dtype: Any = None
+
+
+class Stepped(Runs):
     def __init__(
-        self, solver: OdeSolver, case: Case, rates: Rates, integrate: Integrate | None = None
+        self,
+        case: Case,
+        integrate: Integrate,
+        setup: Setup,
+        rates: Rates | None = None,
+        whole_trajectory: bool = False,
     ) -> None:
-        """Another `integrate` gives the final state alone."""
-        whole = integrate is None and solver.spec.returns == "trajectory"
-        integrate = integrate or solver.integrator(case.start, whole=whole)
-        super().__init__(integrate, case.source, case.y0, case.span, self._exact, case.size, whole)
-        self.solver, self.case, self.rates = solver, case, rates
-        self.reference_error, self.note = case.error, ""
+        super().__init__(case.size)
+        self.case, self.integrate, self.setup = case, integrate, setup
+        self.rates, self.whole_trajectory = rates, whole_trajectory
+        self.reference_error, self.floor, self.note = case.error, 0.0, ""
+        self.quantity: Callable[[Array], Array] | None = None  # to judge in place of the state
 
-    def name(self, component: int) -> str:
-        names = self.solver.spec.names
-        return names[component] if names[1:] and not self.observe else ""
+    def study(self, claim: Claim, floor: float = 0.0) -> Study:
+        """Judge the claim. `floor` counts if it is above the solver's own."""
+        self.floor = floor
+        study = Study.measuring(claim, lambda: self._climb(claim)).noted(self.note)
+        if study.fails and self.rates and study.measured.levels:
+            finest, fastest = self.levels[-1], self.rates.fastest
+            blew_up = not self.runs[finest].errors.max() < policy.UNSTABLE * self.size.max()
+            if blew_up and fastest * self.h(finest) > 2:
+                steps = fastest * abs(self.case.span)
+                return study.hinted(
+                    f"The problem is stiff: an explicit method needs {steps:.0e} steps."
+                )
+        return study
 
-    def finer(self, requested: Sequence[int], is_passing: bool) -> int | None:
-        level = super().finer(requested, is_passing)
-        is_useful = level and self.is_worth(level, is_passing) and not self._is_hopeless(level // 2)
-        return level if is_useful else None
+    def _climb(self, claim: Claim) -> Measurements:
+        def climb() -> Measurements:
+            return Ladder(self, self.asked, claim, self.setup.scale, self.setup.dtype).climb()
+
+        measured = climb()
+        if not (doubtful := self._round_off_or_real()).any() or Study.decided(claim, measured).ok:
+            return measured
+        self.size = np.where(doubtful, 0.0, self.size)
+        return climb()._replace(tiny_component=self.name(int(np.argmax(doubtful))))
+
+    def _round_off_or_real(self) -> Array:
+        """Find components that stay zero in the solver, and under an ulp in our own solution.
+
+        Both sin(pi) in the spec and a tiny term that the solver lacks would give that.
+        """
+        is_tiny: Array = (self.size > 0) & (self.size <= 2 * DOUBLE * self.size.max())
+        if self.quantity or self.case.is_manufactured:
+            return np.zeros_like(is_tiny)
+        is_tiny &= (self.runs[self.levels[-1]].state == 0) & (self.case.y0.ravel() == 0)
+        return is_tiny
 
     @cached_property
-    def levels(self) -> list[int]:
-        """The spec's; or else four, from the first at which the solver agrees with itself."""
-        if "ns" in self.solver.spec.fields:
-            levels = step_counts(self.solver.spec.fields["ns"])
-        else:
-            first = self._first_level()
-            levels = [first * 2**k for k in range(4)]
-            self.runs = {n: run for n, run in self.runs.items() if n in levels}
-        with np.errstate(all="ignore"):
-            for level in [level for level in levels if level not in self.runs]:
-                self.add(level)
-        return levels
+    def asked(self) -> Sequence[int]:
+        return self.setup.levels(self)
 
-    def study(self, order: float, *, leniently: bool = False, **keywords: Any) -> OrderResult:
-        """`leniently` asks only that the error falls, for a problem that can lower the order."""
-        try:
-            levels = self.levels
-        except BadOutput as fault:
-            return fault.result
-        precision = self.solver.precision(self.case.size)
-        precision = precision._replace(floor=max(precision.floor, keywords.pop("floor", 0)))
+    def again(self, integrate: Integrate) -> Stepped:
+        """Make the same runs of another solver, which gives the final state alone."""
+        return Stepped(self.case, integrate, self.setup, self.rates)
+
+    def final(self, *arguments: Any) -> Any:
+        """Call the solver for its final state."""
+        returned = self.integrate(*arguments)
+        return np.asarray(returned)[-1] if self.whole_trajectory else returned
+
+    def observing(self, quantity: Callable[[Array], Array], value: Array, size: Array) -> Stepped:
+        """Make the same runs, of which the drift of a conserved quantity is judged."""
+        other = Stepped(
+            self.case._replace(solution=lambda t: value, rhs=None),
+            self.final,
+            self.setup,
+            self.rates,
+        )
+        other.quantity, other.size, other.reference_error = quantity, size, 0.0
+        other.least_motion = self.least_motion
+        for level in self.levels[-4:]:
+            drift = quantity((run := self.runs[level]).state) - value
+            other.runs[level] = run._replace(errors=np.abs(drift), signed=drift)
+            other.seconds[level] = self.seconds[level]
+        other.asked = other.levels or self.asked
+        return other
+
+    def measure(self, level: int) -> None:
+        path, epsilon = self._path(level, 0.0)
+        shares = (self._rows(level) / level).tolist() if self.whole_trajectory else [1.0]
+        exact = np.array([self.case.solution(share * self.case.span) for share in shares])
+        difference = self._observed(path) - exact
+        errors = np.abs(difference).max(axis=0)
+        self.runs[level] = Run(errors, difference[-1].copy(), path[-1].copy(), epsilon)
+
+    def h(self, level: int) -> float:
+        return abs(self.case.span) / level
+
+    def name(self, component: int) -> str:
+        return "" if self.quantity else self.setup.name(component)
+
+    def precision(self, epsilon: float) -> Precision:
+        precision = self.setup.precision(self.case.size).at_least(self.floor)
+        if not precision.doubtful:
+            return precision
         # An error may be tiny beside a temperature of 300 K, and yet large beside its change.
-        least_motion = np.min(self.case.motion, where=self.case.motion > 1e-9, initial=1.0)
-        precision = precision._replace(doubtful=precision.doubtful * min(1, 1e3 * least_motion))
-        if leniently and order > _ROUGHLY_FIRST_ORDER:
-            keywords["tol_low"] = order - _ROUGHLY_FIRST_ORDER
-        dtype = self.solver.spec.fields.get("dtype", "float32" if self.looks_single else None)
-        result = order_study(self, levels, order, floor=precision.floor, dtype=dtype, **keywords)
-        result.message += self.note
-        result.acceptance += ", as stiffness or a kink may lower it" * ("tol_low" in keywords)
-        finest = max(self.runs)
-        blew_up = not self.runs[finest].errors.max() < 1e3 * self.size.max()
-        if result.status == FAIL and blew_up and self.rates.fastest * self.h(finest) > 2:
-            steps = self.rates.fastest * self.t_end
-            result.advice += f" The problem is stiff: an explicit method needs {steps:.0e} steps."
-        return precision.allowed_for(result)
+        share = min(1, self.least_motion / policy.TELLING)
+        return precision._replace(doubtful=precision.doubtful * share)
 
-    def _first_level(self) -> int:
-        turns = self.t_end * max(self.rates.frequency, self.rates.growth) / _FEWEST_STEPS
-        level: int = _FEWEST_STEPS * 2 ** min(10, math.ceil(math.log2(max(turns, 1))))
-        scales, before, raised = own_scales(self.size), None, None
-        while True:
-            try:
-                with np.errstate(all="ignore"):
-                    self.add(level)
-                    now = self.runs[level].final_state
-                    change = np.nan if before is None else np.abs(now - before)
-                    agrees = np.all(change <= _AGREE * np.maximum(scales, np.abs(now)))
-            except Exception as problem:
-                if not may_be_a_long_step(problem):
-                    raise
-                if level > _MOST_COARSE_STEPS or self._is_past_stability(level):
-                    raise (raised or problem) from None
-                raised, before, level = raised or problem, None, 2 * level
-                self.note = f"\nunder {level} steps the solver raises {type(problem).__name__}"
-                continue
-            if self._is_hopeless(level) and level // 8 in self.runs:
-                return level // 8
-            too_costly = not self.is_worth(8 * level, is_passing=True) or level > _MOST_COARSE_STEPS
-            if agrees or (too_costly and before is not None):
-                return level // 2
-            before, level = now, 2 * level
+    @cached_property
+    def least_motion(self) -> float:
+        motion = self.case.motion()
+        return float(np.min(motion, where=motion > policy.NUDGE, initial=1.0))
 
-    def _is_past_stability(self, level: int) -> bool:
-        return level > 1000 and self.rates.fastest * self.h(level) < _SURELY_STABLE
+    def amplification(self) -> float:
+        return self.case.amplification()
 
-    def _is_hopeless(self, level: int) -> bool:
-        """NaN at steps so short that no method would be unstable."""
-        return self._is_past_stability(level) and not np.isfinite(self.runs[level].errors).all()
+    def headroom(self, finest_asked: int) -> int:
+        return 0 if self.is_hopeless(self.levels[-1]) else super().headroom(finest_asked)
+
+    def is_surely_stable(self, level: int) -> bool:
+        if self.rates is None or level <= _STABLE_STEPS:
+            return False
+        return self.rates.fastest * self.h(level) < policy.SURELY_STABLE
+
+    def is_hopeless(self, level: int) -> bool:
+        """Tell whether a run gave NaN at steps so short that no method would be unstable."""
+        return self.is_surely_stable(level) and not np.isfinite(self.runs[level].errors).all()
+
+    def lasts_until(self, span: float) -> bool:
+        """Tell whether the solver stays finite over a longer span, with steps as short."""
+        steps, longer = self.asked[-2:][0], round(span / self.case.span)
+        clock.require("a run up to t_end", policy.TIME_MARGIN * self.seconds[steps] * longer)
+        y0 = states.handed_over(self.case.y0)
+        return bool(np.isfinite(self.integrate(self.case.source, y0, span, steps * longer)).all())
+
+    def round_off_scales(self, level: int, floor: float, ulps: float) -> Array:
+        """Measure, by three more runs, the size whose round-off each component carries.
+
+        That exceeds its own size where it is the difference of larger numbers, or where the
+        problem amplifies every disturbance. `ulps` is the round-off before amplification.
+        """
+        clock.require("three runs that measure round-off", 3 * self.seconds[level])
+        epsilon, floor = self.runs[level].epsilon, max(floor, DOUBLE)
+        # A nudge well above round-off shows the amplification; one in the last bits, the noise.
+        nudges = (0.0, math.sqrt(epsilon), 4 * epsilon)
+        plain, moved, jittered = (self._observed(self._path(level, by)[0]) for by in nudges)
+        amplified = np.abs(moved - plain).max(axis=0) / nudges[1] * ulps * epsilon / floor
+        noise = np.abs(jittered - plain).max(axis=0)
+        # Where noise is inherited, so is a bias that a repeat does not show (a transform's, say).
+        inherited = np.minimum(policy.MARGIN * policy.FAR_ABOVE * noise, epsilon * self.size.max())
+        is_inherited = noise > policy.FAR_ABOVE * epsilon * self.size
+        noise = np.where(is_inherited, np.maximum(noise, inherited), noise)
+        # The cap keeps a solver that returns random numbers from excusing itself.
+        cap = max(amplified.max(), self.size.max())
+        scales: Array = np.maximum(amplified, np.minimum(policy.MARGIN * noise / floor, cap))
+        return np.nan_to_num(scales, nan=math.inf, posinf=math.inf)
+
+    def _path(self, steps: int, nudge: float) -> tuple[Array, float]:
+        """Run once, and give the states in rows with the precision that they came in."""
+        y0, source = self.case.y0, self.case.source
+        if nudge:
+            factor = 1 + nudge * signs(y0.size).reshape(y0.shape)
+            y0 = np.asarray(y0 * factor, dtype=y0.dtype)
+
+            def source(t: float) -> Any:
+                value = self.case.source(t)
+                # Not by the same factor, which would only rescale a linear problem.
+                return value / factor if np.shape(value) == factor.shape else value
+
+        returned = self.integrate(source, states.handed_over(y0), self.case.span, steps)
+        shape = (steps + 1, *y0.shape) if self.whole_trajectory else y0.shape
+        output = states.solver_output(returned, shape, y0.size)
+        epsilon = max(epsilon_of(output.dtype), epsilon_of(y0.dtype))
+        path = states.in_doubles(output).reshape(-1, y0.size)
+        return path if y0.dtype.kind == "c" else states.require_real(path, epsilon), epsilon
 
     def _rows(self, level: int) -> Array:
-        """A reference solution costs a step for each time, so only some are compared."""
         if self.case.is_manufactured:
             return np.arange(level + 1)
         rows: Array = np.unique(np.linspace(0, level, _SAMPLED_ROWS + 1).round().astype(int))
         return rows
 
-    def _exact(self, level: int) -> Array:
-        shares = self._rows(level) / level if self.whole_trajectory else [1.0]
-        return np.array([self.case.solution(share * self.t_end) for share in shares])
-
     def _observed(self, path: Array) -> Array:
-        if self.whole_trajectory:
-            spoilt = np.where(np.isfinite(path).all(axis=0), 0, np.nan)
-            return path[self._rows(len(path) - 1)] + spoilt
-        return super()._observed(path)
-
-    def observing(self, quantity: Callable[[Array], Array], value: Array, size: Array) -> Stepped:
-        """The same runs, of which a conserved quantity is judged."""
-        other = Stepped(self.solver, self.case, self.rates, self.solver.integrator(self.case.start))
-        other.observe, other.exact, other.size = quantity, lambda level: value, size
-        other.reference_error = 0.0
-        for level, run in sorted(self.runs.items())[-4:]:
-            drift = quantity(run.final_state) - value
-            other.runs[level] = run._replace(errors=np.abs(drift), final_difference=drift)
-        other.levels = list(other.runs)
-        return other
+        if self.quantity:
+            return self.quantity(path[-1])[None]
+        if not self.whole_trajectory:
+            return path
+        spoilt = np.where(np.isfinite(path).all(axis=0), 0, np.nan)  # also in rows that are skipped
+        return np.asarray(path[self._rows(len(path) - 1)] + spoilt)

@@ -9,10 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from ...checks import EXACT, FAIL, INCONCLUSIVE, OrderResult, Result
-from ...convergence.diagnosis.causes import explain
+from ...checks import PASS, Result
+from ...convergence import policy
 from ...convergence.diagnosis.steps import Miscount, awkward_counts
-from ...convergence.states import ends_at_start
+from ...convergence.study import Study
+from ...convergence.wording import worded
+from ...core import clock
 from ...core.phrases import listed
 from ...formulas.terms import coverage
 from ...numerics.reference import GOLDEN
@@ -25,19 +27,18 @@ from .manufactured import chosen
 from .problem import PdeProblem
 from .spec import UNKNOWN
 
-_SHORTER_STEPS = 16
-_BUMP = 0.3  # of the solution
+_SHORTER_STEPS, _MOST_SHORT_STEPS = 16, 25_000
 _INSTANT = 2.0**-26  # of the span; a power of two, so that the steps round in the same way
-_SUSPECTS = "No cause is confirmed; the usual suspects are "
 _ADVICE = {
-    "order-too-low": f"{_SUSPECTS}a low-order boundary or stencil, a grid spacing or position "
-    "that is off by a cell, a time step that shrinks too slowly, and, if the order keeps falling, "
-    "a coefficient that is slightly off.",
+    "order-too-low": "The usual suspects are a low-order boundary or stencil, a grid spacing or "
+    "position that is off by a cell, a time step that shrinks too slowly, and, if the order keeps "
+    "falling, a coefficient that is slightly off.",
+    **dict.fromkeys(("order-climbing", "order-unsteady"), "Add finer levels under ns."),
 }
 
 
 class PdeSpecWithProblem(specs.PdeSpec):
-    """With its manufactured solution, so that what is wrong with that is refused on loading."""
+    """An entry with its manufactured solution, so that a fault in that is refused on loading."""
 
     def __init__(self, fields: Mapping[str, Any]) -> None:
         super().__init__(fields)
@@ -56,75 +57,76 @@ def check(spec: PdeSpecWithProblem, call: Call) -> list[Result]:
     # After a whole period, a wave that went the wrong way is back too.
     is_period = problem.ends_at_start and spec.takes_span
     grids = Grids(in_space, call, GOLDEN * spec.span if is_period else None)
-    results: list[Result] = [_described(grids.judged(spec.levels), grids)]
+    findings: list[Study | Result] = [_in_space(grids)]
     steps = None
-    if spec.takes_steps and grids.runs and results[0].reason != "non-finite":
-        with keeping_failures(results):
+    if spec.takes_steps and spec.levels[0] in grids.steps and findings[0].reason != "non-finite":
+        with keeping_failures(findings):
             steps, in_time = _in_time(problem, grids)
-            results.append(in_time)
-            is_tested = any(each.tested for each in results)  # a right count alone opens no gate
-            results += [each for each in _step_count(problem, call) if is_tested or not each.ok]
-    results += coverage(spec.system, spec.given(problem.solution), problem.sampled)
-    if any(result.status == FAIL for result in results) and grids.runs:
+            findings.append(in_time)
+            is_tested = any(each.tested for each in findings)  # a right count alone opens no gate
+            findings += [each for each in _step_count(problem, call) if is_tested or not each.ok]
+    findings += coverage(spec.system, spec.given(problem.solution), problem.sampled)
+    if any(isinstance(each, Study) and each.needs_a_cause for each in findings):
+        from ...convergence.diagnosis.causes import explained
         from .search import search
 
-        explain(results, lambda: search(grids, steps, results))
-    return results
+        findings = explained(findings, lambda: search(grids, steps, findings))
+    return worded(findings)
 
 
-def _described(result: OrderResult, grids: Grids) -> OrderResult:
+def _in_space(grids: Grids) -> Study:
     spec = grids.spec
-    if not result.errors:
-        result.family = "mms"
-        return result
-    levels, k = sorted(grids.runs), result.evidence.get("component", 0)
+    study = grids.study(spec.levels)
+    if not study.measured.levels:
+        return study._replace(family="mms")
+    field = 0 if study.ok else study.component
+    if not study.ok and _is_transposed(grids, grids.levels[-1], field):
+        study = study.given(obstacle=fields.transposed_output(spec, spec.names[field]).obstacle)
+    is_copy = spec.own_solution is None and not any(study.measured.errors)
+    study = study.given(
+        idle="at-start" if grids.problem.ends_at_start else "",
+        copies_our_solution=is_copy or (study.verdict.holds and _leans_on_boundary(grids)),
+    )
+    family = "space" if spec.takes_steps else "mms"
+    return _described(study._replace(family=family, advice=_ADVICE), grids, field)
+
+
+def _described(study: Study, grids: Grids, field: int) -> Study:
+    """Add the field's errors in both norms, its picture, and where it is worst."""
+    spec, levels = grids.spec, grids.levels
     finest, error = grids.results[levels[-1]]
-    if not result.ok and _is_transposed(grids, levels[-1], k):
-        result = fields.transposed_output(spec, spec.names[k]).result
-    if result.status == EXACT and grids.problem.ends_at_start:
-        result = ends_at_start()
-    is_copy = result.status == EXACT and spec.own_solution is None and not any(result.errors)
-    if is_copy or (result.tested and result.status != FAIL and _leans_on_boundary(grids)):
-        result.status, result.reason = INCONCLUSIVE, "order-unmeasured"
-        result.supports_claim = False
-        result.message = "what the solver returns inside is our own solution, from boundary"
-        result.advice = (
-            "Take only the boundary's values from boundary, and return what is solved. "
-            "An iteration must converge from any start."
-        )
-    result.family = "space" if spec.takes_steps else "mms"
-    result.evidence["n"] = result.evidence.pop("steps", levels)
-    result.evidence["added_n"] = result.evidence.pop("added_steps", [])
-    result.evidence |= {"n_steps": [grids.steps[n] for n in levels]} if grids.steps else {}
-    norms = [grids.norms(*grids.results[n]) for n in levels]
-    result.evidence["norms"] = {name: [float(each[name][k]) for each in norms] for name in norms[0]}
-    title = f"error in {spec.names[k]} at n = {levels[-1]}"
-    result.plots.append(fields.picture(spec.axes, finest, error[k], title))
-    if not result.ok and result.errors:
+    by_level = [grids.norms(*grids.results[n]) for n in levels]
+    norms = {name: [float(each[name][field]) for each in by_level] for name in by_level[0]}
+    title = f"error in {spec.names[field]} at n = {levels[-1]}"
+    study = study.noted(norms=norms)._replace(
+        plots=[fields.picture(spec.axes, finest, error[field], title)]
+    )
+    if grids.steps:
+        study = study.noted(n_steps=[grids.steps[n] for n in levels])
+    if not (study.ok or study.measured.obstacle):
         other = "l2" if spec.norm == "max" else "max"
-        orders = orders_of(list(map(Level, result.hs, result.evidence["norms"][other])))
-        worst = finest.points[:, np.argmax(np.abs(error[k]))]
+        orders = orders_of(list(map(Level, map(grids.h, levels), norms[other])))
+        shown = listed(f"{order:z.2f}" if math.isfinite(order) else "n/a" for order in orders)
+        worst = finest.points[:, np.argmax(np.abs(error[field]))]
         place = listed(f"{axis.name} = {x:.4g}" for axis, x in zip(spec.axes, worst, strict=True))
-        result.message += f"\nlargest at {place}; orders in the {other} norm: "
-        result.message += listed(f"{order:z.2f}".replace("nan", "n/a") for order in orders)
-    result.advice = _ADVICE.get(result.reason, result.advice).replace("levels.", "levels under ns.")
-    if spec.args.is_command and result.status == FAIL:
-        result.advice += " If the spec has changed, build in what physverify source now prints."
+        study = study.noted(f"largest at {place}; orders in the {other} norm: {shown}")
+    if spec.args.is_command and study.fails:
+        study = study.hinted("If the spec has changed, build in what physverify source now prints.")
     unknown = [
         axis.name
         for index, axis in enumerate(spec.axes)
         if any(UNKNOWN in ends[index] for ends in spec.ends.values())
     ]
     if unknown and spec.own_solution is None:
-        result.message += (
-            f"\nthe solver takes no boundary data, so the solution and its slope are zero at the "
+        study = study.noted(
+            f"the solver takes no boundary data, so the solution and its slope are zero at the "
             f"ends of {listed(unknown)}; say what it does there, under boundaries or periodic"
         )
-    return result
+    return study
 
 
 def _leans_on_boundary(grids: Grids) -> bool:
-    """Whether a bump in the middle of the values that `boundary` gives shows in the result."""
+    """Tell whether a bump in the middle of the values that `boundary` gives shows in the result."""
     spec, bumped, was_asked = grids.spec, grids.on(grids.problem), False
     if (exact := bumped.callbacks.get("boundary")) is None:
         return False
@@ -138,7 +140,7 @@ def _leans_on_boundary(grids: Grids) -> bool:
         if not spec.is_steady:  # a multistep method may start from exact values
             bump = bump * (np.asarray(where[-1]) > grids.span / 2)
         was_asked |= bool(np.any(bump))
-        return exact(*where) * (1 + _BUMP * bump)
+        return exact(*where) * (1 + policy.BUMP * bump)
 
     bumped.callbacks["boundary"], finest = boundary, spec.levels[-1]
     with contextlib.suppress(Exception):  # the spec never promised that such a run works
@@ -148,7 +150,7 @@ def _leans_on_boundary(grids: Grids) -> bool:
             # Not a shift of the whole field: walls may leave its level for `boundary` to fix.
             error = bumped.results[finest][1]
             trace = np.abs(error - error[:, :1]).max(axis=1) / bumped.scales
-            return not trace.max() <= max(_BUMP / 30, 3 * grids.relative_error(finest))
+            return not trace.max() <= max(policy.TRACE, 3 * grids.relative_error(finest))
     return False
 
 
@@ -158,33 +160,36 @@ def _is_transposed(grids: Grids, level: int, field: int) -> bool:
     return any(np.abs(other[field]).max() < 0.1 * np.abs(error[field]).max() for other in others)
 
 
-def _in_time(problem: PdeProblem, grids: Grids) -> tuple[TimeSteps, OrderResult]:
-    """On the coarsest grid, which allows an explicit method the longest steps."""
+def _in_time(problem: PdeProblem, grids: Grids) -> tuple[TimeSteps, Study]:
+    """Judge the order in time on the coarsest grid, which allows the longest explicit steps."""
     n = grids.spec.levels[0]
 
-    def study(first: int) -> tuple[TimeSteps, OrderResult]:
+    def studied(first: int) -> tuple[TimeSteps, Study]:
         steps = TimeSteps(problem, grids.call, n)
-        return steps, steps.judged([first * 2**k for k in range(4)])
+        return steps, steps.study([first * 2**k for k in range(4)])
 
-    steps, result = study(grids.steps[n])
+    steps, study = studied(grids.steps[n])
     # Steps that are long for the grid's fastest mode lower the order of a correct method.
-    if result.reason == "order-too-low" and steps.cost(_SHORTER_STEPS * max(steps.runs)) < 2:
-        again = study(_SHORTER_STEPS * grids.steps[n])
-        steps, result = (
-            again if again[1].reason.startswith("order-") and again[1].ok else (steps, result)
-        )
-    if result.status == EXACT and not any(result.errors):
-        result.status, result.reason = INCONCLUSIVE, "order-unmeasured"
-        result.message = (
-            "the result does not change with the time step, so its order went unmeasured"
-        )
-        result.advice = "If the solver chooses its own steps, take n_steps or dt out of args."
-    result.family, result.evidence["axis"] = "time", "dt"
-    return steps, result
+    if study.reason == "order-too-low" and _SHORTER_STEPS * steps.asked <= _MOST_SHORT_STEPS:
+        seconds = _SHORTER_STEPS * sum(steps.seconds[level] for level in steps.levels[:4])
+        if seconds > clock.left():
+            study = study.given(shortfall=clock.Shortfall.of("much shorter time steps", seconds))
+        elif (again := studied(_SHORTER_STEPS * grids.steps[n]))[1].status == PASS or again[
+            1
+        ].measured.shortfall:
+            steps, study = again
+    advice = {
+        "order-unmeasured": "If the solver chooses its own steps, take n_steps or dt out of args."
+    }
+    return steps, study._replace(family="time", advice=advice).noted(axis="dt")
 
 
 def _step_count(problem: PdeProblem, call: Call) -> Iterator[Result]:
-    """A miscount leaves a first order as it is. In an instant, a push shows how long it acted."""
+    """Check that the solver takes the steps asked for, since a miscount can keep a first order.
+
+    A constant source is added over a very short run. The change that it causes is proportional to
+    the time that really passed.
+    """
     spec = problem.spec
     if not (spec.args.take("source") and (spec.takes_span or spec.args.take("dt"))):
         return

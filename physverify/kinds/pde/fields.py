@@ -49,7 +49,7 @@ class Fields(NamedTuple):
         return weights / weights.sum()  # type: ignore[no-any-return]
 
     def transposed(self) -> list[Array]:
-        """The values as they would be under each other order of the indices."""
+        """Give the values as they would be under each other order of the indices."""
         if len(set(self.grid)) != 1:
             return []
         cube = self.values.reshape(-1, *self.grid)
@@ -119,7 +119,7 @@ def read(returned: Any, spec: PdeSpec) -> Fields:
 
 
 def _cover(shares: Array) -> bool:
-    """Whether points come near every end, where a fault could otherwise go unseen."""
+    """Tell whether points come near every end, where a fault could otherwise go unseen."""
     axes, count = shares.shape
     for row in shares if count > 1 else ():
         spacing = max(np.diff(np.unique(row)).max(initial=0), count ** (-1 / axes))
@@ -156,7 +156,7 @@ def _in_order(returned: Any, spec: PdeSpec) -> Sequence[Any]:
 
 
 def moments(axes: Sequence[Axis], fields: Fields, error: Array) -> Array:
-    """Local means of the error, by window and then by field, which mean the same on any grid."""
+    """Take local means of the error, by window and then by field. They suit any grid alike."""
     count = _WINDOWS[len(axes)]
     centres = (np.arange(count)[:, None] + 0.5) / count
     windows = []
@@ -173,7 +173,7 @@ def moments(axes: Sequence[Axis], fields: Fields, error: Array) -> Array:
 
 
 def picture(axes: Sequence[Axis], fields: Fields, error: Array, title: str) -> dict[str, Any]:
-    """The error of largest size in equal bins; in 3-D, the largest along the third axis too."""
+    """Plot the error of largest size in equal bins, and in 3-D along the third axis too."""
     shown_axes, signed = axes[:2], np.abs(error) if error.dtype.kind == "c" else error
     along = round(fields.points.shape[1] ** (1 / len(axes)))
     bins = []

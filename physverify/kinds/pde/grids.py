@@ -12,42 +12,42 @@ from typing import Any
 
 import numpy as np
 
-from ...checks import OrderResult
-from ...convergence import states
-from ...convergence.order_study import order_study
-from ...convergence.printed_digits import Digits
-from ...convergence.trial import Levels, Run, own_scales
+from ...convergence import policy, states
+from ...convergence.ladder import Ladder
+from ...convergence.measurements import Claim
+from ...convergence.runs import Run, Runs, next_in_pattern
+from ...convergence.study import Study
 from ...core import clock
-from ...core.phrases import listed
 from ...numerics.arrays import Array
+from ...numerics.precision import DOUBLE, Digits, Precision
 from ...user_code.solver_calls import Call, may_be_a_long_step
 from . import fields
 from .fields import Fields
 from .problem import PdeProblem
 
-# How much finer than the finest level given one that we add may be, by the number of axes.
-_MOST_REFINEMENT = {1: 17, 2: 4.2, 3: 2.3}
 _FEWEST_STEPS, _MOST_STEPS = 10, 300_000
-_SINGLE_ROUND_OFF = 1e-8
-_JUMP = 30  # an error that grows this much from one level to the next is an instability
-_BLOWN_UP = 3.0  # of the solution's size
+# Of the time steps: on the coarsest grid, where nothing is known; and on a finer one, where a
+# fourth derivative needs 16 times as many.
+_FIRST_DOUBLINGS, _LATER_DOUBLINGS = 11, 6
 
 
 class Unstable(Exception):
     pass
 
 
-class Runs(Levels):
+class PdeRuns(Runs):
     def __init__(self, problem: PdeProblem, call: Call, span: float | None = None) -> None:
+        super().__init__(problem.size)
         self.problem, self.call, self.spec = problem, call, problem.spec
         self.span = self.spec.span if span is None else span
-        self.runs, self.size, self.scales = {}, problem.size, own_scales(problem.size)
+        self.scales = states.own_scales(problem.size)
         self.callbacks = {
             role: problem.callback(role)
             for role in ("source", "initial", "boundary", "gradient")
             if self.spec.args.take(role)
         }
-        self.precision, self.order = self.spec.precision, self.spec.order
+        self.known_precision, self.order = self.spec.precision, self.spec.order
+        self.asked = self.spec.levels[-1]  # the finest level that the study began with
         self.results: dict[int, tuple[Fields, Array]] = {}  # with their errors
         # For a diagnosis: stands between us and one run, and gives the time to compare at.
         self.through: Callable[[Callable[[Any], Fields]], tuple[Fields, float]] | None = None
@@ -56,8 +56,8 @@ class Runs(Levels):
         return self.spec.names[component] if self.spec.names[1:] else ""
 
     @abstractmethod
-    def on(self, problem: PdeProblem) -> Runs:
-        """The same study of another problem."""
+    def on(self, problem: PdeProblem) -> PdeRuns:
+        """Make the same runs of another problem."""
 
     def relative_error(self, level: int) -> float:
         error = float(np.max(self.runs[level].errors / self.scales))
@@ -89,13 +89,15 @@ class Runs(Levels):
         for row, size, slopes in zip(result.values, self.scales, steepest, strict=True):
             digits = Digits.of(row[::stride])
             last_digit = digits.last_of_largest + float(slopes @ shifts)
-            self.precision = self.precision.printed(last_digit, size, digits.significant)
+            self.known_precision = self.known_precision.printed(
+                last_digit, size, digits.significant
+            )
 
-    def measured(self, result: Fields, error: Array, seconds: float) -> Run:
+    def measured(self, result: Fields, error: Array) -> Run:
         with np.errstate(all="ignore"):
             sizes = self.norms(result, error)[self.spec.norm]
             signed = fields.moments(self.spec.axes, result, error)
-        return Run(sizes, signed, result.values.ravel()[:200], result.epsilon, seconds)
+        return Run(sizes, signed, result.values.ravel()[:200], result.epsilon)
 
     @staticmethod
     def norms(result: Fields, error: Array) -> dict[str, Array]:
@@ -107,26 +109,25 @@ class Runs(Levels):
                 "l2": unit * np.sqrt(np.abs(error / unit[:, None]) ** 2 @ result.weights),
             }
 
-    def judged(self, levels: Sequence[int]) -> OrderResult:
-        try:
-            for level in [level for level in levels if level not in self.runs]:
-                self.add(level)
-        except states.BadOutput as fault:
-            return fault.result
-        precision = self.precision
-        dtype = self.spec.fields.get("dtype", "float32" if self.looks_single else None)
-        if dtype == "float32":  # a second difference amplifies round-off like n^2
-            points = self.results[levels[-1]][0].points
-            floor = min(_SINGLE_ROUND_OFF * points.shape[1] ** (2 / len(points)), 2e-4)
-            precision = precision._replace(floor=max(floor, precision.floor), doubtful=16 * floor)
-        result = order_study(self, levels, self.order, floor=precision.floor, dtype=dtype)
-        return precision.allowed_for(result)
+    def precision(self, epsilon: float) -> Precision:
+        if epsilon <= DOUBLE:
+            return self.known_precision
+        points = self.results[min(self.levels[-1], self.asked)][0].points
+        amplified = policy.SINGLE_GRID_FLOOR * points.shape[1] ** (2 / len(points))
+        floor = min(amplified, policy.WORST_GRID_FLOOR)
+        return self.known_precision.at_least(floor)._replace(doubtful=policy.GRID_DOUBT * floor)
+
+    def study(self, levels: Sequence[int]) -> Study:
+        claim, self.asked = Claim.of_order(policy.PDE, self.order), levels[-1]
+        ladder = Ladder(self, levels, claim, dtype=self.spec.fields.get("dtype"))
+        return Study.measuring(claim, ladder.climb)
 
 
-class Grids(Runs):
+class Grids(PdeRuns):
     """Against the exact solution. A solver that takes its time steps from us gets enough."""
 
-    steepest_cost = 6.0  # a dense solve in two dimensions
+    naming = ("n", "n = {}")
+    steepest_growth = 64.0  # a dense solve in two dimensions
 
     def __init__(self, problem: PdeProblem, call: Call, span: float | None = None) -> None:
         super().__init__(problem, call, span)
@@ -140,42 +141,35 @@ class Grids(Runs):
         return other
 
     def h(self, level: int) -> float:
-        """A solver may return the same few points at every level."""
+        """Measure the spacing, unless the solver returns the same few points at every level."""
         spacings = [self.spacings[n] for n in sorted(self.spacings)]
         is_measured = all(0 < fine < 0.99 * coarse for coarse, fine in pairwise(spacings))
         return self.spacings[level] if is_measured and spacings[0] else 1 / level
 
-    def described(self, levels: Sequence[int]) -> str:
-        return f"n = {listed(levels)}"
+    def headroom(self, finest_asked: int) -> int:
+        so_far = self.h(finest_asked) / self.h(self.levels[-1])
+        left = policy.MOST_GRID_REFINEMENT[len(self.spec.axes)] / so_far
+        return max(0, math.floor(math.log(left) / math.log(self._next()[1])))
 
-    def finer(self, requested: Sequence[int], is_passing: bool) -> int | None:
-        levels = sorted(self.runs)
-        last, before = levels[-1], levels[-2] if levels[1:] else levels[-1] / 2
-        if levels[1:] and self.h(levels[-2]) / self.h(last) > 1.3 * last / before:
-            level, gain = last + 1, 2.0  # n counts refinements
-        else:
-            level = (
-                2 * last - 1
-                if last == 2 * before - 1
-                else 2 * round(last * min(last / before, 2) / 2)
-            )
-            gain = level / last
-        refinement = gain * self.h(requested[-1]) / self.h(last)
-        is_allowed = level > last and refinement <= _MOST_REFINEMENT[len(self.spec.axes)]
-        return level if is_allowed and self.is_worth(round(last * gain), is_passing) else None
+    def finer(self) -> int:
+        return self._next()[0]
+
+    def _next(self) -> tuple[int, float]:
+        levels = self.levels
+        return next_in_pattern(levels, self.h(levels[-2:][0]) / self.h(levels[-1]))
 
     def coarser(self) -> int | None:
         half = min(self.runs) // 2
         return half if half >= 4 and min(self.runs) % 2 == 0 else None
 
-    def add(self, level: int) -> None:
+    def measure(self, level: int) -> None:
         steps = self.steps.get(level) or self.spec.steps_at(level)
         if steps is None and self.spec.takes_steps:
             self._add_with_enough_steps(level)
         else:
             self._add(level, steps)
         before = max((n for n in self.runs if n < level), default=level)
-        has_jumped = self.relative_error(level) > _JUMP * self.relative_error(before)
+        has_jumped = self.relative_error(level) > policy.JUMP * self.relative_error(before)
         if level > self.spec.levels[-1] and has_jumped:
             for known in (self.runs, self.results, self.spacings, self.steps):
                 known.pop(level, None)
@@ -191,32 +185,32 @@ class Grids(Runs):
         return error
 
     def _add(self, level: int, steps: int | None) -> float:
-        began = time.monotonic()
         if self.through is None:
             result, t = self.solved(level, steps), self.span
         else:
             result, t = self.through(lambda source: self.solved(level, steps, source))
         error = self.error_of(result, t)
-        self.runs[level] = self.measured(result, error, time.monotonic() - began)
+        self.runs[level] = self.measured(result, error)
         self.results[level], self.spacings[level] = (result, error), result.h
         self.steps |= {level: steps} if steps else {}
         return self.relative_error(level)
 
     def _first_guess(self, level: int) -> tuple[int, float]:
-        """A number of steps from the coarser grid's, and the error that shows them to be enough."""
+        """Guess the steps from the coarser grid's, and the error that shows them to be enough."""
         spec, coarser = self.spec, max((n for n in self.steps if n < level), default=None)
         if coarser is None:
-            return max(_FEWEST_STEPS, level), 0.01
-        if not self.relative_error(coarser) < _BLOWN_UP:  # more steps did not help there
+            return max(_FEWEST_STEPS, level), policy.ENOUGH_STEPS
+        if not self.relative_error(coarser) < policy.BLOWN_UP:  # more steps did not help there
             return max(_FEWEST_STEPS, level), math.inf
         ratio, power = level / coarser, min(2, max(1, spec.order / spec.time_order))
-        expected = self.relative_error(coarser) / ratio ** (spec.order - 0.3)
+        expected = self.relative_error(coarser) / ratio ** (spec.order - policy.ORDER_TOLERANCE)
         return math.ceil(self.steps[coarser] * ratio**power), expected
 
     def _add_with_enough_steps(self, level: int) -> None:
-        """Double them while that cures a blow-up, or takes much of an error that is too large."""
+        """Double the steps while that cures a blow-up, or much of an error that is too large."""
         steps, expected = self._first_guess(level)
-        before, kept = math.inf, None
+        doublings = _LATER_DOUBLINGS if self.steps else _FIRST_DOUBLINGS
+        before, kept, most = math.inf, None, min(steps * 2**doublings, _MOST_STEPS)
         while True:
             began = time.monotonic()
             try:
@@ -225,19 +219,21 @@ class Grids(Runs):
                 if not may_be_a_long_step(problem):
                     raise
                 error, raised = math.inf, problem
-            if kept and 0.7 * before < error and before < _BLOWN_UP:  # they were enough before
+            is_no_better = policy.BETTER * before < error and before < policy.BLOWN_UP
+            # A huge error that stays the same is no instability of the steps.
+            if kept and (is_no_better or abs(error - before) < policy.AGREES * before < math.inf):
                 self.runs[level], self.results[level], self.steps[level] = kept
                 return
-            is_costly = 40 * (time.monotonic() - began) > clock.left() or steps > _MOST_STEPS
-            if error <= max(expected, self.precision.floor) or is_costly:
+            if error <= max(expected, self.known_precision.floor) or steps >= most:
                 if raised:
                     raise raised
                 return
             kept = None if raised else (self.runs[level], self.results[level], steps)
-            before, steps = error, 2 * steps
+            before, steps, seconds = error, 2 * steps, 2 * (time.monotonic() - began)
+            clock.require(f"{steps} time steps at n = {level}", seconds, seconds * most / steps)
 
 
-class TimeSteps(Runs):
+class TimeSteps(PdeRuns):
     """On one grid, each run against the one with twice the steps: the grid's error cancels."""
 
     def __init__(self, problem: PdeProblem, call: Call, n: int) -> None:
@@ -245,18 +241,16 @@ class TimeSteps(Runs):
         self.n, self.order = n, self.spec.time_order
         self.solutions: dict[int, Fields] = {}
 
+    def facts(self) -> dict[str, Any]:
+        return {"is_against_itself": True}
+
     def on(self, problem: PdeProblem) -> TimeSteps:
         return TimeSteps(problem, self.call, self.n)
 
     def h(self, level: int) -> float:
         return self.span / level
 
-    def finer(self, requested: Sequence[int], is_passing: bool) -> int | None:
-        level = super().finer(requested, is_passing)
-        return level if level and self.is_worth(level, is_passing) else None
-
-    def add(self, level: int) -> None:
-        began = time.monotonic()
+    def measure(self, level: int) -> None:
         for steps in {level, 2 * level} - self.solutions.keys():
             solve = partial(self.solved, self.n, steps)
             self.solutions[steps] = solve() if self.through is None else self.through(solve)[0]
@@ -264,4 +258,4 @@ class TimeSteps(Runs):
         with np.errstate(all="ignore"):
             difference = coarse.values - fine.values
         self.results[level] = coarse, difference
-        self.runs[level] = self.measured(coarse, difference, time.monotonic() - began)
+        self.runs[level] = self.measured(coarse, difference)

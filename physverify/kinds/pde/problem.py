@@ -38,7 +38,7 @@ class PdeProblem:
 
     @property
     def gradients(self) -> list[Expr]:
-        """By field, and then by axis."""
+        """The solution's derivatives, by field and then by axis."""
         return [derivative(u, axis.symbol) for u in self.values for axis in self.spec.axes]
 
     def program(self, outputs: list[Expr]) -> Compiled:
@@ -82,7 +82,7 @@ class PdeProblem:
         return bool(np.all(np.abs(last - first).max(axis=1) <= 1e-9 * self.size))
 
     def has_free_level(self, field: str) -> bool:
-        """Whether only its gradient is fixed, as in a steady problem with no Dirichlet end."""
+        """Tell whether only a field's gradient is fixed, as if steady with no Dirichlet end."""
         spec = self.spec
         ends = [
             end
@@ -123,7 +123,7 @@ class PdeProblem:
             self._require_ends(index, axis.name)
 
     def _require_no_jump(self) -> None:
-        """Its derivative is a spike, which no source can supply."""
+        """Refuse the derivative of a jump, which is a spike that no source can supply."""
         system = self.spec.system
         scope = Scope(system, self.spec.given(self.solution))
         for name, parts in system.equations.items():

@@ -10,18 +10,19 @@ from typing import Any
 
 import numpy as np
 
-from ...checks import FAIL, Result
+from ...checks import Result
+from ...convergence import policy
 from ...convergence.diagnosis import factors, stages
-from ...convergence.diagnosis.causes import Cause, confirmed, ends_elsewhere, needs_a_cause
 from ...convergence.diagnosis.factors import Experiment, FactorFit, Miss
 from ...convergence.diagnosis.steps import Miscount
+from ...convergence.study import Cause, Study, confirmed
 from ...formulas.equations import UNSCALED, Scaling
 from ...formulas.terms import SOURCE, suspects
 from ...numerics.arrays import Array
-from ...numerics.richardson import limit_and_doubt
+from ...numerics.richardson import limit_and_doubt, limit_weights
 from ...numerics.slopes import Level, order_between
 from .fields import Fields
-from .grids import Grids, Runs, TimeSteps
+from .grids import Grids, PdeRuns, TimeSteps
 from .manufactured import Wall, chosen, flattened
 from .problem import PdeProblem
 from .spec import PdeSpec
@@ -37,39 +38,39 @@ _WALL_ADVICE = (
 )
 
 
-def search(grids: Grids, steps: TimeSteps | None, results: Sequence[Result]) -> Iterator[Cause]:
+def search(
+    grids: Grids, steps: TimeSteps | None, findings: Sequence[Study | Result]
+) -> Iterator[Cause]:
     spec = grids.spec
-    failed = [k for k, result in enumerate(results[:2]) if needs_a_cause(result)]
-    if not spec.args.take("source") or not failed or any(each.diagnosis for each in results):
+    failed = {k: x for k, x in enumerate(findings[:2]) if isinstance(x, Study) and x.needs_a_cause}
+    if not spec.args.take("source") or not failed or any(each.diagnosis for each in findings):
         return
-    found = list(_factor(grids)) if failed[0] == 0 else []
+    found, first = list(_factor(grids)) if 0 in failed else [], min(failed)
     for index in [] if found or spec.is_steady else failed:
-        if not ends_elsewhere(results[index]):
+        if not failed[index].ends_elsewhere:
             found += _timing(index, steps if index and steps else grids, grids)
     if not found:
-        runs = steps if failed[0] and steps else grids
-        found += _boundary(failed[0], runs, ends_elsewhere(results[failed[0]]))
+        found += _boundary(first, steps if first and steps else grids, failed[first].ends_elsewhere)
     yield from found
 
 
-def _ran(grids: Runs, levels: Sequence[int]) -> bool:
+def _ran(grids: PdeRuns, levels: Sequence[int]) -> bool:
     with contextlib.suppress(Exception):  # the solver may fail on a problem that it never had
-        for level in [level for level in levels if level not in grids.runs]:
-            grids.add(level)
+        grids.add(*levels)
         return True
     return False
 
 
-def _miss(grids: Runs, levels: Sequence[int]) -> Miss:
-    """The error at h = 0, and how much that changes with the levels that it is taken from."""
+def _miss(grids: PdeRuns, levels: Sequence[int]) -> Miss:
+    """Find the error at h = 0, and how much that changes with the levels that it is taken from."""
     if not _ran(grids, levels):
         return Miss(np.full(2, math.nan), math.inf)
-    errors = np.array([_scaled(grids, grids.runs[n].final_difference) for n in levels])
+    errors = np.array([_scaled(grids, grids.runs[n].signed) for n in levels])
     return Miss(*limit_and_doubt(list(map(grids.h, levels)), errors, grids.order))
 
 
-def _scaled(grids: Runs, moments: Array) -> Array:
-    return np.ravel(moments.reshape(-1, grids.scales.size) / grids.scales)
+def _scaled(grids: PdeRuns, moments: Array | None) -> Array:
+    return np.ravel(np.asarray(moments).reshape(-1, grids.scales.size) / grids.scales)
 
 
 def _factor(grids: Grids) -> Iterator[Cause]:
@@ -81,7 +82,7 @@ def _factor(grids: Grids) -> Iterator[Cause]:
         if miss.noise < max(miss.size / _SHARP, min(miss.size / 100, _FINE)):
             levels = window
             break
-    for _ in range(_SHORTER_TRIES * spec.takes_span):  # before a wrong sign has blown up
+    for _ in range(_SHORTER_TRIES if spec.takes_span else 0):  # before a wrong sign has blown up
         if _ran(grids, levels) and max(map(grids.relative_error, levels[1:])) < _NEARLY_LINEAR:
             break
         levels = spec.levels[-4:]
@@ -95,22 +96,23 @@ def _factor(grids: Grids) -> Iterator[Cause]:
 
     def quick(scaling: Scaling) -> Array:
         if not _ran(runs := scaled(scaling), coarse):
-            return np.full(grids.runs[coarse[0]].final_difference.size, math.nan)
-        return _scaled(runs, runs.limit(coarse, spec.order))
+            return np.full(_scaled(grids, grids.runs[coarse[0]].signed).size, math.nan)
+        errors = np.array([_scaled(runs, runs.runs[n].signed) for n in coarse])
+        return np.asarray(limit_weights(list(map(runs.h, coarse)), spec.order) @ errors)
 
     def sources(scaling: Scaling) -> Array:
         return grids.problem.sampled(PdeProblem(spec, solution, scaling).sources)
 
-    def rerun(fit: FactorFit) -> Result:
-        """A wrong function can pass for a factor at one amplitude, but not at two."""
+    def rerun(fit: FactorFit) -> Study | None:
+        """Repeat the study on two solutions: a wrong function can pass for a factor on one."""
         if fit.suspect is SOURCE and not fit.factor:
-            return Result(FAIL)
+            return None
         if spec.own_solution is None:
             other = chosen(spec, variant=1, is_linear_in_time=spec.takes_steps)
             left = _miss(grids.on(PdeProblem(spec, other, fit.scaling)), levels)
             if not left.size < max(5 * left.noise, 0.02 * _miss(grids, levels).size):
-                return Result(FAIL)
-        return scaled(fit.scaling).judged(levels)
+                return None
+        return scaled(fit.scaling).study(levels)
 
     experiment = Experiment(quick, lambda scaling: _miss(scaled(scaling), levels), sources, _ROUGH)
     candidates = [*suspects(spec.system), SOURCE]
@@ -121,8 +123,8 @@ def _factor(grids: Grids) -> Iterator[Cause]:
             return
 
 
-def _timing(index: int, failed: Runs, grids: Grids) -> Iterator[Cause]:
-    """A stage at the wrong time, or a step too many or too few, by the calls of the source."""
+def _timing(index: int, failed: PdeRuns, grids: Grids) -> Iterator[Cause]:
+    """Look in the calls of the source for a stage at the wrong time, or a miscounted step."""
     source = failed.callbacks["source"]
     levels = sorted(failed.runs)[:4]
 
@@ -135,12 +137,14 @@ def _timing(index: int, failed: Runs, grids: Grids) -> Iterator[Cause]:
 
         return solve(recorded), stages.schedule_of(times, failed.span)
 
-    def rerun(through: Callable[[Callable[[Any], Fields]], tuple[Fields, float]]) -> Result:
+    def rerun(through: Callable[[Callable[[Any], Fields]], tuple[Fields, float]]) -> Study | None:
+        """Repeat the study with each run made through a function, and give it if it passes."""
         again = failed.on(failed.problem)
         again.through = through
         with contextlib.suppress(Exception):
-            return again.judged(levels)
-        return Result(FAIL)
+            if (study := again.study(levels)).ok:
+                return study
+        return None
 
     n = failed.n if isinstance(failed, TimeSteps) else levels[1]
     count = levels[0] if isinstance(failed, TimeSteps) else grids.steps.get(n)
@@ -157,7 +161,7 @@ def _timing(index: int, failed: Runs, grids: Grids) -> Iterator[Cause]:
             assert own is not None
             return result, failed.span + extra * own.h
 
-        if not index and (result := rerun(ending_in_time)).ok:
+        if not index and (result := rerun(ending_in_time)):
             asked = round(failed.span / schedule.h / abs(extra))
             yield Miscount({asked: 1 if extra > 0 else -1}).cause(index, result)
             return
@@ -169,13 +173,13 @@ def _timing(index: int, failed: Runs, grids: Grids) -> Iterator[Cause]:
             meant = own.retimer(wanted, own.h)
             return solve(lambda *where: source(*where[:-1], meant(float(where[-1])))), failed.span
 
-        if (result := rerun(retimed)).ok:
+        if result := rerun(retimed):
             yield schedule.cause(index, wanted, result)
             return
 
 
 def _boundary(index: int, failed: Grids | TimeSteps, is_plateau: bool) -> Iterator[Cause]:
-    """The fewest walls near which a flat solution takes the fault away."""
+    """Find the fewest walls near which a flat solution takes the fault away."""
     spec, order = failed.spec, failed.order
     levels = spec.levels[-4:] if isinstance(failed, Grids) else sorted(failed.runs)[:4]
     if len(levels) < 3 or not _ran(failed, levels):
@@ -183,7 +187,7 @@ def _boundary(index: int, failed: Grids | TimeSteps, is_plateau: bool) -> Iterat
     before = _miss(failed, levels)
 
     @cache
-    def flat(walls: tuple[Wall, ...], to_zero: bool) -> Runs:
+    def flat(walls: tuple[Wall, ...], to_zero: bool) -> PdeRuns:
         return failed.on(PdeProblem(spec, flattened(spec, failed.problem.solution, walls, to_zero)))
 
     def is_cured(walls: Sequence[Wall], to_zero: bool) -> bool:
@@ -194,7 +198,7 @@ def _boundary(index: int, failed: Grids | TimeSteps, is_plateau: bool) -> Iterat
         after = _miss(runs, levels)
         is_smaller = fine.error < 0.3 * failed.relative_error(levels[-1])
         return (
-            order_between(coarse, fine) >= order - 0.3
+            order_between(coarse, fine) >= order - policy.ORDER_TOLERANCE
             and after.size <= max(10 * after.noise, 1e-3 * before.size)
             and (after.size < 0.2 * before.size or is_smaller)
         )
@@ -208,17 +212,18 @@ def _boundary(index: int, failed: Grids | TimeSteps, is_plateau: bool) -> Iterat
 
     every = [(k, side) for k, axis in enumerate(spec.axes) for side in range(2 - axis.is_periodic)]
     every.sort(key=error_near)
-    for to_zero in (False, True)[: 1 + is_plateau]:  # zero, for data that the solver ignores
+    # Only a solution that is zero at a wall takes away the plateau of data that the solver ignores.
+    for to_zero in (False, True) if is_plateau else (False,):
         walls = next((some for some in (every[-1:], every) if is_cured(some, to_zero)), [])
         for wall in walls if walls[1:] else ():
             rest = [other for other in walls if other != wall]
             walls = rest if rest and is_cured(rest, to_zero) else walls
-        if walls and (rerun := flat(tuple(sorted(walls)), to_zero).judged(levels)).ok:
+        if walls and (rerun := flat(tuple(sorted(walls)), to_zero).study(levels)).ok:
             yield _at_walls(index, spec, sorted(walls), rerun)
             return
 
 
-def _at_walls(failure: int, spec: PdeSpec, walls: Sequence[Wall], rerun: Result) -> Cause:
+def _at_walls(failure: int, spec: PdeSpec, walls: Sequence[Wall], rerun: Study) -> Cause:
     axes = [(spec.axes[index], side) for index, side in walls]
     places = [a.name if a.is_periodic else f"{a.name} = {a.written[side]}" for a, side in axes]
     words = (

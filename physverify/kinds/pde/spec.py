@@ -7,10 +7,11 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from ...checks import BadField
-from ...convergence.printed_digits import Precision
+from ...convergence import policy
 from ...core.phrases import did_you_mean, listed
 from ...formulas.equations import Scope, System, Vector, texts
 from ...formulas.expressions import Expr, number, symbol
+from ...numerics.precision import Precision
 from ...user_code.solver_calls import Arguments
 
 GIVEN, INSULATED = "given", "insulated"
@@ -20,8 +21,6 @@ TIME = symbol("t")
 _CALLBACKS = ("source", "initial", "boundary", "gradient")
 _UNSTEADY = ("initial", "t_end", "n_steps", "dt")
 _LEVELS = {1: (12, 24, 48, 96), 2: (6, 12, 24, 48), 3: (8, 12, 16, 24)}
-# A linear solve amplifies round-off like n^2. Iterations and time steps are the solver's own.
-_PRECISION = Precision(floor=1e-10, doubtful=1e-6)
 
 End = str | float
 
@@ -65,7 +64,7 @@ class PdeSpec:
         self.own_solution = self._own_solution()
         self.levels = sorted(set(fields.get("ns", _LEVELS[len(domain)])))
         floor = system.real(fields["floor"], "floor") if "floor" in fields else None
-        self.precision = _PRECISION.with_floor(floor)
+        self.precision = Precision(policy.PDE.floor, policy.PDE.doubtful).with_floor(floor)
         self.norm = fields.get("norm", "max").lower()
         self.steps_at(self.levels[0])
 
@@ -77,7 +76,7 @@ class PdeSpec:
         return {x.value: [x] for x in self.variables} | {k: [u] for k, u in solution.items()}
 
     def steps_at(self, n: int) -> int | None:
-        """By the spec's own formula."""
+        """Count the time steps at a level by the spec's own formula, if it has one."""
         if "n_steps" not in self.fields:
             return None
         scope = Scope(self.system, {"n": [number(n)]})

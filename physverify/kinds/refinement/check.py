@@ -1,72 +1,148 @@
-"""Run a `refinement` entry, and add levels while the verdict is unclear."""
+"""Run a `refinement` entry: a sweep of its errors, or of a quantity against a value or itself."""
 
 from __future__ import annotations
 
 import math
-import time
+from itertools import pairwise
+from typing import Any
 
-from ...checks import BadField, OrderResult, Result
-from ...core import clock
-from ...core.phrases import listed
+import numpy as np
+
+from ...checks import BadField, Result
+from ...convergence import policy
+from ...convergence.ladder import Ladder
+from ...convergence.measurements import Claim
+from ...convergence.runs import Run, Runs, next_in_pattern
+from ...convergence.study import Study
+from ...convergence.wording import result_of
+from ...numerics.arrays import Array
+from ...numerics.precision import Digits, Precision, RoundOff
+from ...numerics.richardson import observed_order
 from ...user_code.solver_calls import Call
-from .errors import judged
 from .readings import Reading, read
 from .spec import RefinementSpec
 
 read_spec = RefinementSpec
 
-_MOST_ADDED = 2
-_WANT_FINER = ("order-climbing", "order-unsteady", "too-few-levels", "unresolved")
-_COST_OF_FINER = 50  # times the last run: 16 for an explicit 2-D solver, and a margin
+_SAFETY = 1.25  # Roache's factor, where three grids confirm the order
+_CONVERGES = 0.2  # under this order, an extrapolation is mostly noise
+_ROUNDED_DIGITS = 3  # an exact value with fewer, such as 0.25, is taken as it is
+_NO_LIMIT = "The quantity has no limit: look for a missing factor of h, or a singularity."
 
 
 def check(spec: RefinementSpec, call: Call) -> list[Result]:
-    readings: list[Reading] = []
+    sweep, claim = Sweep(spec, call), Claim.of_order(policy.GIVEN_ERRORS, spec.numbers["order"])
+    study = Study.measuring(
+        claim, Ladder(sweep, spec.levels, claim, dtype=spec.fields.get("dtype")).climb
+    )
+    if spec.key == "quantity" and study.measured.levels:
+        study = _with_extrapolation(study, sweep).noted(values=sweep.values.tolist())
+    notes = (f"Note: {note}" for each in sweep.readings for note in each.notes)
+    return [result_of(study.noted(*dict.fromkeys(notes)))]
 
-    def add(level: float) -> float:
-        """The seconds that it took."""
-        began = time.monotonic()
-        reading = read(spec, level, call(spec.arguments_at(level)))
+
+class Sweep(Runs):
+    """With no exact value, a level's error is estimated from its difference to the next."""
+
+    def __init__(self, spec: RefinementSpec, call: Call) -> None:
+        super().__init__(np.ones(1))
+        self.spec, self.call, self.exact = spec, call, spec.numbers.get("exact")
+        self.naming, self.finer_is_larger = ("levels", f"{spec.level} = {{}}"), spec.level == "n"
+        self.is_against_itself = spec.key == "quantity" and self.exact is None
+        self.readings: list[Reading] = []
+        self.gain = 1.0  # by how much working out the errors amplifies the outputs' rounding
+
+    @property
+    def values(self) -> Array:
+        return np.array([each.value for each in self.readings])
+
+    def measure(self, level: float) -> None:
+        spec, readings = self.spec, self.readings
+        reading = read(spec, level, self.call(spec.arguments_at(level)))
         if not 0 < reading.h < (readings[-1].h if readings else math.inf):
             message = f"it is {reading.h:g} at {spec.level} = {level:g}, and must keep shrinking"
             raise BadField(message, "h")
         readings.append(reading)
-        return time.monotonic() - began
+        values, size = self.values, 1.0
+        if spec.key == "quantity":
+            size = abs(self.exact or 0) or np.abs(values[np.isfinite(values)][-3:]).max(initial=0.0)
+        self.size = np.array([spec.numbers.get("scale") or size or 1.0])
+        errors = self._estimated() if self.is_against_itself else values - (self.exact or 0)
+        for each, error in zip(readings, errors[:, None], strict=False):
+            signed = None if self.exact is None else error
+            self.runs[each.level] = Run(np.abs(error), signed, np.array(each.inputs), each.epsilon)
 
-    *_, seconds = map(add, spec.levels)
-    result, notes = judged(spec, readings), []
-    for _ in range(0 if spec.is_stored else _MOST_ADDED):
-        if not _wants_finer(result) or _COST_OF_FINER * seconds > clock.left():
-            break
-        level = _finer(spec, *readings[-2:])
-        try:
-            seconds = add(level)
-        except Exception as problem:  # the spec never promised that this level works
-            notes.append(
-                f"could not add {spec.level} = {level:g}: {type(problem).__name__}: {problem}"
-            )
-            break
-        result = judged(spec, readings)
-    levels = result.evidence["levels"] = [each.level for each in readings]
-    if added := levels[len(spec.levels) :]:
-        notes.insert(0, f"added runs of {spec.level} = {listed(added)} to decide")
-    notes += dict.fromkeys(f"Note: {note}" for each in readings for note in each.notes)
-    result.message = "\n".join([result.message, *notes])
-    return [result]
+    def _estimated(self) -> Array:
+        hs, values = [each.h for each in self.readings], self.values
+        observed = observed_order(hs[-3:], values[-3:].tolist()) if hs[2:] else math.nan
+        # For uneven ratios, only the observed order makes these estimates fall at that order.
+        power = observed if observed > _CONVERGES else self.spec.numbers["order"]
+        shares = np.array([1 - (fine / coarse) ** power for coarse, fine in pairwise(hs)])
+        self.gain = 1 / shares.min(initial=1.0)
+        return np.asarray(np.diff(values) / shares)
+
+    def h(self, level: float) -> float:
+        return next(each.h for each in self.readings if each.level == level)
+
+    def precision(self, epsilon: float) -> Precision:
+        first, precision, size = self.readings[0], self.spec.precision, float(self.size[0])
+        if not first.is_printed:
+            return precision
+        digits = Digits.of(x for each in self.readings for x in each.inputs)
+        if self.spec.key == "error" and len(first.inputs) == 1:  # the error is printed as it is
+            return precision.printed(digits.finest, size, 17)
+        return precision.printed(self.gain * digits.last_of_largest, size, digits.significant)
+
+    def round_off(self, epsilon: float, floor: float, finest: float) -> RoundOff:
+        return RoundOff.of(epsilon, floor)
+
+    def facts(self) -> dict[str, Any]:
+        digits = Digits.of([self.exact or 0])
+        rounding = digits.last_of_largest if digits.significant >= _ROUNDED_DIGITS else 0.0
+        return {
+            "is_against_itself": self.is_against_itself,
+            "is_scale_known": self.spec.key == "quantity" or "scale" in self.spec.fields,
+            "exact_to": rounding / float(self.size[0]),
+        }
+
+    def headroom(self, finest_asked: float) -> int:
+        added = len(self.readings) - len(self.spec.levels)
+        return 0 if self.spec.is_stored else policy.MOST_ADDED - added
+
+    def finer(self) -> float:
+        before, last = self.readings[-2:]
+        if self.spec.level == "h":
+            return last.level * max(last.level / before.level, 0.5)
+        return next_in_pattern(self.levels, before.h / last.h)[0]
+
+    def coarser(self) -> None:
+        return None
 
 
-def _wants_finer(result: OrderResult) -> bool:
-    """Not once the finest level is round-off."""
-    aside = {entry["level"] for entry in result.evidence.get("set_aside", ())}
-    return result.reason in _WANT_FINER and len(result.hs) - 1 not in aside
+def _with_extrapolation(study: Study, sweep: Sweep) -> Study:
+    """Add the limit of the three finest values that are clear of rounding."""
+    if not sweep.is_against_itself:
+        return _extrapolated(study, sweep.readings[-3:]) if study.fails else study
+    usable = study.verdict.usable(study.measured)
+    if clear := [index for index in usable if index - 1 in usable]:
+        study = _extrapolated(study, sweep.readings[clear[-1] - 1 : clear[-1] + 2])
+    study = study._replace(advice=dict.fromkeys(("error-plateau", "error-grows"), _NO_LIMIT))
+    return study.noted("self-convergence shows the order, but not that the limit is right")
 
 
-def _finer(spec: RefinementSpec, before: Reading, last: Reading) -> float:
-    """In the pattern of the last two."""
-    ratio = last.level / before.level
-    if spec.level == "h":
-        return last.level * max(ratio, 0.5)
-    if before.h / last.h > 1.3 * ratio:  # n counts refinements
-        return last.level + 1
-    is_odd_grid = last.level == 2 * before.level - 1
-    return 2 * last.level - 1 if is_odd_grid else math.ceil(last.level * min(ratio, 2))
+def _extrapolated(study: Study, readings: list[Reading]) -> Study:
+    hs, values = [each.h for each in readings], [each.value for each in readings]
+    if len(readings) < 3 or not (order := observed_order(hs, values)) > _CONVERGES:
+        return study
+    before, last = (fine - coarse for coarse, fine in pairwise(values))
+    oscillates, ratio = (before < 0) != (last < 0), (hs[1] / hs[2]) ** order
+    limit = values[2] + last / ((-ratio if oscillates else ratio) - 1)
+    index = _SAFETY * abs(last) / (ratio - 1) / (abs(values[2]) or study.measured.scale)
+    doubt = ", though the values oscillate" if oscillates else ""
+    return study.noted(
+        f"Richardson extrapolation gives {limit:.10g}{doubt}",
+        f"grid convergence index {100 * index:.3g}% at h = {hs[2]:.4g}",
+        extrapolated=limit,
+        gci=index,
+        richardson_order=order,
+    )

@@ -58,7 +58,7 @@ def read(spec: RefinementSpec, level: float, returned: Any) -> Reading:
 def _evaluated(
     spec: RefinementSpec, key: str, outputs: Mapping[str, Any], level: float
 ) -> tuple[Any, list[Any]]:
-    """The key's formula in each row, and the outputs that it uses."""
+    """Evaluate the key's formula in each row, and list the outputs that it uses."""
     formula, sources = _formula(spec, key, list(outputs))
     used = {}
     for name, source in sources.items():
@@ -76,7 +76,7 @@ def _evaluated(
 
 
 def _formula(spec: RefinementSpec, key: str, names: list[str]) -> tuple[Formula, dict[str, str]]:
-    """With the output that each of its names stands for."""
+    """Find the key's formula, and the output that each of its names stands for."""
     written = spec.fields.get(key)
     if written is None:
         found = [name for name in names if key == "error" and name.lower() in ("error", "err")]

@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...checks import BadField, InputError
-from ...convergence.printed_digits import Precision
+from ...convergence import policy
 from ...formulas.equations import about
 from ...formulas.formula import CONSTANTS, constant, evaluate, names_in, parse
-from ...numerics.precision import DEFAULT_FLOOR
+from ...numerics.precision import Precision
 
 
 class RefinementSpec:
@@ -41,7 +41,7 @@ class RefinementSpec:
                 self.numbers[name] = constant(fields[name])
                 if not 0 < self.numbers[name] < math.inf:
                     raise InputError("it must be a number above zero")
-        self.precision = Precision(DEFAULT_FLOOR, 0.0).with_floor(self.numbers.get("floor"))
+        self.precision = Precision(policy.GIVEN_ERRORS.floor).with_floor(self.numbers.get("floor"))
         if "exact" in fields:
             with about("exact"):
                 self.numbers["exact"] = constant(fields["exact"])

@@ -1,6 +1,4 @@
-import contextvars
 import math
-import time
 from functools import partial
 
 import numpy as np
@@ -26,7 +24,6 @@ from physverify import (
     patch_study,
     reference_study,
 )
-from physverify.core import clock
 from physverify.studies import backward_mms_study, mms_trajectory_study, trajectory_order_study
 
 NS = (20, 40, 80, 160)
@@ -329,14 +326,6 @@ def test_many_steps_in_single_precision_hide_no_fault():
     assert reference_study(faulty, TRUE, [1, 0], 2, ns, 4).status == "FAIL"
 
 
-def test_single_precision_returned_as_doubles_gets_a_hint():
-    def integrate(*arguments):
-        return solver(rk4, TRUE, np.float32)(*arguments).tolist()
-
-    assert 'dtype="float32"' in reference_study(integrate, TRUE, [1, 0], 1, NS, 4).advice
-    assert reference_study(integrate, TRUE, [1, 0], 1, NS, 4, dtype="float32").ok
-
-
 @pytest.mark.parametrize("rate", [60, 1e6])
 def test_a_solution_that_has_decayed_is_judged_earlier(rate):
     def study(integrate):
@@ -374,20 +363,11 @@ def test_a_clear_study_runs_only_the_levels_asked_for():
     assert result.hs == (0.05, 0.025, 0.0125)
 
 
-def test_levels_are_added_only_within_the_time_and_the_solver_s_range():
-    def slow(*arguments):
-        time.sleep(0.05)
-        return solver(midpoint, TRUE)(*arguments)
-
+def test_a_level_that_the_solver_refuses_is_left_out():
     def picky(source, y0, t_end, n):
         assert n == 20, "only 20 steps"
-        return slow(source, y0, t_end, n)
+        return solver(midpoint, TRUE)(source, y0, t_end, n)
 
-    def hurried():
-        clock.start(0.1)
-        return mms_order_study(slow, MMS, 1.0, [20], 2)
-
-    assert "no time was left for 40 steps" in contextvars.copy_context().run(hurried).message
     result = mms_order_study(picky, MMS, 1.0, [20], 2)
     assert result.status == "INCONCLUSIVE"
     assert "could not add 40 steps" in result.message

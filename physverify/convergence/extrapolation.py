@@ -1,0 +1,104 @@
+"""What the signed errors show beyond their sizes: where the solver's results are heading."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+
+import numpy as np
+
+from ..numerics.arrays import Array
+from ..numerics.richardson import limit_weights
+from ..numerics.slopes import Level, order_between, orders_of
+from . import policy
+from .measurements import Claim, Judgement, Measurements
+
+
+def wrong_limit(measured: Measurements, claim: Claim, usable: list[int]) -> Array | None:
+    """Give each component's error at h = 0, if three extrapolations agree that it is not zero."""
+    levels = measured.relative
+    if measured.signed is None or len(usable) < 5:
+        return None
+    # Close levels agree on anything, so the last three must span a factor of two.
+    if levels[usable[-3]].h < 1.99 * levels[usable[-1]].h:
+        return None
+    *earlier, last = _limits(measured, claim, usable[-5:], terms=2)
+    size = _size(last)
+    agree = all(_size(limit - last) <= policy.SAME_LIMIT * size for limit in earlier)
+    # Steps too long to resolve the solution can agree with each other, too.
+    is_resolved = levels[usable[-1]].error <= policy.UNRESOLVED
+    if agree and is_resolved and size > _visible(measured, claim, usable[-1]):
+        return np.asarray(np.abs(last).max(axis=0))
+    return None
+
+
+def hides_a_fault(measured: Measurements, claim: Claim, usable: list[int]) -> bool:
+    """Tell whether a slower error lies under the claimed one, which finer levels would uncover.
+
+    For a correct solver, what extrapolation leaves falls faster than the error itself.
+    """
+    if measured.signed is None or len(usable) < 3:
+        return False
+    levels = measured.relative
+    limits = _limits(measured, claim, usable[-4:], terms=min(len(usable) - 2, 2))
+    before, last = (Level(levels[k].h, _size(x)) for k, x in zip(usable[-2:], limits, strict=True))
+    # Where extrapolation removes nearly all of the error, that error is a smooth series in h.
+    is_smooth = len(usable) > 3 and last.error < policy.SAME_LIMIT * levels[usable[-1]].error
+    slowest = claim.order + policy.SMOOTH_GAIN if is_smooth else claim.lowest
+    is_visible = last.error > _visible(measured, claim, usable[-1])
+    return is_visible and order_between(before, last) < slowest
+
+
+def has_settled(measured: Measurements, claim: Claim, reading: Judgement) -> bool:
+    """Tell whether the solver is in its asymptotic range, so that no failure is the steps' fault.
+
+    Its own successive results must converge steadily, whatever they converge to.
+    """
+    if (signed := measured.signed) is None:
+        return True
+    levels, usable = measured.relative, reading.usable(measured)
+    with np.errstate(all="ignore"):
+        pairs = pairwise(usable[-4:])
+        changes = [Level(levels[a].h, _size(signed[b] - signed[a])) for a, b in pairs]
+    if len(changes) < 3:
+        return False
+    before, last = orders_of(changes)
+    converges = last > policy.FLAT and abs(last - before) <= policy.SAME_TREND
+    if levels[usable[-1]].error > policy.UNRESOLVED:
+        # Long implicit steps damp an oscillation away, and agree on that suspiciously fast.
+        converges = converges and last <= claim.order + policy.ABOVE_CLAIM + policy.SAME_TREND
+        converges = converges and reading.reason != "order-too-low"  # too early to show an order
+    else:
+        converges = converges or changes[-1].error <= measured.roundoff.floor
+    earlier, finest = orders_of(levels)[-2:]
+    return converges and abs(finest - earlier) <= policy.FLAT
+
+
+def is_still_moving(measured: Measurements) -> bool:
+    """Tell whether the results of the two finest levels differ by a share of their error."""
+    if (signed := measured.signed) is None or len(signed) < 2:
+        return False
+    with np.errstate(all="ignore"):
+        return _size(signed[-1] - signed[-2]) > policy.STILL_MOVING * _size(signed[-1])
+
+
+def _size(values: Array) -> float:
+    return float(np.abs(values).max())
+
+
+def _limits(measured: Measurements, claim: Claim, indices: list[int], terms: int) -> list[Array]:
+    """Extrapolate the signed error to h = 0, from each run of terms + 1 levels."""
+    assert measured.signed is not None
+    limits = []
+    for start in range(len(indices) - terms):
+        window = indices[start : start + terms + 1]
+        weights = limit_weights([measured.levels[k].h for k in window], claim.order)
+        limits.append(measured.signed[window].transpose(1, 2, 0) @ weights)
+    return limits
+
+
+def _visible(measured: Measurements, claim: Claim, index: int) -> float:
+    """Give the least error at h = 0 that is worth a finer level, and is clear of noise."""
+    error = measured.relative[index].error
+    worth = min(policy.WORTH_CHASING, policy.WORTH_CHASING_OF_ERROR * error)
+    inexact = 0.0 if claim.preset.owns_reference else policy.INEXACT_REFERENCE
+    return max(worth, policy.MARGIN * measured.roundoff.possible, inexact, measured.exact_to)

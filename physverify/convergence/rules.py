@@ -1,0 +1,353 @@
+"""Why a study gets its verdict. Nothing else decides one, and nothing changes it afterwards.
+
+First the errors are read, by the first of `READINGS` that applies. Then the first of `RULES` that
+applies gives the verdict, and if none does, the reading stands. docs/order-judge.md has examples.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+
+from ..numerics.precision import DEFAULT_FLOOR, DOUBLE, RoundOff, fits_bits
+from ..numerics.slopes import Level, fit, is_steady, order_between, orders_of
+from . import extrapolation, policy
+from .measurements import (
+    AMPLIFIES,
+    BLEW_UP,
+    DRIFT,
+    NO_ERROR,
+    ORDER,
+    TOLERANCE,
+    Claim,
+    Judgement,
+    Measurements,
+)
+from .trend import read_trend
+
+Found = Judgement | None
+
+
+def decide(measured: Measurements, claim: Claim) -> Judgement:
+    reading = read(measured, claim)
+    return next(filter(None, (rule(measured, claim, reading) for rule in RULES)), reading)
+
+
+def read(measured: Measurements, claim: Claim) -> Judgement:
+    """Say what the errors show, before any doubt about the problem. The ladder steers by this."""
+    return next(filter(None, (reading(measured, claim) for reading in READINGS)))
+
+
+def _nothing_measured(measured: Measurements, claim: Claim) -> Found:
+    """The solver's result could not be compared, or there was nothing to compare it with."""
+    if measured.obstacle:
+        return Judgement(measured.obstacle.reason, words="obstacle")
+    return None if measured.levels else Judgement("too-few-levels")
+
+
+def _exactness(measured: Measurements, claim: Claim) -> Found:
+    """A solution that should come back exactly does so at every level that is stable."""
+    if claim.form != NO_ERROR:
+        return None
+    aside = measured.unstable if len(measured.unstable) < len(measured.levels) else {}
+    errors = [error for index, error in enumerate(measured.errors) if index not in aside]
+    if not all(map(math.isfinite, errors)):
+        return Judgement("non-finite", aside=aside)
+    is_exact = max(errors) <= measured.roundoff.floor * measured.scale
+    return Judgement("exact" if is_exact else "not-exact", aside=aside)
+
+
+def _tolerance(measured: Measurements, claim: Claim) -> Found:
+    """An adaptive solver's error is near its tightest tolerance, or still falls with it."""
+    if claim.form != TOLERANCE:
+        return None
+    levels = measured.relative
+    (tol, error), slope = levels[-1], fit(levels[-claim.fit_points :]).order
+    allowed = max(policy.TOLERANCE_SLACK * tol, measured.roundoff.likely, claim.allowed)
+    keeps_falling = slope >= claim.lowest and min(orders_of(levels[-3:])) > 0
+    if not math.isfinite(error):
+        return Judgement("non-finite", slope)
+    if error <= min(allowed, policy.TELLING) or (keeps_falling and error < policy.FOLLOWING):
+        return _by_work(measured, claim, Judgement("follows-tolerance", slope))
+    if error <= allowed:
+        return Judgement("unresolved", slope, words="coarse-tolerance")
+    if slope > policy.FLAT:
+        return Judgement("tolerance-not-followed", slope)
+    return Judgement("error-plateau", slope, words="tolerance-plateau")
+
+
+def _by_work(measured: Measurements, claim: Claim, follows: Judgement) -> Judgement:
+    """Step control hides a wrong coefficient by taking more steps, so count the solver's calls."""
+    pairs = zip(measured.calls, measured.relative, strict=False)
+    work = [
+        Level(1 / n, each.error) for n, each in pairs if n and each.error > measured.roundoff.likely
+    ]
+    if not (claim.work_order and len(work) > 2 and work[0].h > policy.WORK_RANGE * work[-1].h):
+        return follows
+    slope, doubt = fit(work[-claim.fit_points - 1 :])
+    if slope + doubt < policy.SHARE_OF_ORDER * claim.work_order:
+        return follows.concluding("order-too-low", "too-much-work", work_order=slope)
+    return follows.concluding(follows.reason, work_order=slope)
+
+
+def _tiny_errors(measured: Measurements, claim: Claim) -> Found:
+    """Round-off follows no power law, so tiny errors that do are real ones, in small units."""
+    errors, roundoff = measured.errors, measured.roundoff
+    if measured.is_scale_known or measured.precision.is_printed or not all(errors):
+        return None
+    if not all(error <= roundoff.floor * measured.scale for error in errors):
+        return None
+    resized = measured._replace(scale=max(errors) / policy.UNRESOLVED)
+    trend = read_trend(resized.relative, claim, RoundOff.of(DOUBLE, DEFAULT_FLOOR))
+    # A few ulps can halve with h by chance.
+    may_be_ulps = all(fits_bits(error, policy.FEW_BITS) for error in errors)
+    if may_be_ulps or not is_steady(orders_of(measured.levels)[-2:], policy.SAME_TREND):
+        return None
+    is_clear = min(errors) * policy.CARD_CLEARANCE < roundoff.epsilon * measured.scale
+    is_slow = trend.reason == "order-too-low" and (claim.spread is None or is_clear)
+    return trend._replace(values={"scale": resized.scale}) if trend.ok or is_slow else None
+
+
+def _order(measured: Measurements, claim: Claim) -> Found:
+    """The slopes of the errors decide, unless extrapolation shows a limit that is not zero."""
+    trend = read_trend(measured.relative, claim, measured.roundoff)
+    offsets = (
+        None if trend.fails else extrapolation.wrong_limit(measured, claim, trend.usable(measured))
+    )
+    if offsets is None or measured.scales is None:
+        return trend
+    worst = int(offsets.argmax())
+    scale, share = float(measured.scales[worst]), float(offsets[worst])
+    return trend.concluding("wrong-limit", offset=share * scale, share=share, component=worst)
+
+
+READINGS: Sequence[Callable[[Measurements, Claim], Found]] = (
+    _nothing_measured,
+    _exactness,
+    _tolerance,
+    _tiny_errors,
+    _order,
+)
+
+
+def _out_of_time(measured: Measurements, claim: Claim, reading: Judgement) -> Found:
+    """The numbers called for another run, and there was no time for it."""
+    if measured.shortfall is None:
+        return None
+    so_far = decide(measured._replace(shortfall=None), claim)
+    if so_far.reason == "over-atol":  # no further level could undo it
+        return so_far
+    reason = "cut-short" if so_far.holds else "timeout"
+    return so_far.concluding(reason, supports=so_far.holds, so_far=so_far)
+
+
+def _obstacle(measured: Measurements, claim: Claim, reading: Judgement) -> Found:
+    """No doubt about the errors applies where they could not be measured."""
+    return reading if measured.obstacle or not measured.levels else None
+
+
+def _inexact_reference(measured: Measurements, claim: Claim, reading: Judgement) -> Found:
+    """Our own solution's error is large enough to hide the solver's."""
+    error, own_floor = measured.reference_error, measured.precision.floor
+    least = policy.FAR_ABOVE * max(
+        own_floor, RoundOff.of(measured.roundoff.epsilon, DEFAULT_FLOOR).floor
+    )
+    hides_all = reading.reason == "round-off" and error > least
+    is_useless = claim.form != TOLERANCE and error > policy.TELLING
+    return reading.concluding("reference-inexact") if hides_all or is_useless else None
+
+
+def _over_atol(measured: Measurements, claim: Claim, reading: Judgement) -> Found:
+    """The user's own bound on the error holds whatever may excuse the order."""
+    if claim.atol is None or not measured.asked_error > claim.atol:
+        return None
+    return reading if reading.fails else reading.concluding("over-atol", so_far=reading)
+
+
+def _too_sensitive(measured: Measurements, claim: Claim, reading: Judgement) -> Found:
+    """The problem amplifies errors so much that a correct solver would fail too."""
+    if claim.form == NO_ERROR:
+        last = measured.unstable.get(len(measured.levels) - 1)
+        return reading.concluding("too-sensitive", "amplifies") if last == AMPLIFIES else None
+    if claim.form == TOLERANCE or not reading.fails:
+        return None
+    gain, error = measured.amplification, measured.relative[-1].error
+    if gain > policy.UNSTABLE and error > policy.UNRESOLVED:
+        least_error = max(measured.counts[-1] ** -claim.order, measured.roundoff.epsilon)
+        if policy.MARGIN * gain * least_error > policy.UNRESOLVED:
+            return reading.concluding("too-sensitive", "swamped", so_far=reading)
+    # Our own solution's error is amplified too, also by a kink that no small disturbance shows.
+    is_amplified = (
+        gain > policy.UNSTABLE or measured.reference_error > policy.FAR_ABOVE * DEFAULT_FLOOR
+    )
+    if (
+        not is_amplified
+        or reading.reason == "non-finite"
+        or not extrapolation.is_still_moving(measured)
+    ):
+        return None
+    has_settled = extrapolation.has_settled(measured, claim, reading)
+    return None if has_settled else reading.concluding("too-sensitive", so_far=reading)
+
+
+def _no_solution(measured: Measurements, claim: Claim, reading: Judgement) -> Found:
+    """The equations blow up before the end, so only a failure on the way there counts."""
+    is_doubted = measured.is_unsolvable and not reading.fails
+    return reading.concluding("no-reference") if is_doubted else None
+
+
+def _conserved(measured: Measurements, claim: Claim, reading: Judgement) -> Found:
+    """A quantity that does not drift needs no order."""
+    floor = measured.roundoff.floor * measured.scale
+    is_kept = claim.form == DRIFT and all(error <= floor for error in measured.errors)
+    return reading.concluding("exact", "conserved") if is_kept else None
+
+
+def _shows_nothing(measured: Measurements, claim: Claim, reading: Judgement) -> Found:
+    """A solver that did nothing, copied our answer or lost a NaN would give the same errors."""
+    if reading.fails:
+        return None
+    if measured.idle and (reading.reason == "round-off" or measured.is_at_rest):
+        return reading.concluding("order-unmeasured", measured.idle)
+    if measured.copies_our_solution:
+        return reading.concluding("order-unmeasured", "our-solution")
+    if measured.is_against_itself and not any(measured.errors):
+        return reading.concluding("order-unmeasured", "unchanged")
+    levels = measured.levels
+    if claim.form == ORDER and levels[0].error and not levels[-1].error:
+        last = max(index for index, level in enumerate(levels) if level.error)
+        # A spectral method's error falls ever faster, down to zero.
+        order = max(claim.order, order_between(levels[max(last - 1, 0)], levels[last]))
+        due = levels[last].error * (levels[last + 1].h / levels[last].h) ** order
+        is_sound = measured.relative[last].error <= 1
+        if is_sound and due > policy.SUDDEN * measured.roundoff.floor * measured.scale:
+            return reading.concluding("order-unmeasured", "sudden-zero", due=due)
+    return None
+
+
+def _small_plateau(measured: Measurements, claim: Claim, reading: Judgement) -> Found:
+    """An error stalls where the solver's own tolerance or precision could have stopped it."""
+    is_falling = is_steady(orders_of(measured.levels)[-2:], policy.SAME_TREND)
+    stalls = reading.reason in ("error-plateau", "error-grows", "wrong-limit") or (
+        reading.reason == "order-too-low" and claim.form != TOLERANCE and not is_falling
+    )
+    stalled_at = reading.values.get("share", measured.relative[-1].error)
+    if stalls and stalled_at <= measured.precision.doubtful:
+        return reading.concluding("small-plateau", "doubtful", supports=True, so_far=reading)
+    return None
+
+
+def _few_digits(measured: Measurements, claim: Claim, reading: Judgement) -> Found:
+    """The digits that a program prints leave too few levels to show an order."""
+    precision, aside = measured.precision, reading.aside
+    if not (precision.is_printed and reading.reason in ("round-off", "too-few-levels")):
+        return None
+    orders = [p for k, p in enumerate(orders_of(measured.levels)) if not {k, k + 1} & aside.keys()]
+    is_slow = any(order < claim.order - policy.ORDER_TOLERANCE for order in orders)
+    # Agreement with the truth is some evidence, and agreement with itself is none.
+    supports = precision.floor <= policy.TELLING and not (is_slow or measured.is_against_itself)
+    return reading.concluding("too-few-digits", supports=supports)
+
+
+def _hidden_order(measured: Measurements, claim: Claim, reading: Judgement) -> Found:
+    """The solver converges, but stiffness or a kink hides its order wherever it could be run."""
+    falls_short = not reading.order >= claim.order - policy.ORDER_TOLERANCE
+    if not (measured.order_shows_only and claim.is_lenient and falls_short):
+        return None
+    if not reading.holds or reading.reason == "round-off":
+        return None
+    return reading.concluding("order-unmeasured", "hidden", supports=True, so_far=reading)
+
+
+def _tiny_component(measured: Measurements, claim: Claim, reading: Judgement) -> Found:
+    """All is right but for a component that may be round-off in the spec, as sin(pi) is."""
+    if measured.tiny_component and reading.ok:
+        return reading.concluding("tiny-component", supports=True, so_far=reading)
+    return None
+
+
+def _other_stage_time(measured: Measurements, claim: Claim, reading: Judgement) -> Found:
+    """Some methods take the forcing at another time than the state, on purpose."""
+    if measured.has_other_stage_time and reading.fails:
+        return reading.concluding("stage-differs", so_far=reading)
+    return None
+
+
+def _card_s_plateau(measured: Measurements, claim: Claim, reading: Judgement) -> Found:
+    """A card is the claim, and no inexact reference is an excuse against it."""
+    if claim.spread is None or reading.reason != "small-plateau":
+        return None
+    levels, roundoff = measured.relative, measured.roundoff
+    strict = read_trend(levels, claim._replace(preset=policy.PYTHON_STUDY), roundoff)
+    is_clear = min(each.error for each in levels[-2:]) > policy.CARD_CLEARANCE * roundoff.floor
+    return strict if is_clear and strict.reason == "error-plateau" else None
+
+
+def _card_s_clean_study(measured: Measurements, claim: Claim, reading: Judgement) -> Found:
+    """A card asks for a clean study: every level counts, and their orders lie close together."""
+    if claim.spread is None:
+        return None
+    if reading.reason == "round-off":
+        return reading.concluding("order-unmeasured", "round-off")
+    orders, slope = orders_of(measured.levels), fit(measured.levels).order
+    # An error that falls too fast after a clean start may be round-off cancelling it.
+    if not orders or (reading.fails and reading.reason != "order-too-high"):
+        return None
+    if reading.aside:
+        return _without_spoilt_levels(measured, claim, reading)
+    is_even, is_inside = (
+        max(orders) - min(orders) <= claim.spread,
+        claim.lowest <= slope <= claim.highest,
+    )
+    if reading.ok:
+        if is_even and (is_inside or not claim.capped):
+            return None
+        trouble = f"fit to {slope:.2f}" if is_even else f"are over {claim.spread:g} apart"
+        return reading.concluding("orders-spread", supports=True, trouble=trouble, so_far=reading)
+    ends_near = claim.lowest - policy.FLAT <= orders[-1] <= claim.highest + policy.FLAT
+    if is_even and is_inside and ends_near and len(orders) > 1:
+        return Judgement("order-fitted", slope)
+    return _without_spoilt_levels(measured, claim, reading) if reading.fails else None
+
+
+def _without_spoilt_levels(measured: Measurements, claim: Claim, reading: Judgement) -> Found:
+    """Warn, if the levels before round-off and after any blow-up have the right order."""
+    levels, aside = measured.relative, reading.aside
+    first = sum(why == BLEW_UP for why in aside.values())
+    end = len(levels) - len(aside) + first
+    if not reading.ok:
+        inside = [claim.lowest <= order <= claim.highest for order in orders_of(levels)]
+        ends = (k + 2 for k in range(first + 1, end - 1) if inside[k - 1] and inside[k])
+        if (end := max(ends, default=len(levels))) == len(levels):
+            return None
+        is_tiny = reading.fails and levels[end].error < policy.INEXACT_REFERENCE
+        if len(aside) == first and not is_tiny:
+            return None  # nothing shows that the finer levels are round-off
+    clean = reading._replace(order=read_trend(levels[first:end], claim, measured.roundoff).order)
+    return clean.concluding("levels-set-aside", supports=True, first=first, end=end)
+
+
+def _no_scale(measured: Measurements, claim: Claim, reading: Judgement) -> Found:
+    """Errors are round-off only beside a solution of known size; in SI units it may be tiny."""
+    is_unknown = reading.reason == "round-off" and not measured.is_scale_known
+    return reading.concluding("no-scale") if is_unknown else None
+
+
+RULES: Sequence[Callable[[Measurements, Claim, Judgement], Found]] = (
+    _out_of_time,
+    _obstacle,
+    _inexact_reference,
+    _over_atol,
+    _too_sensitive,
+    _no_solution,
+    _conserved,
+    _shows_nothing,
+    _small_plateau,
+    _few_digits,
+    _hidden_order,
+    _tiny_component,
+    _other_stage_time,
+    _card_s_plateau,
+    _card_s_clean_study,
+    _no_scale,
+)

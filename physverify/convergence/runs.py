@@ -1,0 +1,125 @@
+"""A solver on one problem, as the ladder needs it: run it at a level, and measure its errors."""
+
+from __future__ import annotations
+
+import math
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..core import clock
+from ..core.phrases import listed
+from ..numerics.arrays import Array
+from ..numerics.precision import Precision, RoundOff
+from . import policy
+
+
+class Run(NamedTuple):
+    errors: Array  # of each component, in any norm and on any points
+    signed: Array | None  # samples of the error that mean the same at every level, or None
+    state: Array  # some of the solver's own numbers
+    epsilon: float  # of the type that they came in
+
+
+class Runs(ABC):
+    """A level is a count, a step or a tolerance. Where they are fixed, `headroom` gives 0."""
+
+    naming = ("steps", "{} steps")  # the levels' key in `evidence`, and some of them in words
+    finer_is_larger = True
+    steepest_growth = 16.0  # of the cost from one level to the next: an explicit solver in 2-D
+    is_thorough = False  # every level that is allowed is due, whatever the errors show
+    reference_error: Array | float = 0.0
+
+    def __init__(self, size: Array) -> None:
+        self.size = size  # of each component
+        self.runs: dict[Any, Run] = {}
+        self.seconds: dict[Any, float] = {}
+
+    @abstractmethod
+    def measure(self, level: Any) -> None:
+        """Run the solver at a level, and put what that shows into `runs`."""
+
+    @abstractmethod
+    def h(self, level: Any) -> float: ...
+
+    @abstractmethod
+    def precision(self, epsilon: float) -> Precision:
+        """Say how exact the results are, from the spec and from all that was printed so far."""
+
+    def name(self, component: int) -> str:
+        """Name a component, unless there is no other to tell it from."""
+        return ""
+
+    def round_off(self, epsilon: float, floor: float, finest: Any) -> RoundOff:
+        return RoundOff.of_steps(epsilon, floor, finest)
+
+    def round_off_scales(self, level: Any, floor: float, ulps: float) -> Array:
+        """Give, for each component, the size whose round-off it carries."""
+        return self.size
+
+    def amplification(self) -> float:
+        """Measure how much the equations themselves amplify a small disturbance."""
+        return 1.0
+
+    def facts(self) -> dict[str, Any]:
+        """Give further fields of `Measurements`."""
+        return {}
+
+    def headroom(self, finest_asked: Any) -> int:
+        """Count the finer levels that may still be added."""
+        most = max(policy.MOST_REFINEMENT * finest_asked, policy.ALWAYS_AFFORDABLE)
+        return max(0, math.floor(math.log2(most / self.levels[-1])))
+
+    def finer(self) -> Any:
+        return 2 * self.levels[-1]
+
+    def coarser(self) -> Any:
+        return self.levels[0] // 2 or None
+
+    @property
+    def levels(self) -> list[Any]:
+        """Those that were run, from coarse to fine."""
+        return sorted(self.seconds, reverse=not self.finer_is_larger)
+
+    def add(self, *levels: Any) -> None:
+        """Run those of the levels that have not been run."""
+        for level in levels:
+            if level not in self.seconds:
+                began = time.monotonic()
+                with np.errstate(all="ignore"):  # a level may blow up, and the verdict says so
+                    self.measure(level)
+                self.seconds[level] = time.monotonic() - began
+
+    def require_time(self, level: Any, margin: float = 1, further: int = 1) -> None:
+        """Raise NoTimeFor unless a run fits, by how the cost of the two finest grew.
+
+        `further` counts the levels that may be needed from here on, for the advice.
+        """
+        if not self.seconds:
+            return
+        *coarser, last = self.levels
+        growth = math.sqrt(self.steepest_growth)
+        if coarser:
+            measured = self.seconds[last] / max(self.seconds[coarser[-1]], 1e-9)
+            stride = math.log(level / last) / math.log(last / coarser[-1])
+            growth = min(max(measured, 1) ** min(stride, 8), self.steepest_growth)
+        costs = [self.seconds[last] * growth**k for k in range(1, further + 1)]
+        clock.require(self.naming[1].format(listed([level])), margin * costs[0], sum(costs))
+
+
+def next_in_pattern(levels: Sequence[int], refinement: float) -> tuple[int, float]:
+    """Continue a list of grid sizes, whose last step divided h by `refinement`.
+
+    Returns the next size, and by how much that will divide h.
+    """
+    before, last = levels[-2] if levels[1:] else levels[-1] / 2, levels[-1]
+    if refinement > 1.3 * last / before:  # far more than the sizes grew, so they count refinements
+        return last + 1, 2.0
+    is_odd_grid = last == 2 * before - 1
+    level = (
+        2 * last - 1 if is_odd_grid else max(2 * round(last * min(last / before, 2) / 2), last + 1)
+    )
+    return level, level / last

@@ -1,0 +1,124 @@
+"""A Python spec's `integrate(source, y0, t_end, n_steps)` as the subject of a study."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+from collections.abc import Callable
+from copy import copy
+from typing import Any
+
+import numpy as np
+
+from ...checks import InputError, OrderResult
+from ...convergence import policy, states
+from ...convergence.measurements import Claim
+from ...convergence.states import Integrate
+from ...convergence.study import Study
+from ...convergence.wording import result_of
+from ...numerics.arrays import Array, as_numbers, checked_number
+from ...numerics.precision import Precision
+from .cases import Case
+from .spans import Attempt, Subject
+from .stepped import Setup, Stepped
+
+_REMEMBERED_NUMBERS = 100_000
+
+
+class GivenSolver(Subject):
+    """The keywords are those of `check_order`. With no `order`, no error is allowed."""
+
+    def __init__(
+        self,
+        integrate: Integrate,
+        start: Case,
+        ns: Any,
+        order: float | None,
+        *,
+        floor: float = policy.PYTHON_STUDY.floor,
+        scale: Any = None,
+        dtype: Any = None,
+        **claimed: Any,
+    ) -> None:
+        super().__init__()
+        self.integrate, self.start, self.counts = integrate, start, step_counts(ns)
+        self.whole_trajectory, preset = False, policy.PYTHON_STUDY
+        self.claim = Claim(preset) if order is None else Claim.of_order(preset, order, **claimed)
+        precision = Precision(checked_number("floor", floor), preset.doubtful)
+        self.setup = Setup(
+            lambda runs: self.counts,
+            lambda component: states.component_name(component, start.y0.shape),
+            lambda size: precision,
+            scale,
+            dtype,
+        )
+
+    def runs_on(self, case: Case) -> Stepped:
+        # A solution that the user manufactured has no transient, and we cannot give it one.
+        rates = None if case.is_manufactured else case.rates()
+        return Stepped(case, self.integrate, self.setup, rates, self.whole_trajectory)
+
+    def attempt(self, case: Case | None, may_relax: bool = False) -> Attempt:
+        assert case is not None
+        runs = self.runs_on(case)
+        return Attempt(runs.study(self.claim), runs)
+
+    def takes_span(self) -> bool:
+        """Tell whether the solver heeds t_end. An adapter around a fixed problem may not."""
+        case, steps = self.start, self.counts[-1]
+
+        def final(span: float, count: int) -> Any:
+            return np.array(self.integrate(case.source, states.handed_over(case.y0), span, count))
+
+        with contextlib.suppress(Exception), np.errstate(all="ignore"):
+            whole = final(case.span, steps)
+            is_fixed = np.array_equal(whole, final(case.span / 7, steps))
+            # A solver that always returns the same is at fault, whatever it does with t_end.
+            return not is_fixed or np.array_equal(whole, final(case.span, steps + 1))
+        return True
+
+    def result(self, study: Study, runs: Any) -> OrderResult:
+        """Word a study, after a search for the cause if it failed. A pass imports no search."""
+        if study.needs_a_cause and isinstance(runs, Stepped) and runs.case.rhs:
+            from ...convergence.diagnosis.causes import explained
+            from .method_search import search_given
+
+            (study,) = explained([study], lambda: search_given(study, runs))
+        return result_of(study)
+
+
+def remembered(forcing: Callable[[float], Array], size: int) -> Callable[[float], Array]:
+    """Keep a source's values for one study, whose levels and stages share many of their times."""
+    known: dict[float, Array] = {}
+    room = _REMEMBERED_NUMBERS // (size + 30)  # an array costs as much as 30 numbers
+
+    def source(t: float) -> Array:
+        if type(t) is not float:
+            return forcing(t)
+        if (value := known.get(t)) is None:
+            value = forcing(t)
+            if len(known) < room:
+                known[t] = value
+        return copy(value)  # the solver may change it
+
+    return source
+
+
+def step_counts(ns: Any) -> list[int]:
+    try:
+        counts = list(ns)
+        whole = bool(counts) and all(count == int(count) and count > 0 for count in counts)
+    except (TypeError, ValueError, OverflowError):
+        whole = False
+    if not whole:
+        raise InputError(
+            f"ns must list whole numbers of steps, such as (20, 40, 80), not {ns!r:.80}"
+        )
+    return sorted({int(count) for count in counts})
+
+
+def duration(t_end: Any) -> float:
+    value = as_numbers(t_end)
+    if value is None or value.ndim or value.imag or not 0 < abs(value) < math.inf:
+        raise InputError(f"t_end must be a finite number other than zero, not {t_end!r:.80}")
+    return float(value.real)
