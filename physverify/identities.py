@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
-from .checks import FAIL, PASS, InputError, Result
+from .checks import InputError, Result
 from .core.phrases import counted, listed
+from .core.reasons import result_for
 from .core.statements import stating
 from .kinds.functions import derivatives
 from .kinds.functions.agreement import agree
@@ -57,8 +59,6 @@ def check_roundtrip(
 
 
 def _takes_several(function: Callable[..., Any]) -> bool:
-    import inspect
-
     try:
         inspect.signature(function).bind(None)
     except TypeError:
@@ -108,17 +108,15 @@ def check_identity(
         if miss := quietly(comparison.miss, ()):
             failures[index] = miss
     if not failures:
-        return Result(PASS, f"{what} holds in {counted(len(cases), 'case')}", reason="values-agree")
+        return result_for("values-agree", f"{what} holds in {counted(len(cases), 'case')}")
     first, miss = next(iter(failures.items()))
-    where = f"{cases[first][0]}" + f", in {miss.component}" * bool(miss.component)
-    labels = listed(cases[index][0] for index in failures)
-    message = (
-        f"{what} fails for {where}: {miss.words}\n{len(failures)} of {len(cases)} fail: {labels}"
-    )
+    where = f"{cases[first][0]}, in {miss.component}" if miss.component else cases[first][0]
+    message = f"{what} fails for {where}: {miss.words}\n{len(failures)} of {len(cases)} fail: "
+    message += listed(cases[index][0] for index in failures)
     reason = {"differs": "values-differ", "wrong-shape": "wrong-shape"}.get(miss.kind, "non-finite")
     has_zero = not miss.ratio or np.isnan(miss.ratio)
     advice = "Where one side is zero, set atol to what counts as small." if has_zero else ""
-    return Result(FAIL, message, reason=reason, advice=advice)
+    return result_for(reason, message, advice)
 
 
 @stating
@@ -128,22 +126,16 @@ def check_unitary(matrix: Any, *, atol: float = 1e-10) -> Result:
     if stack is None or stack.ndim < 2 or not stack.size:
         raise InputError("give a matrix of numbers, or a stack of them")
     if not np.isfinite(stack).all():
-        return Result(FAIL, "the matrix holds NaN or infinity", reason="non-finite")
+        return result_for("non-finite", "the matrix holds NaN or infinity")
     products = np.swapaxes(stack, -1, -2).conj() @ stack
     gaps = np.abs(products - np.eye(stack.shape[-1]))
     worst = float(gaps.max())
     if worst <= max(atol, 8 * stack.shape[-2] ** 0.5 * np.finfo(stack.dtype).eps):
-        return Result(
-            PASS, f"unitary to {worst:.0e}", reason="values-agree", evidence={"worst": worst}
-        )
+        return result_for("values-agree", f"unitary to {worst:.0e}", evidence={"worst": worst})
     *which, i, j = at = np.unravel_index(gaps.argmax(), gaps.shape)
     found = number_text(products[at], 12)
-    fault = (
-        f"column {i} has squared length {found}"
-        if i == j
-        else f"columns {i} and {j} have the product {found}"
-    )
+    fault = f"columns {i} and {j} have the product {found}"
+    if i == j:
+        fault = f"column {i} has squared length {found}"
     where = f"in matrix {listed(which)}, " if which else ""
-    return Result(
-        FAIL, f"not unitary: {where}{fault}", reason="values-differ", evidence={"worst": worst}
-    )
+    return result_for("values-differ", f"not unitary: {where}{fault}", evidence={"worst": worst})

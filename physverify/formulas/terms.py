@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..checks import INCONCLUSIVE, Result
+from ..checks import Result
 from ..core.phrases import listed
+from ..core.reasons import result_for
 from ..numerics.arrays import Array
 from .equations import Scaling, Scope, System, Vector
 from .formula import Formula, Node, walk
@@ -165,18 +166,10 @@ def coverage(
     if not idle:
         return []
     verb = "stay" if idle[1:] else "stays"
-    return [
-        Result(
-            INCONCLUSIVE,
-            f"{listed(idle)} {verb} at zero in every test, and went untested",
-            reason="idle-term",
-            family="coverage",
-            evidence={
-                "idle": [{"equation": s.terms[0].equation, "term": s.terms[0].text} for s in idle]
-            },
-            advice="Choose parameters, initial values or a solution that put every term to work.",
-        )
-    ]
+    message = f"{listed(idle)} {verb} at zero in every test, and went untested"
+    advice = "Choose parameters, initial values or a solution that put every term to work."
+    places = [{"equation": each.terms[0].equation, "term": each.terms[0].text} for each in idle]
+    return [result_for("idle-term", message, advice, family="coverage", evidence={"idle": places})]
 
 
 def _lies_in_another(suspect: Suspect, others: Sequence[Suspect]) -> bool:

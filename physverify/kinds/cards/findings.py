@@ -6,25 +6,14 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
-from ...checks import ERROR, FAIL, INCONCLUSIVE, PASS, InputError, Result
+from ...checks import InputError, Result
 from ...core.phrases import did_you_mean, distinct, listed, shown
+from ...core.reasons import STATUS_OF, result_for
 from ...core.report import Report
 from .card import Card
 
 NO_MATCH = "no-match"
-
-REASONS = {
-    **dict.fromkeys(("within-bounds", "methods-agree", "matches-formula"), PASS),
-    **dict.fromkeys(("dimensions-agree", "cards-exist", "proved", "card-valid"), PASS),
-    **dict.fromkeys(("finite", "monotone", "conserved", "normalised"), PASS),
-    **dict.fromkeys(("out-of-bounds", "methods-differ", "differs-from-formula"), FAIL),
-    **dict.fromkeys(("wrong-dimension", "unknown-card", "refuted", "example-fails"), FAIL),
-    **dict.fromkeys(("non-finite", "not-monotone", "not-conserved", "not-normalised"), FAIL),
-    **dict.fromkeys((NO_MATCH, "no-samples", "unusable-bound", "at-bound"), INCONCLUSIVE),
-    **dict.fromkeys(("not-gating", "untestable", "unproved", "too-few-digits"), INCONCLUSIVE),
-    **dict.fromkeys(("no-scale", "coarse-grid", "rounded-constants"), INCONCLUSIVE),
-    "nothing-checked": ERROR,
-}
+_NOTHING = "nothing-checked"
 _SUPPORTING = ("at-bound", "too-few-digits", "rounded-constants")
 _MOST_GUESSED = 240  # keys for which a near miss is looked for
 
@@ -32,16 +21,8 @@ _MOST_GUESSED = 240  # keys for which a near miss is looked for
 def finding(
     family: str, label: str, reason: str, message: str, advice: str = "", **evidence: Any
 ) -> Result:
-    return Result(
-        REASONS[reason],
-        message,
-        reason=reason,
-        family=family,
-        label=label,
-        advice=advice,
-        evidence=evidence,
-        supports_claim=reason in _SUPPORTING,
-    )
+    fields = {"family": family, "label": label, "evidence": evidence}
+    return result_for(reason, message, advice, supports_claim=reason in _SUPPORTING, **fields)
 
 
 def placed(result: Result, card: Card, *path: str | int) -> Result:
@@ -63,7 +44,8 @@ def nothing_checked(untested: list[Result]) -> Result:
     """The warnings of a checker that had to test something, as one failure."""
     first = untested[0]
     message = "nothing was tested: " + "\n".join(dict.fromkeys(each.message for each in untested))
-    return replace(first, status=ERROR, reason="nothing-checked", message=message)
+    # A copy, so that a refinement study keeps its levels.
+    return replace(first, status=STATUS_OF[_NOTHING], reason=_NOTHING, message=message)
 
 
 def note_unchecked(result: Result, on_card: Collection[str], given: Collection[str]) -> None:

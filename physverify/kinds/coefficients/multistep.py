@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ...checks import FAIL, BadField, Result
+from ...checks import BadField, Result
+from ...core.reasons import result_for
 from ...numerics.conditions import Array, Condition, Conditions
 from ...numerics.stability import multistep_growth, root_condition
 from . import given_numbers, verdicts
@@ -64,13 +65,13 @@ def check_multistep(fields: Mapping[str, Any]) -> Result:
     a, b = conditions.x.reshape(2, -1)
     doubt = len(a) * max(judgement.place, conditions.tol) / np.abs(a).max()
     if why := root_condition(a, doubt) if a[-1] else "the newest alpha is zero":
-        return Result(FAIL, f"it is not zero-stable, so it diverges: {why}", reason="not-stable")
+        return result_for("not-stable", f"it is not zero-stable, so it diverges: {why}")
     claims = f"order {order}, zero-stable"
     if "a_stable" in fields:
         if bool(fields["a_stable"]) == bool(why := multistep_growth(a, b, doubt)):
             message = (
                 f"it is not A-stable: {why}" if why else "it is A-stable, and is claimed not to be"
             )
-            return Result(FAIL, message, reason="property-differs")
+            return result_for("property-differs", message)
         claims += ", A-stable" if fields["a_stable"] else ", not A-stable"
     return verdicts.held(conditions, judgement, claims)

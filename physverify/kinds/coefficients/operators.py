@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from ...checks import FAIL, INCONCLUSIVE, BadField, Result, Stopped
+from ...checks import FAIL, BadField, Result, Stopped
 from ...convergence.states import BadOutput
 from ...core.phrases import counted, listed
+from ...core.reasons import result_for
 from ...numerics.arrays import as_numbers
 from ...numerics.coefficients import Coefficient, coefficient, written
 from ...numerics.conditions import Array
@@ -97,7 +98,7 @@ def _matrix(call: Call, x: Array, takes_u: bool, derivative: int) -> Array:
     if (np.abs(applied(u) - matrix @ u) > slack).any():
         message = "no weights can be read from this function, as it is not linear in u"
         advice = "Switch off its limiter and its boundary values, or use kind: refinement."
-        raise Stopped(Result(INCONCLUSIVE, message, reason="unreadable-method", advice=advice))
+        raise Stopped(result_for("unreadable-method", message, advice))
     if is_in_place:
         is_untouched = (matrix == np.eye(len(x))).all(axis=1)
         if is_untouched.all():
@@ -119,7 +120,7 @@ def _with_closures(failure: Result, matrix: Array, x: Array, fields: Mapping[str
     if lower < order and _check_rows(matrix, x, {**fields, "order": lower}).ok:
         message = f"order {lower} holds, but the edges reach every point and hide order {order}"
         advice = "Check its periodic form, or use kind: refinement."
-        return Result(INCONCLUSIVE, message, reason="order-unmeasured", advice=advice)
+        return result_for("order-unmeasured", message, advice)
     failure.advice = "Every point draws on the whole grid. If it wraps around, set periodic."
     return failure
 
@@ -169,8 +170,8 @@ def _forgotten(
     message = f"{which} of 0 to {n - 1} {verb} left at zero, though the stencil fits there"
     if may_be_ghosts:
         advice = "If those are ghost cells, return only the points between them."
-        return Result(INCONCLUSIVE, message, reason="all-zero", advice=advice)
-    return Result(FAIL, message, reason="conditions-broken", advice="See the loop's bounds.")
+        return result_for("all-zero", message, advice)
+    return result_for("conditions-broken", message, "See the loop's bounds.")
 
 
 def _check_rows(matrix: Array, x: Array, fields: Mapping[str, Any]) -> Result:
@@ -178,7 +179,7 @@ def _check_rows(matrix: Array, x: Array, fields: Mapping[str, Any]) -> Result:
     at_edge = given_numbers.whole(fields.get("boundary_order", order), "boundary_order", 0, 40)
     stencils = dict(_stencils(matrix, x, fields))
     if not stencils:
-        return Result(FAIL, "the function returns zero for every u", reason="conditions-broken")
+        return result_for("conditions-broken", "the function returns zero for every u")
     first, last = min(stencils), max(stencils)
     centre = min(stencils, key=lambda place: abs(place - len(x) / 2))
     # The edges are where the stencil of the middle would not fit.
@@ -187,7 +188,7 @@ def _check_rows(matrix: Array, x: Array, fields: Mapping[str, Any]) -> Result:
     for place in np.arange(first, last + 1):
         is_inside = left - 0.5 <= place <= len(x) - 0.5 - right
         if place not in stencils:
-            results[place] = Result(FAIL, "it gives zero for every u", reason="conditions-broken")
+            results[place] = result_for("conditions-broken", "it gives zero for every u")
         elif is_inside or at_edge:
             results[place] = stencils[place].check(order if is_inside else at_edge)
     failed = [place for place, result in results.items() if not result.ok]

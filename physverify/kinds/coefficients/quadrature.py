@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.polynomial.legendre import Legendre
 
-from ...checks import FAIL, PASS, BadField, Result
+from ...checks import BadField, Result
 from ...convergence.states import BadOutput
 from ...core.phrases import counted
+from ...core.reasons import result_for
 from ...numerics.arrays import as_numbers
 from ...numerics.coefficients import Coefficient, written
 from ...numerics.conditions import Array, Condition, Conditions
@@ -160,15 +161,13 @@ class _Rule:
         first = judgement.failing[0]
         found = conditions.conditions[first].rank - 1
         total = written(float(conditions.x[: self.count].sum()))
-        summary = f"the degree is {found}, not {degree}"
+        summary, advice = f"the degree is {found}, not {degree}", ""
         if found < 0:
             summary = f"the weights sum to {total}, not {written(self.measure / self.factor)}"
+            advice = "Check the domain. If weights are shares of its size, set normalised."
         lowest = [i for i in judgement.failing if conditions.conditions[i].rank == found + 1]
         mends = conditions.mends() if found < 2 else []  # one wrong entry shows by degree 2
-        result = verdicts.broken(conditions, judgement, summary, mends, len(lowest))
-        if found < 0 and not result.diagnosis:
-            result.advice = "Check the domain. If weights are shares of its size, set normalised."
-        return result
+        return verdicts.broken(conditions, judgement, summary, mends, len(lowest), advice)
 
 
 def _power(term: Sequence[int]) -> str:
@@ -202,8 +201,8 @@ def _check_integrator(fields: Mapping[str, Any], region: Region, degree: int, to
             what = f"its integral of {_power([k])} from {a:g} to {a + width:g}"
             detail = verdicts.is_and_must_be(what, miss, due)
             summary = f"the degree is {k - 1}, not {degree}: " if k else ""
-            return Result(FAIL, summary + detail, reason="conditions-broken")
-    return Result(PASS, f"degree {degree} from {a:g} to {a + width:g}", reason="conditions-hold")
+            return result_for("conditions-broken", summary + detail)
+    return result_for("conditions-hold", f"degree {degree} from {a:g} to {a + width:g}")
 
 
 def _raised(k: int, x: Any) -> Any:

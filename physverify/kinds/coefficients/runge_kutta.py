@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ...checks import FAIL, BadField, Result
+from ...checks import BadField, Result
+from ...core.reasons import result_for
 from ...numerics.conditions import ConditionsMet
 from ...numerics.stability import Amplification
 from ...numerics.trees import MAX_ORDER
@@ -78,7 +79,7 @@ def check_table(table: Tableau, fields: Mapping[str, Any]) -> Result:
         summary = summary or conditions.describe(judgement.failing[0])
         return verdicts.broken(conditions, judgement, summary, conditions.mends())
     for problem in _false_properties(table, fields, judgement, tol):
-        return Result(FAIL, problem, reason="property-differs")
+        return result_for("property-differs", problem)
     words = [f"{key.replace('_', ' ')} {value}" for key, value in orders.items() if value]
     words += ["not " * (not fields[k]) + name for k, name in _PROPERTIES.items() if k in fields]
     return verdicts.held(conditions, judgement, ", ".join(words + ["row sums"] * bool(table.c)))

@@ -100,10 +100,8 @@ class Stencil:
             summary = f"the order is {first - d}, not {order}"
             if self.points < d + order and first >= self.points:
                 summary += f"; {counted(self.points, 'point')} placed like these can give no more"
-        result = verdicts.broken(conditions, judgement, summary, mends)
-        if first == d and not mends:
-            result.advice = "Check the sign, the divisor and the power of the spacing."
-        return result
+        advice = "Check the sign, the divisor and the power of the spacing." if first == d else ""
+        return verdicts.broken(conditions, judgement, summary, mends, advice=advice)
 
 
 def check_weights(fields: Mapping[str, Any]) -> Result:

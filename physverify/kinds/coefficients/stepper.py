@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...checks import FAIL, INCONCLUSIVE, BadField, Result, Stopped
+from ...checks import BadField, Stopped
 from ...core.phrases import did_you_mean, listed
+from ...core.reasons import result_for
 from ...numerics.arrays import as_numbers
 from ...numerics.coefficients import written
 from ...numerics.conditions import Array
@@ -92,7 +93,7 @@ def _step(call: Callable[[Mapping[str, Any]], Any], t: float, h: float, slopes: 
     rows = np.array([*(state for _, state in asked), *results], results[0].dtype)
     times = np.array([time for time, _ in asked])
     if not np.isfinite(rows).all():
-        raise Stopped(Result(FAIL, "the step gives NaN or infinity", reason="non-finite"))
+        raise Stopped(result_for("non-finite", "the step gives NaN or infinity"))
     return _Step(rows[:, :-1] / h, (times - t) / h, rows[:, -1])
 
 
@@ -126,10 +127,10 @@ def _require_the_same(unit: _Step, shorter: _Step, start: float, slack: float) -
 
 
 def _differs(message: str) -> Stopped:
-    return Stopped(Result(FAIL, message, reason="table-varies"))
+    return Stopped(result_for("table-varies", message))
 
 
 def no_table(why: str) -> Stopped:
     message = f"no table can be read from this stepper: {why}"
     advice = "Only explicit one-step methods give theirs up. Give A and b, or use kind: ode."
-    return Stopped(Result(INCONCLUSIVE, message, reason="unreadable-method", advice=advice))
+    return Stopped(result_for("unreadable-method", message, advice))

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ...checks import FAIL, INCONCLUSIVE, Result
+from ...checks import FAIL, Result
+from ...core.reasons import result_for
 from ...numerics import trees
 from ...numerics.conditions import Array
 from .runge_kutta import check_table, read_table
@@ -62,11 +63,10 @@ def _odd_time(table: Mapping[str, Array], held: Result) -> Result:
         f"the order holds, but stage {stage + 1} has the time t + {times[stage]:.6g} h "
         f"and the state of t + {sums[stage]:.6g} h"
     )
-    return Result(
-        INCONCLUSIVE,
+    return result_for(
+        "stage-differs",
         message,
-        reason="stage-differs",
-        advice="Unless that state is the first guess of an iteration, make the two alike.",
+        "Unless that state is the first guess of an iteration, make the two alike.",
         evidence=held.evidence,
         supports_claim=True,
     )

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
-from ...checks import FAIL, INCONCLUSIVE, PASS, Result
+from ...checks import Result
 from ...convergence.states import BadOutput
 from ...core.phrases import counted, listed
+from ...core.reasons import result_for
 from ...numerics.coefficients import written
 from ...numerics.conditions import Conditions, ConditionsMet, Mend
 
@@ -15,19 +17,18 @@ from ...numerics.conditions import Conditions, ConditionsMet, Mend
 def held(conditions: Conditions, judgement: ConditionsMet, claims: str) -> Result:
     count = counted(len(conditions.conditions), "condition")
     evidence = {"conditions": len(conditions.conditions), "exact": judgement.is_exact}
-    how = "exactly" if judgement.is_exact else f"to {abs(conditions.misses).max():.0e}"
-    how = "to round-off" if how == "to 0e+00" else how
+    worst = abs(conditions.misses).max()
+    how = "exactly" if judgement.is_exact else f"to {worst:.0e}" if worst else "to round-off"
     message = f"{claims}: {count}, met {how}"
     if judgement.place:
         message += f", as entries rounded at {judgement.place:.0e} allow"
     if judgement.is_sharp:
-        return Result(PASS, message, reason="conditions-hold", evidence=evidence)
+        return result_for("conditions-hold", message, evidence=evidence)
     coarse = listed((e.name for e in conditions.entries if e.place == judgement.place), 4)
-    return Result(
-        INCONCLUSIVE,
+    return result_for(
+        "too-few-digits",
         f"too few digits to confirm {message}",
-        reason="too-few-digits",
-        advice=f"Give {coarse} as fractions or with more digits; the rounding is an error too.",
+        f"Give {coarse} as fractions or with more digits; the rounding is an error too.",
         evidence=evidence,
         supports_claim=judgement.is_telling,
     )
@@ -39,20 +40,24 @@ def broken(
     summary: str,
     mends: Sequence[Mend],
     shown: int = 3,
+    advice: str = "",
 ) -> Result:
-    """`summary` says what the table does in place of its claim."""
+    """Make the failure of a table. `summary` says what it does in place of its claim.
+
+    `advice` is for the case that no single entry mends it.
+    """
     details = map(conditions.describe, judgement.failing[: min(shown, 3)])
     lines = [summary, *(detail for detail in details if detail not in summary)]
     failing, count = len(judgement.failing), len(conditions.conditions)
     lines.append(f"{failing:,} of {counted(count, 'condition')} not met")
-    result = Result(FAIL, reason="conditions-broken")
-    result.evidence = {"conditions": count, "failing": failing}
+    evidence: dict[str, Any] = {"conditions": count, "failing": failing}
+    diagnosis = []
     if mends:
         entry, value = mends[0]
         lines[0] += f"; {entry.name} is {entry}, and {written(value)} would mend it"
         if others := [f"{each.entry.name} = {written(each.value)}" for each in mends[1:]]:
             lines.append(f"less likely, so would one of {listed(others, 4)}")
-        result.diagnosis = [
+        diagnosis = [
             {
                 "kind": "entry",
                 "name": entry.name,
@@ -61,12 +66,12 @@ def broken(
                 "text": written(value),
             }
         ]
-        result.evidence |= {"path": entry.where} if isinstance(entry.where, tuple) else {}
-        result.advice = "Compare that entry with the method's source. Indices count from 0."
-    else:
-        result.advice = "No single entry mends it. Check the claim, and then each row."
-    result.message = "\n".join(lines)
-    return result
+        if isinstance(entry.where, tuple):
+            evidence["path"] = entry.where
+        advice = "Compare that entry with the method's source. Indices count from 0."
+    advice = advice or "No single entry mends it. Check the claim, and then each row."
+    message = "\n".join(lines)
+    return result_for("conditions-broken", message, advice, evidence=evidence, diagnosis=diagnosis)
 
 
 def no_result() -> BadOutput:

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...checks import FAIL, INCONCLUSIVE, PASS, Result
+from ...checks import Result
+from ...core.reasons import result_for
 from ...numerics.conditions import Array
 from ...numerics.precision import DOUBLE
 
@@ -34,21 +35,21 @@ def check(matrix: Array, x: Array, derivative: int, order: int) -> Result:
         fall = max(errors.values(), default=0) * abs(ik) ** derivative / rounding
         if rounding < 1e-3 * abs(ik) ** derivative and (not errors or fall > 2**order):
             message = f"exact to round-off on waves of {len(x) // _MODES[-2]} points or more"
-            return Result(PASS, message, reason="conditions-hold")
+            return result_for("conditions-hold", message)
         message = f"round-off hides whether the order is {order}"
         advice = "Run it in double precision."
-        return Result(INCONCLUSIVE, message, reason="order-unmeasured", advice=advice)
+        return result_for("order-unmeasured", message, advice)
     points, sizes = np.array(list(errors.items())[:3]).T
     slopes = -np.diff(np.log(sizes)) / np.diff(np.log(points))
     found = f"its error is {sizes[0]:.2g} on a wave of {points[0]:g} points"
     found += f", and falls at order {round(slopes[0], 1) + 0:g}"
     evidence = {"orders": slopes.tolist()}
     if slopes[0] >= order - _NEAR and slopes.min() >= order - _FAR:
-        return Result(PASS, f"order {order}: {found}", reason="conditions-hold", evidence=evidence)
+        return result_for("conditions-hold", f"order {order}: {found}", evidence=evidence)
     if slopes[0] < order - _FAR:
         message = f"the order is not {order}: {found}"
         advice = "Check the coefficients on both sides of the scheme, or the wavenumbers."
-        return Result(FAIL, message, reason="conditions-broken", advice=advice, evidence=evidence)
+        return result_for("conditions-broken", message, advice, evidence=evidence)
     message = f"order {order} is unconfirmed: {found}"
     advice = "Check that the coefficients have all their digits."
-    return Result(INCONCLUSIVE, message, reason="order-unsteady", advice=advice, evidence=evidence)
+    return result_for("order-unsteady", message, advice, evidence=evidence)

@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from ...checks import PASS
+from ...core.reasons import STATUS_OF
 from ...formulas.formula import Formula
 from ...numerics.precision import DEFAULT_FLOOR
 from ..cards.excerpts import Plot
-from ..cards.findings import REASONS
 from ..cards.samples import Array
 from .columns import Columns, Rounding
 
@@ -77,7 +77,7 @@ class Assertion(NamedTuple):
 
     def about_zero(self, outcome: Outcome, values: Array, columns: Columns) -> Outcome:
         """For values that should all be zero, and so have no size to be judged by."""
-        if REASONS[outcome.reason] == PASS or self.atol is not None or "scale" in self.formulas:
+        if STATUS_OF[outcome.reason] == PASS or self.atol is not None or "scale" in self.formulas:
             return outcome
         size = columns.size(self.quantity)
         if abs(values).max() < size / 2:

@@ -200,5 +200,6 @@ def _judged(assertion: Assertion, columns: Columns) -> Result:
         result.plots += problem.plots
         return result
     result = finding("", "", reason, message, advice, **evidence)
-    result.plots += [plot()] if plot and result.status == FAIL else []
+    if plot and result.status == FAIL:
+        result.plots.append(plot())
     return result
