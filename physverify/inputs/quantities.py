@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from ..checks import InputError
 from ..core.interpreters import import_ours
 from ..core.phrases import shown
-from ..numerics.precision import DOUBLE
+from ..numerics.precision import DOUBLE, epsilon_of
 
 _MAX_UNIT_LENGTH = 100
 _WITH_UNIT = re.compile(
@@ -64,8 +64,7 @@ def real_number(name: str, value: Any) -> float:
 def precision_of(value: Any) -> float:
     """The spacing of the value's type at 1, and at least a double's."""
     dtype = getattr(value, "dtype", None)
-    narrow = {2: 2.0**-10, 4: 2.0**-23}
-    return narrow.get(dtype.itemsize, DOUBLE) if dtype is not None and dtype.kind == "f" else DOUBLE
+    return epsilon_of(dtype) if dtype is not None and dtype.kind == "f" else DOUBLE
 
 
 def in_card_unit(key: str, given: Quantity, unit: str | None, *, sign_only: bool = False) -> Any:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from ..checks import InputError
 from ..core.phrases import shown
 from ..formulas.formula import Node, constant, parse
-from .precision import DOUBLE
+from .precision import DOUBLE, SINGLE, epsilon_of
 
 _LONG = 13  # digits, from which a number may have been computed rather than typed
 _PLAIN_DENOMINATOR = 64  # 0.375 and 0.075 are fractions, not rounded
@@ -60,7 +60,7 @@ def coefficient(given: Any, name: str = "", where: Any = None) -> Coefficient:
         read = Coefficient(Fraction(int(value.numerator), int(value.denominator)))
     elif getattr(value, "itemsize", 8) < 8:  # its text has only the digits that it holds
         read = _from_float(float(str(value)))
-        read = read._replace(error=abs(float(value)) * 2.0 ** (-23 if value.itemsize == 4 else -10))
+        read = read._replace(error=abs(float(value)) * epsilon_of(value.dtype))
     else:
         read = _from_float(float(value))
     return read._replace(name=name, where=where)
@@ -125,7 +125,7 @@ def with_singles(entries: Sequence[Coefficient]) -> list[Coefficient]:
         return list(entries)
 
     def as_single(entry: Coefficient) -> Coefficient:
-        error = abs(float(entry.value)) * 2.0 ** (1 - _SINGLE_BITS)
+        error = abs(float(entry.value)) * SINGLE
         return entry._replace(error=max(entry.error, error))
 
     return [as_single(entry) if count <= _SINGLE_BITS else entry for entry, count in pairs]

@@ -20,6 +20,7 @@ from ...inputs.documents import in_memory
 from ...inputs.quantities import WrongDimension, convert, precision_of, real_number, split_unit
 from ...inputs.shapes import mapping_of, validate
 from ...numerics.factors import constant_ratio, telling_ratio
+from ...numerics.precision import SINGLE
 from .card import Card
 from .findings import finding, placed, report_on
 from .library import CardLike, card_from
@@ -153,7 +154,7 @@ def _judge(
     constants = {n: x for n, x in card.get("formula", "constants").items() if n not in columns}
     got = np.array([_in_si(card, value) for value in returned])
     epsilon = max(precision_of(split_unit(value).value) for value in returned)
-    noise = min(_ULPS * epsilon, 32 * 2.0**-23) if epsilon < 1e-6 else 4 * epsilon
+    noise = min(_ULPS * epsilon, 32 * SINGLE) if epsilon < 1e-6 else 4 * epsilon
 
     errors = {name: noise * np.abs(column) for name, column in columns.items()}
     share = max(noise, _SAME_CONSTANT) if rtol is None else noise

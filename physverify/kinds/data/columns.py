@@ -16,6 +16,7 @@ from ...formulas.evaluation import largest_term, value_of, with_error
 from ...formulas.formula import Formula
 from ...inputs.quantities import split_unit
 from ...inputs.tables.cells import is_number
+from ...numerics.precision import looks_single
 from ..cards.excerpts import Plot, series_plot
 from ..cards.samples import (
     Array,
@@ -178,8 +179,7 @@ def _precision(column: Array, rounding: Rounding) -> tuple[float, float]:
         may_be_rounded = rounding != Rounding.USUAL and min(sizes) >= 1e5 and shown <= _USUAL_DIGITS
         return share, float(may_be_rounded)
     is_short = shown <= _MOST_DIGITS_OF_SINGLE
-    with np.errstate(over="ignore"):
-        is_widened = not is_short and all(np.float32(size).item() == size for size in sizes)
+    is_widened = not is_short and looks_single(sizes)
     if is_widened or (is_short and rounding == Rounding.SINGLE):
         share = max(share, _SINGLE_ROUND_OFF)
     # Round numbers, as on a grid, only look as if they were printed short.

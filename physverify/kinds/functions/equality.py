@@ -15,9 +15,9 @@ from ...core import clock
 from ...core.phrases import counted
 from ...numerics.factors import constant_ratio, telling_ratio
 from ...user_code.solver_calls import came_from_solver
-from . import precision
 from .calls import Function, Numbers, number_text, quietly
 from .inputs import Array, Case, Inputs
+from .noise import hidden_epsilon
 from .regions import failing_region
 
 DEFAULT_RTOL = 1e-9
@@ -129,7 +129,7 @@ class Equality:
 
     @cached_property
     def _hidden_epsilon(self) -> float:
-        return max(precision.epsilon_of(side, self.inputs) for side in self.sides)
+        return max(hidden_epsilon(side, self.inputs) for side in self.sides)
 
     def _both(self, first: str, second: str) -> str:
         return f"{self.names[0]} {first}, and {self.names[1]} {second}"

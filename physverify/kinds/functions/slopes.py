@@ -18,7 +18,7 @@ from ...numerics.differences import RATIO, extrapolated
 from .calls import Function, Numbers, array_of, fields_of
 from .influence import Influence, influence
 from .inputs import Array, Case, Inputs, with_entry
-from .precision import epsilon_of, noise_along, shaken
+from .noise import hidden_epsilon, noise_along, shaken
 
 _SHARP = 1e-2  # an entry is decided if its estimate is this good
 _ROUGH = 0.1  # and it is a slope at all, and no noise, if it is this good
@@ -73,7 +73,7 @@ class Slopes:
 
     @cached_property
     def epsilons(self) -> list[float]:
-        return [epsilon_of(f, self.inputs) for f in (self.function, self.derivative)]
+        return [hidden_epsilon(f, self.inputs) for f in (self.function, self.derivative)]
 
     def table(self, case: Case) -> SlopeTable:
         wrt = range(len(case)) if self.wrt is None else self.wrt

@@ -1,4 +1,4 @@
-"""How exactly a function computes, where the type that it returns does not tell."""
+"""Measure the round-off in a function's values, where their type does not tell it."""
 
 from __future__ import annotations
 
@@ -7,28 +7,22 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ...numerics.precision import DOUBLE
+from ...numerics.precision import DOUBLE, SINGLE, looks_single
 from .calls import Function, Numbers
 from .inputs import Array, Case, Inputs, with_entry
 
-_SINGLE = float(np.finfo(np.float32).eps)
 _PROBES = 4
 # In ulps. They are uneven, so that they fall on all parts of a rounding's staircase.
 _OFFSETS = 8 * np.array([-7.3, -5.9, -3.7, -2.3, -0.9, 0, 1.3, 2.9, 4.3, 6.1, 7.7])
 
 
-def epsilon_of(function: Function, inputs: Inputs) -> float:
+def hidden_epsilon(function: Function, inputs: Inputs) -> float:
     """Single precision shows in the bits, also after `float()` has made a double of it."""
     found = [np.zeros(0)]
     for seed, case in enumerate((inputs.cases[-_PROBES:] * _PROBES)[:_PROBES]):
         with contextlib.suppress(Exception):  # the spec never asked for these inputs
             found.append(Numbers.of(function(inputs.nudged(case, 1e-3, seed))).flat.real)
-    values = np.unique(np.concatenate(found))
-    values = values[np.isfinite(values)]
-    mantissas = np.frexp(values.astype(float))[0]
-    # Counts and plain fractions fit a single too, and are exact.
-    is_full = (mantissas * 2**20 % 1 != 0) & ((values % 1 != 0) | (abs(values) > 2**24))
-    return _SINGLE if is_full.sum() > 1 and not (mantissas * 2**24 % 1).any() else DOUBLE
+    return SINGLE if looks_single(np.unique(np.concatenate(found))) else DOUBLE
 
 
 def shaken(case: Case, moving: Sequence[int], epsilon: float) -> Iterator[Case]:
