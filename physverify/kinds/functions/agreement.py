@@ -34,7 +34,7 @@ def check(fields: Mapping[str, Any]) -> list[Result]:
 def agree(comparison: Equality) -> Result:
     held = "{} and {} agree".format(*comparison.names)
     advice = "If one of them is only an approximation, set rtol."
-    return comparison.result(held, ("values-agree", "values-differ"), advice)
+    return comparison.result(held, advice)
 
 
 def tolerances(fields: Mapping[str, Any], rtol: float = DEFAULT_RTOL) -> tuple[float, float]:

@@ -9,7 +9,7 @@ import inspect
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -25,7 +25,7 @@ from ..coefficients.verdicts import no_result
 from .inputs import Array, Case, Inputs, require_names
 
 Function = Callable[[Case], Any]
-
+Returned = TypeVar("Returned")
 
 _PROBES = 20  # cases, on which a function that works in place shows what it changes
 
@@ -125,7 +125,7 @@ def _copies(case: Case) -> list[Any]:
     return [copy.deepcopy(x) if isinstance(x, np.ndarray | list | dict) else x for x in case]
 
 
-def quietly(function: Callable[..., Any], *arguments: Any) -> Any:
+def quietly(function: Callable[..., Returned], *arguments: Any) -> Returned:
     """Our own choice of inputs is no reason for a warning."""
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         return function(*arguments)

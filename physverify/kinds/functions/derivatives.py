@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -10,15 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from ...checks import FAIL, INCONCLUSIVE, PASS, BadField, InputError, Result
+from ...checks import BadField, InputError, Result
 from ...convergence.states import BadOutput
-from ...core import clock
 from ...core.phrases import counted, listed
 from ...numerics.factors import constant_ratio, telling_ratio
 from ..coefficients import given_numbers
 from .agreement import tolerances
 from .calls import Function, bound, number_text, quietly
+from .equality import FEWEST_CASES
 from .inputs import Case, Ranges
+from .pace import Conclusion, Pace, Tally
 from .regions import failing_region
 from .slopes import Slopes, SlopeTable
 
@@ -26,6 +26,7 @@ DEFAULT_RTOL = 1e-6
 _SAMPLES = 40
 _SHOWN_ENTRIES = 6
 _CLOSER_LOOKS = 5  # inputs at which an entry that is always zero may be confirmed
+_CLOSER_LOOK_COST = 8  # in plain looks at an input
 
 
 def check(fields: Mapping[str, Any]) -> list[Result]:
@@ -57,26 +58,29 @@ def _of_pair(function: Function, index: int, case: Case) -> Any:
 
 
 def judged(slopes: Slopes) -> Result:
+    pace = Pace(slopes.inputs.is_sampled)
     try:
-        return quietly(_judged, slopes)  # type: ignore[no-any-return]
+        return pace.result(quietly(_conclusion, slopes, pace))
     except BadOutput as bad:
-        return Result(FAIL, str(bad), reason=bad.result.reason, advice=bad.result.advice)
+        return pace.result(Conclusion(bad.result.reason, str(bad), bad.result.advice))
 
 
-def _judged(slopes: Slopes) -> Result:
-    tables, deadline = [], clock.within(0.4)
-    for case in slopes.inputs.cases:
+def _conclusion(slopes: Slopes, pace: Pace) -> Conclusion:
+    tables = []
+    for case in pace.fitting(slopes.inputs.cases, FEWEST_CASES):
         tables.append(slopes.table(case))
-        if slopes.inputs.is_sampled and time.monotonic() > deadline:
-            break
+        pace.reserve = _CLOSER_LOOK_COST if tables[-1].zero.any() else 0
+    pace.reserve, tally = 0, Tally(len(tables), len(slopes.inputs.cases), FEWEST_CASES)
+    if not tables:
+        return Conclusion("timeout", "", tally=tally)
     if not any(table.wrong.any() for table in tables):
-        slopes = _look_at_zeros(slopes, tables)
+        slopes, looks = _look_at_zeros(slopes, tables, pace)
+        tally = looks if looks and tally.tried == tally.planned else tally
     count, size = counted(len(tables), "input"), tables[0].given.size
     evidence = {"inputs": len(tables), "entries": size}
     if failing := [index for index, table in enumerate(tables) if table.wrong.any()]:
-        result = _failure(slopes, tables, failing)
-        result.evidence |= evidence
-        return result
+        found = _failure(slopes, tables, failing, pace)
+        return found._replace(evidence={**found.evidence, **evidence}, tally=tally)
     is_alike = len({table.given.shape for table in tables}) == 1
     blind = [table.undecided if is_alike else table.undecided.any() for table in tables]
     never = np.argwhere(np.atleast_2d(np.all(blind, axis=0)))
@@ -89,37 +93,47 @@ def _judged(slopes: Slopes) -> Result:
         else:
             message += ": a kink, noise or round-off hides it"
             advice = "Use inputs where the function is smooth, and tighten any tolerance inside it."
-        return Result(INCONCLUSIVE, message, reason="no-slope", advice=advice, evidence=evidence)
+        return Conclusion("no-slope", message, advice, evidence, tally)
     if slopes.inputs.is_sampled and not any(table.given.any() for table in tables):
         message = f"the derivative is zero on {count}, which shows nothing; widen the ranges"
-        return Result(INCONCLUSIVE, message, reason="all-zero")
+        return Conclusion("all-zero", message, tally=tally)
     entries = "the derivative matches" if size == 1 else f"all {size:,} entries match"
     message = f"{entries} the function's differences on {count}"
     if unclear := sum(table.undecided.any() for table in tables):
         message += f"; on {unclear}, a kink or round-off hides some"
-    return Result(PASS, message, reason="derivative-holds", evidence=evidence)
+    return Conclusion("derivative-holds", message, "", evidence, tally)
 
 
-def _look_at_zeros(slopes: Slopes, tables: list[SlopeTable]) -> Slopes:
-    """Measure anew the entries that were never matched but as zeros, and amend `tables`."""
+def _look_at_zeros(
+    slopes: Slopes, tables: list[SlopeTable], pace: Pace
+) -> tuple[Slopes, Tally | None]:
+    """Measure anew the entries that were never matched but as zeros, and amend `tables`.
+
+    Return the `Slopes` that shows any fault found, and a tally if time ended the search.
+    """
     if len({table.given.shape for table in tables}) > 1:
-        return slopes
+        return slopes, None
     doubted = np.all([table.zero | table.undecided for table in tables], axis=0)
-    careful, deadline = replace(slopes, doubts_zeros=True), clock.within(0.5)
-    holders = [index for index, table in enumerate(tables) if (doubted & table.zero).any()]
-    for index in holders[:_CLOSER_LOOKS]:
-        tables[index] = careful.table(slopes.inputs.cases[index])
+    careful, looks = replace(slopes, doubts_zeros=True), 0
+    holders = [i for i, table in enumerate(tables) if (doubted & table.zero).any()][:_CLOSER_LOOKS]
+    for index in pace.fitting(holders):
+        tables[index], looks = careful.table(slopes.inputs.cases[index]), looks + 1
         if tables[index].wrong.any():
-            return careful
+            return careful, None
         doubted &= tables[index].undecided
-        if not doubted.any() or time.monotonic() > deadline:
-            break
+        if not doubted.any():
+            return slopes, None
     tables[:] = [table._replace(undecided=table.undecided | doubted) for table in tables]
-    return slopes
+    if looks == len(holders):
+        return slopes, None
+    pace.refused += _CLOSER_LOOK_COST * (len(holders) - looks)
+    return slopes, Tally(looks, len(holders), noun="closer looks at its zeros")
 
 
-def _failure(slopes: Slopes, tables: list[SlopeTable], failing: list[int]) -> Result:
-    case, table = _plainest(slopes, tables, failing)
+def _failure(
+    slopes: Slopes, tables: list[SlopeTable], failing: list[int], pace: Pace
+) -> Conclusion:
+    case, table = _plainest(slopes, tables, failing, pace)
     due = "the function's differences give"
     if slopes.factor != 1:
         due = f"{slopes.factor:g} times the function's slope is"
@@ -138,42 +152,36 @@ def _failure(slopes: Slopes, tables: list[SlopeTable], failing: list[int]) -> Re
             f"{table.wrong.sum():,} of {table.given.size:,} entries are wrong there; {summary}"
         )
     summary += failing_region(slopes.inputs, slopes.inputs.cases[: len(tables)], failing)
-    return Result(
-        FAIL,
-        "\n".join([*lines, summary]),
-        reason="derivative-differs",
-        advice=_advice(table),
-        evidence={"failing": len(failing), "input": list(case)},
-        diagnosis=diagnosis,
-    )
+    message, evidence = "\n".join([*lines, summary]), {"failing": len(failing), "input": list(case)}
+    return Conclusion("derivative-differs", message, _advice(table), evidence, diagnosis=diagnosis)
 
 
 def _plainest(
-    slopes: Slopes, tables: list[SlopeTable], failing: list[int]
+    slopes: Slopes, tables: list[SlopeTable], failing: list[int], pace: Pace
 ) -> tuple[Case, SlopeTable]:
     """The roundest input at which as many entries are wrong as anywhere."""
-    cases, spare = slopes.inputs.cases, clock.left() / 2
+    cases = slopes.inputs.cases
     most = max(tables[index].wrong.sum() for index in failing)
 
     def fails(case: Case) -> bool:
         try:
-            table = slopes.table(case) if clock.left() > spare else None
+            table = slopes.table(case) if pace.has_time(kept=2) else None
         except Exception:  # a rounder input may be one that the function refuses
             return False
         return table is not None and table.wrong.sum() >= most and not table.undecided.any()
 
     worst = [cases[index] for index in failing if tables[index].wrong.sum() == most]
     case = slopes.inputs.plainest(worst, fails)
-    table = slopes.table(case)
-    return (case, table) if table.wrong.any() else (cases[failing[0]], tables[failing[0]])
+    if pace.has_time() and (table := slopes.table(case)).wrong.any():
+        return case, table
+    return cases[failing[0]], tables[failing[0]]
 
 
 def _ratio_words(tables: list[SlopeTable], shown: SlopeTable, entry: tuple[int, int]) -> str:
     alike = [each for each in tables if each.wrong.shape == shown.wrong.shape and each.wrong[entry]]
     ratios = np.array([each.given[entry] / each.found[entry] for each in alike])
-    if np.iscomplex(ratios).any() or not (
-        ratio := constant_ratio(ratios.real, min(3, len(tables)))
-    ):
+    is_real = not np.iscomplex(ratios).any()
+    if not (is_real and (ratio := constant_ratio(ratios.real, min(3, len(tables))))):
         return ""
     return f": {telling_ratio(ratio) or f'always {ratio:.5g} times that'}"
 

@@ -9,15 +9,13 @@ from __future__ import annotations
 import contextlib
 import math
 import random
-import time
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...checks import FAIL, BadField, InputError, Result
-from ...core import clock
+from ...checks import FAIL, PASS, BadField, InputError, Result
 from ...core.phrases import did_you_mean, listed
 from ...formulas import formula
 from ...formulas.equations import about
@@ -27,12 +25,20 @@ from .agreement import tolerances
 from .calls import named_outputs
 from .inputs import MAX_SAMPLES, Array, require_names
 from .moments import Moment, verdict
+from .pace import Conclusion, Pace, Tally
 
 _SAMPLES, _FEWEST = 2000, 30
 _FALSE_ALARM = 1e-4
 _SAFETY = 2  # on the rate, for what the correction for skew leaves
 _SECOND_BATCH = 2  # times the first
 _MOST_STORED = 5 * 10**7  # numbers
+_KEPT_FOR_SECOND = 0.25  # of the first batch's runs: time is kept for so many in a second
+
+
+class _Batch(NamedTuple):
+    samples: list[Array]  # of each moment's quantity, with a row for each run
+    seeds: list[int]
+    tally: Tally
 
 
 def check(fields: Mapping[str, Any]) -> list[Result]:
@@ -77,6 +83,7 @@ class _EnsembleStudy:
         if not 1e-12 <= self.rate <= 0.2:
             raise BadField("false_alarm must be from 1e-12 to 0.2", "false_alarm")
         self.seeds = np.random.default_rng(fields.get("seed", 0))
+        self.pace = Pace(is_limited=not self.is_batched)
 
     def _value(self, text: Any) -> float:
         require_names(parsed := formula.parse(text), self.parameters)
@@ -92,7 +99,7 @@ class _EnsembleStudy:
                 raise BadField(f"say of which output, as in {{{self.outputs[0]}: {given}}}", kind)
             dues = given if isinstance(given, Mapping) else {self.outputs[0]: given}
             for text, due in dues.items():
-                with about(kind, *[text] * isinstance(given, Mapping)):
+                with about(kind, *([text] if isinstance(given, Mapping) else [])):
                     quantity = formula.named(text) if text in self.outputs else formula.parse(text)
                     require_names(quantity, [*self.outputs, *self.parameters])
                     if not set(quantity.names) & set(self.outputs):
@@ -122,76 +129,89 @@ class _EnsembleStudy:
             raise BadField(f"with n = {count}, each output needs {count} rows", "args")
         return found if self.is_batched else [each[None] for each in found]
 
-    def batch(self, count: int, share: float) -> tuple[list[Array], list[int]]:
-        """Fewer runs than `count`, if they would take more than that share of the time left."""
+    def batch(self, count: int, kept: float = 0.0) -> _Batch:
+        """Make `count` runs, or as many as fit while time is kept for that share of them again."""
         calls = 1 if self.is_batched else count
         seeds = self.seeds.choice(2**31 - 1, calls, replace=False).tolist()
-        runs, deadline = [], clock.within(share)
-        for seed in seeds:
+        runs, self.pace.reserve = [], 0
+        for seed in self.pace.fitting(seeds, _FEWEST):
             runs.append(self.run(seed, count if self.is_batched else 1))
             if any(a.shape != b.shape for a, b in zip(runs[0], runs[-1], strict=True)):
                 raise BadField("the shape of an output changes from run to run", "outputs")
-            is_full = len(runs) * sum(each.size for each in runs[0]) > _MOST_STORED
-            if len(runs) >= _FEWEST and (is_full or time.monotonic() > deadline):
+            if len(runs) >= _FEWEST and len(runs) * sum(x.size for x in runs[0]) > _MOST_STORED:
+                calls = len(runs)
                 break
-        return [np.concatenate(rows) for rows in zip(*runs, strict=True)], seeds[: len(runs)]
+            self.pace.reserve = max(int(kept * len(runs)), _FEWEST) if kept else 0
+        samples = [np.concatenate(rows) for rows in zip(*runs, strict=True)]
+        return _Batch(samples, seeds[: len(runs)], Tally(len(runs), calls, _FEWEST, "runs"))
 
     @cached_property
-    def first(self) -> tuple[list[Array], list[int]]:
-        return self.batch(self.count, 0.25)
+    def first(self) -> _Batch:
+        return self.batch(self.count, _KEPT_FOR_SECOND)
 
     @cached_property
-    def second(self) -> tuple[list[Array], list[int]]:
-        return self.batch(_SECOND_BATCH * len(self.first[0][0]), 0.7)
+    def second(self) -> _Batch:
+        tally = self.first.tally
+        # With the time for all of the first batch, this one would be larger too.
+        self.pace.refused += _SECOND_BATCH * (tally.planned - tally.tried)
+        return self.batch(_SECOND_BATCH * len(self.first.samples[0]))
 
     def results(self) -> list[Result]:
-        first, seeds = self.first
-        size = len(first[0]) if self.is_batched else 1
-        is_repeatable = np.array_equal(self.run(seeds[0], size)[0], first[0][:size], equal_nan=True)
+        first, seeds, tally = self.first
+        note = ""
+        if self.is_batched or tally.tried >= _FEWEST:
+            size = len(first[0]) if self.is_batched else 1
+            if not np.array_equal(self.run(seeds[0], size)[0], first[0][:size], equal_nan=True):
+                note = "\nthe same seed gives other numbers, so take rng or seed to repeat a run"
+        # All are judged first, so that each result knows the time that the whole entry needs.
+        found = [self._judged(index) for index in range(len(self.moments))]
+        return [
+            self.pace.result(each._replace(message=each.message + note), moment.name)
+            for each, moment in zip(found, self.moments, strict=True)
+        ]
+
+    def _judged(self, index: int) -> Conclusion:
+        """Test one moment in the average of its components, and then in the oddest of them."""
+        if unusable := self._unusable(index, self.first):
+            return unusable
+        moment, samples = self.moments[index], self.first.samples[index]
         # An array's components together get as much of the rate as its average.
-        tests = sum(1 + (samples[0].size > 1) for samples in first)
+        tests = sum(1 + (each[0].size > 1) for each in self.first.samples)
         # Two sides of each test, and two batches that must agree.
         chance = math.sqrt(self.rate / _SAFETY / (2 * tests))
-        note = "\nthe same seed gives other numbers, so take rng or seed to repeat a run"
-        results = []
-        for index, moment in enumerate(self.moments):
-            result = _not_finite(moment, first[index], seeds) or self._judged(index, chance)
-            result.family = moment.name
-            result.message += "" if is_repeatable else note
-            results.append(result)
-        return results
-
-    def _judged(self, index: int, chance: float) -> Result:
-        moment, samples = self.moments[index], self.first[0][index]
-        result = self._tested(index, (), chance)
-        if result.status == FAIL:
-            return result
+        average = self._tested(index, (), chance)
         # The root of the count would do for normal samples, but the far tails of skewed ones
         # stray from the normal law.
         chance /= samples[0].size
-        if (at := moment.oddest(samples, chance)) is None:
-            return result
+        if average.status == FAIL or (at := moment.oddest(samples, chance)) is None:
+            return average
         alone = self._tested(index, at, chance)
-        return alone if alone.status == FAIL or (result.ok and not alone.ok) else result
+        if alone.status == FAIL or (average.status == PASS and alone.status != PASS):
+            return alone
+        # If a second batch was cut short for either test, that leaves the moment unsettled.
+        return average._replace(tally=max(average.tally, alone.tally, key=lambda t: t.needed))
 
-    def _tested(self, index: int, at: tuple[int, ...], chance: float) -> Result:
-        """Of one component; or with no `at`, of the average."""
-        moment, samples = self.moments[index], self.first[0][index][:, *at]
-        excess, is_off = moment.excess(samples, chance), False
+    def _tested(self, index: int, at: tuple[int, ...], chance: float) -> Conclusion:
+        """Test a moment in the component `at`, or in the average if that is empty."""
+        moment, samples = self.moments[index], self.first.samples[index][:, *at]
+        excess, is_off, tally = moment.excess(samples, chance), False, self.first.tally
         if abs(excess) > 1:
-            second, seeds = self.second
-            if broken := _not_finite(moment, second[index], seeds):
-                return broken
-            samples = second[index][:, *at]
+            if unusable := self._unusable(index, self.second):
+                return unusable
+            samples, again = self.second.samples[index][:, *at], self.second.tally
             is_off = moment.excess(samples, chance) * math.copysign(1, excess) > 1
+            if again.tried < again.planned:  # too short a second batch cannot clear the first
+                tally = again._replace(needed=again.planned, noun="runs of a second batch")
         where = f", in [{listed(at)}]," if at else ""
-        return verdict(moment, samples, is_off, self.rate, where)
+        return verdict(moment, samples, is_off, self.rate, where)._replace(tally=tally)
 
-
-def _not_finite(moment: Moment, samples: Array, seeds: list[int]) -> Result | None:
-    bad = np.flatnonzero(~np.isfinite(samples).reshape(len(samples), -1).all(axis=1))
-    if not bad.size:
-        return None
-    seed = seeds[bad[0] if len(seeds) > 1 else 0]  # one seed may give all the runs
-    message = f"{moment.quantity.text} is NaN or infinite in {bad.size:,} of {len(samples):,} runs"
-    return Result(FAIL, f"{message}, first with seed {seed}", reason="non-finite")
+    def _unusable(self, index: int, batch: _Batch) -> Conclusion | None:
+        """Refuse a batch in which a moment's quantity is not finite, or which has too few runs."""
+        samples, seeds, tally = batch
+        rows = samples[index] if seeds else np.zeros(0)
+        if (bad := np.flatnonzero(~np.isfinite(rows).all(axis=tuple(range(1, rows.ndim))))).size:
+            seed = seeds[0 if self.is_batched else bad[0]]
+            message = f"{self.moments[index].quantity.text} is NaN or infinite in {bad.size:,}"
+            message += f" of {len(rows):,} runs, first with seed {seed}"
+            return Conclusion("non-finite", message, tally=tally)
+        return Conclusion("timeout", "", tally=tally) if len(rows) < _FEWEST else None

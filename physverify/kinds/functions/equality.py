@@ -3,38 +3,45 @@
 from __future__ import annotations
 
 import contextlib
-import time
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...checks import FAIL, INCONCLUSIVE, PASS, InputError, Result
-from ...core import clock
+from ...checks import InputError, Result
 from ...core.phrases import counted
 from ...numerics.factors import constant_ratio, telling_ratio
 from ...user_code.solver_calls import came_from_solver
 from .calls import Function, Numbers, number_text, quietly
 from .inputs import Array, Case, Inputs
 from .noise import hidden_epsilon
+from .pace import Conclusion, Pace, Tally
 from .regions import failing_region
 
 DEFAULT_RTOL = 1e-9
-FEWEST_CASES = 5  # that are tried however slow the function is
+FEWEST_CASES = 5  # that were drawn; fewer are no evidence, if time ran out before the rest
 ULPS = 64
 _NUDGE = 1e-7  # large enough to change every rounding, and small enough to change no fault
 _NUDGES = 6  # on each side
 _MOST_NOISE = 1e-4  # of the largest value; beyond it round-off is no excuse
-_AROUND = (
-    0.1,
-    -0.1,
-    1,
-    -1,
-    10,
-    -10,
-)  # shares by which inputs move, to find a value that is not zero
+_AROUND = (0.1, -0.1, 1, -1, 10, -10)  # shares by which inputs move, in search of a value not zero
 _GRAVEST_FIRST = ("wrong-shape", "differs", "non-finite", "erratic", "undefined")
+_NOT_FINITE = "non-finite", "If that input is not a valid one, leave it out."
+# The kind of a mismatch -> its reason and advice. Those of a plain difference are the caller's.
+_REASONS = {
+    "wrong-shape": ("wrong-shape", ""),
+    "non-finite": _NOT_FINITE,
+    "undefined": _NOT_FINITE,
+    "erratic": (
+        "round-off-rules",
+        "The difference is erratic, as round-off is. Set atol to what is small.",
+    ),
+    "edge": (
+        "singular-edge",
+        "It is undefined only there. Leave it out, by the ranges or by where.",
+    ),
+}
 
 
 class Mismatch(NamedTuple):
@@ -158,62 +165,55 @@ class Equality:
         sides = [Numbers.of(side(case)).flat for side in self.sides]
         return np.array(np.broadcast_arrays(*sides))
 
-    def result(self, held: str, reasons: tuple[str, str], advice: str = "") -> Result:
-        """`held` words a pass; `reasons` are those of a pass and of a difference."""
-        return quietly(self._result, held, reasons, advice)  # type: ignore[no-any-return]
+    def result(self, held: str, advice: str) -> Result:
+        """Check that the values agree. `held` words a pass, and `advice` is for a difference."""
+        pace, reasons = Pace(self.inputs.is_sampled), ("values-agree", "values-differ")
+        return pace.result(quietly(self.conclusion, pace, held, reasons, advice))
 
-    def _result(self, held: str, reasons: tuple[str, str], advice: str) -> Result:
-        cases, misses = self._sweep()
+    def conclusion(
+        self, pace: Pace, held: str, reasons: tuple[str, str], advice: str
+    ) -> Conclusion:
+        """Compare the sides on each input. `reasons` are those of a pass and of a difference."""
+        cases, misses = self._sweep(pace)
+        tally = Tally(len(cases), len(self.inputs.cases), self.inputs.special + FEWEST_CASES)
         kind = next((k for k in _GRAVEST_FIRST if any(m and m.kind == k for m in misses)), None)
         count = counted(len(cases), "input")
         evidence: dict[str, Any] = {"inputs": len(cases), "worst": float(self.worst)}
         if kind is None:
             if not self.largest and (warning := self._all_zero(count)):
-                return warning
+                return warning._replace(tally=tally)
             close = f"to {self.worst:.0e}" if self.worst else "to round-off"
-            return Result(PASS, f"{held} on {count}, {close}", reason=reasons[0], evidence=evidence)
+            return Conclusion(reasons[0], f"{held} on {count}, {close}", "", evidence, tally)
 
         def fails(case: Case) -> bool:
             try:
-                found = self.miss(case) if clock.left() > spare else None
+                found = self.miss(case) if pace.has_time(kept=2) else None
             except Exception:  # a rounder input may be one that the function refuses
                 return False
             return found is not None and found.kind == kind
 
-        spare = clock.left() / 2
-        failing = [i for i, miss in enumerate(misses) if miss and miss.kind == kind]
+        failing = {i: miss for i, miss in enumerate(misses) if miss and miss.kind == kind}
         case = self.inputs.plainest([cases[i] for i in failing], fails)
-        if (miss := self.miss(case)) is None:  # the function does not repeat itself
-            case, miss = cases[failing[0]], misses[failing[0]] or Mismatch(kind)
+        # The function may not repeat itself.
+        if not pace.has_time() or (miss := self.miss(case)) is None:
+            case, miss = cases[min(failing)], failing[min(failing)]
         self.shown = case
-        where = f"at {self.inputs.describe(case)}" + f", in {miss.component}" * bool(miss.component)
-        lines = [f"{where}: {miss.words}", f"{len(failing):,} of {count} fail"]
-        lines[1] += failing_region(self.inputs, cases, failing)
+        component = f", in {miss.component}" if miss.component else ""
+        message = f"at {self.inputs.describe(case)}{component}: {miss.words}"
         if kind == "differs":
-            ratios = np.array([miss.ratio for miss in misses if miss and miss.kind == kind])
-            lines[0] += _factor(ratios, self.names[0])
+            message += _factor(np.array([each.ratio for each in failing.values()]), self.names[0])
+        message += f"\n{len(failing):,} of {count} fail"
+        message += failing_region(self.inputs, cases, list(failing))
         evidence |= {"failing": len(failing), "input": list(case), "component": miss.component}
-        result = Result(FAIL, "\n".join(lines), reason=reasons[1], advice=advice, evidence=evidence)
-        if kind == "erratic":
-            result.status, result.reason = INCONCLUSIVE, "round-off-rules"
-            result.advice = "The difference is erratic, as round-off is. Set atol to what is small."
-        elif kind == "undefined" and failing[-1] < self.inputs.special:
-            result.status, result.reason = INCONCLUSIVE, "singular-edge"
-            result.supports_claim = True
-            result.advice = "It is undefined only there. Leave it out, by the ranges or by where."
-        elif kind == "wrong-shape":
-            result.reason, result.advice = kind, ""
-        elif kind != "differs":
-            result.reason = "non-finite"
-            result.advice = "If that input is not a valid one, leave it out."
-        return result
+        is_edge = kind == "undefined" and max(failing) < self.inputs.special
+        reason, advice = _REASONS.get("edge" if is_edge else kind, (reasons[1], advice))
+        return Conclusion(reason, message, advice, evidence, tally, supports_claim=is_edge)
 
-    def _all_zero(self, count: str) -> Result | None:
+    def _all_zero(self, count: str) -> Conclusion | None:
         """A listed input may be a zero of the function, which then has other values around it."""
         message = f"every value is zero on {count}"
         if self.inputs.is_sampled:
-            message += ", which shows nothing; widen the ranges"
-            return Result(INCONCLUSIVE, message, reason="all-zero")
+            return Conclusion("all-zero", f"{message}, which shows nothing; widen the ranges")
         around = []
         for seed, case in enumerate(self.inputs.cases[:FEWEST_CASES]):
             for share in _AROUND:
@@ -225,23 +225,20 @@ class Equality:
             return None
         message += ", and all around, so code that does nothing would pass"
         advice = "Add an input at which the value is not zero."
-        return Result(INCONCLUSIVE, message, reason="all-zero", advice=advice, supports_claim=True)
+        return Conclusion("all-zero", message, advice, supports_claim=True)
 
-    def _sweep(self) -> tuple[list[Case], list[Mismatch | None]]:
-        cases, misses, deadline = self.inputs.cases, [], clock.within(0.4)
-        for case in cases[-FEWEST_CASES:] if self.inputs.is_sampled else cases:
-            self._measure(self.values(case))
-        for case in cases:
-            misses.append(self.miss(case, self._measure(self.values(case))))
-            is_enough = self.inputs.is_sampled and len(misses) >= self.inputs.special + FEWEST_CASES
-            if is_enough and time.monotonic() > deadline:
-                break
+    def _sweep(self, pace: Pace) -> tuple[list[Case], list[Mismatch | None]]:
+        """Compare the sides on as many inputs as time allows, after a few have given their size."""
+        cases, misses = self.inputs.cases, []
+        sizing = cases[-FEWEST_CASES:] if self.inputs.is_sampled else cases
+        needed = len(sizing) + self.inputs.special + FEWEST_CASES
+        for step, case in enumerate(pace.fitting([*sizing, *cases], needed)):
+            values = self.values(case)
+            sizes = (each.part_sizes.max(initial=0) for each in values if isinstance(each, Numbers))
+            self.largest = max([self.largest, *sizes])
+            if step >= len(sizing):
+                misses.append(self.miss(case, values))
         return cases[: len(misses)], misses
-
-    def _measure(self, values: list[Numbers | Exception]) -> list[Numbers | Exception]:
-        sizes = (each.part_sizes.max(initial=0) for each in values if isinstance(each, Numbers))
-        self.largest = max([self.largest, *sizes])
-        return values
 
 
 def _fit(first: Numbers, second: Numbers) -> bool:

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...checks import FAIL, INCONCLUSIVE, PASS, Result
 from ...formulas import formula
 from ...numerics.statistics import Estimate, tail_weight
 from .inputs import Array
+from .pace import Conclusion
 
 _RESOLUTION = 0.3  # a pass must rule out an error of this share
 _MOST_DOMINANCE = 0.5
@@ -53,7 +53,7 @@ class Moment(NamedTuple):
         return worst if excesses[worst] > 1 else None
 
 
-def verdict(moment: Moment, samples: Array, is_off: bool, rate: float, where: str = "") -> Result:
+def verdict(moment: Moment, samples: Array, is_off: bool, rate: float, where: str) -> Conclusion:
     """`is_off` says that two batches missed the expected value on the same side."""
     terms, expected = moment.terms(samples), moment.expected
     estimate, name = Estimate.of(terms), moment.name + where
@@ -73,9 +73,9 @@ def verdict(moment: Moment, samples: Array, is_off: bool, rate: float, where: st
         message = f"the {name} is {found}, and must be {due}"
         message += "; every run gives the same" if is_constant else _factor(moment, estimate)
         message += f"\ncorrect code fails like this in at most 1 of {1 / rate:,.0f} seeds"
+        advice = "If the time step can cause that much, shorten it or set rtol."
         is_small = abs(gap) < 0.1 * abs(expected)
-        advice = "If the time step can cause that much, shorten it or set rtol." * is_small
-        return Result(FAIL, message, reason="moment-differs", evidence=evidence, advice=advice)
+        return Conclusion("moment-differs", message, advice if is_small else "", evidence)
     # A mean of zero has no size of its own, so the spread of the samples stands in.
     scale = abs(expected) if expected else float(samples.std()) * (moment.kind == "mean")
     reach, resolution = abs(gap) + 2 * error, _RESOLUTION * scale + moment.slack
@@ -96,8 +96,8 @@ def verdict(moment: Moment, samples: Array, is_off: bool, rate: float, where: st
         message = f"{found}, against {due}; any error is under about {bound}"
         if samples[0].size > 1:
             message += f" in the average of {samples[0].size:,} components"
-        return Result(PASS, message, reason="moment-holds", evidence=evidence)
-    return Result(INCONCLUSIVE, message, reason="too-few-runs", advice=advice, evidence=evidence)
+        return Conclusion("moment-holds", message, "", evidence)
+    return Conclusion("too-few-runs", message, advice, evidence)
 
 
 def _digits(estimate: Estimate) -> int:

@@ -48,7 +48,7 @@ class RoundTrip(Equality):
 
     def check(self) -> Result:
         advice = "If the function is not one to one there, narrow the inputs."
-        return self.result("each input comes back", ("values-agree", "values-differ"), advice)
+        return self.result("each input comes back", advice)
 
     def _start(self, case: Case) -> Any:
         values = [x for i, x in enumerate(case) if i not in map(self.inputs.names.index, self.kept)]

@@ -10,15 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from ...checks import BadField, InputError, Result
+from ...checks import FAIL, PASS, BadField, InputError, Result
 from ...core.phrases import did_you_mean, listed
 from ...formulas.dimensions import PURE, describe
 from ...formulas.equations import about
 from . import transforms
 from .agreement import tolerances
 from .calls import bound, named_outputs, quietly
-from .equality import Equality
+from .equality import FEWEST_CASES, Equality
 from .inputs import Case, Ranges
+from .pace import Conclusion, Pace
 from .transforms import Transform
 
 _SAMPLES = 30
@@ -31,20 +32,25 @@ SYMMETRIES = {
     "inversion": transforms.sign_changes,
     "time_reversal": transforms.sign_changes,
 }
+_SLIPS = (1, "", "many"), (-1, "", "few"), (2, "^2", "many"), (-2, "^2", "few")  # in a power
 _ADVICE = "Every input and output that changes along must be listed; the others must stay."
 _UNITS_ADVICE = "Look for a wrong power, or a constant with a unit, which must be an input."
 
 
 def check(fields: Mapping[str, Any]) -> list[Result]:
     study = _SymmetryStudy(fields)
-    results = []
+    groups = {}
     for path, group in study.groups():
         with about(*path):
-            results.append(study.result(path[0], list(group)))
-        results[-1].family = path[-1].replace("_", " ")
-    if not results:
+            groups[path] = list(group)
+    if not groups:
         raise InputError(f"name a symmetry: {listed([*SYMMETRIES, 'units', 'transforms'])}")
-    return results
+    found, later = {}, sum(map(len, groups.values()))
+    for path, group in groups.items():
+        later -= len(group)
+        with about(*path):
+            found[path] = quietly(study.conclusion, path[0], group, later)
+    return [study.pace.result(each, path[-1].replace("_", " ")) for path, each in found.items()]
 
 
 class _SymmetryStudy:
@@ -54,7 +60,7 @@ class _SymmetryStudy:
         outputs = fields.get("outputs", "result")
         self.outputs = [outputs] if isinstance(outputs, str) else outputs
         self.names = list(dict.fromkeys([*self.inputs.names, *self.outputs]))
-        self.function = bound(fields, "function", self.inputs)
+        self.function, self.pace = bound(fields, "function", self.inputs), Pace()
         self.dimensions = {
             name: tuple(map(Fraction, powers)) for name, powers in fields.get("units", {}).items()
         }
@@ -108,35 +114,37 @@ class _SymmetryStudy:
     def start(self, transform: Transform, case: Case) -> dict[str, Any]:
         return {name: self.inputs_of(case)[name] for name in self.outputs}
 
-    def result(self, key: str, group: Sequence[Transform]) -> Result:
+    def conclusion(self, key: str, group: Sequence[Transform], later: int) -> Conclusion:
+        """Try each transform of one symmetry, and keep some time for `later` ones of the others."""
         if not group:
             raise InputError("every unit is 1, so a change of units changes nothing")
-        is_step = key == "time_reversal" and set(self.outputs) <= set(self.inputs.names)
-        sides = (self.retraced, self.start) if is_step else (self.after, self.due)
-        names = (
-            ("a step there and back", "the start") if is_step else ("the function", "the symmetry")
-        )
-        held = (
-            "a step retraces itself"
-            if is_step
-            else f"it holds for {listed((each.words for each in group), 2)}"
-        )
-        results = []
-        for transform in group:
+        sides, names = (self.after, self.due), ("the function", "the symmetry")
+        held = f"it holds for {listed((each.words for each in group), 2)}"
+        if key == "time_reversal" and set(self.outputs) <= set(self.inputs.names):
+            sides, names = (self.retraced, self.start), ("a step there and back", "the start")
+            held = "a step retraces itself"
+        reasons, found = ("symmetry-holds", "symmetry-broken"), []
+        # Twice the steps that a transform needs to be evidence, unless all of its steps are fewer.
+        steps = min(4 * FEWEST_CASES, FEWEST_CASES + len(self.inputs.cases))
+        for number, transform in enumerate(group, 1):
+            self.pace.reserve = steps * (later + len(group) - number)
             functions = [partial(side, transform) for side in sides]
             comparison = Equality(
                 self.inputs, functions, names, *tolerances(self.fields), by_part=True
             )
-            result = comparison.result(held, ("symmetry-holds", "symmetry-broken"), _ADVICE)
-            results.append(result)
-            if not result.ok:
-                result.message = f"after {transform.words}, {result.message}"
-            if result.reason == "symmetry-broken" and transform.unit is not None:
-                result.message = quietly(self._powers, group, comparison.shown) + result.message
-                result.advice = _UNITS_ADVICE
-            if result.verdict == "fail":
-                return result
-        return max(results, key=lambda each: (not each.ok, each.evidence.get("worst", 0)))
+            one = comparison.conclusion(self.pace, held, reasons, _ADVICE)
+            if one.status != PASS:
+                one = one._replace(message=f"after {transform.words}, {one.message}")
+            if one.reason == "symmetry-broken" and transform.unit is not None:
+                powers = self._powers(group, comparison.shown) if self.pace.has_time() else ""
+                return one._replace(message=powers + one.message, advice=_UNITS_ADVICE)
+            if one.status == FAIL:
+                return one
+            found.append(one)
+        weakest = max(
+            found, key=lambda c: (c.status != PASS, -c.tally.tried, c.evidence.get("worst", 0))
+        )
+        return weakest._replace(tally=min(each.tally for each in found))
 
     def _powers(self, group: Sequence[Transform], case: Case) -> str:
         """In words, the dimension by which an output is off, if it has one."""
@@ -150,9 +158,8 @@ class _SymmetryStudy:
                 ratio = after[at] / due[at]
                 is_multiple = np.allclose(after, ratio * due, 1e-6, 1e-6 * abs(after).max())
                 power = math.log(ratio.real, transforms.UNIT_CHANGE) if ratio.real > 0 else math.inf
-                if not (
-                    is_multiple and abs(power) < 50 and abs(6 * power - round(6 * power)) < 1e-4
-                ):
+                is_plain = abs(power) < 50 and abs(6 * power - round(6 * power)) < 1e-4
+                if not (is_multiple and is_plain):
                     return f"{name} is a sum of terms whose dimensions differ\n"
                 excess[transform.unit or 0] = Fraction(round(6 * power), 6)
             if any(excess):
@@ -160,12 +167,12 @@ class _SymmetryStudy:
                 found = describe(tuple(a + b for a, b in zip(own, excess, strict=True)))
                 words = f"{name} scales as {found}, and its unit is {describe(own)}"
                 suspects = [
-                    f"{variable}{f'^{abs(k)}' * (abs(k) > 1)} too {'many' if k > 0 else 'few'}"
-                    for k in (1, -1, 2, -2)
+                    f"{variable}{power} too {amount}"
+                    for k, power, amount in _SLIPS
                     for variable in self.inputs.names
-                    if [k * power for power in self.dimensions.get(variable, PURE)] == excess
+                    if [k * each for each in self.dimensions.get(variable, PURE)] == excess
                 ]
-                return (
-                    f"{words}{': a factor of ' * bool(suspects)}{', or of '.join(suspects[:3])}\n"
-                )
+                if suspects:
+                    words += f": a factor of {', or of '.join(suspects[:3])}"
+                return f"{words}\n"
         return ""
