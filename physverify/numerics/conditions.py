@@ -10,14 +10,13 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from .arrays import Array
 from .coefficients import Coefficient, plainest_near, with_approximations, with_singles, written
 from .precision import DOUBLE
-
-Array = Any
 
 IMAGINARY_STEP = 1e-100  # gives a derivative with no cancellation
 _ROUNDINGS = 16  # of each entry, on the way to a residual

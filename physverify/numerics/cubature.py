@@ -8,12 +8,12 @@ from __future__ import annotations
 
 from functools import reduce
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial.legendre import legder, leggauss, legvander
 
-Array = Any
+from .arrays import Array
 
 
 class Region(NamedTuple):
@@ -46,7 +46,7 @@ class Region(NamedTuple):
         every = np.einsum(
             f"p,{','.join('p' + a for a in axes)}->{axes}", weights, *tables, optimize=True
         )
-        return every[tuple(exponents(self.dimension, degree).T)]
+        return np.asarray(every[tuple(exponents(self.dimension, degree).T)])
 
     def basis(self, nodes: Array, degree: int, along: int | None = None) -> Array:
         """A row for each polynomial, a column for each node; or their slopes along a unit axis."""

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
-Array = Any
+from .arrays import Array
 
 RATIO = 3.7  # between steps; not whole, so that they are not all multiples of a period
 _SAFETY = 4

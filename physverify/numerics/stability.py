@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.polynomial.polynomial import polyroots, polyval
 
+from .arrays import Array
 from .conditions import IMAGINARY_STEP
-
-Array = Any
 
 _SLACK = 1e-12  # for evaluating a polynomial
 # Round numbers come first, so that a failure is shown at one of them.

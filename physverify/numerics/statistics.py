@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from statistics import NormalDist
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-Array = Any
+from .arrays import Array
 
 
 class Estimate(NamedTuple):

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from .samples import Array, Places
+from ...numerics.arrays import Array
+from .samples import Places
 
 Plot = dict[str, Any]
 

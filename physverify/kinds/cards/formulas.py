@@ -19,12 +19,12 @@ from ...formulas.formula import CONSTANTS, Formula, evaluate, parse
 from ...inputs.documents import in_memory
 from ...inputs.quantities import WrongDimension, convert, precision_of, real_number, split_unit
 from ...inputs.shapes import mapping_of, validate
+from ...numerics.arrays import Array
 from ...numerics.factors import constant_ratio, telling_ratio
 from ...numerics.precision import SINGLE
 from .card import Card
 from .findings import finding, placed, report_on
 from .library import CardLike, card_from
-from .samples import Array
 from .schema import RANGE
 
 _SAMPLES = 200

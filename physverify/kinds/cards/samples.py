@@ -6,15 +6,13 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...checks import InputError
 from ...core.phrases import counted, digits
 from ...formulas.evaluation import OPERATORS
 from ...inputs.quantities import precision_of, real_number
+from ...numerics.arrays import Array as Array
 from ...numerics.precision import DEFAULT_FLOOR, RoundOff
-
-Array = NDArray[Any]
 
 
 def as_samples(name: str, values: Any) -> Array:

@@ -17,12 +17,12 @@ from ...formulas.evaluation import OPERATORS
 from ...inputs.documents import in_memory
 from ...inputs.quantities import WrongDimension, in_card_unit, split_unit
 from ...inputs.shapes import validate
+from ...numerics.arrays import Array
 from .card import Card
 from .excerpts import series_plot
 from .findings import NO_MATCH, as_mapping, finding, placed, report_on, with_basis
 from .library import CardLike, card_from
 from .samples import (
-    Array,
     Places,
     as_samples,
     beyond,

@@ -10,7 +10,8 @@ import numpy as np
 
 from ...checks import BadField, Result
 from ...core.reasons import result_for
-from ...numerics.conditions import Array, Condition, Conditions
+from ...numerics.arrays import Array
+from ...numerics.conditions import Condition, Conditions
 from ...numerics.stability import multistep_growth, root_condition
 from . import given_numbers, verdicts
 from .tableau import Row
@@ -36,7 +37,7 @@ def conditions_of(alpha: Row, beta: Row, order: int, tol: float | None) -> Condi
         return f"for y = t^{k} with h = 1, the two sides differ by {miss / 2**k:.6g}"
 
     def residuals(x: Array) -> Array:
-        return (matrix if x.dtype == object else floats) @ x
+        return np.asarray((matrix if x.dtype == object else floats) @ x)
 
     rows = [Condition(k, size, size, partial(describe, k)) for k, size in enumerate(sizes + 1e-300)]
     return Conditions([*alpha, *beta], rows, residuals, tol, _TOL)

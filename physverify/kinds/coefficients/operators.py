@@ -13,9 +13,8 @@ from ...checks import FAIL, BadField, Result, Stopped
 from ...convergence.states import BadOutput
 from ...core.phrases import counted, listed
 from ...core.reasons import result_for
-from ...numerics.arrays import as_numbers
+from ...numerics.arrays import Array, as_numbers
 from ...numerics.coefficients import Coefficient, coefficient, written
-from ...numerics.conditions import Array
 from ...user_code.solver_calls import calling
 from . import given_numbers, waves
 from .stencil import Stencil, check_weights, claims_in
@@ -66,7 +65,7 @@ def _grid(grid: Any, points: int = _POINTS) -> Array:
         return x
     # No two neighbouring cells are alike, so no symmetry lends a stencil an order.
     cells = [8] * points if grid == "uniform" else [5 + i * 3 % 7 for i in range(points)]
-    return 0.5 + np.cumsum([0, *cells[1:]]) * _SPACING / 8
+    return np.asarray(0.5 + np.cumsum([0, *cells[1:]]) * _SPACING / 8)
 
 
 def _matrix(call: Call, x: Array, takes_u: bool, derivative: int) -> Array:

@@ -13,9 +13,9 @@ from ...checks import BadField, Result
 from ...convergence.states import BadOutput
 from ...core.phrases import counted
 from ...core.reasons import result_for
-from ...numerics.arrays import as_numbers
+from ...numerics.arrays import Array, as_numbers
 from ...numerics.coefficients import Coefficient, written
-from ...numerics.conditions import Array, Condition, Conditions
+from ...numerics.conditions import Condition, Conditions
 from ...numerics.cubature import Region, exponents
 from ...user_code.solver_calls import calling, into_solver
 from . import given_numbers, verdicts
@@ -126,7 +126,7 @@ class _Rule:
 
         def residuals(x: Array) -> Array:
             nodes, weights = self.split(x)
-            return region.basis(nodes, degree) @ weights - integrals
+            return np.asarray(region.basis(nodes, degree) @ weights - integrals)
 
         def gradients(x: Array) -> Array:
             nodes, weights = self.split(x)
@@ -170,7 +170,7 @@ class _Rule:
         return verdicts.broken(conditions, judgement, summary, mends, len(lowest), advice)
 
 
-def _power(term: Sequence[int]) -> str:
+def _power(term: Sequence[int] | Array) -> str:
     factors = (name + f"^{k}" * (int(k) > 1) for name, k in zip("xyz", term, strict=False) if k)
     return "*".join(factors) or "1"
 

@@ -12,8 +12,9 @@ import numpy as np
 
 from ...checks import BadField, Result
 from ...core.phrases import counted
+from ...numerics.arrays import Array
 from ...numerics.coefficients import ONE, Coefficient, written
-from ...numerics.conditions import Array, Condition, Conditions
+from ...numerics.conditions import Condition, Conditions
 from . import given_numbers, verdicts
 from .tableau import Row
 

@@ -14,9 +14,8 @@ import numpy as np
 from ...checks import BadField, Stopped
 from ...core.phrases import did_you_mean, listed
 from ...core.reasons import result_for
-from ...numerics.arrays import as_numbers
+from ...numerics.arrays import Array, as_numbers
 from ...numerics.coefficients import written
-from ...numerics.conditions import Array
 from ...user_code.solver_calls import calling
 
 _SIZE = 67  # of the state: one component for each stage, and the last to follow y itself
@@ -82,7 +81,7 @@ def _step(call: Callable[[Mapping[str, Any]], Any], t: float, h: float, slopes: 
             raise no_table(f"it calls f over {_SIZE - 1} times, as an iteration would")
         time = next((each for each in arguments if np.ndim(each) == 0), np.nan)
         asked.append((float(time), np.array(state).ravel()))
-        return slopes[len(asked) - 1].copy()
+        return np.asarray(slopes[len(asked) - 1].copy())
 
     y = np.eye(_SIZE)[-1].copy()
     values = {"f": f, "y": y, "y0": y, "t": t, "t0": t, "h": h, "dt": h, "t_end": t + h}

@@ -11,7 +11,7 @@ import numpy as np
 from ...checks import FAIL, Result
 from ...core.reasons import result_for
 from ...numerics import trees
-from ...numerics.conditions import Array
+from ...numerics.arrays import Array
 from .runge_kutta import check_table, read_table
 from .stepper import no_table, table_of
 from .tableau import DEFAULT_TOL

@@ -13,8 +13,9 @@ import numpy as np
 
 from ...checks import BadField
 from ...numerics import trees
+from ...numerics.arrays import Array
 from ...numerics.coefficients import ONE, ZERO, Coefficient, written
-from ...numerics.conditions import Array, Condition, Conditions
+from ...numerics.conditions import Condition, Conditions
 from .verdicts import is_and_must_be
 
 DEFAULT_TOL = 1e-8  # tables from an optimiser are often no better, whatever digits they show
@@ -151,7 +152,8 @@ def _of_order(
         return f"order {forest[index].order}: {words}"
 
     def residuals(v: _StageValues) -> Array:
-        return v.weights[: len(forest)] @ weights(v) - (exact if v.a.dtype == object else targets)
+        due = exact if v.a.dtype == object else targets
+        return np.asarray(v.weights[: len(forest)] @ weights(v) - due)
 
     return [
         Condition(tree.order, 1 / tree.density, 1, partial(describe, index))

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...checks import Result
 from ...core.reasons import result_for
-from ...numerics.conditions import Array
+from ...numerics.arrays import Array
 from ...numerics.precision import DOUBLE
 
 POINTS = 96

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from ...checks import PASS
 from ...core.reasons import STATUS_OF
 from ...formulas.formula import Formula
+from ...numerics.arrays import Array
 from ...numerics.precision import DEFAULT_FLOOR
 from ..cards.excerpts import Plot
-from ..cards.samples import Array
 from .columns import Columns, Rounding
 
 DEFAULT_RTOL = 1e-9

@@ -16,10 +16,10 @@ from ...formulas.evaluation import largest_term, value_of, with_error
 from ...formulas.formula import Formula
 from ...inputs.quantities import split_unit
 from ...inputs.tables.cells import is_number
+from ...numerics.arrays import Array
 from ...numerics.precision import looks_single
 from ..cards.excerpts import Plot, series_plot
 from ..cards.samples import (
-    Array,
     Places,
     as_samples,
     describe_not_finite,

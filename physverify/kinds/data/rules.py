@@ -12,9 +12,10 @@ from ...checks import InputError
 from ...core.phrases import counted, digits, listed, with_cause
 from ...formulas.formula import named, parse
 from ...numerics import quadrature
+from ...numerics.arrays import Array
 from ...numerics.factors import constant_ratio, telling_ratio
 from ..cards.excerpts import Plot
-from ..cards.samples import Array, beyond
+from ..cards.samples import beyond
 from .assertion import DEFAULT_RTOL, Assertion, Outcome
 from .columns import Columns, Rounding, Untestable
 

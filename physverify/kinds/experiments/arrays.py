@@ -10,11 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...numerics.arrays import Array
 from . import evaluation
 from .evaluation import BROKEN, HOLDS, LEFT_OUT, NOT_BOOLEAN, NOT_FINITE, Proposition
 from .terms import COMPARISONS, DIVISIONS, LITERALS, LOGIC, PYTHON, SAFE_INTEGER, Term, literal
-
-Array = Any
 
 _FINE, _DIVIDED_BY_ZERO, _OVERFLOWED = range(3)
 _WIDEST = 2**62
@@ -43,7 +42,7 @@ class _TooWide(Exception):
 class _Values(NamedTuple):
     numbers: Array
     bound: int | None  # on the size of those that are whole numbers in Python; None if none is
-    is_bool: Array = False
+    is_bool: Array | bool = False
     state: Array | None = None  # None where nothing went wrong
 
     @property
@@ -127,7 +126,7 @@ class _Evaluator:
         return [each.numbers for each in sides] if _are_whole(sides) else _as_doubles(sides)
 
     def _compared(self, op: str, left: _Values, right: _Values) -> Array:
-        holds = _UFUNCS[op](*self._comparable(left, right))
+        holds: Array = _UFUNCS[op](*self._comparable(left, right))
         if self.is_python or op not in ("==", "!=") or left.is_bool is right.is_bool:
             return holds
         return np.where(left.is_bool == right.is_bool, holds, op == "!=")

@@ -18,11 +18,11 @@ from ...convergence.states import BadOutput
 from ...core.phrases import listed, shown
 from ...formulas import formula
 from ...formulas.equations import about
-from ...numerics.arrays import as_numbers
+from ...numerics.arrays import Array, as_numbers
 from ...numerics.precision import DOUBLE
 from ...user_code.solver_calls import calling, into_solver
 from ..coefficients.verdicts import no_result
-from .inputs import Array, Case, Inputs, require_names
+from .inputs import Case, Inputs, require_names
 
 Function = Callable[[Case], Any]
 Returned = TypeVar("Returned")
@@ -196,8 +196,8 @@ def named_outputs(value: Any, names: Sequence[str]) -> dict[str, Array]:
         items = [value]
     else:
         items = list(value) if isinstance(value, tuple | list) or np.ndim(value) else []
-    arrays = list(map(array_of, items))
-    if len(arrays) != len(names) or any(each is None or not each.size for each in arrays):
+    arrays = [each for each in map(array_of, items) if each is not None and each.size]
+    if not len(arrays) == len(items) == len(names):
         message = f"the function returns {shown(value)}, which is not numbers for {listed(names)}"
         raise BadField(f"{message}; name each thing that it returns", "outputs")
     return dict(zip(names, arrays, strict=True))

@@ -19,12 +19,13 @@ from ...checks import FAIL, PASS, BadField, InputError, Result
 from ...core.phrases import did_you_mean, listed
 from ...formulas import formula
 from ...formulas.equations import about
+from ...numerics.arrays import Array
 from ...user_code.solver_calls import calling
 from ..coefficients import given_numbers
 from .agreement import tolerances
 from .calls import named_outputs
-from .inputs import MAX_SAMPLES, Array, require_names
-from .moments import Moment, verdict
+from .inputs import MAX_SAMPLES, require_names
+from .moments import Moment, component, verdict
 from .pace import Conclusion, Pace, Tally
 
 _SAMPLES, _FEWEST = 2000, 30
@@ -193,12 +194,12 @@ class _EnsembleStudy:
 
     def _tested(self, index: int, at: tuple[int, ...], chance: float) -> Conclusion:
         """Test a moment in the component `at`, or in the average if that is empty."""
-        moment, samples = self.moments[index], self.first.samples[index][:, *at]
+        moment, samples = self.moments[index], component(self.first.samples[index], at)
         excess, is_off, tally = moment.excess(samples, chance), False, self.first.tally
         if abs(excess) > 1:
             if unusable := self._unusable(index, self.second):
                 return unusable
-            samples, again = self.second.samples[index][:, *at], self.second.tally
+            samples, again = component(self.second.samples[index], at), self.second.tally
             is_off = moment.excess(samples, chance) * math.copysign(1, excess) > 1
             if again.tried < again.planned:  # too short a second batch cannot clear the first
                 tally = again._replace(needed=again.planned, noun="runs of a second batch")

@@ -11,10 +11,11 @@ import numpy as np
 
 from ...checks import InputError, Result
 from ...core.phrases import counted
+from ...numerics.arrays import Array
 from ...numerics.factors import constant_ratio, telling_ratio
 from ...user_code.solver_calls import came_from_solver
 from .calls import Function, Numbers, number_text, quietly
-from .inputs import Array, Case, Inputs
+from .inputs import Case, Inputs
 from .noise import hidden_epsilon
 from .pace import Conclusion, Pace, Tally
 from .regions import failing_region
@@ -130,7 +131,7 @@ class Equality:
             kind, words, labels.name(at), a[at] / b[at] if is_finite[at] and b[at] else np.nan
         )
 
-    def own_noise(self, case: Case, epsilon: float) -> Array:
+    def own_noise(self, case: Case, epsilon: float) -> Array | float:
         """Round-off that a nudge of the inputs would not show."""
         return 0.0
 

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...numerics.arrays import Array
 from .calls import Function, Numbers
-from .inputs import Array, Case, with_entry
+from .inputs import Case, Place, with_entry
 
 # Shares of the input. A term too small to measure does not show under these, but round-off does.
 _SHORT = 1e-6 * np.array([1, -1.3, 1.7, -2.3, 2.9, -3.7])
@@ -25,7 +26,7 @@ class Influence(NamedTuple):
     change: Array  # the largest that was seen; infinite if the input enters at full size
 
 
-def influence(function: Function, case: Case, place: tuple[int, Any], reach: float) -> Influence:
+def influence(function: Function, case: Case, place: Place, reach: float) -> Influence:
     x, value = np.asarray(case[place[0]])[place[1]], Numbers.of(function(case)).flat
     size = abs(x) or reach
 
@@ -39,7 +40,7 @@ def influence(function: Function, case: Case, place: tuple[int, Any], reach: flo
     def change(base: Case, steps: Array) -> Array:
         found = [each for step in (0, *steps) if (each := at(base, x + step)) is not None]
         values = np.array(found or [value])
-        return np.nan_to_num(np.abs(values - values[0])).max(axis=0)
+        return np.asarray(np.nan_to_num(np.abs(values - values[0])).max(axis=0))
 
     long_steps = np.concatenate([size * _LONG, reach * _LONG])
     seen = np.where(change(case, size * _SHORT) > 0, np.inf, change(case, long_steps))

@@ -14,9 +14,10 @@ from ...checks import BadField, InputError
 from ...core.phrases import digits, listed, shown
 from ...formulas import formula
 from ...formulas.equations import about
+from ...numerics.arrays import Array
 
-Array = Any
 Case = tuple[Any, ...]  # the arguments of one call
+Place = tuple[int, tuple[int, ...]]  # an argument, and an index into it
 
 MAX_NUMBERS = 100_000  # in one variable
 MAX_SAMPLES = 1_000_000
@@ -214,7 +215,7 @@ class Ranges(Inputs):
         return case
 
 
-def _rounder(value: Any, count: int) -> Iterator[Array]:
+def _rounder(value: Any, count: int) -> Iterator[Array | float]:
     x = np.array(value, float)
     if count:
         yield np.array([float(f"{each:.{count}g}") for each in x.flat]).reshape(x.shape)
@@ -232,7 +233,7 @@ def _with(case: Case, index: int, value: Any) -> Case:
     return (*case[:index], value, *case[index + 1 :])
 
 
-def with_entry(case: Case, place: tuple[int, Any], number: Any) -> Case:
+def with_entry(case: Case, place: Place, number: Any) -> Case:
     """With one number replaced. `place` is an argument, and an index into it."""
     index, at = place
     x = np.array(case[index], complex if np.iscomplexobj(case[index]) else float)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...formulas import formula
+from ...numerics.arrays import Array
 from ...numerics.statistics import Estimate, tail_weight
-from .inputs import Array
 from .pace import Conclusion
 
 _RESOLUTION = 0.3  # a pass must rule out an error of this share
@@ -35,7 +35,7 @@ class Moment(NamedTuple):
         if self.kind == "variance":
             samples = samples - samples[0]
             samples = (samples - samples.mean(axis=0)) ** 2 * len(samples) / (len(samples) - 1)
-        return samples.reshape(len(samples), -1).mean(axis=1)
+        return np.asarray(samples.reshape(len(samples), -1).mean(axis=1))
 
     def excess(self, samples: Array, chance: float) -> float:
         """The score over its threshold: beyond 1 or -1, the moment is off on that side."""
@@ -48,9 +48,14 @@ class Moment(NamedTuple):
         if samples[0].size == 1 or events < min(_FEWEST_EVENTS, len(samples) / 2):
             return None
         places = np.ndindex(samples.shape[1:])
-        excesses = {at: abs(self.excess(samples[:, *at], chance)) for at in places}
+        excesses = {at: abs(self.excess(component(samples, at), chance)) for at in places}
         worst = max(excesses, key=excesses.__getitem__)
         return worst if excesses[worst] > 1 else None
+
+
+def component(samples: Array, at: tuple[int, ...]) -> Array:
+    index: tuple[slice | int, ...] = (slice(None), *at)
+    return samples[index]
 
 
 def verdict(moment: Moment, samples: Array, is_off: bool, rate: float, where: str) -> Conclusion:

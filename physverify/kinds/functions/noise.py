@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from ...numerics.arrays import Array
 from ...numerics.precision import DOUBLE, SINGLE, looks_single
 from .calls import Function, Numbers
-from .inputs import Array, Case, Inputs, with_entry
+from .inputs import Case, Inputs, Place, with_entry
 
 _PROBES = 4
 # In ulps. They are uneven, so that they fall on all parts of a rounding's staircase.
@@ -35,7 +36,7 @@ def shaken(case: Case, moving: Sequence[int], epsilon: float) -> Iterator[Case]:
         )
 
 
-def noise_along(function: Function, case: Case, place: tuple[int, Array], epsilon: float) -> Array:
+def noise_along(function: Function, case: Case, place: Place, epsilon: float) -> Array | float:
     """How far each output strays from a smooth curve, as one number of the input moves.
 
     A coordinate is rounded as coarsely as the largest that it is subtracted from, so the steps
@@ -50,4 +51,4 @@ def noise_along(function: Function, case: Case, place: tuple[int, Array], epsilo
         return 0.0
     changes, powers = values - values[0], np.vander(_OFFSETS, 3)
     strays = changes - powers @ np.linalg.pinv(powers) @ changes
-    return np.nan_to_num(np.abs(strays).max(axis=0), posinf=0)
+    return np.asarray(np.nan_to_num(np.abs(strays).max(axis=0), posinf=0))

@@ -7,7 +7,8 @@ from itertools import combinations, permutations
 
 import numpy as np
 
-from .inputs import Array, Case, Inputs
+from ...numerics.arrays import Array
+from .inputs import Case, Inputs
 
 _FEWEST = 8  # on each side, so that no rule fits by chance
 _MOST_VARIABLES = 12

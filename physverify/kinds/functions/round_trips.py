@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from ...checks import Result
+from ...numerics.arrays import Array
 from ...user_code.solver_calls import into_solver
 from .calls import Function, Numbers
 from .equality import ULPS, Equality, Mismatch
-from .inputs import Array, Case, Inputs, Ranges
+from .inputs import Case, Inputs, Ranges
 
 _SHAKES = 4
 
@@ -72,7 +73,7 @@ class RoundTrip(Equality):
                 return miss
         return miss._replace(kind="undefined")
 
-    def own_noise(self, case: Case, epsilon: float) -> Array:
+    def own_noise(self, case: Case, epsilon: float) -> Array | float:
         with contextlib.suppress(Exception):  # the spec never asked for these values
             return self._carried(case, epsilon) + self._swamped(case, epsilon)
         return 0.0
@@ -87,7 +88,7 @@ class RoundTrip(Equality):
             try:
                 return Numbers.of(self._back(shaken, case)).flat
             except (ArithmeticError, ValueError):
-                return np.nan
+                return np.array(np.nan)
 
         middle = back(0.0, 0)
         # The lesser of the two sides, so that a jump counts for nothing.
@@ -95,9 +96,9 @@ class RoundTrip(Equality):
             np.fmin(abs(back(share, seed) - middle), abs(back(-share, seed) - middle))
             for seed in range(_SHAKES)
         ]
-        return np.nan_to_num(np.fmax.reduce(moves), posinf=0)
+        return np.asarray(np.nan_to_num(np.fmax.reduce(moves), posinf=0))
 
-    def _swamped(self, case: Case, epsilon: float) -> Array:
+    def _swamped(self, case: Case, epsilon: float) -> Array | float:
         """What a small coordinate loses in a sum of squares with a large one.
 
         Coordinates are the variables whose ranges hold zero, and none counts as larger than its
@@ -112,7 +113,7 @@ class RoundTrip(Equality):
         reach = Numbers.of(self._start(tuple(reaches))).flat
         sizes = np.abs(Numbers.of(self._start(case)).flat)
         length = np.minimum(reach, sizes[reach > 0].max(initial=0))
-        return np.hypot(sizes, (ULPS * epsilon) ** 0.5 * length) - sizes
+        return np.asarray(np.hypot(sizes, (ULPS * epsilon) ** 0.5 * length) - sizes)
 
 
 def _shaken(value: Any, share: float, rng: np.random.Generator) -> Any:

@@ -14,10 +14,11 @@ import numpy as np
 from ...checks import InputError
 from ...convergence.states import BadOutput
 from ...core.phrases import counted, listed
+from ...numerics.arrays import Array
 from ...numerics.differences import RATIO, extrapolated
 from .calls import Function, Numbers, array_of, fields_of
 from .influence import Influence, influence
-from .inputs import Array, Case, Inputs, with_entry
+from .inputs import Case, Inputs, Place, with_entry
 from .noise import hidden_epsilon, noise_along, shaken
 
 _SHARP = 1e-2  # an entry is decided if its estimate is this good
@@ -26,7 +27,6 @@ _FIRST_STEPS, _MOST_LONGER_STEPS = 4, 30
 _MOST_ENTRIES = 10**7
 _NOISE_SAFETY = 2  # on the largest of a few samples of noise
 
-Place = tuple[int, Any]  # an argument, and an index into it
 Column = Sequence[Place]  # one for each differentiation
 
 
@@ -103,7 +103,7 @@ class Slopes:
                 with contextlib.suppress(Exception):  # the step left the function's domain
                     near, _ = self._laid_out(self.derivative(moved), value, sizes, wrt)
                     moves.append(np.abs(near - given))
-            return _NOISE_SAFETY * np.fmax.reduce(moves)
+            return np.asarray(_NOISE_SAFETY * np.fmax.reduce(moves))
 
         def influence_of(place: Place) -> Influence:
             return influence(self.function, case, place, self.inputs.reach(place[0]))
@@ -162,8 +162,8 @@ class Slopes:
         column: Column,
         given: Array,
         stated: Array,
-        noise: Array = 0.0,
-        slack: Array = 0.0,
+        noise: Array | float = 0.0,
+        slack: Array | float = 0.0,
     ) -> _Verdict:
         """`noise` is that of the function's values, and `slack` that of the stated entries."""
         case, value = point.case, point.value

@@ -13,7 +13,8 @@ from ...core.phrases import listed
 from ...formulas import formula
 from ...formulas.dimensions import describe
 from ...formulas.equations import about
-from .inputs import Array, as_text, require_names
+from ...numerics.arrays import Array
+from .inputs import as_text, require_names
 
 Values = Mapping[str, Any]
 Roles = Mapping[str, str]  # name -> vector, tensor, or empty for the usual
@@ -51,10 +52,10 @@ def _rotated(axis: tuple[int, ...], degrees: float, x: Array, role: str) -> Arra
     turn = np.eye(3) + np.sin(angle) * cross + (1 - np.cos(angle)) * cross @ cross  # Rodrigues
     turn = (np.rint(turn) if degrees == 90 else turn)[: x.shape[along], : x.shape[along]]
     if role != "tensor":
-        return np.moveaxis(np.moveaxis(x, along, -1) @ turn.T, -1, along)
+        return np.asarray(np.moveaxis(np.moveaxis(x, along, -1) @ turn.T, -1, along))
     if x.shape[-2:] != turn.shape:
         raise InputError("a tensor's last two axes must be 2 by 2, or 3 by 3")
-    return turn @ x @ turn.T
+    return np.asarray(turn @ x @ turn.T)
 
 
 def rotations(roles: Roles, first: Values, sizes: Mapping[str, float]) -> Iterator[Transform]:
@@ -77,7 +78,7 @@ def translations(roles: Roles, first: Values, sizes: Mapping[str, float]) -> Ite
 
     def moved(shift: Array, x: Array, role: str) -> Array:
         if not has_axes:
-            return x + shift[0]
+            return np.asarray(x + shift[0])
         along = _space_axis(x)
         return np.moveaxis(np.moveaxis(x, along, -1) + shift[: x.shape[along]], -1, along)
 
