@@ -35,7 +35,7 @@ def check_tableau(
     stiffly_accurate: bool | None = None,
     symplectic: bool | None = None,
 ) -> Result:
-    """The order is at least `claimed`, the rows sum to `c`, and the other claims hold."""
+    """Check that the order is at least `claimed`, the rows sum to `c`, and other claims hold."""
     if max_order is not None and max_order < claimed:
         raise InputError(f"max_order is {max_order}, so order {claimed} cannot be confirmed")
     given = {"c": c, "linear_order": claimed_linear, "stage_order": claimed_stage}
@@ -48,13 +48,13 @@ def check_tableau(
 
 
 def tableau_order(A: Any, b: Any, *, max_order: int = 6, tol: float = DEFAULT_TOL) -> int:
-    """The highest order, up to `max_order`, whose conditions all hold."""
+    """Find the highest order, up to `max_order`, whose conditions all hold."""
     most = min(given_numbers.whole(max_order, "max_order", 0, 100), MAX_ORDER)
     return highest(read_table({"A": A, "b": b}), "order", most, _unless_default(tol))
 
 
 def stability_function(A: Any, b: Any) -> Callable[[Any], Any]:
-    """R(z): what one step multiplies y by, for y' = k y and z = k h. It takes arrays too."""
+    """Make R(z), what a step multiplies y by for y' = k y and z = k h. It takes arrays too."""
     table = read_table({"A": A, "b": b})
     values = np.array([[float(entry.value) for entry in row] for row in (*table.a, table.b)])
     a, identity = values[:-1], np.eye(len(table.b))
@@ -72,5 +72,5 @@ def stability_function(A: Any, b: Any) -> Callable[[Any], Any]:
 
 
 def _unless_default(tol: float) -> float | None:
-    """The default does not apply to a table of fractions, which is judged exactly."""
+    """Give None for the default tolerance, so that a table of fractions is judged exactly."""
     return None if tol == DEFAULT_TOL else given_numbers.tolerance(tol)

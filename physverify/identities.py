@@ -37,7 +37,7 @@ def check_agree(
     atol: float = 0.0,
     names: tuple[str, str] = ("a", "b"),
 ) -> Result:
-    """Two implementations give the same outputs."""
+    """Check that two implementations give the same outputs."""
     cases = Inputs(inputs)
     sides = positional(a, cases), positional(b, cases)
     return agree(Equality(cases, sides, names, rtol, atol))
@@ -52,7 +52,7 @@ def check_roundtrip(
     rtol: float = 1e-9,
     atol: float = 0.0,
 ) -> Result:
-    """Each input comes back. `forward` gets a tuple whole, unless it takes several arguments."""
+    """Check that each input comes back. A tuple is unpacked only if `forward` needs that."""
     listed_inputs = list(inputs)
     cases = Inputs(listed_inputs if _takes_several(forward) else ((x,) for x in listed_inputs))
     return RoundTrip(positional(forward, cases), inverse, cases, rtol, atol, {}).check()
@@ -79,7 +79,7 @@ def check_derivative(
     rtol: float = 1e-6,
     atol: float = _UNWRITTEN_ATOL,
 ) -> Result:
-    """`df` is the first or second derivative of `f`. `h` is the longest step to take."""
+    """Check that `df` is the first or second derivative of `f`. `h` is the longest step to take."""
     if order not in (1, 2) or not (h is None or h > 0):
         raise InputError("order must be 1 or 2, and h a positive step")
     points = list(points)
@@ -98,7 +98,7 @@ def check_identity(
     atol: float = 0.0,
     what: str = "identity",
 ) -> Result:
-    """The two sides of each `(label, lhs, rhs)` are equal."""
+    """Check that the two sides of each `(label, lhs, rhs)` are equal."""
     cases, failures = list(cases), {}
     if not cases or not all(isinstance(case, tuple | list) and len(case) == 3 for case in cases):
         raise InputError("give one or more cases, each as (label, lhs, rhs)")
@@ -121,7 +121,7 @@ def check_identity(
 
 @stating
 def check_unitary(matrix: Any, *, atol: float = 1e-10) -> Result:
-    """The columns of a matrix, or of each in a stack, are orthonormal."""
+    """Check that the columns of a matrix, or of each in a stack, are orthonormal."""
     stack = as_numbers(matrix.toarray() if hasattr(matrix, "toarray") else matrix)
     if stack is None or stack.ndim < 2 or not stack.size:
         raise InputError("give a matrix of numbers, or a stack of them")

@@ -21,8 +21,9 @@ def check_stencil(
     divisor: Any = 1,
     tol: float = DEFAULT_TOL,
 ) -> Result:
-    """`weights / divisor` give derivative `deriv`, to order `claimed` or better."""
+    """Check that `weights / divisor` give derivative `deriv`, to order `claimed` or better."""
     fields = {"offsets": offsets, "weights": weights, "derivative": deriv}
     fields["order"] = 1 if claimed is None else claimed
-    fields |= {"divisor": divisor} if divisor != 1 else {}
+    if divisor != 1:
+        fields["divisor"] = divisor
     return check_weights(fields if tol == DEFAULT_TOL else {**fields, "tol": tol})

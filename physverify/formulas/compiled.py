@@ -79,7 +79,7 @@ class Compiled:
         return stack
 
     def at(self, t: float, state: Array | tuple[()] = ()) -> Array:
-        """The same for one time and one state of doubles, in a tenth of the time."""
+        """Evaluate at one time and one state of doubles, ten times as fast as a plain call."""
         if self.float_steps and (values := np.asarray(state)).dtype.char == "d":
             try:
                 slots = [float(t), *values.tolist(), *self.float_start[1 + values.size :]]
@@ -93,7 +93,7 @@ class Compiled:
         return np.array([slots[slot] for slot in self.outputs])
 
     def along(self, times: Array, states: Array) -> Array:
-        """For a few times and their states, in rows. The caller silences NumPy's warnings."""
+        """Evaluate at a few times and states, in rows. The caller silences NumPy's warnings."""
         slots = _run(self.steps, [times, *states.T, *self.start[1 + states.shape[1] :]])
         rows = np.empty((times.size, len(self.outputs)), np.result_type(states, self.dtype))
         for column, slot in enumerate(self.outputs):

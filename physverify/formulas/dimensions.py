@@ -27,11 +27,11 @@ class Inconsistent(Exception):
 
 
 class Underivable(Inconsistent):
-    """Too little is known to tell."""
+    """Too little is known to tell a formula's dimension."""
 
 
 def dimension(exponents: Mapping[str, float | str]) -> Dimension:
-    """From a card's axes, of which energy is not independent."""
+    """Make a dimension from the powers of a card's axes, turning energy into M, L and T."""
     given = {axis: _tidy(Fraction(power)) for axis, power in exponents.items()}
     energy = given.get("E", Fraction(0))
     return tuple(given.get(axis, 0) + energy * _ENERGY.get(axis, 0) for axis in _BASE)
@@ -56,7 +56,7 @@ def derive(
     expected: Dimension | None = None,
     length: Dimension = PURE,
 ) -> Dimension | None:
-    """None for a zero, which has every dimension. `expected` tells which term is the odd one.
+    """Derive a formula's dimension, or None for a zero. `expected` tells which term is odd.
 
     `length` is the dimension of the axes that a Laplacian is taken along.
     """
@@ -90,12 +90,7 @@ class _Derivation:
             return powers and reduce(quotient, steps or [self.length] * 2, powers)
         if node.text in ("sqrt", "cbrt"):
             return _scaled(self.of(node.args[0]), Fraction(1, 2 if node.text == "sqrt" else 3))
-        if node.text in (
-            "atan2",
-            "arg",
-            "sign",
-            "heaviside",
-        ):  # a change of units leaves these alone
+        if node.text in ("atan2", "arg", "sign", "heaviside"):  # no change of units affects these
             self.alike(node, None)
         else:
             for arg in node.args:
@@ -163,7 +158,7 @@ def _tidy(value: Fraction) -> Fraction:
 
 
 def _rational(node: Node) -> Fraction | None:
-    """The value of an exponent that is made of numbers alone."""
+    """Evaluate an exponent that is made of numbers alone, or give None."""
     if node.kind == "number":
         value = complex(node.text)
         return Fraction(value.real) if abs(value) < _LARGEST_EXPONENT and not value.imag else None

@@ -60,7 +60,7 @@ def about(*path: str | int) -> Iterator[None]:
 
 
 def texts(written: Any, *path: str | int) -> list[Text]:
-    """One for each component."""
+    """Parse a field into one formula for each component."""
     if isinstance(written, list | tuple):
         return [text for k, item in enumerate(written) for text in texts(item, *path, k)]
     with about(*path):
@@ -102,14 +102,14 @@ class System:
         self.constants = Scope(self, {})
 
     def slopes(self, given: Mapping[str, Vector], scaling: Scaling = UNSCALED) -> Vector:
-        """The right-hand sides, flat, for these values of the unknowns and the variables."""
+        """Give the right-hand sides, flat, for these values of the unknowns and the variables."""
         scope, slopes = Scope(self, given, scaling), []
         for name, parts in self.equations.items():
             slopes += scope.sized(parts, name, len(given[name]))
         return slopes
 
     def numbers(self, written: Any, *path: str | int) -> list[Any]:
-        """Of a field that may use the parameters."""
+        """Evaluate a field that may use the parameters."""
         values = self.constants.of(texts(written, *path))
         if not all(np.isfinite(value.value) for value in values):
             raise BadField("it must be a finite number", *path)
@@ -122,7 +122,7 @@ class System:
         return float(value)
 
     def parameter(self, name: str) -> Any:
-        """As a solver gets it. A whole number that was written as one may be a count."""
+        """Give a parameter as a solver gets it. One written as a whole number stays an int."""
         values = [value.value.item() for value in self.constants.values[name]]
         if len(values) > 1:
             return np.array(values)
@@ -150,9 +150,8 @@ class Scope:
         for name in system.in_order:
             if name in system.parameters or has_unknowns:
                 value = self.of(system.named[name])
-                self.values[name] = (
-                    [x * scaling.factor for x in value] if name == scaling.name else value
-                )
+                is_scaled = name == scaling.name
+                self.values[name] = [x * scaling.factor for x in value] if is_scaled else value
         for name, parts in system.parameters.items() if not given else ():
             if not all(x.op == NUMBER and np.isfinite(x.value) for x in self.values[name]):
                 raise BadField("it must be a finite number", *parts[0].path)
@@ -189,13 +188,10 @@ class Scope:
             return [self._derivative(formula, node, x) for x in self.node(formula, node.args[0])]
         args = [self.node(formula, arg) for arg in node.args]
         size = max(map(len, args))
-        if any(len(arg) not in (1, size) for arg in args) or (
-            node.text == "cross" and list(map(len, args)) != [3, 3]
-        ):
-            sizes = listed(map(len, args))
-            raise InputError(
-                f"vectors of {sizes} components do not fit\n{formula.pointing_at(node)}"
-            )
+        is_bad_cross = node.text == "cross" and list(map(len, args)) != [3, 3]
+        if is_bad_cross or any(len(arg) not in (1, size) for arg in args):
+            why = f"vectors of {listed(map(len, args))} components do not fit"
+            raise InputError(f"{why}\n{formula.pointing_at(node)}")
         rows = list(zip(*(arg * (size // len(arg)) for arg in args), strict=True))
         if node.kind == "call":
             return _called(node.text, rows)
@@ -226,10 +222,8 @@ class Scope:
         names = [axis.text for axis in derivative_axes(node)]
         if not axes or not set(names) <= set(axes):
             why = f"a derivative must be along {listed(axes)}" if axes else "there are no axes here"
-            raise InputError(
-                f"{why}; for a time derivative, add an unknown, as in x: v\n"
-                f"{formula.pointing_at(node)}"
-            )
+            why += "; for a time derivative, add an unknown, as in x: v"
+            raise InputError(f"{why}\n{formula.pointing_at(node)}")
 
         def along(operand: Expr, axis: str) -> Expr:
             self.differentiated.append(Differentiated(operand, axis, formula, node))
@@ -251,7 +245,7 @@ def _chain(node: Node, operands: Sequence[Expr]) -> Expr:
 
 
 def _called(name: str, rows: Sequence[Sequence[Expr]]) -> Vector:
-    """`rows` holds the arguments for each component."""
+    """Apply a function to vectors. `rows` holds the arguments for each component."""
     if name == "norm":
         return [apply("sqrt", total(apply("re", x * apply("conjugate", x)) for (x,) in rows))]
     if name == "dot":

@@ -83,7 +83,7 @@ def value_of(node: Node, values: Mapping[str, Any]) -> Any:
 
 
 def with_error(node: Node, values: Mapping[str, Any], errors: Mapping[str, Any]) -> tuple[Any, Any]:
-    """The value, and a bound on its error: from `errors` in the names, and from each rounding."""
+    """Evaluate a node, and bound its error from the names' `errors` and from each rounding."""
     if not node.args:
         return value_of(node, values), errors.get(node.text, 0.0) if node.kind == "name" else 0.0
     args, arg_errors = zip(*(with_error(arg, values, errors) for arg in node.args), strict=True)
@@ -102,7 +102,7 @@ def with_error(node: Node, values: Mapping[str, Any], errors: Mapping[str, Any])
 
 
 def largest_term(node: Node, values: Mapping[str, Any]) -> Any:
-    """The size that a value would have if its terms did not cancel."""
+    """Give the size that a value would have if its terms did not cancel."""
     if node.kind == "sum":
         return reduce(np.maximum, (largest_term(arg, values) for arg in node.args))
     if node.kind != "product":

@@ -31,7 +31,7 @@ _ALWAYS_REAL = ("abs", "re", "im", "arg")
 
 
 class Expr:
-    """Make one with `number`, `symbol`, `apply` or the operators."""
+    """A node of the graph. Make one with `number`, `symbol`, `apply` or the operators."""
 
     __slots__ = ("__weakref__", "args", "is_complex", "op", "value")
 
@@ -78,10 +78,8 @@ def _shared(op: str, args: tuple[Expr, ...], value: Any, is_complex: bool) -> Ex
 
 
 def number(value: complex) -> Expr:
-    is_complex = bool(value.imag)
-    return _shared(
-        NUMBER, (), np.complex128(value) if is_complex else np.float64(value.real), is_complex
-    )
+    stored = np.complex128(value) if value.imag else np.float64(value.real)
+    return _shared(NUMBER, (), stored, bool(value.imag))
 
 
 def symbol(name: str, is_complex: bool = False) -> Expr:
@@ -106,9 +104,8 @@ def apply(op: str, *operands: Operand) -> Expr:
     if all(arg.op == NUMBER for arg in args):
         with np.errstate(all="ignore"):
             return number(complex(operation(op)(*(arg.value for arg in args))))
-    return _simplified(op, args[0], args[-1]) or _shared(
-        op, args, None, is_complex and op not in _ALWAYS_REAL
-    )
+    is_complex = is_complex and op not in _ALWAYS_REAL
+    return _simplified(op, args[0], args[-1]) or _shared(op, args, None, is_complex)
 
 
 def _simplified(op: str, a: Expr, b: Expr) -> Expr | None:
@@ -130,7 +127,7 @@ def total(terms: Iterable[Expr]) -> Expr:
 
 
 def ordered(roots: Iterable[Expr]) -> list[Expr]:
-    """Every part once, after the parts that it is made of."""
+    """List every part once, after the parts that it is made of."""
     done: dict[Expr, None] = {}
     waiting = list(roots)[::-1]
     while waiting:
@@ -150,9 +147,8 @@ def symbols_in(*roots: Expr) -> set[Expr]:
 def substituted(root: Expr, old: Expr, new: Expr) -> Expr:
     parts = {old: new}
     for part in ordered([root]):
-        parts.setdefault(
-            part, apply(part.op, *map(parts.__getitem__, part.args)) if part.args else part
-        )
+        args = [parts[arg] for arg in part.args]
+        parts.setdefault(part, apply(part.op, *args) if args else part)
     return parts[root]
 
 
@@ -237,7 +233,7 @@ _SLOPES: dict[str, Callable[[Expr, Expr], Expr]] = {
 
 
 def branches(roots: Iterable[Expr]) -> tuple[list[Expr], list[Expr]]:
-    """Values that change exactly where a formula jumps, and those for where it has a kink."""
+    """Find values that change exactly where a formula jumps, and where it has a kink."""
     jumps, kinks = [], []
     for part in ordered(roots):
         if part.op in ("sign", "floor"):

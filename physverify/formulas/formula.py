@@ -55,7 +55,7 @@ _TYPOGRAPHY = str.maketrans("\u2212\u00d7\u00b7", "-**")
 
 
 class Node(NamedTuple):
-    """`text` is a number, a name, a function's name, or an operator for each argument."""
+    """A part of a formula. `text` is a number, any name, or an operator for each argument."""
 
     kind: str  # number, name, call, sum, product, power, comparison or and
     text: str
@@ -91,7 +91,7 @@ def parse(text: str | float, *, comparison: bool = False, calculus: bool = False
 
 
 def named(name: str) -> Formula:
-    """The formula that is just this name, whatever characters it has."""
+    """Make the formula that is just this name, whatever characters it has."""
     return Formula(name, Node("name", name, (), 0, len(name)))
 
 
@@ -100,7 +100,7 @@ def sympy_name(function: str) -> str:
 
 
 def names_in(text: str) -> list[str]:
-    """The words that could be names, whether or not the text is a formula."""
+    """List the words that could be names, whether or not the text is a formula."""
     tokens = _TOKEN.finditer(text[:MAX_LENGTH])
     return [token[0].strip("`") for token in tokens if token.lastgroup == "name"]
 
@@ -112,7 +112,7 @@ def walk(node: Node) -> Iterator[Node]:
 
 
 def derivative_axes(call: Node) -> list[Node]:
-    """One name for each derivative that is taken: x, x, y for `diff(u, x, 2, y)`."""
+    """List the axis of each derivative that is taken: x, x, y for `diff(u, x, 2, y)`."""
     axes: list[Node] = []
     for before, arg in pairwise(call.args):
         follows_a_name = before.kind == "name" and bool(axes)
@@ -126,14 +126,14 @@ def derivative_axes(call: Node) -> list[Node]:
 
 
 def evaluate(formula: Formula, values: Mapping[str, Any]) -> Any:
-    """In floating point, on numbers or arrays. What is undefined is NaN."""
+    """Evaluate a formula in floating point, on numbers or arrays. What is undefined is NaN."""
     from .evaluation import value_of
 
     return value_of(formula.root, values)
 
 
 def constant(written: str | float) -> float:
-    """A number that may be written as a formula, such as `2*pi`."""
+    """Read a number that may be written as a formula, such as `2*pi`."""
     if not isinstance(written, str):
         return float(written) if abs(written) < 2**1023 else math.inf * (1 if written > 0 else -1)
     formula = parse(written)

@@ -67,7 +67,7 @@ def power(base: Polynomial, exponent: float) -> Polynomial:
 
 
 class Algebra:
-    """Subclasses say what a name, a call or an index stands for."""
+    """Multiplies out Python expressions. Subclasses say what a name, a call or an index means."""
 
     def __init__(self, definitions: Mapping[str, ast.expr | None]) -> None:
         self.definitions = definitions
@@ -121,7 +121,7 @@ class Algebra:
         return None
 
     def _are_literal(self, args: list[ast.expr]) -> bool:
-        """`F(t, y)` may well be a right-hand side."""
+        """Tell whether all arguments are literals, since `F(t, y)` may be a right-hand side."""
         return all(isinstance(getattr(arg, "operand", arg), ast.Constant) for arg in args)
 
     def named(self, name: str) -> Polynomial:

@@ -16,7 +16,7 @@ _STEP = re.compile(
 
 
 def dotted(node: ast.AST) -> str:
-    """`x` or `self.x`; empty for anything else."""
+    """Give the text of a name such as `x` or `self.x`, and an empty one for any other node."""
     if isinstance(node, ast.Name):
         return node.id
     if isinstance(node, ast.Attribute) and (owner := dotted(node.value)):
@@ -25,7 +25,7 @@ def dotted(node: ast.AST) -> str:
 
 
 def last_name(node: ast.AST) -> str:
-    """`sqrt` of `np.sqrt`, and `u` of `self.u[i]`."""
+    """Give the last part of a name: `sqrt` of `np.sqrt`, and `u` of `self.u[i]`."""
     while isinstance(node, ast.Subscript):
         node = node.value
     return node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", "")
@@ -40,7 +40,7 @@ def words(name: str) -> list[str]:
 
 
 def spaced(*names: str) -> str:
-    """Their words as one text, for patterns to search."""
+    """Join the words of some names into one text, for patterns to search."""
     return " ".join(words(" ".join(names)))
 
 
@@ -54,7 +54,7 @@ def is_sum(node: ast.expr) -> bool:
 
 
 def factors(node: ast.expr, power: int = 1) -> Iterator[tuple[ast.expr, int]]:
-    """Each with its power, 1 or -1, and without its sign."""
+    """Yield each factor of a product without its sign, and with its power, 1 or -1."""
     if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult | ast.Div):
         yield from factors(node.left, power)
         yield from factors(node.right, power if isinstance(node.op, ast.Mult) else -power)

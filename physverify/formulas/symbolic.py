@@ -41,13 +41,12 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 
 
 def prove(claim: Mapping[str, Any]) -> Outcome:
-    """For real symbols if possible; else for positive ones, as masses and lengths are."""
+    """Prove a claim for real symbols, or else for positive ones, as masses and lengths are."""
     method = next(method for method in _METHODS if method in claim)
     general = _Algebra(claim, positive=False)
     outcome = _attempt(method, general)
-    if outcome[0] in (PROVED, UNTESTABLE) or (
-        outcome[0] == REFUTED and (general.sees_signs or general.is_certain)
-    ):
+    is_refuted = outcome[0] == REFUTED and (general.sees_signs or general.is_certain)
+    if is_refuted or outcome[0] in (PROVED, UNTESTABLE):
         return outcome
     reason, message = _attempt(method, _Algebra(claim, positive=True))
     if reason != PROVED:
@@ -96,7 +95,9 @@ class _Algebra:
             if len(node.text) > 100 or abs(int(exponent or 0)) > _LARGEST_EXPONENT:
                 raise InputError("a number is too long to work with exactly")
             self.rounded |= "." in mantissa and len(mantissa.replace(".", "").strip("0")) > 2
-            return sympy.Rational(*_ratio(mantissa)) * sympy.Integer(10) ** int(exponent or 0)
+            whole, _, decimals = mantissa.partition(".")
+            value = sympy.Rational(int(whole + decimals), 10 ** len(decimals))
+            return value * sympy.Integer(10) ** int(exponent or 0)
         if node.kind == "name":
             is_constant = node.text in _CONSTANTS and node.text not in self.declared
             return _CONSTANTS[node.text] if is_constant else self.symbol(node.text)
@@ -105,9 +106,8 @@ class _Algebra:
             return (_FUNCTIONS.get(node.text) or getattr(sympy, sympy_name(node.text)))(*args)
         if node.kind == "power":
             if args[1].is_Number and args[1].is_finite and abs(args[1]) > _LARGEST_EXPONENT:
-                raise InputError(
-                    f"an exponent over {_LARGEST_EXPONENT:,} is too large to work with"
-                )
+                message = f"an exponent over {_LARGEST_EXPONENT:,} is too large to work with"
+                raise InputError(message)
             return args[0] ** args[1]
         if node.kind == "comparison":
             return sympy.Rel(*args, node.text)
@@ -118,7 +118,7 @@ class _Algebra:
         return reduce(lambda total, step: OPERATORS[step[0]](total, step[1]), steps, start)
 
     def formula_in(self, names: Iterable[str]) -> Any:
-        """The hypothesis' own formula, which must depend on the symbols that the claim varies."""
+        """Read the hypothesis' formula, which must depend on the symbols that the claim varies."""
         self.declared.update(names)
         self.varied.update(names)
         used = parse(self.claim["expr"]).names
@@ -136,7 +136,7 @@ class _Algebra:
         return target
 
     def compare(self, what: str, got: Any, wanted: Any) -> Outcome:
-        """`what` opens the message, as in "the limit is"."""
+        """Prove or refute that two values are equal. `what` opens the message: "the limit is"."""
         same = PROVED, f"{what} {_brief(wanted)}"
         if got == wanted and not got.has(sympy.nan, sympy.zoo):
             return same
@@ -160,9 +160,8 @@ class _Algebra:
             if got.free_symbols and at_integers and max(at_integers) <= 1e-25:
                 return UNPROVED, f"{differs}, though they agree where the symbols are whole numbers"
             ratio = sympy.simplify(got / wanted) if wanted != 0 else got
-            factor = (
-                f": {_brief(ratio)} times that" if ratio.is_number and wanted * got != 0 else ""
-            )
+            is_multiple = ratio.is_number and wanted * got != 0
+            factor = f": {_brief(ratio)} times that" if is_multiple else ""
             return REFUTED, f"{what} {_brief(sympy.simplify(got))}, not {_brief(wanted)}{factor}"
         if max(gaps, default=0) > 1e-25:
             return UNPROVED, f"{differs}; the two agree only roughly, or only for some values"
@@ -172,7 +171,7 @@ class _Algebra:
         return UNPROVED, f"{what} {_brief(got)}, which sympy cannot simplify to {_brief(wanted)}"
 
     def gaps(self, got: Any, wanted: Any, *, whole: bool = False) -> list[float]:
-        """Their relative differences at seeded points, where both are real unless I is used."""
+        """Measure two values' relative gaps at seeded points where both are real, or I is used."""
         symbols = sorted((got.free_symbols | wanted.free_symbols), key=str)
         generator, gaps = random.Random(0), []
         signs = (1,) if self.positive else (1, -1)
@@ -188,17 +187,11 @@ class _Algebra:
             pair = [side.xreplace(point).evalf(2 * _DIGITS) for side in (got, wanted)]
             if all(x.is_number and x.is_finite and (may_be_complex or x.is_real) for x in pair):
                 terms = (abs(t.xreplace(point).evalf(5)) for t in sympy.Add.make_args(got))
-                noise = max(1 if got.free_symbols else 0, *terms) * sympy.Float(10) ** -(
-                    2 * _DIGITS
-                )
+                largest = max(1 if got.free_symbols else 0, *terms)
+                noise = largest * sympy.Float(10) ** (-2 * _DIGITS)
                 gap, size = abs(pair[0] - pair[1]), max(map(abs, pair))
                 gaps.append(float(gap / size) if gap > noise else 0.0)
         return gaps
-
-
-def _ratio(decimal: str) -> tuple[int, int]:
-    whole, _, fraction = decimal.partition(".")
-    return int(whole + fraction), 10 ** len(fraction)
 
 
 def _brief(expression: Any) -> str:
@@ -221,13 +214,12 @@ def _substitute(algebra: _Algebra, block: Mapping[str, Any]) -> Outcome:
     formula = algebra.formula_in(list(block))
     values = _values(algebra, block)
     what = f"with {listed(f'{name} = {value}' for name, value in values.items())}, the formula is"
-    return algebra.compare(
-        what, formula.xreplace(values), algebra.target(formula, *values.values())
-    )
+    got = formula.xreplace(values)
+    return algebra.compare(what, got, algebra.target(formula, *values.values()))
 
 
 def _solve(algebra: _Algebra, block: Mapping[str, Any]) -> Outcome:
-    """Any root may match, so it is enough that the target is one."""
+    """Prove that the target is a root of the formula. Any of its roots will do."""
     formula = algebra.formula_in([block["symbol"]])
     root = {algebra.symbol(block["symbol"]): algebra.target(formula)}
     if any(value.is_infinite for value in root.values()):
@@ -254,9 +246,7 @@ def _fixed_point(algebra: _Algebra, block: Mapping[str, Any]) -> Outcome:
         if is_tested and sympy.simplify(condition.xreplace(point)) is sympy.false:
             outcomes.append((REFUTED, f"the condition {text} is false at that point"))
             algebra.is_certain = not algebra.positive
-    worst = [
-        outcome for reason in (REFUTED, UNPROVED) for outcome in outcomes if outcome[0] == reason
-    ]
+    worst = [each for reason in (REFUTED, UNPROVED) for each in outcomes if each[0] == reason]
     where = listed(f"{name} = {value}" for name, value in point.items())
     return worst[0] if worst else (PROVED, f"every rate is zero at {where}")
 
@@ -282,20 +272,13 @@ def _evolution(algebra: _Algebra, block: Mapping[str, Any]) -> Outcome:
     in_time = 0 if "t" in states else quantity.diff(algebra.symbol("t"))
     what, wanted = "along the system, the quantity changes at the rate", algebra.read(block["rate"])
     outcome = algebra.compare(what, change + in_time, wanted)
-    if (
-        outcome[0] == REFUTED
-        and "t" in block.get("parameters", ())
-        and algebra.compare(what, change, wanted)[0] == PROVED
-    ):
+    may_be_constant = outcome[0] == REFUTED and "t" in block.get("parameters", ())
+    if may_be_constant and algebra.compare(what, change, wanted)[0] == PROVED:
         algebra.doubt = "t was taken to be the time; if it is a constant, give it the rate 0"
-    if (
-        outcome[0] == PROVED
-        and undeclared
-        and (block.get("parameters") or algebra.claim["declared"])
-    ):
-        raise InputError(
-            f"{listed(undeclared)} has no equation; give it one, or list it under parameters"
-        )
+    lists_its_symbols = block.get("parameters") or algebra.claim["declared"]
+    if outcome[0] == PROVED and undeclared and lists_its_symbols:
+        remedy = "give it one, or list it under parameters"
+        raise InputError(f"{listed(undeclared)} has no equation; {remedy}")
     return outcome
 
 

@@ -45,9 +45,8 @@ class Suspect(NamedTuple):
 
     def times(self, factor: float) -> Scaling:
         nodes = () if self.name else (id(term.node) for term in self.terms)
-        return Scaling(
-            factor, self.name, frozenset(nodes), self.terms[0].axis if self.terms else ""
-        )
+        axis = self.terms[0].axis if self.terms else ""
+        return Scaling(factor, self.name, frozenset(nodes), axis)
 
     @property
     def is_nonlinear(self) -> bool:
@@ -58,7 +57,7 @@ class Suspect(NamedTuple):
         return "\n".join(term.formula.pointing_at(term.node) for term in self.terms[:3])
 
     def rivals(self, other: Suspect) -> bool:
-        """Whether the two lie in different places, so that naming one clears the other."""
+        """Tell whether two suspects lie apart, so that naming one clears the other."""
         places = [(a, b) for a in self.terms for b in other.terms]
         if not places or (self.name and other.name):
             return False
@@ -93,7 +92,7 @@ def source_factor(scaling: Scaling) -> float:
 
 
 def suspects(system: System) -> list[Suspect]:
-    """In the order of their rank."""
+    """List the parts that a solver could have wrong by a factor, in the order of their rank."""
     found: list[Suspect] = []
     places: dict[str, list[EquationTerm]] = {name: [] for name in system.named}
     for name, parts in system.solved.items():
@@ -102,7 +101,9 @@ def suspects(system: System) -> list[Suspect]:
                 if rank is None:
                     places.get(term.node.text, []).append(term)
                 else:
-                    found.append(Suspect(max(rank, INNER_TERM * (name in places)), (term,)))
+                    found.append(
+                        Suspect(max(rank, INNER_TERM) if name in places else rank, (term,))
+                    )
     alike: dict[str, list[EquationTerm]] = {}
     for rank, (term,), _ in found:
         if rank <= INNER_TERM and term.node.args:
@@ -125,7 +126,7 @@ def suspects(system: System) -> list[Suspect]:
 
 
 def _parts(term: EquationTerm, rank: int | None) -> Iterator[tuple[int | None, EquationTerm]]:
-    """The term if it has a rank, and those within it. Each name comes with no rank."""
+    """Yield the term if it has a rank, and those within it. Each name comes with no rank."""
     node = term.node
     is_sum = node.kind == "sum" and len(node.args) > 1
     is_root = node is term.formula.root
@@ -145,13 +146,12 @@ def _parts(term: EquationTerm, rank: int | None) -> Iterator[tuple[int | None, E
 def coverage(
     system: System, given: Mapping[str, Vector], sampled: Callable[[Vector], Array]
 ) -> list[Result]:
-    """A warning about the terms that are zero at all samples. `sampled` gives a row for each."""
+    """Warn of the terms that are zero at all samples. `sampled` gives a row for each."""
     scope = Scope(system, given)
     terms = [each for each in suspects(system) if each.rank in (TERM, INNER_TERM)]
     values = [scope.node(term.formula, term.node) for _, (term,), _ in terms]
-    rows = iter(
-        np.abs(sampled([part for value in values for part in value])).max(axis=-1, initial=0)
-    )
+    samples = sampled([part for value in values for part in value])
+    rows = iter(np.abs(samples).max(axis=-1, initial=0))
     sizes = [max(next(rows) for _ in value) for value in values]
     largest: dict[int, float] = {}  # of the summands of each formula
     for (rank, (term,), _), size in zip(terms, sizes, strict=True):

@@ -33,7 +33,7 @@ class Contents(NamedTuple):
     text: str = ""  # of a text file
 
     def by_key(self) -> dict[str, Any] | None:
-        """The document's own keys, with those of nested mappings and rows as `outer.inner`."""
+        """Flatten the document to its keys, with those of nested mappings as `outer.inner`."""
         if not isinstance(self.data, Mapping):
             return None
         flat: dict[str, Any] = {}
@@ -44,23 +44,21 @@ class Contents(NamedTuple):
                     waiting.append((f"{prefix}{key}.", value))
                 elif isinstance(value, list) and value and all(type(row) is dict for row in value):
                     names = dict.fromkeys(name for row in value[:1000] for name in row)
-                    waiting.append(
-                        (f"{prefix}{key}.", {n: [row.get(n) for row in value] for n in names})
-                    )
+                    columns = {name: [row.get(name) for row in value] for name in names}
+                    waiting.append((f"{prefix}{key}.", columns))
                 else:
                     flat[f"{prefix}{key}"] = value
         return flat
 
     def assignments(self) -> dict[str, Any]:
-        """Columns from lines such as `energy = -1.5 eV`. A damaged value stays in, as text."""
+        """Read columns from lines such as `energy = -1.5 eV`. A damaged value stays, as text."""
         from .tables.cells import Spelling
 
         spelling = Spelling([], None)
         found: dict[str, list[Quantity]] = {}
         for line in _ASSIGNMENT.finditer(self.text):
-            for name, rest in (
-                _ONE_OF_SEVERAL.findall(line[0]) if "=" in line[2] else [line.groups()]
-            ):
+            pairs = _ONE_OF_SEVERAL.findall(line[0]) if "=" in line[2] else [line.groups()]
+            for name, rest in pairs:
                 number, *unit = _AFTER_A_VALUE.sub("", rest).split() or [""]
                 try:
                     value = Quantity(spelling.value(number), " ".join(unit) or None)
@@ -85,7 +83,7 @@ def in_values(data: Any) -> Contents:
 
 
 def in_file(file: str, name: str | None = None) -> Contents:
-    """`name` stands for a temporary file in messages. Text is read now, as the file may go."""
+    """Read a file's contents, its text at once as it may go. Messages call the file `name`."""
     if file.lower().endswith(documents.DATA_SUFFIXES):
         return _in_document(documents.read_data(file))
     from . import tables
@@ -107,14 +105,14 @@ def in_file(file: str, name: str | None = None) -> Contents:
 
 
 def _beside(document: Document, found: list[Found], log: str) -> Contents:
-    """JSON in a log, with the log's own tables."""
+    """Join the JSON in a log with the log's own tables."""
     if not found:
         return _in_document(document)
     return Contents(document.file, document.data, cache(lambda: found + _tables(document)), log)
 
 
 def _text_of(file: str) -> str:
-    """Empty for a file so large that it is only searched for tables."""
+    """Read a file's text, or none if it is so large that it is only searched for tables."""
     try:
         if os.path.getsize(file) > _SEARCHED_BYTES:
             return ""
@@ -125,7 +123,7 @@ def _text_of(file: str) -> str:
 
 
 def _json_in(text: str, name: str) -> tuple[Document, str] | None:
-    """The one JSON value that a program printed, and what it logged before that."""
+    """Find the one JSON value that a program printed, and what it logged before that."""
     if start := _JSON_START.search(text):
         log, end = text[: start.start()], max(text.rfind("}"), text.rfind("]")) + 1
         with contextlib.suppress(InputError):

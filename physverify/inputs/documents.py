@@ -67,13 +67,11 @@ def read_data(file: str) -> Document:
 
 
 def from_json_lines(text: str, file: str) -> Document | None:
-    """The objects that stand one to a line, if there are several. Other lines are a log."""
+    """Read the objects that stand one to a line, if there are several. Other lines are a log."""
     rows = list(_OBJECT_LINE.finditer(text))
-    if (
-        len(rows) < 2
-        or not rows[0][0].rstrip().endswith("}")
-        or text[: rows[0].start()].rstrip().endswith((":", "["))
-    ):
+    if len(rows) < 2 or not rows[0][0].rstrip().endswith("}"):
+        return None
+    if text[: rows[0].start()].rstrip().endswith((":", "[")):  # they lie within a larger value
         return None
     lines, line, position = [], 1, 0
     for row in rows:
@@ -82,9 +80,11 @@ def from_json_lines(text: str, file: str) -> Document | None:
     gaps = ("\n" * (after - before) for before, after in zip([1, *lines], lines, strict=False))
     joined = ",".join(gap + row[0] for gap, row in zip(gaps, rows, strict=True))
     data = from_json(f"[{joined}]", file).data
-    return Document(
-        data, file, lambda path: lines[next((i for i in path if isinstance(i, int)), 0)]
-    )
+
+    def line_of(path: Path) -> int:
+        return lines[next((step for step in path if isinstance(step, int)), 0)]
+
+    return Document(data, file, line_of)
 
 
 def read_text(file: str, max_bytes: int) -> str:
@@ -100,9 +100,8 @@ def read_text(file: str, max_bytes: int) -> str:
 
 def check_size(file: str, max_bytes: int) -> None:
     if os.path.getsize(file) > max_bytes:
-        raise error_at(
-            file, 1, f"the file is over the limit of {max_bytes // 2**20:,} MiB; split it"
-        )
+        message = f"the file is over the limit of {max_bytes // 2**20:,} MiB; split it"
+        raise error_at(file, 1, message)
 
 
 def unreadable(file: str, problem: OSError) -> InputError:
@@ -114,7 +113,7 @@ def error_at(file: str, line: int, message: str) -> InputError:
 
 
 def searched(data: Any, text: str, file: str, start: int = 0) -> Document:
-    """For a parser that keeps no positions: each key is looked for after the one before."""
+    """Make a document for a parser that keeps no lines, by searching the text for each key."""
 
     def line_of(path: Path) -> int:
         position, holder, earlier = start, data, []
@@ -178,13 +177,14 @@ def from_yaml(text: str, file: str) -> Document:
     except yaml.YAMLError as problem:
         mark = getattr(problem, "problem_mark", None)
         what = getattr(problem, "problem", None) or str(problem).partition("\n")[0]
+        line = mark.line + 1 if mark else 1
         if "nesting" in what:  # newer parsers have a limit of their own
-            raise _too_deep(file, mark.line + 1 if mark else 1) from None
+            raise _too_deep(file, line) from None
         message = (
             f"this is not valid YAML: {what}. Indent with spaces, and put quotes around text "
             "that starts with a sign such as ` or *, or holds a colon"
         )
-        raise error_at(file, mark.line + 1 if mark else 1, message) from None
+        raise error_at(file, line, message) from None
 
     def line_of(path: Path) -> int:
         prefixes = (path[:length] for length in range(len(path), 0, -1))

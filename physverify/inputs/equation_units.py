@@ -6,16 +6,8 @@ from collections.abc import Mapping
 
 from ..checks import BadField
 from ..core.phrases import did_you_mean, listed
-from ..formulas.dimensions import (
-    PURE,
-    Dimension,
-    Inconsistent,
-    Underivable,
-    derive,
-    describe,
-    dimension,
-    quotient,
-)
+from ..formulas import dimensions
+from ..formulas.dimensions import PURE, Dimension, Inconsistent, describe, dimension, quotient
 from ..formulas.equations import System, Text, about
 from .quantities import parse_unit
 
@@ -38,11 +30,11 @@ def check_units(system: System, units: Mapping[str, object]) -> None:
     def derived(text: Text, expected: Dimension | None) -> Dimension | None:
         formula = text.formula
         try:
-            found = derive(formula, symbols, expected, length)
+            found = dimensions.derive(formula, symbols, expected, length)
             if None not in (found, expected) and found != expected:
                 needed = f"{describe(found or PURE)}, and must be {describe(expected or PURE)}"
                 raise Inconsistent(f"this is {needed}", formula.root)
-        except Underivable:  # a power whose exponent is a parameter
+        except dimensions.Underivable:  # a power whose exponent is a parameter
             return expected
         except Inconsistent as problem:
             pure = listed(name for name in formula.names if name in unlisted)

@@ -35,7 +35,7 @@ class WrongDimension(Exception):
 
 
 def split_unit(value: Any) -> Quantity:
-    """The number and the unit of a pint quantity, of `{value, unit}` or of `"511 keV"`."""
+    """Split a pint quantity, `{value, unit}` or `"511 keV"` into its number and its unit."""
     if isinstance(value, Quantity):
         return value
     if hasattr(value, "magnitude") and hasattr(value, "units"):
@@ -62,13 +62,13 @@ def real_number(name: str, value: Any) -> float:
 
 
 def precision_of(value: Any) -> float:
-    """The spacing of the value's type at 1, and at least a double's."""
+    """Give the spacing at 1 of a value's type. A plain number needs no NumPy for that."""
     dtype = getattr(value, "dtype", None)
     return epsilon_of(dtype) if dtype is not None and dtype.kind == "f" else DOUBLE
 
 
 def in_card_unit(key: str, given: Quantity, unit: str | None, *, sign_only: bool = False) -> Any:
-    """A number with no unit is taken to be in the card's. `sign_only` means any unit will do."""
+    """Convert to the card's unit, which a bare number has. With `sign_only`, any unit will do."""
     if given.unit is None or given.unit == unit:
         return given.value
     if unit is not None:
@@ -130,7 +130,7 @@ def parse_unit(text: str) -> Any:
 
 
 def has_offset(unit: str) -> bool:
-    """Such as degrees Celsius."""
+    """Tell whether a unit's zero is not the true one, as for degrees Celsius."""
     return bool(_registry().Quantity(0, parse_unit(unit)).to_root_units().magnitude)
 
 

@@ -50,7 +50,7 @@ def suffix_of(path: str) -> str:
 
 
 def read(path: str) -> SourceFile:
-    """Raises an `InputError` that says why the file is skipped."""
+    """Read a source file, or raise an `InputError` that says why it is skipped."""
     suffix = suffix_of(path)
     try:
         text = _text(path, is_python=suffix == ".py")
@@ -83,7 +83,7 @@ def _text(path: str, is_python: bool) -> str:
 
 
 def _tree(text: str, path: str) -> ast.Module | None:
-    """None for a file of tests, whose tables may be wrong on purpose."""
+    """Parse Python. A file of tests gives None, since its tables may be wrong on purpose."""
     with warnings.catch_warnings(action="ignore"):
         if os.path.basename(path).startswith("test_"):
             symtable.symtable(text, path, "exec")  # which parses, and builds no tree
@@ -110,18 +110,16 @@ def _code_and_comments(text: str, comment_or_string: str) -> tuple[list[str], li
 
 
 def line_with_number(files: Iterable[str], value: float) -> Location | None:
-    """Where a number of that size is written in these Python files, if that is on one line only."""
+    """Find where a number of that size is written in these Python files, if on one line only."""
     places, algebra = set(), Algebra({})
     for file in dict.fromkeys(files):
         with contextlib.suppress(InputError, RecursionError):
             waiting: list[ast.AST] = list(filter(None, [read(file).tree]))
             while waiting:
                 node = waiting.pop()
-                terms = (
-                    algebra.of(node)
-                    if isinstance(node, ast.BinOp | ast.Constant | ast.Call)
-                    else {}
-                )
+                terms = {}
+                if isinstance(node, ast.BinOp | ast.Constant | ast.Call):
+                    terms = algebra.of(node)
                 if len(terms) == 1 and abs(abs(*terms.values()) - abs(value)) < 1e-14 * abs(value):
                     places.add(Location(file, node.lineno))  # type: ignore[attr-defined]
                 elif terms.keys() != {()}:

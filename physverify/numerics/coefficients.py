@@ -40,7 +40,7 @@ ZERO, ONE = Coefficient(Fraction(0)), Coefficient(Fraction(1))
 
 
 def coefficient(given: Any, name: str = "", where: Any = None) -> Coefficient:
-    """From any real number, or a formula such as `-3544/2565` or `1 - sqrt(2)/2`."""
+    """Read any real number, or a formula such as `-3544/2565` or `1 - sqrt(2)/2`."""
     value = given
     try:
         if isinstance(given, str):
@@ -67,7 +67,7 @@ def coefficient(given: Any, name: str = "", where: Any = None) -> Coefficient:
 
 
 def _exactly(node: Node) -> Fraction | None:
-    """The value of arithmetic on whole numbers."""
+    """Evaluate arithmetic on whole numbers as a fraction, or give None for anything else."""
     if node.kind == "number":
         return Fraction(int(node.text)) if node.text.isdigit() and len(node.text) < 300 else None
     if node.kind not in ("sum", "product"):
@@ -102,7 +102,7 @@ def _from_float(x: float) -> Coefficient:
 
 
 def with_approximations(entries: Sequence[Coefficient]) -> list[Coefficient]:
-    """Several long fractions may stand for irrational numbers, as in Prince and Dormand's pair."""
+    """Take several long fractions for rounded irrational numbers, as in Prince and Dormand's."""
     long = [not each.error and each.value.denominator >= _LONG_DENOMINATOR for each in entries]
     if sum(long) < 3:
         return list(entries)
@@ -118,7 +118,7 @@ def with_approximations(entries: Sequence[Coefficient]) -> list[Coefficient]:
 
 
 def with_singles(entries: Sequence[Coefficient]) -> list[Coefficient]:
-    """Single precision shows in the bits, also after `tolist()` has made doubles of them."""
+    """Allow single precision to entries whose bits show it, also after `tolist()`."""
     bits = [_bits(float(entry.value)) for entry in entries]
     pairs = list(zip(entries, bits, strict=True))
     if not any(entry.error and _PLAIN_BITS < count <= _SINGLE_BITS for entry, count in pairs):
@@ -136,7 +136,7 @@ def _bits(x: float) -> int:
 
 
 def written(value: Fraction | float) -> str:
-    """As a fraction or a decimal, whichever is shorter."""
+    """Write a number as a fraction or a decimal, whichever is shorter."""
     if isinstance(value, float):
         near = Fraction(value).limit_denominator(1000) if math.isfinite(value) else Fraction(0)
         is_plain = math.isclose(near, value, rel_tol=1e-12) and len(str(near)) <= _LONGEST_FRACTION
@@ -149,7 +149,7 @@ def written(value: Fraction | float) -> str:
 
 
 def plainest_near(value: float, doubt: float, typed: Coefficient) -> Fraction:
-    """The number within `doubt` of `value` that a slip in `typed` most likely stood for."""
+    """Find the number within `doubt` of `value` that a slip in `typed` most likely stood for."""
 
     def options() -> Iterator[tuple[float, Fraction]]:
         top, bottom = typed.value.numerator, typed.value.denominator

@@ -22,7 +22,7 @@ _INTEGRALS = chebyshev.chebval(_POINTS, chebyshev.chebint(_COEFFICIENTS, lbnd=-1
 def solve(
     slopes: Callable[[Array], Array], starts: Array, spans: Array, scales: Array
 ) -> Array | None:
-    """The final states, or None if a span is too long for one step.
+    """Solve for the final states, or give None if a span is too long for one step.
 
     `slopes` takes and gives arrays of (problems, nodes, components).
     """

@@ -63,7 +63,7 @@ class ConditionsMet(NamedTuple):
 
 
 class Conditions:
-    """`residuals` takes the entries' values, as floats, complex numbers or fractions."""
+    """Conditions on a table's entries. `residuals` takes floats, complex numbers or fractions."""
 
     def __init__(
         self,
@@ -103,7 +103,7 @@ class Conditions:
         return sorted({0.0, *(entry.place for entry in self.entries)})
 
     def _along(self, x: Array, index: int) -> tuple[Array, Array]:
-        """The residuals, and their slopes in one entry."""
+        """Give the residuals, and their slopes in one entry."""
         shifted = x.astype(complex)
         shifted[index] += 1j * IMAGINARY_STEP
         with np.errstate(all="ignore"):
@@ -111,21 +111,22 @@ class Conditions:
             return values.real, values.imag / IMAGINARY_STEP
 
     def units(self, place: float) -> Array:
-        """Each entry's last digit, if those coarser than `place` are exact."""
+        """Give the unit of each entry's last digit, taking those coarser than `place` as exact."""
         typed = sum(entry.place == place and not entry.is_long for entry in self.entries)
 
         def unit(entry: Coefficient) -> float:
-            own = entry.place * (entry.place <= place)
+            own = entry.place if entry.place <= place else 0.0
             if entry.is_long:
-                return max(own, place * bool(typed) * (place <= _COMPUTED_FROM * abs(entry.value)))
+                is_computed = typed and place <= _COMPUTED_FROM * abs(entry.value)
+                return place if is_computed else own
             # Among rounded entries, 0.3 may be 0.300.
             is_decimal = bool(entry.value) and 10**17 % entry.value.denominator == 0
-            return max(own, place * (typed >= _BEYOND_CHANCE and is_decimal))
+            return place if typed >= _BEYOND_CHANCE and is_decimal else own
 
         return np.array(list(map(unit, self.entries)))
 
     def allowed(self, place: float) -> tuple[Array, Array]:
-        """The middle and the half-width of the residuals that right entries could leave."""
+        """Give the middle and the half-width of the residuals that right entries could leave."""
         units = self.units(place)
         errors = [max(e.error / 4, DOUBLE * abs(float(e.value))) for e in self.entries]
         with np.errstate(all="ignore"):
@@ -153,9 +154,8 @@ class Conditions:
                 continue
             if not index:
                 return ConditionsMet()
-            held = ConditionsMet(
-                place=place, blur=float((self.allowed(place)[1] / self.sizes).max())
-            )
+            blur = float((self.allowed(place)[1] / self.sizes).max())
+            held = ConditionsMet(place=place, blur=blur)
             shows_early = min(self.conditions[i].rank for i in stricter) <= _EARLY
             is_rounding = held.is_sharp or shows_early
             if is_rounding and not self._is_slip(self.places[index - 1], place):
@@ -164,7 +164,7 @@ class Conditions:
         return ConditionsMet(stricter)
 
     def _is_slip(self, finer: float, place: float) -> bool:
-        """Whether one wrong entry explains the misses better than rounding at `place` does."""
+        """Tell whether one wrong entry explains the misses better than rounding at `place` does."""
         middle, width = self.allowed(finer)
         excess = np.abs(self.misses - middle) / width
         if (excess > 1).sum() < _BEYOND_CHANCE or excess.max() < _CLEAR_MISS:
@@ -186,7 +186,7 @@ class Conditions:
         return self.conditions[index].describe(float(self.misses[index]))
 
     def mends(self) -> list[Mend]:
-        """Changes to one entry after which every condition holds, the likeliest first."""
+        """List the changes to one entry after which every condition holds, the likeliest first."""
         if self.failing(self.places[-1]):  # then rounding is not the cause, whatever else is
             trials = dict.fromkeys([0.0, *(p for p in self.places if p > 1e-13)])
         else:
@@ -217,7 +217,7 @@ class Conditions:
     def _mend(
         self, index: int, first: int, middle: Array, width: Array
     ) -> tuple[Mend, Array] | None:
-        """The best value of one entry, and the residuals that it leaves."""
+        """Find the best value of one entry, and the residuals that it leaves."""
         x = self.x.copy()
         with np.errstate(all="ignore"):
             for _ in range(30):  # Newton's method on the first failure alone
@@ -240,7 +240,7 @@ class Conditions:
 
 
 def _unlikelihood(mend: Mend) -> tuple[float, float]:
-    """Right values are plain, and a slip leaves most of the digits."""
+    """Rank a mend: right values are plain, and a slip leaves most of the digits."""
     from difflib import SequenceMatcher
 
     typed, mended = str(mend.entry), written(mend.value)

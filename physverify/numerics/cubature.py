@@ -28,7 +28,7 @@ class Region(NamedTuple):
         return len(self.origin)
 
     def unit_rule(self, degree: int) -> tuple[Array, Array]:
-        """Gauss points in the unit region, and weights for the real one. Exact to `degree`."""
+        """Give Gauss points in the unit region and weights for the real one, exact to `degree`."""
         d = self.dimension
         x, w = leggauss((degree + d) // 2 + 1)
         points = np.array(list(product((x + 1) / 2, repeat=d)))
@@ -49,7 +49,7 @@ class Region(NamedTuple):
         return np.asarray(every[tuple(exponents(self.dimension, degree).T)])
 
     def basis(self, nodes: Array, degree: int, along: int | None = None) -> Array:
-        """A row for each polynomial, a column for each node; or their slopes along a unit axis."""
+        """Evaluate each polynomial (a row) at each node, or its slope along a unit axis."""
         unit = (nodes - self.origin) @ np.linalg.inv(self.edges)
         values = np.ones(1)
         for axis, powers in enumerate(exponents(self.dimension, degree).T):
@@ -62,7 +62,7 @@ class Region(NamedTuple):
 
 
 def exponents(dimension: int, degree: int) -> Array:
-    """Of every term up to that total degree, the lowest first."""
+    """List the exponents of every term up to that total degree, the lowest first."""
     every = product(range(degree + 1), repeat=dimension)
     kept = [powers[::-1] for powers in every if sum(powers) <= degree]
     return np.array(sorted(kept, key=sum))

@@ -11,7 +11,7 @@ _SAFETY = 4
 
 
 def extrapolated(quotients: Array, rounding: Array) -> tuple[Array, Array, Array]:
-    """From central quotients, a row for each step from the longest; and the round-off in each.
+    """Estimate a derivative from central quotients and their round-off, the longest step first.
 
     Long steps can agree with each other and step over a narrow peak. So the estimate starts from
     the shortest steps, and moves to longer ones only while they agree with all shorter ones.
@@ -19,16 +19,14 @@ def extrapolated(quotients: Array, rounding: Array) -> tuple[Array, Array, Array
     """
     # A function that stores fewer digits than its type has looks flat under a short step.
     has_moved = np.maximum.accumulate(np.nan_to_num(np.abs(quotients)) > rounding, axis=0)
-    quotients = np.where(
-        has_moved & (quotients == 0) & (np.abs(quotients[0]) > 0), np.nan, quotients
-    )
+    looks_flat = has_moved & (quotients == 0) & (np.abs(quotients[0]) > 0)
+    quotients = np.where(looks_flat, np.nan, quotients)
     refined = quotients[1:] + (quotients[1:] - quotients[:-1]) / (RATIO**2 - 1)
     changes = np.abs(np.diff(refined, axis=0))
     # One small change may be luck, so the next one counts too, less the growth of noise.
     later = np.vstack([changes[1:] / RATIO**2, changes[-1:]])
-    errors = _SAFETY * (
-        np.maximum(changes, np.where(np.isnan(later), np.inf, later)) + rounding[2:]
-    )
+    later = np.where(np.isnan(later), np.inf, later)
+    errors = _SAFETY * (np.maximum(changes, later) + rounding[2:])
     errors[-1] *= _SAFETY
     best = np.full(quotients.shape[1], np.nan, quotients.dtype)
     bound = np.full(quotients.shape[1], np.inf)

@@ -38,7 +38,7 @@ _FACTORS[10.0] = ("10", "")
 
 
 def telling_factor(value: float, low: float, high: float) -> str | None:
-    """In words, the factor by which `value` differs from some number between the bounds."""
+    """Name the factor by which `value` differs from some number between the bounds."""
     if not value or not math.isfinite(value) or not (0 < low <= high or low <= high < 0):
         return None
     small, large = sorted((abs(low), abs(high)))
@@ -55,19 +55,19 @@ def telling_factor(value: float, low: float, high: float) -> str | None:
     fitting = [f for f in _FACTORS if least <= f <= most and math.log(f) > 4 * width]
     if not fitting or len(fitting) > 2:
         return None
-    words = (f"{name} ({cause})" if cause else name for name, cause in map(_FACTORS.get, fitting))  # type: ignore[misc]
-    sign = "the opposite sign, and " * flipped
+    words = (f"{name} ({why})" if why else name for name, why in (_FACTORS[f] for f in fitting))
+    sign = "the opposite sign, and " if flipped else ""
     return f"{sign}too {'large' if above else 'small'} by a factor of {' or '.join(words)}"
 
 
 def telling_ratio(ratio: float, within: float = 0.0) -> str | None:
-    """The same for a measured ratio, which is known to the share `within`."""
+    """Name the telling factor that a measured ratio equals, to within the share `within`."""
     within = min(max(within, 1e-3), 0.05)  # rounded constants are common in a conversion
     return telling_factor(ratio, 1 - within, 1 + within)
 
 
 def constant_ratio(ratios: Any, fewest: int) -> float | None:
-    """The common value of an array of ratios, if they scatter far less than it differs from 1."""
+    """Give the common value of some ratios, if they scatter far less than it differs from 1."""
     if ratios.size < fewest:
         return None
     ratio = float(ratios.mean())
@@ -75,7 +75,7 @@ def constant_ratio(ratios: Any, fewest: int) -> float | None:
 
 
 def plainest(factor: float, doubt: float) -> float:
-    """The simplest number within `doubt` of a measured factor."""
+    """Find the simplest number within `doubt` of a measured factor."""
     telling = [f**power for f in (2 * math.pi, math.pi, 180 / math.pi) for power in (1, -1)]
     options = [0.0, *(float(f"{factor:.{count}g}") for count in (1, 2, 3))]
     options += [math.copysign(value, factor) for value in telling]
@@ -86,7 +86,7 @@ def plainest(factor: float, doubt: float) -> float:
 
 
 def factor_in_words(factor: float) -> str:
-    """To follow "as if the term"."""
+    """Word a factor so that it can follow "as if the term"."""
     if not factor:
         return "were left out"
     size, flipped = abs(factor), factor < 0

@@ -16,14 +16,14 @@ def trapezoid_weights(x: Array) -> Array:
 
 
 def bin_weights(x: Array) -> Array:
-    """For the centres of a histogram's bins, which stop half a bin short of its range."""
+    """Weigh the centres of a histogram's bins, which stop half a bin short of its range."""
     weights = trapezoid_weights(x)
     weights[[0, -1]] *= 2
     return weights
 
 
 def trapezoid_error(values: Array, x: Array) -> float:
-    """From leaving out every other point, and from tails beyond the grid."""
+    """Estimate the rule's error by leaving out every other point, and add tails beyond the grid."""
     kept = np.unique(np.append(np.arange(0, x.size, 2), x.size - 1))
     coarser = trapezoid_weights(x) @ values - trapezoid_weights(x[kept]) @ values[kept]
     ends = np.abs(values[[0, -1]])

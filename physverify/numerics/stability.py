@@ -17,12 +17,12 @@ _HEIGHTS = np.concatenate([[1, 2, 3, 5, 10, 100, 0.5, 0.1], np.logspace(-3, 7, 5
 
 
 def stability_polynomials(a: Array, b: Array) -> Array:
-    """P and Q of R(z) = P/Q, as two rows of coefficients from the constant up."""
+    """Give P and Q of R(z) = P/Q, as two rows of coefficients from the constant up."""
     return np.array([_determinant(a - b[None, :]), _determinant(a)])
 
 
 def _determinant(matrix: Array) -> list[Any]:
-    """Of I - z matrix, by Faddeev and LeVerrier: unstable in floats, but exact in fractions."""
+    """Expand det(I - z matrix) by Faddeev and LeVerrier: unstable in floats, exact in fractions."""
     identity = np.eye(len(matrix), dtype=int).astype(matrix.dtype)
     coefficients, product = [Fraction(1) if matrix.dtype == object else 1.0], 0 * identity
     for k in range(1, len(matrix) + 1):
@@ -32,7 +32,7 @@ def _determinant(matrix: Array) -> list[Any]:
 
 
 class Amplification:
-    """R(z). `table` is A with b below it, in fractions, and `doubts` are those of its entries."""
+    """A step's factor R(z). `table` is A above b, in fractions, and `doubts` bound their errors."""
 
     def __init__(self, table: Array, doubts: Array) -> None:
         values = table.astype(float)
@@ -60,7 +60,7 @@ class Amplification:
         return abs(p / q) if q else np.inf
 
     def growth(self) -> str | None:
-        """Where in the left half-plane a step amplifies. It does so on the edge, or at a pole."""
+        """Say where in the left half-plane a step amplifies, if so: on its edge, or at a pole."""
         poles = polyroots(np.trim_zeros(self.pq[1], "b"))
         z = np.concatenate([[-1, -3, -10, -100], 1j * _HEIGHTS, 1j * poles.imag])
         z = np.concatenate([z, poles[poles.real < 0] * (1 + 1e-6)])
@@ -73,7 +73,7 @@ class Amplification:
 
 
 def root_condition(alpha: Array, doubt: float) -> str | None:
-    """Why a multistep method is not zero-stable. `doubt` is relative to the sum of `alpha`."""
+    """Say why a multistep method is not zero-stable. `doubt` is relative to the sum of `alpha`."""
     roots = polyroots(alpha)
     near = 10 * max(doubt, _SLACK) ** 0.5  # how far rounding splits a double root
     for root in roots[np.argsort(-np.abs(roots))]:
@@ -94,8 +94,8 @@ def multistep_growth(alpha: Array, beta: Array, doubt: float) -> str | None:
 
 
 def _shown(z: complex) -> str:
-    parts = [f"{z.real:.4g}"] * bool(z.real) + [f"{z.imag:+.4g}i"] * bool(z.imag)
-    return "".join(parts).removeprefix("+")
+    real, imaginary = f"{z.real:.4g}" if z.real else "", f"{z.imag:+.4g}i" if z.imag else ""
+    return (real + imaginary).removeprefix("+")
 
 
 def _above_one(size: float) -> str:

@@ -29,7 +29,7 @@ class Estimate(NamedTuple):
         return cls(mean, error, float((deviations**3).sum()) / total**1.5, count, 1 / total)
 
     def score(self, expected: float, slack: float = 0.0) -> float:
-        """About normal if the true mean is within `slack` of `expected`.
+        """Give a score that is about normal if the true mean is within `slack` of `expected`.
 
         A sample that missed the long tail has a low mean and a low spread together, which
         Student's t takes for evidence. Hall's cubic undoes that; only where it lowers the score,
@@ -43,13 +43,13 @@ class Estimate(NamedTuple):
         return min(t, corrected, key=abs) if t * corrected > 0 else 0.0
 
     def threshold(self, chance: float) -> float:
-        """The score that is passed, on one side, with that chance: Student's, to first order."""
+        """Give the score that is passed on one side with that chance: Student's, to first order."""
         z = -NormalDist().inv_cdf(chance)
         return z + (z**3 + z) / (4 * (self.runs - 1))
 
 
 def tail_weight(samples: Array) -> float:
-    """Hill's estimate of 1/a, for tails that fall as x^-a. From 1/2 the variance is infinite."""
+    """Give Hill's estimate of 1/a, for tails that fall as x^-a. From 1/2 there is no variance."""
     distances = np.abs(samples - np.median(samples))
     distances = np.sort(distances[distances > 0])
     count = int(2 * len(distances) ** 0.5)

@@ -22,7 +22,7 @@ class Tree(NamedTuple):
 
 @cache
 def trees(order: int) -> tuple[Tree, ...]:
-    """All of that order or less, the smallest first."""
+    """List all trees of that order or less, the smallest first."""
     if order <= 1:
         return (Tree(1, 1),) * order
     smaller = trees(order - 1)
@@ -42,7 +42,7 @@ def _grafts(order: int) -> tuple[list[int], list[int]]:
 
 
 def stage_weights(a: Any, order: int, nodes: Any = None) -> Any:
-    """A row for each tree, whose product with b must be 1 over the tree's density.
+    """Give a row for each tree, whose product with b must be 1 over the tree's density.
 
     `nodes` stand at the leaves, in place of the row sums.
     """
@@ -56,7 +56,7 @@ def stage_weights(a: Any, order: int, nodes: Any = None) -> Any:
 
 
 def as_sum(weights: str, index: int) -> str:
-    """Such as `sum(b*c*A(c^2))`, where `A(v)` is the matrix times a vector."""
+    """Write a tree's condition, as in `sum(b*c*A(c^2))`. `A(v)` is the matrix times a vector."""
     return f"sum({'*'.join([weights, *_factors(index)])})"
 
 
@@ -65,7 +65,5 @@ def _factors(index: int) -> list[str]:
     while (tree := trees(MAX_ORDER)[index]).order > 1:
         branches[tree.branch] += 1
         index = tree.trunk
-    return [
-        (f"A({'*'.join(_factors(branch))})" if branch else "c") + f"^{count}" * (count > 1)
-        for branch, count in sorted(branches.items())
-    ]
+    names = {branch: f"A({'*'.join(_factors(branch))})" if branch else "c" for branch in branches}
+    return [f"{names[b]}^{n}" if n > 1 else names[b] for b, n in sorted(branches.items())]

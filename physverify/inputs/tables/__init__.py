@@ -26,7 +26,7 @@ _FORMATS = {
 
 
 def read_table(path: str | os.PathLike[str], table: int | None = None) -> Table:
-    """The columns of a file's `table`-th table, counted from 1, by name.
+    """Read the columns of a file's `table`-th table, counted from 1, by name.
 
     With no `table` it is the first. Whatever was left out or assumed gives a warning.
     """
@@ -47,7 +47,7 @@ def is_text(file: str) -> bool:
 
 
 def find_tables(file: str, name: str | None = None) -> list[Found]:
-    """`name` stands for a temporary text file in messages."""
+    """Find the tables in a file. `name` stands for a temporary text file in messages."""
     try:
         documents.check_size(file, MAX_BYTES)
         if is_text(file):
@@ -60,19 +60,16 @@ def find_tables(file: str, name: str | None = None) -> list[Found]:
 
 
 def choose(found: Sequence[Found], table: int | str | None, wanted: Wanted, file: str) -> Table:
-    """The table asked for, or else the columns wanted, wherever they are. A gate does not guess."""
+    """Load the table asked for, or else the columns wanted from any table, but never guess."""
     if table is not None or len(found) < 2:
         return numbered(found, len(found) if table == "last" else table or 1, file).load()
     shares = [[name for name in each.names if name in wanted.names] for each in found]
     used = [each.names for each in found] if wanted.everything else shares
     names = [name for each in used for name in each]
     if names and len(set(names)) == len(names):
-        merged = _merged(
-            [each.load() for each, some in zip(found, used, strict=True) if some], used
-        )
-        if others := [
-            each.line for each, some in zip(found, used, strict=True) if each.line and not some
-        ]:
+        pairs = list(zip(found, used, strict=True))
+        merged = _merged([each.load() for each, some in pairs if some], used)
+        if others := [each.line for each, some in pairs if each.line and not some]:
             merged.notes.append(f"other tables were not checked, from line {listed(others)}")
         return merged
     most = max(map(len, shares))
@@ -84,9 +81,8 @@ def choose(found: Sequence[Found], table: int | str | None, wanted: Wanted, file
             f"or --table N\n{overview(found)}"
         )
     chosen = found[best[0] - 1].load()
-    chosen.notes.append(
-        f"only table {best[0]} of {len(found)} was checked, as it has the most of the columns"
-    )
+    why = "it has the most of the columns"
+    chosen.notes.append(f"only table {best[0]} of {len(found)} was checked, as {why}")
     return chosen
 
 

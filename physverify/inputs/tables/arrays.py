@@ -73,7 +73,7 @@ def in_hdf5(file: str) -> list[Found]:
 
 
 def in_netcdf(file: str) -> list[Found]:
-    """A table holds the variables of one dimension; that of the records comes first."""
+    """Find a table for each dimension of a NetCDF file, that of the records first."""
     netcdf = _extra("netCDF4", file)
     # An absolute path, since the library would fetch a name that looks like a URL.
     opener = partial(netcdf.Dataset, os.path.abspath(file))
@@ -98,7 +98,7 @@ def in_netcdf(file: str) -> list[Found]:
 
 
 def _is_cut_short(netcdf: Any, file: str) -> bool:
-    """From a classic file the library reads zeros past the end; from memory it refuses to."""
+    """Tell whether a classic file ends early: it reads as zeros from disk, but not from memory."""
 
     def last_values(content: Any) -> list[bytes]:
         with netcdf.Dataset("copy", memory=content) as opened:
@@ -138,7 +138,7 @@ def _named_faults(file: str, kind: str) -> Iterator[None]:
 
 
 def _grouped(file: str, arrays: list[_Array], opener: Opener) -> list[Found]:
-    """Columns first, then the single values as one row, then each field as one long column."""
+    """Group arrays as tables: columns, then single values as a row, then each field as a column."""
     tables: dict[tuple[int, object], list[_Array]] = {}
     for array in arrays:
         if array.dtype.kind != "V" or array.dtype.names:
@@ -147,12 +147,8 @@ def _grouped(file: str, arrays: list[_Array], opener: Opener) -> list[Found]:
             key = (2, array.name) if array.is_field else (0, array.axis) if array.shape else (1, "")
             tables.setdefault(key, []).append(array)
     ordered = [tables[key] for key in sorted(tables, key=lambda key: key[0])]
-    return [
-        Found(
-            [name for array in each for name in _names(array)], partial(_load, file, each, opener)
-        )
-        for each in ordered
-    ]
+    names = [[name for array in each for name in _names(array)] for each in ordered]
+    return [Found(names[i], partial(_load, file, each, opener)) for i, each in enumerate(ordered)]
 
 
 def _names(array: _Array) -> list[str]:
@@ -182,5 +178,6 @@ def _load(file: str, arrays: list[_Array], opener: Opener) -> Table:
             for name, column in zip(names, columns, strict=True):
                 name = f"{array.name}/{name}" if name in table else name
                 table[name] = column
-                table.units |= {name: array.unit} if array.unit else {}
+                if array.unit:
+                    table.units[name] = array.unit
     return table

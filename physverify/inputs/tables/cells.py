@@ -42,7 +42,7 @@ _LONGEST_NUMBER = 400  # characters, as %f prints the largest double
 
 
 def split(line: str, delimiter: str | None) -> list[str]:
-    """With no delimiter, at blanks; the components of `(1 2 3)` are then cells too."""
+    """Split a line into cells. With no delimiter, split at blanks, also within `(1 2 3)`."""
     if not _NEEDS_CARE.search(line):
         return [cell.strip() for cell in line.split(delimiter)] if delimiter else line.split()
     if delimiter is None:
@@ -60,7 +60,7 @@ def split(line: str, delimiter: str | None) -> list[str]:
 
 
 def groups(line: str) -> list[list[str]]:
-    """The cells between blanks, with those in one bracket kept together."""
+    """Split a line at its blanks, and keep the cells of one bracket together."""
     line = _REMARK_AFTER.sub("", line)
     if "(" not in line and "[" not in line:
         return [[cell.strip('"')] for cell in line.split()]
@@ -79,11 +79,8 @@ def trimmed(cells: list[str]) -> list[str]:
 
 @lru_cache(4096)  # a log repeats its words
 def is_number(cell: str) -> bool:
-    """Or what is left of one."""
-    return (
-        len(cell) <= _LONGEST_NUMBER
-        and _ANY_NUMBER.fullmatch(cell.replace("\u2212", "-")) is not None
-    )
+    """Tell whether a cell is a number, or what is left of a damaged one."""
+    return len(cell) <= _LONGEST_NUMBER and bool(_ANY_NUMBER.fullmatch(cell.replace("\u2212", "-")))
 
 
 def is_missing(cell: str) -> bool:
@@ -114,7 +111,7 @@ class Spelling:
                 self.decimal_marks |= set(filter(None, decimal.groups()))
 
     def value(self, cell: str) -> float:
-        """Raises ValueError with the rest of a sentence about the cell."""
+        """Read a cell's number, or raise ValueError with the rest of a sentence about the cell."""
         if len(cell) > _LONGEST_NUMBER:
             raise ValueError("is too long for a number")
         cell = cell.replace("\u2212", "-")

@@ -24,6 +24,7 @@ _GRACE = re.compile(
 _NAME = re.compile(r'"[^"]*"|\S+')
 _NAME_OR_VECTOR = re.compile(r"\([^()]{0,400}\)|\S+")
 _NAME_AND_UNIT = re.compile(r'"[^"]*"|\S+(?: {1,2}(?:\([^()]{0,40}\)|\[[^\[\]]{0,40}\])(?!\S))?')
+_UNIT_OR_WORD = re.compile(r"\([^()]*\)+(?!\S)|\[[^\[\]]*\]|\S+")
 _BRACKETED = re.compile(r"\(.*\)|\[.*\]")
 _UNIT = (
     r"(?:[fpnuµμmckMG]?(?:s|m|g|K|J|W|N|Pa|Hz|V|A|eV|mol|bar|cal|L)|°?C|deg[CF]?|°|rad|rpm|atm"
@@ -45,7 +46,7 @@ class Header(NamedTuple):
 
 
 def is_blank(line: str) -> bool:
-    """But `""` is the empty cell of a table with one column."""
+    """Tell whether a line is empty or a rule. `""` is not: it is a lone column's empty cell."""
     return _EMPTY_OR_RULE.fullmatch(line) is not None and line.strip() != '""'
 
 
@@ -78,7 +79,7 @@ def find(above: Sequence[Line], row: str, delimiter: str | None) -> Header | Non
 
 
 def _with_first_name(header: Header, below: list[Line]) -> Header:
-    """OpenFOAM numbers its probes on one line, and names the time on the next."""
+    """Take the first name from the line below, where OpenFOAM names the time under its probes."""
     words = _uncommented(below[0].text).split() if len(below) == 1 else []
     if len(words) == 1 and header.names[1:] and cells.is_number(header.names[1].partition("_")[0]):
         return header._replace(names=[*words, *header.names[1:]])
@@ -95,13 +96,13 @@ def _candidates(above: Sequence[Line]) -> list[Line]:
 
 
 def _uncommented(text: str) -> str:
-    """With every character left in its place."""
+    """Blank out a comment's mark, and leave every other character in its place."""
     mark = COMMENT.match(text)
     return " " * mark.end() + text[mark.end() :] if mark else text
 
 
 def _from_legend(above: Sequence[Line], width: int) -> Header | None:
-    """A line for each column: Grace's `@ s0 legend "Bond"`, or `# 2: energy`."""
+    """Read a header with a line for each column: Grace's `@ s0 legend "Bond"`, or `# 2: energy`."""
     if not above or not any(COMMENT.match(line.text) for line in above[-3:]):
         return None
     grace: dict[int, str] = {}
@@ -110,8 +111,10 @@ def _from_legend(above: Sequence[Line], width: int) -> Header | None:
     for line in above:
         if match := _GRACE.match(line.text):
             axis, number, name = match[1], match[2] or match[3], match[4]
-            y_label = name if axis == "y" else y_label
-            grace |= {} if axis == "y" else {0 if axis else int(number) + 1: name}
+            if axis == "y":
+                y_label = name
+            else:
+                grace[0 if axis else int(number) + 1] = name
         elif COMMENT.match(line.text) and (match := _LEGEND.fullmatch(line.text[:200])):
             numbered[int(match[1])] = match[2].strip()
     if grace:
@@ -130,9 +133,7 @@ def _from_line(
     text = _uncommented(line.text)
     if delimiter and delimiter in text:
         names = cells.trimmed(cells.split(text, delimiter))
-        unnamed = [
-            i for i, (name, cell) in enumerate(zip(names, first, strict=False)) if cell and not name
-        ]
+        unnamed = [i for i, name in enumerate(names[: len(first)]) if first[i] and not name]
         fits = len(names) == len(first)
         is_title = sum(map(bool, names)) < 2 and (not fits or unnamed not in ([], [0]))
         if not is_title and _starts_with_a_name(names) and (fits or not commented):
@@ -147,9 +148,8 @@ def _from_line(
         if len(names) == len(first):
             return Header(names, [], line)
         if len(names) == len(sizes):
-            return Header(
-                [n for pair in zip(names, sizes, strict=True) for n in _components(*pair)], [], line
-            )
+            parts = map(_components, names, sizes)
+            return Header([name for part in parts for name in part], [], line)
     return None
 
 
@@ -166,7 +166,7 @@ def _components(name: str, size: int) -> list[str]:
 
 
 def _readings(text: str, row: str) -> Iterator[list[str]]:
-    """The ways to split a line into names that may hold spaces, the surest first."""
+    """Yield the ways to split a line into names that may hold spaces, the surest first."""
     bare = _TRAILING_VALUE.sub("", _LABEL.sub("", text.strip())).strip()
     bare = bare[1:-1] if bare.startswith('("') and bare.endswith('")') else bare
     numbers = [int(match[1] or match[2]) for match in _NUMBERING.finditer(bare[:200])][:2]
@@ -192,11 +192,7 @@ def _readings(text: str, row: str) -> Iterator[list[str]]:
 
 def _units_in(line: Line, delimiter: str | None, width: int) -> list[str]:
     text = _uncommented(line.text)
-    written = (
-        cells.split(text, delimiter)
-        if delimiter
-        else re.findall(r"\([^()]*\)+(?!\S)|\[[^\[\]]*\]|\S+", text)
-    )
+    written = cells.split(text, delimiter) if delimiter else _UNIT_OR_WORD.findall(text)
     units = cells.trimmed(written)
     if not (len(units) == width or (delimiter and len(units) < width <= len(written))):
         return []

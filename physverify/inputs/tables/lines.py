@@ -21,7 +21,7 @@ class Lines:
         self.tail: list[str] = []
 
     def peek(self, count: int) -> list[str]:
-        """Up to `count` lines; none only at the end."""
+        """Give up to `count` lines without taking them. Only at the end are there none."""
         while len(self.buffer) - self.position < min(count, LOOKAHEAD) and not self.exhausted:
             self._fill()
         return self.buffer[self.position : self.position + count]
@@ -46,6 +46,7 @@ class Lines:
             raise error_at(self.file, line, f"a line may have {MAX_LINE:,} characters; break it")
         if not text:
             self.exhausted, self.unfinished = True, bool(self.rest)
-            lines += [self.rest] * self.unfinished
+            if self.unfinished:
+                lines.append(self.rest)
         self.buffer += lines
         self.tail = (self.tail + lines[-8:])[-8:]

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -31,7 +33,7 @@ class Rows:
         header: Header | None,
         sample: Sequence[list[str]],
     ) -> None:
-        """`sample` is the first rows, which show what each column holds."""
+        """Start a table. `sample` is its first rows, which show what each column holds."""
         self.file, self.line, self.delimiter, self.header = file, line, delimiter, header
         written = header.names if header else []
         widths = Counter(len(cells.trimmed(row)) for row in sample)
@@ -40,17 +42,13 @@ class Rows:
         written = [*written, *[""] * (self.width - len(written))]
         self.names, self.notes = distinct_names(written)
         columns = [[row[i] for row in sample if i < len(row)] for i in range(self.width)]
-        self.blank = {
-            i
-            for i, column in enumerate(columns)
-            if i >= self.filled or not (written[i] or any(column))
-        }
+        empty = {i for i, column in enumerate(columns) if not (written[i] or any(column))}
+        self.blank = empty | set(range(self.filled, self.width))
         self.text = {i for i, column in enumerate(columns) if _is_text(column)} - self.blank
         self.others = sorted(self.blank | self.text)
         self.numeric = sorted(set(range(self.width)).difference(self.others))
-        self.spelling = cells.Spelling(
-            (cell for i in self.numeric for cell in columns[i]), delimiter
-        )
+        numbers = (cell for i in self.numeric for cell in columns[i])
+        self.spelling = cells.Spelling(numbers, delimiter)
         self.count = 0
         self.interrupted = self.is_introduced = False
         self.error: InputError | None = None
@@ -75,7 +73,7 @@ class Rows:
         return len(cells.trimmed(row)) <= self.filled <= len(row)
 
     def resembles(self, row: list[str], *, adjacent: bool) -> bool:
-        """Whether this is a row, perhaps a damaged one, rather than other text of a log."""
+        """Tell whether this is a row, perhaps a damaged one, rather than other text of a log."""
         numeric = [cells.is_number(cell) for cell in row]
         count, same_width = sum(numeric), self.has_width_of(row)
         if not count:
@@ -95,7 +93,7 @@ class Rows:
         return adjacent and all(numeric[:2])
 
     def goes_on_with(self, row: list[str]) -> bool:
-        """Whether this could be the next row, its first number above the last row's, as time is."""
+        """Tell whether this could be the next row: its first number rises, as time does."""
         last = self.pending[-1] if self.pending else self.blocks[-1][0][-1] if self.blocks else []
         if self.others or not len(last) or len(row) != self.width:
             return False
@@ -108,25 +106,8 @@ class Rows:
         self.count += 1
         if self.error:
             return
-        if not self.has_width_of(row) and "**" in "".join(row):
-            self.fail(line, "a field overflowed; widen the format, and run again")
-            return
         if not self.has_width_of(row):
-            size = len(cells.trimmed(row))
-            cause = (
-                "it is cut short, or a cell is empty"
-                if size < self.filled
-                else "check its separators"
-            )
-            model = (
-                f"the header on line {self.header.line.number}"
-                if self.header
-                else f"line {self.line}"
-            )
-            self.fail(
-                line,
-                f"this row has {counted(size, 'value')} and {model} has {self.filled}; {cause}",
-            )
+            self.fail(line, self._wrong_width(row))
             return
         values = []
         for index in self.numeric:
@@ -137,17 +118,27 @@ class Rows:
                 self.fail(line, f"{cell} in column {self.names[index]} {problem}")
                 return
         if stray := [row[i] for i in self.blank if i < len(row) and row[i]]:
-            self.fail(
-                line, f"{shown(stray[0])} stands in a column that has no name and is empty above"
-            )
+            place = "a column that has no name and is empty above"
+            self.fail(line, f"{shown(stray[0])} stands in {place}")
         for index in self.text:
             self.words[index].append(row[index])
         self.pending.append([*values, line])
         if len(self.pending) == _ROWS_A_BLOCK:
             self._flush()
 
+    def _wrong_width(self, row: list[str]) -> str:
+        if "**" in "".join(row):
+            return "a field overflowed; widen the format, and run again"
+        size, model = len(cells.trimmed(row)), f"line {self.line}"
+        if self.header:
+            model = f"the header on line {self.header.line.number}"
+        why = (
+            "it is cut short, or a cell is empty" if size < self.filled else "check its separators"
+        )
+        return f"this row has {counted(size, 'value')} and {model} has {self.filled}; {why}"
+
     def add_block(self, lines: list[str], first: int) -> bool:
-        """Many lines at NumPy's speed, if all of them are plain rows."""
+        """Add many lines at NumPy's speed if all are plain rows, and tell whether they were."""
         parsed = self._parsed(lines)
         if parsed is None:
             return False
@@ -170,19 +161,12 @@ class Rows:
     def _parsed(self, lines: list[str]) -> Any:
         if not self.numeric or not lines[-1].strip():
             return None
-        if "," in self.spelling.decimal_marks or (
-            self.spelling.has_doubtful and self.delimiter == ";"
-        ):
+        marks = self.spelling.decimal_marks
+        if "," in marks or (self.spelling.has_doubtful and self.delimiter == ";"):
             text = "\n".join(lines)
-            commas = "," in text
-            if commas and (
-                self.delimiter == ","
-                or self.text
-                or "." in text
-                or "." in self.spelling.decimal_marks
-            ):
+            if "," in text and (self.delimiter == "," or self.text or "." in text or "." in marks):
                 return None
-            if not commas and self.spelling.decimal_marks == {","} and "." in text:
+            if marks == {","} and "." in text:
                 return None
             lines = text.replace(",", ".").split("\n")
         if self.delimiter is None and not self.text and lines[-1].rstrip().endswith(")"):
@@ -190,34 +174,21 @@ class Rows:
             if text.count("(") == text.count(")") and not _LONE_IN_BRACKETS.search(text):
                 lines = text.replace("(", " ").replace(")", " ").split("\n")
         others = set(self.others)
-        dtype = (
-            [(f"f{i}", object if i in others else float) for i in range(self.width)]
-            if others
-            else float
-        )
-        for respell in (False, True)[: 1 if self.text else 2]:
-            try:
-                return np.loadtxt(
-                    cells.without_fortran("\n".join(lines)).split("\n") if respell else lines,
-                    dtype,
-                    comments=None,
-                    delimiter=self.delimiter,
-                    quotechar='"',
-                    ndmin=1 if others else 2,
-                )
-            except ValueError:
-                continue
+        fields = [(f"f{i}", object if i in others else float) for i in range(self.width)]
+        dtype, ndmin = (fields, 1) if others else (float, 2)
+        load = partial(np.loadtxt, comments=None, delimiter=self.delimiter, quotechar='"')
+        with contextlib.suppress(ValueError):
+            return load(lines, dtype, ndmin=ndmin)
+        if not self.text:
+            with contextlib.suppress(ValueError):
+                return load(cells.without_fortran("\n".join(lines)).split("\n"), dtype, ndmin=ndmin)
         return None
 
     def check_ending(self, last: Sequence[str], line: int) -> None:
-        """A file that stops inside its last number shows it only by the format of other rows."""
+        """Look for a file that stops inside its last number, by the format of the rows above."""
         *above, final = (_ending(text, self.delimiter) for text in last)
-        if (
-            len(above) < 2
-            or len(set(above)) > 1
-            or final == above[0]
-            or self.filled - 1 in self.text
-        ):
+        has_one_form = len(above) >= 2 and len(set(above)) == 1
+        if not has_one_form or final == above[0] or self.filled - 1 in self.text:
             return
         (shape, closer), model = final, above[0]
         is_shorter = len(model[0]) > 4 and model[0].startswith(shape) and shape != model[0]
@@ -244,9 +215,8 @@ class Rows:
         self.blocks = [(values.T, lines)]
         columns = dict(zip(self.numeric, values, strict=True))
         for index, words in self.words.items():
-            columns[index] = np.array(
-                words, str if max(map(len, words)) <= _LONGEST_TEXT else object
-            )
+            is_short = max(map(len, words)) <= _LONGEST_TEXT
+            columns[index] = np.array(words, str if is_short else object)
         units = zip(self.names, self.header.units if self.header else (), strict=False)
         return Table(
             {self.names[index]: columns[index] for index in sorted(columns)},
@@ -263,9 +233,8 @@ def _is_text(column: list[str]) -> bool:
 
 
 def _ending(line: str, delimiter: str | None) -> tuple[str, str]:
-    """The form of a line's last number from its decimal mark on, and any sign that closes it."""
+    """Give the form of a line's last number from its decimal mark on, and any closing sign."""
     cell = (cells.trimmed(cells.split(line, delimiter)) or [""])[-1]
     fraction = cell.lstrip("+-0123456789").replace("-", "+")
-    return re.sub("[0-9]", "0", fraction), line.rstrip()[-1:] if line.rstrip().endswith(
-        ('"', "|")
-    ) else ""
+    last = line.rstrip()[-1:]
+    return re.sub("[0-9]", "0", fraction), last if last in ('"', "|") else ""

@@ -71,9 +71,8 @@ def _table(document: Document, columns: Mapping[str, list[Any]], path: Path) -> 
     lengths = {name: len(column) for name, column in columns.items()}
     if len(set(lengths.values())) > 1:
         sizes = listed(f"{name} has {length}" for name, length in lengths.items())
-        raise document.error(
-            f"the columns differ in length: {sizes}", (*path, min(lengths, key=lengths.__getitem__))
-        )
+        shortest = min(lengths, key=lengths.__getitem__)
+        raise document.error(f"the columns differ in length: {sizes}", (*path, shortest))
     arrays = {name: _array(document, column, (*path, name)) for name, column in columns.items()}
     return Table(arrays, document.file)
 
@@ -86,10 +85,10 @@ def _array(document: Document, column: list[Any], path: Path) -> Any:
     numbers = []
     for index, cell in enumerate([] if types <= {float} else column):
         try:
-            plain = type(cell) in (int, float)
-            numbers.append(
-                float(cell) if plain else spelling.value("" if cell is None else str(cell))
-            )
+            if type(cell) in (int, float):
+                numbers.append(float(cell))
+            else:
+                numbers.append(spelling.value("" if cell is None else str(cell)))
         except (ValueError, OverflowError):
             what = "empty" if cell is None else f"{shown(cell)}, which is not a number"
             message = f"row {index + 1} of {field_name(path)} is {what}; mend it"

@@ -12,7 +12,7 @@ MAX_COLUMNS = 100_000
 
 
 class Table(dict[str, Any]):
-    """Column names to arrays. `units` has those that the file gives."""
+    """Maps column names to arrays. `units` has the units that the file gives."""
 
     def __init__(
         self,
@@ -29,7 +29,7 @@ class Table(dict[str, Any]):
 
 
 class Found(NamedTuple):
-    """A fault in one table is raised by its `load`, and leaves the file's others readable."""
+    """A table that is not yet read. Its `load` raises its faults, so the others stay readable."""
 
     names: list[str]
     load: Callable[[], Table]
@@ -44,7 +44,7 @@ class Wanted(NamedTuple):
 
 
 def distinct_names(names: Iterable[str]) -> tuple[list[str], list[str]]:
-    """A column with no name gets its number, and a repeated name a count. Also the notes."""
+    """Give a nameless column its number and a repeated name a count, with notes on the repeats."""
     plain = [name or str(number) for number, name in enumerate(names, 1)]
     given = distinct(plain)
     notes = [

@@ -78,9 +78,8 @@ class _Scanner:
             self.gap.append(line)
             return
         if len(line.text) > MAX_COLUMNS and _is_too_wide(line.text):
-            raise error_at(
-                self.file, line.number, f"a table may have {MAX_COLUMNS:,} columns; split this one"
-            )
+            message = f"a table may have {MAX_COLUMNS:,} columns; split this one"
+            raise error_at(self.file, line.number, message)
         row = current.split(line.text) if current else []
         resembles = current is not None and current.resembles(row, adjacent=self.prose is None)
         if current and not self.gap and self.lines.unfinished and not self.lines.peek(1):
@@ -89,10 +88,9 @@ class _Scanner:
             start = self._start_at(line.text, [current.delimiter]) if self.gap else None
         else:
             start = self._start_at(line.text, _DELIMITERS)
-        named = (
-            self.named if start and self.named and start.delimiter == self.named.delimiter else None
-        )
-        if start and named and not start.header and named.goes_on_with(start.row):
+        named = self.named
+        lacks_header = start and named and start.delimiter == named.delimiter and not start.header
+        if start and named and lacks_header and named.goes_on_with(start.row):
             current = self.current = named  # after a message that had numbers of its own
             row, start, resembles = start.row, None, True
         elif current and start and not self._is_new(start, current):
@@ -111,7 +109,7 @@ class _Scanner:
         self.prose = None
 
     def _start_at(self, text: str, delimiters: Sequence[str | None]) -> _Start | None:
-        """How this line would read as a table's first row, if it can."""
+        """Read this line as a table's first row, if it can be one."""
         if not _MAY_HOLD_A_NUMBER.search(text) or not text.strip("* "):
             return None
         starts = []
@@ -119,18 +117,14 @@ class _Scanner:
             row = cells.split(text, delimiter) if delimiter is None or delimiter in text else []
             numbers = sum(map(cells.is_number, row))
             if numbers and numbers == sum(map(bool, row)):
-                starts.append(
-                    _Start(delimiter, headers.find(list(self.gap), text, delimiter), row, True)
-                )
+                header = headers.find(list(self.gap), text, delimiter)
+                starts.append(_Start(delimiter, header, row, True))
             elif numbers and self._follows_words(delimiter):
                 # Any line of a log may have a number among words, so it takes a clear header.
                 nearest = [self.gap[i] for i in range(-min(len(self.gap), 4), 0)]
                 header = headers.find(nearest, text, delimiter)
-                if (
-                    header
-                    and (header.fits or delimiter)
-                    and not any(map(cells.is_number, header.names))
-                ):
+                has_words = header and not any(map(cells.is_number, header.names))
+                if header and has_words and (header.fits or delimiter):
                     starts.append(_Start(delimiter, header, row, False))
 
         def rank(start: _Start) -> tuple[bool, ...]:
@@ -139,7 +133,7 @@ class _Scanner:
         return max(starts, key=rank, default=None)
 
     def _follows_words(self, delimiter: str | None) -> bool:
-        """A quick test that spares most lines of a log the search for a header."""
+        """Tell quickly whether words stand above, which spares most lines a search for a header."""
         above = next((line for line in reversed(self.gap) if line.text.strip()), None)
         if above is None or headers.is_remark(above.text):
             return above is not None
@@ -167,15 +161,14 @@ class _Scanner:
         return len(cells.split(following[0], start.delimiter)) == len(start.row)
 
     def _is_new_header(self, header: Header, row: list[str], current: Rows) -> bool:
-        """A remark between rows may have as many words as there are columns, by chance."""
+        """Tell a new table's header from a remark that has as many words as there are columns."""
         if current.header is None and current.count < 2:
             return True
         names = current.header.names if current.header else []
         if header.names == names:  # printed again, as on each page
             return len(self.gap) > 1 + bool(header.units)
-        if not set(header.names).isdisjoint(names) or any(
-            not line.text.strip() for line in self.gap
-        ):
+        follows_a_blank = any(not line.text.strip() for line in self.gap)
+        if follows_a_blank or not set(header.names).isdisjoint(names):
             return True
         is_message = headers.COMMENT.match(header.line.text) or ":" in header.line.text
         return not is_message and not (current.delimiter is None and current.goes_on_with(row))
@@ -216,7 +209,7 @@ def _is_remark(text: str) -> bool:
 
 
 def _account_for(above: Line, rows: Rows, sample: list[list[str]]) -> None:
-    """The line above the first row may be a row itself, and damaged."""
+    """Deal with the line above the first row, which may be a damaged row itself."""
     row, header = cells.split(above.text, rows.delimiter), rows.header
     numeric = [cells.is_number(cell) for cell in row]
     if header and header.line == above:
@@ -236,13 +229,12 @@ def _account_for(above: Line, rows: Rows, sample: list[list[str]]) -> None:
         why = "the comma may part two columns or mark decimals"
         rows.fail(rows.line, f"{why}; name each column, or use a decimal point")
     else:
-        rows.notes.append(
-            f"line {above.number} does not name {rows.filled} columns, so they are numbered"
-        )
+        note = f"line {above.number} does not name {rows.filled} columns, so they are numbered"
+        rows.notes.append(note)
 
 
 def _without_last_blanks(block: list[str]) -> list[str]:
-    """They belong to the gap, where they may set the next table apart."""
+    """Leave a block's last blank lines to the gap, where they may set the next table apart."""
     end = len(block)
     while end > 1 and not block[end - 1].strip():
         end -= 1
@@ -250,7 +242,7 @@ def _without_last_blanks(block: list[str]) -> list[str]:
 
 
 def _real(tables: list[Rows]) -> list[Rows]:
-    """Without the settings and stray numbers of a log, if there is a proper table beside them."""
+    """Drop the settings and stray numbers of a log, if there is a proper table beside them."""
 
     def is_stray(rows: Rows) -> bool:
         return rows.count == 1 and (not rows.header or rows.filled == 1)
@@ -261,13 +253,8 @@ def _real(tables: list[Rows]) -> list[Rows]:
         if rows.count >= _FEW_ROWS or rows.interrupted:
             return rows.interrupted
         repeats_a_keyword = len(set(rows.words.get(0, range(2)))) < 2
-        return (
-            rows.filled <= 2
-            or rows.count < 2
-            or rows.delimiter == "|"
-            or repeats_a_keyword
-            or bool(rows.error)
-        )
+        is_small = rows.filled <= 2 or rows.count < 2
+        return is_small or rows.delimiter == "|" or repeats_a_keyword or bool(rows.error)
 
     proper = [rows for rows in tables if not is_stray(rows) and not is_settings(rows)]
     strays = [rows.line for rows in tables if is_stray(rows) and not rows.is_introduced]

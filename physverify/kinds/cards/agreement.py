@@ -91,13 +91,13 @@ def _spread(values: list[float], kind: str) -> float:
 
 
 def _agree(values: list[float], kind: str, tolerance: float) -> bool:
-    """With room for the subtraction's round-off: 15.4 - 14.9 is a little over 0.5."""
+    """Tell whether values agree, allowing for round-off: 15.4 - 14.9 is a little over 0.5."""
     size = max(map(abs, values)) if kind == "absolute" else 1.0
     return _spread(values, kind) <= tolerance + 2 * DOUBLE * max(size, tolerance)
 
 
 def _culprit(values: Mapping[str, float], kind: str, tolerance: float) -> str:
-    """The method without which the others agree, and its ratio to them if that tells a story."""
+    """Name the method without which the others agree, and any telling ratio to them."""
     ranked = sorted(values, key=values.__getitem__)
     rests = {odd: [values[m] for m in ranked if m != odd] for odd in (ranked[0], ranked[-1])}
     odd_ones = [odd for odd, rest in rests.items() if _agree(rest, kind, tolerance)]

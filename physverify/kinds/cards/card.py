@@ -29,7 +29,7 @@ class Envelope(NamedTuple):
 
 
 class Card:
-    """`data` holds the card's fields as they were written."""
+    """A card that passed validation. `data` holds its fields as they were written."""
 
     def __init__(self, document: Document) -> None:
         validate(document.data, schema.ANY_KIND, document)
@@ -47,7 +47,7 @@ class Card:
         return f"<Card {self.id}>"
 
     def get(self, *path: str) -> Any:
-        """A block of the card; empty if it is left out."""
+        """Give a block of the card, or an empty one if it is left out."""
         block = self.data
         for key in path:
             block = block.get(key, {})
@@ -64,9 +64,7 @@ class Card:
         if not isinstance(written, Mapping):
             return Envelope(float(written[0]), float(written[1]), False, "")
         given = {side: written[side] for side in ("min", "max") if written.get(side) is not None}
-        usable = {
-            side: x for side, x in given.items() if not isinstance(x, bool) and isinstance(x, Real)
-        }
+        usable = {k: x for k, x in given.items() if isinstance(x, Real) and not isinstance(x, bool)}
         for side, bound in usable.items():
             validate(bound, NUMBER, self.document, ("validationEnvelopes", key, side))
         low, high = float(usable.get("min", -math.inf)), float(usable.get("max", math.inf))
@@ -76,18 +74,15 @@ class Card:
             and name.lower()[:3] not in given
             for name in written
         )
-        return Envelope(
-            low, high, not given or usable != given or misspelt, written.get("basis", "")
-        )
+        is_unusable = not given or usable != given or misspelt
+        return Envelope(low, high, is_unusable, written.get("basis", ""))
 
     def _contradictions(self) -> Iterator[tuple[Path, str]]:
         ranges: dict[Path, Any] = {
-            **{("validationEnvelopes", key): bounds[:2] for key, bounds in self.envelopes.items()},
-            **{
-                ("formula", "ranges", key): pair
-                for key, pair in self.get("formula", "ranges").items()
-            },
+            ("validationEnvelopes", key): bounds[:2] for key, bounds in self.envelopes.items()
         }
+        for key, pair in self.get("formula", "ranges").items():
+            ranges["formula", "ranges", key] = pair
         for path, (low, high) in ranges.items():
             if low > high:
                 yield path, f"has its min, {digits(low)}, above its max, {digits(high)}; swap them"
@@ -109,5 +104,5 @@ def _only_one(path: Path, block: Mapping[str, Any], *keys: str) -> Iterator[tupl
 
 
 def parse_card(data: Mapping[str, Any]) -> Card:
-    """The card with these fields. One that is malformed raises InputError, naming the field."""
+    """Make a card of these fields. A malformed one raises InputError, naming the field."""
     return Card(in_memory(data))

@@ -9,7 +9,7 @@ from .library import load_cards
 
 
 def catalogue(query: str = "", domain: str = "", kind: str = "") -> list[dict[str, str]]:
-    """The cards that have every word of `query`, those with them in the name first."""
+    """List the cards that have every word of `query`, those with them in the name first."""
     wanted = _plain(query).split()
 
     def count_in(*texts: str) -> int:

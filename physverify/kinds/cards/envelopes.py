@@ -33,11 +33,9 @@ def run_usce_checks(
         if key in output
     ]
     if not results:
-        why = (
-            "no key given has an envelope on the card"
-            if card.envelopes
-            else "the card has no envelopes"
-        )
+        why = "no key given has an envelope on the card"
+        if not card.envelopes:
+            why = "the card has no envelopes"
         results = [finding("envelope", card.id, NO_MATCH, why)]
     note_unchecked(results[-1], card.envelopes, output)
     return report_on(card.id, results, require_checks)
@@ -67,12 +65,9 @@ def _check(card: Card, key: str, written: Any) -> Result:
         message = f"{stated} is outside {envelope}" + (f": {factor}" if factor else "")
         return found("out-of-bounds", with_basis(message, envelope.basis))
     if envelope.unusable:
-        message = (
-            f"the card's envelope for {key} has a bound that is missing, misspelt or not a number"
-        )
-        return found(
-            "unusable-bound", message, "Write it as [min, max], or as {min: ..., max: ...}."
-        )
+        fault = "has a bound that is missing, misspelt or not a number"
+        advice = "Write it as [min, max], or as {min: ..., max: ...}."
+        return found("unusable-bound", f"the card's envelope for {key} {fault}", advice)
     if miss > 0 and value == number:  # after a conversion, the round-off is ours
         message = f"{stated} is outside {envelope} by {miss:.2g}, which is round-off"
         return found("at-bound", message, "Clip the value, or widen the bound by that much.")
@@ -80,6 +75,6 @@ def _check(card: Card, key: str, written: Any) -> Result:
 
 
 def _scale(value: float, envelope: Envelope) -> float:
-    """Zero has no size, so beside it only a fraction or a percentage has a known round-off."""
+    """Give the size that sets a value's round-off. In [0, 1] or [0, 100] it is the range's."""
     sizes = {abs(envelope.low), abs(envelope.high)}
     return max(abs(value), *sizes) if sizes in ({0, 1}, {0, 100}) else abs(value)

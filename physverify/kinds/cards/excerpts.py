@@ -25,7 +25,7 @@ def series_plot(
     places: Places,
     rows: Array | None = None,
 ) -> Plot:
-    """`wrong` masks the offending values, and `rows` gives each value's row among the `places`.
+    """Make the data of a plot. `wrong` masks the offenders, and `rows` index the `places`.
 
     A bound is a number, an array like `values`, or a tuple of those that share its label.
     """
@@ -57,7 +57,7 @@ def series_plot(
 
 
 def _thinned(values: Array) -> Array:
-    """The indices of both ends, and of each bucket's extremes and first gap, so spikes survive."""
+    """Pick both ends, and each bucket's extremes and first gap, so that spikes survive."""
     if values.size <= 2 * _BUCKETS:
         return np.arange(values.size)
     kept, start = [0, values.size - 1], 0
@@ -65,6 +65,7 @@ def _thinned(values: Array) -> Array:
         finite = np.isfinite(bucket)
         low, high = np.where(finite, bucket, np.inf), np.where(finite, bucket, -np.inf)
         kept += [start + int(at) for at in (low.argmin(), high.argmax())]
-        kept += [] if finite.all() else [start + int(finite.argmin())]
+        if not finite.all():
+            kept.append(start + int(finite.argmin()))
         start += bucket.size
     return np.array(kept)

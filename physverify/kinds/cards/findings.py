@@ -26,7 +26,7 @@ def finding(
 
 
 def placed(result: Result, card: Card, *path: str | int) -> Result:
-    """Points a result that did not pass at the card's field that it is about."""
+    """Point a result that did not pass at the card's field that it is about."""
     result.location = None if result.ok else card.document.locate(path)
     return result
 
@@ -41,7 +41,7 @@ def report_on(name: str, results: list[Result], require_checks: bool = False) ->
 
 
 def nothing_checked(untested: list[Result]) -> Result:
-    """The warnings of a checker that had to test something, as one failure."""
+    """Join the warnings of a checker that had to test something into one failure."""
     first = untested[0]
     message = "nothing was tested: " + "\n".join(dict.fromkeys(each.message for each in untested))
     # A copy, so that a refinement study keeps its levels.
@@ -65,7 +65,7 @@ def note_unchecked(result: Result, on_card: Collection[str], given: Collection[s
 
 
 def as_mapping(name: str, value: Any, holds: str) -> Mapping[str, Any]:
-    """A dict, or what is as good: a data frame, a NumPy archive or a structured array."""
+    """Accept a dict, or make one of a data frame, a NumPy archive or a structured array."""
     names = getattr(getattr(value, "dtype", None), "names", None)
     if isinstance(value, Mapping):
         return value

@@ -54,14 +54,13 @@ def run_formula_checks(
 
 
 def sample_inputs(card: Card, ranges: Mapping[str, Sequence[float]] | None = None) -> Inputs:
-    """The same on every run. A range that spans decades is sampled evenly in the logarithm."""
+    """Draw the same inputs on every run, evenly in the logarithm where a range spans decades."""
     formula, block = _formula_of(card), card.get("formula")
     validate(ranges or {}, mapping_of(RANGE), in_memory(None), ("ranges",))
     for name in ranges or {}:
         if name not in formula.names:
-            raise InputError(
-                f"ranges: the formula has no {name}{did_you_mean(name, formula.names)}"
-            )
+            guess = did_you_mean(name, formula.names)
+            raise InputError(f"ranges: the formula has no {name}{guess}")
     spans = {**block.get("ranges", {}), **(ranges or {})}
     known = {*spans, *block.get("constants", ()), *(CONSTANTS.keys() - block["symbols"].keys())}
     if missing := [name for name in formula.names if name not in known]:
@@ -181,9 +180,8 @@ def _judge(
         return found("matches-formula", f"equals {formula.text} at {defined.sum()} sampled inputs")
     index = np.where(wrong, relative, -1).argmax()
     example = f"at {at(index)} it gives {got[index]:.9g}, and the card {expected[index]:.9g}"
-    found = partial(
-        found, input=inputs[index], got=got[index].item(), expected=expected[index].item()
-    )
+    evidence = {"got": got[index].item(), "expected": expected[index].item()}
+    found = partial(found, input=inputs[index], **evidence)
     headline = f"differs from {formula.text} at {wrong.sum()} of {defined.sum()} sampled inputs"
     if ratio := constant_ratio(ratios, 10):
         headline = f"is {ratio:.6g} times {formula.text} at every sampled input"
@@ -204,12 +202,10 @@ def _other_constants_fit(
     got: Array,
     allowed: Array,
 ) -> bool:
-    """Whether slightly different constants make the formula match, by Gauss-Newton steps."""
+    """Tell, by Gauss-Newton steps, whether slightly different constants make the formula match."""
 
     def misfit(shares: Array) -> Array:
-        moved = {
-            n: x * (1 + share) for (n, x), share in zip(constants.items(), shares, strict=True)
-        }
+        moved = {n: x * (1 + shares[i]) for i, (n, x) in enumerate(constants.items())}
         with np.errstate(all="ignore"):
             scaled: Array = (evaluate(formula, {**columns, **moved}) - got) / allowed
         return np.nan_to_num(scaled, posinf=1e30, neginf=-1e30).clip(-1e30, 1e30)

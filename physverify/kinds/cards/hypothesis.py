@@ -42,21 +42,19 @@ def run_hypothesis_checks(
         results.append(placed(_exist("references", ids, lookup), card, "checks", "referenceCorpus"))
     results += _symbolic(card, lookup, time_limit if symbolic else None)
     if parent := card.get("derivedFrom"):
-        results.append(
-            placed(_exist("derived from", [parent["cardId"]], lookup), card, "derivedFrom")
-        )
+        found = _exist("derived from", [parent["cardId"]], lookup)
+        results.append(placed(found, card, "derivedFrom"))
     if not results:
         advice = "Add dimensional, limits or conservationLaws under checks."
-        results = [
-            finding("hypothesis", card.id, "untestable", "the card declares no checks", advice)
-        ]
+        message = "the card declares no checks"
+        results = [finding("hypothesis", card.id, "untestable", message, advice)]
     return report_on(card.id, results)
 
 
 def check_dimensions(
     expr: str, symbols: Mapping[str, Any], label: str, wanted: Mapping[str, Any] | None
 ) -> Result:
-    """Whether the formula is consistent in itself, and has the dimension `wanted` of `label`."""
+    """Check that a formula is consistent in itself, and has the dimension `wanted` of `label`."""
     found = partial(finding, "dimensions", label)
     expected = None if wanted is None else dimensions.dimension(wanted)
     declared = {name: dimensions.dimension(powers) for name, powers in symbols.items()}
@@ -77,19 +75,15 @@ def check_dimensions(
 
 
 def _exponential_constants(formula: Formula) -> dict[str, dimensions.Dimension]:
-    """E and I as in E**(I*x) or exp(I*x). Elsewhere they may be a forgotten field or current."""
+    """Take E and I for constants in E**(I*x) or exp(I*x); elsewhere, for a field or a current."""
     nodes = list(walk(formula.root))
-    powers = [
-        n
-        for n in nodes
-        if n.kind == "power" and n.args[0].text == "E" and n.args[1].kind != "number"
-    ]
+    powers = [n for n in nodes if n.kind == "power" and n.args[0].text == "E"]
+    powers = [n for n in powers if n.args[1].kind != "number"]
     exponentials = [*powers, *(n for n in nodes if n.kind == "call" and n.text == "exp")]
-    found = {
-        "E": bool(powers),
-        "I": any(n.text == "I" for each in exponentials for n in walk(each)),
-    }
-    return {name: dimensions.PURE for name, is_constant in found.items() if is_constant}
+    constants = {"E": dimensions.PURE} if powers else {}
+    if any(n.text == "I" for each in exponentials for n in walk(each)):
+        constants["I"] = dimensions.PURE
+    return constants
 
 
 def _mismatch(name: str, has: Any, other: str, wanted: Any) -> str:
@@ -110,9 +104,8 @@ def _dimensional(block: Mapping[str, Any]) -> Result:
     wanted, has = dimensions.dimension(block["lhsDims"]), dimensions.dimension(block["rhsDims"])
     if has != wanted:
         return finding("dimensions", left, "wrong-dimension", _mismatch(right, has, left, wanted))
-    message = (
-        f"{left} and {right} are both declared {dimensions.describe(has)}; no formula is given"
-    )
+    declared = dimensions.describe(has)
+    message = f"{left} and {right} are both declared {declared}; no formula is given"
     return derived or finding("dimensions", left, "dimensions-agree", message)
 
 
@@ -161,7 +154,7 @@ def _symbolic(card: Card, lookup: Lookup, time_limit: float | None) -> list[Resu
 
 
 def _claims(card: Card, lookup: Lookup) -> Iterator[tuple[str, str, Path, dict[str, Any] | str]]:
-    """Each claim as a job for the prover, or the reason why it cannot be one."""
+    """Yield each claim as a job for the prover, or with the reason why it cannot be one."""
     dimensional = card.get("checks", "dimensional")
     common = {"expr": dimensional.get("expr"), "declared": list(dimensional.get("symbols", ()))}
     for index, claim in enumerate(card.get("checks", "limits")):

@@ -33,7 +33,7 @@ class UnknownCardError(InputError):
 
 
 def card_from(card: CardLike, kind: str | None = None, folder: str = "") -> Card:
-    """From any of the forms that the checkers take. A path is relative to `folder`."""
+    """Get a card from any form that the checkers take. A path is relative to `folder`."""
     if isinstance(card, Mapping):
         card = parse_card(card)
     elif isinstance(card, os.PathLike) or (isinstance(card, str) and _is_path(card)):
@@ -53,7 +53,7 @@ def card_from(card: CardLike, kind: str | None = None, folder: str = "") -> Card
 
 
 def cards_from(cards: Iterable[CardLike], folder: str = "") -> list[Card]:
-    """The same for a list, in which a folder stands for its cards."""
+    """Get the cards of a list, in which a folder stands for all the cards in it."""
     if isinstance(cards, str | os.PathLike | Card | Mapping) or not isinstance(cards, Iterable):
         raise InputError("corpus must be a list of cards, ids or paths")
     found = []
@@ -68,7 +68,7 @@ def read_card(file: str) -> Card:
 
 
 def find_card(card_id: str, folders: Iterable[FilePath] = ()) -> Card:
-    """The card with this id, from the first of `folders` that has it, or else a bundled one."""
+    """Find the card with this id in the first of `folders` that has it, or else a bundled one."""
     own = [*(os.fspath(folder) for folder in folders), *project_folders]
     for folder in own:
         if card := _find_in(folder, card_id):
@@ -81,7 +81,7 @@ def find_card(card_id: str, folders: Iterable[FilePath] = ()) -> Card:
 
 
 def load_cards(folder: FilePath | None = None) -> list[Card]:
-    """The cards in or below `folder`, by id. With none, the project's and the bundled ones."""
+    """Load the cards below `folder`, by id; by default the project's and the bundled ones."""
     folders = [*project_folders, bundled("cards")] if folder is None else [os.fspath(folder)]
     cards: dict[str, Card] = {}
     for each in reversed(folders):
@@ -112,7 +112,7 @@ def repeated_id(card: Card, earlier: Card) -> InputError:
 
 @cache
 def _bundled_card(card_id: str) -> Card:
-    """For the checkers, which change no card. `find_card` gives each caller one of its own."""
+    """Find a card once for all the checkers, which change none. `find_card` gives a fresh one."""
     return find_card(card_id)
 
 
@@ -131,7 +131,7 @@ def _find_in(folder: str, card_id: str) -> Card | None:
 
 
 def _likely_files(folder: str, card_id: str) -> Iterator[Iterable[str]]:
-    """Ever wider searches, so that a card named by its id is found among any number of others."""
+    """Search ever more widely, so that a card named by its id is quickly found among many."""
     names = tuple(f"{os.sep}{card_id}{suffix}" for suffix in SUFFIXES)
     yield filter(os.path.isfile, (folder + name for name in names))
     files = list(card_files(folder))
@@ -141,7 +141,7 @@ def _likely_files(folder: str, card_id: str) -> Iterator[Iterable[str]]:
 
 
 def _mentions(file: str, needle: bytes) -> bool:
-    """In doubt it does: reading it as a card then reports the trouble."""
+    """Tell whether a file may hold these bytes. In doubt it does, so that its trouble shows."""
     try:
         descriptor = os.open(file, os.O_RDONLY)  # open() would take twice as long
         try:

@@ -20,7 +20,7 @@ _SPARE_SECONDS = 1.0  # of the running check's time, kept for reporting
 
 
 def prove_all(claims: Sequence[dict[str, Any]], time_limit: float) -> list[tuple[str, str]]:
-    """A reason and a message for each claim."""
+    """Try to prove each claim, and give a reason and a message for it."""
     outcomes: list[tuple[str, str]] = []
     while len(outcomes) < len(claims):
         outcomes += _until_one_is_stuck(claims[len(outcomes) :], time_limit)
@@ -72,7 +72,7 @@ def _until_one_is_stuck(
 
 
 def start(time_limit: float) -> None:
-    """In the other process."""
+    """Prove the claims that come on standard input. This runs in the prover's own process."""
     import faulthandler
 
     claims = json.load(sys.stdin.buffer)

@@ -16,7 +16,7 @@ from ...numerics.precision import DEFAULT_FLOOR, RoundOff
 
 
 def as_samples(name: str, values: Any) -> Array:
-    """Real numbers, in the precision given. None and masked entries are NaN."""
+    """Make an array of real numbers, in the precision given. None and masked entries become NaN."""
     if isinstance(values, list | tuple) and not set(map(type, values)) <= {int, float}:
         for index, item in enumerate(values):
             if item is not None and not isinstance(item, list | tuple | np.ndarray):

@@ -169,7 +169,7 @@ ANY_KIND: Shape = {
 
 
 def json_schema() -> Shape:
-    """Rules that relate two values, such as min <= max, are left to `parse_card`."""
+    """Make the JSON Schema of a card. Rules such as min <= max are left to `parse_card`."""
     shared = {"exponent": _EXPONENT, "dims": _DIMS, "metadata": _METADATA, "texts": _TEXTS}
 
     def linked(part: Any, defining: bool = False) -> Any:

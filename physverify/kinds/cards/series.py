@@ -48,10 +48,8 @@ def run_series_checks(
     series = as_mapping("series", series, "names to lists of numbers")
     if conditions is not None:
         validate(conditions, CONDITIONS, in_memory(None), ("conditions",))
-    results = [
-        _check(series, card, condition)
-        for condition in (card.get("seriesConditions") if conditions is None else conditions)
-    ]
+    chosen = card.get("seriesConditions") if conditions is None else conditions
+    results = [_check(series, card, condition) for condition in chosen]
     for index, result in enumerate(results if conditions is None else []):
         placed(result, card, "seriesConditions", index, "of")
     if not results:
@@ -76,9 +74,7 @@ def _check(series: Mapping[str, Any], card: Card, condition: Condition) -> Resul
         except WrongDimension as problem:
             return found("wrong-dimension", f"{name} {problem}")
     if columns[0].shape != columns[-1].shape:
-        sizes = (
-            f"{part['of']} has shape {c.shape}" for part, c in zip(parts, columns, strict=True)
-        )
+        sizes = (f"{part['of']} has shape {columns[i].shape}" for i, part in enumerate(parts))
         return found("no-samples", f"the columns do not line up: {listed(sizes)}")
     if not columns[0].size:
         return found("no-samples", f"{condition['of']} has no samples")

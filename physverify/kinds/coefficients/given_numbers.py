@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
 from ...checks import BadField, InputError
-from ...core.phrases import shown
+from ...core.phrases import did_you_mean, listed, shown
 from ...numerics.coefficients import Coefficient, coefficient
 
 MAX_LENGTH = 100  # stages, steps, or points of a stencil
@@ -67,8 +67,17 @@ def tolerance(given: Any, key: str = "tol") -> float:
     return value
 
 
+def argument_names(args: Any, known: Sequence[str]) -> list[str]:
+    """List the values that `args` asks for, and refuse one that is not among the `known`."""
+    names = list(args.values() if isinstance(args, Mapping) else args)
+    for name in (name for name in names if name not in known):
+        guess = f"{did_you_mean(name, known)}; the names are {listed(known, 40)}"
+        raise BadField(f"we have no value for {name}{guess}", "args")
+    return names
+
+
 def form_of(fields: Mapping[str, Any], forms: Forms) -> str:
-    """The first key of the one form that the entry has."""
+    """Check that the entry has exactly one of the forms, and give that form's first key."""
     given = [needed for needed in forms if all(key in fields for key in needed)]
     if len(given) != 1:
         raise InputError(f"give one of: {'; '.join(' and '.join(needed) for needed in forms)}")

@@ -21,15 +21,12 @@ _MOST_STEPS = 20
 
 
 def conditions_of(alpha: Row, beta: Row, order: int, tol: float | None) -> Conditions:
-    """The method is exact for y = t^k. Times count from the middle, where the terms are least."""
+    """Ask that y = t^k be solved exactly. Times count from the middle, to keep terms small."""
     times = range(1 - len(alpha), len(alpha), 2)  # in half steps
-    matrix = np.array(
-        [
-            [*(t**k for t in times), *(-2 * k * t ** max(k - 1, 0) for t in times)]
-            for k in range(order + 1)
-        ],
-        object,
-    )
+    powers = range(order + 1)
+    of_alpha = [[t**k for t in times] for k in powers]
+    of_beta = [[-2 * k * t ** max(k - 1, 0) for t in times] for k in powers]
+    matrix = np.hstack([np.array(of_alpha, object), np.array(of_beta, object)])
     floats = matrix.astype(float)
     sizes = np.abs(floats) @ [abs(float(entry.value)) for entry in (*alpha, *beta)]
 
@@ -44,9 +41,8 @@ def conditions_of(alpha: Row, beta: Row, order: int, tol: float | None) -> Condi
 
 
 def check_multistep(fields: Mapping[str, Any]) -> Result:
-    alpha, beta = (
-        given_numbers.vector(fields[k], k, most=_MOST_STEPS + 1) for k in ("alpha", "beta")
-    )
+    alpha = given_numbers.vector(fields["alpha"], "alpha", most=_MOST_STEPS + 1)
+    beta = given_numbers.vector(fields["beta"], "beta", most=_MOST_STEPS + 1)
     if len(alpha) != len(beta) or len(alpha) < 2 or not (alpha[-1].value or beta[-1].value):
         raise BadField(
             "give alpha and beta one entry for each time level, the oldest first; "
@@ -70,9 +66,8 @@ def check_multistep(fields: Mapping[str, Any]) -> Result:
     claims = f"order {order}, zero-stable"
     if "a_stable" in fields:
         if bool(fields["a_stable"]) == bool(why := multistep_growth(a, b, doubt)):
-            message = (
-                f"it is not A-stable: {why}" if why else "it is A-stable, and is claimed not to be"
-            )
+            denied = "it is A-stable, and is claimed not to be"
+            message = f"it is not A-stable: {why}" if why else denied
             return result_for("property-differs", message)
         claims += ", A-stable" if fields["a_stable"] else ", not A-stable"
     return verdicts.held(conditions, judgement, claims)

@@ -29,6 +29,7 @@ _POINTS = 24
 _SPACING = 0.125  # not 1, so that a lost h shows; a power of two, so that it rounds nothing
 _ROUNDED = 64  # ulps of a row's largest weight
 _MOST_GHOSTS = 4  # on each side, beyond what the stencil needs; codes seldom keep more
+_EDGE_ADVICE = "Only the edges fail. If their order is meant to be lower, set boundary_order."
 
 Call = Callable[[Mapping[str, Any]], Any]
 
@@ -107,13 +108,13 @@ def _matrix(call: Call, x: Array, takes_u: bool, derivative: int) -> Array:
 
 
 def _is_global(matrix: Array) -> bool:
-    """As a compact or spectral scheme is. Symmetry may cancel two weights of a row."""
+    """Tell whether a row draws on all points, as in a spectral scheme. Symmetry may cancel two."""
     row = matrix[len(matrix) // 2]
     return bool(np.count_nonzero(row) >= len(row) - 2 > _POINTS / 2)
 
 
 def _with_closures(failure: Result, matrix: Array, x: Array, fields: Mapping[str, Any]) -> Result:
-    """In a global scheme, the lower order of the edges reaches every point."""
+    """Judge a global scheme that missed its order, as the edges' lower one reaches every point."""
     _, order, _ = claims_in(fields)
     lower = max(fields.get("boundary_order", order), 1)
     if lower < order and _check_rows(matrix, x, {**fields, "order": lower}).ok:
@@ -127,7 +128,7 @@ def _with_closures(failure: Result, matrix: Array, x: Array, fields: Mapping[str
 def _stencils(
     matrix: Array, x: Array, fields: Mapping[str, Any]
 ) -> Iterator[tuple[float, Stencil]]:
-    """Each row, with its place among the points. Fewer rows stand in the middle of the grid."""
+    """Yield each row's place and stencil. Fewer rows than points stand in the grid's middle."""
     derivative, _, tol = claims_in(fields)
     n, epsilon = len(x), np.finfo(matrix.dtype).eps
     for index, row in enumerate(matrix):
@@ -148,7 +149,7 @@ def _stencils(
 
 
 def _reach(stencil: Stencil, x: Array, place: float) -> tuple[int, int]:
-    """How many points it needs before its own, and after."""
+    """Count the points that a stencil needs before its own, and after it."""
     here = np.interp(place, range(len(x)), x)
     used = [np.abs(x - here - float(offset.value)).argmin() for offset in stencil.offsets]
     return max(math.ceil(place - min(used)), 0), max(math.ceil(max(used) - place), 0)
@@ -157,7 +158,7 @@ def _reach(stencil: Stencil, x: Array, place: float) -> tuple[int, int]:
 def _forgotten(
     unset: list[int], n: int, reach: tuple[int, int], is_periodic: bool
 ) -> Result | None:
-    """The verdict on end points that are left at zero, though the stencil fits there."""
+    """Judge the end points that are left at zero, though the stencil fits there."""
     spare = [point for point in unset if reach[0] <= point < n - reach[1]]
     # Ghost cells are as many at one end as at the other, with or without the stencil's own reach.
     is_even = any(2 * sum(p < n / 2 for p in points) == len(points) for points in (unset, spare))
@@ -199,10 +200,11 @@ def _check_rows(matrix: Array, x: Array, fields: Mapping[str, Any]) -> Result:
         result = next(iter(results.values()))
         edges = f", and {at_edge} at the edges" if 0 < at_edge != order else ""
         result.message = f"order {order} at {counted(len(results), 'point')}{edges}"
-        result.message += f"; not checked, as they are not set: {listed(unset)}" * bool(unset)
+        if unset:
+            result.message += f"; not checked, as they are not set: {listed(unset)}"
         return result
     place = min(failed, key=lambda place: abs(place - len(x) / 2))
-    result, spacing = results[place], abs(float(x[1] - x[0]))
+    result, h = results[place], abs(float(x[1] - x[0]))
     where = f"at point {place:g} of 0 to {len(x) - 1}"
     result.message = f"{where}, {result.message}"
     result.message += f"\nit fails at {len(failed)} of {len(results)} points"
@@ -213,12 +215,8 @@ def _check_rows(matrix: Array, x: Array, fields: Mapping[str, Any]) -> Result:
         for name, row in (("offsets", stencil.offsets), ("weights", stencil.weights)):
             result.message += f"\n{name}: {listed(written(float(each.value)) for each in row)}"
         scale = abs(float(stencil.moment(stencil.derivative)))
-        for power in (p for p in (-2, -1, 1, 2, 3, 4) if abs(scale / spacing**p - 1) < 1e-6):
-            result.advice = (
-                f"That factor is h^{power}, for the spacing h = {written(spacing)} used here."
-            )
+        for power in (p for p in (-2, -1, 1, 2, 3, 4) if abs(scale / h**p - 1) < 1e-6):
+            result.advice = f"That factor is h^{power}, for the spacing h = {written(h)} used here."
     if all(not left <= place < len(x) - right for place in failed):
-        result.advice = (
-            "Only the edges fail. If their order is meant to be lower, set boundary_order."
-        )
+        result.advice = _EDGE_ADVICE
     return result

@@ -62,9 +62,8 @@ def _region(fields: Mapping[str, Any]) -> Region:
     else:
         if "vertices" in fields:
             raise BadField("vertices go with domain: triangle or tetrahedron", "vertices")
-        ranges = given_numbers.rows(
-            domain if given_numbers.is_list(domain[0]) else [domain], "domain"
-        )
+        sides = domain if given_numbers.is_list(domain[0]) else [domain]
+        ranges = given_numbers.rows(sides, "domain")
         if set(map(len, ranges)) != {2} or len(ranges) > 3:
             raise BadField("give [low, high], or a list of up to three of them", "domain")
         low, high = _floats(ranges).T
@@ -80,14 +79,12 @@ def _floats(rows: Sequence[Sequence[Coefficient]]) -> Array:
 
 
 def _nodes(given: Any, count: int, region: Region) -> list[list[Coefficient]]:
-    """A row for each node. On a simplex, one coordinate too many makes them barycentric."""
+    """Read a row for each node. On a simplex, one coordinate too many makes them barycentric."""
     items = given_numbers.items_of(given, "nodes", most=_MOST_NODES)
-    if not any(map(given_numbers.is_list, items)):
-        nodes = [[given_numbers.number(item, "nodes", i)] for i, item in enumerate(items)]
+    if any(map(given_numbers.is_list, items)):
+        nodes = [given_numbers.vector(x, "nodes", i, most=_MOST_NODES) for i, x in enumerate(items)]
     else:
-        nodes = [
-            given_numbers.vector(row, "nodes", i, most=_MOST_NODES) for i, row in enumerate(items)
-        ]
+        nodes = [[given_numbers.number(x, "nodes", i)] for i, x in enumerate(items)]
     widths = [{region.dimension}, {region.dimension + region.is_simplex}]
     if len(nodes) == count and set(map(len, nodes)) in widths:
         return nodes
@@ -114,7 +111,7 @@ class _Rule:
         centre = region.edges.sum(axis=0) / (region.dimension + 1)
         corners = np.vstack([0 * centre, region.edges]) - centre
         self.placing = corners if self.is_barycentric else np.eye(region.dimension)
-        self.shift = (region.origin + centre) * self.is_barycentric
+        self.shift = region.origin + centre if self.is_barycentric else 0.0
 
     def split(self, x: Array) -> tuple[Array, Array]:
         nodes = x[self.count :].reshape(self.count, -1) @ self.placing + self.shift
@@ -130,16 +127,14 @@ class _Rule:
 
         def gradients(x: Array) -> Array:
             nodes, weights = self.split(x)
-            slopes = [
-                region.basis(nodes, degree, axis) * weights for axis in range(region.dimension)
-            ]
+            slopes = [region.basis(nodes, degree, i) * weights for i in range(region.dimension)]
             by_node = np.stack(slopes, axis=-1) @ (self.placing @ np.linalg.inv(region.edges)).T
             by_weight = region.basis(nodes, degree) * self.factor
             return np.hstack([by_weight, by_node.reshape(len(powers), -1)])
 
         @np.errstate(all="ignore")  # a high power may overflow
         def describe(term: Array, miss: float) -> str:
-            """The lower terms are right, so the plain power with these exponents is wrong too."""
+            """Word a miss by its plain power, which is wrong too since lower terms are right."""
             nodes, weights = self.split(conditions.x)
             points, exact = region.unit_rule(degree)
             real = region.origin + points @ region.edges
@@ -171,7 +166,7 @@ class _Rule:
 
 
 def _power(term: Sequence[int] | Array) -> str:
-    factors = (name + f"^{k}" * (int(k) > 1) for name, k in zip("xyz", term, strict=False) if k)
+    factors = (f"{name}^{k}" if k > 1 else name for name, k in zip("xyz", term, strict=False) if k)
     return "*".join(factors) or "1"
 
 

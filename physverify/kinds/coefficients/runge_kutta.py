@@ -42,7 +42,7 @@ def read_table(fields: Mapping[str, Any]) -> Tableau:
     table = Tableau(squared(_rows_of_a(fields["A"], len(b)), len(b)), b, dense=dense, **given)
     if len(table.c) == len(b) - 1 and table.c and table.is_explicit:
         table = table._replace(c=[given_numbers.number(0, "c"), *table.c])
-    for key in (*given, *["dense"] * bool(dense)):
+    for key in [*given, "dense"] if dense else given:
         if (count := len(getattr(table, key))) not in (len(b), len(b) + (key != "c")):
             raise BadField(f"b has {len(b)} entries, and {key} has {count}", key)
     return table
@@ -60,7 +60,7 @@ def _rows_of_a(given: Any, stages: int) -> list[Any]:
 
 
 def check_table(table: Tableau, fields: Mapping[str, Any]) -> Result:
-    """`fields` holds the claims. A property that is false is claimed not to hold."""
+    """Hold a table to the claims in `fields`. A property that is false is claimed not to hold."""
     tol = given_numbers.tolerance(fields["tol"]) if "tol" in fields else None
     orders = {
         k: given_numbers.whole(fields[k], k, 0, most) for k, most in _ORDERS.items() if k in fields
@@ -81,12 +81,16 @@ def check_table(table: Tableau, fields: Mapping[str, Any]) -> Result:
     for problem in _false_properties(table, fields, judgement, tol):
         return result_for("property-differs", problem)
     words = [f"{key.replace('_', ' ')} {value}" for key, value in orders.items() if value]
-    words += ["not " * (not fields[k]) + name for k, name in _PROPERTIES.items() if k in fields]
-    return verdicts.held(conditions, judgement, ", ".join(words + ["row sums"] * bool(table.c)))
+    words += [
+        name if fields[k] else f"not {name}" for k, name in _PROPERTIES.items() if k in fields
+    ]
+    if table.c:
+        words.append("row sums")
+    return verdicts.held(conditions, judgement, ", ".join(words))
 
 
 def shortfalls(table: Tableau, claims: Claims, tol: float | None = None) -> Iterator[str]:
-    """In words, each claim that does not hold."""
+    """Describe each claim that does not hold."""
     row_sums = conditions_of(Tableau(table.a, table.b, table.c), Claims(), tol)
     if table.c and (failing := row_sums.judge().failing):
         yield row_sums.describe(failing[0])
@@ -94,18 +98,16 @@ def shortfalls(table: Tableau, claims: Claims, tol: float | None = None) -> Iter
         claimed = getattr(claims, key)
         if (found := highest(table, key, claimed, tol)) < claimed:
             yield f"the {key.replace('_', ' ')} is {found}, not {claimed}"
-            if key == "order" and highest(table, "embedded_order", claimed, tol) == claimed:
-                yield from ["the embedded weights have that order"] * bool(table.embedded)
+            may_be_swapped = key == "order" and table.embedded
+            if may_be_swapped and highest(table, "embedded_order", claimed, tol) == claimed:
+                yield "the embedded weights have that order"
     for key in ("stiffly_accurate", "symplectic"):
         if getattr(claims, key) and not highest(table, key, 1, tol):
             yield f"it is not {_PROPERTIES[key]}"
 
 
 def _false_properties(
-    table: Tableau,
-    fields: Mapping[str, Any],
-    judgement: ConditionsMet,
-    tol: float | None,
+    table: Tableau, fields: Mapping[str, Any], judgement: ConditionsMet, tol: float | None
 ) -> Iterator[str]:
     lacking: dict[str, str | None] = {}  # why each property does not hold
     for key in ("stiffly_accurate", "symplectic"):
@@ -117,16 +119,10 @@ def _false_properties(
         rows = [*table.a, table.b]
         values = np.array([[entry.value for entry in row] for row in rows], object)
         # Published roots, such as the diagonal of an L-stable method, are rounded on their own.
-        own = np.array(
-            [
-                [max(e.place * (e.place < 1e-4), 4 * e.error, judgement.place) for e in row]
-                for row in rows
-            ]
-        )
-        share = DEFAULT_TOL * (not judgement.is_exact) if tol is None else tol
-        step = Amplification(
-            values, np.maximum(own, share * abs(values.astype(float))) * (values != 0)
-        )
+        own = [[max(e.place if e.place < 1e-4 else 0, 4 * e.error) for e in row] for row in rows]
+        share = tol if tol is not None else 0.0 if judgement.is_exact else DEFAULT_TOL
+        doubts = np.maximum(np.maximum(own, judgement.place), share * abs(values.astype(float)))
+        step = Amplification(values, np.where(values != 0, doubts, 0))
         lacking["a_stable"] = step.growth()
         limit = f"|R| tends to {step.at_infinity:.4g} for large z" if step.at_infinity else None
         lacking["l_stable"] = lacking["a_stable"] or limit

@@ -56,13 +56,13 @@ class Stencil:
         def describe(k: int, miss: float) -> str:
             found = miss * float(unit**k / self.divisor.value)
             moment = f"sum(weights*offsets^{k})" if k else "sum(weights)"
-            moment += "/divisor" * (self.divisor.value != 1)
+            if self.divisor.value != 1:
+                moment += "/divisor"
             return verdicts.is_and_must_be(moment, found, math.factorial(k) * (k == d))
 
         entries = [*self.weights, self.divisor, *(self.offsets if is_free else ())]
-        sizes = (
-            np.abs(terms(np.array([float(each.value) for each in entries]))).sum(axis=1) + 1e-300
-        )
+        values = np.array([float(each.value) for each in entries])
+        sizes = np.abs(terms(values)).sum(axis=1) + 1e-300
         # Weights that a program solved for lose a digit with each point, from about a dozen.
         is_solved = self.tol is None and any(each.is_long for each in self.weights)
         solved = 10.0 ** min(max(n - 12, 0), 2) if is_solved else 1
@@ -73,7 +73,7 @@ class Stencil:
         return Conditions(entries, rows, lambda x: terms(x).sum(axis=1), self.tol, DEFAULT_TOL)
 
     def moment(self, k: int) -> Fraction:
-        """The multiple of the k-th derivative that the stencil holds."""
+        """Give the multiple of the k-th derivative that the stencil holds."""
         pairs = zip(self.weights, self.offsets, strict=True)
         total = sum(weight.value * offset.value**k for weight, offset in pairs)
         return total / self.divisor.value / math.factorial(k)

@@ -11,19 +11,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...checks import BadField, Stopped
-from ...core.phrases import did_you_mean, listed
+from ...checks import Stopped
 from ...core.reasons import result_for
 from ...numerics.arrays import Array, as_numbers
 from ...numerics.coefficients import written
 from ...user_code.solver_calls import calling
+from .given_numbers import argument_names
 
 _SIZE = 67  # of the state: one component for each stage, and the last to follow y itself
 _NAMES = ("f", "t", "y", "h", "t0", "y0", "dt", "t_end", "n_steps")
 
 
 class _Step(NamedTuple):
-    """All in shares of the step."""
+    """What one step asked for and returned, in shares of the step's length."""
 
     states: Array  # a row for each stage, then one for each vector that was returned
     times: Array
@@ -35,12 +35,9 @@ class _Step(NamedTuple):
 
 
 def table_of(function: Callable[..., Any], fields: Mapping[str, Any]) -> dict[str, Any]:
-    """The keys of a table. Raises `Stopped` if the steps follow none."""
+    """Read a stepper's table, as the keys of an entry. Raise `Stopped` if it follows none."""
     args = fields.get("args", ["f", "t", "y", "h"])
-    names = list(args.values() if isinstance(args, Mapping) else args)
-    for name in (name for name in names if name not in _NAMES):
-        known = f"{did_you_mean(name, _NAMES)}; the names are {listed(_NAMES)}"
-        raise BadField(f"we have no value for {name}{known}", "args")
+    names = argument_names(args, _NAMES)
     call = calling(function, args, fields.get("options", {}))
     start = 2.0 if {"t", "t0"} & set(names) else 0.0
     identity = np.eye(_SIZE)
@@ -107,7 +104,7 @@ def _states_in(returned: Any) -> list[Array]:
 
 
 def _require_the_same(unit: _Step, shorter: _Step, start: float, slack: float) -> None:
-    """With h = 1 and t = 0, a lost factor h or a lost t does not show."""
+    """Check that a shorter, later step has the same table, which a lost h or t would change."""
     s = unit.stages
     for row, share in enumerate(shorter.of_y[: s + 1]):
         if abs(share - 1) > slack and (row < s or share):

@@ -48,7 +48,7 @@ def _is_iteration(table: Mapping[str, Array]) -> bool:
 
 
 def _times_keep_the_order(table: Mapping[str, Array], order: int) -> bool:
-    """Where f depends on t, each leaf of a tree stands for either a row's sum or its time."""
+    """Tell whether the order holds with each leaf of a tree as either a row's sum or its time."""
     a, b, times = table["A"], table["b"], table["c"]
     due = [1 / tree.density for tree in trees.trees(order)]
     tol = max(DEFAULT_TOL, 100 * float(np.finfo(a.dtype).eps))

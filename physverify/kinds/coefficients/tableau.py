@@ -24,7 +24,7 @@ Row = Sequence[Coefficient]
 
 
 class Tableau(NamedTuple):
-    """Weights may have one entry more than `b`, for the slope at the end of the step."""
+    """A Runge-Kutta table. Weights may have one entry more than `b`, for the slope at the end."""
 
     a: Sequence[Row]  # square
     b: Row
@@ -49,7 +49,7 @@ class Claims(NamedTuple):
 
 
 def squared(rows: Sequence[Row], stages: int) -> list[list[Coefficient]]:
-    """From rows that may leave out their trailing zeros, and the empty first one."""
+    """Make a square of rows that may leave out their trailing zeros, and the empty first one."""
     if len(rows) == stages - 1 and not any(e.value for i, r in enumerate(rows) for e in r[i + 1 :]):
         rows = [[], *rows]
     if len(rows) != stages or any(len(row) > stages for row in rows):
@@ -84,10 +84,8 @@ def conditions_of(table: Tableau, claims: Claims, tol: float | None = None) -> C
     stages = len(table.b)
     size = max(stages, len(table.embedded), len(table.error), len(table.dense))
     # Zeros above the filled part are the method's form, and no slip.
-    band = max(
-        (j - i for i, r in enumerate(table.a) for j, e in enumerate(r) if e.value), default=-1
-    )
-    a = [slots(row[: i + 1 + max(band, -1)], size) for i, row in enumerate(table.a)]
+    band = max([-1, *(j - i for i, r in enumerate(table.a) for j, e in enumerate(r) if e.value)])
+    a = [slots(row[: i + 1 + band], size) for i, row in enumerate(table.a)]
     b = slots(table.b, size)
     width = max(map(len, table.dense), default=0)
     others = [slots(table.c, 0), slots(table.embedded, size), slots(table.error, size)]
@@ -129,10 +127,8 @@ def _groups(table: Tableau, claims: Claims, degree: int) -> Iterator[_Group]:
         stages = [f"sum(A[{i}]*c^{k - 1}) - c[{i}]^{k}/{k}" for i in range(s)]
         yield _zeros([*stages, f"sum(b*c^{k - 1}) - 1/{k}"], k), partial(_stage_misses, s, k)
     if claims.stiffly_accurate:
-        yield (
-            _zeros([f"A[{s - 1}][{j}] - b[{j}]" for j in range(s)]),
-            lambda v: (v.a[s - 1] - v.b)[:s],
-        )
+        names = [f"A[{s - 1}][{j}] - b[{j}]" for j in range(s)]
+        yield _zeros(names), lambda v: (v.a[s - 1] - v.b)[:s]
     if claims.symplectic:
         pairs = list(combinations_with_replacement(range(s), 2))
         names = [f"b[{i}]*A[{i}][{j}] + b[{j}]*A[{j}][{i}] - b[{i}]*b[{j}]" for i, j in pairs]
@@ -155,10 +151,10 @@ def _of_order(
         due = exact if v.a.dtype == object else targets
         return np.asarray(v.weights[: len(forest)] @ weights(v) - due)
 
-    return [
-        Condition(tree.order, 1 / tree.density, 1, partial(describe, index))
-        for index, tree in enumerate(forest)
-    ], residuals
+    rows = [
+        Condition(t.order, 1 / t.density, 1, partial(describe, i)) for i, t in enumerate(forest)
+    ]
+    return rows, residuals
 
 
 def _column(k: int, v: _StageValues) -> Array:
@@ -166,7 +162,7 @@ def _column(k: int, v: _StageValues) -> Array:
 
 
 def _linear(k: int) -> _Group:
-    """Relative, as 1/k! is soon under any tolerance."""
+    """Make the condition of linear order k. It is relative, as 1/k! is soon under any tolerance."""
     target = 1 / math.factorial(k)
 
     def residual(v: _StageValues) -> Any:
@@ -195,7 +191,7 @@ def _row_sum(index: int, node: Coefficient, miss: float) -> str:
 
 
 def highest(table: Tableau, claim: str, most: int, tol: float | None = None) -> int:
-    """The largest value of one claim, such as `order`, that the table meets."""
+    """Find the largest value of one claim, such as `order`, that the table meets."""
     kept = {"embedded_order": ("embedded", "error"), "dense_order": ("dense",)}.get(claim, ())
     alone = Tableau(table.a, table.b, **{key: getattr(table, key) for key in kept})
     for value in range(1, most + 1):

@@ -46,7 +46,7 @@ class Assertion(NamedTuple):
         return self.rtol is not None or self.atol is not None
 
     def tolerance(self, columns: Columns, size: float, default_rtol: float = 0.0) -> float:
-        """Relative to `scale` if that is given, and otherwise to `size`."""
+        """Work out the tolerance, relative to `scale` if that is given, and otherwise to `size`."""
         if "scale" in self.formulas:
             size, default_rtol = columns.size(self.formulas["scale"]), default_rtol or DEFAULT_FLOOR
         rtol = (self.rtol or 0.0) if self.has_tolerance else default_rtol
@@ -60,7 +60,7 @@ class Assertion(NamedTuple):
         holds: Outcome,
         fails: Outcome,
     ) -> Outcome:
-        """`holds`, `fails`, or a warning. A tolerance that the user wrote is never widened."""
+        """Choose `holds`, `fails` or a warning. The user's own tolerance is never widened."""
 
         def explained_by(rounding: Rounding) -> bool:
             return bool((misses <= tolerance + noise(rounding)).all())
@@ -76,7 +76,7 @@ class Assertion(NamedTuple):
         return fails._replace(advice=advice)
 
     def about_zero(self, outcome: Outcome, values: Array, columns: Columns) -> Outcome:
-        """For values that should all be zero, and so have no size to be judged by."""
+        """Reconsider a miss in values that should all be zero, and so have no size of their own."""
         if STATUS_OF[outcome.reason] == PASS or self.atol is not None or "scale" in self.formulas:
             return outcome
         size = columns.size(self.quantity)

@@ -90,9 +90,8 @@ class DataChecks:
             result.label = assertion.subject.text if assertion.subject else "all columns"
             result.location = self.document.locate((*self.path, *path))
             results.append(result)
-        return report_on(
-            "data", results, require_checks=all(r.reason == "no-samples" for r in results)
-        )
+        has_no_rows = all(result.reason == "no-samples" for result in results)
+        return report_on("data", results, require_checks=has_no_rows)
 
     def _error(self, message: str, path: Path) -> InputError:
         return self.document.error(about_field(path, message), (*self.path, *path))
@@ -104,7 +103,7 @@ class DataChecks:
             raise self._error(str(problem), path) from None
 
     def _written(self) -> Iterator[tuple[Path, str, str | None, dict[str, Any]]]:
-        """Each assertion's place, rule, subject and options, with the shorthands spelt out."""
+        """Yield each assertion's place, rule, subject and options, with shorthands spelt out."""
         shared = {key: self.claims[key] for key in _TOLERANCES if key in self.claims}
         for key, subjects in self.claims.items():
             rule = key.replace("normalized", "normalised")
@@ -114,9 +113,8 @@ class DataChecks:
                 yield (key,), rule, None, {}
                 continue
             if not isinstance(subjects, Mapping):
-                subjects = {
-                    name: {} for name in ([subjects] if isinstance(subjects, str) else subjects)
-                }
+                names = [subjects] if isinstance(subjects, str) else subjects
+                subjects = {name: {} for name in names}
             for subject, given in subjects.items():
                 options = dict(_spelt_out(rule, given))
                 if rule in _SHARE_TOLERANCES:
@@ -132,11 +130,8 @@ class DataChecks:
         bounds = [options[side] for side in ("min", "max") if side in options]
         if rule == "bounded" and not bounds:
             raise self._error("give min, max or both", path)
-        if (
-            len(bounds) == 2
-            and not any(isinstance(x, str) for x in bounds)
-            and bounds[0] > bounds[1]
-        ):
+        numbers = [bound for bound in bounds if not isinstance(bound, str)]
+        if len(numbers) == 2 and numbers[0] > numbers[1]:
             raise self._error("min is above max; swap them", path)
 
     def _where(self, names: Collection[str]) -> Formula | None:
@@ -146,9 +141,8 @@ class DataChecks:
 
     def _assertions(self, names: Collection[str]) -> Iterator[tuple[Path, Assertion]]:
         for name in self.parameters.keys() & set(names):
-            raise self._error(
-                "a column has this name too; rename the parameter", ("parameters", name)
-            )
+            message = "a column has this name too; rename the parameter"
+            raise self._error(message, ("parameters", name))
         for path, rule, text, options in self.written:
             subject = None if text is None else self._formula(text, names, path)
             formulas = {
@@ -171,16 +165,13 @@ class DataChecks:
         try:
             formula = parse(text, comparison=comparison)
         except InputError as problem:
-            guess = did_you_mean(str(text), columns)
-            raise self._error(
-                f"this is no column{guess}, and no formula: {problem}", path
-            ) from None
+            what = f"this is no column{did_you_mean(str(text), columns)}"
+            raise self._error(f"{what}, and no formula: {problem}", path) from None
         for name in formula.names:
             if name not in names and name not in self.parameters and name not in CONSTANTS:
                 guess = did_you_mean(name, [*columns, *self.parameters])
-                raise self._error(
-                    f"there is no column {name}{guess}; the columns are {listed(columns, 40)}", path
-                )
+                known = f"the columns are {listed(columns, 40)}"
+                raise self._error(f"there is no column {name}{guess}; {known}", path)
         return formula
 
 

@@ -69,7 +69,7 @@ class Columns:
         return [name for name, column in self.table.items() if is_numeric(column)]
 
     def describe(self, index: int) -> str:
-        """Where the selected row of this index is."""
+        """Say where the selected row of this index is."""
         return self.places.describe(index if self.rows is None else int(self.rows[index]))
 
     def plot(
@@ -78,13 +78,12 @@ class Columns:
         return series_plot(title, values, wrong, worst, bounds, self.places, self.rows)
 
     def values(self, formula: Formula, like: Array | None = None) -> Array:
-        """On the selected rows, of which there must be some; every value must be finite."""
+        """Evaluate a formula on the selected rows. There must be some, and all must be finite."""
         values = np.atleast_1d(value_of(formula.root, self._inputs(formula)))
         if like is not None:
             if values.size not in (1, like.size):
-                raise InputError(
-                    f"{formula.text} has {values.size} rows, and is compared with {like.size}"
-                )
+                message = f"{formula.text} has {values.size} rows, and is compared with {like.size}"
+                raise InputError(message)
             values = np.broadcast_to(values, like.shape)
         if not values.size:
             why = f"no row has {self.where.text}" if self.where else "there are no rows"
@@ -96,11 +95,11 @@ class Columns:
         return values
 
     def size(self, formula: Formula) -> float:
-        """That of its largest term in any row, which does not vanish when terms cancel."""
+        """Give the size of the formula's largest term in any row, which no cancelling hides."""
         return _largest(largest_term(formula.root, self._inputs(formula)))
 
     def noise(self, formula: Formula, rounding: Rounding, *, printed: bool = True) -> Any:
-        """What round-off, and unless not `printed` the digits left out, can do to the formula."""
+        """Bound what round-off, and if `printed` the digits left out, can do to a formula."""
         inputs, errors = self._inputs(formula), {}
         for name in inputs.keys() - self.parameters.keys():
             column = inputs[name]
@@ -109,7 +108,7 @@ class Columns:
         return with_error(formula.root, inputs, errors)[1]
 
     def round_off(self, formula: Formula) -> float:
-        """On the scale of the whole column, as a value near zero inherits it from larger ones."""
+        """Bound the round-off by the whole column, as small values inherit it from large ones."""
         columns = (self._column(name) for name in formula.names if name in self.table)
         return max(map(relative_round_off, columns), default=0.0) * self.size(formula)
 
@@ -120,9 +119,8 @@ class Columns:
     def _column(self, name: str) -> Array:
         if name not in self.arrays:
             value = split_unit(self.table[name]).value
-            self.arrays[name] = as_samples(
-                name, [value] if isinstance(value, Real) else value
-            ).ravel()
+            samples = as_samples(name, [value] if isinstance(value, Real) else value)
+            self.arrays[name] = samples.ravel()
         return self.arrays[name]
 
     def _inputs(self, formula: Formula) -> dict[str, Any]:
@@ -167,7 +165,7 @@ def _largest(values: Any) -> float:
 
 
 def _precision(column: Array, rounding: Rounding) -> tuple[float, float]:
-    """The column's relative round-off, and the last digit printed of its largest value."""
+    """Give a column's relative round-off, and the last digit printed of its largest value."""
     share = relative_round_off(column)
     inspected = np.abs(column[:: max(1, column.size // _INSPECTED)])
     sizes = [float(x) for x in inspected if 0 < x < math.inf]

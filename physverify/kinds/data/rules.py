@@ -26,18 +26,16 @@ _MOST_ROUNDING = {Rounding.USUAL: 1e-4, Rounding.SHORT: 1e-2, Rounding.SINGLE: 1
 
 def _finite(assertion: Assertion, columns: Columns) -> Outcome:
     if assertion.subject:
-        return Outcome(
-            "finite", f"finite in {counted(columns.values(assertion.subject).size, 'row')}"
-        )
+        rows = columns.values(assertion.subject).size
+        return Outcome("finite", f"finite in {counted(rows, 'row')}")
     names = columns.numeric_names()
     if not names:
         raise Untestable("no-samples", "no column holds numbers")
     rows = max(columns.values(named(name)).size for name in names)
-    text = listed(name for name in columns.table if name not in names)
     message = f"{counted(len(names), 'column')} finite in {counted(rows, 'row')}"
-    return Outcome(
-        "finite", f"{message}\nNot checked, as they hold no numbers: {text}" if text else message
-    )
+    if text := listed(name for name in columns.table if name not in names):
+        message += f"\nNot checked, as they hold no numbers: {text}"
+    return Outcome("finite", message)
 
 
 def _bounded(assertion: Assertion, columns: Columns) -> Outcome:
@@ -65,13 +63,10 @@ def _bounded(assertion: Assertion, columns: Columns) -> Outcome:
             evidence = {"worst": worst, "violations": breach.number}
             return Outcome("out-of-bounds", message, "", evidence, plot)
         if breach := beyond(margin, op, 0):
-            notes += (
-                f"; {abs(breach.worst):.2g} {word} {limit.text} is within tolerance or round-off"
-            )
-    span = f"from {values.min():.6g} to {values.max():.6g}"
-    return Outcome(
-        "within-bounds", f"within bounds in {counted(values.size, 'row')}, {span}{notes}"
-    )
+            excess = f"{abs(breach.worst):.2g} {word} {limit.text}"
+            notes += f"; {excess} is within tolerance or round-off"
+    rows, span = counted(values.size, "row"), f"from {values.min():.6g} to {values.max():.6g}"
+    return Outcome("within-bounds", f"within bounds in {rows}, {span}{notes}")
 
 
 def _monotone(assertion: Assertion, columns: Columns) -> Outcome:
@@ -130,13 +125,9 @@ def _conserved(assertion: Assertion, columns: Columns) -> Outcome:
         title = f"change in {subject.text} since the first row"
         return columns.plot(title, values - values[0], drift > tolerance, worst, _band(tolerance))
 
-    outcome = assertion.weigh(
-        drift,
-        tolerance,
-        noise,
-        Outcome("conserved", holds, "", evidence),
-        Outcome("not-conserved", fails, "", evidence, plot),
-    )
+    kept = Outcome("conserved", holds, "", evidence)
+    lost = Outcome("not-conserved", fails, "", evidence, plot)
+    outcome = assertion.weigh(drift, tolerance, noise, kept, lost)
     is_about_zero = not values[0] or values.min() < 0 < values.max()
     return assertion.about_zero(outcome, values, columns) if is_about_zero else outcome
 

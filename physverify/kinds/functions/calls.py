@@ -41,7 +41,7 @@ def positional(function: Callable[..., Any], inputs: Inputs) -> Function:
 
 
 def bound(fields: Mapping[str, Any], key: str, inputs: Inputs) -> Function:
-    """The function or formula under `key`. It gets the variables by name if it has them all."""
+    """Make a `Function` of the code or formula under `key`, passing variables by name if it can."""
     function, names = fields[key], inputs.names
     if not callable(function):
         return _formula(function, key, names)
@@ -58,7 +58,7 @@ def bound(fields: Mapping[str, Any], key: str, inputs: Inputs) -> Function:
 
 
 def _on_copies(call: Callable[[list[Any]], Any], inputs: Inputs) -> Function:
-    """If it returns None, its result is the arguments that it changes on any input."""
+    """Wrap a call so that it gets copies. If it returns None, what it changes is its result."""
 
     @cache
     def written() -> list[int]:
@@ -94,9 +94,8 @@ def _by_name(
         parameters = inspect.signature(function).parameters
     except (TypeError, ValueError):
         return None
-    known = [
-        n for n, p in parameters.items() if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)
-    ]
+    kinds = inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY
+    known = [name for name, each in parameters.items() if each.kind in kinds]
     if options is not None:
         return {name: options[name] for name in names if name in known}
     return {name: name for name in names} if set(names) <= set(known) else None
@@ -104,9 +103,7 @@ def _by_name(
 
 def _formula(written: Any, key: str, names: Sequence[str]) -> Function:
     with about(key):
-        parts = [
-            formula.parse(text) for text in (written if isinstance(written, list) else [written])
-        ]
+        parts = list(map(formula.parse, written if isinstance(written, list) else [written]))
         for part in parts:
             require_names(part, names)
 
@@ -121,18 +118,18 @@ def _formula(written: Any, key: str, names: Sequence[str]) -> Function:
 
 
 def _copies(case: Case) -> list[Any]:
-    """The function may work in place."""
+    """Copy the mutable arguments, since a function may work in place."""
     return [copy.deepcopy(x) if isinstance(x, np.ndarray | list | dict) else x for x in case]
 
 
 def quietly(function: Callable[..., Returned], *arguments: Any) -> Returned:
-    """Our own choice of inputs is no reason for a warning."""
+    """Call a function with warnings off, since our own choice of inputs may cause them."""
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         return function(*arguments)
 
 
 def fields_of(value: Any) -> Any:
-    """A mapping, for a dataclass."""
+    """Turn a dataclass into a mapping, and leave any other value as it is."""
     if dataclasses.is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     return value
@@ -145,7 +142,7 @@ def array_of(value: Any) -> Array | None:
 
 
 def parts_of(value: Any, name: str = "") -> Iterator[tuple[str, Array]]:
-    """The items of a tuple or a mapping stay apart, as they may be in different units."""
+    """Yield each item of a tuple or a mapping as an array of its own, as their units may differ."""
     value = fields_of(value)
     if isinstance(value, Mapping):
         for key in sorted(value, key=str):
@@ -172,7 +169,7 @@ class Numbers(NamedTuple):
 
     @property
     def part_sizes(self) -> Array:
-        """For each number, the largest finite one of its part."""
+        """Give each number the size of the largest finite one in its part."""
         sizes = [np.abs(a[np.isfinite(a)]).max(initial=0) for _, a in self.parts]
         return np.repeat(sizes, [array.size for _, array in self.parts])
 
@@ -186,7 +183,7 @@ class Numbers(NamedTuple):
 
 
 def named_outputs(value: Any, names: Sequence[str]) -> dict[str, Array]:
-    """One name is the whole result. Several are its keys, or its items in order."""
+    """Name what a function returned: one name is the whole, and several are its keys or items."""
     value = fields_of(value)
     if isinstance(value, Changed) and set(names) <= set(value.names):
         value = dict(zip(value.names, value, strict=True))

@@ -148,9 +148,8 @@ def _failure(
     lines[0] = f"at {slopes.inputs.describe(case)}: {lines[0]}"
     summary = f"{len(failing):,} of {counted(len(tables), 'input')} fail"
     if table.given.size > 1:
-        summary = (
-            f"{table.wrong.sum():,} of {table.given.size:,} entries are wrong there; {summary}"
-        )
+        wrong = f"{table.wrong.sum():,} of {table.given.size:,} entries"
+        summary = f"{wrong} are wrong there; {summary}"
     summary += failing_region(slopes.inputs, slopes.inputs.cases[: len(tables)], failing)
     message, evidence = "\n".join([*lines, summary]), {"failing": len(failing), "input": list(case)}
     return Conclusion("derivative-differs", message, _advice(table), evidence, diagnosis=diagnosis)
@@ -159,7 +158,7 @@ def _failure(
 def _plainest(
     slopes: Slopes, tables: list[SlopeTable], failing: list[int], pace: Pace
 ) -> tuple[Case, SlopeTable]:
-    """The roundest input at which as many entries are wrong as anywhere."""
+    """Find the roundest input at which as many entries are wrong as anywhere."""
     cases = slopes.inputs.cases
     most = max(tables[index].wrong.sum() for index in failing)
 

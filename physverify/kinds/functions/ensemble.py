@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...checks import FAIL, PASS, BadField, InputError, Result
-from ...core.phrases import did_you_mean, listed
+from ...core.phrases import listed
 from ...formulas import formula
 from ...formulas.equations import about
 from ...numerics.arrays import Array
@@ -70,16 +70,11 @@ class _EnsembleStudy:
         if not self.moments:
             raise InputError("give a mean or a variance to expect")
         args = fields.get("args", ["rng"])
-        self.names = list(args.values() if isinstance(args, Mapping) else args)
-        known = ["rng", "seed", "n", *self.parameters]
-        for name in (name for name in self.names if name not in known):
-            guess = f"{did_you_mean(name, known)}; the names are {listed(known, 40)}"
-            raise BadField(f"we have no value for {name}{guess}", "args")
+        self.names = given_numbers.argument_names(args, ["rng", "seed", "n", *self.parameters])
         self.call = calling(fields["function"], args, fields.get("options", {}))
         self.is_batched = "n" in self.names and "n" not in self.parameters
-        self.count = given_numbers.whole(
-            fields.get("samples", _SAMPLES), "samples", _FEWEST, MAX_SAMPLES
-        )
+        samples = fields.get("samples", _SAMPLES)
+        self.count = given_numbers.whole(samples, "samples", _FEWEST, MAX_SAMPLES)
         self.rate = given_numbers.tolerance(fields.get("false_alarm", _FALSE_ALARM), "false_alarm")
         if not 1e-12 <= self.rate <= 0.2:
             raise BadField("false_alarm must be from 1e-12 to 0.2", "false_alarm")
@@ -109,7 +104,7 @@ class _EnsembleStudy:
                     yield Moment(kind, quantity, expected, rtol * abs(expected) + atol)
 
     def run(self, seed: int, count: int) -> list[Array]:
-        """Each moment's quantity, with a row for each of `count` runs."""
+        """Call the function once, and give each moment's quantity with a row for each run."""
         random.seed(seed)
         np.random.seed(seed)
         rng = np.random.default_rng(seed) if "rng" in self.names else None
@@ -120,10 +115,8 @@ class _EnsembleStudy:
         if any(map(np.iscomplexobj, values.values())):
             raise BadField("the function returns complex numbers; return their parts", "outputs")
         try:
-            found = [
-                np.asarray(formula.evaluate(m.quantity, self.parameters | values))
-                for m in self.moments
-            ]
+            known = self.parameters | values
+            found = [np.asarray(formula.evaluate(m.quantity, known)) for m in self.moments]
         except ValueError:
             raise BadField("a formula joins outputs whose shapes do not fit", "outputs") from None
         if self.is_batched and any(each.shape[:1] != (count,) for each in found):

@@ -53,7 +53,7 @@ class Mismatch(NamedTuple):
 
 
 class Equality:
-    """`by_part` measures each number against the largest of its array, as for a turned vector."""
+    """Compares two sides. `by_part` sizes a number by its array's largest, as in a vector."""
 
     def __init__(
         self,
@@ -93,9 +93,8 @@ class Equality:
             words = self._both(*map(_outcome, values))
             return Mismatch("undefined" if all(is_undefined) else "non-finite", words)
         if not _fit(first, second):
-            return Mismatch(
-                "wrong-shape", self._both(*(f"has {_shapes(each)}" for each in (first, second)))
-            )
+            words = self._both(f"has {_shapes(first)}", f"has {_shapes(second)}")
+            return Mismatch("wrong-shape", words)
         a, b = np.broadcast_arrays(first.flat, second.flat)
         labels = first if first.flat.size >= second.flat.size else second
         parts = np.maximum(first.part_sizes, second.part_sizes)
@@ -127,12 +126,11 @@ class Equality:
         at = int(np.argmax(np.where(wrong, 1 + gap / np.where(size, size, 1), 0)))
         digits = 17 if gap[at] < 1e-8 * abs(a[at]) else 10
         words = self._both(*(f"gives {number_text(side[at], digits)}" for side in (a, b)))
-        return Mismatch(
-            kind, words, labels.name(at), a[at] / b[at] if is_finite[at] and b[at] else np.nan
-        )
+        ratio = a[at] / b[at] if is_finite[at] and b[at] else np.nan
+        return Mismatch(kind, words, labels.name(at), ratio)
 
     def own_noise(self, case: Case, epsilon: float) -> Array | float:
-        """Round-off that a nudge of the inputs would not show."""
+        """Estimate the round-off that a nudge of the inputs would not show."""
         return 0.0
 
     @cached_property
@@ -143,7 +141,7 @@ class Equality:
         return f"{self.names[0]} {first}, and {self.names[1]} {second}"
 
     def _sensitivity(self, case: Case, a: Array, b: Array, epsilon: float) -> tuple[Array, Array]:
-        """How far the values move with the inputs, and how erratically their difference does.
+        """Measure how far the values move with the inputs, and how erratically their gap does.
 
         Each side of the case is taken alone, so that a jump there counts as neither.
         """
@@ -211,7 +209,7 @@ class Equality:
         return Conclusion(reason, message, advice, evidence, tally, supports_claim=is_edge)
 
     def _all_zero(self, count: str) -> Conclusion | None:
-        """A listed input may be a zero of the function, which then has other values around it."""
+        """Warn that every value is zero, unless the inputs are listed and others nearby are not."""
         message = f"every value is zero on {count}"
         if self.inputs.is_sampled:
             return Conclusion("all-zero", f"{message}, which shows nothing; widen the ranges")
@@ -253,10 +251,8 @@ def _fit(first: Numbers, second: Numbers) -> bool:
 
 
 def _shapes(numbers: Numbers) -> str:
-    return (
-        ", ".join(f"{name} shape {array.shape}".strip() for name, array in numbers.parts[:5])
-        or "nothing"
-    )
+    shapes = (f"{name} shape {array.shape}".strip() for name, array in numbers.parts[:5])
+    return ", ".join(shapes) or "nothing"
 
 
 def _outcome(value: Numbers | Exception) -> str:

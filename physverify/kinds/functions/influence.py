@@ -20,7 +20,7 @@ _LOPSIDED = 1e6  # largest over least, from which an array's small numbers may b
 
 
 class Influence(NamedTuple):
-    """Of one number of the input, on each output."""
+    """The effect of one number of the input on each output."""
 
     is_absent: Array
     change: Array  # the largest that was seen; infinite if the input enters at full size
@@ -60,7 +60,7 @@ def influence(function: Function, case: Case, place: Place, reach: float) -> Inf
 
 
 def _levelled(case: Case, moving: int) -> Case | None:
-    """With the numbers of each other lopsided array, such as masses, raised to its largest."""
+    """Raise the numbers of each other lopsided array, such as masses, to its largest."""
     level = list(case)
     for index, x in enumerate(case):
         if index != moving and isinstance(x, np.ndarray) and x.dtype.kind == "f" and x.any():

@@ -50,7 +50,7 @@ class Variable(NamedTuple):
         return np.rint(x).astype(int) if self.is_integer else x.astype(float)
 
     def draw(self, rng: np.random.Generator) -> Any:
-        """Half are even over the range, and half over its decades."""
+        """Draw a value: half the time evenly over the range, and otherwise over its decades."""
         if self.choices:
             return self.choices[rng.integers(len(self.choices))]
         x = rng.uniform(self.low - self.is_integer / 2, self.high + self.is_integer / 2, self.shape)
@@ -110,11 +110,11 @@ class Inputs:
             raise InputError("there are no inputs; give at least one")
 
     def reach(self, index: int) -> float:
-        """The size of an argument, for where it is zero."""
+        """Give a typical size of an argument, to use where its value is zero."""
         return 1.0
 
     def nudged(self, case: Case, share: float, seed: int) -> Case:
-        """Moved by about that share of each number, in a direction that `seed` fixes."""
+        """Move each number by about that share of itself, in a direction that `seed` fixes."""
         rng, moved = np.random.default_rng(seed), list(case)
         for index, value in enumerate(case):
             with contextlib.suppress(TypeError, ValueError):
@@ -201,7 +201,7 @@ class Ranges(Inputs):
         return np.where(is_inside | bool(variable.choices), x + step, x - step)
 
     def plainest(self, failing: list[Case], fails: Callable[[Case], bool]) -> Case:
-        """Each number in turn is made as round as it can be, while the case still fails."""
+        """Make each number in turn as round as it can be, while the case still fails."""
         case, calls = failing[-1], 0
         for count in (1, 2, 3, 0, 0):  # whole variables to so many digits; then to 0 and 1
             for index, variable in enumerate(self.variables):
@@ -234,7 +234,7 @@ def _with(case: Case, index: int, value: Any) -> Case:
 
 
 def with_entry(case: Case, place: Place, number: Any) -> Case:
-    """With one number replaced. `place` is an argument, and an index into it."""
+    """Copy a case, with one of its numbers replaced."""
     index, at = place
     x = np.array(case[index], complex if np.iscomplexobj(case[index]) else float)
     x[at] = number

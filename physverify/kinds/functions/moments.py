@@ -31,19 +31,19 @@ class Moment(NamedTuple):
         return f"{self.kind} of {self.quantity.text}"
 
     def terms(self, samples: Array) -> Array:
-        """Numbers from one run may be correlated, so each run counts once, with their average."""
+        """Give one number for each run, its average, since those of one run may be correlated."""
         if self.kind == "variance":
             samples = samples - samples[0]
             samples = (samples - samples.mean(axis=0)) ** 2 * len(samples) / (len(samples) - 1)
         return np.asarray(samples.reshape(len(samples), -1).mean(axis=1))
 
     def excess(self, samples: Array, chance: float) -> float:
-        """The score over its threshold: beyond 1 or -1, the moment is off on that side."""
+        """Give the score over its threshold. Beyond 1 or -1, the moment is off on that side."""
         estimate = Estimate.of(self.terms(samples))
         return estimate.score(self.expected, self.slack) / estimate.threshold(chance)
 
     def oddest(self, samples: Array, chance: float) -> tuple[int, ...] | None:
-        """The component that is farthest off, if any is."""
+        """Find the component that is farthest off, if any is off."""
         events = (samples != np.median(samples)).mean() * len(samples)
         if samples[0].size == 1 or events < min(_FEWEST_EVENTS, len(samples) / 2):
             return None
@@ -59,7 +59,7 @@ def component(samples: Array, at: tuple[int, ...]) -> Array:
 
 
 def verdict(moment: Moment, samples: Array, is_off: bool, rate: float, where: str) -> Conclusion:
-    """`is_off` says that two batches missed the expected value on the same side."""
+    """Judge a moment. `is_off` says that two batches missed its value on the same side."""
     terms, expected = moment.terms(samples), moment.expected
     estimate, name = Estimate.of(terms), moment.name + where
     error, runs, gap = estimate.standard_error, len(samples), estimate.mean - expected
@@ -106,7 +106,7 @@ def verdict(moment: Moment, samples: Array, is_off: bool, rate: float, where: st
 
 
 def _digits(estimate: Estimate) -> int:
-    """Enough to show a difference of one standard error."""
+    """Count the digits that it takes to show a difference of one standard error."""
     ratio = abs(estimate.mean) / estimate.standard_error if estimate.standard_error else 0
     return min(math.ceil(math.log10(max(ratio, 1e4))) + 1, 17) if math.isfinite(ratio) else 5
 

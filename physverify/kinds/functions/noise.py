@@ -18,7 +18,7 @@ _OFFSETS = 8 * np.array([-7.3, -5.9, -3.7, -2.3, -0.9, 0, 1.3, 2.9, 4.3, 6.1, 7.
 
 
 def hidden_epsilon(function: Function, inputs: Inputs) -> float:
-    """Single precision shows in the bits, also after `float()` has made a double of it."""
+    """Find a function's precision from its values' bits, which `float()` leaves as they are."""
     found = [np.zeros(0)]
     for seed, case in enumerate((inputs.cases[-_PROBES:] * _PROBES)[:_PROBES]):
         with contextlib.suppress(Exception):  # the spec never asked for these inputs
@@ -27,7 +27,7 @@ def hidden_epsilon(function: Function, inputs: Inputs) -> float:
 
 
 def shaken(case: Case, moving: Sequence[int], epsilon: float) -> Iterator[Case]:
-    """With those arguments moved by about an ulp of their largest numbers."""
+    """Yield cases with the `moving` arguments shifted by about an ulp of their largest numbers."""
     rng = np.random.default_rng(0)
     for _ in range(_PROBES):
         yield tuple(
@@ -37,7 +37,7 @@ def shaken(case: Case, moving: Sequence[int], epsilon: float) -> Iterator[Case]:
 
 
 def noise_along(function: Function, case: Case, place: Place, epsilon: float) -> Array | float:
-    """How far each output strays from a smooth curve, as one number of the input moves.
+    """Measure how far each output strays from a smooth curve, as one number of the input moves.
 
     A coordinate is rounded as coarsely as the largest that it is subtracted from, so the steps
     are ulps of the largest number in its array.

@@ -15,7 +15,7 @@ _MOST_VARIABLES = 12
 
 
 def failing_region(inputs: Inputs, cases: Sequence[Case], failing: Sequence[int]) -> str:
-    """Words such as ": those with r < R". Our edge cases sit on borders, and are left out."""
+    """Say where the failures lie, as in ": those with r < R". Edge cases are left out."""
     fails = np.isin(np.arange(len(cases)), failing)[inputs.special :]
     if not inputs.is_sampled or min(fails.sum(), (~fails).sum()) < _FEWEST:
         return ""

@@ -20,7 +20,7 @@ _SHAKES = 4
 
 
 class RoundTrip(Equality):
-    """Arguments that the inverse takes by name too, such as a pressure, are handed on."""
+    """Compares inputs with what comes back. The inverse also gets the variables that it names."""
 
     def __init__(
         self,
@@ -40,11 +40,8 @@ class RoundTrip(Equality):
         kept = [name for name in list(parameters)[1:] if name in names]
         self.kept = kept if len(kept) < len(names) and set(parameters) - set(names) else []
         self.options = {name: value for name, value in options.items() if name in parameters}
-        needed = {
-            name
-            for name, each in parameters.items()
-            if each.default is each.empty and each.kind < each.VAR_POSITIONAL
-        }
+        positional = [each for each in parameters.values() if each.kind < each.VAR_POSITIONAL]
+        needed = {each.name for each in positional if each.default is each.empty}
         self.takes_several = len(needed - {*self.kept, *self.options}) > 1
 
     def check(self) -> Result:
@@ -64,7 +61,7 @@ class RoundTrip(Equality):
         return value if returned is None else returned  # it may work in place
 
     def miss(self, case: Case, values: Sequence[Numbers | Exception] = ()) -> Mismatch | None:
-        """Where the function itself is undefined, as an angle is at the origin, nothing is lost."""
+        """Compare as usual, but call it undefined where the function is, like an angle at 0."""
         miss = super().miss(case, values)
         if miss is None or miss.kind != "non-finite":
             return miss
@@ -79,7 +76,7 @@ class RoundTrip(Equality):
         return 0.0
 
     def _carried(self, case: Case, epsilon: float) -> Array:
-        """What the rounding of the value in between does to the way back."""
+        """Measure how far the rounding of the value in between moves what comes back."""
         value = self.forward(case)
         share = ULPS * max(epsilon, Numbers.of(value).epsilon)
 
@@ -99,7 +96,7 @@ class RoundTrip(Equality):
         return np.asarray(np.nan_to_num(np.fmax.reduce(moves), posinf=0))
 
     def _swamped(self, case: Case, epsilon: float) -> Array | float:
-        """What a small coordinate loses in a sum of squares with a large one.
+        """Estimate what a small coordinate loses in a sum of squares with a large one.
 
         Coordinates are the variables whose ranges hold zero, and none counts as larger than its
         own range, so a density of 1e25 excuses nothing in a temperature.
@@ -117,7 +114,7 @@ class RoundTrip(Equality):
 
 
 def _shaken(value: Any, share: float, rng: np.random.Generator) -> Any:
-    """A copy, with each float moved up or down by that share."""
+    """Copy a value, with each float moved up or down by that share."""
     if isinstance(value, dict):
         return {key: _shaken(item, share, rng) for key, item in value.items()}
     if isinstance(value, tuple | list):

@@ -78,8 +78,9 @@ class Slopes:
     def table(self, case: Case) -> SlopeTable:
         wrt = range(len(case)) if self.wrt is None else self.wrt
         if any(array_of(case[index]) is None for index in wrt):
-            shown = self.inputs.describe(case)
-            raise InputError(f"{shown} is not numbers, so it has no derivative")
+            raise InputError(
+                f"{self.inputs.describe(case)} is not numbers, so it has no derivative"
+            )
         places = [(index, at) for index in wrt for at in np.ndindex(np.shape(case[index]))]
         value = Numbers.of(self.function(case))
         value = value._replace(epsilon=max(value.epsilon, self.epsilons[0]))
@@ -123,17 +124,17 @@ class Slopes:
         labels = self.inputs.names or unnamed
 
         def name(row: int, column: int) -> str:
-            below = [f"d{labels[i]}" + f"[{listed(at)}]" * bool(at) for i, at in columns[column]]
+            below = [labels[i] + (f"[{listed(at)}]" if at else "") for i, at in columns[column]]
             output = value.name(row)
             output = output if output[:1].isidentifier() else f"f{output}"
-            return f"d{'2' * (self.order == 2)}{output}/{' '.join(below)}"
+            return f"{'d2' if self.order == 2 else 'd'}{output}/d{' d'.join(below)}"
 
         return SlopeTable(given, found, wrong & stated, undecided & stated, zero & stated, name)
 
     def _laid_out(
         self, returned: Any, value: Numbers, sizes: Sequence[int], wrt: Sequence[int]
     ) -> tuple[Array, Array]:
-        """The derivative as a matrix, and which entries it states."""
+        """Arrange the derivative as a matrix, and mark the entries that it states."""
         rows, columns, returned = value.flat.size, sum(sizes) ** self.order, fields_of(returned)
         keys = [self.inputs.names[i] for i in wrt] if self.inputs.names else []
         is_by_name = isinstance(returned, Mapping) and bool(keys) and set(keys) <= set(returned)
@@ -165,7 +166,7 @@ class Slopes:
         noise: Array | float = 0.0,
         slack: Array | float = 0.0,
     ) -> _Verdict:
-        """`noise` is that of the function's values, and `slack` that of the stated entries."""
+        """Judge one column. `noise` is that of the function, and `slack` that of the entries."""
         case, value = point.case, point.value
         reaches = [self.inputs.reach(index) for index, _ in column]
         sizes = [abs(np.asarray(case[index])[at]) for index, at in column]
@@ -216,7 +217,7 @@ class Slopes:
         return _Verdict(found, wrong, ~wrong & (is_off | ~is_sharp), zero)
 
     def _quotient(self, point: _Point, column: Column, steps: list[float]) -> Array:
-        """The central quotient, its round-off, and how far the slopes of the two sides differ."""
+        """Give the central quotient, its round-off, and the gap between the two sides' slopes."""
         case, value = point.case, point.value
         corners = list(product((1, -1), repeat=self.order))
         values = []
@@ -233,9 +234,8 @@ class Slopes:
         span = np.prod(steps) * len(corners)
         quotient = np.prod(corners, axis=1) @ np.array(values) / span
         # Rounding the moved input costs as much as rounding the values.
-        largest = max(
-            abs(np.asarray(case[i])[at]) / step for (i, at), step in zip(column, steps, strict=True)
-        )
+        sizes = [abs(np.asarray(case[index])[at]) for index, at in column]
+        largest = max(size / step for size, step in zip(sizes, steps, strict=True))
         change = np.abs(np.array(values) - value.flat).max(axis=0) * largest
         rounding = value.epsilon * (np.abs(values).max(axis=0) + change) * len(corners) / span
         bend = np.abs(sum(values) - 2 * value.flat) / span if self.order == 1 else 0 * rounding

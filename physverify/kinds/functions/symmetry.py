@@ -33,6 +33,7 @@ SYMMETRIES = {
     "time_reversal": transforms.sign_changes,
 }
 _SLIPS = (1, "", "many"), (-1, "", "few"), (2, "^2", "many"), (-2, "^2", "few")  # in a power
+_NOTHING_CHANGES = "name at least one variable, or nothing changes"
 _ADVICE = "Every input and output that changes along must be listed; the others must stay."
 _UNITS_ADVICE = "Look for a wrong power, or a constant with a unit, which must be an input."
 
@@ -73,7 +74,7 @@ class _SymmetryStudy:
                 known = f"{did_you_mean(name, self.names)}; the names are {listed(self.names, 30)}"
                 raise BadField(f"{name} is no variable or output{known}", key)
             if not any(name in self.inputs.names for name in roles):
-                raise BadField("name at least one variable, or nothing changes", key)
+                raise BadField(_NOTHING_CHANGES, key)
             if key != "units":
                 sizes = {name: self.inputs.reach(i) for i, name in enumerate(self.inputs.names)}
                 first = self.inputs_of(self.inputs.cases[0])
@@ -85,9 +86,7 @@ class _SymmetryStudy:
                 yield (key,), transforms.unit_changes(self.dimensions)
         for label, written in self.fields.get("transforms", {}).items():
             if not any(name in self.inputs.names for name in written):
-                raise BadField(
-                    "name at least one variable, or nothing changes", "transforms", label
-                )
+                raise BadField(_NOTHING_CHANGES, "transforms", label)
             yield ("transforms", label), [transforms.by_formulas(label, written, self.names)]
 
     def inputs_of(self, case: Case) -> dict[str, Any]:
@@ -107,7 +106,7 @@ class _SymmetryStudy:
         return {name: transform.apply(name, values) for name in self.outputs}
 
     def retraced(self, transform: Transform, case: Case) -> dict[str, Any]:
-        """A step, a reversal, the same step, and a reversal."""
+        """Take a step, reverse, take the same step, and reverse again."""
         back = self.changed(transform, self.inputs_of(case) | self.evaluate(case))
         return {name: transform.apply(name, back) for name in self.outputs}
 
@@ -124,14 +123,13 @@ class _SymmetryStudy:
             sides, names = (self.retraced, self.start), ("a step there and back", "the start")
             held = "a step retraces itself"
         reasons, found = ("symmetry-holds", "symmetry-broken"), []
+        rtol, atol = tolerances(self.fields)
         # Twice the steps that a transform needs to be evidence, unless all of its steps are fewer.
         steps = min(4 * FEWEST_CASES, FEWEST_CASES + len(self.inputs.cases))
         for number, transform in enumerate(group, 1):
             self.pace.reserve = steps * (later + len(group) - number)
             functions = [partial(side, transform) for side in sides]
-            comparison = Equality(
-                self.inputs, functions, names, *tolerances(self.fields), by_part=True
-            )
+            comparison = Equality(self.inputs, functions, names, rtol, atol, by_part=True)
             one = comparison.conclusion(self.pace, held, reasons, _ADVICE)
             if one.status != PASS:
                 one = one._replace(message=f"after {transform.words}, {one.message}")
@@ -147,13 +145,12 @@ class _SymmetryStudy:
         return weakest._replace(tally=min(each.tally for each in found))
 
     def _powers(self, group: Sequence[Transform], case: Case) -> str:
-        """In words, the dimension by which an output is off, if it has one."""
+        """Say by which dimension an output is off, if it has a single one."""
         for name in self.outputs:
             excess = list(PURE)
             for transform in group:
-                after, due = (
-                    np.ravel(side(transform, case)[name]) for side in (self.after, self.due)
-                )
+                after = np.ravel(self.after(transform, case)[name])
+                due = np.ravel(self.due(transform, case)[name])
                 at = np.abs(due).argmax()
                 ratio = after[at] / due[at]
                 is_multiple = np.allclose(after, ratio * due, 1e-6, 1e-6 * abs(after).max())

@@ -59,16 +59,14 @@ def _rotated(axis: tuple[int, ...], degrees: float, x: Array, role: str) -> Arra
 
 
 def rotations(roles: Roles, first: Values, sizes: Mapping[str, float]) -> Iterator[Transform]:
-    """A quarter turn is the plainest to show. The last two together come near every rotation."""
-    is_plane = all(
-        3 not in np.shape(first[name])[-1:] and 2 in np.shape(first[name]) for name in roles
-    )
+    """Yield quarter turns, the plainest to show, then two that together come near any turn."""
+    shapes = [np.shape(first[name]) for name in roles]
+    is_plane = all(3 not in shape[-1:] and 2 in shape for shape in shapes)
     for axis, degrees in (((0, 0, 1), 90), ((1, 0, 0), 90), ((0, 0, 1), 37), ((1, 2, 3), 53)):
         name = "" if is_plane else f" about {'xyz'[axis.index(1)] if 0 in axis else axis}"
         if not is_plane or axis == (0, 0, 1):
-            yield _each(
-                f"a turn of {degrees} degrees{name}", roles, partial(_rotated, axis, degrees)
-            )
+            turned = partial(_rotated, axis, degrees)
+            yield _each(f"a turn of {degrees} degrees{name}", roles, turned)
 
 
 def translations(roles: Roles, first: Values, sizes: Mapping[str, float]) -> Iterator[Transform]:
@@ -83,10 +81,9 @@ def translations(roles: Roles, first: Values, sizes: Mapping[str, float]) -> Ite
         return np.moveaxis(np.moveaxis(x, along, -1) + shift[: x.shape[along]], -1, along)
 
     has_axes = has_axes and all({2, 3} & set(np.shape(first[name])) for name in roles)
+    point = np.asarray(first[next(iter(roles))])
+    count = point.shape[_space_axis(point)] if has_axes else 0
     for shift in size * np.array([[0.5, 0, 0], [-0.37, 0.61, 0.23]]):
-        count = (
-            np.shape(x := first[next(iter(roles))])[_space_axis(np.asarray(x))] if has_axes else 0
-        )
         words = as_text(np.round(shift[:count], 12)) if count else f"{shift[0]:g}"
         yield _each(f"a move by {words}", roles, partial(moved, shift))
 
@@ -99,7 +96,7 @@ def _reordered(order: Callable[[int], Array], x: Array, role: str) -> Array:
 
 
 def permutations(roles: Roles, first: Values, sizes: Mapping[str, float]) -> Iterator[Transform]:
-    """A swap and a shift generate them all."""
+    """Yield a swap and a cyclic shift, which together generate every permutation."""
     yield _each("a swap of items 0 and 1", roles, partial(_reordered, lambda n: np.r_[1, 0, 2:n]))
     yield from shifts(roles, first, sizes)
 
@@ -135,7 +132,7 @@ UNIT_CHANGE = 4.0  # its square root is a power of two too, so that nothing is r
 
 
 def unit_changes(dimensions: Mapping[str, Any]) -> Iterator[Transform]:
-    """Each base unit in turn is made smaller, which makes the numbers larger."""
+    """Make each base unit in turn smaller, which makes the numbers larger."""
 
     def apply(base: int, name: str, values: Values) -> Any:
         power = float(dimensions[name][base]) if name in dimensions else 0
