@@ -1,7 +1,5 @@
 """Things that must be equal, on inputs that a Python spec lists. A tuple is several arguments."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable, Iterable
 from typing import Any

@@ -1,7 +1,5 @@
 """Finite-difference stencils, for Python specs."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from .checks import Result

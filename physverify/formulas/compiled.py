@@ -1,7 +1,5 @@
 """Evaluate expressions many times, as a list of NumPy operations."""
 
-from __future__ import annotations
-
 import math
 import operator
 from collections.abc import Sequence

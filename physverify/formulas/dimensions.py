@@ -1,7 +1,5 @@
 """Physical dimensions, and those of a formula."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from fractions import Fraction
 from functools import reduce

@@ -1,7 +1,5 @@
 """Arithmetic in a syntax tree, multiplied out. What is not arithmetic is a symbol."""
 
-from __future__ import annotations
-
 import ast
 import math
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """The names in a syntax tree, and the plain arithmetic that joins them."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Users' numbers and their units. pint is imported only when a unit must be converted."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """Many short initial-value problems at once, by one step of Chebyshev collocation."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

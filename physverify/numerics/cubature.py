@@ -4,8 +4,6 @@ They are products of Legendre polynomials. Powers of x would not do: a 30-point 
 the integral of x^60 by only 1e-18.
 """
 
-from __future__ import annotations
-
 from functools import reduce
 from itertools import product
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """A derivative from difference quotients at many steps, with a bound on its error."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from .arrays import Array

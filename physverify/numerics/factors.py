@@ -1,7 +1,5 @@
 """Telling factors: the ratios that point to a slip of sign, convention or unit."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

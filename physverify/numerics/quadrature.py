@@ -1,7 +1,5 @@
 """The integral of samples on a grid, and how far that grid can be trusted."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from .arrays import Array

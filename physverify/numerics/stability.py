@@ -1,7 +1,5 @@
 """A- and L-stability of Runge-Kutta and multistep methods, within the doubt in their entries."""
 
-from __future__ import annotations
-
 from fractions import Fraction
 from typing import Any
 

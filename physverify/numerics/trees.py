@@ -1,7 +1,5 @@
 """Rooted trees, each of which is one order condition of a Runge-Kutta method."""
 
-from __future__ import annotations
-
 from collections import Counter
 from functools import cache
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Read the tables that simulation codes write. docs/data.md says what is understood."""
 
-from __future__ import annotations
-
 import os
 import warnings
 from collections.abc import Sequence

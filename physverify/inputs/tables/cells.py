@@ -1,7 +1,5 @@
 """The cells of one line of text, and the ways in which numbers are spelt there."""
 
-from __future__ import annotations
-
 import csv
 import re
 from collections.abc import Iterable

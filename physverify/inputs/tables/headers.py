@@ -1,7 +1,5 @@
 """Find the names and units of a table's columns, in the lines above its first row."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The lines of a text file, a chunk at a time, with a look ahead."""
 
-from __future__ import annotations
-
 from typing import TextIO
 
 from ..documents import error_at

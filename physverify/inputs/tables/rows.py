@@ -1,7 +1,5 @@
 """Gather the rows of one text table, and name the first cell or row that is faulty."""
 
-from __future__ import annotations
-
 import contextlib
 import re
 from collections import Counter

@@ -1,7 +1,5 @@
 """Tables in JSON and YAML: a mapping of columns, or a list of rows."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any

@@ -1,7 +1,5 @@
 """A table that has been read, and one that has only been found."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """Several methods' values of the same observables, against a card's tolerances."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from functools import partial

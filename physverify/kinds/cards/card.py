@@ -1,7 +1,5 @@
 """A card that is known to be well formed."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Mapping
 from numbers import Real

@@ -1,7 +1,5 @@
 """Single values against a card's validation envelopes."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from functools import partial

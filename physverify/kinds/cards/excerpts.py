@@ -1,7 +1,5 @@
 """A failing series, cut down to what a plot of it needs."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

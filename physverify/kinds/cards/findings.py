@@ -1,7 +1,5 @@
 """How the card checkers' findings become results and a report."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any

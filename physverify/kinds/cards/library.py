@@ -1,7 +1,5 @@
 """Find cards: the project's own first, then the bundled ones."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache

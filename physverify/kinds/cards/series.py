@@ -1,7 +1,5 @@
 """Sampled curves against a card's sign conditions."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from functools import partial

@@ -1,7 +1,5 @@
 """Users' lists, arrays and mappings of rows, as coefficients."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any

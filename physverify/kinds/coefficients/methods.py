@@ -1,7 +1,5 @@
 """`kind: tableau`: a Runge-Kutta table, a stepper that has one, or a multistep method."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Hold a Runge-Kutta table to what is claimed for it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Hold a stepper to its claims. A fixed number of iterations reads as an explicit table too."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any

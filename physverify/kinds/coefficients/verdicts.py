@@ -1,7 +1,5 @@
 """The result for a table that was held to its conditions."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import Any

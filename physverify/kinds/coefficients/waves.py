@@ -3,8 +3,6 @@
 Its weights reach around the whole period, so they have no Taylor moments.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from ...checks import Result

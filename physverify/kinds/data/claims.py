@@ -1,7 +1,5 @@
 """Assertions on any table: what they may say, and how they are read."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any

@@ -1,7 +1,5 @@
 """A claim at many points at once. Where NumPy could wrap or round, Python's numbers take over."""
 
-from __future__ import annotations
-
 import math
 import time
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """`kind: agree`: a function against another, against a formula, or against its inverse."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -4,8 +4,6 @@ A moment fails only if it is off in one batch of runs, and off the same way in a
 test is then made at the root of the false-alarm rate, where the normal law is still accurate.
 """
 
-from __future__ import annotations
-
 import contextlib
 import math
 import random

@@ -1,7 +1,5 @@
 """The verdict on one moment of an ensemble, from a row of samples for each run."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

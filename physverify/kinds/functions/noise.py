@@ -1,7 +1,5 @@
 """Measure the round-off in a function's values, where their type does not tell it."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterator, Sequence
 

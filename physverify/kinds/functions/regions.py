@@ -1,7 +1,5 @@
 """A simple rule that tells the failing inputs from the others."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from itertools import combinations, permutations
 

@@ -1,7 +1,5 @@
 """`kind: symmetry`: what a function returns when its inputs are turned, moved or rescaled."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
