@@ -1,14 +1,14 @@
 """Things that must be equal, on inputs that a Python spec lists. A tuple is several arguments."""
 
-from __future__ import annotations
-
+import inspect
 from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
-from .checks import FAIL, PASS, InputError, Result
+from .checks import InputError, Result
 from .core.phrases import counted, listed
+from .core.reasons import result_for
 from .core.statements import stating
 from .kinds.functions import derivatives
 from .kinds.functions.agreement import agree
@@ -35,7 +35,7 @@ def check_agree(
     atol: float = 0.0,
     names: tuple[str, str] = ("a", "b"),
 ) -> Result:
-    """Two implementations give the same outputs."""
+    """Check that two implementations give the same outputs."""
     cases = Inputs(inputs)
     sides = positional(a, cases), positional(b, cases)
     return agree(Equality(cases, sides, names, rtol, atol))
@@ -50,15 +50,13 @@ def check_roundtrip(
     rtol: float = 1e-9,
     atol: float = 0.0,
 ) -> Result:
-    """Each input comes back. `forward` gets a tuple whole, unless it takes several arguments."""
+    """Check that each input comes back. A tuple is unpacked only if `forward` needs that."""
     listed_inputs = list(inputs)
     cases = Inputs(listed_inputs if _takes_several(forward) else ((x,) for x in listed_inputs))
     return RoundTrip(positional(forward, cases), inverse, cases, rtol, atol, {}).check()
 
 
 def _takes_several(function: Callable[..., Any]) -> bool:
-    import inspect
-
     try:
         inspect.signature(function).bind(None)
     except TypeError:
@@ -79,7 +77,7 @@ def check_derivative(
     rtol: float = 1e-6,
     atol: float = _UNWRITTEN_ATOL,
 ) -> Result:
-    """`df` is the first or second derivative of `f`. `h` is the longest step to take."""
+    """Check that `df` is the first or second derivative of `f`. `h` is the longest step to take."""
     if order not in (1, 2) or not (h is None or h > 0):
         raise InputError("order must be 1 or 2, and h a positive step")
     points = list(points)
@@ -98,7 +96,7 @@ def check_identity(
     atol: float = 0.0,
     what: str = "identity",
 ) -> Result:
-    """The two sides of each `(label, lhs, rhs)` are equal."""
+    """Check that the two sides of each `(label, lhs, rhs)` are equal."""
     cases, failures = list(cases), {}
     if not cases or not all(isinstance(case, tuple | list) and len(case) == 3 for case in cases):
         raise InputError("give one or more cases, each as (label, lhs, rhs)")
@@ -108,42 +106,34 @@ def check_identity(
         if miss := quietly(comparison.miss, ()):
             failures[index] = miss
     if not failures:
-        return Result(PASS, f"{what} holds in {counted(len(cases), 'case')}", reason="values-agree")
+        return result_for("values-agree", f"{what} holds in {counted(len(cases), 'case')}")
     first, miss = next(iter(failures.items()))
-    where = f"{cases[first][0]}" + f", in {miss.component}" * bool(miss.component)
-    labels = listed(cases[index][0] for index in failures)
-    message = (
-        f"{what} fails for {where}: {miss.words}\n{len(failures)} of {len(cases)} fail: {labels}"
-    )
+    where = f"{cases[first][0]}, in {miss.component}" if miss.component else cases[first][0]
+    message = f"{what} fails for {where}: {miss.words}\n{len(failures)} of {len(cases)} fail: "
+    message += listed(cases[index][0] for index in failures)
     reason = {"differs": "values-differ", "wrong-shape": "wrong-shape"}.get(miss.kind, "non-finite")
     has_zero = not miss.ratio or np.isnan(miss.ratio)
     advice = "Where one side is zero, set atol to what counts as small." if has_zero else ""
-    return Result(FAIL, message, reason=reason, advice=advice)
+    return result_for(reason, message, advice)
 
 
 @stating
 def check_unitary(matrix: Any, *, atol: float = 1e-10) -> Result:
-    """The columns of a matrix, or of each in a stack, are orthonormal."""
+    """Check that the columns of a matrix, or of each in a stack, are orthonormal."""
     stack = as_numbers(matrix.toarray() if hasattr(matrix, "toarray") else matrix)
     if stack is None or stack.ndim < 2 or not stack.size:
         raise InputError("give a matrix of numbers, or a stack of them")
     if not np.isfinite(stack).all():
-        return Result(FAIL, "the matrix holds NaN or infinity", reason="non-finite")
+        return result_for("non-finite", "the matrix holds NaN or infinity")
     products = np.swapaxes(stack, -1, -2).conj() @ stack
     gaps = np.abs(products - np.eye(stack.shape[-1]))
     worst = float(gaps.max())
     if worst <= max(atol, 8 * stack.shape[-2] ** 0.5 * np.finfo(stack.dtype).eps):
-        return Result(
-            PASS, f"unitary to {worst:.0e}", reason="values-agree", evidence={"worst": worst}
-        )
+        return result_for("values-agree", f"unitary to {worst:.0e}", evidence={"worst": worst})
     *which, i, j = at = np.unravel_index(gaps.argmax(), gaps.shape)
     found = number_text(products[at], 12)
-    fault = (
-        f"column {i} has squared length {found}"
-        if i == j
-        else f"columns {i} and {j} have the product {found}"
-    )
+    fault = f"columns {i} and {j} have the product {found}"
+    if i == j:
+        fault = f"column {i} has squared length {found}"
     where = f"in matrix {listed(which)}, " if which else ""
-    return Result(
-        FAIL, f"not unitary: {where}{fault}", reason="values-differ", evidence={"worst": worst}
-    )
+    return result_for("values-differ", f"not unitary: {where}{fault}", evidence={"worst": worst})

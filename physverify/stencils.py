@@ -1,7 +1,5 @@
 """Finite-difference stencils, for Python specs."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from .checks import Result
@@ -21,8 +19,9 @@ def check_stencil(
     divisor: Any = 1,
     tol: float = DEFAULT_TOL,
 ) -> Result:
-    """`weights / divisor` give derivative `deriv`, to order `claimed` or better."""
+    """Check that `weights / divisor` give derivative `deriv`, to order `claimed` or better."""
     fields = {"offsets": offsets, "weights": weights, "derivative": deriv}
     fields["order"] = 1 if claimed is None else claimed
-    fields |= {"divisor": divisor} if divisor != 1 else {}
+    if divisor != 1:
+        fields["divisor"] = divisor
     return check_weights(fields if tol == DEFAULT_TOL else {**fields, "tol": tol})

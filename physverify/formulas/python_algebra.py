@@ -1,7 +1,5 @@
 """Arithmetic in a syntax tree, multiplied out. What is not arithmetic is a symbol."""
 
-from __future__ import annotations
-
 import ast
 import math
 from collections.abc import Mapping
@@ -67,7 +65,7 @@ def power(base: Polynomial, exponent: float) -> Polynomial:
 
 
 class Algebra:
-    """Subclasses say what a name, a call or an index stands for."""
+    """Multiplies out Python expressions. Subclasses say what a name, a call or an index means."""
 
     def __init__(self, definitions: Mapping[str, ast.expr | None]) -> None:
         self.definitions = definitions
@@ -121,7 +119,7 @@ class Algebra:
         return None
 
     def _are_literal(self, args: list[ast.expr]) -> bool:
-        """`F(t, y)` may well be a right-hand side."""
+        """Tell whether all arguments are literals, since `F(t, y)` may be a right-hand side."""
         return all(isinstance(getattr(arg, "operand", arg), ast.Constant) for arg in args)
 
     def named(self, name: str) -> Polynomial:

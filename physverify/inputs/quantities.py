@@ -1,7 +1,5 @@
 """Users' numbers and their units. pint is imported only when a unit must be converted."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Mapping
@@ -12,7 +10,7 @@ from typing import Any, NamedTuple
 from ..checks import InputError
 from ..core.interpreters import import_ours
 from ..core.phrases import shown
-from ..numerics.precision import DOUBLE
+from ..numerics.precision import DOUBLE, epsilon_of
 
 _MAX_UNIT_LENGTH = 100
 _WITH_UNIT = re.compile(
@@ -35,7 +33,7 @@ class WrongDimension(Exception):
 
 
 def split_unit(value: Any) -> Quantity:
-    """The number and the unit of a pint quantity, of `{value, unit}` or of `"511 keV"`."""
+    """Split a pint quantity, `{value, unit}` or `"511 keV"` into its number and its unit."""
     if isinstance(value, Quantity):
         return value
     if hasattr(value, "magnitude") and hasattr(value, "units"):
@@ -62,14 +60,13 @@ def real_number(name: str, value: Any) -> float:
 
 
 def precision_of(value: Any) -> float:
-    """The spacing of the value's type at 1, and at least a double's."""
+    """Give the spacing at 1 of a value's type. A plain number needs no NumPy for that."""
     dtype = getattr(value, "dtype", None)
-    narrow = {2: 2.0**-10, 4: 2.0**-23}
-    return narrow.get(dtype.itemsize, DOUBLE) if dtype is not None and dtype.kind == "f" else DOUBLE
+    return epsilon_of(dtype) if dtype is not None and dtype.kind == "f" else DOUBLE
 
 
 def in_card_unit(key: str, given: Quantity, unit: str | None, *, sign_only: bool = False) -> Any:
-    """A number with no unit is taken to be in the card's. `sign_only` means any unit will do."""
+    """Convert to the card's unit, which a bare number has. With `sign_only`, any unit will do."""
     if given.unit is None or given.unit == unit:
         return given.value
     if unit is not None:
@@ -131,7 +128,7 @@ def parse_unit(text: str) -> Any:
 
 
 def has_offset(unit: str) -> bool:
-    """Such as degrees Celsius."""
+    """Tell whether a unit's zero is not the true one, as for degrees Celsius."""
     return bool(_registry().Quantity(0, parse_unit(unit)).to_root_units().magnitude)
 
 

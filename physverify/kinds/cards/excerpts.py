@@ -1,13 +1,12 @@
 """A failing series, cut down to what a plot of it needs."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from .samples import Array, Places
+from ...numerics.arrays import Array
+from .samples import Places
 
 Plot = dict[str, Any]
 
@@ -24,7 +23,7 @@ def series_plot(
     places: Places,
     rows: Array | None = None,
 ) -> Plot:
-    """`wrong` masks the offending values, and `rows` gives each value's row among the `places`.
+    """Make the data of a plot. `wrong` masks the offenders, and `rows` index the `places`.
 
     A bound is a number, an array like `values`, or a tuple of those that share its label.
     """
@@ -56,7 +55,7 @@ def series_plot(
 
 
 def _thinned(values: Array) -> Array:
-    """The indices of both ends, and of each bucket's extremes and first gap, so spikes survive."""
+    """Pick both ends, and each bucket's extremes and first gap, so that spikes survive."""
     if values.size <= 2 * _BUCKETS:
         return np.arange(values.size)
     kept, start = [0, values.size - 1], 0
@@ -64,6 +63,7 @@ def _thinned(values: Array) -> Array:
         finite = np.isfinite(bucket)
         low, high = np.where(finite, bucket, np.inf), np.where(finite, bucket, -np.inf)
         kept += [start + int(at) for at in (low.argmin(), high.argmax())]
-        kept += [] if finite.all() else [start + int(finite.argmin())]
+        if not finite.all():
+            kept.append(start + int(finite.argmin()))
         start += bucket.size
     return np.array(kept)

@@ -1,30 +1,17 @@
 """How the card checkers' findings become results and a report."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
-from ...checks import ERROR, FAIL, INCONCLUSIVE, PASS, InputError, Result
+from ...checks import InputError, Result
 from ...core.phrases import did_you_mean, distinct, listed, shown
+from ...core.reasons import STATUS_OF, result_for
 from ...core.report import Report
 from .card import Card
 
 NO_MATCH = "no-match"
-
-REASONS = {
-    **dict.fromkeys(("within-bounds", "methods-agree", "matches-formula"), PASS),
-    **dict.fromkeys(("dimensions-agree", "cards-exist", "proved", "card-valid"), PASS),
-    **dict.fromkeys(("finite", "monotone", "conserved", "normalised"), PASS),
-    **dict.fromkeys(("out-of-bounds", "methods-differ", "differs-from-formula"), FAIL),
-    **dict.fromkeys(("wrong-dimension", "unknown-card", "refuted", "example-fails"), FAIL),
-    **dict.fromkeys(("non-finite", "not-monotone", "not-conserved", "not-normalised"), FAIL),
-    **dict.fromkeys((NO_MATCH, "no-samples", "unusable-bound", "at-bound"), INCONCLUSIVE),
-    **dict.fromkeys(("not-gating", "untestable", "unproved", "too-few-digits"), INCONCLUSIVE),
-    **dict.fromkeys(("no-scale", "coarse-grid", "rounded-constants"), INCONCLUSIVE),
-    "nothing-checked": ERROR,
-}
+_NOTHING = "nothing-checked"
 _SUPPORTING = ("at-bound", "too-few-digits", "rounded-constants")
 _MOST_GUESSED = 240  # keys for which a near miss is looked for
 
@@ -32,20 +19,12 @@ _MOST_GUESSED = 240  # keys for which a near miss is looked for
 def finding(
     family: str, label: str, reason: str, message: str, advice: str = "", **evidence: Any
 ) -> Result:
-    return Result(
-        REASONS[reason],
-        message,
-        reason=reason,
-        family=family,
-        label=label,
-        advice=advice,
-        evidence=evidence,
-        supports_claim=reason in _SUPPORTING,
-    )
+    fields = {"family": family, "label": label, "evidence": evidence}
+    return result_for(reason, message, advice, supports_claim=reason in _SUPPORTING, **fields)
 
 
 def placed(result: Result, card: Card, *path: str | int) -> Result:
-    """Points a result that did not pass at the card's field that it is about."""
+    """Point a result that did not pass at the card's field that it is about."""
     result.location = None if result.ok else card.document.locate(path)
     return result
 
@@ -60,10 +39,11 @@ def report_on(name: str, results: list[Result], require_checks: bool = False) ->
 
 
 def nothing_checked(untested: list[Result]) -> Result:
-    """The warnings of a checker that had to test something, as one failure."""
+    """Join the warnings of a checker that had to test something into one failure."""
     first = untested[0]
     message = "nothing was tested: " + "\n".join(dict.fromkeys(each.message for each in untested))
-    return replace(first, status=ERROR, reason="nothing-checked", message=message)
+    # A copy, so that a refinement study keeps its levels.
+    return replace(first, status=STATUS_OF[_NOTHING], reason=_NOTHING, message=message)
 
 
 def note_unchecked(result: Result, on_card: Collection[str], given: Collection[str]) -> None:
@@ -83,7 +63,7 @@ def note_unchecked(result: Result, on_card: Collection[str], given: Collection[s
 
 
 def as_mapping(name: str, value: Any, holds: str) -> Mapping[str, Any]:
-    """A dict, or what is as good: a data frame, a NumPy archive or a structured array."""
+    """Accept a dict, or make one of a data frame, a NumPy archive or a structured array."""
     names = getattr(getattr(value, "dtype", None), "names", None)
     if isinstance(value, Mapping):
         return value

@@ -6,19 +6,17 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...checks import InputError
 from ...core.phrases import counted, digits
 from ...formulas.evaluation import OPERATORS
 from ...inputs.quantities import precision_of, real_number
+from ...numerics.arrays import Array as Array
 from ...numerics.precision import DEFAULT_FLOOR, RoundOff
-
-Array = NDArray[Any]
 
 
 def as_samples(name: str, values: Any) -> Array:
-    """Real numbers, in the precision given. None and masked entries are NaN."""
+    """Make an array of real numbers, in the precision given. None and masked entries become NaN."""
     if isinstance(values, list | tuple) and not set(map(type, values)) <= {int, float}:
         for index, item in enumerate(values):
             if item is not None and not isinstance(item, list | tuple | np.ndarray):

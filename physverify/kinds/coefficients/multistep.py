@@ -8,8 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ...checks import FAIL, BadField, Result
-from ...numerics.conditions import Array, Condition, Conditions
+from ...checks import BadField, Result
+from ...core.reasons import result_for
+from ...numerics.arrays import Array
+from ...numerics.conditions import Condition, Conditions
 from ...numerics.stability import multistep_growth, root_condition
 from . import given_numbers, verdicts
 from .tableau import Row
@@ -19,15 +21,12 @@ _MOST_STEPS = 20
 
 
 def conditions_of(alpha: Row, beta: Row, order: int, tol: float | None) -> Conditions:
-    """The method is exact for y = t^k. Times count from the middle, where the terms are least."""
+    """Ask that y = t^k be solved exactly. Times count from the middle, to keep terms small."""
     times = range(1 - len(alpha), len(alpha), 2)  # in half steps
-    matrix = np.array(
-        [
-            [*(t**k for t in times), *(-2 * k * t ** max(k - 1, 0) for t in times)]
-            for k in range(order + 1)
-        ],
-        object,
-    )
+    powers = range(order + 1)
+    of_alpha = [[t**k for t in times] for k in powers]
+    of_beta = [[-2 * k * t ** max(k - 1, 0) for t in times] for k in powers]
+    matrix = np.hstack([np.array(of_alpha, object), np.array(of_beta, object)])
     floats = matrix.astype(float)
     sizes = np.abs(floats) @ [abs(float(entry.value)) for entry in (*alpha, *beta)]
 
@@ -35,16 +34,15 @@ def conditions_of(alpha: Row, beta: Row, order: int, tol: float | None) -> Condi
         return f"for y = t^{k} with h = 1, the two sides differ by {miss / 2**k:.6g}"
 
     def residuals(x: Array) -> Array:
-        return (matrix if x.dtype == object else floats) @ x
+        return np.asarray((matrix if x.dtype == object else floats) @ x)
 
     rows = [Condition(k, size, size, partial(describe, k)) for k, size in enumerate(sizes + 1e-300)]
     return Conditions([*alpha, *beta], rows, residuals, tol, _TOL)
 
 
 def check_multistep(fields: Mapping[str, Any]) -> Result:
-    alpha, beta = (
-        given_numbers.vector(fields[k], k, most=_MOST_STEPS + 1) for k in ("alpha", "beta")
-    )
+    alpha = given_numbers.vector(fields["alpha"], "alpha", most=_MOST_STEPS + 1)
+    beta = given_numbers.vector(fields["beta"], "beta", most=_MOST_STEPS + 1)
     if len(alpha) != len(beta) or len(alpha) < 2 or not (alpha[-1].value or beta[-1].value):
         raise BadField(
             "give alpha and beta one entry for each time level, the oldest first; "
@@ -64,13 +62,12 @@ def check_multistep(fields: Mapping[str, Any]) -> Result:
     a, b = conditions.x.reshape(2, -1)
     doubt = len(a) * max(judgement.place, conditions.tol) / np.abs(a).max()
     if why := root_condition(a, doubt) if a[-1] else "the newest alpha is zero":
-        return Result(FAIL, f"it is not zero-stable, so it diverges: {why}", reason="not-stable")
+        return result_for("not-stable", f"it is not zero-stable, so it diverges: {why}")
     claims = f"order {order}, zero-stable"
     if "a_stable" in fields:
         if bool(fields["a_stable"]) == bool(why := multistep_growth(a, b, doubt)):
-            message = (
-                f"it is not A-stable: {why}" if why else "it is A-stable, and is claimed not to be"
-            )
-            return Result(FAIL, message, reason="property-differs")
+            denied = "it is A-stable, and is claimed not to be"
+            message = f"it is not A-stable: {why}" if why else denied
+            return result_for("property-differs", message)
         claims += ", A-stable" if fields["a_stable"] else ", not A-stable"
     return verdicts.held(conditions, judgement, claims)

@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.polynomial.legendre import Legendre
 
-from ...checks import FAIL, PASS, BadField, Result
+from ...checks import BadField, Result
 from ...convergence.states import BadOutput
 from ...core.phrases import counted
-from ...numerics.arrays import as_numbers
+from ...core.reasons import result_for
+from ...numerics.arrays import Array, as_numbers
 from ...numerics.coefficients import Coefficient, written
-from ...numerics.conditions import Array, Condition, Conditions
+from ...numerics.conditions import Condition, Conditions
 from ...numerics.cubature import Region, exponents
 from ...user_code.solver_calls import calling, into_solver
 from . import given_numbers, verdicts
@@ -61,9 +62,8 @@ def _region(fields: Mapping[str, Any]) -> Region:
     else:
         if "vertices" in fields:
             raise BadField("vertices go with domain: triangle or tetrahedron", "vertices")
-        ranges = given_numbers.rows(
-            domain if given_numbers.is_list(domain[0]) else [domain], "domain"
-        )
+        sides = domain if given_numbers.is_list(domain[0]) else [domain]
+        ranges = given_numbers.rows(sides, "domain")
         if set(map(len, ranges)) != {2} or len(ranges) > 3:
             raise BadField("give [low, high], or a list of up to three of them", "domain")
         low, high = _floats(ranges).T
@@ -79,14 +79,12 @@ def _floats(rows: Sequence[Sequence[Coefficient]]) -> Array:
 
 
 def _nodes(given: Any, count: int, region: Region) -> list[list[Coefficient]]:
-    """A row for each node. On a simplex, one coordinate too many makes them barycentric."""
+    """Read a row for each node. On a simplex, one coordinate too many makes them barycentric."""
     items = given_numbers.items_of(given, "nodes", most=_MOST_NODES)
-    if not any(map(given_numbers.is_list, items)):
-        nodes = [[given_numbers.number(item, "nodes", i)] for i, item in enumerate(items)]
+    if any(map(given_numbers.is_list, items)):
+        nodes = [given_numbers.vector(x, "nodes", i, most=_MOST_NODES) for i, x in enumerate(items)]
     else:
-        nodes = [
-            given_numbers.vector(row, "nodes", i, most=_MOST_NODES) for i, row in enumerate(items)
-        ]
+        nodes = [[given_numbers.number(x, "nodes", i)] for i, x in enumerate(items)]
     widths = [{region.dimension}, {region.dimension + region.is_simplex}]
     if len(nodes) == count and set(map(len, nodes)) in widths:
         return nodes
@@ -113,7 +111,7 @@ class _Rule:
         centre = region.edges.sum(axis=0) / (region.dimension + 1)
         corners = np.vstack([0 * centre, region.edges]) - centre
         self.placing = corners if self.is_barycentric else np.eye(region.dimension)
-        self.shift = (region.origin + centre) * self.is_barycentric
+        self.shift = region.origin + centre if self.is_barycentric else 0.0
 
     def split(self, x: Array) -> tuple[Array, Array]:
         nodes = x[self.count :].reshape(self.count, -1) @ self.placing + self.shift
@@ -125,20 +123,18 @@ class _Rule:
 
         def residuals(x: Array) -> Array:
             nodes, weights = self.split(x)
-            return region.basis(nodes, degree) @ weights - integrals
+            return np.asarray(region.basis(nodes, degree) @ weights - integrals)
 
         def gradients(x: Array) -> Array:
             nodes, weights = self.split(x)
-            slopes = [
-                region.basis(nodes, degree, axis) * weights for axis in range(region.dimension)
-            ]
+            slopes = [region.basis(nodes, degree, i) * weights for i in range(region.dimension)]
             by_node = np.stack(slopes, axis=-1) @ (self.placing @ np.linalg.inv(region.edges)).T
             by_weight = region.basis(nodes, degree) * self.factor
             return np.hstack([by_weight, by_node.reshape(len(powers), -1)])
 
         @np.errstate(all="ignore")  # a high power may overflow
         def describe(term: Array, miss: float) -> str:
-            """The lower terms are right, so the plain power with these exponents is wrong too."""
+            """Word a miss by its plain power, which is wrong too since lower terms are right."""
             nodes, weights = self.split(conditions.x)
             points, exact = region.unit_rule(degree)
             real = region.origin + points @ region.edges
@@ -160,19 +156,17 @@ class _Rule:
         first = judgement.failing[0]
         found = conditions.conditions[first].rank - 1
         total = written(float(conditions.x[: self.count].sum()))
-        summary = f"the degree is {found}, not {degree}"
+        summary, advice = f"the degree is {found}, not {degree}", ""
         if found < 0:
             summary = f"the weights sum to {total}, not {written(self.measure / self.factor)}"
+            advice = "Check the domain. If weights are shares of its size, set normalised."
         lowest = [i for i in judgement.failing if conditions.conditions[i].rank == found + 1]
         mends = conditions.mends() if found < 2 else []  # one wrong entry shows by degree 2
-        result = verdicts.broken(conditions, judgement, summary, mends, len(lowest))
-        if found < 0 and not result.diagnosis:
-            result.advice = "Check the domain. If weights are shares of its size, set normalised."
-        return result
+        return verdicts.broken(conditions, judgement, summary, mends, len(lowest), advice)
 
 
-def _power(term: Sequence[int]) -> str:
-    factors = (name + f"^{k}" * (int(k) > 1) for name, k in zip("xyz", term, strict=False) if k)
+def _power(term: Sequence[int] | Array) -> str:
+    factors = (f"{name}^{k}" if k > 1 else name for name, k in zip("xyz", term, strict=False) if k)
     return "*".join(factors) or "1"
 
 
@@ -202,8 +196,8 @@ def _check_integrator(fields: Mapping[str, Any], region: Region, degree: int, to
             what = f"its integral of {_power([k])} from {a:g} to {a + width:g}"
             detail = verdicts.is_and_must_be(what, miss, due)
             summary = f"the degree is {k - 1}, not {degree}: " if k else ""
-            return Result(FAIL, summary + detail, reason="conditions-broken")
-    return Result(PASS, f"degree {degree} from {a:g} to {a + width:g}", reason="conditions-hold")
+            return result_for("conditions-broken", summary + detail)
+    return result_for("conditions-hold", f"degree {degree} from {a:g} to {a + width:g}")
 
 
 def _raised(k: int, x: Any) -> Any:

@@ -1,16 +1,15 @@
 """Hold a stepper to its claims. A fixed number of iterations reads as an explicit table too."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from ...checks import FAIL, INCONCLUSIVE, Result
+from ...checks import FAIL, Result
+from ...core.reasons import result_for
 from ...numerics import trees
-from ...numerics.conditions import Array
+from ...numerics.arrays import Array
 from .runge_kutta import check_table, read_table
 from .stepper import no_table, table_of
 from .tableau import DEFAULT_TOL
@@ -47,7 +46,7 @@ def _is_iteration(table: Mapping[str, Array]) -> bool:
 
 
 def _times_keep_the_order(table: Mapping[str, Array], order: int) -> bool:
-    """Where f depends on t, each leaf of a tree stands for either a row's sum or its time."""
+    """Tell whether the order holds with each leaf of a tree as either a row's sum or its time."""
     a, b, times = table["A"], table["b"], table["c"]
     due = [1 / tree.density for tree in trees.trees(order)]
     tol = max(DEFAULT_TOL, 100 * float(np.finfo(a.dtype).eps))
@@ -62,11 +61,10 @@ def _odd_time(table: Mapping[str, Array], held: Result) -> Result:
         f"the order holds, but stage {stage + 1} has the time t + {times[stage]:.6g} h "
         f"and the state of t + {sums[stage]:.6g} h"
     )
-    return Result(
-        INCONCLUSIVE,
+    return result_for(
+        "stage-differs",
         message,
-        reason="stage-differs",
-        advice="Unless that state is the first guess of an iteration, make the two alike.",
+        "Unless that state is the first guess of an iteration, make the two alike.",
         evidence=held.evidence,
         supports_claim=True,
     )

@@ -9,7 +9,7 @@ import inspect
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,14 +18,14 @@ from ...convergence.states import BadOutput
 from ...core.phrases import listed, shown
 from ...formulas import formula
 from ...formulas.equations import about
-from ...numerics.arrays import as_numbers
+from ...numerics.arrays import Array, as_numbers
 from ...numerics.precision import DOUBLE
 from ...user_code.solver_calls import calling, into_solver
 from ..coefficients.verdicts import no_result
-from .inputs import Array, Case, Inputs, require_names
+from .inputs import Case, Inputs, require_names
 
 Function = Callable[[Case], Any]
-
+Returned = TypeVar("Returned")
 
 _PROBES = 20  # cases, on which a function that works in place shows what it changes
 
@@ -41,7 +41,7 @@ def positional(function: Callable[..., Any], inputs: Inputs) -> Function:
 
 
 def bound(fields: Mapping[str, Any], key: str, inputs: Inputs) -> Function:
-    """The function or formula under `key`. It gets the variables by name if it has them all."""
+    """Make a `Function` of the code or formula under `key`, passing variables by name if it can."""
     function, names = fields[key], inputs.names
     if not callable(function):
         return _formula(function, key, names)
@@ -58,7 +58,7 @@ def bound(fields: Mapping[str, Any], key: str, inputs: Inputs) -> Function:
 
 
 def _on_copies(call: Callable[[list[Any]], Any], inputs: Inputs) -> Function:
-    """If it returns None, its result is the arguments that it changes on any input."""
+    """Wrap a call so that it gets copies. If it returns None, what it changes is its result."""
 
     @cache
     def written() -> list[int]:
@@ -94,9 +94,8 @@ def _by_name(
         parameters = inspect.signature(function).parameters
     except (TypeError, ValueError):
         return None
-    known = [
-        n for n, p in parameters.items() if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)
-    ]
+    kinds = inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY
+    known = [name for name, each in parameters.items() if each.kind in kinds]
     if options is not None:
         return {name: options[name] for name in names if name in known}
     return {name: name for name in names} if set(names) <= set(known) else None
@@ -104,9 +103,7 @@ def _by_name(
 
 def _formula(written: Any, key: str, names: Sequence[str]) -> Function:
     with about(key):
-        parts = [
-            formula.parse(text) for text in (written if isinstance(written, list) else [written])
-        ]
+        parts = list(map(formula.parse, written if isinstance(written, list) else [written]))
         for part in parts:
             require_names(part, names)
 
@@ -121,18 +118,18 @@ def _formula(written: Any, key: str, names: Sequence[str]) -> Function:
 
 
 def _copies(case: Case) -> list[Any]:
-    """The function may work in place."""
+    """Copy the mutable arguments, since a function may work in place."""
     return [copy.deepcopy(x) if isinstance(x, np.ndarray | list | dict) else x for x in case]
 
 
-def quietly(function: Callable[..., Any], *arguments: Any) -> Any:
-    """Our own choice of inputs is no reason for a warning."""
+def quietly(function: Callable[..., Returned], *arguments: Any) -> Returned:
+    """Call a function with warnings off, since our own choice of inputs may cause them."""
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         return function(*arguments)
 
 
 def fields_of(value: Any) -> Any:
-    """A mapping, for a dataclass."""
+    """Turn a dataclass into a mapping, and leave any other value as it is."""
     if dataclasses.is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     return value
@@ -145,7 +142,7 @@ def array_of(value: Any) -> Array | None:
 
 
 def parts_of(value: Any, name: str = "") -> Iterator[tuple[str, Array]]:
-    """The items of a tuple or a mapping stay apart, as they may be in different units."""
+    """Yield each item of a tuple or a mapping as an array of its own, as their units may differ."""
     value = fields_of(value)
     if isinstance(value, Mapping):
         for key in sorted(value, key=str):
@@ -172,7 +169,7 @@ class Numbers(NamedTuple):
 
     @property
     def part_sizes(self) -> Array:
-        """For each number, the largest finite one of its part."""
+        """Give each number the size of the largest finite one in its part."""
         sizes = [np.abs(a[np.isfinite(a)]).max(initial=0) for _, a in self.parts]
         return np.repeat(sizes, [array.size for _, array in self.parts])
 
@@ -186,7 +183,7 @@ class Numbers(NamedTuple):
 
 
 def named_outputs(value: Any, names: Sequence[str]) -> dict[str, Array]:
-    """One name is the whole result. Several are its keys, or its items in order."""
+    """Name what a function returned: one name is the whole, and several are its keys or items."""
     value = fields_of(value)
     if isinstance(value, Changed) and set(names) <= set(value.names):
         value = dict(zip(value.names, value, strict=True))
@@ -196,8 +193,8 @@ def named_outputs(value: Any, names: Sequence[str]) -> dict[str, Array]:
         items = [value]
     else:
         items = list(value) if isinstance(value, tuple | list) or np.ndim(value) else []
-    arrays = list(map(array_of, items))
-    if len(arrays) != len(names) or any(each is None or not each.size for each in arrays):
+    arrays = [each for each in map(array_of, items) if each is not None and each.size]
+    if not len(arrays) == len(items) == len(names):
         message = f"the function returns {shown(value)}, which is not numbers for {listed(names)}"
         raise BadField(f"{message}; name each thing that it returns", "outputs")
     return dict(zip(names, arrays, strict=True))

@@ -1,16 +1,14 @@
 """The verdict on one moment of an ensemble, from a row of samples for each run."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from ...checks import FAIL, INCONCLUSIVE, PASS, Result
 from ...formulas import formula
+from ...numerics.arrays import Array
 from ...numerics.statistics import Estimate, tail_weight
-from .inputs import Array
+from .pace import Conclusion
 
 _RESOLUTION = 0.3  # a pass must rule out an error of this share
 _MOST_DOMINANCE = 0.5
@@ -31,30 +29,35 @@ class Moment(NamedTuple):
         return f"{self.kind} of {self.quantity.text}"
 
     def terms(self, samples: Array) -> Array:
-        """Numbers from one run may be correlated, so each run counts once, with their average."""
+        """Give one number for each run, its average, since those of one run may be correlated."""
         if self.kind == "variance":
             samples = samples - samples[0]
             samples = (samples - samples.mean(axis=0)) ** 2 * len(samples) / (len(samples) - 1)
-        return samples.reshape(len(samples), -1).mean(axis=1)
+        return np.asarray(samples.reshape(len(samples), -1).mean(axis=1))
 
     def excess(self, samples: Array, chance: float) -> float:
-        """The score over its threshold: beyond 1 or -1, the moment is off on that side."""
+        """Give the score over its threshold. Beyond 1 or -1, the moment is off on that side."""
         estimate = Estimate.of(self.terms(samples))
         return estimate.score(self.expected, self.slack) / estimate.threshold(chance)
 
     def oddest(self, samples: Array, chance: float) -> tuple[int, ...] | None:
-        """The component that is farthest off, if any is."""
+        """Find the component that is farthest off, if any is off."""
         events = (samples != np.median(samples)).mean() * len(samples)
         if samples[0].size == 1 or events < min(_FEWEST_EVENTS, len(samples) / 2):
             return None
         places = np.ndindex(samples.shape[1:])
-        excesses = {at: abs(self.excess(samples[:, *at], chance)) for at in places}
+        excesses = {at: abs(self.excess(component(samples, at), chance)) for at in places}
         worst = max(excesses, key=excesses.__getitem__)
         return worst if excesses[worst] > 1 else None
 
 
-def verdict(moment: Moment, samples: Array, is_off: bool, rate: float, where: str = "") -> Result:
-    """`is_off` says that two batches missed the expected value on the same side."""
+def component(samples: Array, at: tuple[int, ...]) -> Array:
+    index: tuple[slice | int, ...] = (slice(None), *at)
+    return samples[index]
+
+
+def verdict(moment: Moment, samples: Array, is_off: bool, rate: float, where: str) -> Conclusion:
+    """Judge a moment. `is_off` says that two batches missed its value on the same side."""
     terms, expected = moment.terms(samples), moment.expected
     estimate, name = Estimate.of(terms), moment.name + where
     error, runs, gap = estimate.standard_error, len(samples), estimate.mean - expected
@@ -73,9 +76,9 @@ def verdict(moment: Moment, samples: Array, is_off: bool, rate: float, where: st
         message = f"the {name} is {found}, and must be {due}"
         message += "; every run gives the same" if is_constant else _factor(moment, estimate)
         message += f"\ncorrect code fails like this in at most 1 of {1 / rate:,.0f} seeds"
+        advice = "If the time step can cause that much, shorten it or set rtol."
         is_small = abs(gap) < 0.1 * abs(expected)
-        advice = "If the time step can cause that much, shorten it or set rtol." * is_small
-        return Result(FAIL, message, reason="moment-differs", evidence=evidence, advice=advice)
+        return Conclusion("moment-differs", message, advice if is_small else "", evidence)
     # A mean of zero has no size of its own, so the spread of the samples stands in.
     scale = abs(expected) if expected else float(samples.std()) * (moment.kind == "mean")
     reach, resolution = abs(gap) + 2 * error, _RESOLUTION * scale + moment.slack
@@ -96,12 +99,12 @@ def verdict(moment: Moment, samples: Array, is_off: bool, rate: float, where: st
         message = f"{found}, against {due}; any error is under about {bound}"
         if samples[0].size > 1:
             message += f" in the average of {samples[0].size:,} components"
-        return Result(PASS, message, reason="moment-holds", evidence=evidence)
-    return Result(INCONCLUSIVE, message, reason="too-few-runs", advice=advice, evidence=evidence)
+        return Conclusion("moment-holds", message, "", evidence)
+    return Conclusion("too-few-runs", message, advice, evidence)
 
 
 def _digits(estimate: Estimate) -> int:
-    """Enough to show a difference of one standard error."""
+    """Count the digits that it takes to show a difference of one standard error."""
     ratio = abs(estimate.mean) / estimate.standard_error if estimate.standard_error else 0
     return min(math.ceil(math.log10(max(ratio, 1e4))) + 1, 17) if math.isfinite(ratio) else 5
 

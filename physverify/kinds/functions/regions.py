@@ -1,20 +1,19 @@
 """A simple rule that tells the failing inputs from the others."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from itertools import combinations, permutations
 
 import numpy as np
 
-from .inputs import Array, Case, Inputs
+from ...numerics.arrays import Array
+from .inputs import Case, Inputs
 
 _FEWEST = 8  # on each side, so that no rule fits by chance
 _MOST_VARIABLES = 12
 
 
 def failing_region(inputs: Inputs, cases: Sequence[Case], failing: Sequence[int]) -> str:
-    """Words such as ": those with r < R". Our edge cases sit on borders, and are left out."""
+    """Say where the failures lie, as in ": those with r < R". Edge cases are left out."""
     fails = np.isin(np.arange(len(cases)), failing)[inputs.special :]
     if not inputs.is_sampled or min(fails.sum(), (~fails).sum()) < _FEWEST:
         return ""

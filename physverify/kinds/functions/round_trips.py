@@ -10,16 +10,17 @@ from typing import Any
 import numpy as np
 
 from ...checks import Result
+from ...numerics.arrays import Array
 from ...user_code.solver_calls import into_solver
 from .calls import Function, Numbers
 from .equality import ULPS, Equality, Mismatch
-from .inputs import Array, Case, Inputs, Ranges
+from .inputs import Case, Inputs, Ranges
 
 _SHAKES = 4
 
 
 class RoundTrip(Equality):
-    """Arguments that the inverse takes by name too, such as a pressure, are handed on."""
+    """Compares inputs with what comes back. The inverse also gets the variables that it names."""
 
     def __init__(
         self,
@@ -39,16 +40,13 @@ class RoundTrip(Equality):
         kept = [name for name in list(parameters)[1:] if name in names]
         self.kept = kept if len(kept) < len(names) and set(parameters) - set(names) else []
         self.options = {name: value for name, value in options.items() if name in parameters}
-        needed = {
-            name
-            for name, each in parameters.items()
-            if each.default is each.empty and each.kind < each.VAR_POSITIONAL
-        }
+        positional = [each for each in parameters.values() if each.kind < each.VAR_POSITIONAL]
+        needed = {each.name for each in positional if each.default is each.empty}
         self.takes_several = len(needed - {*self.kept, *self.options}) > 1
 
     def check(self) -> Result:
         advice = "If the function is not one to one there, narrow the inputs."
-        return self.result("each input comes back", ("values-agree", "values-differ"), advice)
+        return self.result("each input comes back", advice)
 
     def _start(self, case: Case) -> Any:
         values = [x for i, x in enumerate(case) if i not in map(self.inputs.names.index, self.kept)]
@@ -63,7 +61,7 @@ class RoundTrip(Equality):
         return value if returned is None else returned  # it may work in place
 
     def miss(self, case: Case, values: Sequence[Numbers | Exception] = ()) -> Mismatch | None:
-        """Where the function itself is undefined, as an angle is at the origin, nothing is lost."""
+        """Compare as usual, but call it undefined where the function is, like an angle at 0."""
         miss = super().miss(case, values)
         if miss is None or miss.kind != "non-finite":
             return miss
@@ -72,13 +70,13 @@ class RoundTrip(Equality):
                 return miss
         return miss._replace(kind="undefined")
 
-    def own_noise(self, case: Case, epsilon: float) -> Array:
+    def own_noise(self, case: Case, epsilon: float) -> Array | float:
         with contextlib.suppress(Exception):  # the spec never asked for these values
             return self._carried(case, epsilon) + self._swamped(case, epsilon)
         return 0.0
 
     def _carried(self, case: Case, epsilon: float) -> Array:
-        """What the rounding of the value in between does to the way back."""
+        """Measure how far the rounding of the value in between moves what comes back."""
         value = self.forward(case)
         share = ULPS * max(epsilon, Numbers.of(value).epsilon)
 
@@ -87,7 +85,7 @@ class RoundTrip(Equality):
             try:
                 return Numbers.of(self._back(shaken, case)).flat
             except (ArithmeticError, ValueError):
-                return np.nan
+                return np.array(np.nan)
 
         middle = back(0.0, 0)
         # The lesser of the two sides, so that a jump counts for nothing.
@@ -95,10 +93,10 @@ class RoundTrip(Equality):
             np.fmin(abs(back(share, seed) - middle), abs(back(-share, seed) - middle))
             for seed in range(_SHAKES)
         ]
-        return np.nan_to_num(np.fmax.reduce(moves), posinf=0)
+        return np.asarray(np.nan_to_num(np.fmax.reduce(moves), posinf=0))
 
-    def _swamped(self, case: Case, epsilon: float) -> Array:
-        """What a small coordinate loses in a sum of squares with a large one.
+    def _swamped(self, case: Case, epsilon: float) -> Array | float:
+        """Estimate what a small coordinate loses in a sum of squares with a large one.
 
         Coordinates are the variables whose ranges hold zero, and none counts as larger than its
         own range, so a density of 1e25 excuses nothing in a temperature.
@@ -112,11 +110,11 @@ class RoundTrip(Equality):
         reach = Numbers.of(self._start(tuple(reaches))).flat
         sizes = np.abs(Numbers.of(self._start(case)).flat)
         length = np.minimum(reach, sizes[reach > 0].max(initial=0))
-        return np.hypot(sizes, (ULPS * epsilon) ** 0.5 * length) - sizes
+        return np.asarray(np.hypot(sizes, (ULPS * epsilon) ** 0.5 * length) - sizes)
 
 
 def _shaken(value: Any, share: float, rng: np.random.Generator) -> Any:
-    """A copy, with each float moved up or down by that share."""
+    """Copy a value, with each float moved up or down by that share."""
     if isinstance(value, dict):
         return {key: _shaken(item, share, rng) for key, item in value.items()}
     if isinstance(value, tuple | list):
