@@ -118,6 +118,7 @@ def planned(
     unmatched = [pattern for pattern in unmatched if os.path.realpath(pattern) not in with_tables]
     python = find_interpreter(settings.python) if paths and settings.python else None
     options |= {"python": python, "cards": tuple(map(os.path.abspath, settings.cards))}
+    options.setdefault("search_timeout", settings.search_timeout)
     runs = []
     for path in paths:
         name = shortened(path, root, root)

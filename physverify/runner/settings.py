@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from ..checks import HIGH, LOW, MEDIUM, InputError
 from ..core.clock import DEFAULT_TIMEOUT
+from ..core.job_options import DEFAULT_SEARCH_TIMEOUT
 from ..core.locations import Location
 from ..core.report import Shard
 from ..inputs.documents import Document, searched
@@ -27,6 +28,7 @@ class Settings(NamedTuple):
     fail_on: str = MEDIUM
     strict: bool = False
     timeout: float = DEFAULT_TIMEOUT
+    search_timeout: float = DEFAULT_SEARCH_TIMEOUT
     jobs: int | None = None
     python: str | None = None
     functional: tuple[str, ...] = ()
@@ -249,6 +251,7 @@ _READERS: dict[str, Callable[[Any, str], Any]] = {
     "fail_on": _severity,
     "strict": _switch,
     "timeout": _seconds,
+    "search_timeout": _seconds_or_none,
     "jobs": _jobs,
     "python": _interpreter,
     "functional": _paths,

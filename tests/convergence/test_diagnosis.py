@@ -74,6 +74,23 @@ def test_the_search_leaves_the_check_its_own_time(project):
     assert project.run("--timeout", "2").reasons == ["order-too-low"]
 
 
+def test_the_search_has_a_budget_and_a_result_that_it_cut_short_is_not_cached(repository):
+    above = """
+        import time
+        def integrate(source, y0, t_end, n):
+            time.sleep(0 if t_end == 1 else 60)
+            return y0 * (1 - t_end / n) ** n
+    """
+    study = "reference_study(integrate, lambda t, y: -y, [1.0], 1, (10, 20, 40, 80), 2)"
+    repository.spec(study, above=above)
+    repository.write("pyproject.toml", "[tool.physverify]\nsearch-timeout = 0.2")
+    for _ in range(2):
+        (check,) = repository.run("--cached").checks
+        assert "ran out of its 0.2 s; raise --search-timeout" in check["message"]
+        assert (check["status"], check["cached"]) == ("FAIL", False)
+    assert "search" not in repository.run("--search-timeout", "0").checks[0]["message"]
+
+
 CASES = benchmark.cases()
 
 

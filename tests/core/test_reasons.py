@@ -31,4 +31,4 @@ def test_every_reason_in_the_table_is_used():
     written = {node.value for node in nodes if isinstance(node, ast.Constant)}
     # A sweep joins its name and its outcome.
     unused = {name for name in STATUS_OF if not {name, name.rpartition("-")[0]} & written}
-    assert unused <= {"cut-short"}
+    assert not unused

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from ...checks import ERROR
+from ...core.job_options import DEFAULT_SEARCH_TIMEOUT
 from ...core.report import Report
 from ...reports import text
 from .output import Output, progress_line, report_options
@@ -21,7 +22,7 @@ from .shared_flags import (
 )
 
 _POLICY = ("specs", "fail_on", "strict", "timeout", "jobs", "python", "functional", "cards")
-_PLACE = ("cached", "shard", "dask")
+_MANNER = ("search_timeout", "cached", "shard", "dask")
 _REVIEW = ("against", "only_new", "bisect_timeout")
 
 
@@ -32,6 +33,11 @@ _REVIEW = ("against", "only_new", "bisect_timeout")
 @fail_on_option
 @click.option("--strict/--no-strict", default=None, help="A skipped check closes the gate.")
 @running_options
+@click.option(
+    "--search-timeout",
+    metavar="SECONDS",
+    help=f"Time to find a failure's cause; 0 for none.  [default: {DEFAULT_SEARCH_TIMEOUT:g}]",
+)
 @click.option(
     "--functional",
     multiple=True,
@@ -66,7 +72,7 @@ def run(select: tuple[str, ...], list_only: bool, allow_weakening: bool, **optio
     output = Output(options, options["functional"])
     if list_only and output.files:
         raise click.UsageError("--list runs nothing, so it writes no report")
-    flags = {key: options[key] for key in (*_POLICY, *_PLACE, *_REVIEW)}
+    flags = {key: options[key] for key in (*_POLICY, *_MANNER, *_REVIEW)}
     if list_only:
         output.conclude("settings", lambda: _list(flags, select, output))
     output.conclude("settings", lambda: _run(flags, select, allow_weakening))
