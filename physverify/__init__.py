@@ -6,7 +6,11 @@ The names below load on first use, so that importing the package does not import
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from .kinds import KINDS as _KINDS
+
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from .checks import Check as Check
     from .checks import InputError as InputError
     from .checks import OrderResult as OrderResult
@@ -26,20 +30,7 @@ if TYPE_CHECKING:
     from .kinds.cards.library import find_card as find_card
     from .kinds.cards.library import load_cards as load_cards
     from .kinds.cards.series import run_series_checks as run_series_checks
-    from .kinds.coefficients.kind_quadrature import run_quadrature_checks as run_quadrature_checks
-    from .kinds.coefficients.kind_stencil import run_stencil_checks as run_stencil_checks
-    from .kinds.coefficients.kind_tableau import run_tableau_checks as run_tableau_checks
-    from .kinds.data.kind_data import run_data_checks as run_data_checks
-    from .kinds.experiments.kind_expression import run_expression_checks as run_expression_checks
-    from .kinds.experiments.kind_smt import run_smt_checks as run_smt_checks
-    from .kinds.experiments.kind_translation import run_translation_checks as run_translation_checks
-    from .kinds.functions.kind_agree import run_agree_checks as run_agree_checks
-    from .kinds.functions.kind_derivative import run_derivative_checks as run_derivative_checks
-    from .kinds.functions.kind_ensemble import run_ensemble_checks as run_ensemble_checks
-    from .kinds.functions.kind_symmetry import run_symmetry_checks as run_symmetry_checks
-    from .kinds.ode.kind_ode import run_ode_checks as run_ode_checks
-    from .kinds.pde.kind_pde import run_pde_checks as run_pde_checks
-    from .kinds.refinement.kind_refinement import run_refinement_checks as run_refinement_checks
+    from .kinds.data.keys import run_data_checks as run_data_checks
     from .mms import ManufacturedODE as ManufacturedODE
     from .mms import mms_order_study as mms_order_study
     from .mms import zero_source as zero_source
@@ -51,6 +42,20 @@ if TYPE_CHECKING:
     from .studies import ode_checks as ode_checks
     from .studies import patch_study as patch_study
     from .studies import reference_study as reference_study
+
+    run_agree_checks: Callable[..., Report]
+    run_derivative_checks: Callable[..., Report]
+    run_ensemble_checks: Callable[..., Report]
+    run_expression_checks: Callable[..., Report]
+    run_ode_checks: Callable[..., Report]
+    run_pde_checks: Callable[..., Report]
+    run_quadrature_checks: Callable[..., Report]
+    run_refinement_checks: Callable[..., Report]
+    run_smt_checks: Callable[..., Report]
+    run_stencil_checks: Callable[..., Report]
+    run_symmetry_checks: Callable[..., Report]
+    run_tableau_checks: Callable[..., Report]
+    run_translation_checks: Callable[..., Report]
 
 __version__ = "1.0.0"
 
@@ -69,30 +74,23 @@ _EXPORTS = {
     "kinds.cards.convergence": ("run_convergence_check",),
     "kinds.cards.hypothesis": ("run_hypothesis_checks",),
     "kinds.cards.formulas": ("run_formula_checks",),
-    "kinds.data.kind_data": ("run_data_checks",),
-    "kinds.ode.kind_ode": ("run_ode_checks",),
-    "kinds.pde.kind_pde": ("run_pde_checks",),
-    "kinds.refinement.kind_refinement": ("run_refinement_checks",),
-    "kinds.functions.kind_agree": ("run_agree_checks",),
-    "kinds.functions.kind_derivative": ("run_derivative_checks",),
-    "kinds.functions.kind_ensemble": ("run_ensemble_checks",),
-    "kinds.coefficients.kind_quadrature": ("run_quadrature_checks",),
-    "kinds.coefficients.kind_stencil": ("run_stencil_checks",),
-    "kinds.functions.kind_symmetry": ("run_symmetry_checks",),
-    "kinds.coefficients.kind_tableau": ("run_tableau_checks",),
-    "kinds.experiments.kind_expression": ("run_expression_checks",),
-    "kinds.experiments.kind_smt": ("run_smt_checks",),
-    "kinds.experiments.kind_translation": ("run_translation_checks",),
+    "kinds.data.keys": ("run_data_checks",),
     "inputs.tables": ("read_table",),
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
+# The kinds of cards and data have checkers of their own. The others' are made from their records.
+_CHECKERS = {
+    f"run_{kind}_checks": kind for kind, family in _KINDS.items() if family not in ("cards", "data")
+}
 
-__all__ = sorted(_HOMES)
+__all__ = sorted([*_HOMES, *_CHECKERS])
 
 
 def __getattr__(name: str) -> object:
     if name in (*_EXPORTS, "butcher", "identities", "stencils"):
         return import_module(f".{name}", __name__)
+    if name in _CHECKERS:
+        return import_module(".kinds.checkers", __name__).checker_for(_CHECKERS[name])
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f".{_HOMES[name]}", __name__), name)

@@ -42,15 +42,18 @@ def test_imports_point_down():
     assert sorted({f"{a} -> {b}" for a, b in pairs if depth(b) < depth(a)}) == []
 
 
-def test_the_manual_s_kind_of_check_works_as_one_file(project):
-    shutil.copytree(PACKAGE, project.folder.parent / "changed/physverify")
-    project.write(
-        "../changed/physverify/kinds/data/kind_positive.py", block("python", "docs/architecture.md")
-    )
-    project.edit(
-        "../changed/physverify/kinds/__init__.py", "KINDS = {", 'KINDS = {"positive": "data",'
-    )
-    project.write("verify_it.yaml", "checks: [{kind: positive, name: n, function: 'model:n'}]")
-    project.write("model.py", "def n(): return -2")
-    run = project.run(PYTHONPATH=str(project.folder.parent / "changed"))
-    assert (run.code, run.checks[0]["message"]) == (1, "it is -2")
+def test_the_manual_s_kind_of_check_is_one_record_and_one_row(repository):
+    changed = repository.folder.parent / "changed"
+    shutil.copytree(PACKAGE, changed / "physverify")
+    kinds = "../changed/physverify/kinds"
+    repository.write(f"{kinds}/signs/keys.py", block("python", "docs/architecture.md"))
+    repository.edit(f"{kinds}/__init__.py", "KINDS = {", 'KINDS = {"positive": "signs",')
+    repository.write("verify_it.yaml", "checks: [{kind: positive, name: n, function: 'model:n'}]")
+    repository.write("model.py", "def n(): return -2")
+    repository.spec("physverify.run_positive_checks(lambda: 3)", above="import physverify")
+    run = repository.run(PYTHONPATH=str(changed))
+    assert (run.code, [each["message"] for each in run.checks]) == (1, ["it is 3", "it is -2"])
+    repository.commit()
+    repository.edit("verify_it.yaml", "name: n", "name: n, margin: -5")
+    (finding,) = repository.review(PYTHONPATH=str(changed)).findings
+    assert finding["message"] == "margin was 0, and is now -5"

@@ -16,6 +16,7 @@ Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 
 CARD, CODE = "the card", "the code"  # kinds of statement, beside those of entries and checkers
+DEFAULTS = "the defaults"  # the key of the numbers that a checker's signature has as defaults
 
 _MOST_STATEMENTS, _MOST_ITEMS, _DEEPEST = 100, 1000, 8
 # Arguments that hold what the solver gave, and so differ between two runs of one claim.
@@ -47,7 +48,7 @@ def state(kind: str, fields: Mapping[str, Any]) -> None:
 
 
 def stating(checker: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
-    """For a public checker. A call from a spec is recorded, and one from another checker is not."""
+    """Make a public checker record each call from a spec, but none from another checker."""
 
     @functools.wraps(checker)
     def recorded(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Returned:
@@ -66,9 +67,11 @@ def stating(checker: Callable[Arguments, Returned]) -> Callable[Arguments, Retur
 
 
 def _written(call: inspect.BoundArguments) -> dict[str, Any]:
-    written: dict[str, Any] = {}
+    written: dict[str, Any] = {DEFAULTS: {}}
     for name, parameter in call.signature.parameters.items():
         value = call.arguments.get(name, parameter.default)
+        if type(parameter.default) in (int, float):
+            written[DEFAULTS][name] = parameter.default
         if parameter.kind is parameter.VAR_KEYWORD:
             written |= call.arguments.get(name, {})
         elif name in _COUNTED:
@@ -79,7 +82,7 @@ def _written(call: inspect.BoundArguments) -> dict[str, Any]:
 
 
 def of_code(function: Any, label: str) -> Statement:
-    """What tells a check's function from others, and stays if it is renamed or moved."""
+    """State a checksum of a check's function, which stays the same if it is renamed or moved."""
     import zlib
 
     values = [*getattr(function, "args", ()), *getattr(function, "keywords", {}).values()]
@@ -95,7 +98,7 @@ def of_code(function: Any, label: str) -> Statement:
 
 
 def plain(value: Any, depth: int = 0) -> Any:
-    """Numbers, text and small collections as they are; anything else by its name."""
+    """Keep numbers, text and small collections as they are, and give anything else by name."""
     if type(value).__module__ == "numpy" and getattr(value, "size", _MOST_ITEMS) < _MOST_ITEMS:
         value = value.tolist()
     if isinstance(value, Mapping | list | tuple) and len(value) <= _MOST_ITEMS and depth < _DEEPEST:

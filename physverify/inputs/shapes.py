@@ -73,11 +73,16 @@ def matching(pattern: str, title: str) -> Shape:
 
 
 def either(*shapes: Shape) -> Shape:
-    """The shapes must be of different types, so that a value's type picks one."""
+    """Allow any of the shapes. They must be of different types, so that a value's picks one."""
     return {"anyOf": list(shapes), "title": ", or ".join(shape["title"] for shape in shapes)}
 
 
-COMMAND = either(NAME, list_of({**FORMULA, "title": "a word"}, 1))
+def titled(shape: Shape, title: str) -> Shape:
+    return {**shape, "title": title}
+
+
+COMMAND = either(NAME, list_of(titled(FORMULA, "a word"), 1))
+FUNCTION = matching(r"^[^:\s][^:]*:[\w.]+$", "module:function")
 
 
 def field_name(path: Path) -> str:

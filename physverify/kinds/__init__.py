@@ -1,8 +1,7 @@
 """The kinds of check that a YAML spec, or a table in pyproject.toml, can ask for.
 
-A kind is a module with `REQUIRED` and `OPTIONAL`, the shapes of its keys, and `prepare(entry)`,
-which refuses what is wrong with the entry and returns the function that runs it. One that is
-advisory unless its entry says otherwise has a `SEVERITY`.
+The record of a kind is in its family's `keys.py`, under the kind's name in capitals.
+The runner reads this table as it starts, so it imports nothing.
 """
 
 # kind -> the folder of its family

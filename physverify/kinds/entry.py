@@ -3,37 +3,27 @@
 from __future__ import annotations
 
 import contextlib
-import operator
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from ..checks import BadField, InputError
+from ..checks import BadField, InputError, Result
 from ..inputs.documents import Document, Path, in_memory
 from ..inputs.shapes import about_field
-
-
-class Surroundings(NamedTuple):
-    """What the entries of one spec share."""
-
-    folder: str  # that paths and module names resolve from
-    python: str | None  # the project's interpreter, if it is not ours
-    in_project: Callable[..., Any]  # calls a function of ours, with these arguments, under that
-    produced: dict[str, Any]  # what each command or call gave, so that it runs once
-    elsewhere: Mapping[
-        str, str
-    ] = {}  # in the lab, the folders of an experiment's files that differ
+from ..user_code.project import Project
 
 
 class Entry(NamedTuple):
     fields: Mapping[str, Any]
     document: Document
     path: Path
-    around: Surroundings
+    project: Project
+    elsewhere: Mapping[str, str] = {}  # in the lab, the folders of an experiment's files
+    code: Mapping[str, Any] = {}  # key -> a `Reference`, or a Python caller's function or table
 
     @classmethod
     def alone(cls, fields: Mapping[str, Any]) -> Entry:
-        """One that comes from a caller, not a spec. Its paths are from the current folder."""
-        return cls(fields, in_memory(fields), (), Surroundings("", None, operator.call, {}))
+        """Make an entry for a caller in Python, whose paths are from the current folder."""
+        return cls(fields, in_memory(fields), (), Project(is_direct=True))
 
     def error(self, message: str, *path: str | int) -> InputError:
         return self.document.error(about_field(path, message), (*self.path, *path))
@@ -48,3 +38,9 @@ class Entry(NamedTuple):
                 raise
             inner = problem.path if isinstance(problem, BadField) else ()
             raise self.error(str(problem), *path, *inner) from None
+
+    def locate(self, results: list[Result]) -> None:
+        """Point each result that has no location at the field that its evidence names."""
+        for result in results:
+            if path := result.evidence.pop("path", None):
+                result.location = result.location or self.document.locate((*self.path, *path))

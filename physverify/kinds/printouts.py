@@ -18,7 +18,7 @@ _SEARCHED = 2**20  # characters, at the end of the output
 
 
 def columns_of(source: ValueSource, wanted: Collection[str]) -> dict[str, Any]:
-    """Those of a table, JSON or `name = value` lines; or else from a log's own words."""
+    """Read the columns of a table, JSON or `name = value` lines, or else of a log's own words."""
     contents = source.produce()
     in_words = _in_words(contents.text, wanted)
     if contents.data is None and not contents.tables() and not contents.assignments():
@@ -37,19 +37,20 @@ def columns_of(source: ValueSource, wanted: Collection[str]) -> dict[str, Any]:
 
 
 def _in_words(text: str, wanted: Collection[str]) -> dict[str, Any]:
-    """The numbers that follow a name, as in "The error is 1e-3"."""
+    """Find the numbers that follow each wanted name, as in "The error is 1e-3"."""
     found = {}
     for name in wanted:
         pattern = (
             rf"(?<!\w){re.escape(name)}(?!\w)(?: is|['\" \t:=]){{1,40}}({_NUMBER})(?![\w%]|[.,]\d)"
         )
-        if numbers := re.findall(pattern, text[-_SEARCHED:], re.IGNORECASE * (len(name) > 1)):
+        flags = re.IGNORECASE if len(name) > 1 else re.NOFLAG
+        if numbers := re.findall(pattern, text[-_SEARCHED:], flags):
             found[name] = [float(number.lower().replace("d", "e")) for number in numbers]
     return found
 
 
 def _in_last_line(text: str) -> dict[str, Any]:
-    """A printed list."""
+    """Read the last line as a printed list or tuple, whose items are named 1, 2 and so on."""
     line = text.strip().rpartition("\n")[2]
     cells = line[1:-1].split(", ") if line[:1] + line[-1:] in ("[]", "()") else [""]
     is_list = all(re.fullmatch(_NUMBER, cell) for cell in cells)
@@ -57,7 +58,7 @@ def _in_last_line(text: str) -> dict[str, Any]:
 
 
 def _as_wanted(names: list[str], wanted: Collection[str]) -> dict[str, str]:
-    """A header may have another letter case, or a unit after it, where that leaves no doubt."""
+    """Map each header to the wanted name that it spells, in another letter case or with a unit."""
 
     def plain(name: str) -> str:
         return _UNIT.sub("", name).casefold()

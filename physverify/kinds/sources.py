@@ -8,46 +8,23 @@ from typing import TYPE_CHECKING, Any
 from ..checks import InputError
 from ..core.phrases import did_you_mean, listed
 from ..core.report import Report
-from ..inputs.contents import Contents
+from ..inputs.contents import Contents, in_values
 from ..inputs.quantities import Quantity, split_unit
-from ..inputs.shapes import (
-    ANYTHING,
-    COMMAND,
-    COUNT,
-    NAME,
-    either,
-    list_of,
-    mapping_of,
-    one_of,
-    record,
-    validate,
-)
-from ..user_code import functions
-from . import producers
+from ..inputs.shapes import ANYTHING, NAME, either, list_of, mapping_of, record, titled, validate
+from ..user_code.project import Recipe
+from .common_keys import ANY_MAPPING, ROW, TABLE_KEYS
 from .entry import Entry
 
 if TYPE_CHECKING:
     from .cards.card import Card
 
-ANY_MAPPING = mapping_of(ANYTHING)
-_COLUMN = either({**NAME, "title": "a column's name"}, COUNT)
-TABLE_KEYS = {
-    "values": either(ANY_MAPPING, list_of(ANYTHING)),
-    "file": NAME,
-    "command": COMMAND,
-    "call": functions.FUNCTION,
-    "args": either(ANY_MAPPING, list_of(ANYTHING)),
-    "table": either(COUNT, one_of("last")),
-    "columns": mapping_of(_COLUMN),
-}
-_SOURCE = record(
-    {}, {**TABLE_KEYS, "row": either(COUNT, one_of("first", "last")), "units": mapping_of(NAME)}
-)
+_SHAPES = {name: key.shape for name, key in TABLE_KEYS.items()}
+_SOURCE = record({}, {**_SHAPES, "row": ROW.shape, "units": mapping_of(NAME)})
 _ORIGINS = ("values", "file", "command", "call")
 ANY_SOURCE = either(
-    {**ANY_MAPPING, "title": "the values, or a mapping with file, command or call"},
+    titled(ANY_MAPPING, "the values, or a mapping with file, command or call"),
     list_of(ANYTHING),
-    {**NAME, "title": "a path"},
+    titled(NAME, "a path"),
 )
 
 
@@ -61,7 +38,7 @@ def is_source(written: Any) -> bool:
 
 class ValueSource:
     def __init__(self, written: Any, entry: Entry, *path: str) -> None:
-        """With no `path`, `written` is part of the entry itself, and already validated."""
+        """Read the source at `path`. With none, it is part of the entry, and already validated."""
         self.entry, self.path = entry, path
         self.notes: list[str] = []
         if path and not is_source(written):
@@ -77,7 +54,13 @@ class ValueSource:
         if "args" in written and "call" not in written:
             raise entry.error("this goes with call, which is not given", *path, "args")
         with entry.blaming(*path, "command"):
-            self.produce = producers.prepare(written, entry.around)
+            words = entry.project.words(written.get("command"))
+        self.recipe = Recipe(words, written.get("call"), written.get("args"), written.get("file"))
+
+    def produce(self) -> Contents:
+        if "values" in self.keys:
+            return in_values(self.keys["values"])
+        return self.entry.project.output(self.recipe)
 
     def noted(self, report: Report) -> Report:
         report.results[-1].message += "".join(
@@ -86,7 +69,7 @@ class ValueSource:
         return report
 
     def values(self, wanted: Collection[str], card: Card) -> dict[str, Any]:
-        """Single values by key: a document's, or those of one row of a table."""
+        """Return single values by key: a document's, or those of one row of a table."""
         contents = self.produce()
         columns = self._columns(contents, wanted, card)
         if isinstance(contents.data, Mapping) and not self.keys.keys() & {"row", "table"}:
@@ -117,7 +100,7 @@ class ValueSource:
         return self._columns(contents, ("h", "n", "error"), None)
 
     def by_method(self) -> Any:
-        """A document of outputs by method, or a table with a row for each."""
+        """Return the outputs by method, from a document or from a table with a row for each."""
         contents = self.produce()
         if isinstance(contents.data, Mapping) and not self.keys.keys() & {"columns", "units"}:
             return contents.data
@@ -141,7 +124,7 @@ class ValueSource:
         card: Card | None,
         everything: bool = False,
     ) -> dict[str, Any]:
-        """From a document's own keys, a table, or a log's `name = value` lines."""
+        """Take columns from a document's own keys, a table, or a log's `name = value` lines."""
         picked = self.keys.get("columns", {})
         names = {*(name for name in wanted if name not in picked), *picked.values()}
         columns = None if "table" in self.keys else contents.by_key()
@@ -151,9 +134,8 @@ class ValueSource:
                 columns = assigned if not in_tables or not names.isdisjoint(assigned) else None
         elif columns is not None and (contents.text or _holds_tables(columns)):
             in_tables = {name for each in contents.tables() for name in each.names}
-            if (everything and contents.text) or len(names & in_tables) > len(
-                names & columns.keys()
-            ):
+            tables_have_more = len(names & in_tables) > len(names & columns.keys())
+            if tables_have_more or (everything and contents.text):
                 columns = None
         if columns is None:
             from ..inputs.tables import Wanted, choose
@@ -187,7 +169,7 @@ class ValueSource:
 
 
 def _holds_tables(columns: Mapping[str, Any]) -> bool:
-    """Lists of rows, or columns that are nested under another key."""
+    """Say whether a document holds lists of rows, or columns nested under another key."""
     return any(
         isinstance(value, list)
         and ("." in key or any(isinstance(x, list | dict) for x in value[:1]))

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator
 from functools import partial
-from importlib import import_module
 from typing import Any
 
-from ..checks import ERROR, Check, InputError, Result, Stopped
+from ..checks import Check, InputError, Result, Stopped
 from ..core import statements
 from ..core.phrases import listed
+from ..core.reasons import result_for
 from ..core.report import BAD_INPUT, Report, our_fault
 from ..formulas.formula import constant
 from ..inputs import documents
@@ -29,8 +29,9 @@ from ..inputs.shapes import (
     validate,
 )
 from ..kinds import FILL_IN, KINDS
-from ..kinds.entry import Entry, Surroundings
-from ..user_code.project_python import in_project
+from ..kinds.entry import Entry
+from ..kinds.record import kind_named
+from ..user_code.project import Project
 
 _KIND = {"kind": one_of(*KINDS)}
 _ENTRY = {"type": "object", "title": "a mapping with kind and name", "properties": _KIND}
@@ -48,10 +49,10 @@ def load_entries(path: str, python: str | None) -> list[Check]:
 
 
 def entries_in(path: str, python: str | None) -> Iterator[Entry]:
-    """Each has the keys of its kind, with values of the right shapes."""
+    """Read a spec's entries, and validate each against the record of its kind."""
     document, entries = (_tables if path.lower().endswith(".toml") else _list)(_shown(path))
-    around = Surroundings(os.path.dirname(document.file), python, partial(in_project, python), {})
-    return (validated(Entry(fields, document, place, around)) for place, fields in entries)
+    project = Project(os.path.dirname(document.file), python)
+    return (validated(Entry(fields, document, place, project)) for place, fields in entries)
 
 
 def _list(path: str) -> tuple[Document, list[tuple[Path, Any]]]:
@@ -84,12 +85,8 @@ def _tables(path: str) -> tuple[Document, list[tuple[Path, Any]]]:
 
 
 def _shown(path: str) -> str:
-    """As short as it can be for messages; the worker starts each check in this same folder."""
+    """Shorten a path for messages. It stays valid, as each check starts in this same folder."""
     return min(path, os.path.relpath(path), key=len) if os.name == "posix" else path
-
-
-def _kind(name: str) -> Any:
-    return import_module(f"..kinds.{KINDS[name]}.kind_{name}", __package__)
 
 
 def validated(entry: Entry) -> Entry:
@@ -114,12 +111,11 @@ def _blanks(value: Any, path: Path) -> Iterator[Path]:
 
 
 def _shape(name: str) -> Shape:
-    kind = _kind(name)
-    return record({**_KIND, "name": NAME, **kind.REQUIRED}, {**kind.OPTIONAL, **_COMMON})
+    return kind_named(name).shape({**_KIND, "name": NAME}, _COMMON)
 
 
 def json_schema() -> Shape:
-    """For editors. Rules that relate two keys are left to the run."""
+    """Return the schema of a spec, for editors. Rules that relate two keys are left to the run."""
     kinds = [
         {"if": {"properties": {"kind": {"const": name}}}, "then": _shape(name)} for name in KINDS
     ]
@@ -134,16 +130,16 @@ def json_schema() -> Shape:
 
 
 def check_of(entry: Entry) -> Check:
-    fields = entry.fields
+    fields, kind = entry.fields, kind_named(entry.fields["kind"])
     with entry.blaming("timeout"):
         timeout = constant(fields["timeout"]) if "timeout" in fields else None
         if timeout is not None and not 0 < timeout < float("inf"):
             raise InputError("it must be a positive number of seconds")
     with statements.recording() as stated:
         statements.state(fields["kind"], fields)
-        run = partial(_run, _kind(fields["kind"]).prepare(entry))
+        run = partial(_run, kind.prepared(entry))
     location = entry.document.locate((*entry.path, "name" if entry.path[0] in KINDS else "kind"))
-    severity = fields.get("severity", getattr(_kind(fields["kind"]), "SEVERITY", "high"))
+    severity = fields.get("severity", kind.severity)
     check = _EntryCheck(fields["kind"], fields["name"], run, timeout, severity=severity)
     check.location, check.entry, check.inputs = location, stated, fields.get("inputs", ())
     return check
@@ -157,7 +153,7 @@ def _run(check: Callable[[], Report]) -> Result | Report:
     try:
         return check()
     except InputError as problem:
-        return Result(ERROR, str(problem), reason=BAD_INPUT, location=problem.location)
+        return result_for(BAD_INPUT, str(problem), location=problem.location)
     except Stopped as stopped:
         return stopped.result
     except Exception as problem:  # the user's own arrive as Stopped

@@ -31,7 +31,7 @@ def never_use_cached_bytecode() -> None:
 
 @cache
 def _remove_outdated_bytecode(folder: str) -> None:
-    """For the sake of interpreters that the user's code starts, which would trust it."""
+    """Remove a folder's stale .pyc files, which an interpreter that the user starts would trust."""
     with suppress(OSError):
         for entry in list(os.scandir(os.path.join(folder, "__pycache__"))):
             with suppress(OSError, ValueError):

@@ -12,16 +12,17 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import IO
 
-from ..checks import ERROR, InputError, Result, Stopped
+from ..checks import InputError, Result, Stopped
 from ..core import clock
 from ..core.locks import turn_at_output
+from ..core.reasons import result_for
 from . import programs
 
 _SPARE_SECONDS = 0.25  # before the worker's own limit, to put the old output back
 
 
 def run(words: Sequence[str], folder: str, stdout: IO[bytes] | None = None) -> None:
-    """What it prints elsewhere is the check's output."""
+    """Run a command in the check's time, and raise `Stopped` unless it ends with code 0."""
     shown = shlex.join(words)
     seconds = max(0.01, clock.deadline() - time.monotonic() - _SPARE_SECONDS)
     try:
@@ -31,7 +32,7 @@ def run(words: Sequence[str], folder: str, stdout: IO[bytes] | None = None) -> N
         raise InputError(f"cannot start {words[0]}: {why}; {_remedy(words[0], folder)}") from None
     if code is None:
         advice = "If it needs longer, give the entry a timeout."
-        raise Stopped(Result(ERROR, f"ran out of time: {shown}", reason="timeout", advice=advice))
+        raise Stopped(result_for("timeout", f"ran out of time: {shown}", advice))
     if code:
         raise Stopped(ended(shown, code))
 
@@ -47,17 +48,17 @@ def _remedy(program: str, folder: str) -> str:
 
 
 def ended(what: str, code: int) -> Result:
+    """Make the result of a process that ended with this code, which is negative for a signal."""
+    reason, message = "exited", f"{what} exited with code {code}"
     if code < 0:
-        message = f"{what} crashed: {signal.strsignal(-code) or 'unknown signal'} (signal {-code})"
-        return Result(ERROR, message, reason="crash", evidence={"exit_code": code})
-    return Result(
-        ERROR, f"{what} exited with code {code}", reason="exited", evidence={"exit_code": code}
-    )
+        name = signal.strsignal(-code) or "unknown signal"
+        reason, message = "crash", f"{what} crashed: {name} (signal {-code})"
+    return result_for(reason, message, evidence={"exit_code": code})
 
 
 @contextlib.contextmanager
 def printed_by(words: Sequence[str], folder: str) -> Iterator[str]:
-    """The path of a file with the command's standard output."""
+    """Run a command, and yield the path of a file that holds its standard output."""
     with tempfile.TemporaryDirectory(prefix="physverify-") as scratch:
         with open(path := os.path.join(scratch, "output"), "w+b") as stream:
             try:
@@ -68,20 +69,19 @@ def printed_by(words: Sequence[str], folder: str) -> Iterator[str]:
                 raise
         if not os.path.getsize(path):
             message = f"{shlex.join(words)} printed nothing; if it writes a file, name that too"
-            raise Stopped(Result(ERROR, message, reason="no-output"))
+            raise Stopped(result_for("no-output", message))
         yield path
 
 
 @contextlib.contextmanager
 def freshly_written(file: str, write: Callable[[], object]) -> Iterator[None]:
-    """Sets an earlier run's file aside, and puts it back unless `write` makes a new one.
+    """Set an earlier run's file aside, and put it back unless `write` makes a new one.
 
     A time stamp would not do: a command may append to the old file, or skip its work.
     """
     folder, name = os.path.split(real := os.path.realpath(file))
-    old, failed = (
-        os.path.join(folder, f".{name}.{end}-physverify") for end in ("before", "failed")
-    )
+    old = os.path.join(folder, f".{name}.before-physverify")
+    failed = os.path.join(folder, f".{name}.failed-physverify")
     if os.path.exists(real) and not os.path.isfile(real):
         raise InputError(f"{file} is not a plain file; name the one that is written")
     for path in (file, real, old, failed):
@@ -98,7 +98,7 @@ def freshly_written(file: str, write: Callable[[], object]) -> Iterator[None]:
             write()
             if not os.path.isfile(real) or not os.path.getsize(real):
                 message = f"the run wrote nothing to {file}; an earlier run's file does not count"
-                raise Stopped(Result(ERROR, message, reason="no-output"))
+                raise Stopped(result_for("no-output", message))
         except BaseException as problem:
             if os.path.exists(old):
                 note = f"\nThe old {file} was set aside for the run, and is back."

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import os
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from importlib import import_module
@@ -12,36 +13,64 @@ from importlib.util import module_from_spec, spec_from_file_location
 from numbers import Number
 from typing import Any
 
-from ..checks import InputError
+from ..checks import BadField, InputError
 from ..core.locations import is_users_file
 from ..core.phrases import did_you_mean
-from ..inputs.quantities import split_unit
-from ..inputs.shapes import matching
-
-FUNCTION = matching(r"^[^:\s][^:]*:[\w.]+$", "module:function")
+from ..inputs.shapes import FUNCTION
 
 
-def returned(folder: str, name: str, args: Any) -> Any:
-    with function_named(folder, name) as function:
-        return as_plain_data(
-            function(**args) if isinstance(args, Mapping) else function(*args or ())
-        )
+@dataclasses.dataclass
+class Reference:
+    """A `module:name` in the user's code. A dot in the name leads to an attribute, or a key."""
+
+    name: str
+    field: str = ""  # of the entry, to blame if it names nothing
+    is_function: bool = True
+
+    def file(self, folder: str) -> str:
+        """Return the path that the module's source has, if it lies below the folder."""
+        inner, module = os.path.split(self.name.rpartition(":")[0].removesuffix(".py"))
+        return os.path.join(os.path.abspath(folder), inner, *module.split(".")) + ".py"
+
+
+def is_reference(value: Any) -> bool:
+    return isinstance(value, str) and re.match(FUNCTION["pattern"], value) is not None
+
+
+def call_with_code(folder: str, work: Callable[..., Any], arguments: Iterable[Any]) -> Any:
+    """Call `work` with what each reference names, in the arguments and in their values."""
+    with contextlib.ExitStack() as stack:
+
+        def resolved(value: Any) -> Any:
+            if not isinstance(value, Reference):
+                return value
+            try:
+                return stack.enter_context(_named(folder, value))
+            except InputError as problem:
+                if value.field:
+                    raise BadField(str(problem), value.field) from None
+                raise
+
+        given = [
+            {key: resolved(item) for key, item in each.items()}
+            if isinstance(each, dict)
+            else resolved(each)
+            for each in arguments
+        ]
+        return work(*given)
+
+
+def returned(function: Callable[..., Any], args: Any = None) -> Any:
+    """Call a function with a list or a mapping of arguments, and give its result as plain data."""
+    return as_plain_data(function(**args) if isinstance(args, Mapping) else function(*args or ()))
 
 
 @contextlib.contextmanager
-def function_named(folder: str, name: str) -> Iterator[Callable[..., Any]]:
-    with value_named(folder, name) as found:
-        if not callable(found):
-            raise InputError(f"{name} is a {type(found).__name__}, not a function")
-        yield found
-
-
-@contextlib.contextmanager
-def value_named(folder: str, name: str) -> Iterator[Any]:
-    """With the spec's folder as the working one. A dot leads to an attribute, or a dict's key."""
-    path, _, attributes = name.rpartition(":")
+def _named(folder: str, reference: Reference) -> Iterator[Any]:
+    """Import what the reference names, and keep the spec's folder as the working one meanwhile."""
+    path, _, attributes = reference.name.rpartition(":")
     inner, module = os.path.split(path.removesuffix(".py"))
-    with contextlib.chdir(folder or os.curdir), _importing_from(os.path.abspath(inner)) as search:
+    with contextlib.chdir(folder), _importing_from(os.path.abspath(inner)) as search:
         sys.argv = [path]
         found: Any = _imported(module, search)
         for attribute in attributes.split("."):
@@ -50,18 +79,14 @@ def value_named(folder: str, name: str) -> Iterator[Any]:
                 guess = did_you_mean(attribute, map(str, keys or dir(found)))
                 raise InputError(f"{getattr(found, '__file__', module)} has no {attribute}{guess}")
             found = found[attribute] if attribute in keys else getattr(found, attribute)
+        if reference.is_function and not callable(found):
+            raise InputError(f"{reference.name} is a {type(found).__name__}, not a function")
         yield found
-
-
-def file_of(folder: str, name: str) -> str:
-    """The source of a name's module, if that lies below the folder."""
-    inner, module = os.path.split(name.rpartition(":")[0].removesuffix(".py"))
-    return os.path.join(folder, inner, *module.split(".")) + ".py"
 
 
 @contextlib.contextmanager
 def _importing_from(search: str) -> Iterator[str]:
-    """Its modules are forgotten afterwards, as the next call's folder may have the same names."""
+    """Import from a folder, and then forget its modules, as another may have the same names."""
     path, before = sys.path[:], set(sys.modules)
     sys.path.insert(0, search)
     try:
@@ -91,8 +116,10 @@ def _imported(module: str, search: str) -> Any:
 
 
 def as_plain_data(value: Any) -> Any:
-    """Mappings, lists, numbers, text and arrays of floats: what can pass between interpreters."""
+    """Turn a value into mappings, lists, numbers, text and arrays, which can leave the process."""
     if hasattr(value, "magnitude") and hasattr(value, "units"):
+        from ..inputs.quantities import split_unit
+
         value = split_unit(value)
     if dataclasses.is_dataclass(value):
         value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}

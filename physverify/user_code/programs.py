@@ -1,4 +1,4 @@
-"""The one way to run a program to its end: with no shell, no terminal and a time limit."""
+"""Start any program, and wait for its end: with no shell, no terminal and a time limit."""
 
 from __future__ import annotations
 
@@ -41,7 +41,10 @@ def exit_code(
     streams: Sequence[IO[bytes] | None] = (None, None, None),
     env: Mapping[str, str] | None = None,
 ) -> int | None:
-    """None if it ran out of time. Output with no stream is ours, and input with none is empty."""
+    """Run a program, and return its exit code, or None if it ran out of time.
+
+    `streams` are its input, output and errors. With None, it reads nothing or shares ours.
+    """
     given, out, err = streams
     try:
         return subprocess.run(
@@ -65,7 +68,7 @@ def captured(
     env: Mapping[str, str] | None = None,
     most_bytes: int = -1,
 ) -> Captured:
-    """Through files, so that no child that outlives it can keep us waiting on a pipe."""
+    """Run a program and capture its output, in files, as a child of it could hold a pipe open."""
     with contextlib.ExitStack() as stack:
         given, out, err = streams = [
             stack.enter_context(tempfile.TemporaryFile()) for _ in range(3)

@@ -1,66 +1,58 @@
 """Call a function of ours under the project's interpreter, from a worker that runs under ours."""
 
-from __future__ import annotations
-
+import dataclasses
 import json
 import os
 import sys
-from collections.abc import Callable
+import tempfile
+from collections.abc import Callable, Sequence
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 from ..checks import BadField, InputError, Result, Stopped
-from ..core import clock
+from ..core import clock, job_options
 from ..core.encoding import decode_result, encode_result
 from ..core.interpreters import command_for
 from ..core.raised import from_exception
+from .bytecode import never_use_cached_bytecode
+from .commands import ended
+from .functions import Reference, call_with_code
+from .programs import exit_code
 
 _START_UP = 0.3  # seconds that the other interpreter may have taken
-_ARRAY, _RESULT = "$array", "$result"
+_ARRAY, _RESULT, _REFERENCE, _MODULE = "$array", "$result", "$reference", "$module"
 
 
-def in_project(python: str | None, function: Callable[..., Any], *arguments: Any) -> Any:
-    """The arguments and the result must be JSON's types, NumPy's floats, or results."""
-    if python is None:
-        try:
-            return function(*arguments)
-        except InputError:
-            raise
-        except Exception as problem:
-            raise Stopped(from_exception(problem)) from None
-    import tempfile
-
-    from .commands import ended
-    from .programs import exit_code
-
+def call_under(python: str, folder: str, work: Callable[..., Any], arguments: Sequence[Any]) -> Any:
+    """Do `call_with_code` in a new process of that interpreter, with this job's options."""
+    options = [clock.left(), job_options.search_timeout, job_options.project_folders]
     with tempfile.TemporaryDirectory(prefix="physverify-") as scratch:
         request, reply = os.path.join(scratch, "request"), os.path.join(scratch, "reply")
-        _write(request, [function.__module__, function.__name__, arguments, clock.left()])
-        code = exit_code(command_for(python, __name__, [request, reply])) or 0
+        _write(request, [folder, sys.modules[work.__module__], work.__name__, arguments])
+        code = exit_code(command_for(python, __name__, [request, reply, *options])) or 0
         if code or not os.path.exists(reply):
             raise Stopped(ended(f"the call under {python}", code))
-        kind, body = _read(reply)
-    if kind == "refused":
+        outcome, body = _read(reply)
+    if outcome == "refused":
         raise BadField(*body)
-    if kind == "raised":
-        raise Stopped(decode_result(body))
+    if outcome == "raised":
+        raise Stopped(body)
     return body
 
 
-def start(request: str, reply: str) -> None:
-    """In the project's interpreter."""
-    from .bytecode import never_use_cached_bytecode
-
-    module, name, arguments, seconds = _read(request)
+def start(request: str, reply: str, seconds: float, search: float, folders: list[str]) -> None:
+    """Answer the request. This is what the project's interpreter runs."""
     clock.start(seconds - _START_UP)
-    function = getattr(import_module(module), name)
+    job_options.search_timeout, job_options.project_folders[:] = search, folders
     never_use_cached_bytecode()
     try:
-        answer = ["returned", function(*arguments)]
+        folder, module, name, arguments = _read(request)
+        answer = ["returned", call_with_code(folder, getattr(module, name), arguments)]
     except InputError as problem:
         answer = ["refused", [str(problem), *getattr(problem, "path", ())]]
     except BaseException as problem:
-        answer = ["raised", encode_result(from_exception(problem))]
+        answer = ["raised", from_exception(problem)]
     sys.stdout.flush()
     _write(reply, answer)
 
@@ -69,6 +61,10 @@ def _write(file: str, value: Any) -> None:
     def encoded(item: Any) -> Any:
         if isinstance(item, Result):
             return {_RESULT: encode_result(item)}
+        if isinstance(item, Reference):
+            return {_REFERENCE: dataclasses.astuple(item)}
+        if isinstance(item, ModuleType):
+            return {_MODULE: item.__name__}
         return {_ARRAY: item.tolist(), "dtype": item.dtype.name}
 
     with open(file, "w", encoding="ascii") as stream:
@@ -79,11 +75,13 @@ def _read(file: str) -> Any:
     def decoded(item: dict[str, Any]) -> Any:
         if _RESULT in item:
             return decode_result(item[_RESULT])
-        if _ARRAY not in item:
-            return item
-        import numpy as np
-
-        return np.array(item[_ARRAY], item["dtype"])[()]
+        if _REFERENCE in item:
+            return Reference(*item[_REFERENCE])
+        if _MODULE in item:
+            return import_module(item[_MODULE])
+        if _ARRAY in item:
+            return import_module("numpy").array(item[_ARRAY], item["dtype"])[()]
+        return item
 
     with open(file, encoding="ascii") as stream:
         return json.load(stream, object_hook=decoded)

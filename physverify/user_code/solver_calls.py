@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import inspect
 from collections.abc import Callable, Collection, Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..checks import FAIL, BadField, InputError, Result, Stopped
 from ..core.phrases import did_you_mean, listed
 from ..core.raised import from_exception
-from ..formulas.equations import System
+from ..core.report import our_fault
+
+if TYPE_CHECKING:
+    from ..formulas.equations import System
 
 Call = Callable[[Mapping[str, Any]], Any]  # from the values, by name, to what the solver gives
 
@@ -29,7 +33,7 @@ class Arguments:
         default: Collection[str],
         roles: Mapping[str, str],
     ) -> None:
-        """`roles` maps each name that we can give a value to its usual spelling."""
+        """Read `args`. `roles` maps each name that we can give a value for to its usual one."""
         self.system, self.written = system, fields.get("args", default)
         self.is_command = "command" in fields
         self.field = "command" if self.is_command else "args"
@@ -54,6 +58,8 @@ class Arguments:
 
 
 def calling(function: Callable[..., Any], args: Any, options: Mapping[str, Any]) -> Call:
+    """Return a call that passes the values named by `args`. Refuse those that do not fit."""
+
     def bound(values: Mapping[str, Any]) -> tuple[list[Any], dict[str, Any]]:
         if isinstance(args, Mapping):
             return [], {**options, **{key: values[name] for key, name in args.items()}}
@@ -97,14 +103,30 @@ def into_solver(function: Callable[..., Any], positional: Any, keywords: Any) ->
 
 
 def came_from_solver(problem: BaseException) -> bool:
+    """Say whether the exception was raised inside a call of `into_solver`."""
     trace = problem.__traceback__
     while trace is not None and trace.tb_frame.f_code is not into_solver.__code__:
         trace = trace.tb_next
     return trace is not None
 
 
+def reporting_our_faults(study: Callable[..., Any]) -> Callable[..., Any]:
+    """Make a study report an exception as a fault of ours, unless the user's code raised it."""
+
+    @functools.wraps(study)
+    def guarded(*arguments: Any) -> Any:
+        try:
+            return study(*arguments)
+        except Exception as problem:
+            if isinstance(problem, InputError | Stopped) or came_from_solver(problem):
+                raise
+            return [our_fault(problem)]
+
+    return guarded
+
+
 def may_be_a_long_step(problem: Exception) -> bool:
-    """As when Newton's method diverges, or a solver tests its own stability limit."""
+    """Say whether too long a step could make a solver raise this, as when Newton's diverges."""
     numerical = ArithmeticError | AssertionError | RuntimeError | ValueError
     is_numerical = isinstance(problem, numerical) or type(problem) is Exception
     return is_numerical and not isinstance(problem, InputError) and came_from_solver(problem)
@@ -112,7 +134,7 @@ def may_be_a_long_step(problem: Exception) -> bool:
 
 @contextlib.contextmanager
 def keeping_failures(results: list[Result]) -> Iterator[None]:
-    """A failed study says more than the solver's crash in a later one, so both are reported."""
+    """Add a solver's crash to the results if one has failed, as that failure says more."""
     try:
         yield
     except Exception as problem:

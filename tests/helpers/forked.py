@@ -22,8 +22,8 @@ LOADED = (
     ),
     *("physverify.runner.entries", "physverify.studies", "physverify.kinds.ode.check"),
     *(
-        "physverify.kinds.ode.kind_ode",
-        "physverify.kinds.data.kind_data",
+        "physverify.kinds.ode.keys",
+        "physverify.kinds.data.keys",
         "physverify.reports.json_report",
     ),
     *(
@@ -33,8 +33,8 @@ LOADED = (
     ),
     *(
         "physverify.kinds.ode.search",
-        "physverify.kinds.cards.kind_card",
-        "physverify.kinds.pde.kind_pde",
+        "physverify.kinds.cards.keys",
+        "physverify.kinds.pde.keys",
     ),
 )
 

@@ -94,6 +94,8 @@ CALLS = {
     "identity": ("identities.check_agree(abs, abs, [1, 2])", "2])", "2], rtol=1)", "rtol was"),
     "fewer": ("identities.check_agree(abs, abs, [1, 2])", "1, 2", "1", "number of cases was 2"),
     "data": ("run_data_checks({'m': [1]}, bounded={'m': [0, 2]})", "2]", "3]", "bound of m"),
+    "single": (ORDER, ", 2)", ", 2, dtype='float32')", "dtype was the default"),
+    "added": (f"(0, {ORDER})[1]", "(0,", "(identities.check_unitary([[1]]),", None),
     "stricter": (ORDER, ", 2)", ", 2, tol=0.1)", None),
     "measured": (ORDER.replace(", 2)", ", 2, scale=1.0)"), "1.0", "1.7", None),
 }
@@ -214,6 +216,33 @@ def test_a_pde_s_two_orders_are_each_held():
     lower = {"space": 2, "time": 1}
     assert weakenings(stated(2), stated(lower), True) == ["the order in time was 2, and is now 1"]
     assert weakenings(stated(lower), stated(2), True) == []
+
+
+@pytest.mark.parametrize(
+    ("entry", "key", "default", "stricter", "looser"),
+    [
+        ({"kind": "pde", "order": 2}, "floor", 1e-10, 1e-11, 1e-9),
+        ({"kind": "run_pde_checks", "order": 2}, "floor", 1e-10, 1e-11, 1e-9),
+        ({"kind": "ensemble"}, "rtol", 1e-9, 1e-10, 1e-8),
+        ({"kind": "card"}, "rtol", 1e-9, 1e-10, 1e-8),
+        ({"kind": "run_formula_checks"}, "rtol", 1e-9, 1e-10, 1e-8),
+        ({"kind": "tableau", "A": [1]}, "tol", 1e-8, 1e-9, 1e-7),
+        ({"kind": "tableau", "alpha": [1]}, "tol", 1e-10, 1e-11, 1e-9),
+        ({"kind": "derivative", "variables": {}}, "order", 1, 2, 0),
+    ],
+)
+def test_a_key_is_held_to_the_default_that_the_work_uses(entry, key, default, stricter, looser):
+    def to(value):
+        return weakenings([entry], [{**entry, key: value}], True)
+
+    assert to(stricter) == to(default) == weakenings([{**entry, key: default}], [entry], True) == []
+    assert to(looser) == [f"{key} was {default:g}, and is now {looser:g}"]
+
+
+def test_a_bound_has_no_tolerance_until_one_is_written():
+    exact = {"kind": "data", "bounded": {"m": {"max": 1}}}
+    loose = {"kind": "data", "bounded": {"m": {"max": 1, "rtol": 1e-9}}}
+    assert weakenings([exact], [loose], True) == ["rtol of `bounded: m` was 0, and is now 1e-09"]
 
 
 def test_deleting_every_check_is_never_allowed(repository):

@@ -25,18 +25,23 @@ def source(spec: str, language: str, select: str) -> None:
 
     Build them into a program, so that it solves the problem that `physverify run` judges it on.
     """
-    from ...kinds.pde.kind_pde import source_code
+    from ...kinds.pde.keys import WORK
+    from ...kinds.pde.source_code import source_code
+    from ...kinds.solver_kind import read_entry
     from ...runner.entries import entries_in
 
     try:
         entries = [entry for entry in entries_in(spec, None) if entry.fields["kind"] == "pde"]
-        names = [entry.fields["name"] for entry in entries]
-        chosen = [k for k, name in enumerate(names) if name == select]
-        chosen = chosen or [k for k, name in enumerate(names) if select.lower() in name.lower()]
+        chosen = [entry for entry in entries if entry.fields["name"] == select]
+        if not chosen:
+            chosen = [entry for entry in entries if select.lower() in entry.fields["name"].lower()]
         if len(chosen) != 1:
-            choice = f"choose one with -k: {', '.join(names)}" if names else "it has none"
+            names = ", ".join(entry.fields["name"] for entry in entries)
+            choice = f"choose one with -k: {names}" if names else "it has none"
             raise InputError(f"{spec}: one entry of kind pde is needed; {choice}")
-        click.echo(source_code(entries[chosen[0]], language), nl=False)
+        pde, _ = read_entry(WORK, "solver", chosen[0])
+        with chosen[0].blaming():
+            click.echo(source_code(pde.problem, language), nl=False)
     except InputError as problem:
         click.echo(f"physverify: {text.clean(str(problem))}", err=True)
         sys.exit(2)

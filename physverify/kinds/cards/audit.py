@@ -21,7 +21,7 @@ from .library import card_files, read_card, repeated_id
 
 
 def check_cards(paths: Sequence[str]) -> Report:
-    """One result for each card in these files and folders."""
+    """Check every card in these files and folders, and give one result for each."""
     results = []
     for path in paths:
         seen: dict[str, Card] = {}
@@ -40,7 +40,7 @@ def check_cards(paths: Sequence[str]) -> Report:
 
 
 def assertions(card: Card) -> list[str]:
-    """In words, what a machine can check on this card."""
+    """Say in words what a machine can check on this card."""
     checks = card.get("checks")
     limits = [c for c in checks.get("limits", ()) if any(m in c for m in LIMIT_METHODS)]
     counts = {
@@ -58,7 +58,8 @@ def assertions(card: Card) -> list[str]:
 def _check(card: Card) -> Result:
     for key in (*card.envelopes, *card.get("units")):
         try:
-            parse_unit(unit) if (unit := card.unit_of(key)) else None
+            if unit := card.unit_of(key):
+                parse_unit(unit)
         except InputError as problem:
             block = "units" if key in card.get("units") else "validationEnvelopes"
             raise card.document.error(f"{block}.{key}: {problem}", (block, key)) from None
@@ -70,7 +71,8 @@ def _check(card: Card) -> Result:
         if result.tested and not result.ok:
             result.family, result.label = "card", card.id
             return placed(result, card, "formula", "expr")
-        notes += [] if result.ok else [f"its formula was not checked: {result.message}"]
+        if not result.ok:
+            notes.append(f"its formula was not checked: {result.message}")
     for index, example in enumerate(card.get("examples")):
         try:
             report = _run_example(card, example)
@@ -87,8 +89,8 @@ def _check(card: Card) -> Result:
             message = f"examples[{index}] should {example['expect']}, and does not\n{found}"
             result = finding("card", card.id, "example-fails", message)
             return placed(result, card, "examples", index, "expect")
-    examples = [counted(len(card.get("examples")), "example")] if card.get("examples") else []
-    message = "; ".join(["well formed", *filter(None, [listed(assertions(card))]), *examples])
+    examples = counted(len(card.get("examples")), "example") if card.get("examples") else ""
+    message = "; ".join(filter(None, ["well formed", listed(assertions(card)), examples]))
     return finding("card", card.id, "card-valid", "\nNote: ".join([message, *notes]))
 
 

@@ -30,7 +30,7 @@ _SAMPLES = 200
 _ULPS = 1000  # another arrangement of the formula rounds otherwise, and may cancel more
 # Editions of CODATA differ by up to about 1e-6, and three-digit constants by a few 1e-3.
 _SAME_CONSTANT, _ROUNDED_CONSTANT = 2e-6, 5e-3
-_STOPPED_SHORT = 1e-9  # an iteration or a series may end this far from its limit
+DEFAULT_RTOL = 1e-9  # an iteration or a series may end this far from its limit
 _SI = {"M": "kg", "L": "m", "T": "s", "E": "J", "Q": "C", "Theta": "K", "N": "mol"}
 
 Inputs = list[dict[str, float]]
@@ -160,7 +160,7 @@ def _judge(
     errors |= {name: share * abs(value) for name, value in constants.items()}
     expected, error = with_error(formula.root, columns | constants, errors)
     expected = np.broadcast_to(expected, got.shape)
-    allowed = 2 * error + max(noise, _STOPPED_SHORT if rtol is None else rtol) * np.abs(expected)
+    allowed = 2 * error + max(noise, DEFAULT_RTOL if rtol is None else rtol) * np.abs(expected)
     defined = np.isfinite(expected)
     if np.count_nonzero(defined) < len(inputs) / 4:
         return found("no-samples", "the card's formula is undefined on most of these ranges")

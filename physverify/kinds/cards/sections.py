@@ -2,21 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Mapping
 
 import physverify
 
 from ...core.report import Report
 from ..entry import Entry
+from ..record import Run
 from ..sources import ValueSource, is_source
 from .card import Card
 
-Checker = Callable[[], Report]
+SECTIONS = ("output", "series", "refinement", "methods")
 
 
-def prepare(key: str, entry: Entry, card: Card) -> Checker:
-    return SECTIONS[key](entry, entry.fields[key], card)
+def prepare(key: str, entry: Entry, card: Card) -> Run:
+    """Return what checks the values that the entry has under `key`, which is one of SECTIONS."""
+    written, used = entry.fields[key], columns_used(key, card)
+    if key == "methods" and isinstance(written, Mapping) and not is_source(written):
+        return _prepare_each_method(entry, card)
+    source = ValueSource(written, entry, key)
+    sizes = {size: entry.fields[size] for size in ("scale", "floor") if size in entry.fields}
+    checks: dict[str, Run] = {
+        "output": lambda: physverify.run_usce_checks(source.values(used, card), card),
+        "series": lambda: physverify.run_series_checks(source.columns(used, card), card),
+        "refinement": lambda: physverify.run_convergence_check(source.pairs(), card, **sizes),
+        "methods": lambda: physverify.run_agreement_checks(source.by_method(), card),
+    }
+    return lambda: source.noted(checks[key]())
 
 
 def columns_used(key: str, card: Card) -> list[str]:
@@ -30,30 +42,9 @@ def columns_used(key: str, card: Card) -> list[str]:
     }[key]
 
 
-def _output(entry: Entry, written: Any, card: Card) -> Checker:
-    source, keys = ValueSource(written, entry, "output"), columns_used("output", card)
-    return lambda: source.noted(physverify.run_usce_checks(source.values(keys, card), card))
-
-
-def _series(entry: Entry, written: Any, card: Card) -> Checker:
-    source, needed = ValueSource(written, entry, "series"), columns_used("series", card)
-    return lambda: source.noted(physverify.run_series_checks(source.columns(needed, card), card))
-
-
-def _refinement(entry: Entry, written: Any, card: Card) -> Checker:
-    source = ValueSource(written, entry, "refinement")
-    sizes = {key: entry.fields[key] for key in ("scale", "floor") if key in entry.fields}
-    return lambda: source.noted(physverify.run_convergence_check(source.pairs(), card, **sizes))
-
-
-def _methods(entry: Entry, written: Any, card: Card) -> Checker:
-    keys = columns_used("methods", card)
-    if is_source(written) or not isinstance(written, Mapping):
-        whole = ValueSource(written, entry, "methods")
-        return lambda: whole.noted(physverify.run_agreement_checks(whole.by_method(), card))
-    sources = {
-        method: ValueSource(each, entry, "methods", method) for method, each in written.items()
-    }
+def _prepare_each_method(entry: Entry, card: Card) -> Run:
+    keys, written = columns_used("methods", card), entry.fields["methods"]
+    sources = {name: ValueSource(each, entry, "methods", name) for name, each in written.items()}
 
     def check() -> Report:
         outputs = {method: source.values(keys, card) for method, source in sources.items()}
@@ -63,11 +54,3 @@ def _methods(entry: Entry, written: Any, card: Card) -> Checker:
         return report
 
     return check
-
-
-SECTIONS: dict[str, Callable[[Entry, Any, Card], Checker]] = {
-    "output": _output,
-    "series": _series,
-    "refinement": _refinement,
-    "methods": _methods,
-}

@@ -12,9 +12,9 @@ from ...checks import FAIL, BadField, Result
 from ...numerics.conditions import Array, Condition, Conditions
 from ...numerics.stability import multistep_growth, root_condition
 from . import given_numbers, verdicts
+from .keys import MULTISTEP_TOL
 from .tableau import Row
 
-_TOL = 1e-10  # of a condition's terms
 _MOST_STEPS = 20
 
 
@@ -38,7 +38,7 @@ def conditions_of(alpha: Row, beta: Row, order: int, tol: float | None) -> Condi
         return (matrix if x.dtype == object else floats) @ x
 
     rows = [Condition(k, size, size, partial(describe, k)) for k, size in enumerate(sizes + 1e-300)]
-    return Conditions([*alpha, *beta], rows, residuals, tol, _TOL)
+    return Conditions([*alpha, *beta], rows, residuals, tol, MULTISTEP_TOL)
 
 
 def check_multistep(fields: Mapping[str, Any]) -> Result:

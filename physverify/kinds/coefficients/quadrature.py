@@ -18,13 +18,14 @@ from ...numerics.conditions import Array, Condition, Conditions
 from ...numerics.cubature import Region, exponents
 from ...user_code.solver_calls import calling, into_solver
 from . import given_numbers, verdicts
+from .keys import QUADRATURE
 
 _FORMS: given_numbers.Forms = {
     ("nodes", "weights"): ("vertices", "normalised"),
     ("rule",): ("options", "vertices", "normalised"),
     ("integrator",): ("args", "options"),
 }
-_TOL = 1e-12  # of the region's size
+_TOL = QUADRATURE.default("tol")
 _MOST_NODES = 5000
 _HIGHEST = {1: 400, 2: 60, 3: 30}  # degree, by dimension
 _MOST_VALUES = 2 * 10**7  # of polynomials at nodes

@@ -15,9 +15,10 @@ from ...core.phrases import counted
 from ...numerics.coefficients import ONE, Coefficient, written
 from ...numerics.conditions import Array, Condition, Conditions
 from . import given_numbers, verdicts
+from .keys import STENCIL
 from .tableau import Row
 
-DEFAULT_TOL = 1e-10  # of a moment's terms
+DEFAULT_TOL = STENCIL.default("tol")
 _HIGHEST = 40
 
 

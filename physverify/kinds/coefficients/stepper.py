@@ -17,6 +17,7 @@ from ...numerics.arrays import as_numbers
 from ...numerics.coefficients import written
 from ...numerics.conditions import Array
 from ...user_code.solver_calls import calling
+from .keys import TABLEAU
 
 _SIZE = 67  # of the state: one component for each stage, and the last to follow y itself
 _NAMES = ("f", "t", "y", "h", "t0", "y0", "dt", "t_end", "n_steps")
@@ -36,7 +37,7 @@ class _Step(NamedTuple):
 
 def table_of(function: Callable[..., Any], fields: Mapping[str, Any]) -> dict[str, Any]:
     """The keys of a table. Raises `Stopped` if the steps follow none."""
-    args = fields.get("args", ["f", "t", "y", "h"])
+    args = fields.get("args", TABLEAU.default("args"))
     names = list(args.values() if isinstance(args, Mapping) else args)
     for name in (name for name in names if name not in _NAMES):
         known = f"{did_you_mean(name, _NAMES)}; the names are {listed(_NAMES)}"

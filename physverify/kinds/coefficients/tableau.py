@@ -15,9 +15,10 @@ from ...checks import BadField
 from ...numerics import trees
 from ...numerics.coefficients import ONE, ZERO, Coefficient, written
 from ...numerics.conditions import Array, Condition, Conditions
+from .keys import TABLEAU
 from .verdicts import is_and_must_be
 
-DEFAULT_TOL = 1e-8  # tables from an optimiser are often no better, whatever digits they show
+DEFAULT_TOL = TABLEAU.default("tol")
 
 Row = Sequence[Coefficient]
 

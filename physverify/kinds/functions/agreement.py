@@ -8,12 +8,13 @@ from typing import Any
 from ...checks import BadField, Result
 from ..coefficients import given_numbers
 from .calls import bound
-from .equality import DEFAULT_RTOL, Equality
+from .equality import Equality
 from .inputs import Ranges
+from .keys import AGREE, DEFAULT_RTOL
 from .round_trips import RoundTrip
 
 _FORMS: given_numbers.Forms = {("reference",): (), ("formula",): (), ("inverse",): ()}
-_SAMPLES = 300
+_SAMPLES = AGREE.default("samples")
 
 
 def check(fields: Mapping[str, Any]) -> list[Result]:
@@ -40,7 +41,7 @@ def agree(comparison: Equality) -> Result:
 def tolerances(fields: Mapping[str, Any], rtol: float = DEFAULT_RTOL) -> tuple[float, float]:
     return (
         given_numbers.tolerance(fields.get("rtol", rtol), "rtol"),
-        given_numbers.tolerance(fields.get("atol", 0), "atol"),
+        given_numbers.tolerance(fields.get("atol", AGREE.default("atol")), "atol"),
     )
 
 

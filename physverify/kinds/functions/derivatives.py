@@ -19,11 +19,12 @@ from ..coefficients import given_numbers
 from .agreement import tolerances
 from .calls import Function, bound, number_text, quietly
 from .inputs import Case, Ranges
+from .keys import DERIVATIVE
 from .regions import failing_region
 from .slopes import Slopes, SlopeTable
 
-DEFAULT_RTOL = 1e-6
-_SAMPLES = 40
+DEFAULT_RTOL = DERIVATIVE.default("rtol")
+_SAMPLES = DERIVATIVE.default("samples")
 _SHOWN_ENTRIES = 6
 _CLOSER_LOOKS = 5  # inputs at which an entry that is always zero may be confirmed
 
@@ -42,7 +43,7 @@ def check(fields: Mapping[str, Any]) -> list[Result]:
         function, derivative = partial(_of_pair, function, 0), partial(_of_pair, function, 1)
     if not (factor := float(given_numbers.number(fields.get("factor", 1), "factor").value)):
         raise BadField("factor must not be zero", "factor")
-    order = given_numbers.whole(fields.get("order", 1), "order", 1, 2)
+    order = given_numbers.whole(fields.get("order", DERIVATIVE.default("order")), "order", 1, 2)
     indices = [inputs.names.index(name) for name in wrt]
     rtol, atol = tolerances(fields, DEFAULT_RTOL)
     return [judged(Slopes(inputs, function, derivative, order, rtol, atol, indices, factor))]

@@ -26,10 +26,11 @@ from ..coefficients import given_numbers
 from .agreement import tolerances
 from .calls import named_outputs
 from .inputs import MAX_SAMPLES, Array, require_names
+from .keys import ENSEMBLE
 from .moments import Moment, verdict
 
-_SAMPLES, _FEWEST = 2000, 30
-_FALSE_ALARM = 1e-4
+_SAMPLES, _FEWEST = ENSEMBLE.default("samples"), 30
+_FALSE_ALARM = ENSEMBLE.default("false_alarm")
 _SAFETY = 2  # on the rate, for what the correction for skew leaves
 _SECOND_BATCH = 2  # times the first
 _MOST_STORED = 5 * 10**7  # numbers
@@ -85,7 +86,7 @@ class _EnsembleStudy:
         return value
 
     def _moments(self, fields: Mapping[str, Any]) -> Iterator[Moment]:
-        rtol, atol = tolerances(fields, 1e-9)
+        rtol, atol = tolerances(fields, ENSEMBLE.default("rtol"))
         for kind in (kind for kind in ("mean", "variance") if kind in fields):
             given = fields[kind]
             if not isinstance(given, Mapping) and len(self.outputs) > 1:

@@ -18,9 +18,9 @@ from ...user_code.solver_calls import came_from_solver
 from . import precision
 from .calls import Function, Numbers, number_text, quietly
 from .inputs import Array, Case, Inputs
+from .keys import DEFAULT_RTOL
 from .regions import failing_region
 
-DEFAULT_RTOL = 1e-9
 FEWEST_CASES = 5  # that are tried however slow the function is
 ULPS = 64
 _NUDGE = 1e-7  # large enough to change every rounding, and small enough to change no fault

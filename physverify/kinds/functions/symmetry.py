@@ -19,9 +19,10 @@ from .agreement import tolerances
 from .calls import bound, named_outputs, quietly
 from .equality import Equality
 from .inputs import Case, Ranges
+from .keys import SYMMETRY
 from .transforms import Transform
 
-_SAMPLES = 30
+_SAMPLES = SYMMETRY.default("samples")
 # key -> its transforms, from the names that take part
 SYMMETRIES = {
     "rotation": transforms.rotations,

@@ -15,6 +15,9 @@ from . import integrations
 from .specs import Wishes, starter
 
 SCHEMA = "physverify.schema.json"
+_NAME_THE_ACTION = (
+    "Replace OWNER and COMMIT there with the account that hosts physverify, and a commit."
+)
 
 
 class FileChange(NamedTuple):
@@ -48,10 +51,9 @@ def changes(wishes: Wishes | None, extras: Collection[str], force: bool) -> Iter
     if "workflow" in extras:
         text = integrations.workflow(origin, os.path.relpath(os.curdir, root).replace(os.sep, "/"))
         change = _whole(at_root(integrations.WORKFLOW), text, force)
-        note = (
-            "Replace OWNER and COMMIT there with the account that hosts physverify, and a commit."
-        )
-        yield change._replace(note=note * (integrations.UNKNOWN_ACTION in text))
+        if integrations.UNKNOWN_ACTION in text:
+            change = change._replace(note=_NAME_THE_ACTION)
+        yield change
     if "pre_commit" in extras:
         change = _merged(
             at_root(integrations.PRE_COMMIT),
@@ -78,15 +80,15 @@ def _whole(path: str, text: str, force: bool) -> FileChange:
 
 
 def _merged(path: str, merge: Callable[[str, str], str]) -> FileChange:
-    before = _read(path) if os.path.lexists(path) else None
-    after = merge(before or "", path)
-    return FileChange(
-        path, after, "Wrote" if before is None else "Kept" if after == before else "Added to"
-    )
+    if not os.path.lexists(path):
+        return FileChange(path, merge("", path), "Wrote")
+    before = _read(path)
+    after = merge(before, path)
+    return FileChange(path, after, "Kept" if after == before else "Added to")
 
 
 def write(change: FileChange) -> None:
-    """Through a file beside it, so that a full disk or a kill cannot leave half of one."""
+    """Write a draft and move it into place, so that a full disk or a kill leaves no half file."""
     if change.verb == "Kept":
         return
     path = os.path.realpath(change.path)

@@ -1,4 +1,4 @@
-"""The workflow, the pre-commit entry and the assistant's settings, merged into what is there."""
+"""Make the workflow, and merge our hooks into pre-commit's and the assistant's settings."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ class Origin(NamedTuple):
 
 
 def origin() -> Origin | None:
-    """The git repository that pip installed us from. Our name on PyPI is another project's."""
+    """Find the git repository that pip installed us from, as our name on PyPI is another's."""
     from importlib.metadata import PackageNotFoundError, distribution
 
     with contextlib.suppress(PackageNotFoundError, KeyError):
@@ -42,7 +42,7 @@ def origin() -> Origin | None:
 
 
 def workflow(source: Origin | None, folder: str) -> str:
-    """`folder` is the project's, from the repository's root."""
+    """Return the workflow for the project in `folder`, a path from the repository's root."""
     hosted = source and re.search(r"[/@]github\.com/([\w.-]+/[\w.-]+?)(\.git)?/?$", source.url)
     action = f"{hosted[1]}@{source.commit}" if hosted and source else UNKNOWN_ACTION
     inputs = (
@@ -69,7 +69,7 @@ jobs:
 
 
 def with_pre_commit_hooks(text: str, file: str, source: Origin | None) -> str:
-    """Lines are only added, so that comments and layout stay."""
+    """Add our hooks to a configuration. Lines are only added, so its comments and layout stay."""
     document = documents.from_yaml(text, file)
     before = {} if document.data is None else document.data
     repos = (before.get("repos") or []) if isinstance(before, dict) else None

@@ -1,4 +1,4 @@
-"""Starter specs. What only the user knows is left as FILL_IN, which no run lets pass."""
+"""Write starter specs. What only the user knows is left as FILL_IN, which no run lets pass."""
 
 from __future__ import annotations
 
@@ -7,12 +7,15 @@ import json
 import keyword
 import os
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ...checks import InputError
 from ...core.phrases import did_you_mean
 from ...inputs import source_code
 from ...kinds import FILL_IN
+from ...kinds.coefficients.keys import TABLEAU
+from ...kinds.ode.keys import ODE
 from ..scan.blocks import Function
 from ..scan.solvers import FoundSolver, described
 
@@ -56,9 +59,8 @@ def starter(wishes: Wishes) -> str:
         f"  - kind: {'ode' if kind == 'command' else kind}",
         f"    name: {_quoted(name)}",
     ]
-    return "".join(
-        f"{line}\n" for line in (*lines, *(f"    {key}" for key in _KEYS[kind](wishes, located)))
-    )
+    lines += [f"    {key}" for key in _KEYS[kind](wishes, located)]
+    return "\n".join(lines) + "\n"
 
 
 def _located(wishes: Wishes) -> _Located:
@@ -109,11 +111,14 @@ def _quoted(text: str) -> str:
     return text if is_plain else json.dumps(text)
 
 
-def _call(key: str, wishes: Wishes, located: _Located, default: str, others: str) -> list[str]:
+def _call(
+    key: str, wishes: Wishes, located: _Located, args: Iterable[str], others: str
+) -> list[str]:
+    """Return the lines that name the solver and its arguments, which are `args` if it is unread."""
     folder = "" if located.folder == "." else f"{located.folder}/"
     lines = [f"{key}: {_quoted(f'{folder}{located.module}:{wishes.function}')}"]
     if located.solver is None:
-        return [*lines, f"args: [{default}]  # what it takes, in order; also {others}"]
+        return [*lines, f"args: [{', '.join(args)}]  # what it takes, in order; also {others}"]
     pairs = ", ".join(f"{name}: {role or name}" for name, role in located.solver.args.items())
     return [*lines, f"args: {{{pairs}}}  # each of its parameters: our name for it"]
 
@@ -133,30 +138,22 @@ def _order(wishes: Wishes) -> str:
 def _equations(wishes: Wishes) -> list[str]:
     dim = wishes.dim or 2
     names = ["x", "v"] if dim == 2 else ["y"] if dim == 1 else [f"y{i + 1}" for i in range(dim)]
+    hints = {"v": "  # such as -k*x - c*v"}
     starts = ", ".join(f"{name}: {1 / (1 + i):.2g}" for i, name in enumerate(names))
     return [
         "equations:  # the time derivative of each unknown, in the order of the state",
-        *(f"  {name}: {FILL_IN}" + "  # such as -k*x - c*v" * (name == "v") for name in names),
+        *(f"  {name}: {FILL_IN}{hints.get(name, '')}" for name in names),
         f"y0: {{{starts}}}",
         f"t_end: {wishes.t_end:.15g}",
     ]
 
 
 def _ode(wishes: Wishes, located: _Located) -> list[str]:
-    solver = _call(
-        "solver", wishes, located, "source, y0, t_end, n_steps", "f, h, times, a parameter"
-    )
-    returns = "trajectory" if located.solver and located.solver.keeps_history else "final"
-    other = (
-        "final, for the last state alone" if returns != "final" else "trajectory, for every state"
-    )
-    return [
-        *solver,
-        f"returns: {returns}  # or {other}",
-        _order(wishes),
-        _parameters(located),
-        *_equations(wishes),
-    ]
+    solver = _call("solver", wishes, located, ODE.default("args"), "f, h, times, a parameter")
+    returns = "returns: final  # or trajectory, for every state"
+    if located.solver and located.solver.keeps_history:
+        returns = "returns: trajectory  # or final, for the last state alone"
+    return [*solver, returns, _order(wishes), _parameters(located), *_equations(wishes)]
 
 
 def _pde(wishes: Wishes, located: _Located) -> list[str]:
@@ -166,7 +163,9 @@ def _pde(wishes: Wishes, located: _Located) -> list[str]:
     return [
         f"# It must take the grid's size n, add source({point}, t) to the right-hand side, and",
         f"# return ({point}, u). If yours does not, name a small function that wraps it.",
-        *_call("solver", wishes, located, "source, initial, t_end, n", "boundary, a parameter"),
+        *_call(
+            "solver", wishes, located, ("source", "initial", "t_end", "n"), "boundary, a parameter"
+        ),
         _order(wishes),
         f"domain: {{{ranges}}}",
         f"boundaries: {{x: {FILL_IN}}}  # such as [0, insulated]; or in its place, periodic: [x]",
@@ -199,7 +198,7 @@ def _card(wishes: Wishes, located: _Located) -> list[str]:
 
 def _tableau(wishes: Wishes, located: _Located) -> list[str]:
     order = _order(wishes) if wishes.order else f"order: {FILL_IN}  # that the method should have"
-    return [*_call("stepper", wishes, located, "f, t, y, h", "t_end, n_steps"), order]
+    return [*_call("stepper", wishes, located, TABLEAU.default("args"), "t_end, n_steps"), order]
 
 
 _KEYS = {"ode": _ode, "pde": _pde, "command": _command, "card": _card, "tableau": _tableau}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import operator
 import os
 import shlex
 from collections.abc import Sequence
@@ -24,10 +23,11 @@ from ...inputs.shapes import (
     record,
     validate,
 )
-from ...kinds.entry import Entry, Surroundings
+from ...kinds.entry import Entry
 from ...runner import entries
 from ...user_code import commands
 from ...user_code.programs import words_of
+from ...user_code.project import Project
 
 EXPERIMENTS = ("expression", "smt", "translation")
 COMMAND_FAMILY = "command"
@@ -134,10 +134,10 @@ def _ran(words: Sequence[str]) -> Result:
 
 
 def _experiments(proposal: Proposal, folders: dict[str, str]) -> list[Check]:
-    around = Surroundings(proposal.folder, None, operator.call, {}, folders)
+    project = Project(proposal.folder)
     checks = []
     for index, fields in enumerate(proposal.document.data.get("experiments", ())):
-        entry = Entry(fields, proposal.document, ("experiments", index), around)
+        entry = Entry(fields, proposal.document, ("experiments", index), project, folders)
         if str(fields.get("kind")).lower() not in EXPERIMENTS:
             raise entry.error(f"kind must be one of {', '.join(EXPERIMENTS)}")
         if "regression_test" in fields:

@@ -1,4 +1,4 @@
-"""Which of a check's claims are weaker than the base's."""
+"""Find which of a check's claims are weaker than the base's."""
 
 from __future__ import annotations
 
@@ -9,25 +9,23 @@ from collections.abc import Iterable
 
 from ...checks import InputError
 from ...core.statements import Statement
-from .claims import Strength, claims_of
+from ...kinds.strengths import Strength
+from .claims import claims_of
 
 
 def weakenings(before: Iterable[Statement], after: Iterable[Statement], whole: bool) -> list[str]:
-    """`whole` says that the check ran to its end, so that what it did not state is gone."""
+    """Describe each weakened claim. If the check ran `whole`, what it did not state is gone."""
     old, new = _by_name(before), _by_name(after)
     fresh = [name for name in new if name not in old and new[name][0].role]
     for name in [name for name in old if name not in new]:
-        if renamed := next(
-            (each for each in fresh if new[each][0].role == old[name][0].role), None
-        ):
-            fresh.remove(renamed)
-            new[name] = new.pop(renamed)
+        if heirs := [each for each in fresh if new[each][0].role == old[name][0].role]:
+            fresh.remove(heirs[0])
+            new[name] = new.pop(heirs[0])
     found = []
     for name in old | new:
         like = (old.get(name) or new[name])[0]
-        if not (name in old and name in new) and (
-            like.absent is None or not (whole or name in new)
-        ):
+        is_one_sided = name not in old or name not in new
+        if (is_one_sided and like.absent is None) or (name not in new and not whole):
             continue
         unstated = [like._replace(value=like.absent or 0.0, words="")]
         for was, now in zip(old.get(name, unstated), new.get(name, unstated), strict=False):
@@ -38,7 +36,7 @@ def weakenings(before: Iterable[Statement], after: Iterable[Statement], whole: b
 
 
 def _by_name(statements: Iterable[Statement]) -> dict[str, list[Strength]]:
-    """Each name's distinct claims, the strongest first: a Python check may make several."""
+    """Group the distinct claims by name, the strongest first: a Python check may make several."""
     claims: dict[str, set[Strength]] = defaultdict(set)
     for statement in statements:
         with contextlib.suppress(InputError, AttributeError, TypeError, LookupError):

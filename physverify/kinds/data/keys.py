@@ -1,0 +1,67 @@
+"""`kind: data` checks assertions on the columns of any table."""
+
+import os
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from ...core.report import Report
+from ...core.statements import stating
+from ...inputs.documents import in_memory
+from ...inputs.shapes import record, validate
+from ...numerics.precision import DEFAULT_FLOOR
+from .. import strengths
+from ..cards.findings import as_mapping
+from ..common_keys import TABLE_KEYS, WHERE
+from ..entry import Entry
+from ..record import Key, Kind, Run
+from ..sources import ValueSource
+from ..strengths import LESS, MORE, NOT_CLAIMED, SCALE_SLACK, TOLERANCE_SLACK, Strength, Written
+from .assertion import DEFAULT_RTOL
+from .claims import KEYS, DataChecks
+
+
+def tighter_assertions(key: Written) -> Iterator[Strength]:
+    """Tighter tolerances and bounds are stricter. Assertions are read whole, as keys combine."""
+    if key.value is None:
+        return
+    parameters = key.fields.get("parameters", {})
+    for _, rule, subject, options in DataChecks(key.fields, in_memory(None), ()).written:
+        about, rtol = f"of `{rule}: {subject}`", DEFAULT_RTOL
+        if rule in ("bounded", "monotone"):  # these are meant exactly
+            rtol = DEFAULT_FLOOR if "scale" in options else 0
+        for name, default in (("rtol", rtol), ("atol", 0)):
+            value = options.get(name, default)
+            yield Strength(f"{name} {about}", value, LESS, slack=TOLERANCE_SLACK)
+        scale = strengths.number(options.get("scale"), parameters)
+        yield Strength(f"scale {about}", scale, LESS, NOT_CLAIMED, SCALE_SLACK)
+        if rule == "bounded":
+            yield from strengths.of_bounds(f"of {subject}", options, parameters)
+        if direction := options.get("direction"):
+            yield Strength(f"{subject}", direction.startswith("strictly"), MORE, words=direction)
+
+
+def _prepare(entry: Entry) -> Run:
+    fields = entry.fields
+    source = ValueSource({key: fields[key] for key in TABLE_KEYS if key in fields}, entry)
+    checks = DataChecks(fields, entry.document, entry.path)
+
+    def run() -> Report:
+        with entry.blaming():
+            names, everything = checks.wanted
+            return source.noted(checks.run(source.columns(names, everything=everything)))
+
+    return run
+
+
+_ASSERTIONS = {name: Key(shape, tighter_assertions) for name, shape in KEYS.items()}
+DATA = Kind({**TABLE_KEYS, **_ASSERTIONS, "where": WHERE}, _prepare)
+
+
+@stating
+def run_data_checks(table: Mapping[str, Any] | str | os.PathLike[str], **claims: Any) -> Report:
+    """Check a table, or the one in a file. The keywords are the assertions of `kind: data`."""
+    validate(claims, record({}, KEYS), in_memory(claims))
+    if isinstance(table, str | os.PathLike):
+        return _prepare(Entry.alone({**claims, "file": os.fspath(table)}))()
+    checks = DataChecks(claims, in_memory(claims), ())
+    return checks.run(as_mapping("table", table, "names to columns"))

@@ -1,0 +1,60 @@
+"""The record of a kind, which validation, the schema, `run_*_checks` and the ratchet all read."""
+
+from collections.abc import Callable, Mapping
+from importlib import import_module
+from typing import Any, Literal, NamedTuple
+
+from ..checks import Result
+from ..core.report import Report
+from ..inputs.shapes import Shape, record
+from ..user_code.functions import Reference, is_reference
+from . import KINDS
+from .entry import Entry
+from .strengths import Direction
+
+Run = Callable[[], Report]
+
+
+class Key(NamedTuple):
+    """One key of a kind: what it may hold, and which way makes the check stricter."""
+
+    shape: Shape
+    direction: Direction
+    default: Any = None  # None if it has none, or one that only the work needs to know
+    is_required: bool = False
+    refers_to: Literal["function", "value", ""] = ""  # what a `module:name` here stands for
+
+
+class Kind(NamedTuple):
+    """One kind of check: its keys, and how an entry runs."""
+
+    keys: Mapping[str, Key]
+    # Refuses a faulty entry, and returns what runs it. None of the user's code runs before that.
+    prepare: Callable[[Entry], Run]
+    subject: str = ""  # the key that `run_*_checks` takes as its first argument
+    severity: str = "high"  # of a failure, unless the entry gives its own
+    # Names a result of `run_*_checks`, given the kind's name, as there is no entry to do so.
+    name_result: Callable[[Result, str], None] = lambda result, kind: None
+
+    def default(self, key: str) -> Any:
+        return self.keys[key].default
+
+    def shape(self, required: Mapping[str, Shape], optional: Mapping[str, Shape]) -> Shape:
+        """Return the shape of an entry, which has these keys beside the kind's own."""
+        needed = {name: key.shape for name, key in self.keys.items() if key.is_required}
+        others = {name: key.shape for name, key in self.keys.items() if not key.is_required}
+        return record({**required, **needed}, {**others, **optional})
+
+    def prepared(self, entry: Entry) -> Run:
+        """Prepare a validated entry, with a reference for each key that names the user's code."""
+        references = {
+            name: Reference(entry.fields[name], name, key.refers_to == "function")
+            for name, key in self.keys.items()
+            if key.refers_to and is_reference(entry.fields.get(name))
+        }
+        return self.prepare(entry._replace(code={**references, **entry.code}))
+
+
+def kind_named(name: str) -> Kind:
+    kind: Kind = getattr(import_module(f".{KINDS[name]}.keys", __package__), name.upper())
+    return kind
