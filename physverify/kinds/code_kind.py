@@ -8,7 +8,7 @@ from typing import Any
 
 from ..checks import Result
 from ..core.report import Report
-from ..user_code.functions import Reference
+from ..user_code.functions import NamedCode
 from ..user_code.solver_calls import reporting_our_faults
 from .entry import Entry
 from .record import Key, Kind, Run
@@ -43,7 +43,7 @@ def _check(work: ModuleType, fields: Mapping[str, Any]) -> Any:
 
 def _locate_numbers(entry: Entry, results: list[Result]) -> None:
     """Point a wrong coefficient at its line in the user's source, unless the entry holds it."""
-    named = {key: each for key, each in entry.code.items() if isinstance(each, Reference)}
+    named = {key: each for key, each in entry.code.items() if isinstance(each, NamedCode)}
     for result in results:
         if named and result.reason == "conditions-broken" and result.diagnosis:
             from ..inputs.source_code import line_with_number

@@ -18,7 +18,7 @@ class Entry(NamedTuple):
     path: Path
     project: Project
     elsewhere: Mapping[str, str] = {}  # in the lab, the folders of an experiment's files
-    code: Mapping[str, Any] = {}  # key -> a `Reference`, or a Python caller's function or table
+    code: Mapping[str, Any] = {}  # key -> a `NamedCode`, or a Python caller's function or table
 
     @classmethod
     def alone(cls, fields: Mapping[str, Any]) -> Entry:

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from ..checks import Result
 from ..core.report import Report
 from ..inputs.shapes import Shape, record
-from ..user_code.functions import Reference, is_reference
+from ..user_code.functions import NamedCode, names_code
 from . import KINDS
 from .entry import Entry
 from .strengths import Direction
@@ -48,9 +48,9 @@ class Kind(NamedTuple):
     def prepared(self, entry: Entry) -> Run:
         """Prepare a validated entry, with a reference for each key that names the user's code."""
         references = {
-            name: Reference(entry.fields[name], name, key.refers_to == "function")
+            name: NamedCode(entry.fields[name], name, key.refers_to == "function")
             for name, key in self.keys.items()
-            if key.refers_to and is_reference(entry.fields.get(name))
+            if key.refers_to and names_code(entry.fields.get(name))
         }
         return self.prepare(entry._replace(code={**references, **entry.code}))
 

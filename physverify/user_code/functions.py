@@ -20,7 +20,7 @@ from ..inputs.shapes import FUNCTION
 
 
 @dataclasses.dataclass
-class Reference:
+class NamedCode:
     """A `module:name` in the user's code. A dot in the name leads to an attribute, or a key."""
 
     name: str
@@ -33,7 +33,7 @@ class Reference:
         return os.path.join(os.path.abspath(folder), inner, *module.split(".")) + ".py"
 
 
-def is_reference(value: Any) -> bool:
+def names_code(value: Any) -> bool:
     return isinstance(value, str) and re.match(FUNCTION["pattern"], value) is not None
 
 
@@ -42,7 +42,7 @@ def call_with_code(folder: str, work: Callable[..., Any], arguments: Iterable[An
     with contextlib.ExitStack() as stack:
 
         def resolved(value: Any) -> Any:
-            if not isinstance(value, Reference):
+            if not isinstance(value, NamedCode):
                 return value
             try:
                 return stack.enter_context(_named(folder, value))
@@ -66,7 +66,7 @@ def returned(function: Callable[..., Any], args: Any = None) -> Any:
 
 
 @contextlib.contextmanager
-def _named(folder: str, reference: Reference) -> Iterator[Any]:
+def _named(folder: str, reference: NamedCode) -> Iterator[Any]:
     """Import what the reference names, and keep the spec's folder as the working one meanwhile."""
     path, _, attributes = reference.name.rpartition(":")
     inner, module = os.path.split(path.removesuffix(".py"))

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..checks import InputError, Stopped
 from ..core.raised import from_exception
-from .functions import Reference, call_with_code, returned
+from .functions import NamedCode, call_with_code, returned
 
 if TYPE_CHECKING:
     from ..inputs.contents import Contents
@@ -39,7 +39,7 @@ class Project:
     def call(self, work: Callable[..., Any], *arguments: Any) -> Any:
         """Call a function of ours under the project's interpreter, with the user's code in hand.
 
-        Each `Reference` among the arguments, or among the values of one, becomes what it names.
+        Each `NamedCode` among the arguments, or among the values of one, becomes what it names.
         The rest, and the result, must be JSON's types, NumPy's floats, results or our modules.
         """
         folder = os.path.abspath(self.folder)
@@ -98,7 +98,7 @@ class Project:
 
         run: Callable[[], Any] = partial(commands.run, recipe.words, self.folder)
         if recipe.function:
-            run = partial(self.call, returned, Reference(recipe.function), recipe.args)
+            run = partial(self.call, returned, NamedCode(recipe.function), recipe.args)
         if file:
             with commands.freshly_written(file, run):
                 return in_file(file)

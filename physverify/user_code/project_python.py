@@ -17,7 +17,7 @@ from ..core.interpreters import command_for
 from ..core.raised import from_exception
 from .bytecode import never_use_cached_bytecode
 from .commands import ended
-from .functions import Reference, call_with_code
+from .functions import NamedCode, call_with_code
 from .programs import exit_code
 
 _START_UP = 0.3  # seconds that the other interpreter may have taken
@@ -61,7 +61,7 @@ def _write(file: str, value: Any) -> None:
     def encoded(item: Any) -> Any:
         if isinstance(item, Result):
             return {_RESULT: encode_result(item)}
-        if isinstance(item, Reference):
+        if isinstance(item, NamedCode):
             return {_REFERENCE: dataclasses.astuple(item)}
         if isinstance(item, ModuleType):
             return {_MODULE: item.__name__}
@@ -76,7 +76,7 @@ def _read(file: str) -> Any:
         if _RESULT in item:
             return decode_result(item[_RESULT])
         if _REFERENCE in item:
-            return Reference(*item[_REFERENCE])
+            return NamedCode(*item[_REFERENCE])
         if _MODULE in item:
             return import_module(item[_MODULE])
         if _ARRAY in item:

@@ -10,7 +10,7 @@ from physverify.core import clock, job_options
 from physverify.kinds import KINDS
 from physverify.kinds.ode.spec import OdeSpec
 from physverify.kinds.record import Key, kind_named
-from physverify.user_code.functions import Reference, returned
+from physverify.user_code.functions import NamedCode, returned
 from physverify.user_code.project import Project, Recipe
 
 
@@ -53,7 +53,7 @@ def test_a_call_under_the_project_s_interpreter_has_the_job_s_options(project, m
     monkeypatch.setattr(job_options, "search_timeout", 7.0)
     monkeypatch.setattr(job_options, "project_folders", ["own"])
     elsewhere = Project(str(project.folder), sys.executable)
-    assert elsewhere.call(returned, Reference("model:options")) == [7.0, ["own"]]
+    assert elsewhere.call(returned, NamedCode("model:options")) == [7.0, ["own"]]
 
 
 def test_a_command_or_a_build_that_runs_out_of_time_says_so(monkeypatch):

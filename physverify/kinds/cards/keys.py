@@ -10,7 +10,7 @@ from ...convergence import policy
 from ...core.phrases import listed
 from ...core.report import Report
 from ...inputs.shapes import NAME, NUMBER, POSITIVE, SWITCH, either, list_of, mapping_of, titled
-from ...user_code.functions import Reference, as_plain_data
+from ...user_code.functions import NamedCode, as_plain_data
 from ..common_keys import ANY_MAPPING, FUNCTION_KEY, REQUIRE_CHECKS
 from ..entry import Entry
 from ..record import Key, Kind, Run
@@ -79,7 +79,7 @@ def _prepare_function(entry: Entry, card: Card) -> Run:
         inputs = formulas.sample_inputs(card, fields.get("ranges"))
 
     def run() -> Report:
-        function = Reference(fields["function"])
+        function = NamedCode(fields["function"])
         returned = entry.project.call(_sampled, function, inputs, constants, fields.get("args"))
         return formulas.judge_function(card, inputs, returned, fields.get("rtol"))
 
