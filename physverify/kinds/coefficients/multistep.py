@@ -14,9 +14,9 @@ from ...numerics.arrays import Array
 from ...numerics.conditions import Condition, Conditions
 from ...numerics.stability import multistep_growth, root_condition
 from . import given_numbers, verdicts
+from .keys import MULTISTEP_TOL
 from .tableau import Row
 
-_TOL = 1e-10  # of a condition's terms
 _MOST_STEPS = 20
 
 
@@ -37,7 +37,7 @@ def conditions_of(alpha: Row, beta: Row, order: int, tol: float | None) -> Condi
         return np.asarray((matrix if x.dtype == object else floats) @ x)
 
     rows = [Condition(k, size, size, partial(describe, k)) for k, size in enumerate(sizes + 1e-300)]
-    return Conditions([*alpha, *beta], rows, residuals, tol, _TOL)
+    return Conditions([*alpha, *beta], rows, residuals, tol, MULTISTEP_TOL)
 
 
 def check_multistep(fields: Mapping[str, Any]) -> Result:

@@ -17,6 +17,7 @@ from ...numerics.arrays import Array, as_numbers
 from ...numerics.coefficients import written
 from ...user_code.solver_calls import calling
 from .given_numbers import argument_names
+from .keys import TABLEAU
 
 _SIZE = 67  # of the state: one component for each stage, and the last to follow y itself
 _NAMES = ("f", "t", "y", "h", "t0", "y0", "dt", "t_end", "n_steps")
@@ -36,7 +37,7 @@ class _Step(NamedTuple):
 
 def table_of(function: Callable[..., Any], fields: Mapping[str, Any]) -> dict[str, Any]:
     """Read a stepper's table, as the keys of an entry. Raise `Stopped` if it follows none."""
-    args = fields.get("args", ["f", "t", "y", "h"])
+    args = fields.get("args", TABLEAU.default("args"))
     names = argument_names(args, _NAMES)
     call = calling(function, args, fields.get("options", {}))
     start = 2.0 if {"t", "t0"} & set(names) else 0.0

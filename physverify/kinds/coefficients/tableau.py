@@ -16,9 +16,10 @@ from ...numerics import trees
 from ...numerics.arrays import Array
 from ...numerics.coefficients import ONE, ZERO, Coefficient, written
 from ...numerics.conditions import Condition, Conditions
+from .keys import TABLEAU
 from .verdicts import is_and_must_be
 
-DEFAULT_TOL = 1e-8  # tables from an optimiser are often no better, whatever digits they show
+DEFAULT_TOL = TABLEAU.default("tol")
 
 Row = Sequence[Coefficient]
 

@@ -16,11 +16,11 @@ from ...numerics.factors import constant_ratio, telling_ratio
 from ...user_code.solver_calls import came_from_solver
 from .calls import Function, Numbers, number_text, quietly
 from .inputs import Case, Inputs
+from .keys import DEFAULT_RTOL
 from .noise import hidden_epsilon
 from .pace import Conclusion, Pace, Tally
 from .regions import failing_region
 
-DEFAULT_RTOL = 1e-9
 FEWEST_CASES = 5  # that were drawn; fewer are no evidence, if time ran out before the rest
 ULPS = 64
 _NUDGE = 1e-7  # large enough to change every rounding, and small enough to change no fault

@@ -17,10 +17,11 @@ from .agreement import tolerances
 from .calls import bound, named_outputs, quietly
 from .equality import FEWEST_CASES, Equality
 from .inputs import Case, Ranges
+from .keys import SYMMETRY
 from .pace import Conclusion, Pace
 from .transforms import Transform
 
-_SAMPLES = 30
+_SAMPLES = SYMMETRY.default("samples")
 # key -> its transforms, from the names that take part
 SYMMETRIES = {
     "rotation": transforms.rotations,
