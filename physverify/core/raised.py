@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import sys
 
-from ..checks import ERROR, SKIP, InputError, Result, SkipCheck, Stopped
+from ..checks import InputError, Result, SkipCheck, Stopped
 from .locations import is_users_file, raised_at
+from .reasons import result_for
 
 MAX_MESSAGE = 20_000  # characters
 _SHOWN_FRAMES = 8
@@ -17,10 +18,9 @@ def from_exception(problem: BaseException) -> Result:
     if isinstance(problem, Stopped):
         return problem.result
     if isinstance(problem, SkipCheck):
-        return Result(SKIP, str(problem), reason="skipped", location=location)
+        return result_for("skipped", str(problem), location=location)
     if isinstance(problem, InputError):
-        where = problem.location or location
-        return Result(ERROR, str(problem), reason="invalid-check", location=where)
+        return result_for("invalid-check", str(problem), location=problem.location or location)
     import traceback
 
     if isinstance(problem, SystemExit):
@@ -39,4 +39,4 @@ def from_exception(problem: BaseException) -> Result:
     frames = [f for f in traceback.extract_tb(problem.__traceback__) if is_users_file(f.filename)]
     calls = [f"{os.path.basename(f.filename)}:{f.lineno} in {f.name}: {f.line}" for f in frames]
     evidence = {"calls": calls[-_SHOWN_FRAMES:]}
-    return Result(ERROR, message, reason=reason, location=location, evidence=evidence)
+    return result_for(reason, message, location=location, evidence=evidence)

@@ -128,16 +128,11 @@ class Report:
 def could_not_check(
     what: str, message: str, location: Location | None = None, reason: str = BAD_INPUT
 ) -> Result:
-    """A problem outside any check, as a result, so that every report shows it."""
-    return Result(
-        ERROR,
-        message,
-        reason=reason,
-        id=f"run::{what}",
-        family="run",
-        label=what,
-        location=location,
-    )
+    """Make a result of a problem outside any check, so that every report shows it."""
+    from .reasons import result_for  # not at the top, as every command starts with this module
+
+    names = {"id": f"run::{what}", "family": "run", "label": what}
+    return result_for(reason, message, location=location, **names)
 
 
 def our_fault(problem: Exception) -> Result:

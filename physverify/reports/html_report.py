@@ -8,7 +8,6 @@ import html
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 from itertools import groupby
 
 from .. import __version__
@@ -98,14 +97,7 @@ def _result(report: Report, result: Result, *, in_full: bool) -> str:
 
 def _body(report: Report, result: Result) -> str:
     table = _levels(result) if isinstance(result, OrderResult) else ""
-    # The shared wording, less the parts that have a form of their own here.
-    bare = replace(result, output="", evidence={"calls": result.evidence.get("calls")})
-    lines = text.details(bare, advice=False)
-    notes = [line for line in lines if line.startswith("Needed: ")]
-    lines = [line for line in lines if line not in notes]
-    lines = [line for line in lines if not (table and line.startswith("per-level orders:"))]
-    notes += [result.advice] if result.advice else []
-    notes += filter(None, [text.excuse(report, result)])
+    notes = [*text.needed(result), *filter(None, [result.advice, text.excuse(report, result)])]
     if result.status == SKIP and report.strict:
         notes.append("With --strict, a skipped check closes the gate.")
     words = table + "".join(f"<p>{with_code(note, _MOST_TEXT)}</p>" for note in notes)
@@ -114,9 +106,8 @@ def _body(report: Report, result: Result) -> str:
 
     causes = result.diagnosis if isinstance(result.diagnosis, list) else []
     parts = [_cause(entry) for entry in causes[:10] if isinstance(entry, Mapping)]
-    parts += [_block(lines), words]
-    if printed := text.details(Result(result.status, output=result.output)):
-        parts.append(_block(printed))
+    explanation = text.explanation(result, has_table=bool(table))
+    parts += [_block(explanation), words, _block(text.printed(result))]
     where = text.in_repository(report, result.location) if result.location else result.spec
     facts = [escaped(fact, 400) for fact in (where, result.reason) if fact]
     facts += [] if result.ok else [f"severity {escaped(result.severity)}"]

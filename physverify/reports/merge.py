@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from ..checks import HIGH, SEVERITIES, STATUSES, InputError, OrderResult, Result
+from ..checks import HIGH, NONE, SEVERITIES, STATUSES, InputError, OrderResult, Result
 from ..core.locations import Location
 from ..core.phrases import counted, listed
 from ..core.report import Change, FunctionalTests, Report, Review, Shard, could_not_check
@@ -30,6 +30,9 @@ from .json_report import SCHEMA_VERSION
 _NULL: Shape = {"type": "null", "title": "null"}
 _NUMBER: Shape = {"type": ["number", "null"], "title": "a number"}
 _NUMBERS = list_of(_NUMBER)
+# The fields of a check that are read back as they stand: those that it must have, and the others.
+_NAMES = ("id", "spec", "family", "label", "reason", "message")
+_DETAILS = ("advice", "output", "evidence", "diagnosis")
 
 
 def _having(required: Mapping[str, Shape], **optional: Shape) -> Shape:
@@ -40,7 +43,7 @@ def _having(required: Mapping[str, Shape], **optional: Shape) -> Shape:
 
 _CHECK = _having(
     {
-        **dict.fromkeys(("id", "spec", "family", "label", "reason", "message"), TEXT),
+        **dict.fromkeys(_NAMES, TEXT),
         "status": one_of(*STATUSES),
         "severity": one_of(*SEVERITIES),
         "tested": SWITCH,
@@ -159,31 +162,17 @@ def _result(check: Mapping[str, Any]) -> Result:
     def number(value: float | None) -> float:
         return math.nan if value is None else value
 
-    result = Result(check["status"])
-    if "h" in check:
-        result = study = OrderResult(check["status"])
-        study.expected = number(check.get("expected_order"))
-        study.fitted = number(check.get("observed_order"))
-        study.hs, study.errors = (tuple(map(number, check.get(key, ()))) for key in ("h", "error"))
-        study.acceptance = check.get("acceptance", "")
-    for key in (
-        "id",
-        "spec",
-        "family",
-        "label",
-        "reason",
-        "message",
-        "advice",
-        "output",
-        "evidence",
-        "diagnosis",
-    ):
-        setattr(result, key, check.get(key, getattr(result, key)))
-    if isinstance(orders_seen := result.evidence.get("orders"), list):
-        result.evidence["orders"] = list(map(number, orders_seen))
     place, severity = check.get("location"), check["severity"]
-    result.location = place and Location(place["file"], place["line"])
-    result.failure_severity = HIGH if severity == SEVERITIES[0] else severity
-    result.supports_claim, result.cached = check["tested"], check.get("cached") is True
-    result.seconds = check.get("seconds") or 0.0
-    return result
+    fields = {key: check[key] for key in (*_NAMES, *_DETAILS) if key in check}
+    fields["location"] = place and Location(place["file"], place["line"])
+    fields["failure_severity"] = HIGH if severity == NONE else severity
+    fields["supports_claim"], fields["cached"] = check["tested"], check.get("cached") is True
+    fields["seconds"] = check.get("seconds") or 0.0
+    if isinstance(orders := fields.get("evidence", {}).get("orders"), list):
+        fields["evidence"]["orders"] = list(map(number, orders))
+    if "h" not in check:
+        return Result(check["status"], **fields)
+    expected, fitted = (number(check.get(key)) for key in ("expected_order", "observed_order"))
+    hs, errors = (tuple(map(number, check.get(key, ()))) for key in ("h", "error"))
+    fields |= {"hs": hs, "errors": errors, "acceptance": check.get("acceptance", "")}
+    return OrderResult(check["status"], expected=expected, fitted=fitted, **fields)

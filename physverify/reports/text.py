@@ -54,28 +54,42 @@ def first_line(result: Result) -> str:
 
 
 def details(result: Result, *, advice: bool = True) -> list[str]:
-    """What follows the headline: the evidence, then what to make of it, then the output."""
-    lines = clean(result.message).strip().split("\n")[1:]
-    if table := _level_table(result):
-        lines = [line for line in lines if not line.startswith("per-level orders:")]
-        lines = ["", *table, "", *lines]
-    calls = result.evidence.get("calls")
-    if isinstance(calls, list):
-        lines += [f"  {one_line(str(call))}" for call in calls]
-    if isinstance(result, OrderResult) and result.acceptance and not result.ok:
-        lines.append(f"Needed: {one_line(str(result.acceptance))}.")
+    """List the lines after the headline: the evidence, what to make of it, and the output."""
+    table = _level_table(result)
+    lines = ["", *table, ""] if table else []
+    lines += explanation(result, has_table=bool(table)) + needed(result)
     if advice and result.advice:
         import textwrap
 
         lines += textwrap.wrap(clean(result.advice), 76, break_on_hyphens=False)
-    if output := clean(result.output).rstrip():
-        printed = output.split("\n")
-        shown = printed[-_SHOWN_OUTPUT_LINES:]
-        lines.append(
-            "Output:" if len(shown) == len(printed) else f"Output, last {len(shown)} lines:"
-        )
-        lines += [f"> {shorten(line, 500)}" for line in shown]
+    return lines + printed(result)
+
+
+def explanation(result: Result, *, has_table: bool) -> list[str]:
+    """List the rest of the message and the user's calls, less what a table of levels shows."""
+    lines = clean(result.message).strip().split("\n")[1:]
+    if has_table:
+        lines = [line for line in lines if not line.startswith("per-level orders:")]
+    if isinstance(calls := result.evidence.get("calls"), list):
+        lines += [f"  {one_line(str(call))}" for call in calls]
     return lines
+
+
+def needed(result: Result) -> list[str]:
+    """Say what a study that did not pass would have had to show."""
+    if isinstance(result, OrderResult) and result.acceptance and not result.ok:
+        return [f"Needed: {one_line(str(result.acceptance))}."]
+    return []
+
+
+def printed(result: Result) -> list[str]:
+    """Quote the last lines that the check printed, under a heading."""
+    if not (output := clean(result.output).rstrip()):
+        return []
+    lines = output.split("\n")
+    shown = lines[-_SHOWN_OUTPUT_LINES:]
+    heading = "Output:" if len(shown) == len(lines) else f"Output, last {len(shown)} lines:"
+    return [heading, *(f"> {shorten(line, 500)}" for line in shown)]
 
 
 def counts(report: Report) -> str:

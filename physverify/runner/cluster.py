@@ -10,7 +10,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from .. import __version__
-from ..checks import ERROR, InputError, Result
+from ..checks import InputError
+from ..core.reasons import result_for
 from ..core.report import BAD_INPUT
 from . import runner
 from .delegate import Delegate, Tell
@@ -38,11 +39,9 @@ def drive_on(address: str, runs: Sequence[SpecRun], on_progress: runner.OnProgre
             if waiting and _has_workers(client):
                 staffed_at = time.monotonic()
             if time.monotonic() - staffed_at > (limit := _PATIENCE * runs[0].job.timeout):
-                message = (
-                    f"the cluster had no worker for {limit:g} s; start one, or raise --timeout"
-                )
+                why = f"the cluster had no worker for {limit:g} s; start one, or raise --timeout"
                 for run in waiting.values():
-                    run.give_up(Result(ERROR, message, reason=BAD_INPUT))
+                    run.give_up(result_for(BAD_INPUT, why))
                 return
             time.sleep(_TICK * bool(waiting))
 
@@ -73,7 +72,7 @@ def _take(future: Any, run: SpecRun) -> None:
     except (Exception, CancelledError) as problem:
         message = f"the cluster could not run it: {type(problem).__name__}: {problem}"
         advice = "Its workers need this version of physverify, and the project at the same path."
-        run.give_up(Result(ERROR, message, reason=BAD_INPUT, advice=advice))
+        run.give_up(result_for(BAD_INPUT, message, advice))
 
 
 def _task(text: str) -> Any:

@@ -108,7 +108,7 @@ def _is_unseen(notes: list[list[Any]]) -> bool:
         if kind == "declared":
             is_declared = rest[0]
         # A module or a library stays loaded for the later checks.
-        elif kind == "unseen" and not (is_declared if rest[0].startswith("starts") else by_all):
+        elif kind == "unseen" and not (is_declared if rest[0] == "program" else by_all):
             return True
     return False
 

@@ -11,10 +11,11 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
-from ..checks import ERROR, SKIP, Result
+from ..checks import SKIP, Result
 from ..core.encoding import decode_result, encode_result
 from ..core.locations import Location, is_users_file
 from ..core.phrases import distinct
+from ..core.reasons import result_for
 from ..core.report import DEADLINE, SPEC_NOT_LOADED
 from ..core.statements import Statement
 from .protocol import STACK_FOLLOWS, Decoder, Job, Planned
@@ -78,30 +79,32 @@ class SpecRun:
         dumps = list(_DUMP_START.finditer(text))
         cut = dumps[-1].start() if dumps else len(text)
         self.output, dump = text[:cut].encode(), text[cut:]
+        advice = ""
         if overdue or dump.startswith("Timeout"):
-            result = Result(ERROR, f"timed out after {self.limit:g} s", reason="timeout")
-            result.advice = (
-                "If it needs longer, raise --timeout, or the check's budget_s or timeout."
-            )
+            reason, message = "timeout", f"timed out after {self.limit:g} s"
+            advice = "If it needs longer, raise --timeout, or the check's budget_s or timeout."
         elif exit_code < 0:
             what = signal.strsignal(-exit_code) or "unknown signal"
-            result = Result(ERROR, f"crashed: {what} (signal {-exit_code})", reason="crash")
+            reason, message = "crash", f"crashed: {what} (signal {-exit_code})"
         else:
+            reason = "exited"
             message = f"the process exited with code {exit_code} before giving a result"
-            result = Result(ERROR, message, reason="exited")
-        calls = _users_calls(dump)
-        result.location = calls[0][0] if calls else None
-        shown = (f"{os.path.basename(at.file)}:{at.line} in {name}" for at, name in calls[:8])
-        result.evidence = {"calls": list(shown)[::-1], "exit_code": exit_code}
-        result.seconds = time.monotonic() - self.began
         if self.loading and self.python and not dump:
-            result.message += f"\nThe interpreter was {self.python}; --python chooses another."
-        (self._not_loaded if self.loading else self._record)(result)
+            message += f"\nThe interpreter was {self.python}; --python chooses another."
+        calls = _users_calls(dump)
+        shown = [f"{os.path.basename(at.file)}:{at.line} in {name}" for at, name in calls[:8]]
+        result = result_for(reason, message, advice, seconds=time.monotonic() - self.began)
+        result.location = calls[0][0] if calls else None
+        result.evidence = {"calls": shown[::-1], "exit_code": exit_code}
+        if self.loading:
+            self._not_loaded(result)
+        else:
+            self._record(result)
 
     def abandon(self, seconds: float) -> None:
         """The whole run's time is over."""
         message = f"not finished within the deadline of {seconds:g} s; raise --deadline if need be"
-        self.give_up(Result(ERROR, message, reason=DEADLINE))
+        self.give_up(result_for(DEADLINE, message))
 
     def saved(self) -> dict[str, Any]:
         """A complete run, in JSON's types."""
@@ -128,7 +131,9 @@ class SpecRun:
 
     def _take_plan(self, plan: list[Planned]) -> None:
         if self.results and plan != self.plan:
-            self._not_loaded(Result(ERROR, "it gave other checks than the first time"))
+            self._not_loaded(
+                result_for("invalid-check", "it gave other checks than the first time")
+            )
             return
         self.plan, self.loading = plan, False
         self._advance()
@@ -144,12 +149,15 @@ class SpecRun:
             self.complete = self.worker_done = True
         self._advance()
 
-    def _not_loaded(self, result: Result) -> None:
-        if result.status != SKIP or self.results:
-            when = " again after the last check's crash" if self.results else ""
-            result.message = f"the spec could not be loaded{when}: {result.message}"
-            result.status, result.reason = ERROR, SPEC_NOT_LOADED
-        self.give_up(result)
+    def _not_loaded(self, cause: Result) -> None:
+        """Give up on a spec whose loading ended in `cause`. Only a first load may skip it."""
+        if cause.status == SKIP and not self.results:
+            self.give_up(cause)
+            return
+        when = " again after the last check's crash" if self.results else ""
+        message = f"the spec could not be loaded{when}: {cause.message}"
+        facts = {"evidence": cause.evidence, "location": cause.location, "seconds": cause.seconds}
+        self.give_up(result_for(SPEC_NOT_LOADED, message, cause.advice, **facts))
 
     def give_up(self, result: Result) -> None:
         """On every check that has no result yet."""

@@ -13,7 +13,7 @@ import click
 
 from ...checks import InputError
 from ...core.report import Report, could_not_check, our_fault
-from ...reports import FILE_FORMATS, github, render, terminal, text
+from ...reports import FILE_FORMATS, render, terminal, text
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -100,13 +100,19 @@ class Output:
                 waiting, rewritable = rewritable + waiting, []
         self.show_report(report)
         if _in_github_actions():
+            from ...reports import github
+
             _write(self.log, github.annotations(report))
 
     def show_report(self, report: Report) -> None:
         self.show(terminal.render(report, colour=_wants_colour(self.log), quiet=self.quiet))
 
     def show(self, words: str) -> None:
-        _write(self.log, github.shielded(words) if _in_github_actions() else words)
+        if _in_github_actions():
+            from ...reports import github
+
+            words = github.shielded(words)
+        _write(self.log, words)
 
     def _is_final(self, name: str) -> bool:
         return FILE_FORMATS[name].appends or self.files[name] == "-"

@@ -9,9 +9,10 @@ import tempfile
 from collections.abc import Mapping
 from typing import Any
 
-from ...checks import FAIL, PASS, BadField, InputError, Result
+from ...checks import BadField, InputError, Result
 from ...core import clock
 from ...core.phrases import counted
+from ...core.reasons import result_for
 from ...inputs import documents
 from ...user_code.programs import words_of
 from . import tools
@@ -82,7 +83,7 @@ def _judged(done: tools.Finished, count: int, is_module: bool) -> Result:
     if start is not None and is_declared and done.code in (0, int(is_module)):
         first, *rest = filter(None, complaints[start:])
         message = f"the validator has a counterexample: {first.removeprefix('ERROR: ')}; {_MODEL}"
-        return Result(FAIL, "\n".join([message, *rest[:_SHOWN_LINES]]), reason="refuted")
+        return result_for("refuted", "\n".join([message, *rest[:_SHOWN_LINES]]))
     trouble = [line for line in complaints if line.startswith(("ERROR:", "WARNING:"))]
     trouble += [
         line for line in out if re.match(r"\s+[1-9]\d* (incorrect|failed|Alive2 err)", line)
@@ -91,7 +92,7 @@ def _judged(done: tools.Finished, count: int, is_module: bool) -> Result:
     correct = sum(_CORRECT.fullmatch(line) is not None for line in out)
     if done.code == 0 and not trouble and correct == out.count(_RULE) == count:
         message = f"the validator proved {counted(count, 'transformation')}; {_MODEL}"
-        return Result(PASS, message, reason="verified")
+        return result_for("verified", message)
     if done.code is None or "ERROR: Timeout" in trouble:
         advice = "Raise timeout and the validator's -smt-to, or use narrower types."
         raise Abstain("the validator ran out of time", advice, "out-of-time")

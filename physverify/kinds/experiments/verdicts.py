@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ...checks import FAIL, INCONCLUSIVE, PASS, Result
+from ...checks import Result
+from ...core.reasons import result_for
 from . import spelling, terms
 from .evaluation import ZERO_DIVISION, NotFinite, Point, outcome
 from .problems import (
@@ -21,7 +22,7 @@ from .terms import Abstain
 
 
 def abstained(problem: Abstain) -> Result:
-    return Result(INCONCLUSIVE, str(problem), reason=problem.reason, advice=problem.advice)
+    return result_for(problem.reason, str(problem), problem.advice)
 
 
 def answered(problem: ExpressionProblem, answer: Callable[[Question], Result]) -> list[Result]:
@@ -43,7 +44,7 @@ def verified(problem: ExpressionProblem, question: Question, how: str, **evidenc
     if problem.assumption is not None:
         domain += f", where {spelling.text(problem.assumption, problem.language)}"
     evidence["domain"] = domain
-    return Result(PASS, f"{what} {how}: {domain}", reason="verified", evidence=evidence)
+    return result_for("verified", f"{what} {how}: {domain}", evidence=evidence)
 
 
 def refuted(problem: ExpressionProblem, question: Question, point: Point) -> Result:
@@ -68,4 +69,4 @@ def refuted(problem: ExpressionProblem, question: Question, point: Point) -> Res
     if question.right is None:
         words += f", so `{spelling.text(question.left, problem.language)}` does not hold"
     message = f"at {spelling.point_text(point, problem.language)}: {words}"
-    return Result(FAIL, message, reason="refuted", evidence={"counterexample": dict(point)})
+    return result_for("refuted", message, evidence={"counterexample": dict(point)})

@@ -138,7 +138,7 @@ class Recorder:
         if file.endswith(tuple(EXTENSION_SUFFIXES)) and package not in sys.stdlib_module_names:
             is_known = any(f"{os.sep}{each}{os.sep}" in file for each in _READS_THROUGH_PYTHON)
             if not (is_known and is_installed(file)) and "lib-dynload" not in file:
-                self.note("unseen", f"loads the compiled module {name}")
+                self.note("unseen", "library", name)
 
     def declare(self, folder: str, patterns: Sequence[str]) -> None:
         """What follows, until the next call, depends on these and on the files that we see."""
@@ -242,7 +242,7 @@ class Recorder:
         if words[1:2] == ["-c"] and "physverify.core.interpreters" in "".join(words[2:3]):
             self.note("ours")  # which records for itself
             return
-        self.note("unseen", f"starts {os.fsdecode(program)}")
+        self.note("unseen", "program", os.fsdecode(program))
         self.note_once("variable", EVERY_VARIABLE)
         if not os.path.dirname(program):
             self.fact(PROGRAM, os.fsdecode(program))
@@ -259,7 +259,7 @@ class Recorder:
         for path in (_absolute(os.path.join(each, os.fsdecode(library))) for each in folders):
             if os.path.exists(path) and not is_installed(path):
                 self.file(path)
-                self.note("unseen", f"loads {path}")
+                self.note("unseen", "library", path)
 
 
 def _absolute(path: Any) -> str:

@@ -10,7 +10,8 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from ...checks import ERROR, FAIL, HIGH, PASS, Check, InputError, Result, Stopped
+from ...checks import HIGH, Check, InputError, Result, Stopped
+from ...core.reasons import result_for
 from ...inputs import documents
 from ...inputs.documents import Document
 from ...inputs.shapes import (
@@ -125,12 +126,12 @@ def _ran(words: Sequence[str]) -> Result:
     try:
         commands.run(words, "")
     except InputError as problem:
-        return Result(ERROR, str(problem), reason="exited")
+        return result_for("exited", str(problem))
     except Stopped as stopped:
-        if stopped.result.reason == "exited":  # as tests do that fail
-            stopped.result.status, stopped.result.reason = FAIL, "command-fails"
-        return stopped.result
-    return Result(PASS, "it exited with code 0", reason="command-passes")
+        if stopped.result.reason != "exited":  # a crash or a time-out, and no failing test
+            return stopped.result
+        return result_for("command-fails", stopped.result.message, evidence=stopped.result.evidence)
+    return result_for("command-passes", "it exited with code 0")
 
 
 def _experiments(proposal: Proposal, folders: dict[str, str]) -> list[Check]:

@@ -6,10 +6,10 @@ import os
 import re
 from collections.abc import Sequence
 
-from ...checks import FAIL, PASS, Result
+from ...checks import Result
 from ...core.phrases import counted, listed
+from ...core.reasons import result_for
 from ...kinds.experiments.terms import Abstain
-from ...kinds.experiments.verdicts import abstained
 from . import python_exports, script_exports
 from .exports import Export
 
@@ -27,8 +27,7 @@ def compared(files: Sequence[str], old_root: str, new_root: str) -> Result:
         try:
             old, new = (_exports(root, file) for root in (old_root, new_root))
         except Abstain as why:
-            message = f"the exports of {file} are unknown: {why}"
-            return abstained(Abstain(message, why.advice, why.reason))
+            return result_for(why.reason, f"the exports of {file} are unknown: {why}", why.advice)
         if file.endswith(".py") and old.keys() - new.keys():  # it may have moved, and be imported
             new = python_exports.read(new_root, file, old.keys() - new.keys()) | new
         count += len(old)
@@ -42,9 +41,8 @@ def compared(files: Sequence[str], old_root: str, new_root: str) -> Result:
     lines += [f"new: {listed(added)}"] * bool(added)
     if others := [file for file in files if file not in sources]:
         lines.append(f"not compared, as tests or of another kind: {listed(others)}")
-    status, reason = (FAIL, "surface-changed") if broken else (PASS, "surface-kept")
-    evidence = {"broken": broken, "new": added}
-    return Result(status, "\n".join(lines), reason=reason, evidence=evidence)
+    reason = "surface-changed" if broken else "surface-kept"
+    return result_for(reason, "\n".join(lines), evidence={"broken": broken, "new": added})
 
 
 def _exports(root: str, file: str) -> dict[str, Export]:

@@ -8,9 +8,10 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ...checks import FAIL, INCONCLUSIVE, LOW, PASS, InputError, Result
+from ...checks import LOW, InputError, Result
 from ...core.locations import Location
 from ...core.phrases import distinct, listed
+from ...core.reasons import result_for
 from ...core.report import ALREADY_FAILING, UNCHANGED, Report, Review
 from ...runner import runner, settings
 from ...runner.copies import Copy, files_below, notes_of, project_root, scratch_folder
@@ -144,9 +145,7 @@ class _Lab:
     def _doubts(self, runs: list[SpecRun]) -> Iterator[Result]:
         for words in dict.fromkeys(words for run in runs for (words,) in notes_of(run, "doubt")):
             message = f"the candidate {words}, so it may not have run the patched code"
-            yield Result(
-                INCONCLUSIVE, message, reason="base-untrusted", family=_FAMILY, label="copy"
-            )
+            yield result_for("base-untrusted", message, family=_FAMILY, label="copy")
 
     def _verdict(self, report: Report, *, is_tested: bool) -> Result:
         assert report.review is not None
@@ -159,22 +158,18 @@ class _Lab:
             return result.verdict == "warn" or failed_before
 
         if refuting := [result.label for result in blocking if not is_undecided(result)]:
-            verdict = Result(FAIL, f"refuted, by {listed(refuting, 5)}", reason="refuted")
-        elif blocking or not is_tested:
+            reason, message = "refuted", f"refuted, by {listed(refuting, 5)}"
+        elif blocking:
             labels = listed((result.label for result in blocking), 5)
-            why = (
-                f"nothing was shown by {labels}"
-                if blocking
-                else "no command, spec or experiment passed"
-            )
-            verdict = Result(INCONCLUSIVE, f"not verified: {why}", reason="not-verified")
+            reason, message = "not-verified", f"not verified: nothing was shown by {labels}"
+        elif not is_tested:
+            reason, message = "not-verified", "not verified: no command, spec or experiment passed"
         else:
-            count = len(self.proposal.document.data.get("experiments", ()))
-            proved = "every experiment verified" if count else "there was no experiment"
-            verdict = Result(PASS, f"verified: nothing regressed, and {proved}", reason="verified")
-        verdict.id, verdict.family, verdict.label = f"{_FAMILY}::verdict", _FAMILY, "verdict"
-        verdict.evidence = {"files": self.files}
-        return verdict
+            has_experiments = self.proposal.document.data.get("experiments")
+            proved = "every experiment verified" if has_experiments else "there was no experiment"
+            reason, message = "verified", f"verified: nothing regressed, and {proved}"
+        names = {"id": f"{_FAMILY}::verdict", "family": _FAMILY, "label": "verdict"}
+        return result_for(reason, message, evidence={"files": self.files}, **names)
 
 
 def _evidence(proposal: Proposal, report: Report) -> list[str]:

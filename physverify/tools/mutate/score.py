@@ -9,9 +9,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ...checks import ERROR, FAIL, INCONCLUSIVE, PASS, SKIP, Result
+from ...checks import FAIL, Result
 from ...core.locations import Location
 from ...core.phrases import counted, distinct, listed
+from ...core.reasons import result_for
 from ...core.report import BAD_INPUT, Report
 from ...runner.paths import with_short_paths
 from ...runner.supervision import SpecRun
@@ -102,22 +103,19 @@ def _score(mutants: Sequence[Mutant], total: int, least: float) -> Result:
     if not (judged := counts[CAUGHT] + counts[SURVIVED]):
         message = "the specs run no arithmetic in a Python file that is not a spec; see --target"
         message = f"all {len(mutants)} mutants crashed" if mutants else message
-        return Result(ERROR, message, reason=BAD_INPUT, label="score")
+        return result_for(BAD_INPUT, message, label="score")
     share = counts[CAUGHT] / judged
     percent = counts[CAUGHT] * 100 // judged  # 199 of 200 is not all
     message = f"{percent}%, with {counts[CAUGHT]} of {counted(judged, 'mutant')} caught"
     message += f"; {counts[SURVIVED]} survived, and {counts[CRASHED]} more crashed"
-    message += f"; a sample of {total:,}" * (total > len(mutants))
-    is_enough = share >= least - 1e-12
-    message += f"; --min-score is {100 * least:g}%" * bool(least)
+    if total > len(mutants):
+        message += f"; a sample of {total:,}"
+    if least:
+        message += f"; --min-score is {100 * least:g}%"
+    reason = "mutation-score" if share >= least - 1e-12 else "score-too-low"
     outcomes = {outcome: counts[outcome] for outcome in (CAUGHT, SURVIVED, CRASHED)}
-    return Result(
-        PASS if is_enough else FAIL,
-        message,
-        reason="mutation-score" if is_enough else "score-too-low",
-        label="score",
-        evidence={"score": share, **outcomes, "mutants": list(map(_described, mutants))},
-    )
+    evidence = {"score": share, **outcomes, "mutants": list(map(_described, mutants))}
+    return result_for(reason, message, label="score", evidence=evidence)
 
 
 def _described(mutant: Mutant) -> dict[str, object]:
@@ -134,15 +132,9 @@ def _survivor(mutant: Mutant) -> Result:
         lines[0] = f"{noticed.label} is {noticed.status} on this, but the gate stays open"
     lines += [f"{sign} {line.strip()}" for sign, side in (("-", old), ("+", new)) for line in side]
     place = Location(mutant.target.path, mutant.slip.line)
-    return Result(
-        INCONCLUSIVE,
-        "\n".join(lines),
-        reason="mutant-survived",
-        advice=_advice(mutant, " ".join(old)),
-        label=f"{os.path.relpath(place.file)}:{place.line}",
-        location=place,
-        evidence=_described(mutant),
-    )
+    label, advice = f"{os.path.relpath(place.file)}:{place.line}", _advice(mutant, " ".join(old))
+    fields = {"label": label, "location": place, "evidence": _described(mutant)}
+    return result_for("mutant-survived", "\n".join(lines), advice, **fields)
 
 
 def _advice(mutant: Mutant, line: str) -> str:
@@ -161,11 +153,7 @@ def _unreached(target: Target) -> Result | None:
         return None
     named = listed((f"{a}-{b}" if b > a else a for a, b in spans), 60)
     is_one = len(spans) == 1 and spans[0][0] == spans[0][1]
-    return Result(
-        SKIP,
-        f"no spec reaches line{'' if is_one else 's'} {named}",
-        reason="never-reached",
-        label=os.path.relpath(target.path),
-        location=Location(target.path, spans[0][0]),
-        evidence={"lines": [list(span) for span in spans]},
-    )
+    message = f"no spec reaches line{'' if is_one else 's'} {named}"
+    label, place = os.path.relpath(target.path), Location(target.path, spans[0][0])
+    evidence = {"lines": [list(span) for span in spans]}
+    return result_for("never-reached", message, label=label, location=place, evidence=evidence)

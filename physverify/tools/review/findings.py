@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from ...checks import FAIL, INCONCLUSIVE, MEDIUM, Result
+from ...checks import MEDIUM, Result
 from ...core.locations import Location
+from ...core.reasons import result_for
 from ...core.report import REVIEW
 
 _WAY_THROUGH = (
@@ -12,13 +13,11 @@ _WAY_THROUGH = (
 
 
 def weakened(label: str, message: str, location: Location | None, reason: str) -> Result:
-    result = remark(label, message, location, reason, _WAY_THROUGH)
-    result.status, result.failure_severity = FAIL, MEDIUM
-    return result
+    """Report that a change asks for less than its base. This closes the gate unless allowed."""
+    fields = {"family": REVIEW, "label": label, "location": location}
+    return result_for(reason, message, _WAY_THROUGH, failure_severity=MEDIUM, **fields)
 
 
 def remark(label: str, message: str, location: Location | None, reason: str, advice: str) -> Result:
-    """For a reviewer to weigh. It never closes the gate."""
-    result = Result(INCONCLUSIVE, message, reason=reason, advice=advice, location=location)
-    result.family, result.label = REVIEW, label
-    return result
+    """Report something for a reviewer to weigh. This never closes the gate."""
+    return result_for(reason, message, advice, family=REVIEW, label=label, location=location)

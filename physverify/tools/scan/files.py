@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 
-from ...checks import SKIP, Result
+from ...checks import Result
 from ...core.report import could_not_check
 from ...runner.discovery import walk
 
@@ -25,9 +24,7 @@ def find_sources(paths: Sequence[str], suffixes: tuple[str, ...]) -> tuple[list[
             trouble.append(could_not_check(path, "there is no such file or folder; check the path"))
         elif not path.lower().endswith(suffixes):
             message = f"skipped, as only these are read: {' '.join(suffixes)}"
-            trouble.append(
-                replace(could_not_check(path, message), status=SKIP, reason="not-scanned")
-            )
+            trouble.append(could_not_check(path, message, reason="not-scanned"))
         for file in files:
             if file.lower().endswith(suffixes) and os.path.isfile(file):
                 found.setdefault(os.path.realpath(file), os.path.normpath(file))

@@ -36,6 +36,7 @@ class _Repair(NamedTuple):
     mends: list[Mend]  # each would do alone; the likeliest first
     failing: int  # conditions, without it
     fault: str  # the first of them, in words
+    is_row_sum: bool  # the first is that a row sums to its node, and no condition of order
 
 
 def verdict_on(table: Candidate) -> Verdict:
@@ -136,7 +137,8 @@ def _repair(
             mends = [mend for mend in mends if (mend.entry.name, mend.entry.where) in places]
         if not mends:
             break
-        found = _Repair(order, mends, len(failing), conditions.describe(failing[0]))
+        is_row_sum = failing[0] < len(tableau.c)  # those come first, one for each node
+        found = _Repair(order, mends, len(failing), conditions.describe(failing[0]), is_row_sum)
     return found
 
 
@@ -154,7 +156,7 @@ def _is_beyond_chance(
     if table.digits and 0 < context.claimed <= order:
         return False  # with the slack of rounding, some entry may well give more
     # A sound method may be a neighbour of a better one, and then misses only a condition or two.
-    if order and repair.failing < 3 and repair.fault.startswith("order") and not is_stated:
+    if order and repair.failing < 3 and not repair.is_row_sum and not is_stated:
         return False
     # Two conditions are few, so the rest of the evidence must be in the words or the form.
     is_plain = _is_classical(table) and not weights.is_shared
@@ -182,7 +184,7 @@ def _mend_finding(repair: _Repair, subject: str, first_line: int) -> Finding:
     ]
     values = {"observed": float(entry.value), "expected": float(mend.value), "text": due}
     diagnosis = {"kind": "entry", "name": entry.name, **values}
-    rule = "tableau-row-sum" if repair.fault.startswith("row") else "tableau-order"
+    rule = "tableau-row-sum" if repair.is_row_sum else "tableau-order"
     advice = "Compare it with the method's source."
     return Finding(rule, entry.where, "\n".join(lines), advice, (first_line,), (diagnosis,))
 

@@ -9,9 +9,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ...checks import FAIL, SKIP, InputError, Result
+from ...checks import FAIL, InputError, Result
 from ...core.locations import Location
 from ...core.phrases import distinct
+from ...core.reasons import result_for
 from ...core.report import Report, our_fault
 from ...inputs import source_code
 from .blocks import blocks_of
@@ -61,8 +62,8 @@ def _scan_or_skip(file: str) -> _Scanned:
         return _scan_file(file)
     except (InputError, RecursionError) as problem:
         why = problem if isinstance(problem, InputError) else "it is nested too deeply"
-        result = Result(SKIP, f"skipped, as {why}", reason="not-scanned", label=file)
-        result.location = getattr(problem, "location", None) or Location(file)
+        place = getattr(problem, "location", None) or Location(file)
+        result = result_for("not-scanned", f"skipped, as {why}", label=file, location=place)
     except Exception as problem:  # the other files are still read
         result = replace(our_fault(problem), label=file, location=Location(file))
     finally:
@@ -105,12 +106,6 @@ def _each_once(findings: list[Finding]) -> list[Finding]:
 
 def _result(finding: Finding, file: str) -> Result:
     ignore = f"If it is meant, comment the line with: physverify: ignore[{finding.rule}]"
-    return Result(
-        FAIL,
-        finding.message,
-        reason=finding.rule,
-        advice=f"{finding.advice} {ignore}".strip(),
-        diagnosis=list(finding.diagnosis),
-        label=file,
-        location=Location(file, finding.line),
-    )
+    advice, place = f"{finding.advice} {ignore}".strip(), Location(file, finding.line)
+    fields = {"diagnosis": list(finding.diagnosis), "label": file, "location": place}
+    return result_for(finding.rule, finding.message, advice, **fields)

@@ -8,8 +8,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from ...checks import PASS, Result
+from ...checks import Result
 from ...core.phrases import counted, distinct, listed
+from ...core.reasons import result_for
 from .solvers import FoundSolver
 
 _NOUNS = ("Runge-Kutta table", "stencil", "constant", "grid spacing")
@@ -34,7 +35,7 @@ def summary(
             lines.append(f"  and {more} more, in the JSON report")
     counts = {re.sub(r"\W", "_", f"{noun.lower()}s"): seen[noun] for noun in ("file", *_NOUNS)}
     evidence = {**counts, "ignored": seen["ignored"], "solvers": entries}
-    return Result(PASS, "\n".join(lines), reason="scanned", label="sources", evidence=evidence)
+    return result_for("scanned", "\n".join(lines), label="sources", evidence=evidence)
 
 
 def _entries(solvers: Sequence[tuple[str, FoundSolver]]) -> list[dict[str, Any]]:
