@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 from dataclasses import replace
+from importlib import import_module
 from typing import Any, NamedTuple
 
 from ...checks import FAIL, InputError, Result
@@ -43,7 +44,7 @@ def answer(request: tuple[str, str, list[str] | None], tell: Tell) -> Any:
     from ...runner import runner, settings
 
     with contextlib.suppress(ImportError):
-        pass
+        import_module("physverify.studies")  # and numpy with it, once for all workers
 
     folder, path, selected = request
     os.chdir(folder)
