@@ -110,10 +110,9 @@ class Report:
 
     @property
     def passed(self) -> bool:
-        functional_pass = self.functional is None or self.functional.pass_rate == 1
-        return (
-            functional_pass and not self.nothing_tested and not any(map(self.blocks, self.results))
-        )
+        if self.nothing_tested or any(map(self.blocks, self.results)):
+            return False
+        return self.functional is None or self.functional.pass_rate == 1
 
     @property
     def score(self) -> float:

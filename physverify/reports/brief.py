@@ -30,8 +30,8 @@ def render(report: Report, folder: str = "") -> str:
         lines.append(f"- and {len(rest)} more{where}")
     if report.permissive:
         said = (line for result in results for line in result.message.split("\n"))
-        unchecked = " ".join(dict.fromkeys(x for x in said if x.startswith("Not checked")))
-        lines += [text.shorten(text.one_line(unchecked), _LONGEST_HEADLINE)] if unchecked else []
+        if unchecked := " ".join(dict.fromkeys(x for x in said if x.startswith("Not checked"))):
+            lines.append(text.shorten(text.one_line(unchecked), _LONGEST_HEADLINE))
     lines += text.other_blockers(report)
     if folder:
         lines.append(f"Paths are from {text.shorten(text.one_line(folder), _LONGEST_COMMAND)}.")
@@ -63,7 +63,7 @@ def _verdict(report: Report) -> str:
     total, not_passed = len(report.results), sum(not result.ok for result in report.results)
     if all(result.family == "run" for result in report.results):
         return "nothing could be checked."
-    checks = f"of {total} check{'s' * (total > 1)}"
+    checks = f"of {total} check{'s' if total > 1 else ''}"
     if not report.passed:
         return f"{not_passed} {checks} did not pass."
     if not any(result.tested for result in report.results):

@@ -70,9 +70,8 @@ def _study(result: OrderResult, remedies: list[Plot]) -> str:
         return ""
     reruns = {}
     for remedy in remedies:
-        rerun = map(
-            PlottedLevel, numbers(remedy.get("hs"))[:_MOST_LEVELS], numbers(remedy.get("errors"))
-        )
+        hs, errors = numbers(remedy.get("hs")), numbers(remedy.get("errors"))
+        rerun = map(PlottedLevel, hs[:_MOST_LEVELS], errors)
         if points := _finite([level.point for level in rerun if level.has_place]):
             reruns[str(remedy.get("label", "rerun"))] = points
     judged = _finite([level.point for level in levels if not level.aside])

@@ -99,7 +99,7 @@ def _body(report: Report, result: Result) -> str:
     table = _levels(result) if isinstance(result, OrderResult) else ""
     notes = [*text.needed(result), *filter(None, [result.advice, text.excuse(report, result)])]
     if result.status == SKIP and report.strict:
-        notes.append("With --strict, a skipped check closes the gate.")
+        notes.append(text.STRICT_SKIP)
     words = table + "".join(f"<p>{with_code(note, _MOST_TEXT)}</p>" for note in notes)
     if figures := charts.figures(result):
         words = f'<div class="panels">{"".join(figures)}{words and f"<div>{words}</div>"}</div>'
@@ -110,7 +110,8 @@ def _body(report: Report, result: Result) -> str:
     parts += [_block(explanation), words, _block(text.printed(result))]
     where = text.in_repository(report, result.location) if result.location else result.spec
     facts = [escaped(fact, 400) for fact in (where, result.reason) if fact]
-    facts += [] if result.ok else [f"severity {escaped(result.severity)}"]
+    if not result.ok:
+        facts.append(f"severity {escaped(result.severity)}")
     return f'{"".join(parts)}<p class="soft">{" · ".join(facts)}</p>'
 
 

@@ -24,8 +24,7 @@ _CLAIMS = {
 
 
 def render(report: Report) -> str:
-    # A CI runner obeys "##[" anywhere in a log, and the report may be printed there.
-    return json.dumps(as_dict(report), indent=2, allow_nan=False).replace("##[", "#\\u0023[") + "\n"
+    return text.json_without_commands(json.dumps(as_dict(report), indent=2, allow_nan=False)) + "\n"
 
 
 def as_dict(report: Report) -> dict[str, Any]:
@@ -61,12 +60,8 @@ def as_dict(report: Report) -> dict[str, Any]:
 
 def _base(review: Review) -> dict[str, Any]:
     removed = [{"id": result.id, "status": result.status} for result in review.removed]
-    return {
-        "ref": review.ref,
-        "commit": review.commit,
-        "trusted": review.is_trusted,
-        "removed": removed,
-    }
+    names = {"ref": review.ref, "commit": review.commit}
+    return {**names, "trusted": review.is_trusted, "removed": removed}
 
 
 def _change(review: Review | None, result: Result) -> dict[str, Any]:

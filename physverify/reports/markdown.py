@@ -26,9 +26,11 @@ def render(report: Report) -> str:
     parts = [f"## physverify: severity {report.severity}, {text.outcome(report)}"]
     if report.overview:
         first, *rest = (_escape(text.shorten(line, 300)) for line in report.overview)
-        more = len(rest) - _MOST_OVERVIEW
-        rest[_MOST_OVERVIEW:] = [f"and {more} more"] * (more > 0)
-        parts.append("\n".join([f"**{first}**", *[""] * bool(rest), *(f"- {x}" for x in rest)]))
+        if (more := len(rest) - _MOST_OVERVIEW) > 0:
+            rest[_MOST_OVERVIEW:] = [f"and {more} more"]
+        parts.append(f"**{first}**")
+        if rest:
+            parts.append("\n".join(f"- {line}" for line in rest))
     parts.append(f"{text.counts(report)}. {text.score_line(report) or ''}".strip())
     parts += [f"**{_escape(blocker)}**" for blocker in text.other_blockers(report)]
 

@@ -56,22 +56,14 @@ _CHECK = _having(
     h=_NUMBERS,
     error=_NUMBERS,
 )
+_REMOVED = _having({"id": TEXT, "status": TEXT})
 _REPORT = _having(
     {"schema_version": COUNT, "fail_on": one_of(*SEVERITIES[1:]), "checks": list_of(_CHECK)},
     source=TEXT,
     highlights=list_of(TEXT),
     shard=either(_NULL, _having({"number": COUNT, "of": COUNT, "suite": TEXT})),
     functional=either(_NULL, _having({"passed": WHOLE, "failed": list_of(TEXT), "skipped": WHOLE})),
-    base=either(
-        _NULL,
-        _having(
-            {
-                "ref": TEXT,
-                "trusted": SWITCH,
-                "removed": list_of(_having({"id": TEXT, "status": TEXT})),
-            }
-        ),
-    ),
+    base=either(_NULL, _having({"ref": TEXT, "trusted": SWITCH, "removed": list_of(_REMOVED)})),
 )
 
 
@@ -85,21 +77,18 @@ def merged(files: Sequence[str]) -> Report:
             trouble.append(could_not_check(file, str(problem), problem.location))
     trouble += (could_not_check("shards", words) for words in _mismatches(reports))
     parts = [report for _, report in reports]
-    results = {result.id: result for part in parts for result in part.results}
-    # Of a check that stands twice, the worse result counts.
+    results: dict[str, Result] = {}
     for result in (each for part in parts for each in part.results):
-        results[result.id] = max(
-            results[result.id], result, key=lambda r: SEVERITIES.index(r.severity)
-        )
+        twins = results.get(result.id, result), result  # of those, the worse counts
+        results[result.id] = max(twins, key=lambda each: SEVERITIES.index(each.severity))
     whole = Report([*trouble, *results.values()])
     whole.specs = tuple(dict.fromkeys(spec for part in parts for spec in part.specs))
     whole.fail_on = min((part.fail_on for part in parts), key=SEVERITIES.index, default=HIGH)
     whole.strict = any(part.strict for part in parts)
     if tests := list(dict.fromkeys(part.functional for part in parts if part.functional)):
         failed = tuple(name for each in tests for name in each.failed)
-        whole.functional = FunctionalTests(
-            sum(t.passed for t in tests), failed, sum(t.skipped for t in tests)
-        )
+        passed, skipped = sum(each.passed for each in tests), sum(each.skipped for each in tests)
+        whole.functional = FunctionalTests(passed, failed, skipped)
     if reviews := [part.review for part in parts if part.review]:
         whole.review = reviews[0]._replace(
             changes={key: change for each in reviews for key, change in each.changes.items()},
@@ -121,9 +110,7 @@ def _mismatches(reports: Sequence[tuple[str, Report]]) -> Iterator[str]:
         counts, total = Counter(shard.number for _, shard in shards), shards[0][1].of
         if missing := [f"{k}/{total}" for k in range(1, min(total, 10**6) + 1) if k not in counts]:
             yield f"no report is of shard {listed(missing)}; see whether its job ran"
-        if repeated := [
-            f"{file} ({s.number}/{total})" for file, s in shards if counts[s.number] > 1
-        ]:
+        if repeated := [f"{f} ({s.number}/{total})" for f, s in shards if counts[s.number] > 1]:
             yield f"a shard is there more than once: {listed(repeated)}"
     plain = Counter(r.id for _, report in reports for r in report.results if r.spec)
     is_explained = len({shard.number for _, shard in shards}) < len(shards)
@@ -142,9 +129,8 @@ def read(file: str) -> Report:
     if shard := data.get("shard"):
         report.shard = Shard(shard["number"], shard["of"], shard["suite"])
     if tests := data.get("functional"):
-        report.functional = FunctionalTests(
-            tests["passed"], tuple(tests["failed"]), tests["skipped"]
-        )
+        failed = tuple(tests["failed"])
+        report.functional = FunctionalTests(tests["passed"], failed, tests["skipped"])
     if base := data.get("base"):
         changed = (each for each in data["checks"] if each.get("change"))
         report.review = Review(

@@ -20,35 +20,26 @@ _MOST_TEXT = 4000
 
 def render(report: Report) -> str:
     results = [_result(report, each) for each in report.results if not each.ok]
-    results += [
-        _entry(_GATE, "error", blocker, _fallback(report))
-        for blocker in text.other_blockers(report)
-    ]
+    for blocker in text.other_blockers(report):
+        results.append(_entry(_GATE, "error", blocker, _fallback(report)))
     rules = list(dict.fromkeys(each["ruleId"] for each in results))
     for each in results:
         each["ruleIndex"] = rules.index(each["ruleId"])
     driver = {"name": "physverify", "version": __version__, "rules": list(map(_rule, rules))}
-    run = {
-        "tool": {"driver": driver},
-        "invocations": [
-            {"executionSuccessful": not report.incomplete, "exitCode": report.exit_code}
-        ],
-        "results": results,
-    }
+    invocation = {"executionSuccessful": not report.incomplete, "exitCode": report.exit_code}
+    run = {"tool": {"driver": driver}, "invocations": [invocation], "results": results}
     document = json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2)
-    return document.replace("##[", "#\\u0023[") + "\n"  # a CI runner obeys that in a log
+    return text.json_without_commands(document) + "\n"
 
 
 def _rule(reason: str) -> dict[str, Any]:
     words = reason.replace("-", " ").capitalize()
-    meaning = f"See `{reason}` among the reasons in physverify's docs/reports.md."
+    in_full = f"physverify's checks of physical correctness: {words.lower()}."
     return {
         "id": reason,
         "shortDescription": {"text": words},
-        "fullDescription": {
-            "text": f"physverify's checks of physical correctness: {words.lower()}."
-        },
-        "help": {"text": meaning},
+        "fullDescription": {"text": in_full},
+        "help": {"text": f"See `{reason}` among the reasons in physverify's docs/reports.md."},
     }
 
 
@@ -73,9 +64,8 @@ def _entry(rule: str, level: str, words: str, where: Location) -> dict[str, Any]
         "region": {"startLine": line, "startColumn": 1, "endLine": line, "endColumn": 1},
     }
     # In a message, "[words](target)" is a link, and "{0}" a placeholder.
-    plain = (
-        text.shorten(words, _MOST_TEXT).replace("](", "\\](").replace("{", "{{").replace("}", "}}")
-    )
+    plain = text.shorten(words, _MOST_TEXT).replace("](", "\\](")
+    plain = plain.replace("{", "{{").replace("}", "}}")
     return {
         "ruleId": rule,
         "level": level,

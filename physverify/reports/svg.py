@@ -150,11 +150,10 @@ class Chart:
             self.key(label, style, shape)
 
     def key(self, label: str, style: str = "", shape: str = "", *, line: bool = False) -> None:
-        sample = f'<path class="line {style}" d="M1 8h24"/>' * line
+        sample = f'<path class="line {style}" d="M1 8h24"/>' if line else ""
         sample += f'<path class="mark {style}" d="M13 8{_SHAPES[shape]}"/>' if shape else ""
-        self.legend[label] = (
-            sample and f'<svg viewBox="0 0 26 16" aria-hidden="true">{sample}</svg>'
-        )
+        icon = f'<svg viewBox="0 0 26 16" aria-hidden="true">{sample}</svg>'
+        self.legend[label] = icon if sample else ""
 
     def write(self, x: float, y: float, markup: str, anchor: str = "middle") -> None:
         self.parts.append(f'<text x="{x:g}" y="{y:g}" text-anchor="{anchor}">{markup}</text>')

@@ -20,28 +20,24 @@ def render(report: Report, *, colour: bool = False, quiet: bool = False) -> str:
         status, _, rest = text.first_line(result).partition(" ")
         return f"{paint(status, result.verdict)} {rest}"
 
-    advised: set[str] = set()  # the same advice is given once
-
-    def is_new(advice: str) -> bool:
-        new = advice not in advised
-        advised.add(advice)
-        return new
-
     overview = [text.one_line(line) for line in report.overview]
     lines = [*overview[:1], *(f"  {line}" for line in overview[1:])]
-    lines += [""] * (bool(lines) and not quiet and any(not each.failed for each in report.results))
+    if lines and not quiet and any(not each.failed for each in report.results):
+        lines.append("")
     for result in report.results:
         if not (quiet or result.failed or report.blocks(result)):
             lines.append(first_line(result))
             lines += [f"  {line}" for line in text.clean(result.message).strip().split("\n")[1:]]
     failures = [result for result in report.results if result.failed or report.blocks(result)]
+    advised: set[str] = set()  # the same advice is given once
     for result in sorted(failures, key=report.blocks):
         lines += ["", f"{first_line(result)}  [{text.one_line(result.reason)}]"]
         block = [text.one_line(str(result.location))] if result.location else []
         block += filter(None, [text.excuse(report, result)])
-        block += text.details(result, advice=is_new(result.advice))
+        block += text.details(result, advice=result.advice not in advised)
+        advised.add(result.advice)
         if result.status == SKIP and report.strict:
-            block.append("With --strict, a skipped check closes the gate.")
+            block.append(text.STRICT_SKIP)
         if result.spec:
             selection = [] if result.family == "spec" else ["-k", result.id.partition("::")[2]]
             python = ["--python", report.python] if report.python else []

@@ -12,6 +12,7 @@ from ..core.locations import Location
 from ..core.report import Report
 
 NOTE = "A pass means that these checks found no fault; it does not prove the simulation correct."
+STRICT_SKIP = "With --strict, a skipped check closes the gate."
 
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 # Control characters, those that reorder or break lines, and those that XML or UTF-8 forbid.
@@ -37,6 +38,11 @@ def without_commands(markup: str) -> str:
     return re.sub(r"(?m)^([^\S\n]*)::", r"\1&#58;:", markup).replace("##[", "#&#35;[")
 
 
+def json_without_commands(document: str) -> str:
+    """Escape the "##[" that a CI runner would obey if the JSON were printed in its log."""
+    return document.replace("##[", "#\\u0023[")
+
+
 def shorten(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 3] + "..."
 
@@ -50,7 +56,8 @@ def headline(result: Result) -> str:
 
 
 def first_line(result: Result) -> str:
-    return f"{result.status} {title(result)}: {headline(result)}{' (cached)' * result.cached}"
+    line = f"{result.status} {title(result)}: {headline(result)}"
+    return f"{line} (cached)" if result.cached else line
 
 
 def details(result: Result, *, advice: bool = True) -> list[str]:
@@ -98,7 +105,7 @@ def counts(report: Report) -> str:
     parts = [f"{by_status[status]} {word}" for status, word in words.items() if by_status[status]]
     parts.append(f"{sum(result.ok for result in report.results)} passed")
     reused = sum(result.cached for result in report.results)
-    return ", ".join(parts) + f" ({reused} cached)" * bool(reused)
+    return ", ".join(parts) + (f" ({reused} cached)" if reused else "")
 
 
 def outcome(report: Report) -> str:
@@ -109,29 +116,28 @@ def outcome(report: Report) -> str:
 
 def other_blockers(report: Report) -> list[str]:
     """What closes the gate apart from the results themselves."""
-    found = []
-    if not report.checks and report.shard and not report.specs:
-        found.append(
-            "Nothing was tested: no spec falls to this shard. Use fewer, or see the merge."
-        )
-    elif not report.checks:
-        found.append(
-            "Nothing was tested: no check was selected. See --list for their ids."
-            if report.specs
-            else "Nothing was tested: no spec was found. Write a verify_*.py or verify_*.yaml file."
-        )
-    elif report.nothing_tested and all(result.verdict == "warn" for result in report.checks):
-        found.append("Nothing was tested: every check was skipped or inconclusive.")
+    why = _why_untested(report)
+    found = [f"Nothing was tested: {why}"] if why else []
     tests = report.functional
     if tests is not None and not tests.executed:
         found.append("The functional results hold no test that ran.")
     elif tests is not None and tests.failed:
         names = ", ".join(shorten(one_line(name), 200) for name in tests.failed[:_SHOWN_TEST_NAMES])
-        more = len(tests.failed) - _SHOWN_TEST_NAMES
-        found.append(
-            f"Functional tests failed: {names}" + (f" and {more} more" if more > 0 else "")
-        )
+        if (more := len(tests.failed) - _SHOWN_TEST_NAMES) > 0:
+            names += f" and {more} more"
+        found.append(f"Functional tests failed: {names}")
     return found
+
+
+def _why_untested(report: Report) -> str:
+    if report.checks:
+        only_warns = report.nothing_tested and all(each.verdict == "warn" for each in report.checks)
+        return "every check was skipped or inconclusive." if only_warns else ""
+    if report.specs:
+        return "no check was selected. See --list for their ids."
+    if report.shard:
+        return "no spec falls to this shard. Use fewer, or see the merge."
+    return "no spec was found. Write a verify_*.py or verify_*.yaml file."
 
 
 def excuse(report: Report, result: Result) -> str | None:
@@ -149,9 +155,8 @@ def score_line(report: Report) -> str | None:
         return None
     score = math.floor(report.score * 1000) / 1000  # 9,999 of 10,000 is not 1
     skipped = f", {tests.skipped} skipped" if tests.skipped else ""
-    return (
-        f"Functional tests: {tests.passed} of {tests.executed} passed{skipped}. Score: {score:g}."
-    )
+    tally = f"{tests.passed} of {tests.executed} passed{skipped}"
+    return f"Functional tests: {tally}. Score: {score:g}."
 
 
 def in_repository(report: Report, location: Location) -> Location:
@@ -161,19 +166,14 @@ def in_repository(report: Report, location: Location) -> Location:
 
 def _level_table(result: Result) -> list[str]:
     """Errors and orders by level, beside the errors that the claimed order would give."""
-    if (
-        not isinstance(result, OrderResult)
-        or not result.hs
-        or not result.evidence.keys() >= _JUDGED
-    ):
+    if not (isinstance(result, OrderResult) and result.hs and result.evidence.keys() >= _JUDGED):
         return []
     aside = {entry["level"]: entry["why"] for entry in result.evidence["set_aside"]}
     orders = [math.nan, *result.evidence["orders"]]
     claimed = math.isfinite(result.expected)
-    rows = [
-        f"{one_line(str(result.evidence.get('axis', 'h'))):>11}{'error':>11}{'order':>8}"
-        + f"{f'at order {result.expected:g}':>14}" * claimed
-    ]
+    rows = [f"{one_line(str(result.evidence.get('axis', 'h'))):>11}{'error':>11}{'order':>8}"]
+    if claimed:
+        rows[0] += f"at order {result.expected:g}".rjust(14)
     anchor = None
     for index, (h, error, order) in enumerate(zip(result.hs, result.errors, orders, strict=False)):
         row = f"{h:11.4g}{error:11.2e}" + (f"{order:z8.2f}" if math.isfinite(order) else " " * 8)

@@ -70,9 +70,8 @@ class _Cache:
         variables = sorted(item for item in os.environ.items() if item[0].startswith(_VARIABLES))
         # No cache from elsewhere can know the stamps of this machine's files.
         stamps = [look(STAMP, path) for path in (sys.executable, __file__)]
-        self.setting = ascii(
-            [__version__, sys.executable, sys.path, os.getcwd(), variables, stamps]
-        )
+        setting = [__version__, sys.executable, sys.path, os.getcwd(), variables, stamps]
+        self.setting = ascii(setting)
 
     def key(self, run: SpecRun) -> str:
         job = run.job._replace(token="", notes=None)

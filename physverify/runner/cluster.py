@@ -43,7 +43,8 @@ def drive_on(address: str, runs: Sequence[SpecRun], on_progress: runner.OnProgre
                 for run in waiting.values():
                     run.give_up(result_for(BAD_INPUT, why))
                 return
-            time.sleep(_TICK * bool(waiting))
+            if waiting:
+                time.sleep(_TICK)
 
 
 def _connected(address: str, seconds: float) -> Any:

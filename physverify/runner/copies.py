@@ -168,9 +168,8 @@ class Copy:
     def run_in_tree(self, like: SpecRun) -> SpecRun:
         """The working tree's side of a comparison, which must not run a stale installation."""
         run = self.run_of(like)
-        run.job = like.job._replace(
-            copy={**(run.job.copy or {}), "folder": os.getcwd(), "in_tree": True}
-        )
+        in_tree = {**(run.job.copy or {}), "folder": os.getcwd(), "in_tree": True}
+        run.job = like.job._replace(copy=in_tree)
         return run
 
     def _own(self, path: str) -> str:

@@ -120,11 +120,10 @@ def start(module: str) -> None:
         os.register_at_fork(after_in_child=let_go)
 
     def send(is_answer: bool, body: Any) -> None:
+        line = _MARK + json.dumps([is_answer, body], allow_nan=False).encode() + b"\n"
         try:
             with open(replies, "wb", closefd=False) as stream:
-                stream.write(
-                    _MARK + json.dumps([is_answer, body], allow_nan=False).encode() + b"\n"
-                )
+                stream.write(line)
         except BrokenPipeError:
             sys.exit()  # the caller has gone; on the way out, the runner ends its workers
 

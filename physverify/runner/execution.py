@@ -19,9 +19,7 @@ def run_check(check: Check, timeout: float) -> list[Result]:
     began, pid = time.perf_counter(), os.getpid()
     try:
         returned = check.run()
-        several: Sequence[object] | None = (
-            returned.results if isinstance(returned, Report) else None
-        )
+        several: Sequence[object] = returned.results if isinstance(returned, Report) else []
         results = [_validated(each) for each in several or [returned]]
     except BaseException as problem:  # sys.exit() and KeyboardInterrupt are the user's too
         if os.getpid() != pid:  # in a child that the user forked, it decides the exit code

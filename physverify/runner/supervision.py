@@ -142,7 +142,7 @@ class SpecRun:
         planned = self.plan[self.done]
         parts = distinct(f": {each.family} {each.label}".rstrip() for each in results)
         for result, part in zip(results, parts, strict=True):
-            self._keep(result, planned, part if results[1:] else "")
+            self._keep(result, planned, part if len(results) > 1 else "")
             self.parts[self.results[-1].id] = part[2:]
         self.done += 1
         if any(map(self.is_enough, self.by_check[planned.id])):
@@ -171,20 +171,19 @@ class SpecRun:
         output = self.output[-MAX_OUTPUT:].decode(errors="replace")
         if len(self.output) > MAX_OUTPUT:
             output = "[earlier output left out]\n" + output
-        self.results.append(
-            replace(
-                result,
-                id=planned.id + part,
-                family=planned.family,
-                label=planned.label + part,
-                spec=self.spec,
-                failure_severity=planned.severity,
-                location=result.location or Location(planned.file, planned.line),
-                output=output if result.failed else "",
-                cached=False,
-            )
+        kept = replace(
+            result,
+            id=planned.id + part,
+            family=planned.family,
+            label=planned.label + part,
+            spec=self.spec,
+            failure_severity=planned.severity,
+            location=result.location or Location(planned.file, planned.line),
+            output=output if result.failed else "",
+            cached=False,
         )
-        self.by_check.setdefault(planned.id, []).append(self.results[-1])
+        self.results.append(kept)
+        self.by_check.setdefault(planned.id, []).append(kept)
 
 
 def _users_calls(dump: str) -> list[tuple[Location, str]]:

@@ -86,10 +86,8 @@ def check(paths: tuple[str, ...], **options: Any) -> None:
         return check_cards(paths or project_folders or [bundled("cards")])
 
     # Elsewhere under `cards`, --json takes no file, so the word after it may well be a card.
-    cards_named = [file for file in [options["json"]] if file and _is_card(file)]
-    Output(options, [*paths, *cards_named]).conclude(
-        "cards", lambda: under_policy(options, checked)
-    )
+    inputs = [*paths, options["json"]] if options["json"] and _is_card(options["json"]) else paths
+    Output(options, inputs).conclude("cards", lambda: under_policy(options, checked))
 
 
 def _is_card(file: str) -> bool:

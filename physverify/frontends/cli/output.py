@@ -63,9 +63,8 @@ class Output:
             report = check()
         except InputError as problem:
             result = could_not_check(subject, str(problem), problem.location)
-            result.evidence = (
-                {"valid_ids": problem.valid_ids} if hasattr(problem, "valid_ids") else {}
-            )
+            if hasattr(problem, "valid_ids"):
+                result.evidence = {"valid_ids": problem.valid_ids}
             report = with_short_paths(Report([result]))
         except KeyboardInterrupt:
             click.echo("physverify: interrupted; no report was written.", err=True)
@@ -90,12 +89,11 @@ class Output:
             name = waiting.pop(0)
             try:
                 self._write_file(name, report)
-                rewritable += [] if self._is_final(name) else [name]
+                if not self._is_final(name):
+                    rewritable.append(name)
             except OSError as problem:
-                message = (
-                    f"cannot write {self.files[name]}: {problem.strerror}; "
-                    "give a file in a folder that exists and is writable"
-                )
+                remedy = "give a file in a folder that exists and is writable"
+                message = f"cannot write {self.files[name]}: {problem.strerror}; {remedy}"
                 report.results.append(could_not_check(f"--{name}", message))
                 waiting, rewritable = rewritable + waiting, []
         self.show_report(report)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
 from typing import Any
 
 import click
 
 from ...core.report import Report
+from ..in_process import under_policy
 from .output import Output, report_options
 from .shared_flags import fail_on_option
 
@@ -26,21 +26,18 @@ def scan(paths: tuple[str, ...], **options: Any) -> None:
 
     Exit status: 0, nothing was found; 1, something was; 2, a PATH does not exist.
     """
-    Output(options, paths).conclude("scan", lambda: _scan(paths or (".",), options))
-
-
-def _scan(paths: Sequence[str], options: Mapping[str, Any]) -> Report:
-    from ...inputs import source_code
-    from ...runner.runner import usable_cores
-    from ...tools.scan import scanner
-    from ...tools.scan.files import find_sources
-    from ..in_process import under_policy
+    named = paths or (".",)
 
     def check() -> Report:
-        files, trouble = find_sources(paths, tuple(source_code.LANGUAGES))
+        from ...inputs import source_code
+        from ...runner.runner import usable_cores
+        from ...tools.scan import scanner
+        from ...tools.scan.files import find_sources
+
+        files, trouble = find_sources(named, tuple(source_code.LANGUAGES))
         report = scanner.scan(files, min(usable_cores(), _MOST_JOBS))
         report.results += trouble
-        report.specs = tuple(paths)
+        report.specs = named
         return report
 
-    return under_policy(options, check)
+    Output(options, paths).conclude("scan", lambda: under_policy(options, check))

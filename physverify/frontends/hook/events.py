@@ -33,10 +33,8 @@ def read(stream: BinaryIO) -> Event | None:
         if not isinstance(event, dict):
             raise ValueError("it is not an object")
     except (ValueError, RecursionError) as problem:
-        raise InputError(
-            f"standard input must be a hook's event, as JSON ({problem}); by hand, use "
-            "physverify run"
-        ) from None
+        need = f"standard input must be a hook's event, as JSON ({problem})"
+        raise InputError(f"{need}; by hand, use physverify run") from None
     if event.get("stop_hook_active"):
         return None  # it was sent back once already, and a second time could go on for ever
     cwd = os.path.realpath(_path(event, "cwd") or os.curdir)

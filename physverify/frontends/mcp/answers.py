@@ -59,9 +59,8 @@ def _run_checks(arguments: Json, tell: Tell) -> Report:
     specs, here = tuple(arguments.get("specs", ())), os.getcwd()
     loaded = settings.load({"specs": specs}).without_functional()
     if not loaded.specs and settings.is_too_wide(loaded.project):
-        raise InputError(
-            f"{here} could hold anyone's specs; give project, the folder of one, or specs"
-        )
+        remedy = "give project, the folder of one, or specs"
+        raise InputError(f"{here} could hold anyone's specs; {remedy}")
     waiting = {"progress": 0, "message": "waiting for another run of this project"}
     with turn_at(loaded.project, patience=_PATIENCE, on_wait=lambda: tell(waiting)):
         report = runner.run(loaded, on_progress=on_progress)
@@ -77,10 +76,8 @@ def _card(arguments: Json, kind: str | None = None) -> Card:
         raise InputError("give either id or card; cards_list has the ids")
     card = card_from(arguments.get("id") or arguments["card"])
     if kind not in (None, card.kind):
-        raise InputError(
-            f"{card.id} is a card of kind {card.kind}, and this tool needs a {kind}; find one with "
-            "cards_list"
-        )
+        need = f"this tool needs a {kind}; find one with cards_list"
+        raise InputError(f"{card.id} is a card of kind {card.kind}, and {need}")
     return card
 
 

@@ -48,7 +48,7 @@ def answer(request: tuple[str, str, list[str] | None], tell: Tell) -> Any:
 
     folder, path, selected = request
     os.chdir(folder)
-    select = [] if not selected or "" in selected or selected[_MOST_SELECTED:] else selected
+    select = [] if not selected or "" in selected or len(selected) > _MOST_SELECTED else selected
     try:
         loaded = settings.load({"specs": (path,)})
         runs, report = runner.run_specs(
@@ -60,10 +60,9 @@ def answer(request: tuple[str, str, list[str] | None], tell: Tell) -> Any:
         runs, report = [], Report([our_fault(problem)])
     plan = [planned for run in runs for planned in run.plan]
     if selected is None:
-        tests = zip(plan, distinct(_name(each.id) for each in plan), strict=True)
-        return [Test(each.id, name, each.file, each.line) for each, name in tests] or [
-            Test.for_whole(path)
-        ]
+        named = zip(plan, distinct(_name(each.id) for each in plan), strict=True)
+        tests = [Test(each.id, name, each.file, each.line) for each, name in named]
+        return tests or [Test.for_whole(path)]
     groups = {key: group for run in runs for key, group in run.by_check.items() if plan}
     if report.results and ("" in selected or not plan):
         groups[""] = report.results

@@ -39,7 +39,7 @@ def _content(path: str) -> str:
     with open(path, "rb", buffering=0) as stream:
         while data := stream.read(2**20):
             summed.update(data)
-    return summed.hexdigest() + "x" * bool(mode & stat.S_IXUSR)
+    return summed.hexdigest() + ("x" if mode & stat.S_IXUSR else "")
 
 
 def _stamp(path: str) -> str:
@@ -73,7 +73,8 @@ def _modules(folder: str) -> list[str]:
         if entry.name.endswith((".py", ".pyc", ".so", ".pyd")):
             found.append(entry.name)
         elif entry.name.isidentifier() and entry.is_dir():
-            found.append(entry.name + "./" * os.path.exists(os.path.join(entry, "__init__.py")))
+            is_package = os.path.exists(os.path.join(entry, "__init__.py"))
+            found.append(f"{entry.name}./" if is_package else entry.name)
     return sorted(found)
 
 

@@ -92,9 +92,8 @@ class Redirect:
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         if self.job.get("traced") and (name.startswith("physverify.") or name == "yaml"):
             self.note("import", name)
-        finders = (
-            each for each in sys.meta_path if each is not self and hasattr(each, "find_spec")
-        )
+        others = (each for each in sys.meta_path if each is not self)
+        finders = (each for each in others if hasattr(each, "find_spec"))
         spec = next(filter(None, (each.find_spec(name, path, target) for each in finders)), None)
         if spec is None or not spec.has_location:
             return spec
@@ -133,7 +132,7 @@ class Redirect:
 
     def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event in ("os.rename", "os.remove"):
-            for path in arguments[: 1 + (event == "os.rename")]:
+            for path in arguments[:2] if event == "os.rename" else arguments[:1]:
                 self.refuse_if_the_user_s(path, os.path.dirname)
         elif event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR):
             self.refuse_if_the_user_s(arguments[0], str)
@@ -150,10 +149,11 @@ class Redirect:
         if event == "subprocess.Popen":
             self.note("program")
             words = arguments[1] if isinstance(arguments[1], list) else [arguments[1]]
-            for word in " ".join(map(os.fsdecode, words)).split():
+            line = " ".join(map(os.fsdecode, words))
+            for word in line.split():
                 if os.path.isabs(word) and os.path.isfile(word) and (name := self.in_tree(word)):
                     self.note("doubt", f"ran a program on the working tree's {name}")
-            line, is_python = " ".join(map(os.fsdecode, words)), ".py" in " ".join(self.changed)
+            is_python = ".py" in " ".join(self.changed)
             if is_python and re.search(r"PYTHONPATH=|python[\d.]* -\w*[IES]\b", line):
                 self.note("doubt", "started a Python whose imports cannot be led into the copy")
             path = (path if os.path.dirname(path) else which(path)) or ""

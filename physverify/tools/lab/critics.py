@@ -10,6 +10,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from ...core.phrases import with_cause
 from ...kinds.experiments import tools
 from ...kinds.experiments.terms import Abstain
 
@@ -47,16 +48,16 @@ class Opinion(NamedTuple):
     discounted: str = ""  # why it counts as an abstention, if the model did not say so
 
     def __str__(self) -> str:
-        cited = f", citing {', '.join(f'E{n}' for n in self.citations)}" * bool(self.citations)
-        why = f" ({self.discounted})" * bool(self.discounted)
-        said = f": {self.reason}" * bool(self.reason)
-        return f"A model's opinion, as the {self.role} critic: {self.stance}{why}{cited}{said}"
+        cited = f", citing {', '.join(f'E{n}' for n in self.citations)}" if self.citations else ""
+        why = f" ({self.discounted})" if self.discounted else ""
+        stance = f"A model's opinion, as the {self.role} critic: {self.stance}{why}{cited}"
+        return with_cause(stance, self.reason)
 
 
 def numbered(evidence: Sequence[str]) -> list[str]:
     """Each line is marked, so that none can pass for a label or for an answer."""
     items = (
-        item[:MAX_CHARACTERS] + "\n[cut short]" * (len(item) > MAX_CHARACTERS)
+        f"{item[:MAX_CHARACTERS]}\n[cut short]" if len(item) > MAX_CHARACTERS else item
         for item in evidence[:MAX_ITEMS]
     )
     return [f"[E{n}] " + "\n  | ".join(item.splitlines()) for n, item in enumerate(items, 1)]
@@ -78,9 +79,8 @@ def opinions(words: Sequence[str], evidence: Sequence[str], seconds: float) -> I
             yield read(role, done.out, len(evidence))
         else:
             fate = "ran out of time" if done.code is None else f"exited with code {done.code}"
-            yield Opinion(
-                role, ABSTAIN, [], "", f"the command {fate} {done.err.strip()[-200:]}".strip()
-            )
+            complaint = done.err.strip()[-200:]
+            yield Opinion(role, ABSTAIN, [], "", f"the command {fate} {complaint}".strip())
 
 
 def read(role: str, answer: str, count: int) -> Opinion:
@@ -100,7 +100,6 @@ def read(role: str, answer: str, count: int) -> Opinion:
     cited = re.findall(r"(?i)(?<![\w.-])E?(\d{1,9})(?!\w|\.\d)", " ".join(under("citation")))
     valid = sorted({number for number in map(int, cited) if 1 <= number <= count})
     if stance != ABSTAIN and not valid:
-        return Opinion(
-            role, ABSTAIN, [], reason, f"it said {stance}, and cited no supplied evidence"
-        )
+        why = f"it said {stance}, and cited no supplied evidence"
+        return Opinion(role, ABSTAIN, [], reason, why)
     return Opinion(role, stance, valid, reason)

@@ -23,14 +23,13 @@ def files_of(patch: bytes, copy: Copy) -> list[str]:
     try:
         listed = _apply(patch, copy, "--numstat", "-z").split("\0")[:-1]
     except GitFailed as problem:
-        raise InputError(
-            f"it is no unified diff, as git diff writes; git says: {problem}"
-        ) from None
+        message = f"it is no unified diff, as git diff writes; git says: {problem}"
+        raise InputError(message) from None
     names = [*moved, *(entry.split("\t", 2)[-1] for entry in listed)]
     for name in names:
         _require_inside(name)
-        folder = os.path.realpath(os.path.join(copy.root, os.path.dirname(name)))
-        if folder != os.path.normpath(os.path.join(copy.root, os.path.dirname(name))):
+        folder = os.path.join(copy.root, os.path.dirname(name))
+        if os.path.realpath(folder) != os.path.normpath(folder):
             raise InputError(f"it reaches through a link, to {name}")
     return list(dict.fromkeys(names))
 

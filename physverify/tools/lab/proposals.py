@@ -58,13 +58,9 @@ class Proposal(NamedTuple):
 def read(file: str) -> Proposal:
     document = documents.read(file)
     validate(data := document.data, _SHAPE, document)
-    given = data.get("commands", [])
-    proposal = Proposal(
-        document,
-        data.get("name", os.path.basename(file)),
-        _patch(document),
-        _one_a_line([given] if isinstance(given, str) else given),
-    )
+    name, given = data.get("name", os.path.basename(file)), data.get("commands", [])
+    lines = _one_a_line([given] if isinstance(given, str) else given)
+    proposal = Proposal(document, name, _patch(document), lines)
     _commands(proposal, None)  # so that a faulty entry is refused before anything runs
     _experiments(proposal, {})
     return proposal
@@ -92,10 +88,8 @@ def _patch(document: Document) -> bytes:
         with open(os.path.join(os.path.dirname(document.file), given.strip()), "rb") as stream:
             patch = stream.read(documents.MAX_BYTES + 1)
     except OSError as problem:
-        message = (
-            f"cannot read the patch {given}: {problem.strerror}; a path is from this file's folder"
-        )
-        raise document.error(message, ("patch",)) from None
+        why = f"{problem.strerror}; a path is from this file's folder"
+        raise document.error(f"cannot read the patch {given}: {why}", ("patch",)) from None
     if len(patch) > documents.MAX_BYTES:
         raise document.error(f"a patch may have {documents.MAX_BYTES // 2**20} MiB", ("patch",))
     return patch

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import ast
 import os
-import warnings
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
+from ...core.syntax import PARSE_ERRORS, parse
 from ...kinds.experiments.terms import Abstain
 from .exports import Export
 
@@ -21,11 +21,10 @@ _BINDINGS = ("property", "cached_property", "staticmethod", "classmethod")
 def read(root: str, file: str, imported: Collection[str] = (), hops: int = 0) -> Exports:
     """Imports count in a package's __init__, under __all__, or if they are among `imported`."""
     try:
-        with warnings.catch_warnings(action="ignore"):
-            module = ast.parse(Path(root, file).read_bytes())
+        module = parse(Path(root, file).read_bytes())
     except FileNotFoundError:
         return {}
-    except (OSError, SyntaxError, ValueError, RecursionError, MemoryError) as problem:
+    except (OSError, *PARSE_ERRORS) as problem:
         raise Abstain(f"it is not Python: {problem}") from None
     named = None if hops else _all(module)
     found = dict(_defined(module.body, ""))
@@ -41,9 +40,9 @@ def read(root: str, file: str, imported: Collection[str] = (), hops: int = 0) ->
 def _imported(root: str, file: str, node: ast.ImportFrom, alias: ast.alias, hops: int) -> Exports:
     """As they are defined, if that is in the project."""
     name, own = alias.asname or alias.name, os.path.dirname(file)
-    starts = (
-        [os.path.join(own, *[os.pardir] * (node.level - 1))] if node.level else [own, "", "src"]
-    )
+    starts = [own, "", "src"]
+    if node.level:
+        starts = [os.path.join(own, *[os.pardir] * (node.level - 1))]
     stems = (os.path.join(start, *(node.module or "").split(".")) for start in starts)
     files = (each for stem in stems for each in (f"{stem}.py", os.path.join(stem, "__init__.py")))
     source = next((each for each in files if os.path.isfile(os.path.join(root, each))), None)
@@ -77,9 +76,7 @@ def _statements(body: list[ast.stmt]) -> Iterator[ast.stmt]:
 def _defined(body: list[ast.stmt], owner: str) -> Iterator[tuple[str, Export]]:
     for node in _statements(body):
         if isinstance(node, Function):
-            is_setter = any(
-                isinstance(d, ast.Attribute) and d.attr == "setter" for d in node.decorator_list
-            )
+            is_setter = any(getattr(each, "attr", "") == "setter" for each in node.decorator_list)
             if not is_setter and (not owner or node.name[0] != "_" or node.name.endswith("__")):
                 yield owner + node.name, _signature(node, owner)
         elif isinstance(node, ast.ClassDef):
@@ -89,25 +86,22 @@ def _defined(body: list[ast.stmt], owner: str) -> Iterator[tuple[str, Export]]:
             targets = node.targets if isinstance(node, ast.Assign) else [node.target]
             parts = (each for target in targets for each in ast.walk(target))
             names = (each.id for each in parts if isinstance(each, ast.Name))
-            yield from (
-                (owner + n, Export(owner + n)) for n in names if not (owner and n[0] == "_")
-            )
+            public = (owner + name for name in names if not (owner and name[0] == "_"))
+            yield from ((name, Export(name)) for name in public)
 
 
 def _constructor(node: ast.ClassDef, owner: str) -> Export:
     """The fields of a dataclass or a named tuple are its parameters."""
     marks = " ".join(map(ast.unparse, (*node.decorator_list, *node.bases)))
-    is_record = "dataclass" in marks or "NamedTuple" in marks
-    fields = [each for each in node.body if isinstance(each, ast.AnnAssign) and is_record]
-    names = [ast.unparse(each.target) for each in fields]
-    written = [
-        n + (f"={ast.unparse(f.value)}" if f.value else "")
-        for n, f in zip(names, fields, strict=True)
-    ]
-    optional = [
-        text for n, own in zip(names, written, strict=True) if own != n for text in (n, own)
-    ]
-    return Export(owner + node.name + f"({', '.join(written)})" * is_record, "", names, optional)
+    if "dataclass" not in marks and "NamedTuple" not in marks:
+        return Export(owner + node.name)
+    names, written, optional = [], [], []
+    for field in (each for each in node.body if isinstance(each, ast.AnnAssign)):
+        names.append(name := ast.unparse(field.target))
+        written.append(f"{name}={ast.unparse(field.value)}" if field.value else name)
+        if field.value:
+            optional += [name, written[-1]]
+    return Export(f"{owner}{node.name}({', '.join(written)})", "", names, optional)
 
 
 def _signature(node: Function, owner: str) -> Export:

@@ -38,23 +38,21 @@ def read(path: str) -> dict[str, Export]:
 def _export(text: str, owner: str, code: str, is_typed: bool) -> tuple[str, Export]:
     if not (call := _CALLABLE.fullmatch(text)):
         name, _, kind = text.partition(" = ")[0].rstrip(";,").partition(":")
-        return owner + name.rstrip("?"), Export(owner + text[:120], kind * is_typed)
+        return owner + name.rstrip("?"), Export(owner + text[:120], kind if is_typed else "")
     name, given = call[1].strip(), list(_split(call[2]))
     names = [re.split(r"[?:]", each)[0] for each in given]
-    types = [f"{k} {each.partition(':')[2] * is_typed}" for k, each in enumerate(given)]
-    optional = [
-        own for own, each in zip(types, given, strict=True) if re.match(r"\.|[\w$]+\?", each)
-    ]
+    types = [f"{k} {each.partition(':')[2] if is_typed else ''}" for k, each in enumerate(given)]
+    optional = [types[k] for k, each in enumerate(given) if re.match(r"\.|[\w$]+\?", each)]
     # Declarations leave defaults out, so those come from the code.
     word = re.escape(name.rpartition(" ")[2])
     written = re.search(rf"(?m)(?:function |const |^ +){word}(?: = )?\((.*)\) (?:=>|\{{)", code)
     defaults = [each.partition(" = ")[2] for each in _split(written[1])] if written else []
     optional += [f"{k} = {default}" for k, default in enumerate(defaults) if default]
     shown = f"{owner}{name}({written[1] if written and any(defaults) else call[2]})"
-    returned = (call[3] or "") * is_typed
-    return owner + name, Export(
-        shown + f": {returned}" * bool(returned), returned, types, optional, names
-    )
+    returned = call[3] if is_typed and call[3] else ""
+    if returned:
+        shown += f": {returned}"
+    return owner + name, Export(shown, returned, types, optional, names)
 
 
 def _split(parameters: str) -> Iterator[str]:

@@ -38,7 +38,8 @@ def compared(files: Sequence[str], old_root: str, new_root: str) -> Result:
             elif not was.is_served_by(new[name]):
                 broken.append(f"in {file}, `{was.text}` is now `{new[name].text}`")
     lines = broken or [f"{counted(count, 'export')} of {counted(len(public), 'file')} kept"]
-    lines += [f"new: {listed(added)}"] * bool(added)
+    if added:
+        lines.append(f"new: {listed(added)}")
     if others := [file for file in files if file not in sources]:
         lines.append(f"not compared, as tests or of another kind: {listed(others)}")
     reason = "surface-changed" if broken else "surface-kept"

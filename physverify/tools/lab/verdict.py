@@ -40,10 +40,9 @@ def tried(file: str, flags: Mapping[str, Any], on_progress: OnProgress = None) -
     if words:
         evidence = critics.numbered(_evidence(proposal, report))
         opinions = list(critics.opinions(words, evidence, _CRITICS_TIME * loaded.timeout))
-        advisory = {"source": "a language model", "evidence": evidence}
-        report.results[-1].evidence["critics"] = advisory | {
-            "opinions": [o._asdict() for o in opinions]
-        }
+        said = [each._asdict() for each in opinions]
+        advisory = {"source": "a language model", "evidence": evidence, "opinions": said}
+        report.results[-1].evidence["critics"] = advisory
         report.overview = [*report.overview, *map(str, opinions)]
     return report
 
@@ -72,9 +71,8 @@ class _Lab:
         try:
             yield
         except InputError as problem:
-            raise self.proposal.document.error(
-                f"the patch is refused: {problem}", ("patch",)
-            ) from None
+            message = f"the patch is refused: {problem}"
+            raise self.proposal.document.error(message, ("patch",)) from None
 
     def report(self, on_progress: OnProgress) -> Report:
         copies = self.baseline, self.candidate
@@ -105,10 +103,9 @@ class _Lab:
         surface.family, surface.label = _FAMILY, "public surface"
         extra = [*findings, surface]
         for result, label in zip(extra, distinct(each.label for each in extra), strict=True):
-            result.id, result.advice = (
-                f"{_FAMILY}::{label}",
-                result.advice * (result not in findings),
-            )
+            result.id = f"{_FAMILY}::{label}"
+        for finding in findings:
+            finding.advice = ""  # which speaks of the flags of a review
         excused |= {each.id for each in findings if each.reason == "changed-together"}
         review = Review("the working tree", None, comparison.changes, excused, comparison.removed)
         report = Report(results + extra, fail_on=LOW, review=review)
@@ -181,8 +178,7 @@ def _evidence(proposal: Proposal, report: Report) -> list[str]:
     for result in sorted(report.results[:-1], key=lambda result: result.ok):
         before = changes[result.id].before if result.id in changes else None
         was = f" (without the patch: {before.status})" if before else ""
-        printed = f"\nIt printed:\n{result.output[-1500:]}" * bool(result.output)
-        items.append(
-            f"{result.status}{was}, {result.family} {result.label}: {result.message}{printed}"
-        )
+        printed = f"\nIt printed:\n{result.output[-1500:]}" if result.output else ""
+        subject = f"{result.family} {result.label}"
+        items.append(f"{result.status}{was}, {subject}: {result.message}{printed}")
     return items

@@ -15,6 +15,7 @@ from typing import Any
 from ...checks import FAIL, InputError, Result
 from ...core.locations import Location
 from ...core.report import Report, could_not_check
+from ...core.syntax import PARSE_ERRORS
 from ...runner import runner
 from ...runner.copies import Copy, files_below, notes_of, project_root, scratch_folder
 from ...runner.processes import make_pool
@@ -43,8 +44,8 @@ def campaign(
 ) -> Report:
     root = project_root()
     like, unmatched = runner.planned(settings, select, search_timeout=0)
-    for run in (run for run in like if os.path.isabs(run.job.name)):
-        raise InputError(f"{run.spec} is outside {root}; run mutate in the spec's own project")
+    if outside := [run.spec for run in like if os.path.isabs(run.job.name)]:
+        raise InputError(f"{outside[0]} is outside {root}; run mutate in the spec's own project")
     names = files_below(root)
     named = [name for target in targets for name in _python_files(target, root, names)]
     with scratch_folder() as scratch:
@@ -118,7 +119,7 @@ def _targets(runs: Sequence[SpecRun], named: Sequence[str], root: str) -> list[T
                 raise ValueError(f"it is over {MAX_BYTES // 2**20} MiB")
             with tokenize.open(path) as stream:
                 source, encoding = MutableSource(stream.read().encode()), stream.encoding
-        except (SyntaxError, ValueError, RecursionError, MemoryError) as problem:
+        except PARSE_ERRORS as problem:
             message = f"{name} cannot be mutated: {problem}; name other files with --target"
             raise InputError(message, Location(path, getattr(problem, "lineno", 1) or 1)) from None
         targets.append(Target(name, path, source, encoding, reached[name]))
@@ -155,9 +156,8 @@ class _Trials:
             for original in (run for run in self.runs if run in target.reached):
                 longest = _SLOWER * _longest_check(original) + _START_UP
                 yield (trial := self._trial(copy, original, longest=longest))
-                if not _stopper(trial, self.baseline, original) and _has_new_warning(
-                    trial, original
-                ):
+                is_open = not _stopper(trial, self.baseline, original)
+                if is_open and _has_new_warning(trial, original):
                     yield (trial := self._trial(copy, original))  # more time may decide it
                 if self._is_settled(mutant, trial, original):
                     break

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import ast
 import re
-import warnings
 from collections.abc import Collection, Iterator
 from itertools import accumulate
 from typing import NamedTuple
+
+from ...core.syntax import number_in, parse
+from ...formulas.python_names import is_sum
 
 SIGN, FACTOR, CONSTANT, DIVISION = "sign", "factor", "constant", "division"
 POWER, INDEX, BOUND, STAGE_TIME, TERM = "power", "index", "loop-bound", "stage-time", "dropped-term"
@@ -26,6 +28,7 @@ _STEPS = ("dt", "h", "tau", "delta_t", "step_size")
 _MESSAGES = re.compile(
     r"(?i)^(print|pprint|tqdm|warn|warnings\.\w+|.*\blog(ger|ging)\.\w+|log\.\w+)$"
 )
+_GUARD = re.compile("__name__|TYPE_CHECKING")  # of code that no spec runs
 _NOT_NUMBERS = (ast.JoinedStr, ast.List, ast.ListComp, ast.Tuple, ast.Dict)
 _IGNORE = re.compile(rb"#\s*physverify:\s*ignore(?![-\w])(\[[^\]]*\bmutate\b[^\]]*\]|(?!\[))")
 
@@ -47,8 +50,7 @@ class MutableSource:
     def __init__(self, text: bytes) -> None:
         self.text, self.lines = text, text.split(b"\n")
         self.starts = [*accumulate((len(line) + 1 for line in self.lines), initial=0)]
-        with warnings.catch_warnings(action="ignore"):
-            self.tree = ast.parse(text.decode())
+        self.tree = parse(text.decode())
 
     def slips(self, executed: Collection[int]) -> list[Slip]:
         """On those lines, each outcome once."""
@@ -81,9 +83,7 @@ class MutableSource:
     ) -> Iterator[tuple[ast.stmt, tuple[str, ...]]]:
         """Those that compute something, each with the names of a time step that it may use."""
         for node in ast.iter_child_nodes(parent):
-            if isinstance(node, ast.If) and re.search(
-                "__name__|TYPE_CHECKING", self._of(node.test)
-            ):
+            if isinstance(node, ast.If) and _GUARD.search(self._of(node.test)):
                 continue
             inner = steps
             if isinstance(node, ast.FunctionDef):
@@ -124,25 +124,22 @@ class MutableSource:
         if isinstance(node, ast.BinOp) and _may_be_number(node.left) and _may_be_number(node.right):
             yield from self._swapped(node.op, node.left, node.right)
             if isinstance(node.op, ast.Add | ast.Sub):
-                sign, right = "-" * isinstance(node.op, ast.Sub), self._bracketed(node.right)
+                sign = "-" if isinstance(node.op, ast.Sub) else ""
                 yield self._replaced(TERM, node, self._bracketed(node.left))
-                if not _is_sum(node.left):  # or that would drop several
-                    yield self._replaced(TERM, node, sign + right)
+                if not is_sum(node.left):  # or that would drop several
+                    yield self._replaced(TERM, node, sign + self._bracketed(node.right))
                     yield from self._doubled(node.left)
                 yield from self._doubled(node.right)
         elif isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
-            if not isinstance(parent, ast.keyword | ast.Call) or _number(node.operand) != 1:
+            if not isinstance(parent, ast.keyword | ast.Call) or number_in(node.operand) != 1:
                 start = self._span(node)[0]
                 yield Slip(SIGN, node.lineno, start, start + 1, "")
-        elif isinstance(node, ast.Constant) and (number := _number(node)):
-            is_operand = isinstance(parent, ast.BinOp) and _may_be_number(parent)
-            if (
-                isinstance(parent, ast.BinOp)
-                and type(parent.op) is ast.Pow
-                and node is parent.right
-            ):
+        elif isinstance(node, ast.Constant) and (number := number_in(node)):
+            operation = parent if isinstance(parent, ast.BinOp) else None
+            is_factor = operation and isinstance(operation.op, ast.Mult | ast.Div)
+            if operation and isinstance(operation.op, ast.Pow) and node is operation.right:
                 yield self._replaced(POWER, node, repr(number + 1))
-            elif is_operand and isinstance(getattr(parent, "op", None), ast.Mult | ast.Div):
+            elif operation and is_factor and _may_be_number(operation):
                 yield self._replaced(FACTOR, node, repr(2 * number))
                 yield self._replaced(CONSTANT, node, _slightly_off(number))
             elif isinstance(number, float):
@@ -151,7 +148,7 @@ class MutableSource:
     def _doubled(self, term: ast.expr) -> Iterator[Slip]:
         """Unless it has a number of its own to double."""
         parts = (term.left, term.right) if isinstance(term, ast.BinOp) else (term,)
-        if not any(_number(part) for part in parts):
+        if not any(number_in(part) for part in parts):
             yield self._replaced(FACTOR, term, f"2 * {self._bracketed(term)}")
 
     def _in_index(self, index: ast.expr) -> Iterator[Slip]:
@@ -167,11 +164,11 @@ class MutableSource:
         written = self._of(node)
         if re.fullmatch(r"-?\d+", written):
             yield from (self._replaced(kind, node, str(int(written) + by)) for by in (-1, 1))
-        elif isinstance(node, ast.BinOp) and _is_sum(node) and _number(node.right) == 1:
+        elif isinstance(node, ast.BinOp) and is_sum(node) and number_in(node.right) == 1:
             yield self._replaced(kind, node, self._bracketed(node.left))
             yield from self._swapped(node.op, node.left, node.right, kind)
         elif isinstance(node, ast.Name | ast.BinOp) or kind == BOUND:
-            plain = written if _is_sum(node) else self._bracketed(node)
+            plain = written if is_sum(node) else self._bracketed(node)
             yield from (self._replaced(kind, node, f"{plain} {sign} 1") for sign in "-+")
 
     def _retimed(self, call: ast.Call, steps: tuple[str, ...]) -> Iterator[Slip]:
@@ -239,21 +236,9 @@ def _is_message(node: ast.AST) -> bool:
     return isinstance(node, ast.Call) and bool(_MESSAGES.match(ast.unparse(node.func)))
 
 
-def _is_sum(node: ast.expr) -> bool:
-    return isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub)
-
-
-def _number(node: ast.AST) -> float | None:
-    value = node.value if isinstance(node, ast.Constant) else None
-    return value if type(value) is int or type(value) is float else None
-
-
 def _may_be_number(node: ast.expr) -> bool:
-    if isinstance(node, ast.BinOp):
-        return not any(
-            isinstance(side, _NOT_NUMBERS) or _is_text(side) for side in (node.left, node.right)
-        )
-    return not (isinstance(node, _NOT_NUMBERS) or _is_text(node))
+    parts = (node.left, node.right) if isinstance(node, ast.BinOp) else (node,)
+    return not any(isinstance(part, _NOT_NUMBERS) or _is_text(part) for part in parts)
 
 
 def _is_text(node: ast.expr) -> bool:

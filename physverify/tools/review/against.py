@@ -41,9 +41,8 @@ def review(
     """`flags` or the configuration must name the base."""
     ref = str((new := settings.load(flags)).against)
     if new.dask:
-        raise InputError(
-            "--against runs in a copy on this machine; use --shard with it, not --dask"
-        )
+        remedy = "use --shard with it, not --dask"
+        raise InputError(f"--against runs in a copy on this machine; {remedy}")
     if (commit := merge_base(ref)) is None:
         report = runner.run(new, select, on_progress)
         report.review = Review(ref, None, {})
@@ -74,13 +73,16 @@ class _Reviewing:
         old, old_runs = self._planned_base(new)
         dropped = self._no_longer_selected(old_runs, runs, new)
         gate = new if self.allow_weakening else policy.stricter(old, new)
-        runs += [] if self.allow_weakening else dropped
+        if not self.allow_weakening:
+            runs += dropped
         old_runs += self._moved_in(old_runs, runs)
         if new.shard:  # only files that changed can trade checks, so those stay together
             shard, (runs, old_runs) = share_of(
                 new.shard, [runs, old_runs], self.select, self.base.changed
             )
-            gate, self.findings = gate._replace(shard=shard), self.findings * (shard.number == 1)
+            gate = gate._replace(shard=shard)
+            if shard.number != 1:  # the first reports on the policy for all
+                self.findings = []
         runs = list(map(self.base.copy.run_in_tree, runs))
         tests = runner.functional_tests(gate)
         runner.drive([*runs, *old_runs], new.jobs, self.on_progress)
@@ -95,7 +97,7 @@ class _Reviewing:
             from .culprit import Search
             from .edits import Edits
 
-            search = Search(Edits(self.base), new.bisect_timeout, self.on_progress or _ignore)
+            search = Search(Edits(self.base), new.bisect_timeout, self.on_progress)
             for regression in comparison.regressions:
                 search.explain(regression)
         return self._concluded(report, comparison, gate)
@@ -103,9 +105,8 @@ class _Reviewing:
     def _planned_base(self, new: Settings) -> tuple[Settings, list[SpecRun]]:
         """Its settings and its runs; and findings, if its policy was stricter."""
         copy, policy_now = self.base.copy, policy.Policy.of(settings.load({}))
-        specs = tuple(
-            copy.moved(p) if os.path.isabs(p) else p for p in self.flags.get("specs") or ()
-        )
+        named = self.flags.get("specs") or ()
+        specs = tuple(copy.moved(path) if os.path.isabs(path) else path for path in named)
         flags = {**self.flags, "specs": specs, "cards": ()}
         extra_cards = tuple(map(copy.moved, self.flags.get("cards") or ()))
         # Environments are not in the copy, so both sides run under the new one.
@@ -137,14 +138,9 @@ class _Reviewing:
     def _moved_in(self, old_runs: list[SpecRun], runs: list[SpecRun]) -> Iterator[SpecRun]:
         """The base's specs that were out of this run's reach, and have been moved into it."""
         base, known = self.base, {run.job.name for run in old_runs}
-        gone = [
-            n
-            for n in sorted(base.changed - known)
-            if not os.path.exists(os.path.join(base.root, n))
-        ]
-        gone = [
-            name for name in gone if os.path.isfile(base.copy / name) and is_spec(base.copy / name)
-        ]
+        changed = sorted(base.changed - known)
+        deleted = (name for name in changed if not os.path.exists(os.path.join(base.root, name)))
+        gone = [n for n in deleted if os.path.isfile(base.copy / n) and is_spec(base.copy / n)]
         for run in (run for run in runs if gone and run.job.name not in known):
             from .edits import moved_from
 
@@ -193,14 +189,9 @@ class _Reviewing:
             known = (ALREADY_FAILING, UNCHANGED)
             excused |= {key for key, change in comparison.changes.items() if change.kind in known}
         report.results += self.findings
-        report.review = Review(
-            str(gate.against),
-            self.base.commit,
-            comparison.changes,
-            excused,
-            comparison.removed,
-            is_trusted=not self.doubts,
-        )
+        ref, changes, removed = str(gate.against), comparison.changes, comparison.removed
+        is_trusted = not self.doubts
+        report.review = Review(ref, self.base.commit, changes, excused, removed, is_trusted)
         report.overview = overview.lines(report, report.review, is_same=not self.base.changed)
         return with_short_paths(report)
 
@@ -208,7 +199,3 @@ class _Reviewing:
         for name, words in self.doubts.items():
             place = Location(os.path.join(self.base.root, name))
             yield findings.remark(name, f"the base {words}", place, "base-untrusted", _UNTRUSTED)
-
-
-def _ignore(words: object) -> None:
-    pass

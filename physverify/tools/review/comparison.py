@@ -87,7 +87,8 @@ class Comparison:
         if any(result.ok for result in lost):
             fate = "its spec is now skipped" if unloaded else "is gone"
             message = f"it passed on the base, and {fate}"
-            place = unloaded.location if unloaded else self._place_of_gone(old)
+            file = os.path.join(self.roots[1], old.run.job.name)
+            place = unloaded.location if unloaded else Location(file)
             self.findings.append(findings.weakened(old.title, message, place, "check-removed"))
 
     def _lives_on(self, old: Ran, result: Result) -> bool:
@@ -97,12 +98,8 @@ class Comparison:
         has_parts = bool(part_of(old, result)) and old.planned.family in ("data", "card")
         if not has_parts and content(old) != content(heir):
             return False
-        return not (
-            ratchet.weakenings(old.stated, heir.stated, False) or _lower_severity(old, heir)
-        )
-
-    def _place_of_gone(self, old: Ran) -> Location:
-        return Location(os.path.join(self.roots[1], old.run.job.name))
+        weaker = ratchet.weakenings(old.stated, heir.stated, False)
+        return not (weaker or _lower_severity(old, heir))
 
     def _compare(self, old: Ran, new: Ran) -> None:
         is_whole = all(result.verdict != "fail" and result.status != SKIP for result in new.results)
@@ -165,7 +162,7 @@ def _work(ran: Ran, result: Result) -> tuple[str, ...]:
 def _lower_severity(old: Ran, new: Ran) -> list[str]:
     was, now = old.planned.severity, new.planned.severity
     is_lower = SEVERITIES.index(now) < SEVERITIES.index(was)
-    return [f"severity was {was.lower()}, and is now {now.lower()}"] * is_lower
+    return [f"severity was {was.lower()}, and is now {now.lower()}"] if is_lower else []
 
 
 def _is_worse(before: Result, after: Result) -> bool:
@@ -177,7 +174,7 @@ def _is_worse(before: Result, after: Result) -> bool:
 
 
 def _lost_evidence(before: Result, after: Result, new: Ran, is_restated: bool) -> Iterator[str]:
-    part = new.run.parts.get(after.id) if new.results[1:] else ""
+    part = new.run.parts.get(after.id) if len(new.results) > 1 else ""
     subject = f"`{part}`" if part else "it"
     if before.ok and after.verdict == "warn":
         state = "skipped" if after.status == SKIP else "inconclusive"
@@ -201,12 +198,10 @@ def _has_scale(ran: Ran) -> bool:
 
 def _is_optional(old: Ran, before: Result, new: Ran) -> bool:
     """Whether the entry covers it otherwise, or leaves it out where the method is not for it."""
-    if part_of(old, before).startswith("finite ") and "all" in (
-        each.get("finite") for each in new.stated
-    ):
-        return True
-    is_patch = part_of(old, before) == "patch"
-    return is_patch and all(each.get("patch") is None for each in new.stated)
+    part = part_of(old, before)
+    if part.startswith("finite "):
+        return any(each.get("finite") == "all" for each in new.stated)
+    return part == "patch" and all(each.get("patch") is None for each in new.stated)
 
 
 def _drifts(before: Result, after: Result, is_restated: bool) -> Iterator[str]:

@@ -15,6 +15,7 @@ from ...runner.supervision import SpecRun
 
 Item = TypeVar("Item")
 
+_FOLDERS = re.compile(r"^(\.\.?/|[\w-]+/)+(?=[\w-]+[.:]\w)")  # before a file's or a module's name
 _NO_CLAIM = ("name", "severity", "timeout", "inputs")
 _SUBJECTS = (
     *("solver", "function", "stepper", "rule", "integrator", "integrate", "integrate_trajectory"),
@@ -66,21 +67,18 @@ def paired(
 
 def paired_checks(old: Sequence[Ran], new: Sequence[Ran]) -> list[tuple[Ran | None, Ran | None]]:
     """A check that states the same comes before one of the same name: the name may be reused."""
-    return paired(
-        old,
-        new,
-        (
-            lambda ran: (ran.planned.id, content(ran)),
-            lambda ran: (ran.planned.family, ran.planned.label, content(ran)),
-            lambda ran: (ran.planned.family, content(ran)) if is_entry(ran) else None,
-            lambda ran: ran.planned.id,
-            lambda ran: (ran.planned.family, ran.planned.label),
-            lambda ran: (ran.planned.family, content(ran)),
-            _measurements,
-            _subject,
-            lambda ran: re.sub(r'"[\w./-]+:(?=[\w.]+")', "", content(ran)),  # in another module
-        ),
-    )
+    keys: list[Callable[[Ran], Hashable]] = [
+        lambda ran: (ran.planned.id, content(ran)),
+        lambda ran: (ran.planned.family, ran.planned.label, content(ran)),
+        lambda ran: (ran.planned.family, content(ran)) if is_entry(ran) else None,
+        lambda ran: ran.planned.id,
+        lambda ran: (ran.planned.family, ran.planned.label),
+        lambda ran: (ran.planned.family, content(ran)),
+        _measurements,
+        _subject,
+        lambda ran: re.sub(r'"[\w./-]+:(?=[\w.]+")', "", content(ran)),  # in another module
+    ]
+    return paired(old, new, keys)
 
 
 def paired_results(old: Ran, new: Ran) -> list[tuple[Result | None, Result | None]]:
@@ -109,11 +107,7 @@ def content(ran: Ran) -> str:
 
 
 def _without_folders(value: object) -> object:
-    return (
-        re.sub(r"^(\.\.?/|[\w-]+/)+(?=[\w-]+[.:]\w)", "", value)
-        if isinstance(value, str)
-        else value
-    )
+    return _FOLDERS.sub("", value) if isinstance(value, str) else value
 
 
 def is_entry(ran: Ran) -> bool:

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
+from ...runner.runner import OnProgress
 from . import culprit_words, repairs
 from .comparison import Regression
 from .edits import Edit, Edits
@@ -16,7 +17,7 @@ _NARROWING = 0.25  # of the time left
 
 
 class Search:
-    def __init__(self, edits: Edits, seconds: float, on_trial: Callable[[str], None]) -> None:
+    def __init__(self, edits: Edits, seconds: float, on_trial: OnProgress) -> None:
         self.edits, self.seconds, self.trials = edits, seconds, Trials(edits, seconds, on_trial)
         self.found: list[list[Edit]] = []  # for earlier failures; the next often has the same
 
@@ -28,9 +29,8 @@ class Search:
         except OutOfBisectTime:
             trouble = f"ran out of its {self.seconds:g} s; --bisect-timeout gives it more"
         if trouble:
-            regression.result.message += (
-                f"\nit passed on the base; the search for the line {trouble}"
-            )
+            note = f"it passed on the base; the search for the line {trouble}"
+            regression.result.message += f"\n{note}"
 
     def _explain(self, regression: Regression) -> str | None:
         trials, result = self.trials, regression.result

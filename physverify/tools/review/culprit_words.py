@@ -30,7 +30,7 @@ def blame(result: Result, culprit: Sequence[Edit], trials: Trials) -> str | None
     if len(places := _places(culprit, edits)) > _MOST_NAMED:
         files = listed(dict.fromkeys(place.file for place in places))
         return f"found no small part to blame: {counted(len(places), 'place')} in {files}"
-    blamed = [each for each in places if not places[1:] or _breaks_alone(each, culprit, trials)]
+    blamed = [each for each in places if len(places) == 1 or _breaks_alone(each, culprit, trials)]
     names, lines = [], []
     for place in places:
         file, first, last, own = place
@@ -38,13 +38,11 @@ def blame(result: Result, culprit: Sequence[Edit], trials: Trials) -> str | None
         if place in blamed:
             span = {"line": first, **({"end_line": last} if last > first else {})}
             result.diagnosis.append({"kind": "line", "file": shown, **span})
-        names.append(
-            shown if own[0].old is None else f"{shown}:{first}" + f"-{last}" * (last > first)
-        )
+        numbers = f"{first}-{last}" if last > first else first
+        names.append(shown if own[0].old is None else f"{shown}:{numbers}")
         lines += _difference(place, edits)
     words = f"; undoing the change to {' and '.join(names)} makes it pass"
-    headline, newline, rest = on_first_line(result.message, words).partition("\n")
-    result.message = "\n".join([headline, *lines]) + newline + rest
+    result.message = on_first_line(result.message, "\n".join([words, *lines]))
     result.advice = re.sub(r"No cause is confirmed(\. *|; .*| for this .*)", "", result.advice)
     if blamed and os.path.isfile(path := os.path.join(edits.base.root, blamed[0].file)):
         result.location = Location(path, blamed[0].first)

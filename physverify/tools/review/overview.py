@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from ...checks import FAIL, Result
-from ...core.phrases import listed
+from ...core.phrases import listed, with_cause
 from ...core.report import (
     ALREADY_FAILING,
     CHANGES,
@@ -31,13 +31,15 @@ def lines(report: Report, review: Review, *, is_same: bool = False) -> list[str]
         if change and change.kind != WEAKENED:
             by_kind[change.kind].append(_line(result, change.kind, change.words))
         elif result.family == REVIEW and result.status == FAIL and not result.spec:
-            allowed = " (allowed)" * (result.id in review.excused)
+            allowed = " (allowed)" if result.id in review.excused else ""
             by_kind[WEAKENED].append(f"{result.label}: {result.message}{allowed}")
     counts = [f"{len(by_kind[k])} {k.replace('-', ' ')}" for k in CHANGES if by_kind[k]]
-    counts += [f"{len(review.removed)} removed"] * bool(review.removed)
+    if review.removed:
+        counts.append(f"{len(review.removed)} removed")
     named = review.commit[:8]
     named = named if review.commit.startswith(review.ref) else f"{review.ref} ({named})"
-    found = [f"Against {named}: {', '.join(counts) or 'no check'}{'; no file differs' * is_same}."]
+    sameness = "; no file differs" if is_same else ""
+    found = [f"Against {named}: {', '.join(counts) or 'no check'}{sameness}."]
     if not review.is_trusted:
         found[0] += " This comparison cannot be trusted in full."
     for kind in (kind for kind in CHANGES if kind != UNCHANGED):
@@ -46,8 +48,8 @@ def lines(report: Report, review: Review, *, is_same: bool = False) -> list[str]
         found += [f"{title}: {line}" for line in own]
         if more := len(by_kind[kind]) - len(own):
             found.append(f"{title}: {more} more")
-    unproved = [f"{each.label} ({each.family})" for each in review.removed if not each.ok]
-    found += [f"Removed, and did not pass: {listed(unproved, _MOST_LISTED)}"] * bool(unproved)
+    if unproved := [f"{each.label} ({each.family})" for each in review.removed if not each.ok]:
+        found.append(f"Removed, and did not pass: {listed(unproved, _MOST_LISTED)}")
     remarks = (r for r in report.results if r.family == REVIEW and r.status != FAIL and not r.spec)
     return [*found, *(f"Note: {result.label}: {result.message}" for result in remarks)]
 
@@ -66,4 +68,4 @@ def _line(result: Result, kind: str, words: str) -> str:
         words = result.status
     elif not words and kind != ALREADY_FAILING and not result.ok:
         words = result.message.strip().partition("\n")[0][:_LONGEST]
-    return f"{result.label} ({result.family})" + f": {words}" * bool(words)
+    return with_cause(f"{result.label} ({result.family})", words)

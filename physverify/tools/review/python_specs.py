@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import ast
-import warnings
 from collections import defaultdict
 from collections.abc import Iterator
+from pathlib import Path
+
+from ...core.syntax import PARSE_ERRORS, number_in, parse
 
 _TOLERANCES = ("rtol", "atol", "rel_tol", "abs_tol", "rel", "abs")
 
@@ -31,15 +33,14 @@ def has_other_physics(old_file: str, new_file: str) -> bool:
 
 def _parsed(file: str) -> ast.Module:
     try:
-        with open(file, "rb") as stream, warnings.catch_warnings(action="ignore"):
-            return ast.parse(stream.read())
-    except (OSError, SyntaxError, ValueError, RecursionError, MemoryError):
+        return parse(Path(file).read_bytes())
+    except (OSError, *PARSE_ERRORS):
         return ast.Module([], [])
 
 
 def _value(node: ast.AST) -> float | None:
-    is_number = isinstance(node, ast.Constant) and type(node.value) in (int, float)
-    return float(min(node.value, 1e308)) if is_number else None  # type: ignore[attr-defined]
+    number = number_in(node)
+    return None if number is None else float(min(number, 1e308))
 
 
 def _tolerances(tree: ast.Module) -> Tolerances:

@@ -15,6 +15,7 @@ from itertools import islice
 from .edits import Edit, Edits
 
 _MOST_LINES = 400  # that are compared, each with each
+_MOST_WORDS = 6  # that differ in a line, if each is to be a guess of its own
 _ALIKE = 0.6
 _NUMBER = re.compile(rb"(?<![\w.])(\d+\.?\d*|\.\d+)([eEdD][-+]?\d+)?(?![\w.])")
 _NAME = re.compile(rb"[A-Za-z_]\w*")
@@ -23,7 +24,7 @@ _COMMENT = re.compile(rb"\s*(#|//|!|$)")
 
 def guesses(edits: Edits, suspects: Sequence[Edit]) -> list[Edit]:
     """Those within the suspects come first."""
-    removed = Counter(line.strip() for line in _code(edits.lost_lines()))
+    removed = Counter(line.strip() for line in edits.lost_lines() if not _COMMENT.match(line))
     added = [line for line in _lines(edits) if not _COMMENT.match(edits.new_of(line))]
     kept = Counter(edits.new_of(line).strip() for line in added)
     old = list(islice(removed - kept, _MOST_LINES))
@@ -42,10 +43,6 @@ def brings_in_a_name(edits: Edits, edit: Edit) -> bool:
     return not set(_NAME.findall(edits.new_of(edit))) <= set(_NAME.findall(edit.old or b""))
 
 
-def _code(lines: Iterator[bytes]) -> Iterator[bytes]:
-    return (line for line in lines if not _COMMENT.match(line))
-
-
 def _lines(edits: Edits) -> Iterator[Edit]:
     """Each line of the new code that is in a hunk."""
     for hunk in (each for each in edits.hunks if each.file in edits.texts):
@@ -57,13 +54,11 @@ def _lines(edits: Edits) -> Iterator[Edit]:
 def _by_likeness(edits: Edits, old: list[bytes], new: list[Edit]) -> Iterator[Edit]:
     for line in new:
         text = edits.new_of(line)
-        bare = line._replace(
-            start=line.end - len(text.lstrip()), end=line.start + len(text.rstrip())
-        )
+        start, end = line.end - len(text.lstrip()), line.start + len(text.rstrip())
         for like in get_close_matches(text.strip(), old, 2, _ALIKE):
-            words = list(edits.by_words(bare._replace(old=like)))
-            yield bare._replace(old=like)
-            yield from (each for each in words if words[1:] and not words[6:])
+            yield (whole := Edit(line.file, start, end, like))
+            if 1 < len(words := list(edits.by_words(whole))) <= _MOST_WORDS:
+                yield from words
 
 
 def _by_numbers(edits: Edits, old: list[bytes], new: list[Edit]) -> Iterator[Edit]:

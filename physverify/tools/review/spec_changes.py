@@ -40,7 +40,7 @@ def of_specs(
             for line, words in python_specs.loosened(*files):
                 at = Location(files[1], line)
                 yield findings.weakened(names[1], words, at, "check-weakened")
-            label, keys = names[1], ["formulas"] * python_specs.has_other_physics(*files)
+            label, keys = names[1], ["formulas"] if python_specs.has_other_physics(*files) else []
         else:
             continue
         if keys and (code := _changed_code(old, changed - specs)):

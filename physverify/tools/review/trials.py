@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from ...checks import PASS, Result
@@ -27,7 +27,7 @@ class OutOfBisectTime(Exception):
 
 
 class Trials:
-    def __init__(self, edits: Edits, seconds: float, on_trial: Callable[[str], None]) -> None:
+    def __init__(self, edits: Edits, seconds: float, on_trial: runner.OnProgress) -> None:
         self.edits, self.on_trial, self.deadline = edits, on_trial, time.monotonic() + seconds
         self.outcomes: dict[tuple[str, frozenset[Edit], bool], Ran | None] = {}
         self.count = 0
@@ -76,7 +76,8 @@ class Trials:
             raise OutOfBisectTime
         old, new, failure = self.regression
         self.count += 1
-        self.on_trial(f"looking for the line that broke {new.planned.label}")
+        if self.on_trial:
+            self.on_trial(f"looking for the line that broke {new.planned.label}")
         self.edits.undo(undone)
         copy = self.edits.base.copy
         # Among the edits may be one that renames the check, or moves it to another spec.
@@ -86,7 +87,8 @@ class Trials:
         seconds = sum(each.seconds - each.evidence.get("search_seconds", 0) for each in timed)
         longest = _SLOWER * seconds + _START_UP
         options: dict[str, Any] = {"select": (), "search_timeout": 0, "stating": False}
-        options |= {} if self.whole_spec else {"only": ids, "longest": longest}
+        if not self.whole_spec:
+            options |= {"only": ids, "longest": longest}
         run = copy.run_of(like, **options)
         runner.drive([run], 1, seconds=left, warm=True)
         if any(result.reason == DEADLINE for result in run.results):

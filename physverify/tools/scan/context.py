@@ -45,18 +45,13 @@ class Context(NamedTuple):
     is_classical: bool  # nothing suggests a family with other conditions
     claimed: int  # by a value such as `order = 4`; 0 if there is none
     labels: Sequence[str]  # names and prose that may state its order
-    has_twin: bool  # a second matrix, as Rosenbrock's and Shu and Osher's forms have
-    is_alone: bool  # the only matrix of its group
+    has_twin: bool = False  # a second matrix, as Rosenbrock's and Shu and Osher's forms have
+    is_alone: bool = True  # the only matrix of its group
     is_written_out: bool = False  # as stages, so that nothing can scale it elsewhere
 
     @classmethod
     def of_table(
-        cls,
-        around: Sequence[str],
-        claimed: int,
-        labels: Sequence[str],
-        has_twin: bool,
-        is_alone: bool,
+        cls, around: list[str], claimed: int, labels: list[str], has_twin: bool, is_alone: bool
     ) -> Context:
         text = spaced(*around)
         is_classical = not (has_twin or _OTHER_FAMILIES.search(text) or _OTHER_FORMS.search(text))
@@ -67,9 +62,7 @@ class Context(NamedTuple):
     def of_step(cls, around: Sequence[str], labels: Sequence[str]) -> Context:
         """Stages that are written out are a Runge-Kutta method, in whichever form."""
         is_classical = not _OTHER_FAMILIES.search(spaced(*around))
-        return cls(
-            True, is_classical, 0, labels, has_twin=False, is_alone=True, is_written_out=True
-        )
+        return cls(True, is_classical, 0, labels, is_written_out=True)
 
     @property
     def stated(self) -> int:

@@ -12,7 +12,7 @@ from ...formulas import python_algebra
 from ...formulas.python_algebra import Algebra, Polynomial
 from ...formulas.python_names import dotted, factors, is_step, is_sum, last_name
 from .blocks import Block
-from .stencils import MOST_POINTS, NEAR
+from .stencils import MOST_POINTS, NEAR, sums_to_zero
 
 _POWER_OF_STEP = re.compile(
     r"(inv_?|i|r)?(h|d[xyzr])_?(2|sq|inv)\w*|(inv_?|i|r)(h|d[xyzr])", re.IGNORECASE
@@ -47,7 +47,7 @@ class Quotient(NamedTuple):
 
     @property
     def is_balanced(self) -> bool:
-        return abs(sum(self.weights)) <= NEAR * max(map(abs, self.weights))
+        return sums_to_zero(self.weights)
 
     @property
     def has_hidden_step(self) -> bool:
@@ -82,12 +82,10 @@ def differences_in(block: Block) -> list[tuple[ast.stmt, Quotient]]:
     totals = defaultdict[Hashable, float](float)
     for _, quotient in found:
         totals[quotient.kind] += quotient.factor * sum(quotient.weights)
-    return [
-        (statement, q._replace(has_remainder=True))
-        if abs(totals[q.kind]) < NEAR * abs(q.factor * sum(q.weights)) and not q.is_balanced
-        else (statement, q)
-        for statement, q in found
-    ]
+    for index, (statement, q) in enumerate(found):
+        if abs(totals[q.kind]) < NEAR * abs(q.factor * sum(q.weights)) and not q.is_balanced:
+            found[index] = statement, q._replace(has_remainder=True)
+    return found
 
 
 def _with_remainders(

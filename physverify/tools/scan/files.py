@@ -17,9 +17,7 @@ def find_sources(paths: Sequence[str], suffixes: tuple[str, ...]) -> tuple[list[
     for path in paths:
         files = [path]
         if os.path.isdir(path):
-            files = [
-                os.path.join(folder, name) for folder, names in walk(path) for name in sorted(names)
-            ]
+            files = [os.path.join(top, name) for top, names in walk(path) for name in sorted(names)]
         elif not os.path.isfile(path):
             trouble.append(could_not_check(path, "there is no such file or folder; check the path"))
         elif not path.lower().endswith(suffixes):

@@ -14,14 +14,12 @@ _EVERY_RULE, _EVERY_LINE = "*", 0
 
 def not_ignored(findings: list[Finding], source: SourceFile) -> list[Finding]:
     rules = _rules_by_line(source) if findings else {}
-    return [
-        finding
-        for finding in findings
-        if all(
-            rules.get(line, set()).isdisjoint((finding.rule, _EVERY_RULE))
-            for line in (finding.line, *finding.lines, _EVERY_LINE)
-        )
-    ]
+
+    def is_ignored(finding: Finding) -> bool:
+        lines = (finding.line, *finding.lines, _EVERY_LINE)
+        return any(rules.get(line, set()) & {finding.rule, _EVERY_RULE} for line in lines)
+
+    return [finding for finding in findings if not is_ignored(finding)]
 
 
 def _rules_by_line(source: SourceFile) -> dict[int, set[str]]:

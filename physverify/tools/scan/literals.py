@@ -56,7 +56,7 @@ def groups_in(block: Block) -> Iterator[Group]:
     reader = _Reader(block)
     labels = [text for test in block.conditions for n in ast.walk(test) if (text := _text(n))]
     for statement in block.statements:
-        pairs = list(assignments(statement))
+        pairs = assignments(statement)
         for target, value in pairs:
             if dotted(target) in reader.items:  # the next table, under the same names
                 yield Group(reader.taken(), labels, True)
@@ -244,9 +244,8 @@ def _scaled(value: Any, factor: float, divides: bool) -> Any:
 
 def _filled(name: str, cells: dict[tuple[int, ...], Any], first: int) -> Item | None:
     """Entries by their indices, which count from `first`."""
-    if set(map(len, cells)) not in ({1}, {2}) or not all(
-        isinstance(n, Number) for n in cells.values()
-    ):
+    are_numbers = all(isinstance(n, Number) for n in cells.values())
+    if not are_numbers or set(map(len, cells)) not in ({1}, {2}):
         return None
     cells = {
         at: n._replace(name=n.name or f"{name}[{', '.join(map(str, at))}]")

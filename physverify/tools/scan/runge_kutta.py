@@ -268,8 +268,6 @@ def _shortfall(table: Candidate, weights: Vector, order: int) -> Finding | None:
     line = next(entry.line for entry in weights.entries if entry.line)
     subject = f"{table.reading.name} with {weights.name or 'its weights'}"
     message = f"{subject} has order {order}, and is said to have order {stated}"
-    advice = (
-        "No single entry mends it. "
-        "Look for swapped entries, or the weights of the pair's other method."
-    )
+    hint = "Look for swapped entries, or the weights of the pair's other method."
+    advice = f"No single entry mends it. {hint}"
     return Finding("tableau-order", line, message, advice, (table.reading.line,))

@@ -59,11 +59,8 @@ def _works_out_steps(function: Function, solver: FoundSolver) -> bool:
 
 
 def role_of(parameter: str) -> str | None:
-    found = (
-        role
-        for role, pattern in _ROLES.items()
-        if re.fullmatch(pattern, parameter, re.IGNORECASE * (len(parameter) > 1))
-    )
+    flags = re.IGNORECASE if len(parameter) > 1 else re.NOFLAG  # T is not t
+    found = (role for role, pattern in _ROLES.items() if re.fullmatch(pattern, parameter, flags))
     return next(found, "h" if is_step(parameter) and not parameter.startswith("eps") else None)
 
 
@@ -72,14 +69,9 @@ def described(function: Function, kind: str | None = None) -> FoundSolver:
     given = function.args
     parameters = [each.arg for each in (*given.posonlyargs, *given.args)]
     needed = parameters[: len(parameters) - len(given.defaults)]
-    needed += [
-        each.arg
-        for each, default in zip(given.kwonlyargs, given.kw_defaults, strict=True)
-        if not default
-    ]
-    roles = {
-        name: role_of(name) for name in (*parameters, *(each.arg for each in given.kwonlyargs))
-    }
+    keywords = dict(zip((each.arg for each in given.kwonlyargs), given.kw_defaults, strict=True))
+    needed += [name for name, default in keywords.items() if not default]
+    roles = {name: role_of(name) for name in (*parameters, *keywords)}
     args = {name: role for name, role in roles.items() if role or name in needed}
     kind = kind or _kind(function, args)
     if kind == "pde":
@@ -90,33 +82,26 @@ def described(function: Function, kind: str | None = None) -> FoundSolver:
     elif kind != "tableau":
         spelt = {"y": "y0", "t": "t0" if {"t_end", "n_steps"} & set(args.values()) else "times"}
         args = {name: spelt.get(role or "", role) for name, role in args.items()}
-    return FoundSolver(
-        function.name, function.lineno, kind, args, kind != "" and _keeps_history(function)
-    )
+    keeps_history = kind != "" and _keeps_history(function)
+    return FoundSolver(function.name, function.lineno, kind, args, keeps_history)
 
 
 def _keeps_history(function: Function) -> bool:
     """Whether it returns something that it fills step by step."""
     filled = set()
     for loop in (node for node in function.body if isinstance(node, _LOOPS)):
+        target = getattr(loop, "target", loop)
+        counters = {each.id for each in ast.walk(target) if isinstance(each, ast.Name)}
         for node in ast.walk(loop):
             if isinstance(node, ast.Call) and last_name(node.func) == "append":
                 filled.add(dotted(getattr(node.func, "value", node)))
             elif isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
-                counters = {
-                    each.id
-                    for each in ast.walk(getattr(loop, "target", loop))
-                    if isinstance(each, ast.Name)
-                }
-                filled |= {
-                    dotted(node.value) for each in ast.walk(node.slice) if dotted(each) in counters
-                }
-    returned = [
-        each for node in function.body if isinstance(node, ast.Return) for each in ast.walk(node)
-    ]
-    return any(dotted(each) in filled - {""} for each in returned) and not any(
-        isinstance(each, ast.Subscript) for each in returned
-    )
+                indices = map(dotted, ast.walk(node.slice))
+                filled.update(dotted(node.value) for index in indices if index in counters)
+    returns = (node for node in function.body if isinstance(node, ast.Return))
+    returned = [each for node in returns for each in ast.walk(node)]
+    is_whole = not any(isinstance(each, ast.Subscript) for each in returned)
+    return is_whole and any(dotted(each) in filled - {""} for each in returned)
 
 
 def _kind(function: Function, args: dict[str, str | None]) -> str:
@@ -143,6 +128,5 @@ def _kind(function: Function, args: dict[str, str | None]) -> str:
     if has_span and any(isinstance(node, _LOOPS) for node in nodes):
         return "ode"
     calls_f = any(args.get(name) == "f" for name in callees)
-    return (
-        "tableau" if calls_f and "h" in roles and ("t" in roles or "step" in function.name) else ""
-    )
+    is_one_step = "h" in roles and ("t" in roles or "step" in function.name)
+    return "tableau" if calls_f and is_one_step else ""

@@ -126,12 +126,11 @@ def _is_spacing(name: str) -> bool:
 
 def _axis(name: str) -> str | None:
     parts = words(name.rpartition(".")[2].replace("Δ", "d"))
-    stems = (
-        stem
-        for part in parts
-        for stem in (part, part.removeprefix("delta"), part[1:] if part[0] in "dh" else "")
-    )
-    return next((_AXES[stem] for stem in stems if stem in _AXES), None)
+    for part in parts:
+        for stem in (part, part.removeprefix("delta"), part[1:] if part[0] in "dh" else ""):
+            if stem in _AXES:
+                return _AXES[stem]
+    return None
 
 
 def _belongs(name: str, value: ast.expr, grid: _Grid, grids: int) -> bool:
@@ -148,11 +147,9 @@ def _belongs(name: str, value: ast.expr, grid: _Grid, grids: int) -> bool:
 
 def _finding(name: str, value: ast.expr, grid: _Grid, fault: str) -> Finding:
     count = ast.unparse(grid.points) if grid.points else "50"
-    cells = (
-        "one cell fewer than points"
-        if grid.is_closed
-        else "as many cells as points, with endpoint=False"
-    )
+    cells = "one cell fewer than points"
+    if not grid.is_closed:
+        cells = "as many cells as points, with endpoint=False"
     message = (
         f"{name} = {ast.unparse(value):.60} {fault}\n"
         f"its linspace on line {grid.line} has {count:.40} points, and {cells}"

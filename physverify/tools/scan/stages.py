@@ -95,7 +95,7 @@ class _Tracer(Algebra):
         return super().other(node)
 
     def _follow(self, statement: ast.stmt) -> None:
-        pairs = list(assignments(statement))
+        pairs = assignments(statement)
         if isinstance(statement, ast.AugAssign):
             pairs = [(statement.target, ast.BinOp(statement.target, statement.op, statement.value))]
         elif isinstance(statement, ast.Return) and statement.value:
@@ -109,7 +109,7 @@ class _Tracer(Algebra):
             self.known[name] = self.unknown(f"{name} on line {statement.lineno}")
             self.results.pop(name, None)  # it was not finished
         for name, polynomial in values:
-            if not is_step(name) or any(each[0] == "#" for term in polynomial for each, _ in term):
+            if not is_step(name) or _slopes_in(polynomial):
                 self.known[name] = polynomial
             if not any(polynomial == other for other, _ in self.results.values()):
                 self.results[name] = polynomial, statement.lineno
@@ -143,26 +143,20 @@ class _Tracer(Algebra):
         terms = [python_algebra.times(step, ((f"#{j}", 1),)) for j in range(len(self.stages))]
         if not change.keys() <= set(terms):
             return None
-        return [
-            Number(
-                change.get(term, 0.0),
-                line * (term in change),
-                f"the weight of {stage.name} in {name}",
-            )
-            for term, stage in zip(terms, self.stages, strict=True)
-        ]
+        row = []
+        for term, stage in zip(terms, self.stages, strict=True):
+            what = f"the weight of {stage.name} in {name}"
+            row.append(Number(change[term], line, what) if term in change else Number(0.0, 0, what))
+        return row
 
     def _nodes(self, moving: Sequence[list[Polynomial]], step: Term) -> Iterator[Vector]:
         timed = [c for c in moving if any(c) and all(each.keys() <= {step} for each in c)]
         if len(timed) == 1:
-            pairs = zip(timed[0], self.stages, strict=True)
-            yield Vector(
-                "c",
-                [
-                    Number(t.get(step, 0.0), s.line, f"the time of {s.name}, in steps,")
-                    for t, s in pairs
-                ],
-            )
+            nodes = [
+                Number(time.get(step, 0.0), stage.line, f"the time of {stage.name}, in steps,")
+                for time, stage in zip(timed[0], self.stages, strict=True)
+            ]
+            yield Vector("c", nodes)
 
     def _weights(
         self, start: Polynomial, step: Term, rows: Sequence[list[Number] | None]

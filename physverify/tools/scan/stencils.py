@@ -72,6 +72,10 @@ def nearest(
     )
 
 
+def sums_to_zero(weights: Sequence[float]) -> bool:
+    return abs(sum(weights)) <= NEAR * max(map(abs, weights))
+
+
 def shown(value: float) -> str:
     from ...numerics.coefficients import written
 
@@ -91,7 +95,8 @@ def lists_in(group: Group, block: Block) -> Iterator[Examined]:
         if is_derivative or "stencil" in own or (is_weights and (offsets or "stencil" in around)):
             rows = [row for row in _rows_of(item) if not _may_be_shifted(row, group)]
             found = [_examine(item, row, offsets, is_derivative) for row in rows]
-            found += [_kernel(item, own)] if item.depth == 2 and is_derivative else []
+            if item.depth == 2 and is_derivative:
+                found.append(_kernel(item, own))
             yield from filter(None, found)
 
 
@@ -116,9 +121,8 @@ def _offsets_of(item: Item, vectors: Sequence[Item]) -> list[float] | None:
     if item.keys:
         return list(map(float, item.keys))
     named = (each for each in vectors if each is not item and _OFFSETS.search(each.name.lower()))
-    fitting = [
-        [n.value for n in each.value] for each in named if len(each.value) == len(item.value)
-    ]
+    alike = (each.value for each in named if len(each.value) == len(item.value))
+    fitting = [[entry.value for entry in row] for row in alike]
     if len(fitting) != 1 or len(set(fitting[0])) != len(fitting[0]):
         return None
     # In cells or half cells, as against places on an uneven grid.
@@ -131,7 +135,7 @@ def _examine(
     weights, at = [entry.value for entry in row], offsets or range(len(row))
     if not 3 <= len(row) <= MOST_POINTS or not min(weights) < 0 < max(weights):
         return None
-    is_balanced = abs(sum(weights)) <= NEAR * max(map(abs, weights))
+    is_balanced = sums_to_zero(weights)
     near = nearest(at, weights, range(1, 5))
     is_slip = near and near.differing and _is_meant(near, weights, is_derivative)
     if not near or not is_slip or (is_balanced and _has_unit_scale(at, weights, near.derivative)):

@@ -32,9 +32,8 @@ _Rows = list[list[Number]]
 def tables_in(group: Group, block: Block, file: str, comments: Sequence[str]) -> Iterator[Examined]:
     vectors = [item for item in group.items if item.depth == 1]
     matrices = [item for item in group.items if _is_matrix(item)]
-    matrices += [
-        square for item in vectors[:_MOST_VECTORS] for square in _unflattened(item, vectors)
-    ]
+    for item in vectors[:_MOST_VECTORS]:
+        matrices += _unflattened(item, vectors)
     for matrix in matrices if len(matrices) <= _MOST_TABLES else ():
         stem = _stem(matrix)
         others = [each for each in vectors if each.name != matrix.name or not each.name]
@@ -117,9 +116,8 @@ def _with_diagonal(rows: _Rows, diagonal: Vector) -> _Rows:
 def _vector(item: Item) -> Vector:
     if not item.keys or item.keys[0] < 0:
         return Vector(item.name, _named(item.value, item.name or "the list"), item.is_sparse)
-    cells = {
-        k: n._replace(name=f"{item.name}[{k}]") for k, n in zip(item.keys, item.value, strict=True)
-    }
+    pairs = zip(item.keys, item.value, strict=True)
+    cells = {key: entry._replace(name=f"{item.name}[{key}]") for key, entry in pairs}
     span = range(min(item.keys[0], 1), item.keys[-1] + 1)
     return Vector(item.name, [cells.get(k, Number(0.0)) for k in span], len(span) > len(cells))
 
@@ -143,17 +141,12 @@ def _context(
         if _ORDER.fullmatch("_".join(word for word in words(item.name) if word not in stem))
     ]
     # The name or the docstring around a block speaks of its table only if there is no other.
-    is_whole = (
-        is_alone
-        and block.statements is block.owners[-1].body
-        and len(block.changes.get(matrix.name, ())) < 2
-    )
-    is_whole = is_whole and (group.is_block or (bool(block.names) and len(block.statements) <= 2))
-    labels = [
-        matrix.name,
-        *(group.labels if is_alone else ()),
-        *[getattr(owner, "name", ""), prose] * is_whole,
-    ]
+    is_body = block.statements is block.owners[-1].body
+    is_set_once = len(block.changes.get(matrix.name, ())) < 2
+    fills_block = group.is_block or (bool(block.names) and len(block.statements) <= 2)
+    labels = [matrix.name, *group.labels] if is_alone else [matrix.name]
+    if is_alone and is_body and is_set_once and fills_block:
+        labels += [getattr(owner, "name", ""), prose]
     first = min(item.line for item in group.items if item.depth) if is_alone else matrix.line
     labels.append(above := " ".join(comments[max(first - 3, 0) : first]) + " ")
     around = [*group.labels, matrix.name, *block.names, prose[:2000], file, above]
