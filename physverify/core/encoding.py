@@ -22,7 +22,7 @@ def decode_result(body: dict[str, Any]) -> Result:
 
 
 def _plain(value: Any) -> Any:
-    """Only JSON's own types; what has no such form becomes its text."""
+    """Convert a value to JSON's own types. What has no such form becomes its text."""
     value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, dict):
         return {str(key): _plain(item) for key, item in value.items()}

@@ -32,7 +32,7 @@ def first_of_users(places: Iterable[Location]) -> Location | None:
 
 
 def raised_at(problem: BaseException) -> Location | None:
-    """The user's innermost line on the way to an exception."""
+    """Find the user's innermost line on the way to an exception."""
     if isinstance(problem, SyntaxError) and problem.filename and is_users_file(problem.filename):
         return Location(problem.filename, problem.lineno or 1)
     places = []
@@ -44,7 +44,7 @@ def raised_at(problem: BaseException) -> Location | None:
 
 
 def call_stack() -> Iterator[Location]:
-    """The calls that led here, innermost first."""
+    """Yield the calls that led here, innermost first."""
     frame: FrameType | None = sys._getframe(1)
     while frame is not None:
         yield Location(frame.f_code.co_filename, frame.f_lineno)

@@ -42,7 +42,7 @@ def turn_at(
 
 
 def turn_at_output(file: str, *, writing: bool) -> AbstractContextManager[None]:
-    """Specs run at once, and one may read or replace the output of another."""
+    """Lock an output file, as specs run at once and one may read or replace another's."""
     if os.name != "posix":
         return contextlib.nullcontext()
     import tempfile

@@ -21,7 +21,7 @@ def counted(number: int, noun: str) -> str:
 
 
 def distinct(names: Iterable[str]) -> list[str]:
-    """The same names, each repeat with a count after it, as in "mass (2)"."""
+    """Make names unique by putting a count after each repeat, as in "mass (2)"."""
     seen: dict[str, int] = {}
     for plain in names:
         name = plain
@@ -33,19 +33,19 @@ def distinct(names: Iterable[str]) -> list[str]:
 
 
 def shown(value: object) -> str:
-    """A user's value, briefly, however large it is."""
+    """Show a user's value briefly, however large it is."""
     brief = reprlib.Repr()
     brief.maxstring, brief.maxlevel, brief.maxother = 70, 2, 70
     return brief.repr(value)
 
 
 def digits(value: float) -> str:
-    """Every digit that tells this number from its neighbours."""
+    """Write a number with every digit that tells it from its neighbours."""
     return repr(float(value)).removesuffix(".0")
 
 
 def by_likeness(word: str, names: Iterable[str]) -> list[tuple[float, str]]:
-    """Each name with its likeness to `word`, the most alike first. "T (K)" is most like "T"."""
+    """Rank names by their likeness to `word`, the highest first. "T (K)" is most like "T"."""
     from difflib import SequenceMatcher
 
     def plain(text: str) -> str:

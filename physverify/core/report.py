@@ -83,7 +83,7 @@ class Report:
 
     @property
     def checks(self) -> list[Result]:
-        """The results, less a review's findings about the change."""
+        """The results of checks, without a review's findings about the change."""
         return [each for each in self.results if each.spec or each.family != REVIEW]
 
     @property
@@ -102,7 +102,7 @@ class Report:
         return max((r.severity for r in self.results), key=SEVERITIES.index, default=NONE)
 
     def blocks(self, result: Result) -> bool:
-        """Whether this result alone closes the gate."""
+        """Say whether this result alone closes the gate."""
         if self.review and result.id in self.review.excused:
             return False
         reaches = SEVERITIES.index(result.severity) >= SEVERITIES.index(self.fail_on)

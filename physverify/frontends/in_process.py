@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def load_settings(options: Mapping[str, Any]) -> Settings:
-    """For a command that looks cards up in this process."""
+    """Load the project's settings, and let this process find the project's cards."""
     from ..core.job_options import project_folders
     from ..runner import settings
 
@@ -21,7 +21,7 @@ def load_settings(options: Mapping[str, Any]) -> Settings:
 
 
 def under_policy(options: Mapping[str, Any], check: Callable[[], Report]) -> Report:
-    """The report of a checker that runs in this process, gated as `run` would gate it."""
+    """Run a checker in this process, and gate its report as `run` would."""
     from ..runner.paths import with_short_paths
 
     settings = load_settings(options)

@@ -16,7 +16,7 @@ _NAMED, _FAILED, _UNFINISHED, _WARNED, _PASSED = range(5)
 
 
 def render(report: Report, folder: str = "") -> str:
-    """`folder` is where the report's paths start, if the reader is elsewhere."""
+    """Summarise a report. `folder` is where its paths start, if the reader is elsewhere."""
     results = report.results
     # A card checker's pass may be of less than was meant, and its message says so.
     others = [index for index in by_urgency(report) if report.permissive or not results[index].ok]
@@ -44,7 +44,7 @@ def render(report: Report, folder: str = "") -> str:
 
 
 def by_urgency(report: Report) -> list[int]:
-    """The results' indices, so that a few of them tell of as many specs and causes as they can."""
+    """Order the results' indices so that the first few cover the most specs and causes."""
     seen: Counter[tuple[str, int]] = Counter()
     keys = []
     for result in report.results:

@@ -119,7 +119,7 @@ def _study(result: OrderResult, remedies: list[Plot]) -> str:
 
 
 def _guide(anchor: Point, slope: float, xs: list[float], ys: list[float]) -> list[Point]:
-    """The ends of a line a little under `anchor`, cut where it leaves the errors far behind."""
+    """Return the ends of a line a little under `anchor`, cut where it is far from the errors."""
     x0, y0 = anchor[0], anchor[1] - max(0.06 * (max(ys) - min(ys)), 0.15)
     ends = []
     for x in (min(xs), max(xs)) if min(xs) < max(xs) else (x0 - 0.3, x0 + 0.3):
@@ -197,7 +197,7 @@ def _mark_not_finite(chart: Chart, points: Sequence[Point]) -> None:
 
 
 def _heat_map(chart: Chart, cells: list[list[float | None]]) -> None:
-    """Two hues, fading into the page's own colour at zero, so that either theme suits them."""
+    """Draw cells in two hues that fade to the page's colour at zero, to suit either theme."""
     size = max((abs(v) for row in cells for v in row if v and math.isfinite(v)), default=0.0)
     shades: dict[int, str] = defaultdict(str)
     others: dict[str, str] = defaultdict(str)

@@ -23,7 +23,7 @@ def annotations(report: Report) -> str:
 
 
 def shielded(log: str) -> str:
-    """`log`, in which the runner will obey no command. The token cannot be guessed."""
+    """Wrap a log so that GitHub obeys no command in it. The closing token cannot be guessed."""
     token = os.urandom(16).hex()
     return f"::stop-commands::{token}\n{log}::{token}::\n" if log else ""
 

@@ -108,7 +108,7 @@ def _check(result: Result) -> dict[str, Any]:
 
 
 def finite(value: Any) -> Any:
-    """JSON has no NaN or infinity, and strict readers refuse half of a surrogate pair."""
+    """Replace NaN and infinity, which JSON lacks, and lone surrogates, which readers refuse."""
     if isinstance(value, dict):
         return {key: finite(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

@@ -15,7 +15,7 @@ _RUN = "physverify"  # the suite for what belongs to no spec
 
 
 def render(report: Report, *, strict: bool = False) -> str:
-    """`strict` leaves out what Jenkins' schema forbids, `file` and `line` among it."""
+    """Write JUnit XML. `strict` leaves out what Jenkins' schema forbids: `file` and `line`."""
     suites: dict[str, list[Any]] = {}
     for result in report.results:
         spec, _, name = result.id.partition("::")

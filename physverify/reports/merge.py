@@ -36,7 +36,7 @@ _DETAILS = ("advice", "output", "evidence", "diagnosis")
 
 
 def _having(required: Mapping[str, Shape], **optional: Shape) -> Shape:
-    """Later releases add fields."""
+    """Make the shape of a mapping that may have other keys too, as later releases add fields."""
     shapes = {"properties": {**required, **optional}, "required": list(required)}
     return {"type": "object", "title": "a mapping", **shapes}
 
@@ -68,7 +68,7 @@ _REPORT = _having(
 
 
 def merged(files: Sequence[str]) -> Report:
-    """The gate is decided anew, by the strictest of their policies."""
+    """Merge JSON reports, and decide the gate anew by the strictest of their policies."""
     reports, trouble = [], []
     for file in files:
         try:

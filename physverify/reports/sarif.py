@@ -52,7 +52,7 @@ def _result(report: Report, result: Result) -> dict[str, Any]:
 
 
 def _fallback(report: Report) -> Location:
-    """Code scanning refuses a result that has no place."""
+    """Choose a place for a result that has none, which code scanning would refuse."""
     return text.in_repository(report, Location(next(iter(report.specs), "pyproject.toml")))
 
 

@@ -34,7 +34,7 @@ def escaped(words: object, most: int = 200) -> str:
 
 
 def with_code(words: object, most: int = 200) -> str:
-    """Escaped, with what stands between backticks as code."""
+    """Escape words for HTML, and mark what stands between backticks as code."""
     parts = escaped(words, most).split("`")
     if len(parts) % 2 == 0:
         parts[-2:] = ["`".join(parts[-2:])]
@@ -42,7 +42,7 @@ def with_code(words: object, most: int = 200) -> str:
 
 
 def number(value: Any) -> float:
-    """NaN for what is no number, as a spec may put anything in a result."""
+    """Convert a value to a float, or to NaN: a spec may put anything in a result."""
     try:
         return float(value)
     except (TypeError, ValueError, OverflowError):
@@ -65,7 +65,7 @@ class Scale(NamedTuple):
     offset: str = ""  # what the ticks' labels leave out
 
     def share(self, value: float) -> float:
-        """From 0 to 1. What is off the scale lies on its edge, and NaN on the upper one."""
+        """Place a value from 0 to 1. What is off the scale lies on its edge, and NaN at 1."""
         inside = self.high if math.isnan(value) else min(max(value, self.low), self.high)
         return (inside - self.low) / (self.high - self.low)
 
@@ -100,7 +100,7 @@ def linear(values: Iterable[float], margin: float = 0.0, *, whole: bool = False)
 
 
 def logarithmic(logs: Sequence[float], margin: float) -> Scale:
-    """A scale of base-10 logarithms."""
+    """Make a scale for base-10 logarithms."""
     if not logs:
         return Scale(0, 1, [])
     span = max(logs) - min(logs)
@@ -124,7 +124,7 @@ def _power(exponent: int) -> str:
 
 
 class Chart:
-    """Takes points in the units of its scales. A `style` is the name of a CSS class."""
+    """One plot, drawn in the units of its scales. A `style` is the name of a CSS class."""
 
     def __init__(self, x: Scale, y: Scale, right: int = RIGHT) -> None:
         self.x, self.y, self.right = x, y, right
@@ -139,7 +139,7 @@ class Chart:
         self.parts.append(f'<path class="{style}" d="{steps}"/>' if steps else "")
 
     def line(self, style: str, points: Iterable[Point]) -> None:
-        """Broken where a value is not finite. A lone point shows as its line's round cap."""
+        """Draw a line, broken where a value is not finite. A lone point shows as a round cap."""
         runs = groupby(points, lambda point: math.isfinite(point[1]))
         drawn = (" ".join(self._at(point) for point in run) for finite, run in runs if finite)
         self.path(f"line {style}", "".join(f"M{run}h0" for run in drawn))

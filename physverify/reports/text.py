@@ -34,7 +34,7 @@ def one_line(text: str) -> str:
 
 
 def without_commands(markup: str) -> str:
-    """The same XML or HTML, with nothing that a CI runner would obey if it were printed."""
+    """Escape whatever a CI runner would obey if this XML or HTML were printed in its log."""
     return re.sub(r"(?m)^([^\S\n]*)::", r"\1&#58;:", markup).replace("##[", "#&#35;[")
 
 
@@ -115,7 +115,7 @@ def outcome(report: Report) -> str:
 
 
 def other_blockers(report: Report) -> list[str]:
-    """What closes the gate apart from the results themselves."""
+    """List what closes the gate apart from the results themselves."""
     why = _why_untested(report)
     found = [f"Nothing was tested: {why}"] if why else []
     tests = report.functional
@@ -141,7 +141,7 @@ def _why_untested(report: Report) -> str:
 
 
 def excuse(report: Report, result: Result) -> str | None:
-    """Why a failure that would close the gate does not."""
+    """Say why a failure that would close the gate does not, if it is excused."""
     if not report.review or result.id not in report.review.excused or result.verdict != "fail":
         return None
     if result.spec:
@@ -160,12 +160,12 @@ def score_line(report: Report) -> str | None:
 
 
 def in_repository(report: Report, location: Location) -> Location:
-    """CI services resolve paths from the repository's root, not from the working folder."""
+    """Give a location from the repository's root, which is where CI services resolve paths."""
     return Location(posixpath.normpath(posixpath.join(report.folder, location.file)), location.line)
 
 
 def _level_table(result: Result) -> list[str]:
-    """Errors and orders by level, beside the errors that the claimed order would give."""
+    """Tabulate errors and orders by level, beside the errors that the claimed order would give."""
     if not (isinstance(result, OrderResult) and result.hs and result.evidence.keys() >= _JUDGED):
         return []
     aside = {entry["level"]: entry["why"] for entry in result.evidence["set_aside"]}

@@ -50,7 +50,7 @@ def drive_reusing(
 
 
 def _is_script(python: str | None) -> bool:
-    """Such as pyenv's, which may start another interpreter the next time."""
+    """Say whether an interpreter is a script, like pyenv's, that may start another next time."""
     if python is None:
         return False
     with contextlib.suppress(OSError), open(python, "rb") as stream:
@@ -79,7 +79,7 @@ class _Cache:
         return digest(f"{self.setting}{job!a}{run.spec!a}{stamp}".encode())
 
     def saved(self, run: SpecRun) -> Any:
-        """None if there are no results that still hold."""
+        """Return the stored results of a run, or None if there are none that still hold."""
         try:
             record = self._read(key := self.key(run))
             if record["key"] != key or not self._is_installed(record["installed"]):
@@ -150,7 +150,7 @@ class _Cache:
         return json.loads(body)
 
     def _write(self, name: str, content: bytes) -> None:
-        """Whole or not at all, whoever else is writing."""
+        """Write a file whole or not at all, whoever else is writing it."""
         draft = os.path.join(self.folder, f"{os.urandom(8).hex()}.new")
         try:
             with open(draft, "xb") as stream:

@@ -23,7 +23,7 @@ _PATIENCE = 10  # times a check's limit, with no worker: a batch queue takes a w
 
 
 def drive_on(address: str, runs: Sequence[SpecRun], on_progress: runner.OnProgress) -> None:
-    """Each spec is one task with one result. Dask runs it again if its worker is lost."""
+    """Run each spec as one Dask task, which Dask runs again if its worker is lost."""
     if not runs:
         return
     with _connected(address, min(_CONNECT_SECONDS, runs[0].job.timeout)) as client:
@@ -77,7 +77,7 @@ def _take(future: Any, run: SpecRun) -> None:
 
 
 def _task(text: str) -> Any:
-    """In a thread of a Dask worker, which may neither fork nor change its folder."""
+    """Run a spec in a delegate, as a Dask worker's thread may neither fork nor change folder."""
     from distributed import get_worker
 
     if (request := json.loads(text))[0] != __version__:
@@ -94,7 +94,7 @@ def _task(text: str) -> Any:
 
 
 def answer(request: Sequence[Any], tell: Tell) -> Any:
-    """In the delegate."""
+    """Run one spec in the delegate, and return its saved results."""
     _, folder, job, spec, python = request
     os.chdir(folder)
     run = SpecRun(Job(*job), spec, python)

@@ -32,7 +32,7 @@ _COMPILED = (
 
 @contextlib.contextmanager
 def scratch_folder() -> Iterator[str]:
-    """Removed however we end, short of SIGKILL."""
+    """Make a temporary folder that is removed however we end, short of SIGKILL."""
     with contextlib.ExitStack() as stack:
         for number in STOP_SIGNALS:
             if signal.getsignal(number) == signal.SIG_DFL:
@@ -50,7 +50,7 @@ def project_root() -> str:
 
 
 class Copy:
-    """Files are known by their names from the root."""
+    """A project in a temporary folder. Its files are known by their names from the root."""
 
     def __init__(self, root: str, scratch: str) -> None:
         self.root, self.around = root, tempfile.mkdtemp(dir=scratch)
@@ -64,12 +64,12 @@ class Copy:
         return os.path.normpath(os.path.join(self.folder, name))
 
     def moved(self, path: str) -> str:
-        """A path in the working tree becomes the copy's, and any other stays."""
+        """Turn a path in the working tree into the copy's. Any other path is only made absolute."""
         name = os.path.relpath(path, self.root)
         return os.path.abspath(path) if name.split(os.sep)[0] == os.pardir else self / name
 
     def fill(self, names: Collection[str], source: str | None = None) -> None:
-        """From `source`, by default the working tree. What is not there is removed."""
+        """Copy these files from `source` or the working tree, and remove those that it lacks."""
         paths = {name: os.path.join(source or self.root, name) for name in names}
         if len(paths) > MAX_FILES or sum(map(_size, paths.values())) > MAX_BYTES:
             limit = f"{MAX_FILES:,} files and {MAX_BYTES // 2**30} GiB"
@@ -91,7 +91,7 @@ class Copy:
             shutil.copy(path, target)  # with the time of now, so that make builds it again
 
     def link_environments(self) -> None:
-        """Those at the root and in the current folder, which are too large to copy."""
+        """Link the environments at the root and in the current folder, as too large to copy."""
         for folder in {self.root, os.getcwd()}:
             for path in (os.path.join(folder, name) for name in os.listdir(folder)):
                 if os.path.basename(path) == "node_modules" and os.path.isdir(path):
@@ -101,7 +101,7 @@ class Copy:
                     os.symlink(path, link)
 
     def _link_packages(self, folder: str) -> None:
-        """One by one: a workspace's package is a link into the project, and a cache is our own."""
+        """Link packages one by one, as a workspace's leads into the project, and skip caches."""
         os.makedirs(self.moved(folder), exist_ok=True)
         for entry in os.scandir(folder):
             real, link = os.path.realpath(entry), self.moved(entry.path)
@@ -118,12 +118,12 @@ class Copy:
         shutil.copymode(like, target)
 
     def remove_products(self) -> None:
-        """What runs and builds have left."""
+        """Remove the files that runs and builds have left in the copy."""
         for name in files_below(self.folder, self.files, math.inf):
             os.remove(self / name)
 
     def _clear(self, target: str, *, make_room: bool) -> None:
-        """Nothing is written or removed through a link, which may lead out of the copy."""
+        """Clear the way to `target`, but never through a link, which may lead out of the copy."""
         parent = self.folder
         for part in os.path.relpath(target, self.folder).split(os.sep)[:-1]:
             parent = os.path.join(parent, part)
@@ -157,7 +157,7 @@ class Copy:
         return folder
 
     def run_of(self, like: SpecRun, *, traced: bool = False, **options: Any) -> SpecRun:
-        """The same spec in this copy, with those options changed in its job."""
+        """Plan the same spec in this copy, with those options changed in its job."""
         self.runs += 1
         notes = os.path.join(self.around, f"notes-{self.runs}")
         here = {"facts": self.facts, "notes": notes, "folder": self.current_folder}
@@ -166,7 +166,7 @@ class Copy:
         return SpecRun(job, like.spec, like.python)
 
     def run_in_tree(self, like: SpecRun) -> SpecRun:
-        """The working tree's side of a comparison, which must not run a stale installation."""
+        """Plan the working tree's side of a comparison, so that it runs no stale installation."""
         run = self.run_of(like)
         in_tree = {**(run.job.copy or {}), "folder": os.getcwd(), "in_tree": True}
         run.job = like.job._replace(copy=in_tree)
@@ -177,7 +177,7 @@ class Copy:
 
 
 def notes_of(run: SpecRun, kind: str) -> list[list[Any]]:
-    """What the processes of a run in a copy noted."""
+    """Read the notes of one kind that the processes of a run in a copy have left."""
     if not run.job.copy or not os.path.exists(run.job.copy["notes"]):
         return []
     with open(run.job.copy["notes"], encoding="ascii") as stream:
@@ -188,7 +188,7 @@ def notes_of(run: SpecRun, kind: str) -> list[list[Any]]:
 def files_below(
     root: str, skipped: Collection[str] = (), most_bytes: float = MAX_EXTRA_BYTES
 ) -> list[str]:
-    """Outside environments and hidden folders; the smallest, if all are too many."""
+    """List files outside environments and hidden folders: the smallest, up to `most_bytes`."""
     sizes: dict[str, int] = {}
     for folder, folders, files in os.walk(root):
         links = [name for name in folders if os.path.islink(os.path.join(folder, name))]
@@ -214,7 +214,7 @@ def _size(path: str) -> int:
 
 
 def _top_level_modules(names: Iterable[str]) -> dict[str, list[str]]:
-    """The names that the project could be installed under, each with its possible sources."""
+    """Map each name that the project could be installed under to its possible sources."""
     sources = {name for name in names if name.endswith(".py")}
     modules = defaultdict(list)
     # pip leaves a second copy under build/.

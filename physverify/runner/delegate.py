@@ -32,7 +32,7 @@ class Ended(Exception):
 
 
 class Delegate:
-    """Calls `answer(request, tell)` in one of our modules. Everything travels as JSON."""
+    """A process that calls `answer(request, tell)` in one of our modules. All travels as JSON."""
 
     def __init__(self, module: str) -> None:
         self.process = subprocess.Popen(
@@ -68,7 +68,7 @@ class Delegate:
         raise Ended(f"the process that ran the checks ended with code {self.process.returncode}")
 
     def stop(self) -> None:
-        """From any thread. The runner ends its workers first."""
+        """Ask the delegate to end, from any thread. The runner ends its workers first."""
         with self.lock, contextlib.suppress(ProcessLookupError, PermissionError):
             if self.process.returncode is not None:
                 return
@@ -78,7 +78,7 @@ class Delegate:
                 os.killpg(self.process.pid, signal.SIGTERM)
 
     def wait(self) -> None:
-        """After `stop`."""
+        """Wait for a stopped delegate to end, and kill it if it takes too long."""
         with self.lock:
             try:
                 self.process.wait(_GRACE)
@@ -93,7 +93,7 @@ class Delegate:
 
 
 def _paced(tell: Tell) -> Tell:
-    """Two pieces of news a second. Once the caller has gone, the next one ends the run."""
+    """Limit news to two pieces a second. Once the caller has gone, the next one ends the run."""
     last = 0.0
 
     def tell_sometimes(news: Any) -> None:
@@ -106,13 +106,13 @@ def _paced(tell: Tell) -> Tell:
 
 
 def start(module: str) -> None:
-    """In the delegate."""
+    """Answer requests from standard input with that module. This is the delegate's main loop."""
     replies = os.dup(1)
     os.dup2(2, 1)
     inherited = [replies]
 
     def let_go() -> None:
-        """No worker may write to it, or hold it open."""
+        """Close the pipe for replies in a forked worker, which must not use or hold it."""
         while inherited:
             os.close(inherited.pop())
 

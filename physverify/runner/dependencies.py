@@ -1,4 +1,4 @@
-"""What a spec depended on, from its processes' notes; and whether all that is still so."""
+"""Work out what a spec depended on from its processes' notes, and whether it still holds."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ class Dependencies(NamedTuple):
 
 
 class Observer:
-    """Looks at each thing once."""
+    """A view of files and folders that looks at each only once."""
 
     def __init__(self) -> None:
         self.seen: dict[tuple[str, str], Any] = {}
@@ -63,7 +63,7 @@ class Observer:
 
 
 def from_notes(file: str, observer: Observer) -> Dependencies | None:
-    """None if they cannot be known, or changed during the run."""
+    """Read a run's dependencies from its notes. Return None if they are unknown or changed."""
     with open(file, "rb") as stream:
         try:
             notes = json.loads(b"[%s]" % b",".join(stream))
@@ -100,7 +100,7 @@ def from_notes(file: str, observer: Observer) -> Dependencies | None:
 
 
 def _is_unseen(notes: list[list[Any]]) -> bool:
-    """Whether a program or compiled code ran for a check that declares no inputs."""
+    """Say whether a program or compiled code ran for a check that declares no inputs."""
     declarations = [note[1] for note in notes if note[0] == "declared"]
     # While the spec loads, it is for every check; a spec that skips itself has none.
     is_declared = by_all = bool(declarations) and all(declarations)
@@ -116,7 +116,7 @@ def _is_unseen(notes: list[list[Any]]) -> bool:
 def _facts(
     notes: list[list[Any]], scratch: tuple[str, ...], observer: Observer
 ) -> dict[tuple[str, str], Any] | None:
-    """Inputs as they were first found. Outputs as they are now, as a reuse will not write them."""
+    """Collect inputs as first found, and outputs as they are now: a reuse will not write them."""
     written = {note[1] for note in notes if note[0] == "wrote"}
     outputs = {note[1] for note in notes if note[0] == "produced"}
     facts: dict[tuple[str, str], Any] = {}

@@ -24,7 +24,7 @@ _MAX_SNIFFED_BYTES = 2**22  # a larger verify_* file is taken for a spec, unread
 
 
 def find_specs(patterns: Sequence[str], project: str) -> tuple[list[str], list[str]]:
-    """The spec files, each once, and the patterns that matched none.
+    """Return the spec files, each once, and the patterns that matched none.
 
     A file that is named is a spec. One that a glob or a folder turns up must look like one.
     """
@@ -47,7 +47,7 @@ def is_discovered(path: str) -> bool:
 
 
 def is_spec(path: str) -> bool:
-    """Whether a file that was a spec still is one."""
+    """Say whether a file that was a spec still is one."""
     return _looks_like_spec(path, named_like_one=False)
 
 
@@ -67,7 +67,7 @@ def _expand(pattern: str) -> Iterator[str]:
 
 
 def _glob(pattern: str) -> Iterator[str]:
-    """Like glob's, but `**` stays out of environments and builds."""
+    """Expand a glob, but keep `**` out of environments and builds."""
     import glob
 
     parts = pattern.split("/")
@@ -101,7 +101,7 @@ def _is_skipped(folder_name: str) -> bool:
 
 
 def _looks_like_spec(path: str, *, named_like_one: bool) -> bool:
-    """In doubt it is one: loading it then reports the trouble, where skipping would hide it."""
+    """Say whether a file may be a spec. In doubt it is, as loading reports what skipping hides."""
     if not path.endswith(_SPEC_SUFFIXES):
         return False
     try:

@@ -32,7 +32,7 @@ def run_check(check: Check, timeout: float) -> list[Result]:
 
 
 def _validated(returned: object) -> Result:
-    """A private copy with fields of the right types, since a spec may build a result by hand."""
+    """Copy a result with fields of the right types, since a spec may build one by hand."""
     if not isinstance(returned, Result):
         raise InputError(
             f"the check returned {returned!r:.60}, not a Result; return check_order(...), "

@@ -16,7 +16,7 @@ _OPTIONS = (
 
 
 class GitFailed(InputError):
-    pass
+    """git exited with an error. The message is what it printed."""
 
 
 def git(folder: str, *arguments: str, typed: bytes = b"", **variables: str) -> str:

@@ -15,7 +15,7 @@ MAX_CHECKS = 100_000
 
 
 def load(path: str, python: str | None) -> list[Check]:
-    """`python` is the project's interpreter, for a spec that does not itself run under it."""
+    """Load a spec's checks. `python` is the project's interpreter, if this is another one."""
     loader = _LOADERS.get(os.path.splitext(path)[1].lower())
     if loader is None:
         raise InputError(f"a spec's name must end in one of {', '.join(_LOADERS)}")

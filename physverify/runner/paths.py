@@ -10,7 +10,7 @@ from .settings import repository_root
 
 
 def with_short_paths(report: Report) -> Report:
-    """The same report, with its paths made relative to the current folder."""
+    """Make a report's paths relative to the current folder, in place, and return it."""
     root = repository_root()
     for result in report.results:
         if result.location is not None:
@@ -21,7 +21,7 @@ def with_short_paths(report: Report) -> Report:
 
 
 def shortened(path: str, root: str, start: str) -> str:
-    """Relative to `start` if it lies in the repository, otherwise absolute."""
+    """Make a path relative to `start` if it lies under `root`, and otherwise absolute."""
     folder, name = os.path.split(os.path.abspath(path))
     path = os.path.join(os.path.realpath(folder), name)
     inside = os.path.join(path, "").startswith(os.path.join(root, ""))

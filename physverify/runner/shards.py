@@ -13,7 +13,7 @@ from .supervision import SpecRun
 def share_of(
     shard: Shard, sides: Sequence[list[SpecRun]], select: Sequence[str], first: Collection[str] = ()
 ) -> tuple[Shard, list[list[SpecRun]]]:
-    """Each side's runs that fall to this shard. The specs named in `first` fall to shard 1."""
+    """Pick each side's runs that fall to this shard. The specs in `first` fall to shard 1."""
     paths = {run.job.name: run.job.path for side in reversed(sides) for run in side}
     dealt = sorted(paths.keys() - set(first))
     # Shards that dealt otherwise, as when one could not fetch the base, may all miss a spec.

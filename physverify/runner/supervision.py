@@ -102,12 +102,12 @@ class SpecRun:
             self._record(result)
 
     def abandon(self, seconds: float) -> None:
-        """The whole run's time is over."""
+        """Give up on the remaining checks, because the whole run's time is over."""
         message = f"not finished within the deadline of {seconds:g} s; raise --deadline if need be"
         self.give_up(result_for(DEADLINE, message))
 
     def saved(self) -> dict[str, Any]:
-        """A complete run, in JSON's types."""
+        """Return a complete run in JSON's types, for `restore`."""
         results = {key: list(map(encode_result, own)) for key, own in self.by_check.items()}
         return {"plan": self.plan, "results": results}
 
@@ -160,7 +160,7 @@ class SpecRun:
         self.give_up(result_for(SPEC_NOT_LOADED, message, cause.advice, **facts))
 
     def give_up(self, result: Result) -> None:
-        """On every check that has no result yet."""
+        """End the run, with this result for every check that has none yet."""
         whole_spec = Planned(f"{self.job.name}::spec::load", "spec", self.spec, self.job.path, 1)
         for planned in self.plan[self.done :] or [whole_spec]:
             self._keep(result, planned)
@@ -187,7 +187,7 @@ class SpecRun:
 
 
 def _users_calls(dump: str) -> list[tuple[Location, str]]:
-    """From a faulthandler dump, innermost first, down to the worker's own frames."""
+    """List the user's frames in a faulthandler dump, innermost first, down to the worker's."""
     # The thread that crashed; else the main one, which is listed last.
     threads = re.split(r"(?m)^(?=Thread 0x|Current thread 0x)", dump)
     dump = next((stack for stack in threads if stack.startswith("Current")), threads[-1])

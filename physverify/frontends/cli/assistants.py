@@ -15,7 +15,7 @@ _DEFAULT_DEADLINE, _LONGEST_DEADLINE = 120, 86_400  # seconds
 
 class _Hook(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """Exit 2 for bad usage would send the model back at every Stop."""
+        """Ignore bad usage if there is nothing to check, or exit 2 would block every Stop."""
         try:
             return super().parse_args(ctx, args)
         except click.UsageError:

@@ -125,7 +125,7 @@ class Output:
 
 @contextlib.contextmanager
 def progress_line() -> Iterator[Callable[[object], None] | None]:
-    """A callback that keeps one line of a terminal up to date, or None if there is no terminal."""
+    """Give a callback that keeps one line of the terminal up to date, or None with no terminal."""
     if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
         yield None
         return
@@ -147,7 +147,7 @@ def progress_line() -> Iterator[Callable[[object], None] | None]:
 
 
 def _write(stream: TextIO, words: str) -> None:
-    """A reader that has gone, as `head` does, must not change the verdict."""
+    """Write to a stream. A reader that has gone, as `head` does, must not change the verdict."""
     encoding = stream.encoding or "utf-8"
     try:
         stream.write(words.encode(encoding, "backslashreplace").decode(encoding))

@@ -23,7 +23,7 @@ _STANDARD_INPUT = "standard input"
 
 
 def _once(flag: str, **keywords: Any) -> Callable[[Command], Command]:
-    """An option that may not be repeated, where click would keep the last and check no other."""
+    """Make an option that may not be repeated, as click would silently keep only the last."""
 
     def only(
         context: click.Context, option: click.Parameter, values: tuple[str, ...]

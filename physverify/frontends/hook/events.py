@@ -15,7 +15,7 @@ _EDITS = re.compile("edit|write|patch", re.IGNORECASE)
 
 
 class WrongEvent(InputError):
-    """One for which exit 2 would block the assistant's work, and not report on it."""
+    """An event for which exit 2 would block the assistant's work, and not report on it."""
 
 
 class Event(NamedTuple):
@@ -24,7 +24,7 @@ class Event(NamedTuple):
 
 
 def read(stream: BinaryIO) -> Event | None:
-    """None if there is nothing to check."""
+    """Read the hook's event from a stream. Return None if it leaves nothing to check."""
     try:
         data = b"" if stream.isatty() else stream.read(MAX_EVENT_BYTES + 1)
         if len(data) > MAX_EVENT_BYTES:

@@ -27,7 +27,7 @@ def is_prose(file: str) -> bool:
 
 
 def candidates(event: Event) -> Iterator[Path]:
-    """The folders that could be the project, the nearest first."""
+    """Yield the folders that could be the event's project, the nearest first."""
     places = [Path(event.cwd)]
     if event.file:  # a link may lead out of its project, or into one
         places = [Path(spelt(event.file)).parent for spelt in (os.path.abspath, os.path.realpath)]
@@ -40,7 +40,7 @@ def candidates(event: Event) -> Iterator[Path]:
 
 
 def _marked(folders: list[Path]) -> Iterator[Path]:
-    """By our configuration, or as a repository's root. A part may be checked by its parent."""
+    """Yield configured folders and repository roots. A part may be checked by its parent."""
     for folder in folders:
         configuration, git = folder / "pyproject.toml", folder / ".git"
         is_configured = configuration.is_file() and read_configuration(str(configuration))

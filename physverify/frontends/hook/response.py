@@ -1,4 +1,4 @@
-"""From an event to the hook's exit code and words."""
+"""Turn a hook's event into its exit code and its words."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _GRACE = 5.0  # seconds, for the runner to meet the deadline itself
 
 
 class _Overdue(BaseException):
-    pass
+    """The hook's alarm rang. It is no `Exception`, so that no handler takes it for a fault."""
 
 
 def answer(stream: BinaryIO, seconds: float, cached: bool | None = None) -> tuple[int, str]:
@@ -47,7 +47,7 @@ def answer(stream: BinaryIO, seconds: float, cached: bool | None = None) -> tupl
 
 
 def _checked(event: events.Event, seconds: float, cached: bool | None) -> Report | None:
-    """The report of the nearest project that has specs, which becomes the current folder."""
+    """Run the nearest project that has specs, and leave it as the current folder."""
     from ...runner import runner, settings
 
     for folder in projects.candidates(event):
@@ -63,7 +63,7 @@ def _checked(event: events.Event, seconds: float, cached: bool | None) -> Report
 
 @contextlib.contextmanager
 def _alarm(seconds: float) -> Iterator[None]:
-    """A hook that its caller times out tells the model nothing."""
+    """Interrupt the block after `seconds`: a hook that its caller times out tells nothing."""
 
     def ring(number: int, frame: object) -> None:
         raise _Overdue

@@ -28,7 +28,7 @@ _PATIENCE = 300.0  # seconds, for a hook that is running the same specs
 
 
 def answer(request: tuple[str, str, Json], tell: Tell) -> Json | str:
-    """Words alone mean that the work could not be done."""
+    """Do one tool's work and return its JSON, or else words that say why it could not be done."""
     start, name, given = request
     arguments = {key: value for key, value in given.items() if value not in (None, "")}
     try:
@@ -92,7 +92,7 @@ def _crosscheck(arguments: Json, tell: Tell) -> Report:
 
 
 def _verifying(section: str, argument: str) -> Callable[[Json, Tell], Report]:
-    """The tool that checks its `argument` as `physverify verify` does that `section`."""
+    """Make the tool that checks its `argument` as `physverify verify` checks that `section`."""
 
     def check(arguments: Json) -> Report:
         from ...kinds.cards import sections

@@ -14,7 +14,7 @@ _HALFWAY_AFTER = 100  # words of progress
 
 
 class Call:
-    """It ends once, and nothing is heard of it after that."""
+    """One call of a tool. It ends once, and nothing is heard of it after that."""
 
     def __init__(
         self, request: Any, on_progress: Callable[[Any], None], on_end: Callable[[Any], None]
@@ -23,7 +23,7 @@ class Call:
         self.lock, self.ended, self.told = threading.Lock(), threading.Event(), 0
 
     def tell(self, progress: dict[str, Any]) -> None:
-        """The number must rise each time, so it creeps towards the next whole one."""
+        """Report progress. Its number must always rise, so it creeps towards the next whole one."""
         with self.lock:
             if not self.ended.is_set():
                 self.told += 1
@@ -38,7 +38,7 @@ class Call:
 
 
 class Lane:
-    """Two runs of one project could write the same files, so a lane has one call at a time."""
+    """A queue that runs one call at a time, as two runs of a project could write one file."""
 
     def __init__(self, *, keeps_delegate: bool) -> None:
         self.keeps_delegate = keeps_delegate
@@ -72,7 +72,7 @@ class Lane:
                 self.withdraw(call, "The server's input closed before this ended; keep it open.")
 
     def stop(self) -> None:
-        """It sends nothing, as the client may have stopped reading."""
+        """Drop all calls without a reply, as the client may have stopped reading."""
         with self.changed:
             self.waiting.clear()
             delegate = self.delegate
@@ -115,7 +115,7 @@ class Lane:
             delegate.close()
 
     def _tell(self, progress: dict[str, Any]) -> None:
-        """Those that wait hear too, since a client may time a silent call out."""
+        """Report progress to the waiting calls too, as a client may time a silent call out."""
         current, *waiting = self._calls()
         current.tell(progress)
         for call in waiting:

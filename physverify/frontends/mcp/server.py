@@ -50,7 +50,7 @@ class Refusal(Exception):
         self.error = {"code": code, "message": message, **({"data": data} if data else {})}
 
     def reply(self, request_id: Id | None) -> Json:
-        """The schemas forbid an id of null, so one that cannot be read is left out."""
+        """Make the error reply. An unreadable id is left out, as the schemas forbid null."""
         known = {} if request_id is None else {"id": request_id}
         return {"jsonrpc": "2.0", **known, "error": self.error}
 
@@ -84,7 +84,7 @@ class Server:
             self._take(message, lambda reply: reply and self.send(reply))
 
     def finish(self) -> None:
-        """No more will come. A script that piped its requests in still wants the answers."""
+        """Answer the open calls after the input ends, as a script that piped them in expects."""
         for lane in self.lanes.values():
             lane.finish()
 
@@ -182,7 +182,7 @@ class Server:
                 self.send({"jsonrpc": "2.0", "method": "notifications/progress", "params": params})
 
         def on_end(answer: Json | str | None) -> None:
-            """With no answer, it was cancelled."""
+            """Send the call's reply, or none if it was cancelled and has no answer."""
             del self.calls[request.id]
             if answer is None:
                 request.send(None)
@@ -203,7 +203,7 @@ class Server:
 
 
 def _tool_result(answer: Json | str, version: str) -> Json:
-    """Words alone mean that the tool could not do its work. A failed check is an answer."""
+    """Wrap a tool's answer. Plain words are an error of the tool's; a failed check is not."""
     is_error = isinstance(answer, str)
     words = answer if is_error else json.dumps(answer, ensure_ascii=False, separators=(",", ":"))
     result = {"content": [{"type": "text", "text": words}], "isError": is_error}
@@ -213,7 +213,7 @@ def _tool_result(answer: Json | str, version: str) -> Json:
 
 
 def _gathering(count: int, send: Send) -> Send:
-    """For a batch, whose replies go out together."""
+    """Make a sender that holds a batch's replies back, and sends all `count` together."""
     replies: list[Json | None] = []
     lock = threading.Lock()
 

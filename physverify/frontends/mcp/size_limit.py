@@ -21,12 +21,12 @@ _HOW_TO_SEE_ALL = (
 
 
 def size(value: Any) -> int:
-    """A character beyond ASCII counts as its escape, as it also takes more tokens."""
+    """Measure a value as JSON. A character beyond ASCII counts as its escape, as tokens do."""
     return len(json.dumps(value, separators=(",", ":")))
 
 
 def report(whole: Report, folder: str) -> Json:
-    """The JSON report. Some clients show a model nothing else, so the summary is inside it."""
+    """Fit the JSON report to the limit, with a summary inside: some clients show nothing else."""
     document = {"overview": brief.render(whole, folder), "omitted": 0, **json_report.as_dict(whole)}
     if size(document) <= MAX_CHARACTERS:
         return document
@@ -45,7 +45,7 @@ def cards(rows: list[Json]) -> Json:
 
 
 def _first(items: Iterable[tuple[int, Json]], room: int) -> list[Json]:
-    """As many as fit, in the order of their indices."""
+    """Keep as many of the first items as fit, and return them in the order of their indices."""
     kept, room = {}, room - 50  # for the keys around them, and the count of the rest
     for index, item in items:
         if (needed := size(item) + 1) <= room:

@@ -42,7 +42,7 @@ def serve() -> None:
 
 
 def _lines(stream: BinaryIO) -> Iterator[bytes | None]:
-    """None for one that is too long, which is never held whole."""
+    """Yield each line that is not blank, or None for one too long to be held whole."""
     while line := stream.readline(MAX_LINE_BYTES + 1):
         if len(line) > MAX_LINE_BYTES and not line.endswith(b"\n"):
             yield None

@@ -40,7 +40,7 @@ class Tool(NamedTuple):
 
 
 def _published(shape: Any) -> Any:
-    """Without what only our own messages need; some models' interfaces refuse a pattern."""
+    """Drop a shape's titles and patterns. Only our messages need them, and some models refuse."""
     if isinstance(shape, list):
         return list(map(_published, shape))
     if not isinstance(shape, dict):

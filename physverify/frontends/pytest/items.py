@@ -64,7 +64,7 @@ class Specs:
         return SpecFile.from_parent(parent, path=path, specs=self)
 
     def passed_over(self, session: pytest.Session) -> Iterator[pytest.Item]:
-        """When a whole project is tested: what it names, and pytest did not come across."""
+        """If a whole project is tested, collect the specs that it names and pytest missed."""
         config, (project, named, _) = self.config, self.configured
         if config.getoption("file_or_dir") or project != os.path.realpath(self.folder):
             return
@@ -96,7 +96,7 @@ class Specs:
         return outcomes.get(item.test.id) or outcomes.get("") or broken(changed)
 
     def _run_once(self, path: Path) -> Any:
-        """Under xdist, the first worker that needs a spec runs it for all."""
+        """Run a spec. Under xdist, the first worker that needs it runs it for all."""
         shared = getattr(self.config, "workerinput", {}).get(SHARED_FOLDER, "")
         if not os.path.isdir(shared):
             return self.ask(path, self.selected[path])
@@ -110,13 +110,13 @@ class Specs:
             return found
 
     def pytest_deselected(self, items: list[pytest.Item]) -> None:
-        """A spec that does not load has no names to select by."""
+        """Note each deselected spec that did not load, and so had no names to select by."""
         unloaded = (each for each in items if isinstance(each, CheckItem) and not each.test.id)
         self.notes += [f"{each.location[0]} did not load, and is deselected" for each in unloaded]
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, None]:
-        """A skip is at the spec's line, not at ours."""
+        """Place a skip at the spec's line, and not at ours."""
         report = (yield).get_result()
         if isinstance(item, CheckItem) and isinstance(report.longrepr, tuple):
             report.longrepr = (item.test.file, item.test.line, report.longrepr[2])

@@ -40,7 +40,7 @@ def broken(message: str) -> ItemOutcome:
 
 
 def answer(request: tuple[str, str, list[str] | None], tell: Tell) -> Any:
-    """With no selection, the tests; else the outcomes by id, where the empty id is any other."""
+    """List a spec's tests, or run those selected and give outcomes by id ("" for any other)."""
     from ...runner import runner, settings
 
     with contextlib.suppress(ImportError):
@@ -70,7 +70,7 @@ def answer(request: tuple[str, str, list[str] | None], tell: Tell) -> Any:
 
 
 def _name(check_id: str) -> str:
-    """pytest reads `::` and square brackets in a name as parts of a test's address."""
+    """Name a check's test without `::` or square brackets, which pytest reads as an address."""
     title = check_id.partition("::")[2].replace("::", ": ")
     return text.one_line(title).replace("[", "(").replace("]", ")")
 

@@ -25,7 +25,7 @@ def digest(data: bytes) -> str:
 
 
 def look(kind: str, subject: Any) -> Any:
-    """In JSON's types. None for what is not there, or cannot be read."""
+    """Look at a subject, and return JSON's types, or None if it is missing or unreadable."""
     try:
         return _LOOKS[kind](subject)
     except (OSError, ValueError):
@@ -43,7 +43,7 @@ def _content(path: str) -> str:
 
 
 def _stamp(path: str) -> str:
-    """No edit can keep the time of the last change, though it can keep that of modification."""
+    """Stamp a file with its size, inode and times. An edit can keep mtime, but not ctime."""
     status = _stat(path)
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
 
@@ -58,14 +58,14 @@ def _listing(folder: str) -> str:
 
 
 def _packages(folder: str) -> str:
-    """The names of installed packages' folders hold their versions."""
+    """Digest a folder of installed packages by its names, which hold their versions."""
     names = sorted(set(os.listdir(folder)) - {"__pycache__"})
     links = [_stamp(os.path.join(folder, name)) for name in names if name.endswith(".pth")]
     return digest(ascii([names, links]).encode())
 
 
 def _modules(folder: str) -> list[str]:
-    """What can be imported from it, with ./ after a package. The cache compares only some."""
+    """List what a folder offers to import, with ./ after a package. The cache compares some."""
     if not os.path.isdir(folder):
         return [f"*.{_content(folder)}"]  # an archive
     found = []

@@ -21,7 +21,7 @@ Trace = Callable[[FrameType, str, Any], Any]
 
 
 def install(task: dict[str, Any], is_worker: bool = False) -> None:
-    """`task` names the `facts` of the copy, the `notes` to write, and the `folder` to start in."""
+    """Redirect this process. `task` names the copy's `facts`, the `notes` and the `folder`."""
     redirect = Redirect(task)
     if is_worker:
         os.chdir(task["folder"])
@@ -73,7 +73,7 @@ class Redirect:
             sys.settrace(tracer)
 
     def in_tree(self, path: str) -> str | None:
-        """The name from the root, of something that is the working tree's own."""
+        """Return a path's name from the root if it is the working tree's own, or else None."""
         path = os.path.realpath(path)
         is_foreign = any(_is_in(path, folder) for folder in (self.copy, *self.foreign))
         if is_foreign or not _is_in(path, self.root) or "site-packages" in path[len(self.root) :]:
@@ -81,7 +81,7 @@ class Redirect:
         return os.path.relpath(path, self.root)
 
     def ahead(self, folders: list[str]) -> list[str]:
-        """The same search path, with the copy's folder ahead of each of the working tree's."""
+        """Return a search path with the copy's folder ahead of each of the working tree's."""
         found = []
         for folder in folders:
             if name := os.path.isabs(folder) and self.in_tree(folder):
@@ -115,7 +115,7 @@ class Redirect:
         return spec_from_file_location(name, ours, submodule_search_locations=folders)
 
     def installed_from(self, name: str, origin: str) -> str | None:
-        """The project's source of a module that `pip install .` copied elsewhere."""
+        """Find the project's source of a module that `pip install .` copied elsewhere."""
         self.is_looking = True
         try:
             for source in self.modules.get(name, ()):
@@ -162,7 +162,7 @@ class Redirect:
             self.doubt_if_rebuilt(os.path.realpath(path))
 
     def refuse_if_the_user_s(self, given: Any, followed: Callable[[str], str]) -> None:
-        """Old or broken code must not replace real output, by an absolute path or a link."""
+        """Stop old or broken code from replacing real output, by an absolute path or a link."""
         if not isinstance(given, str | bytes | os.PathLike):
             return
         path = os.path.abspath(os.fsdecode(given))
@@ -177,7 +177,7 @@ class Redirect:
             raise PermissionError(13, message, path)
 
     def is_temporary(self, path: str) -> bool:
-        """For a TMPDIR inside the project."""
+        """Say whether a path is in TMPDIR, which may lie inside the project."""
         folder = os.path.realpath(os.environ.get("TMPDIR", os.sep))
         return _is_in(path, folder) and not _is_in(self.root, folder)
 
@@ -217,7 +217,7 @@ class Redirect:
         return on_call
 
     def note(self, *note: Any) -> None:
-        """At once, since the process may end in any way."""
+        """Write a new note at once, since the process may end in any way."""
         if note not in self.noted:
             self.noted.add(note)
             with open(self.job["notes"], "a", encoding="ascii") as stream:

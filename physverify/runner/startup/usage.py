@@ -92,7 +92,7 @@ class Recorder:
 
     @contextlib.contextmanager
     def quietly(self) -> Iterator[None]:
-        """Our own looks are not noted. Notes are written at once, as the process may die."""
+        """Leave our own looks unnoted, then write the notes at once, as the process may die."""
         self.looking.add(_thread())
         try:
             yield
@@ -141,7 +141,7 @@ class Recorder:
                 self.note("unseen", "library", name)
 
     def declare(self, folder: str, patterns: Sequence[str]) -> None:
-        """What follows, until the next call, depends on these and on the files that we see."""
+        """Note the inputs that a check declares. They hold until the next call."""
         import glob
 
         with self.quietly():
@@ -154,7 +154,7 @@ class Recorder:
                     self.note("unknown", f"its input {pattern} matches no file")
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> None:
-        """A new file in any of the folders that are searched could take this module's place."""
+        """Note the folders that an import searches: a new file there could take its place."""
         if _thread() not in self.looking:
             with self.quietly():
                 self.searched(sys.path if path is None else path, name.rpartition(".")[2])
@@ -227,7 +227,7 @@ class Recorder:
             self.fact(LISTING, path)
 
     def scanned(self, folder: Any) -> None:
-        """By the user's own code, which can ask an entry for its size or its time unseen."""
+        """Note a scandir by the user's code, which can read an entry's size or time unseen."""
         self.listed(folder)
         for entry in () if isinstance(folder, int) else os.scandir(folder or "."):
             if entry.is_file():
@@ -252,7 +252,7 @@ class Recorder:
                 self.note_once("ran", os.path.abspath(path))
 
     def linked(self, library: Any) -> None:
-        """A bare name is the system's, unless the user's search path has it."""
+        """Note a loaded library. A bare name is the system's, unless the user's path has it."""
         if not library:
             return
         folders = [""] if os.path.dirname(library) else os.getenv("LD_LIBRARY_PATH", "").split(":")
@@ -263,7 +263,7 @@ class Recorder:
 
 
 def _absolute(path: Any) -> str:
-    """`..` is kept, as it may follow a link."""
+    """Make a path absolute, but keep any `..`, as it may follow a link."""
     text = os.fsdecode(path)
     return os.path.join(os.getcwd(), text) if os.pardir in text else os.path.abspath(text)
 

@@ -55,7 +55,7 @@ class Opinion(NamedTuple):
 
 
 def numbered(evidence: Sequence[str]) -> list[str]:
-    """Each line is marked, so that none can pass for a label or for an answer."""
+    """Label each item, and mark its further lines so that none passes for a label or an answer."""
     items = (
         f"{item[:MAX_CHARACTERS]}\n[cut short]" if len(item) > MAX_CHARACTERS else item
         for item in evidence[:MAX_ITEMS]
@@ -64,7 +64,7 @@ def numbered(evidence: Sequence[str]) -> list[str]:
 
 
 def opinions(words: Sequence[str], evidence: Sequence[str], seconds: float) -> Iterator[Opinion]:
-    """Each in a process of its own and an empty folder, where an agent finds nothing to edit."""
+    """Ask each critic in a new process and an empty folder, where it finds nothing to edit."""
     for role, task in ROLES.items():
         prompt = _PROMPT.format(task=task, evidence="\n".join(evidence))
         try:
@@ -84,7 +84,7 @@ def opinions(words: Sequence[str], evidence: Sequence[str], seconds: float) -> I
 
 
 def read(role: str, answer: str, count: int) -> Opinion:
-    """In those three lines, or as JSON with the same keys. `count` items were supplied."""
+    """Read an answer in the prompt's three lines or as JSON. It may cite items 1 to `count`."""
     answer = re.sub(r"(?s)<think>.*?</think>", "", answer[-_LONGEST_ANSWER:])
     said: list[tuple[str, Any]] = _LINE.findall(answer)
     with contextlib.suppress(ValueError, RecursionError):

@@ -14,7 +14,7 @@ _MOVES = re.compile(rb'(?m)^(?:rename|copy) (?:from|to) "?([^\r\n"]+)')
 
 
 def files_of(patch: bytes, copy: Copy) -> list[str]:
-    """All that it reads or writes, from the root."""
+    """List the files that a patch reads or writes, from the root. Refuse any outside it."""
     pairs = _NAMES.findall(patch)
     moved = [os.fsdecode(name) for name in _MOVES.findall(patch)]
     for name in [*moved, *(os.fsdecode(name) for pair in pairs for name in pair)]:
@@ -52,7 +52,7 @@ def _require_inside(name: str) -> None:
 
 
 def _apply(patch: bytes, copy: Copy, *flags: str) -> str:
-    """Most diffs put a folder such as a/ and b/ before each name; those of diff -u may not."""
+    """Run git apply, and strip prefixes such as a/ and b/ if it has them: diff -u may not."""
     pairs = [[name.partition(b"/") for name in pair] for pair in _NAMES.findall(patch)]
     has_prefix = any(
         old[1]

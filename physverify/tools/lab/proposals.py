@@ -1,4 +1,4 @@
-"""A proposal's file; and, in a worker, its commands and experiments as checks."""
+"""Read a proposal's file, and in a worker turn its commands and experiments into checks."""
 
 from __future__ import annotations
 
@@ -67,7 +67,7 @@ def read(file: str) -> Proposal:
 
 
 def _one_a_line(given: Sequence[Any]) -> list[Any]:
-    """Or the second line would only be more words for the first."""
+    """Make each line a command of its own, or it would only be more words for the first."""
     found = []
     for command in given:
         try:
@@ -79,7 +79,7 @@ def _one_a_line(given: Sequence[Any]) -> list[Any]:
 
 
 def _patch(document: Document) -> bytes:
-    """The text itself, or the file with it. A patch is bytes: its lines must match the sources'."""
+    """Read the patch, given inline or as a file, as bytes: its lines must match the sources'."""
     given: str = document.data["patch"]
     if "\n" in given.strip():
         # YAML drops blank lines at the end, which may be a hunk's context. git ignores spare ones.
@@ -96,7 +96,7 @@ def _patch(document: Document) -> bytes:
 
 
 def load(path: str, python: str | None) -> list[Check]:
-    """In a worker. `path` is a note of the proposal's file, and of its experiments' folders."""
+    """Make a worker's checks from the note at `path`, which names the proposal and its folders."""
     with open(path, encoding="ascii") as stream:
         file, folders = json.load(stream)
     proposal = read(file)

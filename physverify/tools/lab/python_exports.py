@@ -19,7 +19,7 @@ _BINDINGS = ("property", "cached_property", "staticmethod", "classmethod")
 
 
 def read(root: str, file: str, imported: Collection[str] = (), hops: int = 0) -> Exports:
-    """Imports count in a package's __init__, under __all__, or if they are among `imported`."""
+    """Read a module's exports. Imports count in an __init__, in __all__, or if in `imported`."""
     try:
         module = parse(Path(root, file).read_bytes())
     except FileNotFoundError:
@@ -38,7 +38,7 @@ def read(root: str, file: str, imported: Collection[str] = (), hops: int = 0) ->
 
 
 def _imported(root: str, file: str, node: ast.ImportFrom, alias: ast.alias, hops: int) -> Exports:
-    """As they are defined, if that is in the project."""
+    """Follow an import to its definitions, if they are in the project."""
     name, own = alias.asname or alias.name, os.path.dirname(file)
     starts = [own, "", "src"]
     if node.level:
@@ -91,7 +91,7 @@ def _defined(body: list[ast.stmt], owner: str) -> Iterator[tuple[str, Export]]:
 
 
 def _constructor(node: ast.ClassDef, owner: str) -> Export:
-    """The fields of a dataclass or a named tuple are its parameters."""
+    """Describe a class. The fields of a dataclass or a named tuple are its parameters."""
     marks = " ".join(map(ast.unparse, (*node.decorator_list, *node.bases)))
     if "dataclass" not in marks and "NamedTuple" not in marks:
         return Export(owner + node.name)

@@ -17,7 +17,7 @@ _BLOCK = re.compile(r"(default )?(?:class|interface|enum|namespace) ?([\w$]*)[^{
 
 
 def read(path: str) -> dict[str, Export]:
-    """The types that it infers for JavaScript are no promise."""
+    """Read a file's exports. Types that the compiler infers for JavaScript are no promise."""
     compiled, is_typed = typescript.compiled(path, Path(path).read_bytes()), path.endswith("ts")
     found: dict[str, Export] = {}
     for statement in re.split(r"\n(?=[^\s}])", compiled.declarations.strip()):
@@ -56,7 +56,7 @@ def _export(text: str, owner: str, code: str, is_typed: bool) -> tuple[str, Expo
 
 
 def _split(parameters: str) -> Iterator[str]:
-    """At the commas that are in no bracket."""
+    """Split parameters at the commas that are outside all brackets."""
     depth, start = 0, 0
     for match in re.finditer(r"=>|[][(){}<>,]", parameters + ","):
         depth += (match[0] in "([{<") - (match[0] in ")]}>")

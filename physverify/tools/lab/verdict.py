@@ -118,7 +118,7 @@ class _Lab:
         return with_short_paths(report)
 
     def _own_run(self, copy: Copy) -> SpecRun:
-        """The commands; on the candidate, also the experiments, with each side from its copy."""
+        """Plan the proposal's commands in a copy; in the candidate, its experiments too."""
         folder = os.path.abspath(self.proposal.folder)
         sources = folder if self.candidate.moved(folder) != folder else os.getcwd()
         folders = {
@@ -170,7 +170,7 @@ class _Lab:
 
 
 def _evidence(proposal: Proposal, report: Report) -> list[str]:
-    """The patch, and then each result but the verdict; those that did not pass come first."""
+    """List what the critics see: the patch, then each result but the verdict, passes last."""
     changes = report.review.changes if report.review else {}
     items = [f"The patch:\n{proposal.patch.decode(errors='replace')}"]
     if description := proposal.document.data.get("description"):

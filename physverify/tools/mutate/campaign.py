@@ -98,7 +98,7 @@ def _python_files(target: str, root: str, names: Sequence[str]) -> list[str]:
 
 
 def _is_checking(path: str) -> bool:
-    """A spec, a test or a helper of theirs: its physics is the claim, and no solver."""
+    """Say whether a file is a spec, a test or their helper, whose physics is the claim."""
     with open(path, "rb") as stream:
         is_ours = re.search(rb"(?m)^\s*(from|import)\s+physverify\b", stream.read(MAX_BYTES))
     return bool(is_ours) or os.path.basename(path).startswith(("verify_", "test_"))
@@ -195,7 +195,7 @@ def _longest_check(run: SpecRun) -> float:
 
 
 def _stopper(trial: SpecRun, baseline: Report, original: SpecRun) -> Result | None:
-    """What closes the gate; or the first result, if the solver now gives nothing to measure."""
+    """Find the result that closes the gate, or the first if nothing is left to measure."""
     is_blind = Report(trial.results).nothing_tested and not Report(original.results).nothing_tested
     return next(filter(baseline.blocks, trial.results), trial.results[0] if is_blind else None)
 

@@ -77,7 +77,7 @@ class Mutant:
 
     @property
     def lines(self) -> tuple[list[str], list[str]]:
-        """Those that it touches, as they were and as they became."""
+        """The lines that the slip touches, as they were and as they became."""
         text, slip = self.target.source.text, self.slip
         start, end = text.rfind(b"\n", 0, slip.start) + 1, (text + b"\n").find(b"\n", slip.end)
         new = text[start : slip.start] + slip.text.encode() + text[slip.end : end]
@@ -87,7 +87,7 @@ class Mutant:
 def report(
     mutants: Sequence[Mutant], targets: Sequence[Target], total: int, baseline: Report, least: float
 ) -> Report:
-    """`total` mutants were possible, and `least` is the score that opens the gate."""
+    """Report on the mutants tried, of `total` possible. A score of `least` opens the gate."""
     score = _score(mutants, total, least)
     unreached = list(filter(None, map(_unreached, targets)))
     survivors = [_survivor(mutant) for mutant in mutants if mutant.outcome == SURVIVED]

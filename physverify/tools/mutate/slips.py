@@ -53,7 +53,7 @@ class MutableSource:
         self.tree = parse(text.decode())
 
     def slips(self, executed: Collection[int]) -> list[Slip]:
-        """On those lines, each outcome once."""
+        """List the slips on the executed lines, but only one of any that give the same code."""
         found: dict[tuple[int, bytes], Slip] = {}
         for statement, steps in self._statements(self.tree, ()):
             if not any(line in executed for line in _own_lines(statement)):
@@ -67,7 +67,7 @@ class MutableSource:
         return sorted(found.values(), key=lambda slip: (slip.line, slip.start))
 
     def unreached(self, executed: Collection[int]) -> list[tuple[int, int]]:
-        """Runs of statements that did not run, each as its first and last line."""
+        """List the first and last line of each stretch of statements that did not run."""
         spans: list[tuple[int, int]] = []
         is_open = False
         for statement, _ in self._statements(self.tree, ()):
@@ -81,7 +81,7 @@ class MutableSource:
     def _statements(
         self, parent: ast.AST, steps: tuple[str, ...]
     ) -> Iterator[tuple[ast.stmt, tuple[str, ...]]]:
-        """Those that compute something, each with the names of a time step that it may use."""
+        """Yield each statement that computes something, with the time steps in its scope."""
         for node in ast.iter_child_nodes(parent):
             if isinstance(node, ast.If) and _GUARD.search(self._of(node.test)):
                 continue
@@ -146,7 +146,7 @@ class MutableSource:
                 yield self._replaced(CONSTANT, node, _slightly_off(number))
 
     def _doubled(self, term: ast.expr) -> Iterator[Slip]:
-        """Unless it has a number of its own to double."""
+        """Yield the slip that doubles a term, unless it has a number of its own to double."""
         parts = (term.left, term.right) if isinstance(term, ast.BinOp) else (term,)
         if not any(number_in(part) for part in parts):
             yield self._replaced(FACTOR, term, f"2 * {self._bracketed(term)}")
@@ -200,7 +200,7 @@ class MutableSource:
         return self.text[slice(*self._span(node))].decode()
 
     def _bracketed(self, node: ast.expr) -> str:
-        """As it can stand in a product, or first in a sum."""
+        """Return an expression's source, in brackets if a product or a sum would need them."""
         is_loose = isinstance(node, ast.IfExp | ast.BoolOp | ast.Compare | ast.NamedExpr)
         if isinstance(node, ast.BinOp):
             is_loose = not isinstance(node.op, ast.Mult | ast.Div | ast.Pow | ast.MatMult)
@@ -211,7 +211,7 @@ class MutableSource:
 
 
 def _computes(node: ast.stmt) -> bool:
-    """Checks of input, messages and declarations are no physics."""
+    """Say whether a statement may be physics, unlike a guard, a message or a declaration."""
     if isinstance(node, ast.Expr):
         return not isinstance(node.value, ast.Constant) and not _is_message(node.value)
     return not isinstance(node, ast.Raise | ast.Assert) and bool(_own_expressions(node))

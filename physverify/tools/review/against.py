@@ -38,7 +38,7 @@ def review(
     *,
     allow_weakening: bool = False,
 ) -> Report:
-    """`flags` or the configuration must name the base."""
+    """Run the specs on the working tree and on the base that `flags` or the settings name."""
     ref = str((new := settings.load(flags)).against)
     if new.dask:
         remedy = "use --shard with it, not --dask"
@@ -103,7 +103,7 @@ class _Reviewing:
         return self._concluded(report, comparison, gate)
 
     def _planned_base(self, new: Settings) -> tuple[Settings, list[SpecRun]]:
-        """Its settings and its runs; and findings, if its policy was stricter."""
+        """Load the base's settings and plan its runs. Note any policy that has been loosened."""
         copy, policy_now = self.base.copy, policy.Policy.of(settings.load({}))
         named = self.flags.get("specs") or ()
         specs = tuple(copy.moved(path) if os.path.isabs(path) else path for path in named)
@@ -127,7 +127,7 @@ class _Reviewing:
     def _no_longer_selected(
         self, old_runs: list[SpecRun], runs: list[SpecRun], new: Settings
     ) -> list[SpecRun]:
-        """Runs of the base's specs that are still there, and that the new settings leave out."""
+        """Plan the base's specs that still exist, but that the new settings leave out."""
         names = {run.job.name for run in old_runs} - {run.job.name for run in runs}
         paths = (os.path.relpath(os.path.join(self.base.root, name)) for name in sorted(names))
         if not (specs := tuple(path for path in paths if os.path.isfile(path) and is_spec(path))):
@@ -136,7 +136,7 @@ class _Reviewing:
         return runner.planned(new._replace(specs=specs, tables=()), self.select, stating=True)[0]
 
     def _moved_in(self, old_runs: list[SpecRun], runs: list[SpecRun]) -> Iterator[SpecRun]:
-        """The base's specs that were out of this run's reach, and have been moved into it."""
+        """Plan the base's side of specs that have been moved into this run from outside it."""
         base, known = self.base, {run.job.name for run in old_runs}
         changed = sorted(base.changed - known)
         deleted = (name for name in changed if not os.path.exists(os.path.join(base.root, name)))
@@ -151,7 +151,7 @@ class _Reviewing:
     def _with_doubts(
         self, old_runs: list[SpecRun], runs: list[SpecRun], jobs: int | None
     ) -> list[SpecRun]:
-        """A spec that the base could not run gets a second try, with the untracked files."""
+        """Note doubts about the base. Retry specs that it could not run, with untracked files."""
         now = {(result.id, told(result, self.roots)) for run in runs for result in run.results}
 
         def stuck(run: SpecRun) -> set[tuple[str, str]]:

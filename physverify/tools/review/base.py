@@ -16,7 +16,7 @@ _SUBMODULE = "160000"
 
 
 def merge_base(ref: str) -> str | None:
-    """None before a repository's first commit, so that a hook can let that one in."""
+    """Find where HEAD left `ref`. Before the first commit return None, so a hook lets it in."""
     try:
         is_shallow = git(".", "rev-parse", "--is-shallow-repository").strip() == "true"
     except GitFailed as problem:
@@ -42,7 +42,7 @@ def _commit(ref: str) -> str | None:
 
 
 class Base:
-    """A commit in a copy. The change is all that the working tree has otherwise, staged or not."""
+    """The base commit, in a copy. The change is how the working tree differs, staged or not."""
 
     def __init__(self, commit: str, root: str, scratch: str) -> None:
         self.commit, self.root, self.copy = commit, root, Copy(root, scratch)
@@ -62,7 +62,7 @@ class Base:
         self._lend_history()
 
     def borrow_untracked(self) -> bool:
-        """Add what git does not track, such as data and builds. Whether there was any."""
+        """Copy in untracked files, such as data and builds, and return whether there were any."""
         names = files_below(self.root, self.tracked)
         names = [name for name in names if not os.path.lexists(self.copy / name)]
         self.copy.fill(names)
@@ -71,7 +71,7 @@ class Base:
         return bool(names)
 
     def _read(self, inside: str, commit: str) -> None:
-        """The repository, or the submodule that lies `inside` it."""
+        """Read the tracked and changed files of the repository, or of the submodule `inside`."""
         folder = os.path.join(self.root, inside)
 
         def from_root(names: Collection[str]) -> set[str]:
@@ -121,7 +121,7 @@ class Base:
         return bool(modes_differ) or not filecmp.cmp(old, new, shallow=False)
 
     def _lend_history(self) -> None:
-        """A repository of the copy's own, for builds that ask git for their version."""
+        """Give the copy a repository of its own, for builds that ask git for their version."""
         objects = git(self.root, "rev-parse", "--git-path", "objects").rstrip("\n")
         for folder in ("refs", "objects/info"):
             os.makedirs(self.copy / f".git/{folder}")

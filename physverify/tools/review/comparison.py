@@ -56,7 +56,7 @@ class Comparison:
         doubts: Mapping[str, str],
         roots: tuple[str, str],
     ) -> None:
-        """`doubts` are about the base's run of a spec, by its name. `roots` are the two sides'."""
+        """Compare two sides, in the folders `roots`. `doubts` are about the base, by spec."""
         self.doubts, self.roots = doubts, roots
         self.changes = {result.id: Change(NEW) for run in new for result in run.results}
         self.findings: list[Result] = []
@@ -78,7 +78,7 @@ class Comparison:
             self.changes[now.id] = self._change(run, run.results[0], now)
 
     def _gone(self, old: Ran, unloaded: Result | None) -> None:
-        """`unloaded` is what its spec gave in place of any check."""
+        """Record a check that only the base has. `unloaded` says why its spec gave no checks."""
         if unloaded and unloaded.status == ERROR:
             self.changes[unloaded.id] = Change(NEWLY_FAILING)
             return
@@ -92,7 +92,7 @@ class Comparison:
             self.findings.append(findings.weakened(old.title, message, place, "check-removed"))
 
     def _lives_on(self, old: Ran, result: Result) -> bool:
-        """Whether another check, split off or merged, does the same work as well."""
+        """Say whether another check, split off or merged, does this result's work as well."""
         if not result.ok or (heir := self.passes.get(_work(old, result))) is None:
             return False
         has_parts = bool(part_of(old, result)) and old.planned.family in ("data", "card")
@@ -150,7 +150,7 @@ class Comparison:
 
 
 def told(result: Result, roots: tuple[str, str]) -> str:
-    """Its first line, with the old side's folder as the new side's."""
+    """Return a result's headline, with the base's folder replaced by the new side's."""
     return result.message.replace(*roots).partition("\n")[0]
 
 
@@ -166,7 +166,7 @@ def _lower_severity(old: Ran, new: Ran) -> list[str]:
 
 
 def _is_worse(before: Result, after: Result) -> bool:
-    """Of a study that fails on both sides."""
+    """Say whether a study that fails on both sides has lost order or accuracy."""
     if not (isinstance(before, OrderResult) and isinstance(after, OrderResult)):
         return False
     is_slower = before.fitted - after.fitted >= _LOST_ORDER
@@ -197,7 +197,7 @@ def _has_scale(ran: Ran) -> bool:
 
 
 def _is_optional(old: Ran, before: Result, new: Ran) -> bool:
-    """Whether the entry covers it otherwise, or leaves it out where the method is not for it."""
+    """Say whether a lost result is covered otherwise, or does not apply to the new method."""
     part = part_of(old, before)
     if part.startswith("finite "):
         return any(each.get("finite") == "all" for each in new.stated)
@@ -218,7 +218,7 @@ def _drifts(before: Result, after: Result, is_restated: bool) -> Iterator[str]:
 
 
 def _error_ratio(before: OrderResult, after: OrderResult) -> float | None:
-    """At the finest step that both measured, if it is far enough from 1."""
+    """Divide the new error by the old at their finest common step. Return None if it is near 1."""
     old, new = (_usable_levels(result) for result in (before, after))
     if not (steps := old.keys() & new.keys()):
         return None

@@ -1,4 +1,4 @@
-"""Which check of the base each check is, though it may have been renamed or moved."""
+"""Pair each check with its counterpart on the base, though it may have been renamed or moved."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _SUBJECTS = (
 
 
 class Ran(NamedTuple):
-    """One check, on one side."""
+    """One check as it ran on one side, the base or the new code."""
 
     run: SpecRun
     planned: Planned
@@ -49,7 +49,7 @@ def checks_of(runs: Iterable[SpecRun]) -> list[Ran]:
 def paired(
     old: Sequence[Item], new: Sequence[Item], keys: Iterable[Callable[[Item], Hashable]]
 ) -> list[tuple[Item | None, Item | None]]:
-    """By the first key that is equal and not None. In the order of `new`, then what is gone."""
+    """Pair items by the first key that is equal and not None. Old ones left over come last."""
     partners: dict[int, int] = {}
     for key in keys:
         taken = set(partners.values())
@@ -66,7 +66,7 @@ def paired(
 
 
 def paired_checks(old: Sequence[Ran], new: Sequence[Ran]) -> list[tuple[Ran | None, Ran | None]]:
-    """A check that states the same comes before one of the same name: the name may be reused."""
+    """Pair old checks with new: by what they state before their names, which may be reused."""
     keys: list[Callable[[Ran], Hashable]] = [
         lambda ran: (ran.planned.id, content(ran)),
         lambda ran: (ran.planned.family, ran.planned.label, content(ran)),
@@ -98,7 +98,7 @@ def paired_results(old: Ran, new: Ran) -> list[tuple[Result | None, Result | Non
 
 
 def content(ran: Ran) -> str:
-    """All that it states, less its name and the folders in its paths."""
+    """Return all that a check states as text, without its name or the folders in its paths."""
     kept = [
         {key: _without_folders(value) for key, value in each.items() if key not in _NO_CLAIM}
         for each in ran.stated
@@ -111,7 +111,7 @@ def _without_folders(value: object) -> object:
 
 
 def is_entry(ran: Ran) -> bool:
-    """An entry says all that it does; two Python checks may differ in what they do not state."""
+    """Say whether a check is a spec's entry, which unlike a Python check states all it does."""
     return bool(ran.stated) and ran.stated[0]["kind"] != CODE
 
 
@@ -121,7 +121,7 @@ def part_of(ran: Ran, result: Result) -> str:
 
 
 def measured(result: Result) -> str:
-    """What tells one run's result from another's."""
+    """Return a result's numbers as text, or else its message, to tell two runs apart."""
     if isinstance(result, OrderResult) and result.errors:
         return repr(result.errors)
     evidence = (value for key, value in result.evidence.items() if key != "search_seconds")
@@ -130,13 +130,13 @@ def measured(result: Result) -> str:
 
 
 def _measurements(ran: Ran) -> Hashable:
-    """Numbers with many digits come out the same only from the same work."""
+    """Return a check's numbers, if they have so many digits that only the same work gives them."""
     numbers = "".join(map(measured, ran.results))
     return numbers if re.search(r"\d\.\d{3}", numbers) else None
 
 
 def _subject(ran: Ran) -> Hashable:
-    """What an entry or a study is about."""
+    """Return what an entry or a study tests, such as its solver, or None if that has no name."""
     stated = [each for each in ran.stated if each["kind"] not in (CARD, CODE)]
     names = [
         (key, _without_folders(each[key])) for each in stated for key in _SUBJECTS if key in each

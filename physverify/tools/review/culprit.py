@@ -22,7 +22,7 @@ class Search:
         self.found: list[list[Edit]] = []  # for earlier failures; the next often has the same
 
     def explain(self, regression: Regression) -> None:
-        """Add the culprit to the result, or why there is none."""
+        """Add the culprit to a regression's result, or the reason why none was found."""
         self.trials.turn_to(regression)
         try:
             trouble = self._explain(regression)
@@ -52,7 +52,7 @@ class Search:
         return culprit_words.blame(result, self._with_moves(culprit), trials)
 
     def _narrowed(self, culprit: list[Edit]) -> list[Edit]:
-        """As far as a share of the time goes; the rest is to confirm, and for other failures."""
+        """Narrow a culprit, but leave most of the time to confirm it and for other failures."""
         self.last_moment = time.monotonic() + _NARROWING * (self.trials.deadline - time.monotonic())
         if len(culprit) > 1:  # such as a whole move, where one hunk within it would do
             culprit = self._first_passing(self.edits.hunks) or culprit
@@ -68,7 +68,7 @@ class Search:
         return next(filter(self._limited(), ([each] for each in edits)), None)
 
     def _limited(self) -> Callable[[Sequence[Edit]], bool]:
-        """A test that gives up, by saying no."""
+        """Make a test of edits that says no once its trials or its time are used up."""
         last = self.trials.count + _MOST_TRIALS
         return lambda undone: (
             self.trials.count < last
@@ -77,7 +77,7 @@ class Search:
         )
 
     def _is_plain(self, culprit: list[Edit]) -> bool:
-        """One line that was rewritten, with the names that it had."""
+        """Say whether the culprit is one rewritten line that uses no new name."""
         first = culprit[0]
         is_rewrite = len((first.old or b"").splitlines()) == 1 and first.end > first.start
         is_rewrite = is_rewrite and not self._is_spread(culprit)
@@ -87,7 +87,7 @@ class Search:
         return len({(e.file, line) for e in edits for line in self.edits.lines_of(e)}) > 1
 
     def _with_moves(self, culprit: list[Edit]) -> list[Edit]:
-        """A line that was moved is at fault where it is now, and not where it was."""
+        """Blame a line that was moved where it is now, and not where it was."""
         moves = {edit: moved for edit in culprit if (moved := self.edits.moved_to(edit))}
         if not moves or not self.trials.passes([*{*culprit, *moves.values()}]):
             return culprit
@@ -95,7 +95,7 @@ class Search:
 
 
 def smallest(edits: Sequence[Edit], is_enough: Callable[[Sequence[Edit]], bool]) -> list[Edit]:
-    """Of edits that are enough, some that still are, and of which none can be spared.
+    """Reduce edits that are enough to some that still are, and of which none can be spared.
 
     Halves are tried first. Edits that need each other, as a name and its use do, may straddle
     them, so then all but one part is tried, in ever smaller parts (Zeller's delta debugging).

@@ -25,7 +25,7 @@ class _Place(NamedTuple):
 
 
 def blame(result: Result, culprit: Sequence[Edit], trials: Trials) -> str | None:
-    """Or say why not."""
+    """Name the culprit in the result. If it is too spread out to name, return words that say so."""
     edits = trials.edits
     if len(places := _places(culprit, edits)) > _MOST_NAMED:
         files = listed(dict.fromkeys(place.file for place in places))
@@ -50,7 +50,7 @@ def blame(result: Result, culprit: Sequence[Edit], trials: Trials) -> str | None
 
 
 def _places(culprit: Sequence[Edit], edits: Edits) -> list[_Place]:
-    """Edits on lines that overlap or touch are one place."""
+    """Group edits into places, joining those on lines that overlap or touch."""
     places: list[_Place] = []
     for edit in sorted(culprit, key=lambda edit: (edit.file, edit.start, edit.end)):
         place = _Place(edit.file, *edits.lines_of(edit), [edit])
@@ -62,7 +62,7 @@ def _places(culprit: Sequence[Edit], edits: Edits) -> list[_Place]:
 
 
 def _breaks_alone(place: _Place, culprit: Sequence[Edit], trials: Trials) -> bool:
-    """Or else it may be innocent, and only have to be undone for the others' sake."""
+    """Say whether this place breaks the check alone, or is only undone for the others' sake."""
     verdict = trials.verdict([edit for edit in culprit if edit not in place.edits])
     if verdict is None or verdict[1] == "exception":  # which any half of a rewrite raises
         return False
@@ -70,7 +70,7 @@ def _breaks_alone(place: _Place, culprit: Sequence[Edit], trials: Trials) -> boo
 
 
 def _difference(place: _Place, edits: Edits) -> list[str]:
-    """Its lines with the edits undone, and as they are."""
+    """Show a place as the lines of a diff, from its edits undone to how it is now."""
     file, base = place.file, edits.base
     if place.edits[0].old is None:
         was, now = (os.path.lexists(os.path.join(top, file)) for top in (base.originals, base.root))

@@ -22,7 +22,7 @@ _WORD = re.compile(rb"[\w.]+|\s+|.", re.DOTALL)
 
 
 class Edit(NamedTuple):
-    """Bytes `start` to `end` of the new file stand for `old`. With None, it is the whole file."""
+    """Bytes `start` to `end` of the new file replaced `old`. If that is None, all of it changed."""
 
     file: str
     start: int = 0
@@ -63,7 +63,7 @@ class Edits:
         return hunks
 
     def undo(self, edits: Collection[Edit]) -> None:
-        """Make the copy the working tree, less these."""
+        """Make the copy match the working tree, but with these edits undone."""
         undone: dict[str, list[Edit]] = {name: [] for name in self.base.changed}
         for edit in sorted(edits, key=lambda edit: (edit.start, edit.end), reverse=True):
             undone[edit.file].append(edit)
@@ -91,7 +91,7 @@ class Edits:
             yield from (hunk.old or whole or b"").splitlines()
 
     def lines_of(self, edit: Edit) -> tuple[int, int]:
-        """The first and the last. What was only removed is at the line that now has its place."""
+        """Return an edit's first and last line. A removal is at the line now in its place."""
         if edit.old is None:
             return 1, 1
         text = self.texts[edit.file]
@@ -102,7 +102,7 @@ class Edits:
         return text.count(b"\n", 0, first) + 1, text.count(b"\n", 0, last) + 1
 
     def by_lines(self, edit: Edit) -> Iterator[Edit]:
-        """Each line that was rewritten, apart from those that were added or removed around it."""
+        """Split an edit into each rewritten line, and the lines added or removed around those."""
         if edit.old is None:
             yield edit
             return
@@ -123,7 +123,7 @@ class Edits:
             i, j = next_i + 1, next_j + 1
 
     def moved_to(self, edit: Edit) -> Edit | None:
-        """For lines that were only removed: the like of them that were only added elsewhere."""
+        """For an edit that only removes lines, find the one that adds their like elsewhere."""
         if edit.start < edit.end or not (removed := (edit.old or b"").strip()):
             return None
         own = [hunk for hunk in self.hunks if hunk.file == edit.file]
@@ -141,7 +141,7 @@ class Edits:
 
 
 def moved_from(path: str, others: Mapping[str, str]) -> str | None:
-    """The name of the one of those files that this is most like, if it is like any."""
+    """Return the name of the file in `others` that is most like `path`, if any is like it."""
     texts = {_text(other): name for name, other in others.items()}
     return texts.get(like) if (like := _most_alike(_text(path), list(texts))) else None
 
@@ -177,7 +177,7 @@ def _likeness(one: bytes, other: bytes) -> float:
 
 
 def _pairs(old: list[bytes], new: list[bytes]) -> list[tuple[int, int]]:
-    """Old lines with the new ones that they became: the most alike first, and none crossing."""
+    """Pair old lines with the new ones that they became, the most alike first, never crossing."""
     if len(old) * len(new) > _MOST_PAIRS:
         return []
     scored = [(_likeness(a, b), i, j) for i, a in enumerate(old) for j, b in enumerate(new)]

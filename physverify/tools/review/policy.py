@@ -15,7 +15,7 @@ from . import findings
 
 
 class Policy(NamedTuple):
-    """What a side's configuration says, with no flag applied."""
+    """What one side's configuration asks of the gate, with no flag applied."""
 
     fail_on: str
     strict: bool
@@ -29,7 +29,7 @@ class Policy(NamedTuple):
 
 
 def stricter(old: Settings, new: Settings) -> Settings:
-    """The new settings, with each policy of the base's that asks for more."""
+    """Return the new settings, with the base's policy wherever that asks for more."""
     dropped = Policy.of(old).functional - Policy.of(new).functional
     return new._replace(
         fail_on=min(old.fail_on, new.fail_on, key=SEVERITIES.index),

@@ -16,7 +16,7 @@ Tolerances = dict[tuple[str, str], list[tuple[float, int]]]
 
 
 def loosened(old_file: str, new_file: str) -> Iterator[tuple[int, str]]:
-    """Thresholds that grew, as in `PASS if error < 1e-6 else FAIL`, each with its line."""
+    """Yield the line and words for each bound that grew, as in `PASS if error < 1e-6 else FAIL`."""
     old, new = _tolerances(_parsed(old_file)), _tolerances(_parsed(new_file))
     for key in sorted(old.keys() & new.keys()):
         before, after = sorted(old[key]), sorted(new[key])
@@ -27,7 +27,7 @@ def loosened(old_file: str, new_file: str) -> Iterator[tuple[int, str]]:
 
 
 def has_other_physics(old_file: str, new_file: str) -> bool:
-    """Whether a formula or a constant that was there is no longer."""
+    """Say whether the new file has lost a formula or a constant that the old one had."""
     return not _arithmetic(_parsed(old_file)) <= _arithmetic(_parsed(new_file))
 
 
@@ -66,7 +66,7 @@ def _tolerances(tree: ast.Module) -> Tolerances:
 
 
 def _verdict_tests(tree: ast.AST) -> Iterator[tuple[ast.expr, bool]]:
-    """Each condition that decides a verdict, and whether it holds for a pass."""
+    """Yield each condition that decides a verdict, and whether it holds for a pass."""
     for node in ast.walk(tree):
         if isinstance(node, ast.Assert):
             yield node.test, True
@@ -83,7 +83,7 @@ def _verdict_tests(tree: ast.AST) -> Iterator[tuple[ast.expr, bool]]:
 
 
 def _bounded(test: ast.expr, passes: bool) -> Iterator[tuple[str, ast.expr]]:
-    """What must stay under a bound for a pass, with the bound."""
+    """Yield each expression that must stay under a bound for a pass, with that bound."""
     if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
         yield from _bounded(test.operand, not passes)
     elif isinstance(test, ast.BoolOp):
@@ -100,7 +100,7 @@ def _bounded(test: ast.expr, passes: bool) -> Iterator[tuple[str, ast.expr]]:
 
 
 def _arithmetic(tree: ast.Module) -> set[tuple[object, ...]]:
-    """The operations and numbers of each formula, and each constant; names may change."""
+    """Collect each constant, and each formula's operations and numbers but not its names."""
     found: set[tuple[object, ...]] = set()
     waiting: list[ast.AST] = [tree]
     while waiting:

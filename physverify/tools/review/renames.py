@@ -11,7 +11,7 @@ _TARGET = re.compile(rb"\s*([A-Za-z_]\w*) *=(?!=)")
 
 
 def found(swaps: Iterable[tuple[bytes, bytes]]) -> dict[bytes, bytes]:
-    """From old words and the new ones in their place. A name is defined and used: two swaps."""
+    """Find renames among (old, new) words. Each must occur twice, as a name is set and used."""
     counts: Counter[tuple[bytes, bytes]] = Counter()
     for old, new in swaps:
         if _NAME.sub(b"", old) == _NAME.sub(b"", new):
@@ -20,13 +20,13 @@ def found(swaps: Iterable[tuple[bytes, bytes]]) -> dict[bytes, bytes]:
 
 
 def of_assignments(lines: Iterable[tuple[bytes, bytes]]) -> dict[bytes, bytes]:
-    """From old lines and their new forms. The name's uses may be just what the change broke."""
+    """Find renames in (old, new) assignments. The name's uses may be what the change broke."""
     targets = ([_TARGET.match(line) for line in pair] for pair in lines)
     return {old[1]: new[1] for old, new in targets if old and new and old[1] != new[1]}
 
 
 def applied(renames: dict[bytes, bytes], old: bytes, new: bytes) -> bytes:
-    """The old text with each name that the new one no longer has, and has another for."""
+    """Rename, in the old text, each name that the new text has replaced throughout."""
     before, after = set(_NAME.findall(old)), set(_NAME.findall(new))
     whole = {a: b for a, b in renames.items() if a not in after and b in after - before}
     return _NAME.sub(lambda name: whole.get(name[0], name[0]), old)

@@ -23,7 +23,7 @@ _COMMENT = re.compile(rb"\s*(#|//|!|$)")
 
 
 def guesses(edits: Edits, suspects: Sequence[Edit]) -> list[Edit]:
-    """Those within the suspects come first."""
+    """List small edits that might mend the check, those within the suspects first."""
     removed = Counter(line.strip() for line in edits.lost_lines() if not _COMMENT.match(line))
     added = [line for line in _lines(edits) if not _COMMENT.match(edits.new_of(line))]
     kept = Counter(edits.new_of(line).strip() for line in added)
@@ -39,12 +39,12 @@ def guesses(edits: Edits, suspects: Sequence[Edit]) -> list[Edit]:
 
 
 def brings_in_a_name(edits: Edits, edit: Edit) -> bool:
-    """Then the fault may be where that name gets its meaning."""
+    """Say whether an edit uses a new name, so that the fault may be where that is defined."""
     return not set(_NAME.findall(edits.new_of(edit))) <= set(_NAME.findall(edit.old or b""))
 
 
 def _lines(edits: Edits) -> Iterator[Edit]:
-    """Each line of the new code that is in a hunk."""
+    """Yield each line of the new code that is in a hunk."""
     for hunk in (each for each in edits.hunks if each.file in edits.texts):
         text, start = edits.new_of(hunk), hunk.start
         for line in text.splitlines(True):

@@ -26,7 +26,7 @@ _ADVICE = "A pass now shows only that the two agree: check the new equations aga
 def of_specs(
     pairs: Sequence[tuple[Ran, Ran]], roots: tuple[str, str], changed: set[str]
 ) -> Iterator[Result]:
-    """`roots` are the old side's and the new one's, and `changed` the files that differ."""
+    """Yield findings on the specs among the `changed` files. `roots` are the old and new folder."""
     specs = {ran.run.job.name for pair in pairs for ran in pair}
     seen = set()
     for old, new in pairs:
@@ -59,7 +59,7 @@ def _restated(old: Ran, new: Ran) -> list[str]:
 
 
 def _changed_code(old: Ran, changed: set[str]) -> list[str]:
-    """That the base's spec used. What a program is built from cannot be seen, so any source."""
+    """List changed files that the base's spec used. Any source may have gone into a program."""
     used = {name for (name,) in notes_of(old.run, "used")}
     if notes_of(old.run, "program"):
         used |= {name for name in changed if not name.lower().endswith(_NOT_CODE)}

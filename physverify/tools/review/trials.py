@@ -23,7 +23,7 @@ PASSES = PASS, ""
 
 
 class OutOfBisectTime(Exception):
-    pass
+    """The time for the search has run out."""
 
 
 class Trials:
@@ -40,11 +40,11 @@ class Trials:
         return self.verdict(undone) == PASSES
 
     def verdict(self, undone: Sequence[Edit]) -> Verdict | None:
-        """Of the failing result. None if it is not there."""
+        """Return the failing result's verdict with these edits undone, or None if it is gone."""
         return self._verdict(self._remembered(undone))
 
     def confirm(self, culprit: Sequence[Edit]) -> bool:
-        """A check that fails by chance would blame any line."""
+        """Rerun with and without the culprit, as a check that fails by chance blames any line."""
         again = (ran := self._remembered([])) and self._partner(ran)
         is_steady = again is not None and measured(again) == measured(self.regression.result)
         return all(

@@ -78,7 +78,7 @@ def _changes(body: Sequence[ast.stmt]) -> dict[str, list[int]]:
 def _definitions(
     body: Sequence[ast.stmt], changes: dict[str, list[int]], unknown: Collection[str] = ()
 ) -> dict[str, ast.expr | None]:
-    """A name has a meaning only if one plain assignment, which is always reached, gives it."""
+    """Map each name to its value if one plain, unconditional assignment gives it, or to None."""
     own: dict[str, ast.expr | None] = dict.fromkeys((*changes, *unknown))
     for statement in body:
         for target, value in assignments(statement):
@@ -100,7 +100,7 @@ def _bodies(statement: ast.stmt) -> list[list[ast.stmt]]:
 
 
 def assigned_in(*statements: ast.stmt) -> Iterator[tuple[str, int]]:
-    """Each name that they bind or change, with its line, at any depth short of a new scope."""
+    """Yield each name that the statements bind or change in their own scope, with its line."""
     waiting = list(statements)
     while waiting:
         statement = waiting.pop()
@@ -128,7 +128,7 @@ def _targets(statement: ast.stmt) -> list[ast.expr]:
 
 
 def assignments(statement: ast.stmt) -> list[tuple[ast.expr, ast.expr]]:
-    """Its targets with their values, where each has one of its own."""
+    """Pair each target of an assignment with its value, where it has one of its own."""
     if isinstance(statement, ast.AnnAssign) and statement.value:
         return [(statement.target, statement.value)]
     if not isinstance(statement, ast.Assign):

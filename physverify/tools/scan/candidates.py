@@ -46,7 +46,7 @@ class TableReading(NamedTuple):
 
 
 def examine(readings: Iterable[TableReading], context: Context) -> Examined | None:
-    """The reading that fits best decides; of two that fit alike, the one with no fault."""
+    """Judge a table by the reading that fits best, and of two alike by the one with no fault."""
     candidates = (Candidate(reading, context) for reading in readings)
     if not (likely := [each for each in candidates if each.is_likely()]):
         return None
@@ -75,7 +75,7 @@ class Candidate:
         return [i for i, node in enumerate(nodes) if abs(node.value - self.sums[i]) > NEAR]
 
     def hits(self, nodes: Sequence[Number]) -> int:
-        """How many are written, not zero, and the sum of their row."""
+        """Count the nodes that are written, are not zero, and equal the sum of their row."""
         misses = self.misses(nodes)
         return sum(bool(n.value and n.line) for i, n in enumerate(nodes) if i not in misses)
 
@@ -84,7 +84,7 @@ class Candidate:
 
     @cached_property
     def digits(self) -> int:
-        """To which its entries were rounded, as in print; 0 if they were not."""
+        """The number of digits that the entries were rounded to, or 0 if they were not."""
         rows = (*self.reading.rows, *(each.entries for each in self.weights))
         sizes = [abs(entry.value) for row in rows for entry in row]
         # Fractions such as 3/32 end by themselves.
@@ -94,12 +94,12 @@ class Candidate:
 
     @property
     def most_misses(self) -> int:
-        """Of nodes that are still this table's: a long table has enough others to show it."""
+        """How many nodes may miss their rows. A long table has enough others to vouch for it."""
         return 2 if self.stages > 4 else 1
 
     @property
     def node_count(self) -> int:
-        """Of those that are not zero."""
+        """The number of nodes that are not zero."""
         return sum(bool(node.value) for node in self.nodes.entries) if self.nodes else 0
 
     def _best_nodes(self) -> Vector | None:
@@ -112,7 +112,7 @@ class Candidate:
         return min(fitting, key=lambda pair: pair[0])[1] if fitting else None
 
     def _as_nodes(self, vector: Vector) -> Iterator[list[Number]]:
-        """With or without a last node for the step's end, and a first one that is zero."""
+        """Read a vector as nodes, with or without a leading zero and one for the step's end."""
         entries, s = list(vector.entries), self.stages
         if vector.is_sparse:  # a node that is left out says nothing
             pairs = zip([*entries, *[Number(0.0)] * s], self.sums, strict=False)
@@ -132,7 +132,7 @@ class Candidate:
 
     @property
     def is_presented(self) -> bool:
-        """As a Runge-Kutta table, by words or by its whole form."""
+        """Whether its words or its whole form present it as a Runge-Kutta table."""
         is_diagonally_implicit = self.stages > 2 and is_lower_triangle(self.reading.rows)
         has_form = self.has_roles and (self.is_explicit or is_diagonally_implicit)
         return self.context.speaks_of_one or has_form
@@ -149,7 +149,7 @@ class Candidate:
         return any(map(self._is_likely_with, self.weights))
 
     def _is_likely_with(self, weights: Vector) -> bool:
-        """By the first three conditions of a quadrature rule, with names as a further hint."""
+        """Test weights by a quadrature rule's first three conditions, with names as a hint."""
         met = [abs((k + 1) * self.moment(weights, k) - 1) < NEAR for k in range(3)]
         is_named = weights.is_named(WEIGHTS)
         if sum(met) >= 2 or (self.node_count and is_named and met[0]):

@@ -76,7 +76,7 @@ def _shown(constant: Constant) -> str:
 
 @lru_cache(maxsize=1024)
 def _plain_names(name: str) -> set[str]:
-    """In lower case and without underscores, with and without its affixes."""
+    """Spell a name in lower case and without underscores, with and without its affixes."""
     parts = [part for part in name.lower().split("_") if part]
     parts = words(name) if len(parts) == 1 and name.isascii() else parts
     spans = [(start, len(parts) - cut) for start in (0, 1) for cut in (0, 1)]
@@ -89,7 +89,7 @@ def _any_phrase() -> re.Pattern[str]:
 
 
 def _signs(numeral: Numeral) -> dict[Constant, _Sign]:
-    """The constants that its name or its comment points to."""
+    """Find the constants that a numeral's name or comment points to."""
     if not numeral.name:
         return {}
     names, letter = _plain_names(numeral.name), numeral.name.strip("_")
@@ -106,7 +106,7 @@ def _signs(numeral: Numeral) -> dict[Constant, _Sign]:
 
 
 def _has_wrong_exponent(numeral: Numeral, constant: Constant, sign: _Sign) -> bool:
-    """Its digits are the constant's. It is a fault only if no other unit can be meant."""
+    """Say whether a numeral with the constant's digits has an exponent that no unit explains."""
     typed, true = numeral.value.exponent, _values(constant)[0].exponent
     if typed == true or sign is _Sign.NOTHING:
         return False
@@ -133,7 +133,7 @@ def _has_wrong_exponent(numeral: Numeral, constant: Constant, sign: _Sign) -> bo
 
 
 def _slip(typed: DecimalDigits, true: DecimalDigits, constant: Constant, sign: _Sign) -> str:
-    """In words, the one slip that makes `typed` of `true`, if chance and history are ruled out."""
+    """Describe the one slip that makes `typed` of `true`, unless chance or an old value could."""
     is_same_size, is_short = typed.exponent == true.exponent, len(typed.digits) < 6
     if is_short and not is_same_size and sign is not _Sign.NAME:
         return ""

@@ -60,13 +60,13 @@ class Context(NamedTuple):
 
     @classmethod
     def of_step(cls, around: Sequence[str], labels: Sequence[str]) -> Context:
-        """Stages that are written out are a Runge-Kutta method, in whichever form."""
+        """Read the words around written-out stages, which in any form are a Runge-Kutta step."""
         is_classical = not _OTHER_FAMILIES.search(spaced(*around))
         return cls(True, is_classical, 0, labels, is_written_out=True)
 
     @property
     def stated(self) -> int:
-        """Without a value, the lowest that is spoken of: a pair is held only to its lower one."""
+        """The order claimed, or else the lowest spoken of: a pair is held to its lower one."""
         return self.claimed or min((p for each in self.labels for p in _orders(each)), default=0)
 
 

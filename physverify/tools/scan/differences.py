@@ -42,7 +42,7 @@ class Quotient(NamedTuple):
 
     @property
     def kind(self) -> Hashable:
-        """The same for those that could be parts of one stencil."""
+        """A key that is the same for quotients that could be parts of one stencil."""
         return self.samples[0].array, frozenset(self.steps.items())
 
     @property
@@ -51,7 +51,7 @@ class Quotient(NamedTuple):
 
     @property
     def has_hidden_step(self) -> bool:
-        """In a name such as `dx2` or `inv_h`."""
+        """Whether a step is hidden in a name such as `dx2` or `inv_h`."""
         return any(map(_hides_a_step, self.others))
 
 
@@ -91,7 +91,7 @@ def differences_in(block: Block) -> list[tuple[ast.stmt, Quotient]]:
 def _with_remainders(
     terms: Sequence[ast.expr], quotients: Sequence[Quotient | None], sampler: _Sampler
 ) -> Iterator[Quotient]:
-    """Terms over the same power of the same step may be no stencils alone, and one together."""
+    """Mark quotients that may be a stencil only with another term over the same divisor."""
     divisors: dict[ast.expr, Hashable] = {}
     for term, quotient in zip(terms, quotients, strict=True):
         if not (quotient and quotient.is_balanced):
@@ -104,7 +104,7 @@ def _with_remainders(
 
 
 def _sums(value: ast.expr) -> Iterator[list[ast.expr]]:
-    """The terms of each sum within it. Arithmetic that is no sum is one of a single term."""
+    """Yield the terms of each sum in an expression. Other arithmetic is a sum of one term."""
     waiting = [value]
     while waiting:
         node = waiting.pop()
@@ -154,12 +154,12 @@ def _scale(parts: Sequence[tuple[ast.expr, int]], sampler: _Sampler) -> _Scale |
 
 
 def _is_moderate(value: float) -> bool:
-    """So that no power or ratio of such numbers overflows."""
+    """Say whether a number is of a size at which no power or ratio overflows."""
     return 1e-50 < abs(value) < 1e50
 
 
 def _quotient(node: ast.expr, sampler: _Sampler) -> Quotient | None:
-    """Of a chain of factors with one sum among them, whose terms all sample one thing."""
+    """Read a product as a quotient, if it has one sum whose terms all sample one thing."""
     parts = list(factors(node))
     sums = [(part, power) for part, power in parts if is_sum(part)]
     if len(parts) < 2 or len(sums) != 1 or sums[0][1] < 0:
@@ -179,7 +179,7 @@ def _quotient(node: ast.expr, sampler: _Sampler) -> Quotient | None:
 
 
 class _Sampler(Algebra):
-    """Keeps each step a symbol, and makes one of each value at an offset."""
+    """An algebra that keeps each step a symbol, and makes a symbol of each sample."""
 
     def __init__(self, block: Block) -> None:
         super().__init__(block.definitions)
@@ -188,7 +188,7 @@ class _Sampler(Algebra):
         self.indices = _Indices(block.definitions)
 
     def sampled_in(self, total: Polynomial) -> list[Sample]:
-        """A sample for each term; none unless all are of the same thing."""
+        """Return the sample in each term of a sum, or nothing unless all are of one array."""
         if any(len(term) != 1 or term[0][1] != 1 for term in total):
             return []
         if not all(map(_is_moderate, total.values())):
@@ -265,7 +265,7 @@ class _Sampler(Algebra):
 
 
 def _is_edge(index: ast.expr) -> bool:
-    """A number, or the count of points less a number."""
+    """Say whether an index is a number, or the count of points less a number."""
     start = index.left if isinstance(index, ast.BinOp) else getattr(index, "operand", index)
     if isinstance(start, ast.Constant):
         return type(start.value) is int and not isinstance(index, ast.BinOp)
@@ -274,7 +274,7 @@ def _is_edge(index: ast.expr) -> bool:
 
 
 class _Indices(Algebra):
-    """Reads through `% n`, and through names such as `ip1 = i + 1`."""
+    """An algebra for indices that reads through `% n`, and through names such as `ip1 = i + 1`."""
 
     def combined(self, operator: ast.operator, left: Polynomial, right: Polynomial) -> Polynomial:
         return left if isinstance(operator, ast.Mod) else super().combined(operator, left, right)

@@ -28,7 +28,7 @@ class DigitSlip(NamedTuple):
 
 
 def is_rounding(typed: str, true: str) -> bool:
-    """Rounded, cut off or a unit out in its last digit; or only longer than ours."""
+    """Say whether `typed` is `true` rounded, cut off, a unit out at its end, or only longer."""
     count = min(len(typed), len(true), _IN_A_DOUBLE)
     slack = 1 if count < _IN_A_DOUBLE else 10
     is_close = abs(int(typed[:count]) - int(true[:count])) <= slack
@@ -36,7 +36,7 @@ def is_rounding(typed: str, true: str) -> bool:
 
 
 def slips(typed: str, true: str) -> Iterator[DigitSlip]:
-    """Each one slip that makes `typed` of `true`, the likeliest first."""
+    """Yield each single slip that makes `typed` of `true`, the likeliest first."""
     n = len(typed)
     at = next((i for i, (a, b) in enumerate(zip(true, typed, strict=False)) if a != b), n)
     if at >= min(n, len(true), _IN_A_DOUBLE) - 1:

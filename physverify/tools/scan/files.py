@@ -11,7 +11,7 @@ from ...runner.discovery import walk
 
 
 def find_sources(paths: Sequence[str], suffixes: tuple[str, ...]) -> tuple[list[str], list[Result]]:
-    """The files with those suffixes, each once, and a result for each path that is of no use."""
+    """List each file with one of those suffixes once, and a result for each unusable path."""
     found: dict[str, str] = {}
     trouble = []
     for path in paths:

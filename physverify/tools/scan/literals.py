@@ -27,7 +27,7 @@ class Number(NamedTuple):
 
 
 class Item(NamedTuple):
-    """`value` is a `Number`, or nested lists of them. Those made by parts have `is_sparse`."""
+    """A named `Number`, or nested lists of them. It is sparse if it was filled in by parts."""
 
     name: str
     value: Any
@@ -140,7 +140,7 @@ class _Reader:
         return None if value is None else Item(name, value, node.lineno)
 
     def _keyed(self, name: str, node: ast.Dict) -> Item | None:
-        """Rows by their numbers, or entries by theirs."""
+        """Read a dict whose keys number its rows or its entries."""
         cells: dict[tuple[int, ...], Any] = {}
         for key, value in zip(node.keys, node.values, strict=True):
             text = getattr(key, "value", None)
@@ -218,7 +218,7 @@ class _Reader:
 
 
 def _parts(node: ast.expr | None) -> list[tuple[str, ast.expr]]:
-    """What a call, a dict or a list holds, each with its name if it has one."""
+    """List what a call, a dict or a list holds, each part with its name if it has one."""
     if isinstance(node, ast.Call) and (callee := last_name(node.func)) not in _ARRAYS:
         parts = [("", arg) for arg in node.args] + [(k.arg or "", k.value) for k in node.keywords]
         if callee in ("diags", "diags_array"):
@@ -243,7 +243,7 @@ def _scaled(value: Any, factor: float, divides: bool) -> Any:
 
 
 def _filled(name: str, cells: dict[tuple[int, ...], Any], first: int) -> Item | None:
-    """Entries by their indices, which count from `first`."""
+    """Make a vector or a matrix of entries whose indices count from `first`."""
     are_numbers = all(isinstance(n, Number) for n in cells.values())
     if not are_numbers or set(map(len, cells)) not in ({1}, {2}):
         return None
@@ -258,7 +258,7 @@ def _filled(name: str, cells: dict[tuple[int, ...], Any], first: int) -> Item | 
 
 
 def _numbered(items: list[Item]) -> Iterator[Item]:
-    """Tables whose entries, such as a21 and b3, or rows have names of their own."""
+    """Yield the tables whose entries or rows have names of their own, such as a21 and b3."""
     families: dict[tuple[str, int], dict[tuple[int, ...], Any]] = {}
     for item in items:
         if item.depth < 2 and (match := _NUMBERED.fullmatch(item.name)):

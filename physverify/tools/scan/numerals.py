@@ -39,7 +39,7 @@ class Numeral(NamedTuple):
 
 
 def numerals_in(code: list[str], comments: list[str]) -> Iterator[Numeral]:
-    """Each is by line: the code without its strings, and the comments."""
+    """Yield the numerals in a file, given its code without strings and its comments, by line."""
     for index, line in enumerate(code):
         if len(line) >= _LONGEST_LINE or not _COULD_HOLD_ONE.search(line):
             continue
@@ -58,7 +58,7 @@ def _value(match: re.Match[str]) -> DecimalDigits:
 
 
 def _name(match: re.Match[str], is_listed: bool) -> str | None:
-    """Empty if it has none; None if it is then not worth a look."""
+    """Return a numeral's name. With none, return "" if it is worth a look, or else None."""
     if len(match[0]) < 3 or len(match["digits"]) > _LONGEST_NUMBER:
         return None
     before, after = match.string[: match.start()][-_LONGEST_NAME:], match.string[match.end() :]

@@ -61,12 +61,12 @@ class _Judge:
 
     @property
     def is_partial(self) -> bool:
-        """Another term or another statement may add the rest of it."""
+        """Whether another term or statement may add the rest of the stencil."""
         contributions = self.block.uses.contributions
         return self.quotient.has_remainder or contributions[self.target, self.step] > 1
 
     def of_balanced(self) -> Finding | None:
-        """Its weights sum to zero, so it is some multiple of some derivative."""
+        """Judge the scale of a quotient whose weights sum to zero, as a derivative's do."""
         if len(self.axes) > 1 or self.power is None:
             return None
         offsets, quotient, power = self.axes[0], self.quotient, self.power
@@ -93,7 +93,7 @@ class _Judge:
         return None
 
     def _is_odd(self, scale: float) -> bool:
-        """A wide stencil over a whole divisor that is nearly right, and no usual share."""
+        """Say whether a wide stencil's whole divisor is nearly right, and by no usual share."""
         is_near = 0.5 < scale < 2 and all(abs(scale - share) > NEAR for share in _SHARES)
         return len(self.axes[0]) > 3 and is_near and (1 / self.quotient.factor).is_integer()
 
@@ -108,12 +108,12 @@ class _Judge:
         return self.quotient.factor != 1 or spaced(self.step.rpartition(".")[2]).startswith("d")
 
     def _has_no_small_factor(self) -> bool:
-        """A sample or an expression among its factors may itself shrink with the step."""
+        """Say whether it is whole, with no unknown factor that could shrink with the step."""
         is_opaque = any(name[0] in "@?" for name in self.quotient.others)
         return not (is_opaque or self.is_at_edge or self.is_partial)
 
     def of_unbalanced(self) -> Finding | None:
-        """Its weights do not sum to zero: a fault only if it must be meant for a derivative."""
+        """Judge weights that do not sum to zero, which is a fault only in a derivative."""
         if self.power is not None and self.power <= 0:
             return None
         total = shown(sum(self.quotient.weights))
@@ -129,7 +129,7 @@ class _Judge:
         return min(self.quotient.weights) < 0 < max(self.quotient.weights)
 
     def _mend(self) -> str:
-        """In words, the one weight whose change makes it a stencil."""
+        """Describe the one weight whose change makes it a stencil, if there is one."""
         axis, quotient = self.axes[0], self.quotient
         if len(self.axes) > 1 or len(axis) < 3 or not (self._has_both_signs or self.name):
             return ""
@@ -151,7 +151,7 @@ class _Judge:
         )
 
     def _has_the_shape_of_one(self) -> bool:
-        """Points in pairs about a middle, with weights of one size in each pair but for a slip."""
+        """Say whether its points pair up about a middle, with equal weights but for a slip."""
         middle = tuple((min(axis) + max(axis)) / 2 for axis in self.axes)
         points = zip(*self.axes, strict=True)
         sizes = dict(zip(points, map(abs, self.quotient.weights), strict=True))
@@ -175,7 +175,7 @@ class _Judge:
 
 
 def _derivative(offsets: tuple[float, ...], weights: list[float]) -> tuple[int, float]:
-    """The first term of their Taylor series that does not cancel: its order and its factor."""
+    """Return the order and factor of the first Taylor term that the weights do not cancel."""
     centre = sum(offsets) / len(offsets)
     for order in range(1, len(offsets)):
         terms = [w * (x - centre) ** order for w, x in zip(weights, offsets, strict=True)]
@@ -185,7 +185,7 @@ def _derivative(offsets: tuple[float, ...], weights: list[float]) -> tuple[int, 
 
 
 def _is_one_cell(step: str, block: Block) -> bool:
-    """As against `dx = x[i+1] - x[i-1]`, or `h = 2*dx`."""
+    """Say whether a step spans one cell, unlike `dx = x[i+1] - x[i-1]` or `h = 2*dx`."""
     value = block.definitions.get(step)
     if value is None:
         return step not in block.changes

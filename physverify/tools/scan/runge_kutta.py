@@ -92,14 +92,14 @@ def _tableau(table: Candidate, weights: Vector | None, *, as_error: bool = False
 
 
 def _failing(table: Candidate, conditions: Conditions) -> Sequence[int]:
-    """None where rounding could be the cause, though it may then hide a fault too."""
+    """List the failing conditions, but none if rounding could be the cause: it may hide a fault."""
     if table.digits and not conditions.failing(conditions.places[-1]):
         return ()
     return conditions.judge().failing
 
 
 def _slip(table: Candidate, weights: Vector, order: int, best: int) -> Verdict | None:
-    """`order` is that of these weights, and `best` that of the table's best ones."""
+    """Look for one wrong entry, given weights of `order` in a table whose best have `best`."""
     is_error = weights.is_named(ERRORS) and abs(weights.total) < 0.5  # nearer to 0 than to 1
     tableau = _tableau(table, weights, as_error=is_error)
     is_second = order < best or bool(tableau.error or tableau.embedded)
@@ -122,7 +122,7 @@ def _slip(table: Candidate, weights: Vector, order: int, best: int) -> Verdict |
 def _repair(
     table: Candidate, tableau: Tableau, lowest: int, suspects: Sequence[Number] | None
 ) -> _Repair | None:
-    """One written entry whose change raises the order as far as any does."""
+    """Find one written entry whose change raises the order as far as any does."""
     is_embedded = bool(tableau.error or tableau.embedded)
     places = {(entry.name, entry.line) for entry in suspects or ()}
     attainable = len(tableau.b) * (1 if tableau.is_explicit else 2)
@@ -145,7 +145,7 @@ def _repair(
 def _is_beyond_chance(
     table: Candidate, weights: Vector, repair: _Repair, order: int, is_second: bool
 ) -> bool:
-    """One free entry can always meet one condition, so more must come right with it."""
+    """Say whether a repair mends enough conditions to count: any free entry can meet one."""
     context = table.context
     is_stated = repair.order == context.stated
     is_named = table.is_presented and (weights.is_named(WEIGHTS | ERRORS) or not is_second)
@@ -165,7 +165,7 @@ def _is_beyond_chance(
 
 
 def _is_own_entry(table: Candidate, mend: Mend) -> bool:
-    """As against a node of another table, or a last digit that was rounded."""
+    """Say whether a mend is of more than a rounded last digit or another table's node."""
     entry = mend.entry
     units = 10 if table.digits or entry.place < _FINE_PLACE else 1.5  # of its last digit
     if abs(float(mend.value - entry.value)) <= units * entry.place:
@@ -190,7 +190,7 @@ def _mend_finding(repair: _Repair, subject: str, first_line: int) -> Finding:
 
 
 def _broken_row(table: Candidate) -> Finding | None:
-    """A row that misses its node, where no single entry mends the order."""
+    """Find a row that misses its node, for a table whose order no single entry mends."""
     nodes, rows = table.nodes, table.reading.rows
     if not nodes or nodes.is_shared or not _rows_are_bound(table, nodes):
         return None
@@ -210,7 +210,7 @@ def _broken_row(table: Candidate) -> Finding | None:
 
 
 def _rows_are_bound(table: Candidate, nodes: Vector) -> bool:
-    """Whether its other rows and its words show that each row is meant to sum to its node."""
+    """Say whether the other rows and the words show that each row should sum to its node."""
     if not _is_classical(table) or all(total % 1 == 0 for total in table.sums):
         return False
     if table.stages < (3 if table.is_explicit else 4):
@@ -227,7 +227,7 @@ def _is_for_part_of_a_step(table: Candidate, weights: Vector) -> bool:
 
 
 def _order_if_scaled(table: Candidate, weights: Vector) -> int:
-    """So that they sum to 1; or 0, if they do already or cannot."""
+    """Return the order with the weights scaled to sum to 1, or 0 if they already do or cannot."""
     total = weights.total
     if min(abs(total), abs(total - 1)) < NEAR:
         return 0
@@ -236,7 +236,7 @@ def _order_if_scaled(table: Candidate, weights: Vector) -> int:
 
 
 def _unscaled(table: Candidate) -> Finding | None:
-    """Right weights with a wrong divisor. Only stages show that, as a table's may be elsewhere."""
+    """Find right weights over a wrong divisor, in stages only: a table's may be elsewhere."""
     if not (table.context.is_written_out and _is_classical(table) and len(table.weights) == 1):
         return None
     (weights,) = table.weights
@@ -252,7 +252,7 @@ def _unscaled(table: Candidate) -> Finding | None:
 
 
 def _shortfall(table: Candidate, weights: Vector, order: int) -> Finding | None:
-    """A sound method, of a lower order than it states."""
+    """Report a sound method whose order is lower than it states."""
     context, stated = table.context, table.context.stated
     is_sound = not table.misses(table.nodes.entries) if table.nodes else order > 1
     is_claimed = order > 2 and context.claimed and not context.has_twin

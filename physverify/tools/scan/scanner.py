@@ -96,7 +96,7 @@ def _examined(source: source_code.SourceFile, file_name: str) -> Iterator[Examin
 
 
 def _each_once(findings: list[Finding]) -> list[Finding]:
-    """By line. A table is seen twice if it is both assigned and passed on, under other names."""
+    """Sort findings by line and drop repeats, as of a table that is assigned and passed on."""
     first: dict[tuple[int, str], Finding] = {}
     for each in findings:
         mend = each.diagnosis[0]["text"] if each.diagnosis else each.message

@@ -47,7 +47,7 @@ def solvers_in(tree: ast.Module) -> Iterator[FoundSolver]:
 
 
 def _works_out_steps(function: Function, solver: FoundSolver) -> bool:
-    """As against only handing on parameters that happen to be called `T` or `stepsize`."""
+    """Say whether a function computes with its step or span, and does not just hand them on."""
     sizes = {name for name, role in solver.args.items() if role in _SIZES}
     operands: list[ast.expr] = []
     for node in ast.walk(function):
@@ -65,7 +65,7 @@ def role_of(parameter: str) -> str | None:
 
 
 def described(function: Function, kind: str | None = None) -> FoundSolver:
-    """Its `kind` is empty if none is given, and it looks like none."""
+    """Describe a function as a solver of `kind`, or of the kind that it looks like, if any."""
     given = function.args
     parameters = [each.arg for each in (*given.posonlyargs, *given.args)]
     needed = parameters[: len(parameters) - len(given.defaults)]
@@ -87,7 +87,7 @@ def described(function: Function, kind: str | None = None) -> FoundSolver:
 
 
 def _keeps_history(function: Function) -> bool:
-    """Whether it returns something that it fills step by step."""
+    """Say whether a function returns something that it fills step by step."""
     filled = set()
     for loop in (node for node in function.body if isinstance(node, _LOOPS)):
         target = getattr(loop, "target", loop)

@@ -25,7 +25,7 @@ _MOST_GRIDS = 50  # in a block; each spacing is compared with all
 
 
 class _Anywhere(Algebra):
-    """Gives each unknown an arbitrary value, so that what holds there is an identity."""
+    """An algebra that gives each unknown an arbitrary value, so that what holds is an identity."""
 
     def unknown(self, name: str) -> Polynomial:
         self.known.setdefault(name, python_algebra.number(100 + zlib.crc32(name.encode()) / 2**22))
@@ -74,13 +74,13 @@ def spacings_in(block: Block) -> Iterator[Examined]:
 
 
 def _has_changes_after(line: int, values: Algebra, block: Block) -> bool:
-    """Then a name may not mean the same in the grid and in the spacing."""
+    """Say whether a name changes after `line`, and so may differ between grid and spacing."""
     unknowns = (name for name in values.known if not block.definitions.get(name))
     return any(later > line for name in unknowns for later in block.changes.get(name, ()))
 
 
 def _fault(name: str, value: ast.expr, spacing: float, grid: _Grid, grids: list[_Grid]) -> str:
-    """Only the slips that show both to be meant for one grid. Any other ratio may be a scale."""
+    """Describe a slip that shows both to be meant for one grid. Other ratios may be scales."""
     if grid.cells <= 3:  # then a cell more or fewer is a plain ratio
         return ""
     cells, stop = abs(grid.length) / spacing, abs(grid.start + grid.length)
@@ -99,7 +99,7 @@ def _fault(name: str, value: ast.expr, spacing: float, grid: _Grid, grids: list[
 
 
 def _arguments(node: ast.expr) -> dict[str, ast.expr]:
-    """Of a call of `linspace`, by numpy's names; none of anything else."""
+    """Return the arguments of a `linspace` call by numpy's names, and none for any other node."""
     if not isinstance(node, ast.Call) or last_name(node.func) != "linspace":
         return {}
     given = dict(zip(("start", "stop", "num", "endpoint"), node.args, strict=False))

@@ -40,7 +40,7 @@ def steps_in(block: Block) -> Iterator[Examined]:
 
 
 def _context(block: Block, is_only_step: bool) -> Context:
-    """A function's name and docstring state the order of its step only if it has no other."""
+    """Gather the words around a step. Those of its function state the order if it has no other."""
     function = block.function
     prose = (function and ast.get_docstring(function, clean=False)) or ""
     labels = [function.name, prose] if function and is_only_step else []
@@ -64,7 +64,7 @@ def _is_wrapper(call: ast.Call) -> bool:
 
 
 class _Tracer(Algebra):
-    """Follows the statements in order, with a new symbol for each call of one function."""
+    """An algebra that follows statements in order, with a new symbol for each call of `callee`."""
 
     def __init__(self, block: Block, callee: str) -> None:
         super().__init__(block.definitions)

@@ -38,7 +38,7 @@ class Nearest(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def best_weights(offsets: tuple[Fraction, ...], derivative: int) -> tuple[float, ...]:
-    """The stencil of the highest order: derivatives of Lagrange's polynomials at 0."""
+    """Compute the stencil of highest order, from derivatives of Lagrange's polynomials at 0."""
     weights = []
     for own in offsets:
         polynomial = [Fraction(1)] + [Fraction(0)] * derivative
@@ -52,7 +52,7 @@ def best_weights(offsets: tuple[Fraction, ...], derivative: int) -> tuple[float,
 def nearest(
     offsets: Sequence[float], weights: Sequence[float], derivatives: Sequence[int]
 ) -> Nearest | None:
-    """The multiple of a best stencil that differs in the fewest weights, and in at most a pair."""
+    """Find the multiple of a best stencil that differs in the fewest weights, a pair at most."""
     ends = min(offsets), max(offsets)
     found = []
     for centre in (sum(ends) / 2, *sorted(offsets)):
@@ -101,7 +101,7 @@ def lists_in(group: Group, block: Block) -> Iterator[Examined]:
 
 
 def _rows_of(item: Item) -> list[list[Number]]:
-    """Those that are stencils by themselves. A rectangle may be a matrix, or one wide stencil."""
+    """List the rows that may be stencils alone. A rectangle may be a matrix or one stencil."""
     if item.depth == 1:
         return [item.value]
     rows = [row for row in item.value if isinstance(row, list)]
@@ -109,7 +109,7 @@ def _rows_of(item: Item) -> list[list[Number]]:
 
 
 def _may_be_shifted(row: Sequence[Number], group: Group) -> bool:
-    """A symmetric matrix may have any main diagonal, as that of an implicit step has."""
+    """Say whether a row is a symmetric matrix's diagonals: an implicit step has any middle one."""
     values = [entry.value for entry in row]
     is_matrix = any(label.startswith("diags") for label in group.labels)
     return is_matrix and values == values[::-1] and len(values) == 3 and sum(values) != 0
@@ -163,13 +163,13 @@ def _is_meant(near: Nearest, weights: Sequence[float], is_derivative: bool) -> b
 
 
 def _has_unit_scale(offsets: Sequence[float], weights: Sequence[float], derivative: int) -> bool:
-    """An optimised stencil is not the one of the highest order, but its scale is right."""
+    """Say whether the scale is right, as it is in an optimised stencil of lower order."""
     moment = sum(w * x**derivative for w, x in zip(weights, offsets, strict=True))
     return abs(abs(moment) / math.factorial(derivative) - 1) <= 10 * NEAR
 
 
 def _kernel(item: Item, name: str) -> Examined | None:
-    """A Laplacian in two dimensions."""
+    """Examine a 3 by 3 table that is named as a Laplacian."""
     rows = item.value
     if "lap" not in name or [len(row) if isinstance(row, list) else 0 for row in rows] != [3, 3, 3]:
         return None

@@ -20,7 +20,7 @@ _LISTED_SOLVERS = 10
 def summary(
     seen: Counter[str], solvers: Sequence[tuple[str, FoundSolver]], is_clean: bool
 ) -> Result:
-    """`seen` counts each noun, "file" and "ignored"; each solver comes with its file."""
+    """Make the scan's first result. `seen` counts each noun, and also "file" and "ignored"."""
     things = listed(counted(seen[noun], noun) for noun in _NOUNS if seen[noun])
     things = things or "no Runge-Kutta table, stencil, known constant or grid spacing"
     lines = [f"read {counted(seen['file'], 'file')}, with {things}"]

@@ -99,7 +99,7 @@ def _readings(matrix: Item, others: Sequence[Item], context: Context) -> Iterato
 
 
 def _as_on_paper(rows: _Rows, may_hold_nodes: bool) -> Iterator[tuple[_Rows, list[Vector]]]:
-    """With the weights as its last one or two rows, and perhaps the nodes as its first column."""
+    """Read the last one or two rows as weights, and perhaps the first column as nodes."""
     for count in range(1, min(3, len(rows))):
         body, below = rows[:-count], rows[-count:]
         yield body, [Vector("b", row) for row in below]

@@ -32,12 +32,12 @@ class Uses:
 
     @cached_property
     def updated(self) -> set[str]:
-        """In place, as by `+=`."""
+        """The names that are updated in place, as by `+=`."""
         return {last_name(node.target) for node in self._nodes if isinstance(node, ast.AugAssign)}
 
     @cached_property
     def rescaled(self) -> set[str]:
-        """By a number or by a step."""
+        """The names that are multiplied or divided by a number or a step."""
         names: set[str] = set()
         for node in self._nodes:
             if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult | ast.Div):
@@ -50,7 +50,7 @@ class Uses:
 
     @cached_property
     def contributions(self) -> Counter[tuple[str, str]]:
-        """For a name that is updated in place and a step: how many of its statements use it."""
+        """How many statements use each step, for each name that is updated in place."""
         counts: Counter[tuple[str, str]] = Counter()
         for node in self._nodes:
             if isinstance(node, ast.Assign | ast.AugAssign):
