@@ -1,7 +1,5 @@
 """Results in JSON's types, as they pass between processes and into the cache."""
 
-from __future__ import annotations
-
 from dataclasses import fields
 from typing import Any
 

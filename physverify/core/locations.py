@@ -1,7 +1,5 @@
 """Places in the user's own code, as opposed to ours, the standard library's or a package's."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Iterable, Iterator

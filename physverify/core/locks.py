@@ -1,7 +1,5 @@
 """Take turns with other processes of ours that would write the same files."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 import os

@@ -1,7 +1,5 @@
 """Small pieces of messages: lists, near misses and numbers."""
 
-from __future__ import annotations
-
 import reprlib
 from collections.abc import Iterable
 from itertools import islice

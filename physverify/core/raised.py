@@ -1,7 +1,5 @@
 """The result of a check that raised."""
 
-from __future__ import annotations
-
 import os
 import sys
 

@@ -1,7 +1,5 @@
 """The results of one run, and the gate's decision on them."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Report formats. Each is a module with a pure function from a `Report` to text."""
 
-from __future__ import annotations
-
 from importlib import import_module
 from typing import NamedTuple
 

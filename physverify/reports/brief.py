@@ -1,7 +1,5 @@
 """A few lines for a coding assistant: what did not pass, and why."""
 
-from __future__ import annotations
-
 import shlex
 from collections import Counter
 

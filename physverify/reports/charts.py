@@ -1,7 +1,5 @@
 """The plots of a result: its study, and each entry of `Result.plots`."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 from collections import defaultdict

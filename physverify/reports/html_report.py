@@ -1,7 +1,5 @@
 """One self-contained page: the verdict, then each result with its plots."""
 
-from __future__ import annotations
-
 import base64
 import hashlib
 import html

@@ -1,7 +1,5 @@
 """The JSON report. docs/reports.md lists its fields."""
 
-from __future__ import annotations
-
 import json
 import math
 from collections import Counter

@@ -1,7 +1,5 @@
 """JUnit XML: a suite for each spec. A case fails exactly when it closes the gate."""
 
-from __future__ import annotations
-
 from typing import Any
 from xml.etree import ElementTree
 

@@ -1,7 +1,5 @@
 """A Markdown summary, for a GitHub job summary or a comment."""
 
-from __future__ import annotations
-
 import html
 import re
 

@@ -1,7 +1,5 @@
 """Read JSON reports back, and make one report of them."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence

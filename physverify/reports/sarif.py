@@ -1,7 +1,5 @@
 """SARIF 2.1.0, for code scanning: a result for each check that did not pass."""
 
-from __future__ import annotations
-
 import json
 import posixpath
 from typing import Any

@@ -1,7 +1,5 @@
 """What the charts share: scales, the frame with its axes, marks and the legend, as inline SVG."""
 
-from __future__ import annotations
-
 import html
 import math
 from collections.abc import Iterable, Sequence

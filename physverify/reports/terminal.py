@@ -1,7 +1,5 @@
 """The report for a person at a terminal. Failures come last, next to the verdict."""
 
-from __future__ import annotations
-
 import shlex
 
 from ..checks import SKIP, Result

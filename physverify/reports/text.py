@@ -1,7 +1,5 @@
 """The words that all formats share, cleaned of anything that is not text."""
 
-from __future__ import annotations
-
 import math
 import posixpath
 import re

@@ -4,8 +4,6 @@ A spec has one file for each setting: a checksum, and JSON. What it knows of ins
 the same for most specs, and stands once, in a file that is named by its checksum.
 """
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os

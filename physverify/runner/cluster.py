@@ -1,7 +1,5 @@
 """Run specs on the workers of a Dask cluster that sees the project's files."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os

@@ -1,7 +1,5 @@
 """Temporary copies of a project, in which its specs can run on other code than the user's."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import math

@@ -4,8 +4,6 @@ The runner forks, changes folder and sets signal handlers, and its workers inher
 imported. A server or a pytest session can afford none of that, so it leaves them to a delegate.
 """
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os

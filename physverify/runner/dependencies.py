@@ -1,7 +1,5 @@
 """Work out what a spec depended on from its processes' notes, and whether it still holds."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

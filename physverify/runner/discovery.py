@@ -1,7 +1,5 @@
 """Find spec files, without importing anything."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator, Sequence

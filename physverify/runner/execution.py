@@ -1,7 +1,5 @@
 """Run one check in this process, and make results of whatever it returns or raises."""
 
-from __future__ import annotations
-
 import os
 import time
 from collections.abc import Sequence

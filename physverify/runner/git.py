@@ -1,7 +1,5 @@
 """Run git, so that it changes nothing of the user's repository."""
 
-from __future__ import annotations
-
 import os
 
 from ..checks import InputError

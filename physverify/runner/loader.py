@@ -1,7 +1,5 @@
 """Turn a spec file into checks. This runs the user's code, so it belongs in a worker."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Callable, Iterable

@@ -1,7 +1,5 @@
 """Paths as reports show them."""
 
-from __future__ import annotations
-
 import os
 
 from ..core.locations import Location

@@ -1,7 +1,5 @@
 """Share the specs among machines that cannot talk to each other."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Collection, Sequence
 from hashlib import blake2b

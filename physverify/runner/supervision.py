@@ -1,7 +1,5 @@
 """Follow one spec's worker, and account for every check even if the worker dies."""
 
-from __future__ import annotations
-
 import os
 import re
 import signal

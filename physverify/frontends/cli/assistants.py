@@ -1,7 +1,5 @@
 """`physverify hook` and `mcp`: for coding assistants."""
 
-from __future__ import annotations
-
 import contextlib
 import sys
 

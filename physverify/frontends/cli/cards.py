@@ -1,7 +1,5 @@
 """`physverify cards`: browse the cards, and check your own."""
 
-from __future__ import annotations
-
 import json
 import sys
 from collections.abc import Callable, Mapping

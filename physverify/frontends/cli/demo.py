@@ -1,7 +1,5 @@
 """`physverify demo`: the gate at work on the bundled example."""
 
-from __future__ import annotations
-
 import sys
 
 import click

@@ -1,7 +1,5 @@
 """`physverify init`: a starter spec, and the files that run it."""
 
-from __future__ import annotations
-
 import math
 import sys
 from typing import Any

@@ -1,7 +1,5 @@
 """`physverify lab`: whether a proposed patch holds."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import click

@@ -1,7 +1,5 @@
 """`physverify merge`: one verdict from shards."""
 
-from __future__ import annotations
-
 import os
 from typing import Any
 

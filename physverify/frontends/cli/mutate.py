@@ -1,7 +1,5 @@
 """`physverify mutate`: how much the specs notice."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import click

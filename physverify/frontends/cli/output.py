@@ -1,7 +1,5 @@
 """Show a report and write its files: what every command that gives a verdict shares."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import sys

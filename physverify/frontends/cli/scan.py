@@ -1,7 +1,5 @@
 """`physverify scan`: a first result with no spec."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import click

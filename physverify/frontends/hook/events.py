@@ -1,7 +1,5 @@
 """Read the event that Claude Code sends to a hook."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

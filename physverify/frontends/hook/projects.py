@@ -1,7 +1,5 @@
 """Which project an edit belongs to, and whether it could change that project's physics."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Turn a hook's event into its exit code and its words."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import signal

@@ -1,7 +1,5 @@
 """Run tool calls one after another, each in another process, while the server goes on reading."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable
 from typing import Any

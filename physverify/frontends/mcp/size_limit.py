@@ -1,7 +1,5 @@
 """Cut an answer down to what a client accepts, and keep what matters most."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable
 from typing import Any

@@ -1,7 +1,5 @@
 """One JSON message on each line of standard input and output."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os

@@ -1,7 +1,5 @@
 """The tools: what a model reads of each, and the arguments that it takes."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from ...inputs.shapes import (

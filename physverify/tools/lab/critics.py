@@ -1,7 +1,5 @@
 """Four opinions of a language model on the same evidence. None of them changes a verdict."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os

@@ -1,7 +1,5 @@
 """Apply a patch to a copy, unless it does not fit or reaches outside."""
 
-from __future__ import annotations
-
 import os
 import re
 

@@ -1,7 +1,5 @@
 """Read a proposal's file, and in a worker turn its commands and experiments into checks."""
 
-from __future__ import annotations
-
 import json
 import operator
 import os

@@ -1,7 +1,5 @@
 """The public names of a Python module, read from its source."""
 
-from __future__ import annotations
-
 import ast
 import os
 from collections.abc import Collection, Iterator

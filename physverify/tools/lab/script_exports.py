@@ -1,7 +1,5 @@
 """The exports of a JavaScript or TypeScript file, from its compiler's declarations."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from pathlib import Path

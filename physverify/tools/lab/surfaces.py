@@ -1,7 +1,5 @@
 """What a patch does to the exported names and signatures of the files that it changes."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Sequence

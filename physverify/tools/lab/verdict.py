@@ -1,7 +1,5 @@
 """Run a proposal's baseline and candidate, each in a copy, and come to one verdict."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os

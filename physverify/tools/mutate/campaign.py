@@ -1,7 +1,5 @@
 """Run the specs once to see what they execute, and then on each mutant."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import random

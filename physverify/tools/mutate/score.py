@@ -1,7 +1,5 @@
 """The score, each survivor with what would catch it, and the lines that no spec reaches."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections import Counter

@@ -1,7 +1,5 @@
 """The slips of numerical code, as edits to a Python source."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Collection, Iterator

@@ -1,7 +1,5 @@
 """`run --against`: run the base beside the new code, and gate on both."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 from collections.abc import Iterator, Mapping, Sequence

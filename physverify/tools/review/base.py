@@ -1,7 +1,5 @@
 """The base of a change, from git. Nothing here writes to the user's repository."""
 
-from __future__ import annotations
-
 import filecmp
 import os
 from collections.abc import Collection

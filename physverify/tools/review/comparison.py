@@ -1,7 +1,5 @@
 """Check by check: what a change broke, mended, added or weakened."""
 
-from __future__ import annotations
-
 import math
 import os
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Pair each check with its counterpart on the base, though it may have been renamed or moved."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections import defaultdict, deque

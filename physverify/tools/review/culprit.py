@@ -1,7 +1,5 @@
 """Find the smallest part of a change whose undoing makes a check pass again."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Sequence
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """Put a culprit into its result: in words, as a diagnosis, and as the location."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Sequence

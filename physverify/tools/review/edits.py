@@ -1,7 +1,5 @@
 """A change as edits that can be undone one by one: hunks, their lines, and the words in those."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """What a review says about a change, as results, so that every report shows it."""
 
-from __future__ import annotations
-
 from ...checks import MEDIUM, Result
 from ...core.locations import Location
 from ...core.reasons import result_for

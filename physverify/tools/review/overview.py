@@ -1,7 +1,5 @@
 """The lines that lead a report: what this change did."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Mapping
 

@@ -1,7 +1,5 @@
 """What can be read from the source of a Python spec: its own tolerances, and its arithmetic."""
 
-from __future__ import annotations
-
 import ast
 from collections import defaultdict
 from collections.abc import Iterator

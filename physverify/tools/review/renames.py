@@ -1,7 +1,5 @@
 """Names that a change replaced throughout. Left in, they would tie unrelated hunks together."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterable

@@ -4,8 +4,6 @@ Undoing such code whole only shows that the fault is somewhere in it. Each guess
 or number that the change lost, and counts only if the check then passes.
 """
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence

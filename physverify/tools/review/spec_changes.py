@@ -1,7 +1,5 @@
 """Findings that come from how the specs' files changed, beside the code that they check."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Sequence
 

@@ -1,7 +1,5 @@
 """Run one failing check in the copy, with parts of the change undone."""
 
-from __future__ import annotations
-
 import os
 import time
 from collections.abc import Sequence

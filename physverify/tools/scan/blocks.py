@@ -1,7 +1,5 @@
 """A module as blocks of statements, each with the names that have one meaning in it."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections import ChainMap

@@ -3,8 +3,6 @@
 Nearly every matrix is something else, so this needs no numpy and no order conditions.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Constants with a slipped digit or exponent."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from enum import Enum

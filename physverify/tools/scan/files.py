@@ -1,7 +1,5 @@
 """Find the source files that a scan reads."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 

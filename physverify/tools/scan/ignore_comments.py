@@ -1,7 +1,5 @@
 """Comments that keep a finding: `physverify: ignore[rule]` and `physverify: ignore-file`."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 

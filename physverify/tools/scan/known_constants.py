@@ -1,7 +1,5 @@
 """The constants that `scan` knows. Physical ones are CODATA's and the IAU's, in SI units."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The tables of numbers that stand together: in a block, a dict, or the arguments of a call."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterator

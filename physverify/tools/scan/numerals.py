@@ -1,7 +1,5 @@
 """The numbers in the text of any language that may be constants, with what each is called."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Judge difference quotients that are written out: `(u[i+1] - 2*u[i] + u[i-1]) / dx**2`."""
 
-from __future__ import annotations
-
 import ast
 import math
 import re

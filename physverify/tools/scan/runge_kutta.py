@@ -4,8 +4,6 @@ Names are only a hint. What shows both that it is one and that it is wrong is th
 conditions, all but for one entry; or that it is sound, and of a lower order than it says.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Apply every rule to each source, and make a report."""
 
-from __future__ import annotations
-
 import gc
 import os
 from collections import Counter

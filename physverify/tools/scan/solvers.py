@@ -1,7 +1,5 @@
 """Functions that look like solvers, and what a spec would hand each of their parameters."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterator

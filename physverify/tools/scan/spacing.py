@@ -1,7 +1,5 @@
 """A grid spacing against the `linspace` that it belongs to."""
 
-from __future__ import annotations
-
 import ast
 import re
 import zlib

@@ -1,7 +1,5 @@
 """Runge-Kutta steps that are written out: `k2 = f(t + h/2, y + h/2*k1)`."""
 
-from __future__ import annotations
-
 import ast
 from collections import Counter
 from collections.abc import Iterator, Sequence

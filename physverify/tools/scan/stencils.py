@@ -1,7 +1,5 @@
 """Lists of finite-difference weights, and the stencil that some weights are one slip from."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """The first result of a scan: what was looked at, and the functions that look like solvers."""
 
-from __future__ import annotations
-
 import re
 import shlex
 from collections import Counter

@@ -1,7 +1,5 @@
 """Find what may be Runge-Kutta tables among literals, in each way that they could be read."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """What a function, a class or a module does with its names. Each is worked out once, if asked."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections import Counter
