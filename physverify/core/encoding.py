@@ -1,7 +1,5 @@
 """Results in JSON's types, as they pass between processes and into the cache."""
 
-from __future__ import annotations
-
 from dataclasses import fields
 from typing import Any
 
@@ -22,7 +20,7 @@ def decode_result(body: dict[str, Any]) -> Result:
 
 
 def _plain(value: Any) -> Any:
-    """Only JSON's own types; what has no such form becomes its text."""
+    """Convert a value to JSON's own types. What has no such form becomes its text."""
     value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, dict):
         return {str(key): _plain(item) for key, item in value.items()}

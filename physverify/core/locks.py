@@ -1,7 +1,5 @@
 """Take turns with other processes of ours that would write the same files."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 import os
@@ -42,7 +40,7 @@ def turn_at(
 
 
 def turn_at_output(file: str, *, writing: bool) -> AbstractContextManager[None]:
-    """Specs run at once, and one may read or replace the output of another."""
+    """Lock an output file, as specs run at once and one may read or replace another's."""
     if os.name != "posix":
         return contextlib.nullcontext()
     import tempfile

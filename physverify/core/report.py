@@ -1,7 +1,5 @@
 """The results of one run, and the gate's decision on them."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import NamedTuple
@@ -83,7 +81,7 @@ class Report:
 
     @property
     def checks(self) -> list[Result]:
-        """The results, less a review's findings about the change."""
+        """The results of checks, without a review's findings about the change."""
         return [each for each in self.results if each.spec or each.family != REVIEW]
 
     @property
@@ -102,7 +100,7 @@ class Report:
         return max((r.severity for r in self.results), key=SEVERITIES.index, default=NONE)
 
     def blocks(self, result: Result) -> bool:
-        """Whether this result alone closes the gate."""
+        """Say whether this result alone closes the gate."""
         if self.review and result.id in self.review.excused:
             return False
         reaches = SEVERITIES.index(result.severity) >= SEVERITIES.index(self.fail_on)
@@ -110,10 +108,9 @@ class Report:
 
     @property
     def passed(self) -> bool:
-        functional_pass = self.functional is None or self.functional.pass_rate == 1
-        return (
-            functional_pass and not self.nothing_tested and not any(map(self.blocks, self.results))
-        )
+        if self.nothing_tested or any(map(self.blocks, self.results)):
+            return False
+        return self.functional is None or self.functional.pass_rate == 1
 
     @property
     def score(self) -> float:
@@ -128,16 +125,11 @@ class Report:
 def could_not_check(
     what: str, message: str, location: Location | None = None, reason: str = BAD_INPUT
 ) -> Result:
-    """A problem outside any check, as a result, so that every report shows it."""
-    return Result(
-        ERROR,
-        message,
-        reason=reason,
-        id=f"run::{what}",
-        family="run",
-        label=what,
-        location=location,
-    )
+    """Make a result of a problem outside any check, so that every report shows it."""
+    from .reasons import result_for  # not at the top, as every command starts with this module
+
+    names = {"id": f"run::{what}", "family": "run", "label": what}
+    return result_for(reason, message, location=location, **names)
 
 
 def our_fault(problem: Exception) -> Result:

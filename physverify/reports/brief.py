@@ -1,7 +1,5 @@
 """A few lines for a coding assistant: what did not pass, and why."""
 
-from __future__ import annotations
-
 import shlex
 from collections import Counter
 
@@ -16,7 +14,7 @@ _NAMED, _FAILED, _UNFINISHED, _WARNED, _PASSED = range(5)
 
 
 def render(report: Report, folder: str = "") -> str:
-    """`folder` is where the report's paths start, if the reader is elsewhere."""
+    """Summarise a report. `folder` is where its paths start, if the reader is elsewhere."""
     results = report.results
     # A card checker's pass may be of less than was meant, and its message says so.
     others = [index for index in by_urgency(report) if report.permissive or not results[index].ok]
@@ -30,8 +28,8 @@ def render(report: Report, folder: str = "") -> str:
         lines.append(f"- and {len(rest)} more{where}")
     if report.permissive:
         said = (line for result in results for line in result.message.split("\n"))
-        unchecked = " ".join(dict.fromkeys(x for x in said if x.startswith("Not checked")))
-        lines += [text.shorten(text.one_line(unchecked), _LONGEST_HEADLINE)] if unchecked else []
+        if unchecked := " ".join(dict.fromkeys(x for x in said if x.startswith("Not checked"))):
+            lines.append(text.shorten(text.one_line(unchecked), _LONGEST_HEADLINE))
     lines += text.other_blockers(report)
     if folder:
         lines.append(f"Paths are from {text.shorten(text.one_line(folder), _LONGEST_COMMAND)}.")
@@ -44,7 +42,7 @@ def render(report: Report, folder: str = "") -> str:
 
 
 def by_urgency(report: Report) -> list[int]:
-    """The results' indices, so that a few of them tell of as many specs and causes as they can."""
+    """Order the results' indices so that the first few cover the most specs and causes."""
     seen: Counter[tuple[str, int]] = Counter()
     keys = []
     for result in report.results:
@@ -63,7 +61,7 @@ def _verdict(report: Report) -> str:
     total, not_passed = len(report.results), sum(not result.ok for result in report.results)
     if all(result.family == "run" for result in report.results):
         return "nothing could be checked."
-    checks = f"of {total} check{'s' * (total > 1)}"
+    checks = f"of {total} check{'s' if total > 1 else ''}"
     if not report.passed:
         return f"{not_passed} {checks} did not pass."
     if not any(result.tested for result in report.results):

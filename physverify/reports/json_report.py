@@ -1,7 +1,5 @@
 """The JSON report. docs/reports.md lists its fields."""
 
-from __future__ import annotations
-
 import json
 import math
 from collections import Counter
@@ -24,8 +22,7 @@ _CLAIMS = {
 
 
 def render(report: Report) -> str:
-    # A CI runner obeys "##[" anywhere in a log, and the report may be printed there.
-    return json.dumps(as_dict(report), indent=2, allow_nan=False).replace("##[", "#\\u0023[") + "\n"
+    return text.json_without_commands(json.dumps(as_dict(report), indent=2, allow_nan=False)) + "\n"
 
 
 def as_dict(report: Report) -> dict[str, Any]:
@@ -61,12 +58,8 @@ def as_dict(report: Report) -> dict[str, Any]:
 
 def _base(review: Review) -> dict[str, Any]:
     removed = [{"id": result.id, "status": result.status} for result in review.removed]
-    return {
-        "ref": review.ref,
-        "commit": review.commit,
-        "trusted": review.is_trusted,
-        "removed": removed,
-    }
+    names = {"ref": review.ref, "commit": review.commit}
+    return {**names, "trusted": review.is_trusted, "removed": removed}
 
 
 def _change(review: Review | None, result: Result) -> dict[str, Any]:
@@ -113,7 +106,7 @@ def _check(result: Result) -> dict[str, Any]:
 
 
 def finite(value: Any) -> Any:
-    """JSON has no NaN or infinity, and strict readers refuse half of a surrogate pair."""
+    """Replace NaN and infinity, which JSON lacks, and lone surrogates, which readers refuse."""
     if isinstance(value, dict):
         return {key: finite(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

@@ -1,7 +1,5 @@
 """JUnit XML: a suite for each spec. A case fails exactly when it closes the gate."""
 
-from __future__ import annotations
-
 from typing import Any
 from xml.etree import ElementTree
 
@@ -15,7 +13,7 @@ _RUN = "physverify"  # the suite for what belongs to no spec
 
 
 def render(report: Report, *, strict: bool = False) -> str:
-    """`strict` leaves out what Jenkins' schema forbids, `file` and `line` among it."""
+    """Write JUnit XML. `strict` leaves out what Jenkins' schema forbids: `file` and `line`."""
     suites: dict[str, list[Any]] = {}
     for result in report.results:
         spec, _, name = result.id.partition("::")

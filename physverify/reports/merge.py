@@ -1,13 +1,11 @@
 """Read JSON reports back, and make one report of them."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from ..checks import HIGH, SEVERITIES, STATUSES, InputError, OrderResult, Result
+from ..checks import HIGH, NONE, SEVERITIES, STATUSES, InputError, OrderResult, Result
 from ..core.locations import Location
 from ..core.phrases import counted, listed
 from ..core.report import Change, FunctionalTests, Report, Review, Shard, could_not_check
@@ -30,17 +28,20 @@ from .json_report import SCHEMA_VERSION
 _NULL: Shape = {"type": "null", "title": "null"}
 _NUMBER: Shape = {"type": ["number", "null"], "title": "a number"}
 _NUMBERS = list_of(_NUMBER)
+# The fields of a check that are read back as they stand: those that it must have, and the others.
+_NAMES = ("id", "spec", "family", "label", "reason", "message")
+_DETAILS = ("advice", "output", "evidence", "diagnosis")
 
 
 def _having(required: Mapping[str, Shape], **optional: Shape) -> Shape:
-    """Later releases add fields."""
+    """Make the shape of a mapping that may have other keys too, as later releases add fields."""
     shapes = {"properties": {**required, **optional}, "required": list(required)}
     return {"type": "object", "title": "a mapping", **shapes}
 
 
 _CHECK = _having(
     {
-        **dict.fromkeys(("id", "spec", "family", "label", "reason", "message"), TEXT),
+        **dict.fromkeys(_NAMES, TEXT),
         "status": one_of(*STATUSES),
         "severity": one_of(*SEVERITIES),
         "tested": SWITCH,
@@ -53,27 +54,19 @@ _CHECK = _having(
     h=_NUMBERS,
     error=_NUMBERS,
 )
+_REMOVED = _having({"id": TEXT, "status": TEXT})
 _REPORT = _having(
     {"schema_version": COUNT, "fail_on": one_of(*SEVERITIES[1:]), "checks": list_of(_CHECK)},
     source=TEXT,
     highlights=list_of(TEXT),
     shard=either(_NULL, _having({"number": COUNT, "of": COUNT, "suite": TEXT})),
     functional=either(_NULL, _having({"passed": WHOLE, "failed": list_of(TEXT), "skipped": WHOLE})),
-    base=either(
-        _NULL,
-        _having(
-            {
-                "ref": TEXT,
-                "trusted": SWITCH,
-                "removed": list_of(_having({"id": TEXT, "status": TEXT})),
-            }
-        ),
-    ),
+    base=either(_NULL, _having({"ref": TEXT, "trusted": SWITCH, "removed": list_of(_REMOVED)})),
 )
 
 
 def merged(files: Sequence[str]) -> Report:
-    """The gate is decided anew, by the strictest of their policies."""
+    """Merge JSON reports, and decide the gate anew by the strictest of their policies."""
     reports, trouble = [], []
     for file in files:
         try:
@@ -82,21 +75,18 @@ def merged(files: Sequence[str]) -> Report:
             trouble.append(could_not_check(file, str(problem), problem.location))
     trouble += (could_not_check("shards", words) for words in _mismatches(reports))
     parts = [report for _, report in reports]
-    results = {result.id: result for part in parts for result in part.results}
-    # Of a check that stands twice, the worse result counts.
+    results: dict[str, Result] = {}
     for result in (each for part in parts for each in part.results):
-        results[result.id] = max(
-            results[result.id], result, key=lambda r: SEVERITIES.index(r.severity)
-        )
+        twins = results.get(result.id, result), result  # of those, the worse counts
+        results[result.id] = max(twins, key=lambda each: SEVERITIES.index(each.severity))
     whole = Report([*trouble, *results.values()])
     whole.specs = tuple(dict.fromkeys(spec for part in parts for spec in part.specs))
     whole.fail_on = min((part.fail_on for part in parts), key=SEVERITIES.index, default=HIGH)
     whole.strict = any(part.strict for part in parts)
     if tests := list(dict.fromkeys(part.functional for part in parts if part.functional)):
         failed = tuple(name for each in tests for name in each.failed)
-        whole.functional = FunctionalTests(
-            sum(t.passed for t in tests), failed, sum(t.skipped for t in tests)
-        )
+        passed, skipped = sum(each.passed for each in tests), sum(each.skipped for each in tests)
+        whole.functional = FunctionalTests(passed, failed, skipped)
     if reviews := [part.review for part in parts if part.review]:
         whole.review = reviews[0]._replace(
             changes={key: change for each in reviews for key, change in each.changes.items()},
@@ -118,9 +108,7 @@ def _mismatches(reports: Sequence[tuple[str, Report]]) -> Iterator[str]:
         counts, total = Counter(shard.number for _, shard in shards), shards[0][1].of
         if missing := [f"{k}/{total}" for k in range(1, min(total, 10**6) + 1) if k not in counts]:
             yield f"no report is of shard {listed(missing)}; see whether its job ran"
-        if repeated := [
-            f"{file} ({s.number}/{total})" for file, s in shards if counts[s.number] > 1
-        ]:
+        if repeated := [f"{f} ({s.number}/{total})" for f, s in shards if counts[s.number] > 1]:
             yield f"a shard is there more than once: {listed(repeated)}"
     plain = Counter(r.id for _, report in reports for r in report.results if r.spec)
     is_explained = len({shard.number for _, shard in shards}) < len(shards)
@@ -139,9 +127,8 @@ def read(file: str) -> Report:
     if shard := data.get("shard"):
         report.shard = Shard(shard["number"], shard["of"], shard["suite"])
     if tests := data.get("functional"):
-        report.functional = FunctionalTests(
-            tests["passed"], tuple(tests["failed"]), tests["skipped"]
-        )
+        failed = tuple(tests["failed"])
+        report.functional = FunctionalTests(tests["passed"], failed, tests["skipped"])
     if base := data.get("base"):
         changed = (each for each in data["checks"] if each.get("change"))
         report.review = Review(
@@ -159,31 +146,17 @@ def _result(check: Mapping[str, Any]) -> Result:
     def number(value: float | None) -> float:
         return math.nan if value is None else value
 
-    result = Result(check["status"])
-    if "h" in check:
-        result = study = OrderResult(check["status"])
-        study.expected = number(check.get("expected_order"))
-        study.fitted = number(check.get("observed_order"))
-        study.hs, study.errors = (tuple(map(number, check.get(key, ()))) for key in ("h", "error"))
-        study.acceptance = check.get("acceptance", "")
-    for key in (
-        "id",
-        "spec",
-        "family",
-        "label",
-        "reason",
-        "message",
-        "advice",
-        "output",
-        "evidence",
-        "diagnosis",
-    ):
-        setattr(result, key, check.get(key, getattr(result, key)))
-    if isinstance(orders_seen := result.evidence.get("orders"), list):
-        result.evidence["orders"] = list(map(number, orders_seen))
     place, severity = check.get("location"), check["severity"]
-    result.location = place and Location(place["file"], place["line"])
-    result.failure_severity = HIGH if severity == SEVERITIES[0] else severity
-    result.supports_claim, result.cached = check["tested"], check.get("cached") is True
-    result.seconds = check.get("seconds") or 0.0
-    return result
+    fields = {key: check[key] for key in (*_NAMES, *_DETAILS) if key in check}
+    fields["location"] = place and Location(place["file"], place["line"])
+    fields["failure_severity"] = HIGH if severity == NONE else severity
+    fields["supports_claim"], fields["cached"] = check["tested"], check.get("cached") is True
+    fields["seconds"] = check.get("seconds") or 0.0
+    if isinstance(orders := fields.get("evidence", {}).get("orders"), list):
+        fields["evidence"]["orders"] = list(map(number, orders))
+    if "h" not in check:
+        return Result(check["status"], **fields)
+    expected, fitted = (number(check.get(key)) for key in ("expected_order", "observed_order"))
+    hs, errors = (tuple(map(number, check.get(key, ()))) for key in ("h", "error"))
+    fields |= {"hs": hs, "errors": errors, "acceptance": check.get("acceptance", "")}
+    return OrderResult(check["status"], expected=expected, fitted=fitted, **fields)

@@ -4,8 +4,6 @@ A spec has one file for each setting: a checksum, and JSON. What it knows of ins
 the same for most specs, and stands once, in a file that is named by its checksum.
 """
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os
@@ -50,7 +48,7 @@ def drive_reusing(
 
 
 def _is_script(python: str | None) -> bool:
-    """Such as pyenv's, which may start another interpreter the next time."""
+    """Say whether an interpreter is a script, like pyenv's, that may start another next time."""
     if python is None:
         return False
     with contextlib.suppress(OSError), open(python, "rb") as stream:
@@ -70,9 +68,8 @@ class _Cache:
         variables = sorted(item for item in os.environ.items() if item[0].startswith(_VARIABLES))
         # No cache from elsewhere can know the stamps of this machine's files.
         stamps = [look(STAMP, path) for path in (sys.executable, __file__)]
-        self.setting = ascii(
-            [__version__, sys.executable, sys.path, os.getcwd(), variables, stamps]
-        )
+        setting = [__version__, sys.executable, sys.path, os.getcwd(), variables, stamps]
+        self.setting = ascii(setting)
 
     def key(self, run: SpecRun) -> str:
         job = run.job._replace(token="", notes=None)
@@ -80,7 +77,7 @@ class _Cache:
         return digest(f"{self.setting}{job!a}{run.spec!a}{stamp}".encode())
 
     def saved(self, run: SpecRun) -> Any:
-        """None if there are no results that still hold."""
+        """Return the stored results of a run, or None if there are none that still hold."""
         try:
             record = self._read(key := self.key(run))
             if record["key"] != key or not self._is_installed(record["installed"]):
@@ -151,7 +148,7 @@ class _Cache:
         return json.loads(body)
 
     def _write(self, name: str, content: bytes) -> None:
-        """Whole or not at all, whoever else is writing."""
+        """Write a file whole or not at all, whoever else is writing it."""
         draft = os.path.join(self.folder, f"{os.urandom(8).hex()}.new")
         try:
             with open(draft, "xb") as stream:

@@ -1,7 +1,5 @@
 """Run specs on the workers of a Dask cluster that sees the project's files."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os
@@ -10,7 +8,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from .. import __version__
-from ..checks import ERROR, InputError, Result
+from ..checks import InputError
+from ..core.reasons import result_for
 from ..core.report import BAD_INPUT
 from . import runner
 from .delegate import Delegate, Tell
@@ -22,7 +21,7 @@ _PATIENCE = 10  # times a check's limit, with no worker: a batch queue takes a w
 
 
 def drive_on(address: str, runs: Sequence[SpecRun], on_progress: runner.OnProgress) -> None:
-    """Each spec is one task with one result. Dask runs it again if its worker is lost."""
+    """Run each spec as one Dask task, which Dask runs again if its worker is lost."""
     if not runs:
         return
     with _connected(address, min(_CONNECT_SECONDS, runs[0].job.timeout)) as client:
@@ -38,13 +37,12 @@ def drive_on(address: str, runs: Sequence[SpecRun], on_progress: runner.OnProgre
             if waiting and _has_workers(client):
                 staffed_at = time.monotonic()
             if time.monotonic() - staffed_at > (limit := _PATIENCE * runs[0].job.timeout):
-                message = (
-                    f"the cluster had no worker for {limit:g} s; start one, or raise --timeout"
-                )
+                why = f"the cluster had no worker for {limit:g} s; start one, or raise --timeout"
                 for run in waiting.values():
-                    run.give_up(Result(ERROR, message, reason=BAD_INPUT))
+                    run.give_up(result_for(BAD_INPUT, why))
                 return
-            time.sleep(_TICK * bool(waiting))
+            if waiting:
+                time.sleep(_TICK)
 
 
 def _connected(address: str, seconds: float) -> Any:
@@ -73,11 +71,11 @@ def _take(future: Any, run: SpecRun) -> None:
     except (Exception, CancelledError) as problem:
         message = f"the cluster could not run it: {type(problem).__name__}: {problem}"
         advice = "Its workers need this version of physverify, and the project at the same path."
-        run.give_up(Result(ERROR, message, reason=BAD_INPUT, advice=advice))
+        run.give_up(result_for(BAD_INPUT, message, advice))
 
 
 def _task(text: str) -> Any:
-    """In a thread of a Dask worker, which may neither fork nor change its folder."""
+    """Run a spec in a delegate, as a Dask worker's thread may neither fork nor change folder."""
     from distributed import get_worker
 
     if (request := json.loads(text))[0] != __version__:
@@ -94,7 +92,7 @@ def _task(text: str) -> Any:
 
 
 def answer(request: Sequence[Any], tell: Tell) -> Any:
-    """In the delegate."""
+    """Run one spec in the delegate, and return its saved results."""
     _, folder, job, spec, python = request
     os.chdir(folder)
     run = SpecRun(Job(*job), spec, python)

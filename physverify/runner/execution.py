@@ -1,7 +1,5 @@
 """Run one check in this process, and make results of whatever it returns or raises."""
 
-from __future__ import annotations
-
 import os
 import time
 from collections.abc import Sequence
@@ -19,9 +17,7 @@ def run_check(check: Check, timeout: float) -> list[Result]:
     began, pid = time.perf_counter(), os.getpid()
     try:
         returned = check.run()
-        several: Sequence[object] | None = (
-            returned.results if isinstance(returned, Report) else None
-        )
+        several: Sequence[object] = returned.results if isinstance(returned, Report) else []
         results = [_validated(each) for each in several or [returned]]
     except BaseException as problem:  # sys.exit() and KeyboardInterrupt are the user's too
         if os.getpid() != pid:  # in a child that the user forked, it decides the exit code
@@ -34,7 +30,7 @@ def run_check(check: Check, timeout: float) -> list[Result]:
 
 
 def _validated(returned: object) -> Result:
-    """A private copy with fields of the right types, since a spec may build a result by hand."""
+    """Copy a result with fields of the right types, since a spec may build one by hand."""
     if not isinstance(returned, Result):
         raise InputError(
             f"the check returned {returned!r:.60}, not a Result; return check_order(...), "

@@ -1,7 +1,5 @@
 """Run git, so that it changes nothing of the user's repository."""
 
-from __future__ import annotations
-
 import os
 
 from ..checks import InputError
@@ -16,7 +14,7 @@ _OPTIONS = (
 
 
 class GitFailed(InputError):
-    pass
+    """git exited with an error. The message is what it printed."""
 
 
 def git(folder: str, *arguments: str, typed: bytes = b"", **variables: str) -> str:

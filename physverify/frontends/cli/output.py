@@ -1,7 +1,5 @@
 """Show a report and write its files: what every command that gives a verdict shares."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import sys
@@ -13,7 +11,7 @@ import click
 
 from ...checks import InputError
 from ...core.report import Report, could_not_check, our_fault
-from ...reports import FILE_FORMATS, github, render, terminal, text
+from ...reports import FILE_FORMATS, render, terminal, text
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -63,9 +61,8 @@ class Output:
             report = check()
         except InputError as problem:
             result = could_not_check(subject, str(problem), problem.location)
-            result.evidence = (
-                {"valid_ids": problem.valid_ids} if hasattr(problem, "valid_ids") else {}
-            )
+            if hasattr(problem, "valid_ids"):
+                result.evidence = {"valid_ids": problem.valid_ids}
             report = with_short_paths(Report([result]))
         except KeyboardInterrupt:
             click.echo("physverify: interrupted; no report was written.", err=True)
@@ -90,23 +87,28 @@ class Output:
             name = waiting.pop(0)
             try:
                 self._write_file(name, report)
-                rewritable += [] if self._is_final(name) else [name]
+                if not self._is_final(name):
+                    rewritable.append(name)
             except OSError as problem:
-                message = (
-                    f"cannot write {self.files[name]}: {problem.strerror}; "
-                    "give a file in a folder that exists and is writable"
-                )
+                remedy = "give a file in a folder that exists and is writable"
+                message = f"cannot write {self.files[name]}: {problem.strerror}; {remedy}"
                 report.results.append(could_not_check(f"--{name}", message))
                 waiting, rewritable = rewritable + waiting, []
         self.show_report(report)
         if _in_github_actions():
+            from ...reports import github
+
             _write(self.log, github.annotations(report))
 
     def show_report(self, report: Report) -> None:
         self.show(terminal.render(report, colour=_wants_colour(self.log), quiet=self.quiet))
 
     def show(self, words: str) -> None:
-        _write(self.log, github.shielded(words) if _in_github_actions() else words)
+        if _in_github_actions():
+            from ...reports import github
+
+            words = github.shielded(words)
+        _write(self.log, words)
 
     def _is_final(self, name: str) -> bool:
         return FILE_FORMATS[name].appends or self.files[name] == "-"
@@ -121,7 +123,7 @@ class Output:
 
 @contextlib.contextmanager
 def progress_line() -> Iterator[Callable[[object], None] | None]:
-    """A callback that keeps one line of a terminal up to date, or None if there is no terminal."""
+    """Give a callback that keeps one line of the terminal up to date, or None with no terminal."""
     if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
         yield None
         return
@@ -143,7 +145,7 @@ def progress_line() -> Iterator[Callable[[object], None] | None]:
 
 
 def _write(stream: TextIO, words: str) -> None:
-    """A reader that has gone, as `head` does, must not change the verdict."""
+    """Write to a stream. A reader that has gone, as `head` does, must not change the verdict."""
     encoding = stream.encoding or "utf-8"
     try:
         stream.write(words.encode(encoding, "backslashreplace").decode(encoding))

@@ -1,7 +1,5 @@
 """Read the event that Claude Code sends to a hook."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
@@ -15,7 +13,7 @@ _EDITS = re.compile("edit|write|patch", re.IGNORECASE)
 
 
 class WrongEvent(InputError):
-    """One for which exit 2 would block the assistant's work, and not report on it."""
+    """An event for which exit 2 would block the assistant's work, and not report on it."""
 
 
 class Event(NamedTuple):
@@ -24,7 +22,7 @@ class Event(NamedTuple):
 
 
 def read(stream: BinaryIO) -> Event | None:
-    """None if there is nothing to check."""
+    """Read the hook's event from a stream. Return None if it leaves nothing to check."""
     try:
         data = b"" if stream.isatty() else stream.read(MAX_EVENT_BYTES + 1)
         if len(data) > MAX_EVENT_BYTES:
@@ -33,10 +31,8 @@ def read(stream: BinaryIO) -> Event | None:
         if not isinstance(event, dict):
             raise ValueError("it is not an object")
     except (ValueError, RecursionError) as problem:
-        raise InputError(
-            f"standard input must be a hook's event, as JSON ({problem}); by hand, use "
-            "physverify run"
-        ) from None
+        need = f"standard input must be a hook's event, as JSON ({problem})"
+        raise InputError(f"{need}; by hand, use physverify run") from None
     if event.get("stop_hook_active"):
         return None  # it was sent back once already, and a second time could go on for ever
     cwd = os.path.realpath(_path(event, "cwd") or os.curdir)

@@ -28,7 +28,7 @@ _PATIENCE = 300.0  # seconds, for a hook that is running the same specs
 
 
 def answer(request: tuple[str, str, Json], tell: Tell) -> Json | str:
-    """Words alone mean that the work could not be done."""
+    """Do one tool's work and return its JSON, or else words that say why it could not be done."""
     start, name, given = request
     arguments = {key: value for key, value in given.items() if value not in (None, "")}
     try:
@@ -59,9 +59,8 @@ def _run_checks(arguments: Json, tell: Tell) -> Report:
     specs, here = tuple(arguments.get("specs", ())), os.getcwd()
     loaded = settings.load({"specs": specs}).without_functional()
     if not loaded.specs and settings.is_too_wide(loaded.project):
-        raise InputError(
-            f"{here} could hold anyone's specs; give project, the folder of one, or specs"
-        )
+        remedy = "give project, the folder of one, or specs"
+        raise InputError(f"{here} could hold anyone's specs; {remedy}")
     waiting = {"progress": 0, "message": "waiting for another run of this project"}
     with turn_at(loaded.project, patience=_PATIENCE, on_wait=lambda: tell(waiting)):
         report = runner.run(loaded, on_progress=on_progress)
@@ -77,10 +76,8 @@ def _card(arguments: Json, kind: str | None = None) -> Card:
         raise InputError("give either id or card; cards_list has the ids")
     card = card_from(arguments.get("id") or arguments["card"])
     if kind not in (None, card.kind):
-        raise InputError(
-            f"{card.id} is a card of kind {card.kind}, and this tool needs a {kind}; find one with "
-            "cards_list"
-        )
+        need = f"this tool needs a {kind}; find one with cards_list"
+        raise InputError(f"{card.id} is a card of kind {card.kind}, and {need}")
     return card
 
 
@@ -95,7 +92,7 @@ def _crosscheck(arguments: Json, tell: Tell) -> Report:
 
 
 def _verifying(section: str, argument: str) -> Callable[[Json, Tell], Report]:
-    """The tool that checks its `argument` as `physverify verify` does that `section`."""
+    """Make the tool that checks its `argument` as `physverify verify` checks that `section`."""
 
     def check(arguments: Json) -> Report:
         from ...kinds.cards import sections

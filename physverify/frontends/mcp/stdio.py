@@ -1,7 +1,5 @@
 """One JSON message on each line of standard input and output."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os
@@ -42,7 +40,7 @@ def serve() -> None:
 
 
 def _lines(stream: BinaryIO) -> Iterator[bytes | None]:
-    """None for one that is too long, which is never held whole."""
+    """Yield each line that is not blank, or None for one too long to be held whole."""
     while line := stream.readline(MAX_LINE_BYTES + 1):
         if len(line) > MAX_LINE_BYTES and not line.endswith(b"\n"):
             yield None

@@ -1,7 +1,5 @@
 """The tools: what a model reads of each, and the arguments that it takes."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from ...inputs.shapes import (
@@ -40,7 +38,7 @@ class Tool(NamedTuple):
 
 
 def _published(shape: Any) -> Any:
-    """Without what only our own messages need; some models' interfaces refuse a pattern."""
+    """Drop a shape's titles and patterns. Only our messages need them, and some models refuse."""
     if isinstance(shape, list):
         return list(map(_published, shape))
     if not isinstance(shape, dict):

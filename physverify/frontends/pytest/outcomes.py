@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 from dataclasses import replace
+from importlib import import_module
 from typing import Any, NamedTuple
 
 from ...checks import FAIL, InputError, Result
@@ -39,15 +40,15 @@ def broken(message: str) -> ItemOutcome:
 
 
 def answer(request: tuple[str, str, list[str] | None], tell: Tell) -> Any:
-    """With no selection, the tests; else the outcomes by id, where the empty id is any other."""
+    """List a spec's tests, or run those selected and give outcomes by id ("" for any other)."""
     from ...runner import runner, settings
 
     with contextlib.suppress(ImportError):
-        pass
+        import_module("physverify.studies")  # and numpy with it, once for all workers
 
     folder, path, selected = request
     os.chdir(folder)
-    select = [] if not selected or "" in selected or selected[_MOST_SELECTED:] else selected
+    select = [] if not selected or "" in selected or len(selected) > _MOST_SELECTED else selected
     try:
         loaded = settings.load({"specs": (path,)})
         runs, report = runner.run_specs(
@@ -59,10 +60,9 @@ def answer(request: tuple[str, str, list[str] | None], tell: Tell) -> Any:
         runs, report = [], Report([our_fault(problem)])
     plan = [planned for run in runs for planned in run.plan]
     if selected is None:
-        tests = zip(plan, distinct(_name(each.id) for each in plan), strict=True)
-        return [Test(each.id, name, each.file, each.line) for each, name in tests] or [
-            Test.for_whole(path)
-        ]
+        named = zip(plan, distinct(_name(each.id) for each in plan), strict=True)
+        tests = [Test(each.id, name, each.file, each.line) for each, name in named]
+        return tests or [Test.for_whole(path)]
     groups = {key: group for run in runs for key, group in run.by_check.items() if plan}
     if report.results and ("" in selected or not plan):
         groups[""] = report.results
@@ -70,7 +70,7 @@ def answer(request: tuple[str, str, list[str] | None], tell: Tell) -> Any:
 
 
 def _name(check_id: str) -> str:
-    """pytest reads `::` and square brackets in a name as parts of a test's address."""
+    """Name a check's test without `::` or square brackets, which pytest reads as an address."""
     title = check_id.partition("::")[2].replace("::", ": ")
     return text.one_line(title).replace("[", "(").replace("]", ")")
 

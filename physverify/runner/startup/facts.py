@@ -25,7 +25,7 @@ def digest(data: bytes) -> str:
 
 
 def look(kind: str, subject: Any) -> Any:
-    """In JSON's types. None for what is not there, or cannot be read."""
+    """Look at a subject, and return JSON's types, or None if it is missing or unreadable."""
     try:
         return _LOOKS[kind](subject)
     except (OSError, ValueError):
@@ -39,11 +39,11 @@ def _content(path: str) -> str:
     with open(path, "rb", buffering=0) as stream:
         while data := stream.read(2**20):
             summed.update(data)
-    return summed.hexdigest() + "x" * bool(mode & stat.S_IXUSR)
+    return summed.hexdigest() + ("x" if mode & stat.S_IXUSR else "")
 
 
 def _stamp(path: str) -> str:
-    """No edit can keep the time of the last change, though it can keep that of modification."""
+    """Stamp a file with its size, inode and times. An edit can keep mtime, but not ctime."""
     status = _stat(path)
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
 
@@ -58,14 +58,14 @@ def _listing(folder: str) -> str:
 
 
 def _packages(folder: str) -> str:
-    """The names of installed packages' folders hold their versions."""
+    """Digest a folder of installed packages by its names, which hold their versions."""
     names = sorted(set(os.listdir(folder)) - {"__pycache__"})
     links = [_stamp(os.path.join(folder, name)) for name in names if name.endswith(".pth")]
     return digest(ascii([names, links]).encode())
 
 
 def _modules(folder: str) -> list[str]:
-    """What can be imported from it, with ./ after a package. The cache compares only some."""
+    """List what a folder offers to import, with ./ after a package. The cache compares some."""
     if not os.path.isdir(folder):
         return [f"*.{_content(folder)}"]  # an archive
     found = []
@@ -73,7 +73,8 @@ def _modules(folder: str) -> list[str]:
         if entry.name.endswith((".py", ".pyc", ".so", ".pyd")):
             found.append(entry.name)
         elif entry.name.isidentifier() and entry.is_dir():
-            found.append(entry.name + "./" * os.path.exists(os.path.join(entry, "__init__.py")))
+            is_package = os.path.exists(os.path.join(entry, "__init__.py"))
+            found.append(f"{entry.name}./" if is_package else entry.name)
     return sorted(found)
 
 

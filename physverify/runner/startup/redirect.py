@@ -21,7 +21,7 @@ Trace = Callable[[FrameType, str, Any], Any]
 
 
 def install(task: dict[str, Any], is_worker: bool = False) -> None:
-    """`task` names the `facts` of the copy, the `notes` to write, and the `folder` to start in."""
+    """Redirect this process. `task` names the copy's `facts`, the `notes` and the `folder`."""
     redirect = Redirect(task)
     if is_worker:
         os.chdir(task["folder"])
@@ -73,7 +73,7 @@ class Redirect:
             sys.settrace(tracer)
 
     def in_tree(self, path: str) -> str | None:
-        """The name from the root, of something that is the working tree's own."""
+        """Return a path's name from the root if it is the working tree's own, or else None."""
         path = os.path.realpath(path)
         is_foreign = any(_is_in(path, folder) for folder in (self.copy, *self.foreign))
         if is_foreign or not _is_in(path, self.root) or "site-packages" in path[len(self.root) :]:
@@ -81,7 +81,7 @@ class Redirect:
         return os.path.relpath(path, self.root)
 
     def ahead(self, folders: list[str]) -> list[str]:
-        """The same search path, with the copy's folder ahead of each of the working tree's."""
+        """Return a search path with the copy's folder ahead of each of the working tree's."""
         found = []
         for folder in folders:
             if name := os.path.isabs(folder) and self.in_tree(folder):
@@ -92,9 +92,8 @@ class Redirect:
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         if self.job.get("traced") and (name.startswith("physverify.") or name == "yaml"):
             self.note("import", name)
-        finders = (
-            each for each in sys.meta_path if each is not self and hasattr(each, "find_spec")
-        )
+        others = (each for each in sys.meta_path if each is not self)
+        finders = (each for each in others if hasattr(each, "find_spec"))
         spec = next(filter(None, (each.find_spec(name, path, target) for each in finders)), None)
         if spec is None or not spec.has_location:
             return spec
@@ -116,7 +115,7 @@ class Redirect:
         return spec_from_file_location(name, ours, submodule_search_locations=folders)
 
     def installed_from(self, name: str, origin: str) -> str | None:
-        """The project's source of a module that `pip install .` copied elsewhere."""
+        """Find the project's source of a module that `pip install .` copied elsewhere."""
         self.is_looking = True
         try:
             for source in self.modules.get(name, ()):
@@ -133,7 +132,7 @@ class Redirect:
 
     def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event in ("os.rename", "os.remove"):
-            for path in arguments[: 1 + (event == "os.rename")]:
+            for path in arguments[:2] if event == "os.rename" else arguments[:1]:
                 self.refuse_if_the_user_s(path, os.path.dirname)
         elif event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR):
             self.refuse_if_the_user_s(arguments[0], str)
@@ -150,10 +149,11 @@ class Redirect:
         if event == "subprocess.Popen":
             self.note("program")
             words = arguments[1] if isinstance(arguments[1], list) else [arguments[1]]
-            for word in " ".join(map(os.fsdecode, words)).split():
+            line = " ".join(map(os.fsdecode, words))
+            for word in line.split():
                 if os.path.isabs(word) and os.path.isfile(word) and (name := self.in_tree(word)):
                     self.note("doubt", f"ran a program on the working tree's {name}")
-            line, is_python = " ".join(map(os.fsdecode, words)), ".py" in " ".join(self.changed)
+            is_python = ".py" in " ".join(self.changed)
             if is_python and re.search(r"PYTHONPATH=|python[\d.]* -\w*[IES]\b", line):
                 self.note("doubt", "started a Python whose imports cannot be led into the copy")
             path = (path if os.path.dirname(path) else which(path)) or ""
@@ -162,7 +162,7 @@ class Redirect:
             self.doubt_if_rebuilt(os.path.realpath(path))
 
     def refuse_if_the_user_s(self, given: Any, followed: Callable[[str], str]) -> None:
-        """Old or broken code must not replace real output, by an absolute path or a link."""
+        """Stop old or broken code from replacing real output, by an absolute path or a link."""
         if not isinstance(given, str | bytes | os.PathLike):
             return
         path = os.path.abspath(os.fsdecode(given))
@@ -177,7 +177,7 @@ class Redirect:
             raise PermissionError(13, message, path)
 
     def is_temporary(self, path: str) -> bool:
-        """For a TMPDIR inside the project."""
+        """Say whether a path is in TMPDIR, which may lie inside the project."""
         folder = os.path.realpath(os.environ.get("TMPDIR", os.sep))
         return _is_in(path, folder) and not _is_in(self.root, folder)
 
@@ -217,7 +217,7 @@ class Redirect:
         return on_call
 
     def note(self, *note: Any) -> None:
-        """At once, since the process may end in any way."""
+        """Write a new note at once, since the process may end in any way."""
         if note not in self.noted:
             self.noted.add(note)
             with open(self.job["notes"], "a", encoding="ascii") as stream:

@@ -1,7 +1,5 @@
 """Four opinions of a language model on the same evidence. None of them changes a verdict."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os
@@ -10,6 +8,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from ...core.phrases import with_cause
 from ...kinds.experiments import tools
 from ...kinds.experiments.terms import Abstain
 
@@ -47,23 +46,23 @@ class Opinion(NamedTuple):
     discounted: str = ""  # why it counts as an abstention, if the model did not say so
 
     def __str__(self) -> str:
-        cited = f", citing {', '.join(f'E{n}' for n in self.citations)}" * bool(self.citations)
-        why = f" ({self.discounted})" * bool(self.discounted)
-        said = f": {self.reason}" * bool(self.reason)
-        return f"A model's opinion, as the {self.role} critic: {self.stance}{why}{cited}{said}"
+        cited = f", citing {', '.join(f'E{n}' for n in self.citations)}" if self.citations else ""
+        why = f" ({self.discounted})" if self.discounted else ""
+        stance = f"A model's opinion, as the {self.role} critic: {self.stance}{why}{cited}"
+        return with_cause(stance, self.reason)
 
 
 def numbered(evidence: Sequence[str]) -> list[str]:
-    """Each line is marked, so that none can pass for a label or for an answer."""
+    """Label each item, and mark its further lines so that none passes for a label or an answer."""
     items = (
-        item[:MAX_CHARACTERS] + "\n[cut short]" * (len(item) > MAX_CHARACTERS)
+        f"{item[:MAX_CHARACTERS]}\n[cut short]" if len(item) > MAX_CHARACTERS else item
         for item in evidence[:MAX_ITEMS]
     )
     return [f"[E{n}] " + "\n  | ".join(item.splitlines()) for n, item in enumerate(items, 1)]
 
 
 def opinions(words: Sequence[str], evidence: Sequence[str], seconds: float) -> Iterator[Opinion]:
-    """Each in a process of its own and an empty folder, where an agent finds nothing to edit."""
+    """Ask each critic in a new process and an empty folder, where it finds nothing to edit."""
     for role, task in ROLES.items():
         prompt = _PROMPT.format(task=task, evidence="\n".join(evidence))
         try:
@@ -78,13 +77,12 @@ def opinions(words: Sequence[str], evidence: Sequence[str], seconds: float) -> I
             yield read(role, done.out, len(evidence))
         else:
             fate = "ran out of time" if done.code is None else f"exited with code {done.code}"
-            yield Opinion(
-                role, ABSTAIN, [], "", f"the command {fate} {done.err.strip()[-200:]}".strip()
-            )
+            complaint = done.err.strip()[-200:]
+            yield Opinion(role, ABSTAIN, [], "", f"the command {fate} {complaint}".strip())
 
 
 def read(role: str, answer: str, count: int) -> Opinion:
-    """In those three lines, or as JSON with the same keys. `count` items were supplied."""
+    """Read an answer in the prompt's three lines or as JSON. It may cite items 1 to `count`."""
     answer = re.sub(r"(?s)<think>.*?</think>", "", answer[-_LONGEST_ANSWER:])
     said: list[tuple[str, Any]] = _LINE.findall(answer)
     with contextlib.suppress(ValueError, RecursionError):
@@ -100,7 +98,6 @@ def read(role: str, answer: str, count: int) -> Opinion:
     cited = re.findall(r"(?i)(?<![\w.-])E?(\d{1,9})(?!\w|\.\d)", " ".join(under("citation")))
     valid = sorted({number for number in map(int, cited) if 1 <= number <= count})
     if stance != ABSTAIN and not valid:
-        return Opinion(
-            role, ABSTAIN, [], reason, f"it said {stance}, and cited no supplied evidence"
-        )
+        why = f"it said {stance}, and cited no supplied evidence"
+        return Opinion(role, ABSTAIN, [], reason, why)
     return Opinion(role, stance, valid, reason)

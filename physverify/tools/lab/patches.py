@@ -1,7 +1,5 @@
 """Apply a patch to a copy, unless it does not fit or reaches outside."""
 
-from __future__ import annotations
-
 import os
 import re
 
@@ -14,7 +12,7 @@ _MOVES = re.compile(rb'(?m)^(?:rename|copy) (?:from|to) "?([^\r\n"]+)')
 
 
 def files_of(patch: bytes, copy: Copy) -> list[str]:
-    """All that it reads or writes, from the root."""
+    """List the files that a patch reads or writes, from the root. Refuse any outside it."""
     pairs = _NAMES.findall(patch)
     moved = [os.fsdecode(name) for name in _MOVES.findall(patch)]
     for name in [*moved, *(os.fsdecode(name) for pair in pairs for name in pair)]:
@@ -23,14 +21,13 @@ def files_of(patch: bytes, copy: Copy) -> list[str]:
     try:
         listed = _apply(patch, copy, "--numstat", "-z").split("\0")[:-1]
     except GitFailed as problem:
-        raise InputError(
-            f"it is no unified diff, as git diff writes; git says: {problem}"
-        ) from None
+        message = f"it is no unified diff, as git diff writes; git says: {problem}"
+        raise InputError(message) from None
     names = [*moved, *(entry.split("\t", 2)[-1] for entry in listed)]
     for name in names:
         _require_inside(name)
-        folder = os.path.realpath(os.path.join(copy.root, os.path.dirname(name)))
-        if folder != os.path.normpath(os.path.join(copy.root, os.path.dirname(name))):
+        folder = os.path.join(copy.root, os.path.dirname(name))
+        if os.path.realpath(folder) != os.path.normpath(folder):
             raise InputError(f"it reaches through a link, to {name}")
     return list(dict.fromkeys(names))
 
@@ -53,7 +50,7 @@ def _require_inside(name: str) -> None:
 
 
 def _apply(patch: bytes, copy: Copy, *flags: str) -> str:
-    """Most diffs put a folder such as a/ and b/ before each name; those of diff -u may not."""
+    """Run git apply, and strip prefixes such as a/ and b/ if it has them: diff -u may not."""
     pairs = [[name.partition(b"/") for name in pair] for pair in _NAMES.findall(patch)]
     has_prefix = any(
         old[1]

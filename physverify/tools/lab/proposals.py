@@ -1,6 +1,4 @@
-"""A proposal's file; and, in a worker, its commands and experiments as checks."""
-
-from __future__ import annotations
+"""Read a proposal's file, and in a worker turn its commands and experiments into checks."""
 
 import json
 import os
@@ -9,7 +7,8 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from ...checks import ERROR, FAIL, HIGH, PASS, Check, InputError, Result, Stopped
+from ...checks import HIGH, Check, InputError, Result, Stopped
+from ...core.reasons import result_for
 from ...inputs import documents
 from ...inputs.documents import Document
 from ...inputs.shapes import (
@@ -57,20 +56,16 @@ class Proposal(NamedTuple):
 def read(file: str) -> Proposal:
     document = documents.read(file)
     validate(data := document.data, _SHAPE, document)
-    given = data.get("commands", [])
-    proposal = Proposal(
-        document,
-        data.get("name", os.path.basename(file)),
-        _patch(document),
-        _one_a_line([given] if isinstance(given, str) else given),
-    )
+    name, given = data.get("name", os.path.basename(file)), data.get("commands", [])
+    lines = _one_a_line([given] if isinstance(given, str) else given)
+    proposal = Proposal(document, name, _patch(document), lines)
     _commands(proposal, None)  # so that a faulty entry is refused before anything runs
     _experiments(proposal, {})
     return proposal
 
 
 def _one_a_line(given: Sequence[Any]) -> list[Any]:
-    """Or the second line would only be more words for the first."""
+    """Make each line a command of its own, or it would only be more words for the first."""
     found = []
     for command in given:
         try:
@@ -82,7 +77,7 @@ def _one_a_line(given: Sequence[Any]) -> list[Any]:
 
 
 def _patch(document: Document) -> bytes:
-    """The text itself, or the file with it. A patch is bytes: its lines must match the sources'."""
+    """Read the patch, given inline or as a file, as bytes: its lines must match the sources'."""
     given: str = document.data["patch"]
     if "\n" in given.strip():
         # YAML drops blank lines at the end, which may be a hunk's context. git ignores spare ones.
@@ -91,17 +86,15 @@ def _patch(document: Document) -> bytes:
         with open(os.path.join(os.path.dirname(document.file), given.strip()), "rb") as stream:
             patch = stream.read(documents.MAX_BYTES + 1)
     except OSError as problem:
-        message = (
-            f"cannot read the patch {given}: {problem.strerror}; a path is from this file's folder"
-        )
-        raise document.error(message, ("patch",)) from None
+        why = f"{problem.strerror}; a path is from this file's folder"
+        raise document.error(f"cannot read the patch {given}: {why}", ("patch",)) from None
     if len(patch) > documents.MAX_BYTES:
         raise document.error(f"a patch may have {documents.MAX_BYTES // 2**20} MiB", ("patch",))
     return patch
 
 
 def load(path: str, python: str | None) -> list[Check]:
-    """In a worker. `path` is a note of the proposal's file, and of its experiments' folders."""
+    """Make a worker's checks from the note at `path`, which names the proposal and its folders."""
     with open(path, encoding="ascii") as stream:
         file, folders = json.load(stream)
     proposal = read(file)
@@ -125,12 +118,12 @@ def _ran(words: Sequence[str]) -> Result:
     try:
         commands.run(words, "")
     except InputError as problem:
-        return Result(ERROR, str(problem), reason="exited")
+        return result_for("exited", str(problem))
     except Stopped as stopped:
-        if stopped.result.reason == "exited":  # as tests do that fail
-            stopped.result.status, stopped.result.reason = FAIL, "command-fails"
-        return stopped.result
-    return Result(PASS, "it exited with code 0", reason="command-passes")
+        if stopped.result.reason != "exited":  # a crash or a time-out, and no failing test
+            return stopped.result
+        return result_for("command-fails", stopped.result.message, evidence=stopped.result.evidence)
+    return result_for("command-passes", "it exited with code 0")
 
 
 def _experiments(proposal: Proposal, folders: dict[str, str]) -> list[Check]:

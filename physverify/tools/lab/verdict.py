@@ -1,16 +1,15 @@
 """Run a proposal's baseline and candidate, each in a copy, and come to one verdict."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ...checks import FAIL, INCONCLUSIVE, LOW, PASS, InputError, Result
+from ...checks import LOW, InputError, Result
 from ...core.locations import Location
 from ...core.phrases import distinct, listed
+from ...core.reasons import result_for
 from ...core.report import ALREADY_FAILING, UNCHANGED, Report, Review
 from ...runner import runner, settings
 from ...runner.copies import Copy, files_below, notes_of, project_root, scratch_folder
@@ -39,10 +38,9 @@ def tried(file: str, flags: Mapping[str, Any], on_progress: OnProgress = None) -
     if words:
         evidence = critics.numbered(_evidence(proposal, report))
         opinions = list(critics.opinions(words, evidence, _CRITICS_TIME * loaded.timeout))
-        advisory = {"source": "a language model", "evidence": evidence}
-        report.results[-1].evidence["critics"] = advisory | {
-            "opinions": [o._asdict() for o in opinions]
-        }
+        said = [each._asdict() for each in opinions]
+        advisory = {"source": "a language model", "evidence": evidence, "opinions": said}
+        report.results[-1].evidence["critics"] = advisory
         report.overview = [*report.overview, *map(str, opinions)]
     return report
 
@@ -71,9 +69,8 @@ class _Lab:
         try:
             yield
         except InputError as problem:
-            raise self.proposal.document.error(
-                f"the patch is refused: {problem}", ("patch",)
-            ) from None
+            message = f"the patch is refused: {problem}"
+            raise self.proposal.document.error(message, ("patch",)) from None
 
     def report(self, on_progress: OnProgress) -> Report:
         copies = self.baseline, self.candidate
@@ -104,10 +101,9 @@ class _Lab:
         surface.family, surface.label = _FAMILY, "public surface"
         extra = [*findings, surface]
         for result, label in zip(extra, distinct(each.label for each in extra), strict=True):
-            result.id, result.advice = (
-                f"{_FAMILY}::{label}",
-                result.advice * (result not in findings),
-            )
+            result.id = f"{_FAMILY}::{label}"
+        for finding in findings:
+            finding.advice = ""  # which speaks of the flags of a review
         excused |= {each.id for each in findings if each.reason == "changed-together"}
         review = Review("the working tree", None, comparison.changes, excused, comparison.removed)
         report = Report(results + extra, fail_on=LOW, review=review)
@@ -120,7 +116,7 @@ class _Lab:
         return with_short_paths(report)
 
     def _own_run(self, copy: Copy) -> SpecRun:
-        """The commands; on the candidate, also the experiments, with each side from its copy."""
+        """Plan the proposal's commands in a copy; in the candidate, its experiments too."""
         folder = os.path.abspath(self.proposal.folder)
         sources = folder if self.candidate.moved(folder) != folder else os.getcwd()
         folders = {
@@ -144,9 +140,7 @@ class _Lab:
     def _doubts(self, runs: list[SpecRun]) -> Iterator[Result]:
         for words in dict.fromkeys(words for run in runs for (words,) in notes_of(run, "doubt")):
             message = f"the candidate {words}, so it may not have run the patched code"
-            yield Result(
-                INCONCLUSIVE, message, reason="base-untrusted", family=_FAMILY, label="copy"
-            )
+            yield result_for("base-untrusted", message, family=_FAMILY, label="copy")
 
     def _verdict(self, report: Report, *, is_tested: bool) -> Result:
         assert report.review is not None
@@ -159,26 +153,22 @@ class _Lab:
             return result.verdict == "warn" or failed_before
 
         if refuting := [result.label for result in blocking if not is_undecided(result)]:
-            verdict = Result(FAIL, f"refuted, by {listed(refuting, 5)}", reason="refuted")
-        elif blocking or not is_tested:
+            reason, message = "refuted", f"refuted, by {listed(refuting, 5)}"
+        elif blocking:
             labels = listed((result.label for result in blocking), 5)
-            why = (
-                f"nothing was shown by {labels}"
-                if blocking
-                else "no command, spec or experiment passed"
-            )
-            verdict = Result(INCONCLUSIVE, f"not verified: {why}", reason="not-verified")
+            reason, message = "not-verified", f"not verified: nothing was shown by {labels}"
+        elif not is_tested:
+            reason, message = "not-verified", "not verified: no command, spec or experiment passed"
         else:
-            count = len(self.proposal.document.data.get("experiments", ()))
-            proved = "every experiment verified" if count else "there was no experiment"
-            verdict = Result(PASS, f"verified: nothing regressed, and {proved}", reason="verified")
-        verdict.id, verdict.family, verdict.label = f"{_FAMILY}::verdict", _FAMILY, "verdict"
-        verdict.evidence = {"files": self.files}
-        return verdict
+            has_experiments = self.proposal.document.data.get("experiments")
+            proved = "every experiment verified" if has_experiments else "there was no experiment"
+            reason, message = "verified", f"verified: nothing regressed, and {proved}"
+        names = {"id": f"{_FAMILY}::verdict", "family": _FAMILY, "label": "verdict"}
+        return result_for(reason, message, evidence={"files": self.files}, **names)
 
 
 def _evidence(proposal: Proposal, report: Report) -> list[str]:
-    """The patch, and then each result but the verdict; those that did not pass come first."""
+    """List what the critics see: the patch, then each result but the verdict, passes last."""
     changes = report.review.changes if report.review else {}
     items = [f"The patch:\n{proposal.patch.decode(errors='replace')}"]
     if description := proposal.document.data.get("description"):
@@ -186,8 +176,7 @@ def _evidence(proposal: Proposal, report: Report) -> list[str]:
     for result in sorted(report.results[:-1], key=lambda result: result.ok):
         before = changes[result.id].before if result.id in changes else None
         was = f" (without the patch: {before.status})" if before else ""
-        printed = f"\nIt printed:\n{result.output[-1500:]}" * bool(result.output)
-        items.append(
-            f"{result.status}{was}, {result.family} {result.label}: {result.message}{printed}"
-        )
+        printed = f"\nIt printed:\n{result.output[-1500:]}" if result.output else ""
+        subject = f"{result.family} {result.label}"
+        items.append(f"{result.status}{was}, {subject}: {result.message}{printed}")
     return items

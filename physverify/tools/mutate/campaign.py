@@ -1,7 +1,5 @@
 """Run the specs once to see what they execute, and then on each mutant."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import random
@@ -15,6 +13,7 @@ from typing import Any
 from ...checks import FAIL, InputError, Result
 from ...core.locations import Location
 from ...core.report import Report, could_not_check
+from ...core.syntax import PARSE_ERRORS
 from ...runner import runner
 from ...runner.copies import Copy, files_below, notes_of, project_root, scratch_folder
 from ...runner.processes import make_pool
@@ -43,8 +42,8 @@ def campaign(
 ) -> Report:
     root = project_root()
     like, unmatched = runner.planned(settings, select, search_timeout=0)
-    for run in (run for run in like if os.path.isabs(run.job.name)):
-        raise InputError(f"{run.spec} is outside {root}; run mutate in the spec's own project")
+    if outside := [run.spec for run in like if os.path.isabs(run.job.name)]:
+        raise InputError(f"{outside[0]} is outside {root}; run mutate in the spec's own project")
     names = files_below(root)
     named = [name for target in targets for name in _python_files(target, root, names)]
     with scratch_folder() as scratch:
@@ -97,7 +96,7 @@ def _python_files(target: str, root: str, names: Sequence[str]) -> list[str]:
 
 
 def _is_checking(path: str) -> bool:
-    """A spec, a test or a helper of theirs: its physics is the claim, and no solver."""
+    """Say whether a file is a spec, a test or their helper, whose physics is the claim."""
     with open(path, "rb") as stream:
         is_ours = re.search(rb"(?m)^\s*(from|import)\s+physverify\b", stream.read(MAX_BYTES))
     return bool(is_ours) or os.path.basename(path).startswith(("verify_", "test_"))
@@ -118,7 +117,7 @@ def _targets(runs: Sequence[SpecRun], named: Sequence[str], root: str) -> list[T
                 raise ValueError(f"it is over {MAX_BYTES // 2**20} MiB")
             with tokenize.open(path) as stream:
                 source, encoding = MutableSource(stream.read().encode()), stream.encoding
-        except (SyntaxError, ValueError, RecursionError, MemoryError) as problem:
+        except PARSE_ERRORS as problem:
             message = f"{name} cannot be mutated: {problem}; name other files with --target"
             raise InputError(message, Location(path, getattr(problem, "lineno", 1) or 1)) from None
         targets.append(Target(name, path, source, encoding, reached[name]))
@@ -155,9 +154,8 @@ class _Trials:
             for original in (run for run in self.runs if run in target.reached):
                 longest = _SLOWER * _longest_check(original) + _START_UP
                 yield (trial := self._trial(copy, original, longest=longest))
-                if not _stopper(trial, self.baseline, original) and _has_new_warning(
-                    trial, original
-                ):
+                is_open = not _stopper(trial, self.baseline, original)
+                if is_open and _has_new_warning(trial, original):
                     yield (trial := self._trial(copy, original))  # more time may decide it
                 if self._is_settled(mutant, trial, original):
                     break
@@ -195,7 +193,7 @@ def _longest_check(run: SpecRun) -> float:
 
 
 def _stopper(trial: SpecRun, baseline: Report, original: SpecRun) -> Result | None:
-    """What closes the gate; or the first result, if the solver now gives nothing to measure."""
+    """Find the result that closes the gate, or the first if nothing is left to measure."""
     is_blind = Report(trial.results).nothing_tested and not Report(original.results).nothing_tested
     return next(filter(baseline.blocks, trial.results), trial.results[0] if is_blind else None)
 

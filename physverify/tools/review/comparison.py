@@ -1,7 +1,5 @@
 """Check by check: what a change broke, mended, added or weakened."""
 
-from __future__ import annotations
-
 import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -56,7 +54,7 @@ class Comparison:
         doubts: Mapping[str, str],
         roots: tuple[str, str],
     ) -> None:
-        """`doubts` are about the base's run of a spec, by its name. `roots` are the two sides'."""
+        """Compare two sides, in the folders `roots`. `doubts` are about the base, by spec."""
         self.doubts, self.roots = doubts, roots
         self.changes = {result.id: Change(NEW) for run in new for result in run.results}
         self.findings: list[Result] = []
@@ -78,7 +76,7 @@ class Comparison:
             self.changes[now.id] = self._change(run, run.results[0], now)
 
     def _gone(self, old: Ran, unloaded: Result | None) -> None:
-        """`unloaded` is what its spec gave in place of any check."""
+        """Record a check that only the base has. `unloaded` says why its spec gave no checks."""
         if unloaded and unloaded.status == ERROR:
             self.changes[unloaded.id] = Change(NEWLY_FAILING)
             return
@@ -87,22 +85,19 @@ class Comparison:
         if any(result.ok for result in lost):
             fate = "its spec is now skipped" if unloaded else "is gone"
             message = f"it passed on the base, and {fate}"
-            place = unloaded.location if unloaded else self._place_of_gone(old)
+            file = os.path.join(self.roots[1], old.run.job.name)
+            place = unloaded.location if unloaded else Location(file)
             self.findings.append(findings.weakened(old.title, message, place, "check-removed"))
 
     def _lives_on(self, old: Ran, result: Result) -> bool:
-        """Whether another check, split off or merged, does the same work as well."""
+        """Say whether another check, split off or merged, does this result's work as well."""
         if not result.ok or (heir := self.passes.get(_work(old, result))) is None:
             return False
         has_parts = bool(part_of(old, result)) and old.planned.family in ("data", "card")
         if not has_parts and content(old) != content(heir):
             return False
-        return not (
-            ratchet.weakenings(old.stated, heir.stated, False) or _lower_severity(old, heir)
-        )
-
-    def _place_of_gone(self, old: Ran) -> Location:
-        return Location(os.path.join(self.roots[1], old.run.job.name))
+        weaker = ratchet.weakenings(old.stated, heir.stated, False)
+        return not (weaker or _lower_severity(old, heir))
 
     def _compare(self, old: Ran, new: Ran) -> None:
         is_whole = all(result.verdict != "fail" and result.status != SKIP for result in new.results)
@@ -153,7 +148,7 @@ class Comparison:
 
 
 def told(result: Result, roots: tuple[str, str]) -> str:
-    """Its first line, with the old side's folder as the new side's."""
+    """Return a result's headline, with the base's folder replaced by the new side's."""
     return result.message.replace(*roots).partition("\n")[0]
 
 
@@ -165,11 +160,11 @@ def _work(ran: Ran, result: Result) -> tuple[str, ...]:
 def _lower_severity(old: Ran, new: Ran) -> list[str]:
     was, now = old.planned.severity, new.planned.severity
     is_lower = SEVERITIES.index(now) < SEVERITIES.index(was)
-    return [f"severity was {was.lower()}, and is now {now.lower()}"] * is_lower
+    return [f"severity was {was.lower()}, and is now {now.lower()}"] if is_lower else []
 
 
 def _is_worse(before: Result, after: Result) -> bool:
-    """Of a study that fails on both sides."""
+    """Say whether a study that fails on both sides has lost order or accuracy."""
     if not (isinstance(before, OrderResult) and isinstance(after, OrderResult)):
         return False
     is_slower = before.fitted - after.fitted >= _LOST_ORDER
@@ -177,7 +172,7 @@ def _is_worse(before: Result, after: Result) -> bool:
 
 
 def _lost_evidence(before: Result, after: Result, new: Ran, is_restated: bool) -> Iterator[str]:
-    part = new.run.parts.get(after.id) if new.results[1:] else ""
+    part = new.run.parts.get(after.id) if len(new.results) > 1 else ""
     subject = f"`{part}`" if part else "it"
     if before.ok and after.verdict == "warn":
         state = "skipped" if after.status == SKIP else "inconclusive"
@@ -200,13 +195,11 @@ def _has_scale(ran: Ran) -> bool:
 
 
 def _is_optional(old: Ran, before: Result, new: Ran) -> bool:
-    """Whether the entry covers it otherwise, or leaves it out where the method is not for it."""
-    if part_of(old, before).startswith("finite ") and "all" in (
-        each.get("finite") for each in new.stated
-    ):
-        return True
-    is_patch = part_of(old, before) == "patch"
-    return is_patch and all(each.get("patch") is None for each in new.stated)
+    """Say whether a lost result is covered otherwise, or does not apply to the new method."""
+    part = part_of(old, before)
+    if part.startswith("finite "):
+        return any(each.get("finite") == "all" for each in new.stated)
+    return part == "patch" and all(each.get("patch") is None for each in new.stated)
 
 
 def _drifts(before: Result, after: Result, is_restated: bool) -> Iterator[str]:
@@ -223,7 +216,7 @@ def _drifts(before: Result, after: Result, is_restated: bool) -> Iterator[str]:
 
 
 def _error_ratio(before: OrderResult, after: OrderResult) -> float | None:
-    """At the finest step that both measured, if it is far enough from 1."""
+    """Divide the new error by the old at their finest common step. Return None if it is near 1."""
     old, new = (_usable_levels(result) for result in (before, after))
     if not (steps := old.keys() & new.keys()):
         return None

@@ -1,11 +1,10 @@
 """Find the smallest part of a change whose undoing makes a check pass again."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
+from ...runner.runner import OnProgress
 from . import culprit_words, repairs
 from .comparison import Regression
 from .edits import Edit, Edits
@@ -16,21 +15,20 @@ _NARROWING = 0.25  # of the time left
 
 
 class Search:
-    def __init__(self, edits: Edits, seconds: float, on_trial: Callable[[str], None]) -> None:
+    def __init__(self, edits: Edits, seconds: float, on_trial: OnProgress) -> None:
         self.edits, self.seconds, self.trials = edits, seconds, Trials(edits, seconds, on_trial)
         self.found: list[list[Edit]] = []  # for earlier failures; the next often has the same
 
     def explain(self, regression: Regression) -> None:
-        """Add the culprit to the result, or why there is none."""
+        """Add the culprit to a regression's result, or the reason why none was found."""
         self.trials.turn_to(regression)
         try:
             trouble = self._explain(regression)
         except OutOfBisectTime:
             trouble = f"ran out of its {self.seconds:g} s; --bisect-timeout gives it more"
         if trouble:
-            regression.result.message += (
-                f"\nit passed on the base; the search for the line {trouble}"
-            )
+            note = f"it passed on the base; the search for the line {trouble}"
+            regression.result.message += f"\n{note}"
 
     def _explain(self, regression: Regression) -> str | None:
         trials, result = self.trials, regression.result
@@ -52,7 +50,7 @@ class Search:
         return culprit_words.blame(result, self._with_moves(culprit), trials)
 
     def _narrowed(self, culprit: list[Edit]) -> list[Edit]:
-        """As far as a share of the time goes; the rest is to confirm, and for other failures."""
+        """Narrow a culprit, but leave most of the time to confirm it and for other failures."""
         self.last_moment = time.monotonic() + _NARROWING * (self.trials.deadline - time.monotonic())
         if len(culprit) > 1:  # such as a whole move, where one hunk within it would do
             culprit = self._first_passing(self.edits.hunks) or culprit
@@ -68,7 +66,7 @@ class Search:
         return next(filter(self._limited(), ([each] for each in edits)), None)
 
     def _limited(self) -> Callable[[Sequence[Edit]], bool]:
-        """A test that gives up, by saying no."""
+        """Make a test of edits that says no once its trials or its time are used up."""
         last = self.trials.count + _MOST_TRIALS
         return lambda undone: (
             self.trials.count < last
@@ -77,7 +75,7 @@ class Search:
         )
 
     def _is_plain(self, culprit: list[Edit]) -> bool:
-        """One line that was rewritten, with the names that it had."""
+        """Say whether the culprit is one rewritten line that uses no new name."""
         first = culprit[0]
         is_rewrite = len((first.old or b"").splitlines()) == 1 and first.end > first.start
         is_rewrite = is_rewrite and not self._is_spread(culprit)
@@ -87,7 +85,7 @@ class Search:
         return len({(e.file, line) for e in edits for line in self.edits.lines_of(e)}) > 1
 
     def _with_moves(self, culprit: list[Edit]) -> list[Edit]:
-        """A line that was moved is at fault where it is now, and not where it was."""
+        """Blame a line that was moved where it is now, and not where it was."""
         moves = {edit: moved for edit in culprit if (moved := self.edits.moved_to(edit))}
         if not moves or not self.trials.passes([*{*culprit, *moves.values()}]):
             return culprit
@@ -95,7 +93,7 @@ class Search:
 
 
 def smallest(edits: Sequence[Edit], is_enough: Callable[[Sequence[Edit]], bool]) -> list[Edit]:
-    """Of edits that are enough, some that still are, and of which none can be spared.
+    """Reduce edits that are enough to some that still are, and of which none can be spared.
 
     Halves are tried first. Edits that need each other, as a name and its use do, may straddle
     them, so then all but one part is tried, in ever smaller parts (Zeller's delta debugging).

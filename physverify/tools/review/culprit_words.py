@@ -1,7 +1,5 @@
 """Put a culprit into its result: in words, as a diagnosis, and as the location."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Sequence
@@ -25,12 +23,12 @@ class _Place(NamedTuple):
 
 
 def blame(result: Result, culprit: Sequence[Edit], trials: Trials) -> str | None:
-    """Or say why not."""
+    """Name the culprit in the result. If it is too spread out to name, return words that say so."""
     edits = trials.edits
     if len(places := _places(culprit, edits)) > _MOST_NAMED:
         files = listed(dict.fromkeys(place.file for place in places))
         return f"found no small part to blame: {counted(len(places), 'place')} in {files}"
-    blamed = [each for each in places if not places[1:] or _breaks_alone(each, culprit, trials)]
+    blamed = [each for each in places if len(places) == 1 or _breaks_alone(each, culprit, trials)]
     names, lines = [], []
     for place in places:
         file, first, last, own = place
@@ -38,13 +36,11 @@ def blame(result: Result, culprit: Sequence[Edit], trials: Trials) -> str | None
         if place in blamed:
             span = {"line": first, **({"end_line": last} if last > first else {})}
             result.diagnosis.append({"kind": "line", "file": shown, **span})
-        names.append(
-            shown if own[0].old is None else f"{shown}:{first}" + f"-{last}" * (last > first)
-        )
+        numbers = f"{first}-{last}" if last > first else first
+        names.append(shown if own[0].old is None else f"{shown}:{numbers}")
         lines += _difference(place, edits)
     words = f"; undoing the change to {' and '.join(names)} makes it pass"
-    headline, newline, rest = on_first_line(result.message, words).partition("\n")
-    result.message = "\n".join([headline, *lines]) + newline + rest
+    result.message = on_first_line(result.message, "\n".join([words, *lines]))
     result.advice = re.sub(r"No cause is confirmed(\. *|; .*| for this .*)", "", result.advice)
     if blamed and os.path.isfile(path := os.path.join(edits.base.root, blamed[0].file)):
         result.location = Location(path, blamed[0].first)
@@ -52,7 +48,7 @@ def blame(result: Result, culprit: Sequence[Edit], trials: Trials) -> str | None
 
 
 def _places(culprit: Sequence[Edit], edits: Edits) -> list[_Place]:
-    """Edits on lines that overlap or touch are one place."""
+    """Group edits into places, joining those on lines that overlap or touch."""
     places: list[_Place] = []
     for edit in sorted(culprit, key=lambda edit: (edit.file, edit.start, edit.end)):
         place = _Place(edit.file, *edits.lines_of(edit), [edit])
@@ -64,7 +60,7 @@ def _places(culprit: Sequence[Edit], edits: Edits) -> list[_Place]:
 
 
 def _breaks_alone(place: _Place, culprit: Sequence[Edit], trials: Trials) -> bool:
-    """Or else it may be innocent, and only have to be undone for the others' sake."""
+    """Say whether this place breaks the check alone, or is only undone for the others' sake."""
     verdict = trials.verdict([edit for edit in culprit if edit not in place.edits])
     if verdict is None or verdict[1] == "exception":  # which any half of a rewrite raises
         return False
@@ -72,7 +68,7 @@ def _breaks_alone(place: _Place, culprit: Sequence[Edit], trials: Trials) -> boo
 
 
 def _difference(place: _Place, edits: Edits) -> list[str]:
-    """Its lines with the edits undone, and as they are."""
+    """Show a place as the lines of a diff, from its edits undone to how it is now."""
     file, base = place.file, edits.base
     if place.edits[0].old is None:
         was, now = (os.path.lexists(os.path.join(top, file)) for top in (base.originals, base.root))

@@ -1,10 +1,8 @@
 """Run one failing check in the copy, with parts of the change undone."""
 
-from __future__ import annotations
-
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from ...checks import PASS, Result
@@ -23,11 +21,11 @@ PASSES = PASS, ""
 
 
 class OutOfBisectTime(Exception):
-    pass
+    """The time for the search has run out."""
 
 
 class Trials:
-    def __init__(self, edits: Edits, seconds: float, on_trial: Callable[[str], None]) -> None:
+    def __init__(self, edits: Edits, seconds: float, on_trial: runner.OnProgress) -> None:
         self.edits, self.on_trial, self.deadline = edits, on_trial, time.monotonic() + seconds
         self.outcomes: dict[tuple[str, frozenset[Edit], bool], Ran | None] = {}
         self.count = 0
@@ -40,11 +38,11 @@ class Trials:
         return self.verdict(undone) == PASSES
 
     def verdict(self, undone: Sequence[Edit]) -> Verdict | None:
-        """Of the failing result. None if it is not there."""
+        """Return the failing result's verdict with these edits undone, or None if it is gone."""
         return self._verdict(self._remembered(undone))
 
     def confirm(self, culprit: Sequence[Edit]) -> bool:
-        """A check that fails by chance would blame any line."""
+        """Rerun with and without the culprit, as a check that fails by chance blames any line."""
         again = (ran := self._remembered([])) and self._partner(ran)
         is_steady = again is not None and measured(again) == measured(self.regression.result)
         return all(
@@ -76,7 +74,8 @@ class Trials:
             raise OutOfBisectTime
         old, new, failure = self.regression
         self.count += 1
-        self.on_trial(f"looking for the line that broke {new.planned.label}")
+        if self.on_trial:
+            self.on_trial(f"looking for the line that broke {new.planned.label}")
         self.edits.undo(undone)
         copy = self.edits.base.copy
         # Among the edits may be one that renames the check, or moves it to another spec.
@@ -86,7 +85,8 @@ class Trials:
         seconds = sum(each.seconds - each.evidence.get("search_seconds", 0) for each in timed)
         longest = _SLOWER * seconds + _START_UP
         options: dict[str, Any] = {"select": (), "search_timeout": 0, "stating": False}
-        options |= {} if self.whole_spec else {"only": ids, "longest": longest}
+        if not self.whole_spec:
+            options |= {"only": ids, "longest": longest}
         run = copy.run_of(like, **options)
         runner.drive([run], 1, seconds=left, warm=True)
         if any(result.reason == DEADLINE for result in run.results):

@@ -12,7 +12,7 @@ from ...formulas import python_algebra
 from ...formulas.python_algebra import Algebra, Polynomial
 from ...formulas.python_names import dotted, factors, is_step, is_sum, last_name
 from .blocks import Block
-from .stencils import MOST_POINTS, NEAR
+from .stencils import MOST_POINTS, NEAR, sums_to_zero
 
 _POWER_OF_STEP = re.compile(
     r"(inv_?|i|r)?(h|d[xyzr])_?(2|sq|inv)\w*|(inv_?|i|r)(h|d[xyzr])", re.IGNORECASE
@@ -42,16 +42,16 @@ class Quotient(NamedTuple):
 
     @property
     def kind(self) -> Hashable:
-        """The same for those that could be parts of one stencil."""
+        """A key that is the same for quotients that could be parts of one stencil."""
         return self.samples[0].array, frozenset(self.steps.items())
 
     @property
     def is_balanced(self) -> bool:
-        return abs(sum(self.weights)) <= NEAR * max(map(abs, self.weights))
+        return sums_to_zero(self.weights)
 
     @property
     def has_hidden_step(self) -> bool:
-        """In a name such as `dx2` or `inv_h`."""
+        """Whether a step is hidden in a name such as `dx2` or `inv_h`."""
         return any(map(_hides_a_step, self.others))
 
 
@@ -82,18 +82,16 @@ def differences_in(block: Block) -> list[tuple[ast.stmt, Quotient]]:
     totals = defaultdict[Hashable, float](float)
     for _, quotient in found:
         totals[quotient.kind] += quotient.factor * sum(quotient.weights)
-    return [
-        (statement, q._replace(has_remainder=True))
-        if abs(totals[q.kind]) < NEAR * abs(q.factor * sum(q.weights)) and not q.is_balanced
-        else (statement, q)
-        for statement, q in found
-    ]
+    for index, (statement, q) in enumerate(found):
+        if abs(totals[q.kind]) < NEAR * abs(q.factor * sum(q.weights)) and not q.is_balanced:
+            found[index] = statement, q._replace(has_remainder=True)
+    return found
 
 
 def _with_remainders(
     terms: Sequence[ast.expr], quotients: Sequence[Quotient | None], sampler: _Sampler
 ) -> Iterator[Quotient]:
-    """Terms over the same power of the same step may be no stencils alone, and one together."""
+    """Mark quotients that may be a stencil only with another term over the same divisor."""
     divisors: dict[ast.expr, Hashable] = {}
     for term, quotient in zip(terms, quotients, strict=True):
         if not (quotient and quotient.is_balanced):
@@ -106,7 +104,7 @@ def _with_remainders(
 
 
 def _sums(value: ast.expr) -> Iterator[list[ast.expr]]:
-    """The terms of each sum within it. Arithmetic that is no sum is one of a single term."""
+    """Yield the terms of each sum in an expression. Other arithmetic is a sum of one term."""
     waiting = [value]
     while waiting:
         node = waiting.pop()
@@ -156,12 +154,12 @@ def _scale(parts: Sequence[tuple[ast.expr, int]], sampler: _Sampler) -> _Scale |
 
 
 def _is_moderate(value: float) -> bool:
-    """So that no power or ratio of such numbers overflows."""
+    """Say whether a number is of a size at which no power or ratio overflows."""
     return 1e-50 < abs(value) < 1e50
 
 
 def _quotient(node: ast.expr, sampler: _Sampler) -> Quotient | None:
-    """Of a chain of factors with one sum among them, whose terms all sample one thing."""
+    """Read a product as a quotient, if it has one sum whose terms all sample one thing."""
     parts = list(factors(node))
     sums = [(part, power) for part, power in parts if is_sum(part)]
     if len(parts) < 2 or len(sums) != 1 or sums[0][1] < 0:
@@ -181,7 +179,7 @@ def _quotient(node: ast.expr, sampler: _Sampler) -> Quotient | None:
 
 
 class _Sampler(Algebra):
-    """Keeps each step a symbol, and makes one of each value at an offset."""
+    """An algebra that keeps each step a symbol, and makes a symbol of each sample."""
 
     def __init__(self, block: Block) -> None:
         super().__init__(block.definitions)
@@ -190,7 +188,7 @@ class _Sampler(Algebra):
         self.indices = _Indices(block.definitions)
 
     def sampled_in(self, total: Polynomial) -> list[Sample]:
-        """A sample for each term; none unless all are of the same thing."""
+        """Return the sample in each term of a sum, or nothing unless all are of one array."""
         if any(len(term) != 1 or term[0][1] != 1 for term in total):
             return []
         if not all(map(_is_moderate, total.values())):
@@ -267,7 +265,7 @@ class _Sampler(Algebra):
 
 
 def _is_edge(index: ast.expr) -> bool:
-    """A number, or the count of points less a number."""
+    """Say whether an index is a number, or the count of points less a number."""
     start = index.left if isinstance(index, ast.BinOp) else getattr(index, "operand", index)
     if isinstance(start, ast.Constant):
         return type(start.value) is int and not isinstance(index, ast.BinOp)
@@ -276,7 +274,7 @@ def _is_edge(index: ast.expr) -> bool:
 
 
 class _Indices(Algebra):
-    """Reads through `% n`, and through names such as `ip1 = i + 1`."""
+    """An algebra for indices that reads through `% n`, and through names such as `ip1 = i + 1`."""
 
     def combined(self, operator: ast.operator, left: Polynomial, right: Polynomial) -> Polynomial:
         return left if isinstance(operator, ast.Mod) else super().combined(operator, left, right)

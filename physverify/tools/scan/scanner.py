@@ -1,7 +1,5 @@
 """Apply every rule to each source, and make a report."""
 
-from __future__ import annotations
-
 import gc
 import os
 from collections import Counter
@@ -9,9 +7,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ...checks import FAIL, SKIP, InputError, Result
+from ...checks import FAIL, InputError, Result
 from ...core.locations import Location
 from ...core.phrases import distinct
+from ...core.reasons import result_for
 from ...core.report import Report, our_fault
 from ...inputs import source_code
 from .blocks import blocks_of
@@ -61,8 +60,8 @@ def _scan_or_skip(file: str) -> _Scanned:
         return _scan_file(file)
     except (InputError, RecursionError) as problem:
         why = problem if isinstance(problem, InputError) else "it is nested too deeply"
-        result = Result(SKIP, f"skipped, as {why}", reason="not-scanned", label=file)
-        result.location = getattr(problem, "location", None) or Location(file)
+        place = getattr(problem, "location", None) or Location(file)
+        result = result_for("not-scanned", f"skipped, as {why}", label=file, location=place)
     except Exception as problem:  # the other files are still read
         result = replace(our_fault(problem), label=file, location=Location(file))
     finally:
@@ -95,7 +94,7 @@ def _examined(source: source_code.SourceFile, file_name: str) -> Iterator[Examin
 
 
 def _each_once(findings: list[Finding]) -> list[Finding]:
-    """By line. A table is seen twice if it is both assigned and passed on, under other names."""
+    """Sort findings by line and drop repeats, as of a table that is assigned and passed on."""
     first: dict[tuple[int, str], Finding] = {}
     for each in findings:
         mend = each.diagnosis[0]["text"] if each.diagnosis else each.message
@@ -105,12 +104,6 @@ def _each_once(findings: list[Finding]) -> list[Finding]:
 
 def _result(finding: Finding, file: str) -> Result:
     ignore = f"If it is meant, comment the line with: physverify: ignore[{finding.rule}]"
-    return Result(
-        FAIL,
-        finding.message,
-        reason=finding.rule,
-        advice=f"{finding.advice} {ignore}".strip(),
-        diagnosis=list(finding.diagnosis),
-        label=file,
-        location=Location(file, finding.line),
-    )
+    advice, place = f"{finding.advice} {ignore}".strip(), Location(file, finding.line)
+    fields = {"diagnosis": list(finding.diagnosis), "label": file, "location": place}
+    return result_for(finding.rule, finding.message, advice, **fields)

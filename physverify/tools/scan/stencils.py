@@ -1,7 +1,5 @@
 """Lists of finite-difference weights, and the stencil that some weights are one slip from."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterator, Sequence
@@ -38,7 +36,7 @@ class Nearest(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def best_weights(offsets: tuple[Fraction, ...], derivative: int) -> tuple[float, ...]:
-    """The stencil of the highest order: derivatives of Lagrange's polynomials at 0."""
+    """Compute the stencil of highest order, from derivatives of Lagrange's polynomials at 0."""
     weights = []
     for own in offsets:
         polynomial = [Fraction(1)] + [Fraction(0)] * derivative
@@ -52,7 +50,7 @@ def best_weights(offsets: tuple[Fraction, ...], derivative: int) -> tuple[float,
 def nearest(
     offsets: Sequence[float], weights: Sequence[float], derivatives: Sequence[int]
 ) -> Nearest | None:
-    """The multiple of a best stencil that differs in the fewest weights, and in at most a pair."""
+    """Find the multiple of a best stencil that differs in the fewest weights, a pair at most."""
     ends = min(offsets), max(offsets)
     found = []
     for centre in (sum(ends) / 2, *sorted(offsets)):
@@ -70,6 +68,10 @@ def nearest(
     return min(
         found, key=lambda each: (len(each.differing), abs(abs(each.scale) - 1) > NEAR), default=None
     )
+
+
+def sums_to_zero(weights: Sequence[float]) -> bool:
+    return abs(sum(weights)) <= NEAR * max(map(abs, weights))
 
 
 def shown(value: float) -> str:
@@ -91,12 +93,13 @@ def lists_in(group: Group, block: Block) -> Iterator[Examined]:
         if is_derivative or "stencil" in own or (is_weights and (offsets or "stencil" in around)):
             rows = [row for row in _rows_of(item) if not _may_be_shifted(row, group)]
             found = [_examine(item, row, offsets, is_derivative) for row in rows]
-            found += [_kernel(item, own)] if item.depth == 2 and is_derivative else []
+            if item.depth == 2 and is_derivative:
+                found.append(_kernel(item, own))
             yield from filter(None, found)
 
 
 def _rows_of(item: Item) -> list[list[Number]]:
-    """Those that are stencils by themselves. A rectangle may be a matrix, or one wide stencil."""
+    """List the rows that may be stencils alone. A rectangle may be a matrix or one stencil."""
     if item.depth == 1:
         return [item.value]
     rows = [row for row in item.value if isinstance(row, list)]
@@ -104,7 +107,7 @@ def _rows_of(item: Item) -> list[list[Number]]:
 
 
 def _may_be_shifted(row: Sequence[Number], group: Group) -> bool:
-    """A symmetric matrix may have any main diagonal, as that of an implicit step has."""
+    """Say whether a row is a symmetric matrix's diagonals: an implicit step has any middle one."""
     values = [entry.value for entry in row]
     is_matrix = any(label.startswith("diags") for label in group.labels)
     return is_matrix and values == values[::-1] and len(values) == 3 and sum(values) != 0
@@ -116,9 +119,8 @@ def _offsets_of(item: Item, vectors: Sequence[Item]) -> list[float] | None:
     if item.keys:
         return list(map(float, item.keys))
     named = (each for each in vectors if each is not item and _OFFSETS.search(each.name.lower()))
-    fitting = [
-        [n.value for n in each.value] for each in named if len(each.value) == len(item.value)
-    ]
+    alike = (each.value for each in named if len(each.value) == len(item.value))
+    fitting = [[entry.value for entry in row] for row in alike]
     if len(fitting) != 1 or len(set(fitting[0])) != len(fitting[0]):
         return None
     # In cells or half cells, as against places on an uneven grid.
@@ -131,7 +133,7 @@ def _examine(
     weights, at = [entry.value for entry in row], offsets or range(len(row))
     if not 3 <= len(row) <= MOST_POINTS or not min(weights) < 0 < max(weights):
         return None
-    is_balanced = abs(sum(weights)) <= NEAR * max(map(abs, weights))
+    is_balanced = sums_to_zero(weights)
     near = nearest(at, weights, range(1, 5))
     is_slip = near and near.differing and _is_meant(near, weights, is_derivative)
     if not near or not is_slip or (is_balanced and _has_unit_scale(at, weights, near.derivative)):
@@ -159,13 +161,13 @@ def _is_meant(near: Nearest, weights: Sequence[float], is_derivative: bool) -> b
 
 
 def _has_unit_scale(offsets: Sequence[float], weights: Sequence[float], derivative: int) -> bool:
-    """An optimised stencil is not the one of the highest order, but its scale is right."""
+    """Say whether the scale is right, as it is in an optimised stencil of lower order."""
     moment = sum(w * x**derivative for w, x in zip(weights, offsets, strict=True))
     return abs(abs(moment) / math.factorial(derivative) - 1) <= 10 * NEAR
 
 
 def _kernel(item: Item, name: str) -> Examined | None:
-    """A Laplacian in two dimensions."""
+    """Examine a 3 by 3 table that is named as a Laplacian."""
     rows = item.value
     if "lap" not in name or [len(row) if isinstance(row, list) else 0 for row in rows] != [3, 3, 3]:
         return None

@@ -1,15 +1,14 @@
 """The first result of a scan: what was looked at, and the functions that look like solvers."""
 
-from __future__ import annotations
-
 import re
 import shlex
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from ...checks import PASS, Result
+from ...checks import Result
 from ...core.phrases import counted, distinct, listed
+from ...core.reasons import result_for
 from .solvers import FoundSolver
 
 _NOUNS = ("Runge-Kutta table", "stencil", "constant", "grid spacing")
@@ -19,7 +18,7 @@ _LISTED_SOLVERS = 10
 def summary(
     seen: Counter[str], solvers: Sequence[tuple[str, FoundSolver]], is_clean: bool
 ) -> Result:
-    """`seen` counts each noun, "file" and "ignored"; each solver comes with its file."""
+    """Make the scan's first result. `seen` counts each noun, and also "file" and "ignored"."""
     things = listed(counted(seen[noun], noun) for noun in _NOUNS if seen[noun])
     things = things or "no Runge-Kutta table, stencil, known constant or grid spacing"
     lines = [f"read {counted(seen['file'], 'file')}, with {things}"]
@@ -34,7 +33,7 @@ def summary(
             lines.append(f"  and {more} more, in the JSON report")
     counts = {re.sub(r"\W", "_", f"{noun.lower()}s"): seen[noun] for noun in ("file", *_NOUNS)}
     evidence = {**counts, "ignored": seen["ignored"], "solvers": entries}
-    return Result(PASS, "\n".join(lines), reason="scanned", label="sources", evidence=evidence)
+    return result_for("scanned", "\n".join(lines), label="sources", evidence=evidence)
 
 
 def _entries(solvers: Sequence[tuple[str, FoundSolver]]) -> list[dict[str, Any]]:
