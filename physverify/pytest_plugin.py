@@ -12,12 +12,11 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from .frontends.pytest import RESULT, SHARED_FOLDER, TESTED
+
 if TYPE_CHECKING:
     from .frontends.pytest.items import Specs
 
-# The names of a test's properties, by which its results also reach xdist's controller.
-RESULT, TESTED = "physverify", "physverify_tested"
-SHARED_FOLDER = "physverify_folder"
 
 _TABLE = re.compile(rb"tool\W{1,5}physverify", re.IGNORECASE)
 

@@ -54,6 +54,7 @@ FEW_BITS = 8  # a difference of nearly equal numbers has no more
 PATCH_FLOOR = 1e-11  # a straight line rounds the same way at every step, so its errors add up
 PATCH_ULPS = 320  # the same in any precision: ten times the floor of a single
 ITERATED_PATCH_FLOOR = 1e-7  # with other stage times, an iteration no longer starts at its answer
+SWEEP_TOLERANCE = 1e-9  # of a balance or a time: above summed round-off, and under any slip
 LEAST_DRIFT = 1e-8  # a solver that iterates keeps a conserved quantity only to its tolerance
 
 # Extrapolation to h = 0

@@ -14,9 +14,7 @@ from ..core.reasons import result_for
 from ..core.statements import stating
 from ..numerics.arrays import Array, as_numbers, checked_number
 from ..numerics.precision import epsilon_of
-from . import states
-
-_RELATIVE_TOLERANCE = 1e-9
+from . import policy, states
 
 Case = TypeVar("Case")
 
@@ -37,7 +35,7 @@ def balance_check(
     def fault(n: Any) -> str | None:
         value = states.solver_output(measure(n), target.shape, target.size)
         gap = float(np.abs(value - target).max())
-        default = size * max(_RELATIVE_TOLERANCE, 100 * epsilon_of(value.dtype))
+        default = size * max(policy.SWEEP_TOLERANCE, policy.FAR_ABOVE * epsilon_of(value.dtype))
         allowed = default if tol is None else checked_number("tol", tol)
         return None if gap <= allowed else f"{value} is {gap:.1e} from {target}, over {allowed:.1e}"
 
@@ -132,7 +130,7 @@ def time_tolerance(times: Array, written: float | None) -> float:
     if written is not None:
         return checked_number("the tolerance on times", written)
     summed = times.size * epsilon_of(times.dtype) * np.abs(times).max()
-    return float(_RELATIVE_TOLERANCE * abs(times[-1] - times[0]) + summed)
+    return float(policy.SWEEP_TOLERANCE * abs(times[-1] - times[0]) + summed)
 
 
 def _sweep(

@@ -126,7 +126,7 @@ def could_not_check(
     what: str, message: str, location: Location | None = None, reason: str = BAD_INPUT
 ) -> Result:
     """Make a result of a problem outside any check, so that every report shows it."""
-    from .reasons import result_for  # not at the top, as every command starts with this module
+    from .reasons import result_for
 
     names = {"id": f"run::{what}", "family": "run", "label": what}
     return result_for(reason, message, location=location, **names)

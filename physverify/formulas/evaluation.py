@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..numerics.precision import DOUBLE
-from .formula import CONSTANTS, SPECIAL, Node, sympy_name
+from .nodes import CONSTANTS, SPECIAL, Node, sympy_name
 
 
 def _elementwise(function: Callable[..., float]) -> Callable[..., Any]:

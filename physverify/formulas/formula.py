@@ -17,22 +17,17 @@ from typing import Any, NamedTuple, NoReturn
 
 from ..checks import InputError
 from ..core.phrases import did_you_mean
+from .nodes import CONSTANTS as CONSTANTS
+from .nodes import SPECIAL
+from .nodes import Node as Node
 
 MAX_LENGTH = 20_000  # characters
 MAX_DEPTH = 60
 
-CONSTANTS = {"pi": math.pi, "π": math.pi}  # unless the name is given another meaning
 
 _TRIGONOMETRIC = ("sin", "cos", "tan", "cot", "sec", "csc", "asin", "acos", "atan")
 _HYPERBOLIC = ("sinh", "cosh", "tanh", "coth", "sech", "csch", "asinh", "acosh", "atanh")
 _OTHERS = ("exp", "expm1", "log1p", "log10", "log2", "erf", "erfc", "gamma", "factorial")
-# NumPy has none of these, so sympy gives their values.
-SPECIAL = {
-    **dict.fromkeys(("acot", "acoth", "sinc", "erfi", "loggamma", "zeta", "airyai", "airybi"), 1),
-    **dict.fromkeys(("lambertw", "ei", "si", "ci", "elliptic_k", "elliptic_e"), 1),
-    **dict.fromkeys(("besselj", "bessely", "besseli", "besselk", "binomial", "beta"), 2),
-    **dict.fromkeys(("legendre", "hermite", "laguerre", "polylog"), 2),
-}
 # name -> the fewest and the most arguments
 FUNCTIONS = {
     **dict.fromkeys((*_TRIGONOMETRIC, *_HYPERBOLIC, *_OTHERS), (1, 1)),
@@ -52,16 +47,6 @@ _TOKEN = re.compile(
     r"|(?P<operator>\*\*|[<>=!]=|\S)"
 )
 _TYPOGRAPHY = str.maketrans("\u2212\u00d7\u00b7", "-**")
-
-
-class Node(NamedTuple):
-    """A part of a formula. `text` is a number, any name, or an operator for each argument."""
-
-    kind: str  # number, name, call, sum, product, power, comparison or and
-    text: str
-    args: tuple[Node, ...]
-    start: int
-    end: int
 
 
 class Formula(NamedTuple):
@@ -93,10 +78,6 @@ def parse(text: str | float, *, comparison: bool = False, calculus: bool = False
 def named(name: str) -> Formula:
     """Make the formula that is just this name, whatever characters it has."""
     return Formula(name, Node("name", name, (), 0, len(name)))
-
-
-def sympy_name(function: str) -> str:
-    return {"lambertw": "LambertW", "ei": "Ei", "si": "Si", "ci": "Ci"}.get(function, function)
 
 
 def names_in(text: str) -> list[str]:

@@ -16,7 +16,8 @@ import sympy
 from ..checks import InputError
 from ..core.phrases import did_you_mean, listed
 from .evaluation import OPERATORS
-from .formula import Node, parse, sympy_name, walk
+from .formula import Node, parse, walk
+from .nodes import sympy_name
 
 PROVED, REFUTED, UNPROVED, UNTESTABLE = "proved", "refuted", "unproved", "untestable"
 Outcome = tuple[str, str]  # one of those, and a message

@@ -11,8 +11,8 @@ from .. import __version__
 from ..checks import InputError
 from ..core.reasons import result_for
 from ..core.report import BAD_INPUT
-from . import runner
 from .delegate import Delegate, Tell
+from .lanes import OnProgress, Progress, drive
 from .protocol import Job
 from .supervision import SpecRun
 
@@ -20,7 +20,7 @@ _CONNECT_SECONDS, _TICK = 30, 0.1
 _PATIENCE = 10  # times a check's limit, with no worker: a batch queue takes a while to start one
 
 
-def drive_on(address: str, runs: Sequence[SpecRun], on_progress: runner.OnProgress) -> None:
+def drive_on(address: str, runs: Sequence[SpecRun], on_progress: OnProgress) -> None:
     """Run each spec as one Dask task, which Dask runs again if its worker is lost."""
     if not runs:
         return
@@ -33,7 +33,7 @@ def drive_on(address: str, runs: Sequence[SpecRun], on_progress: runner.OnProgre
                 _take(future, waiting.pop(future))
             if on_progress is not None:
                 checks = sum(len(run.results) for run in runs)
-                on_progress(runner.Progress(len(runs) - len(waiting), len(runs), checks, []))
+                on_progress(Progress(len(runs) - len(waiting), len(runs), checks, []))
             if waiting and _has_workers(client):
                 staffed_at = time.monotonic()
             if time.monotonic() - staffed_at > (limit := _PATIENCE * runs[0].job.timeout):
@@ -96,5 +96,5 @@ def answer(request: Sequence[Any], tell: Tell) -> Any:
     _, folder, job, spec, python = request
     os.chdir(folder)
     run = SpecRun(Job(*job), spec, python)
-    runner.drive([run], 1, lambda progress: tell(None))
+    drive([run], 1, lambda progress: tell(None))
     return json.dumps(run.saved())  # as text, since it may hold NaN

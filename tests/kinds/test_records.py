@@ -8,7 +8,6 @@ import physverify
 from physverify.checks import Stopped
 from physverify.core import clock, job_options
 from physverify.kinds import KINDS
-from physverify.kinds.ode.spec import OdeSpec
 from physverify.kinds.record import Key, kind_named
 from physverify.user_code.functions import NamedCode, returned
 from physverify.user_code.project import Project, Recipe
@@ -24,10 +23,6 @@ def test_every_key_states_its_direction(kind):
 def test_a_key_cannot_be_made_without_a_direction():
     with pytest.raises(TypeError, match="direction"):
         Key({})
-
-
-def test_an_ode_is_called_with_the_arguments_of_its_record():
-    assert tuple(OdeSpec.default_args) == kind_named("ode").default("args")
 
 
 def test_a_checker_takes_its_subject_by_position_or_name_and_leaves_out_none():

@@ -28,7 +28,7 @@ def scan(paths: tuple[str, ...], **options: Any) -> None:
 
     def check() -> Report:
         from ...inputs import source_code
-        from ...runner.runner import usable_cores
+        from ...runner.lanes import usable_cores
         from ...tools.scan import scanner
         from ...tools.scan.files import find_sources
 

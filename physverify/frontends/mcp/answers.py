@@ -50,8 +50,9 @@ def answer(request: tuple[str, str, Json], tell: Tell) -> Json | str:
 
 def _run_checks(arguments: Json, tell: Tell) -> Report:
     from ...runner import runner
+    from ...runner.lanes import Progress
 
-    def on_progress(progress: runner.Progress) -> None:
+    def on_progress(progress: Progress) -> None:
         if progress.specs_done < progress.specs:
             message = text.shorten(text.one_line(str(progress)), 200)
             tell({"progress": progress.specs_done, "total": progress.specs, "message": message})

@@ -16,10 +16,10 @@ import pytest
 
 from ...checks import InputError
 from ...core.locks import turn_at
-from ...pytest_plugin import RESULT, SHARED_FOLDER, TESTED
 from ...runner import settings
 from ...runner.delegate import Delegate, Ended
 from ...runner.discovery import find_specs, is_discovered
+from . import RESULT, SHARED_FOLDER, TESTED
 from .outcomes import ItemOutcome, Test, broken
 
 

@@ -25,6 +25,7 @@ from ...formulas.equations import (
 from ...formulas.expressions import Expr, symbol
 from ...numerics.precision import Precision
 from ...user_code.solver_calls import Arguments
+from .keys import ODE
 
 TIME = symbol("t")
 _CALLBACKS = ("source", "f", "jacobian")
@@ -37,7 +38,7 @@ _ROLES = {
 
 
 class OdeSpec:
-    default_args = ("source", "y0", "t_end", "n_steps")
+    default_args = ODE.default("args")
 
     def __init__(self, fields: Mapping[str, Any]) -> None:
         self.fields, self.system = fields, System(fields, ["t"])

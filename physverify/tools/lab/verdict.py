@@ -13,10 +13,10 @@ from ...core.reasons import result_for
 from ...core.report import ALREADY_FAILING, UNCHANGED, Report, Review
 from ...runner import runner, settings
 from ...runner.copies import Copy, files_below, notes_of, project_root, scratch_folder
+from ...runner.lanes import OnProgress, drive
 from ...runner.paths import with_short_paths
 from ...runner.processes import find_interpreter
 from ...runner.protocol import Job
-from ...runner.runner import OnProgress
 from ...runner.settings import Settings
 from ...runner.supervision import SpecRun
 from ...user_code.programs import words_of
@@ -75,9 +75,9 @@ class _Lab:
     def report(self, on_progress: OnProgress) -> Report:
         copies = self.baseline, self.candidate
         own = [self._own_run(copy) for copy in copies]
-        runner.drive(own, self.settings.jobs, on_progress)  # first, as a command may build
+        drive(own, self.settings.jobs, on_progress)  # first, as a command may build
         (old, before), (new, after) = map(self._spec_runs, copies)
-        runner.drive([*old, *new], self.settings.jobs, on_progress)
+        drive([*old, *new], self.settings.jobs, on_progress)
 
         roots = self.baseline.folder, self.candidate.folder
         comparison = Comparison([own[0], *old], [own[1], *new], {}, roots)

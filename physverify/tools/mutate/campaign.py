@@ -16,8 +16,8 @@ from ...core.report import Report, could_not_check
 from ...core.syntax import PARSE_ERRORS
 from ...runner import runner
 from ...runner.copies import Copy, files_below, notes_of, project_root, scratch_folder
+from ...runner.lanes import OnProgress, drive, drive_lanes, usable_cores
 from ...runner.processes import make_pool
-from ...runner.runner import OnProgress
 from ...runner.settings import Settings
 from ...runner.supervision import SpecRun
 from . import score
@@ -57,7 +57,7 @@ def campaign(
 
         copy = new_copy()
         runs = [copy.run_of(run, traced=True, slowed=_TRACING_COST) for run in like]
-        runner.drive(runs, settings.jobs, on_progress, warm=True)
+        drive(runs, settings.jobs, on_progress, warm=True)
         baseline = runner.gathered(runs, unmatched, settings._replace(strict=False))
         if not baseline.passed:
             return _not_passing(baseline, copy)
@@ -68,7 +68,7 @@ def campaign(
         total = len(mutants)
         if limit and limit < total:
             mutants = [mutants[i] for i in sorted(random.Random(0).sample(range(total), limit))]
-        count = min(settings.jobs or runner.usable_cores(), len(mutants))
+        count = min(settings.jobs or usable_cores(), len(mutants))
         copies = [copy, *(new_copy() for _ in range(count - 1))]
         _Trials(dict(zip(runs, like, strict=True)), baseline, mutants, on_progress).run(copies)
     return score.report(mutants, found, total, baseline, settings.min_score)
@@ -144,7 +144,7 @@ class _Trials:
             with contextlib.suppress(ImportError):
                 import_module(name)
         pool = make_pool(self.runs[0].job.python, warm=True)
-        runner.drive_lanes(pool, [self._lane(copy) for copy in copies], self._show_progress)
+        drive_lanes(pool, [self._lane(copy) for copy in copies], self._show_progress)
 
     def _lane(self, copy: Copy) -> Iterator[SpecRun]:
         for mutant in self.waiting:

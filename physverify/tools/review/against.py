@@ -12,9 +12,9 @@ from ...core.report import ALREADY_FAILING, UNCHANGED, Report, Review
 from ...runner import runner, settings
 from ...runner.copies import notes_of, scratch_folder
 from ...runner.discovery import is_spec
+from ...runner.lanes import OnProgress, drive
 from ...runner.paths import with_short_paths
 from ...runner.processes import find_interpreter
-from ...runner.runner import OnProgress
 from ...runner.settings import Settings
 from ...runner.shards import share_of
 from ...runner.supervision import SpecRun
@@ -83,7 +83,7 @@ class _Reviewing:
                 self.findings = []
         runs = list(map(self.base.copy.run_in_tree, runs))
         tests = runner.functional_tests(gate)
-        runner.drive([*runs, *old_runs], new.jobs, self.on_progress)
+        drive([*runs, *old_runs], new.jobs, self.on_progress)
         old_runs = self._with_doubts(old_runs, runs, new.jobs)
 
         changed = self.base.changed & self.base.tracked
@@ -158,7 +158,7 @@ class _Reviewing:
 
         if (retried := list(filter(stuck, old_runs))) and self.base.borrow_untracked():
             again = {run: self.base.copy.run_of(run) for run in retried}
-            runner.drive(list(again.values()), jobs, self.on_progress)
+            drive(list(again.values()), jobs, self.on_progress)
             again = {run: rerun for run, rerun in again.items() if stuck(rerun) != stuck(run)}
             self.doubts |= {run.job.name: _BORROWED for run in again}
             old_runs = [again.get(run, run) for run in old_runs]

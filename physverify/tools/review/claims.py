@@ -15,15 +15,14 @@ from ...kinds.common_keys import DTYPE, REQUIRE_CHECKS
 from ...kinds.record import Key, kind_named
 from ...kinds.strengths import LESS, MORE, NOT_CLAIMED, Strength, Written, less, number
 
-# A sweep's written tolerance is absolute. Its default is this share of a size that we do not know.
-_SWEEP_TOLERANCE = 1e-9
 _argument = partial(Key, ANYTHING)
 # The arguments of the checkers that are no kind. A default in the signature wins over one here.
 _ARGUMENTS = {
     **{name: TABLEAU.keys[name] for name in ("order", *ORDERS, *PROPERTIES)},
     **dict.fromkeys(("rtol", "slack"), _argument(less)),
     **dict.fromkeys(("atol", "tol_high"), _argument(less, math.inf)),
-    **dict.fromkeys(("tol", "time_tol"), _argument(less, _SWEEP_TOLERANCE)),
+    # A sweep's written tolerance is absolute. Its default is a share of a size that we do not know.
+    **dict.fromkeys(("tol", "time_tol"), _argument(less, policy.SWEEP_TOLERANCE)),
     "tol_low": _argument(less, policy.ORDER_TOLERANCE),
     "floor": _argument(less, policy.ODE.floor),
     "spread": _argument(less, policy.CARD_SPREAD),

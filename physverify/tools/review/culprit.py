@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
-from ...runner.runner import OnProgress
+from ...runner.lanes import OnProgress
 from . import culprit_words, repairs
 from .comparison import Regression
 from .edits import Edit, Edits

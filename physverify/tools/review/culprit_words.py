@@ -1,11 +1,10 @@
 """Put a culprit into its result: in words, as a diagnosis, and as the location."""
 
 import os
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...checks import FAIL, Result
+from ...checks import FAIL, OrderResult, Result
 from ...core.locations import Location
 from ...core.phrases import counted, listed, on_first_line
 from .edits import Edit, Edits
@@ -29,6 +28,8 @@ def blame(result: Result, culprit: Sequence[Edit], trials: Trials) -> str | None
         files = listed(dict.fromkeys(place.file for place in places))
         return f"found no small part to blame: {counted(len(places), 'place')} in {files}"
     blamed = [each for each in places if len(places) == 1 or _breaks_alone(each, culprit, trials)]
+    if isinstance(result, OrderResult) and result.hs and not result.diagnosis:
+        result.advice = ""  # a study's guesses, which the culprit replaces
     names, lines = [], []
     for place in places:
         file, first, last, own = place
@@ -41,7 +42,6 @@ def blame(result: Result, culprit: Sequence[Edit], trials: Trials) -> str | None
         lines += _difference(place, edits)
     words = f"; undoing the change to {' and '.join(names)} makes it pass"
     result.message = on_first_line(result.message, "\n".join([words, *lines]))
-    result.advice = re.sub(r"No cause is confirmed(\. *|; .*| for this .*)", "", result.advice)
     if blamed and os.path.isfile(path := os.path.join(edits.base.root, blamed[0].file)):
         result.location = Location(path, blamed[0].first)
     return None

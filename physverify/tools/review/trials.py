@@ -7,7 +7,7 @@ from typing import Any
 
 from ...checks import PASS, Result
 from ...core.report import DEADLINE
-from ...runner import runner
+from ...runner.lanes import OnProgress, drive
 from .comparison import Regression
 from .counterparts import Ran, measured, paired_results
 from .edits import Edit, Edits
@@ -25,7 +25,7 @@ class OutOfBisectTime(Exception):
 
 
 class Trials:
-    def __init__(self, edits: Edits, seconds: float, on_trial: runner.OnProgress) -> None:
+    def __init__(self, edits: Edits, seconds: float, on_trial: OnProgress) -> None:
         self.edits, self.on_trial, self.deadline = edits, on_trial, time.monotonic() + seconds
         self.outcomes: dict[tuple[str, frozenset[Edit], bool], Ran | None] = {}
         self.count = 0
@@ -88,7 +88,7 @@ class Trials:
         if not self.whole_spec:
             options |= {"only": ids, "longest": longest}
         run = copy.run_of(like, **options)
-        runner.drive([run], 1, seconds=left, warm=True)
+        drive([run], 1, seconds=left, warm=True)
         if any(result.reason == DEADLINE for result in run.results):
             raise OutOfBisectTime
         planned = {each.id: each for each in run.plan}

@@ -3,14 +3,13 @@
 Nearly every matrix is something else, so this needs no numpy and no order conditions.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from ...formulas.python_names import words
 from .context import Context
 from .digits import DecimalDigits
-from .findings import Examined
 from .literals import Number
 
 NOUN = "Runge-Kutta table"
@@ -41,17 +40,6 @@ class TableReading(NamedTuple):
     rows: Sequence[Sequence[Number]]
     vectors: Sequence[Vector]
     line: int
-
-
-def examine(readings: Iterable[TableReading], context: Context) -> Examined | None:
-    """Judge a table by the reading that fits best, and of two alike by the one with no fault."""
-    candidates = (Candidate(reading, context) for reading in readings)
-    if not (likely := [each for each in candidates if each.is_likely()]):
-        return None
-    from .runge_kutta import verdict_on
-
-    best = max(map(verdict_on, likely), key=lambda each: (each.evidence, not each.finding))
-    return Examined(NOUN, best.finding) if best.is_a_table else None
 
 
 def is_lower_triangle(rows: Sequence[Sequence[Number]]) -> bool:

@@ -9,10 +9,11 @@ from ...formulas import python_algebra
 from ...formulas.python_algebra import Algebra, Polynomial, Term
 from ...formulas.python_names import dotted, is_step, last_name
 from .blocks import Block, assigned_in, assignments
-from .candidates import TableReading, Vector, examine
+from .candidates import TableReading, Vector
 from .context import Context
 from .findings import Examined
 from .literals import Number
+from .tables import examine
 
 _MOST_CALLS = 40  # the longest tables in use have 35 stages
 

@@ -2,11 +2,11 @@
 
 import ast
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ...formulas.python_names import words
 from .blocks import Block
-from .candidates import WEIGHTS, TableReading, Vector, examine, is_lower_triangle
+from .candidates import NOUN, WEIGHTS, Candidate, TableReading, Vector, is_lower_triangle
 from .context import Context
 from .findings import Examined
 from .literals import Group, Item, Number
@@ -157,3 +157,14 @@ def _context(
     )
     claimed = int(orders[0]) if len(orders) == 1 and orders[0] in range(1, 15) else 0
     return Context.of_table(around, claimed, labels, has_twin, is_alone)
+
+
+def examine(readings: Iterable[TableReading], context: Context) -> Examined | None:
+    """Judge a table by the reading that fits best, and of two alike by the one with no fault."""
+    candidates = (Candidate(reading, context) for reading in readings)
+    if not (likely := [each for each in candidates if each.is_likely()]):
+        return None
+    from .runge_kutta import verdict_on
+
+    best = max(map(verdict_on, likely), key=lambda each: (each.evidence, not each.finding))
+    return Examined(NOUN, best.finding) if best.is_a_table else None
