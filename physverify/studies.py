@@ -20,6 +20,7 @@ from .core import clock
 from .core.statements import stating
 from .kinds.ode.cases import Solved, unsolved, without_reference
 from .kinds.ode.given import GivenSolver, duration, step_counts
+from .kinds.ode.stepped import Stepped
 from .mms import (
     ManufacturedODE,
     manufactured_case,
@@ -169,7 +170,8 @@ def invariant_study(
             size = np.maximum(size, np.where(usable, np.minimum(rough, fine), 0))
     problem = unsolved(0.0, t_end, start, None, zero_source)
     solver = GivenSolver(integrate, problem, counts, expected_order, **{"tol_high": math.inf, **kw})
-    return result_of(solver.runs_on(problem).observing(observe, initial, size).study(solver.claim))
+    runs = Stepped(problem, integrate, solver.setup).observing(observe, initial, size)
+    return result_of(runs.study(solver.claim))
 
 
 @stating

@@ -83,11 +83,13 @@ def test_the_core_names_no_kind_and_no_tool():
         for module, node in nodes_in(*core)
         if isinstance(node, ast.Constant) and node.value in plugged_in
     }
-    # A released setting, and a family in the released format of reports.
+    # A released setting, a released argument, a family in reports, and a class in the style sheet.
     assert written == {
         ("runner.settings", "cards"),
         ("runner.runner", "cards"),
+        ("core.statements", "card"),
         ("core.report", "review"),
+        ("reports.charts", "data"),
     }
 
 

@@ -62,11 +62,10 @@ class Ladder:
     def _next(self, measured: Measurements, reading: Judgement) -> Any:
         """Choose the level to add, or None if no further one could change the verdict."""
         runs, claim, last = self.runs, self.claim, len(measured.levels) - 1
-        finer = runs.finer() if runs.headroom(self.asked[-1]) else None
         if claim.form == TOLERANCE:
-            return finer if runs.is_thorough or not reading.ok else None
+            return self._finer() if runs.is_thorough or not reading.ok else None
         if claim.form == NO_ERROR:
-            return finer if last in measured.unstable else None
+            return self._finer() if last in measured.unstable else None
         is_final = reading.reason in ("round-off", "wrong-limit") or "scale" in reading.values
         # The reference of another's study may be the floor, and no finer level lowers that.
         is_floor = reading.reason == "small-plateau" and not claim.preset.owns_reference
@@ -74,16 +73,19 @@ class Ladder:
             return None
         usable = reading.usable(measured)
         if reading.reason == "non-finite":
-            return None if usable or measured.signed is None else finer
+            return None if usable or measured.signed is None else self._finer()
         # Round-off adds up with the steps. Past this point it, not the solver, would be measured.
         summed = measured.counts[-1] * measured.roundoff.epsilon
         if last in reading.aside or measured.relative[-1].error < summed:
             is_unclear = not (reading.ok or reading.fails)
             return runs.coarser() if is_unclear and BLEW_UP not in reading.aside.values() else None
         if reading.ok:
-            return finer if extrapolation.hides_a_fault(measured, claim, usable) else None
+            return self._finer() if extrapolation.hides_a_fault(measured, claim, usable) else None
         is_settled = reading.fails and extrapolation.has_settled(measured, claim, reading)
-        return None if is_settled else finer
+        return None if is_settled else self._finer()
+
+    def _finer(self) -> Any:
+        return self.runs.finer() if self.runs.headroom(self.asked[-1]) else None
 
     def _add(self, level: Any, is_optional: bool) -> str:
         """Add a level. The spec never promised that it works, so return what the solver raised."""

@@ -84,6 +84,7 @@ STOPPED = 1e-6  # of its motion: the same, seen in the last part of the solution
 LAYER = 3  # time constants, in which a transient is resolved and still there
 RESOLVED = 0.3  # h times the fastest decay; longer steps can lower a correct method's order
 SURELY_STABLE = 0.02  # h times the fastest rate; no method is unstable at shorter steps
+MANY_STEPS = 500  # beyond this, a run is worth putting off, and a NaN is unlikely to be cured
 AGREES = 0.05  # two levels this close are in the range where an order shows
 
 # PDE problems

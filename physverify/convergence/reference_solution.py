@@ -30,11 +30,7 @@ def solve_reference(
         return np.array(rhs_ref(t, y.view(kind).reshape(shape)[()]), kind).ravel().view(float)
 
     flat, flat_rows = start.ravel().view(float), rows and _in_reals(rows, kind)
-    solved = reference.solve(
-        rhs, flat, t_end, min_steps, deadline := clock.within(share), flat_rows
-    )
-    if time.monotonic() > deadline:  # its last pass may be missing, which would show in its error
-        raise reference.OutOfTime("time ran out")
+    solved = reference.solve(rhs, flat, t_end, min_steps, clock.within(share), flat_rows)
     final, size, error = (values.view(kind) for values in solved[:3])
     return reference.Reference(
         final, np.abs(size), np.abs(error), solved.times, lambda t: solved.at(t).view(kind)

@@ -30,6 +30,7 @@ _STAGES = 7
 # which are up to 2^12 times better. The difference between two passes is the error estimate.
 _PASS_TOLERANCES = (1e-10, 1e-11, 1e-13)
 _GOOD_ENOUGH, _LOST = 1e-13, 0.1  # a further pass would not help
+_MOST_GROWTH = 10  # in the steps of the last pass; with more, it is fighting its own round-off
 _MAX_ITERATIONS = 30
 _CHEAP_JACOBIAN = 20  # unknowns; up to here Newton's method pays even without stiffness
 _MAX_JACOBIAN = 1500  # unknowns; past this, the dense matrices cost more than small steps
@@ -68,9 +69,12 @@ def solve(
         previous, size = integrator.run(_PASS_TOLERANCES[0], min_steps, None)
         for extra, tolerance in enumerate(_PASS_TOLERANCES[1:], start=1):
             try:
-                final, size = integrator.run(tolerance, min_steps + extra, size)
-            except NoReference:
-                if reference is None:
+                most = (
+                    _MOST_GROWTH * len(reference.times) + _MAX_FORCED_STEPS if reference else np.inf
+                )
+                final, size = integrator.run(tolerance, min_steps + extra, size, most)
+            except NoReference as trouble:
+                if reference is None or isinstance(trouble, OutOfTime):
                     raise
                 break
             times, states = integrator.times, integrator.states
@@ -118,7 +122,7 @@ class _Integrator:
         self.newton: _Newton | None = None  # a large system uses plain iteration while it can
 
     def run(
-        self, tolerance: float, min_steps: int, known_size: Array | None
+        self, tolerance: float, min_steps: int, known_size: Array | None, most_times: float = np.inf
     ) -> tuple[Array, Array]:
         """One adaptive pass: the final state and each component's size."""
         # No round number: a jump that a step ends on can look the same to both of its halves.
@@ -132,6 +136,8 @@ class _Integrator:
         while abs(self.t_end - t) > 4 * DOUBLE * abs(self.t_end):
             if time.monotonic() > self.deadline:
                 raise OutOfTime(f"time ran out at t = {t:.6g}")
+            if len(self.times) > most_times:
+                raise NoReference(f"the steps stop getting anywhere at t = {t:.6g}")
             if abs(h) > abs(self.t_end - t) * (1 - 1e-9):
                 h = self.t_end - t
             whole = self.step(t, y, h) if whole is None else whole

@@ -18,7 +18,7 @@ from ...convergence.study import Study
 from ...convergence.wording import result_of
 from ...numerics.arrays import Array, as_numbers, checked_number
 from ...numerics.precision import Precision
-from .cases import Case
+from .cases import Case, Rates
 from .spans import Attempt, Subject
 from .stepped import Setup, Stepped
 
@@ -53,14 +53,14 @@ class GivenSolver(Subject):
             dtype,
         )
 
-    def runs_on(self, case: Case) -> Stepped:
-        # A solution that the user manufactured has no transient, and we cannot give it one.
-        rates = None if case.is_manufactured else case.rates()
-        return Stepped(case, self.integrate, self.setup, rates, self.whole_trajectory)
+    def rates_of(self, case: Case) -> Rates | None:
+        """Find the rates, unless the user manufactured the solution: that has no transient."""
+        return None if case.is_manufactured else case.rates()
 
-    def attempt(self, case: Case | None, may_relax: bool = False) -> Attempt:
+    def attempt(self, case: Case | None, fails_early: Callable[[], bool] | None = None) -> Attempt:
         assert case is not None
-        runs = self.runs_on(case)
+        runs = Stepped(case, self.integrate, self.setup, self.rates_of(case), self.whole_trajectory)
+        runs.fails_early = fails_early
         return Attempt(runs.study(self.claim), runs)
 
     def takes_span(self) -> bool:

@@ -43,11 +43,11 @@ def _first_level(runs: Stepped) -> int:
             runs.note = f"under {level} steps the solver raises {type(problem).__name__}"
             continue
         now = runs.runs[level].state
-        if runs.is_hopeless(level) and level // 8 in runs.runs:
-            return level // 8
         if before is not None:
             with np.errstate(all="ignore"):
                 agrees = np.abs(now - before) <= policy.AGREES * np.maximum(scales, np.abs(now))
             if agrees.all() or level > _MOST_COARSE_STEPS:
                 return level // 2
+        if level // 8 in runs.runs and (runs.is_hopeless(level) or runs.is_moot(level)):
+            return level // 8
         before, level = now, 2 * level

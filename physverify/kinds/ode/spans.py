@@ -53,12 +53,15 @@ class Subject(ABC):
         self.deciding: dict[str, Attempt] = {}
 
     @abstractmethod
-    def attempt(self, case: Case | None, may_relax: bool = False) -> Attempt:
-        """Study one case. `may_relax` allows for what lowers the order of a correct method."""
+    def attempt(self, case: Case | None, fails_early: Callable[[], bool] | None = None) -> Attempt:
+        """Study one case. For a whole run, `fails_early` tells if its early part decides anyway."""
 
     @abstractmethod
     def takes_span(self) -> bool:
         """Tell whether the solver can be stopped at another time."""
+
+    def rates_of(self, case: Case) -> Rates | None:
+        return case.rates()
 
     def kink_at(self, case: Case) -> float | None:
         """Find the time before the first kink or jump that the solution meets, if we see one."""
@@ -70,9 +73,23 @@ class Subject(ABC):
 
     def study(self, family: str, build: Builder, span: float) -> Study:
         """Judge the whole span, and an early part of it where that shows more."""
-        attempt = self.whole[family] = self.attempt(build(span), may_relax=True)
-        if attempt.runs and not attempt.study.fails and attempt.study.measured.levels:
-            attempt = self._with_early_part(build, attempt, attempt.runs.case, attempt.runs.rates)
+        case = build(span)
+        tried: list[tuple[Attempt | None, str]] = []
+
+        def fails_early() -> bool:
+            if case and not tried:
+                tried.append(self._early_part(build, case, self.rates_of(case), is_sensitive=False))
+            return bool(tried and tried[0][0] and tried[0][0].study.fails)
+
+        attempt = self.whole[family] = self.attempt(case, fails_early)
+        if case and attempt.runs and attempt.study.measured.levels:
+            rates, is_sensitive = attempt.runs.rates, attempt.study.reason == "too-sensitive"
+            if tried and fails_early():
+                attempt = self._deciding(attempt, *tried[0])
+            elif not attempt.study.fails:
+                is_known = tried and not is_sensitive
+                early = tried[0] if is_known else self._early_part(build, case, rates, is_sensitive)
+                attempt = self._deciding(attempt, *early)
         self.deciding[family] = attempt
         return attempt.study
 
@@ -99,24 +116,32 @@ class Subject(ABC):
             return Study.blocked(study.claim, Obstacle("non-finite", message))
         return study.given(shortfall=solved.shortfall or study.measured.shortfall)
 
-    def _with_early_part(
-        self, build: Builder, whole: Attempt, case: Case, rates: Rates | None
-    ) -> Attempt:
-        span, why = self._early_span(whole.study, case, rates)
-        if not why:
-            return whole
-        early_case = build(span) if span and self.takes_span() else None
-        starts_badly = not span or (early_case is not None and early_case.is_at_rest())
+    def _early_part(
+        self, build: Builder, case: Case, rates: Rates | None, is_sensitive: bool
+    ) -> tuple[Attempt | None, str]:
+        """Say why an early part is called for, if it is, and study it if the solver allows."""
+        span, why = self._early_span(case, rates, is_sensitive)
+        early = build(span) if span and self.takes_span() else None
+        starts_badly = not span or (early is not None and early.is_at_rest())
         if why == _KINK and starts_badly and not case.is_manufactured:
-            early_case = self.restarted(case)
-        if early_case is None or early_case.is_at_rest():
-            if self.has_other_evidence and not case.is_manufactured:
+            early = self.restarted(case)
+        if early is None or early.is_at_rest():
+            return None, why
+        attempt, end = self.attempt(early), early.start + early.span
+        why = f"judged over a time of {early.span:.2g}, {why}"
+        return attempt._replace(study=attempt.study.noted(t_end=end)), why
+
+    def _deciding(self, whole: Attempt, early: Attempt | None, why: str) -> Attempt:
+        """Choose between the whole run and its early part."""
+        assert whole.runs is not None
+        case, verdict = whole.runs.case, whole.study.verdict
+        if early is None:
+            if not why or (self.has_other_evidence and not case.is_manufactured):
                 return whole
-            is_settled = layer(case, rates) is not None or case.has_stopped()
+            is_settled = layer(case, whole.runs.rates) is not None or case.has_stopped()
             idle = "at-start" if case.ends_at_start() else "settled" if is_settled else ""
             facts = {"idle": idle, "is_at_rest": case.is_at_rest(), "order_shows_only": why}
             return whole._replace(study=whole.study.given(**facts))
-        early, verdict = self.attempt(early_case), whole.study.verdict
         converges = verdict.ok or (whole.study.claim.is_lenient and verdict.holds)
         converges = converges or verdict.order > policy.ROUGHLY_FIRST_ORDER
         needs_help = whole.falls_short or not verdict.ok or verdict.reason == "round-off"
@@ -126,12 +151,9 @@ class Subject(ABC):
             shortfall = whole.study.measured.shortfall or early.study.measured.shortfall
             return whole._replace(study=whole.study.given(shortfall=shortfall))
         seen = f"order {verdict.order:.2f}" if math.isfinite(verdict.order) else "no order"
-        note = f"judged over a time of {early_case.span:.2g}, {why}; the whole run shows {seen}"
-        return early._replace(
-            study=early.study.noted(note, t_end=early_case.start + early_case.span)
-        )
+        return early._replace(study=early.study.noted(f"{why}; the whole run shows {seen}"))
 
-    def _early_span(self, whole: Study, case: Case, rates: Rates | None) -> tuple[float, str]:
+    def _early_span(self, case: Case, rates: Rates | None, is_sensitive: bool) -> tuple[float, str]:
         """Choose the shortest span that is called for, and say why; or say nothing if none is."""
         spans = {_KINK: self.kink_at(case), "in the fastest transient": layer(case, rates)}
         if case.ends_at_start():
@@ -141,7 +163,7 @@ class Subject(ABC):
             while moving.has_stopped():
                 moving = moving.until(moving.span / _SHORTER)
                 spans["before the solution settles"] = moving.span
-        if whole.reason == "too-sensitive" and not case.is_manufactured:
+        if is_sensitive and not case.is_manufactured:
             spans["before errors are amplified"] = case.span / _SHORTER
         found = ((span, why) for why, span in spans.items() if span is not None)
         return min(found, key=lambda pair: abs(pair[0]), default=(0, ""))

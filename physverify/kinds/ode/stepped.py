@@ -22,7 +22,6 @@ from ...numerics.reference import signs
 from .cases import Case, Rates
 
 _SAMPLED_ROWS = 14  # of a trajectory, as our own solution costs a step for each time
-_STABLE_STEPS = 1000  # with fewer, a rate that we have not seen could still be the cause of a NaN
 
 
 class Setup(NamedTuple):
@@ -48,6 +47,7 @@ class Stepped(Runs):
         self.case, self.integrate, self.setup = case, integrate, setup
         self.rates, self.whole_trajectory = rates, whole_trajectory
         self.reference_error, self.floor, self.note = case.error, 0.0, ""
+        self.fails_early: Callable[[], bool] | None = None
         self.quantity: Callable[[Array], Array] | None = None  # to judge in place of the state
 
     def study(self, claim: Claim, floor: float = 0.0) -> Study:
@@ -148,8 +148,15 @@ class Stepped(Runs):
     def headroom(self, finest_asked: int) -> int:
         return 0 if self.is_hopeless(self.levels[-1]) else super().headroom(finest_asked)
 
+    def finer(self) -> int | None:
+        return None if self.is_moot(self.levels[-1]) else 2 * self.levels[-1]
+
+    def is_moot(self, level: int) -> bool:
+        """Tell, before the runs get long, whether a failure in an early part decides anyway."""
+        return level > policy.MANY_STEPS and self.fails_early is not None and self.fails_early()
+
     def is_surely_stable(self, level: int) -> bool:
-        if self.rates is None or level <= _STABLE_STEPS:
+        if self.rates is None or level <= 2 * policy.MANY_STEPS:
             return False
         return self.rates.fastest * self.h(level) < policy.SURELY_STABLE
 

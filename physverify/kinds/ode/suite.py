@@ -106,12 +106,12 @@ class Suite(Subject):
                     self.problem, self.solver, stepped, self.deciding["mms"].study.ok
                 )
 
-    def attempt(self, case: Case | None, may_relax: bool = False) -> Attempt:
+    def attempt(self, case: Case | None, fails_early: Callable[[], bool] | None = None) -> Attempt:
         if case is None:
             message = "the equations are not finite near y0, so no solution could be manufactured"
             advice = "Start further from where they are undefined."
             return Attempt(Study.blocked(self.claim, Obstacle("no-reference", message, advice)))
-        rates, claim = case.rates(), self.claim
+        rates, claim, may_relax = case.rates(), self.claim, fails_early is not None
         is_rough = may_relax and self.problem.smooth_until(case) is not None
         if self.spec.is_adaptive:
             from .adaptive import Adaptive
@@ -123,6 +123,7 @@ class Suite(Subject):
         is_whole = self.spec.returns == "trajectory"
         integrate = self.solver.integrator(case.start, whole=is_whole)
         runs = Stepped(case, integrate, self.setup, rates, is_whole)
+        runs.fails_early = fails_early
 
         def first_runs() -> Measurements:
             runs.add(*runs.asked)

@@ -49,6 +49,7 @@ class PdeRuns(Runs):
         self.known_precision, self.order = self.spec.precision, self.spec.order
         self.asked = self.spec.levels[-1]  # the finest level that the study began with
         self.results: dict[int, tuple[Fields, Array]] = {}  # with their errors
+        self.finest_allowed = math.inf  # a search's rerun need be no finer than the failure was
         # For a diagnosis: stands between us and one run, and gives the time to compare at.
         self.through: Callable[[Callable[[Any], Fields]], tuple[Fields, float]] | None = None
 
@@ -137,7 +138,7 @@ class Grids(PdeRuns):
 
     def on(self, problem: PdeProblem, span: float | None = None) -> Grids:
         other = Grids(problem, self.call, span or self.span)
-        other.steps = dict(self.steps)
+        other.steps, other.finest_allowed = dict(self.steps), self.finest_allowed
         return other
 
     def h(self, level: int) -> float:
@@ -151,8 +152,8 @@ class Grids(PdeRuns):
         left = policy.MOST_GRID_REFINEMENT[len(self.spec.axes)] / so_far
         return max(0, math.floor(math.log(left) / math.log(self._next()[1])))
 
-    def finer(self) -> int:
-        return self._next()[0]
+    def finer(self) -> int | None:
+        return level if (level := self._next()[0]) <= self.finest_allowed else None
 
     def _next(self) -> tuple[int, float]:
         levels = self.levels
@@ -245,7 +246,12 @@ class TimeSteps(PdeRuns):
         return {"is_against_itself": True}
 
     def on(self, problem: PdeProblem) -> TimeSteps:
-        return TimeSteps(problem, self.call, self.n)
+        other = TimeSteps(problem, self.call, self.n)
+        other.finest_allowed = self.finest_allowed
+        return other
+
+    def finer(self) -> int | None:
+        return level if (level := 2 * self.levels[-1]) <= self.finest_allowed else None
 
     def h(self, level: int) -> float:
         return self.span / level

@@ -45,6 +45,8 @@ def search(
     failed = {k: x for k, x in enumerate(findings[:2]) if isinstance(x, Study) and x.needs_a_cause}
     if not spec.args.take("source") or not failed or any(each.diagnosis for each in findings):
         return
+    for runs in filter(None, (grids, steps)):
+        runs.finest_allowed = max(runs.levels, default=0)
     found, first = list(_factor(grids)) if 0 in failed else [], min(failed)
     for index in [] if found or spec.is_steady else failed:
         if not failed[index].ends_elsewhere:
