@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ..checks import ERROR, HIGH, MEDIUM, NONE, SEVERITIES, SKIP, Result
 from .locations import Location
+from .phrases import distinct
 
 # The reasons that mean "could not check", as opposed to "checked, and it failed".
 SPEC_NOT_LOADED = "spec-not-loaded"
@@ -120,6 +121,14 @@ class Report:
     @property
     def exit_code(self) -> int:
         return 2 if self.incomplete else 0 if self.passed else 1
+
+
+def identified(name: str, results: list[Result]) -> list[Result]:
+    """Give ids to the results of a checker that is called directly, with no spec."""
+    ids = distinct(f"{name}::{result.family}::{result.label}" for result in results)
+    for result, result_id in zip(results, ids, strict=True):
+        result.id = result_id
+    return results
 
 
 def could_not_check(

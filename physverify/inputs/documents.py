@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from ..checks import InputError
-from ..core.interpreters import import_ours
 from ..core.locations import Location
 
 MAX_BYTES = 2**22  # of a spec or a card
@@ -170,6 +169,8 @@ def _too_deep(file: str, line: int) -> InputError:
 
 
 def from_yaml(text: str, file: str) -> Document:
+    from ..core.interpreters import import_ours
+
     yaml = import_ours("yaml")
     builder = _YamlBuilder(yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)), file)
     try:

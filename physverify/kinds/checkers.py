@@ -6,10 +6,9 @@ from inspect import Parameter, Signature
 from typing import Any
 
 from ..checks import Stopped
-from ..core.report import Report
+from ..core.report import Report, identified
 from ..core.statements import stating
 from ..inputs.shapes import validate
-from .cards.findings import report_on
 from .entry import Entry
 from .record import Key, kind_named
 
@@ -54,7 +53,7 @@ def _run(name: str, keys: Mapping[str, Any]) -> Report:
         results = [stopped.result]
     for result in results:
         kind.name_result(result, name)
-    return Report(report_on(name, results).results)
+    return Report(identified(name, results))
 
 
 def _is_code(key: Key, value: Any) -> bool:

@@ -14,7 +14,7 @@ from ...numerics.reference import signs
 from .. import states
 from ..states import Integrate, Source
 from .stages import Schedule, plain_share, schedule_of
-from .stepper import PROBE_STEPS, Stepper
+from .steps import PROBE_STEPS, Stepper
 
 _EXACT = 1e-6  # of the miss, left by the right stage times
 _NUDGE = 1e-3  # of a step

@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from ...checks import InputError, Result
-from ...core.phrases import did_you_mean, distinct, listed, shown
+from ...core.phrases import did_you_mean, listed, shown
 from ...core.reasons import STATUS_OF, result_for
-from ...core.report import Report
+from ...core.report import Report, identified
 from .card import Card
 
 NO_MATCH = "no-match"
@@ -32,10 +32,7 @@ def placed(result: Result, card: Card, *path: str | int) -> Result:
 def report_on(name: str, results: list[Result], require_checks: bool = False) -> Report:
     if require_checks and not any(result.tested for result in results):
         results = [nothing_checked(results)]
-    ids = distinct(f"{name}::{result.family}::{result.label}" for result in results)
-    for result, result_id in zip(results, ids, strict=True):
-        result.id = result_id
-    return Report(results, permissive=True)
+    return Report(identified(name, results), permissive=True)
 
 
 def nothing_checked(untested: list[Result]) -> Result:

@@ -10,10 +10,10 @@ import numpy as np
 
 from ...convergence import policy
 from ...convergence.measurements import Claim, Measurements, Obstacle
-from ...convergence.reference_solution import solve_reference
 from ...convergence.states import Rhs, Source, in_doubles, own_scales
 from ...convergence.study import Study
 from ...core import clock
+from ...numerics import reference
 from ...numerics.arrays import Array
 from ...numerics.precision import DOUBLE
 from ...numerics.reference import GOLDEN, NoReference, OutOfTime, signs
@@ -208,3 +208,31 @@ def without_reference(claim: Claim, trouble: NoReference | clock.NoTimeFor) -> S
     return Study.blocked(
         claim, Obstacle("no-reference", f"no reference solution: {trouble}", advice)
     )
+
+
+def solve_reference(
+    rhs_ref: Rhs,
+    y0: Array,
+    t_end: float,
+    min_steps: int,
+    share: float = 0.5,
+    rows: Rhs | None = None,
+) -> reference.Reference:
+    """Solve for a state of any shape, in a `share` of the time left: the solver needs time too."""
+    start = in_doubles(y0)
+    kind, shape = start.dtype, start.shape
+
+    def rhs(t: float, y: Array) -> Array:
+        return np.array(rhs_ref(t, y.view(kind).reshape(shape)[()]), kind).ravel().view(float)
+
+    flat, flat_rows = start.ravel().view(float), rows and in_reals(rows, kind)
+    solved = reference.solve(rhs, flat, t_end, min_steps, clock.within(share), flat_rows)
+    final, size, error = (values.view(kind) for values in solved[:3])
+    return reference.Reference(
+        final, np.abs(size), np.abs(error), solved.times, lambda t: solved.at(t).view(kind)
+    )
+
+
+def in_reals(rows: Rhs, kind: Any) -> Rhs:
+    """Adapt a right-hand side for the reference, to which a complex number is two reals."""
+    return lambda times, states: rows(times, states.view(kind)).view(float)

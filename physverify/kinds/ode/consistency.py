@@ -6,8 +6,7 @@ from collections.abc import Iterator
 
 from ...checks import Result
 from ...convergence import policy
-from ...convergence.diagnosis.stepper import Stepper
-from ...convergence.diagnosis.steps import awkward_counts, count_steps
+from ...convergence.diagnosis.steps import Stepper, awkward_counts, count_steps
 from ...convergence.measurements import Claim, Obstacle
 from ...convergence.states import Integrate, own_scales
 from ...convergence.study import Cause, Study

@@ -7,8 +7,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...convergence.diagnosis.retiming import Retiming, candidates
-from ...convergence.diagnosis.stepper import PROBE_STEPS, Stepper, wrong_components
-from ...convergence.diagnosis.steps import count_steps, ending_in_time
+from ...convergence.diagnosis.steps import (
+    PROBE_STEPS,
+    Stepper,
+    count_steps,
+    ending_in_time,
+    wrong_components,
+)
 from ...convergence.states import Integrate, own_scales
 from ...convergence.study import Cause, Study
 from .cases import Case

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import time
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
@@ -10,17 +11,16 @@ from typing import Any
 import numpy as np
 
 from ...convergence.diagnosis.factors import Miss
-from ...convergence.reference_solution import solve_quickly
-from ...convergence.states import own_scales
+from ...convergence.states import Rhs, own_scales
 from ...core import job_options
 from ...formulas.compiled import Compiled
 from ...formulas.equations import UNSCALED, Scaling
 from ...formulas.terms import source_factor
 from ...numerics import collocation
 from ...numerics.arrays import Array
-from ...numerics.reference import NoReference
+from ...numerics.reference import NoReference, solve_once
 from ...numerics.richardson import limit_and_doubt
-from .cases import Case
+from .cases import Case, in_reals
 from .solver import OdeSolver
 from .spec import TIME
 
@@ -104,3 +104,15 @@ class Probes:
             if quick is not None or not self.is_short:
                 return np.array(list(map(final, cases))) if quick is None else quick
         return np.full(starts.shape, np.nan)
+
+
+def solve_quickly(rows: Rhs, y0: Array, t_end: float, size: Array, seconds: float) -> Array:
+    """Find the final state of a flat problem, with no estimate of its error."""
+    start, flat_rows = y0.view(float), in_reals(rows, y0.dtype)
+    sizes, deadline = np.repeat(size, start.size // size.size), time.monotonic() + seconds
+
+    def rhs(t: float, y: Array) -> Any:
+        return flat_rows(np.array([t]), y[None])[0]
+
+    final = solve_once(rhs, start, t_end, sizes, deadline, flat_rows)
+    return np.asarray(final.view(y0.dtype))

@@ -9,7 +9,7 @@ from ...checks import Result
 from ...convergence.diagnosis import factors
 from ...convergence.diagnosis.factors import Experiment, FactorFit
 from ...convergence.diagnosis.retiming import Retiming
-from ...convergence.diagnosis.stepper import wrong_components
+from ...convergence.diagnosis.steps import wrong_components
 from ...convergence.study import Cause, Study
 from ...formulas.equations import Scaling
 from ...formulas.terms import SOURCE, suspects
