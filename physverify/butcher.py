@@ -1,7 +1,5 @@
 """Runge-Kutta tables, for Python specs. Entries may be floats, fractions or text such as "1/6"."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The method of manufactured solutions: choose the answer, and force the equations to have it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any
 

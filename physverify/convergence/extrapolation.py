@@ -1,7 +1,5 @@
 """What the signed errors show beyond their sizes: where the solver's results are heading."""
 
-from __future__ import annotations
-
 from itertools import pairwise
 
 import numpy as np

@@ -3,8 +3,6 @@
 It returns measurements, and why it stopped. The clock can stop it, but never chooses a level.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import Any

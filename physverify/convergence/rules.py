@@ -4,8 +4,6 @@ First the errors are read, by the first of `READINGS` that applies. Then the fir
 applies gives the verdict, and if none does, the reading stands. docs/order-judge.md has examples.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 

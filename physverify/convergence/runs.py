@@ -1,7 +1,5 @@
 """A solver on one problem, as the ladder needs it: run it at a level, and measure its errors."""
 
-from __future__ import annotations
-
 import math
 import time
 from abc import ABC, abstractmethod

@@ -1,7 +1,5 @@
 """States as arrays: those that a spec gives us, and those that a solver returns."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from typing import Any

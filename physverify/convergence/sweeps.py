@@ -1,7 +1,5 @@
 """Checks that one property holds at every resolution, size or tolerance."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar

@@ -4,8 +4,6 @@ Levels run from coarse to fine, with errors relative to the solution's size. doc
 explains each case with an example.
 """
 
-from __future__ import annotations
-
 import math
 import sys
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """A study's result, in words: a headline, notes and advice. Words come last, and decide nothing."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator
 from typing import Any

@@ -1,7 +1,5 @@
 """Our own interpreter and the project's: start one of our modules in either."""
 
-from __future__ import annotations
-
 import contextlib
 import gc
 import json

@@ -3,8 +3,6 @@
 A comparison with the base reads the claims from these. Otherwise nothing is recorded.
 """
 
-from __future__ import annotations
-
 import contextlib
 import functools
 import inspect

@@ -1,7 +1,5 @@
 """A spec's equations, parameters and definitions, and their meaning as expressions."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce

@@ -1,7 +1,5 @@
 """The value of a formula on arrays, and how far errors in its inputs can move that value."""
 
-from __future__ import annotations
-
 import math
 import operator
 from collections.abc import Callable, Mapping, Sequence

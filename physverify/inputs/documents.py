@@ -1,7 +1,5 @@
 """Read JSON and YAML within limits, and find the line of any value in them."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

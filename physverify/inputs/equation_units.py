@@ -1,7 +1,5 @@
 """Check the equations' dimensions against the spec's `units`."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from ..checks import BadField

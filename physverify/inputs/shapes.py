@@ -3,8 +3,6 @@
 One description serves editors and our own messages. A `title` says in words what is wanted.
 """
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Mapping

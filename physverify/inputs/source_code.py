@@ -1,7 +1,5 @@
 """Read a source file: its code apart from its comments and strings, and Python's syntax tree."""
 
-from __future__ import annotations
-
 import ast
 import contextlib
 import os

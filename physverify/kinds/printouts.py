@@ -1,7 +1,5 @@
 """Find the values that a study wants in what a program printed."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
 from typing import Any

@@ -1,7 +1,5 @@
 """The type of our arrays, and users' values as such arrays or as numbers."""
 
-from __future__ import annotations
-
 import math
 from typing import Any, TypeAlias
 

@@ -1,7 +1,5 @@
 """The numbers of a table, and how exactly each was given."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from decimal import Decimal

@@ -4,8 +4,6 @@ Fractions are judged exactly. Decimals are allowed what their rounding could cau
 only the longest were rounded, then the shorter ones too, so that an exact 0.161 hides nothing.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Sequence
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """Richardson extrapolation, for steps in any ratio."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

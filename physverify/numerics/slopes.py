@@ -1,7 +1,5 @@
 """Orders of convergence: slopes of log(error) against log(h)."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from itertools import pairwise

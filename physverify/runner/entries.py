@@ -1,7 +1,5 @@
 """Turn the entries of a YAML spec, or the tables of pyproject.toml, into checks."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator
 from functools import partial

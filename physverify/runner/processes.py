@@ -1,7 +1,5 @@
 """Start worker processes, read from them, and kill them with all that they started."""
 
-from __future__ import annotations
-
 import atexit
 import contextlib
 import os

@@ -4,8 +4,6 @@ A worker has one pipe, for its messages and for all that the code under test pri
 stay in order. Messages are JSON, cut into frames that start with a random token.
 """
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """The one runner: find the specs, run each in a worker, and gather a report."""
 
-from __future__ import annotations
-
 import math
 import os
 import time

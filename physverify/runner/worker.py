@@ -5,8 +5,6 @@ It sends "plan" (the checks), "results" for each, then "done"; or "unloaded" in 
 If the job asks, "stated" comes before a check runs, and again before its results.
 """
 
-from __future__ import annotations
-
 import atexit
 import contextlib
 import faulthandler

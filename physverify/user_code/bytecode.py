@@ -1,7 +1,5 @@
 """Keep Python from running a user's module from an outdated .pyc file."""
 
-from __future__ import annotations
-
 import os
 from contextlib import suppress
 from functools import cache

@@ -1,7 +1,5 @@
 """Run a spec's command, with no shell, and be sure that its output is its own."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import shlex

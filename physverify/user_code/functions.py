@@ -1,7 +1,5 @@
 """Call the project's functions. This may run under its interpreter, which has only numpy."""
 
-from __future__ import annotations
-
 import contextlib
 import dataclasses
 import os

@@ -1,7 +1,5 @@
 """Start any program, and wait for its end: with no shell, no terminal and a time limit."""
 
-from __future__ import annotations
-
 import contextlib
 import shlex
 import shutil

@@ -1,7 +1,5 @@
 """Run a search for causes apart from the check, and put what it confirms into the results."""
 
-from __future__ import annotations
-
 import contextlib
 import faulthandler
 import json

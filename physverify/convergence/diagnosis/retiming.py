@@ -1,7 +1,5 @@
 """Find the times that an ODE solver's stages should have, and run it as if they had them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import product

@@ -1,7 +1,5 @@
 """The times at which a solver calls its source within a step, and those at which it should."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from itertools import groupby

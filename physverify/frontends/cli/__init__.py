@@ -1,7 +1,5 @@
 """The `physverify` command. Modules here import little at the top: it runs on every commit."""
 
-from __future__ import annotations
-
 from importlib import import_module
 
 import click

@@ -1,7 +1,5 @@
 """`physverify run`: the gate."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Mapping, Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """The flags that several commands share with `[tool.physverify]`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import click

@@ -1,7 +1,5 @@
 """`physverify source`: a manufactured solution's functions, for a program to build in."""
 
-from __future__ import annotations
-
 import sys
 
 import click

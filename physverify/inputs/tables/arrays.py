@@ -1,7 +1,5 @@
 """Tables in files of named arrays: NumPy's, HDF5 and NetCDF."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 import mmap

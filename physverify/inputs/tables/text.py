@@ -1,7 +1,5 @@
 """Find the tables in a text file, among titles, comments and the rest of a log."""
 
-from __future__ import annotations
-
 import re
 from collections import deque
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """`cards check`: whether cards are well formed, and whether they bear themselves out."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """List and search the cards."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from typing import Any
 

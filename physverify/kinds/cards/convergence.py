@@ -1,7 +1,5 @@
 """A refinement study against the order that a card allows."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from typing import Any

@@ -1,7 +1,5 @@
 """A user's function against a card's formula, on sampled inputs."""
 
-from __future__ import annotations
-
 import math
 import random
 from collections.abc import Callable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """A proposed formula against dimensions, the corpus, and its own limits and conservation laws."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any

@@ -1,7 +1,5 @@
 """Run proofs in a process of their own, which can be stopped when one takes too long."""
 
-from __future__ import annotations
-
 import json
 import os
 import queue

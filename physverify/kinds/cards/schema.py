@@ -1,7 +1,5 @@
 """The card format. docs/cards.md explains it, and docs/card.schema.json is this, for editors."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from ...inputs.shapes import (

@@ -1,7 +1,5 @@
 """The four forms of values that a principle card checks, for specs and for `verify` alike."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 import physverify

@@ -1,7 +1,5 @@
 """A linear multistep method: sum(alpha[j] y[n+j]) = h sum(beta[j] f[n+j]), the oldest first."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from functools import partial
 from typing import Any

@@ -1,7 +1,5 @@
 """`kind: stencil`: weights, or a function whose weights are read out at every point of a grid."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction

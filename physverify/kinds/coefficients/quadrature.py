@@ -1,7 +1,5 @@
 """`kind: quadrature`: the degree of the polynomials that a rule integrates exactly."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any

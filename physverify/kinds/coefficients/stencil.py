@@ -1,7 +1,5 @@
 """Finite-difference weights against their Taylor moments."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from fractions import Fraction

@@ -4,8 +4,6 @@ From y = 0 with h = 1, the i-th slope that it asks for is the i-th unit vector. 
 asks at are then the rows of A, the times are c, and the result is b.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """A Runge-Kutta table, and the conditions that each claim about it comes to."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """One assertion, and how a miss stands to its tolerance and to the digits of the table."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 

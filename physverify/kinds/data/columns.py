@@ -1,7 +1,5 @@
 """The values of formulas on a table's selected rows, and how precisely the table knows them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Mapping
 from enum import Enum, auto

@@ -1,7 +1,5 @@
 """One function for each thing that can be asserted of a table."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import Any

@@ -1,7 +1,5 @@
 """The values that each variable takes, numbered from the smallest in size."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """What an expression means at one point. The arrays and the solvers are held to this."""
 
-from __future__ import annotations
-
 import math
 import operator
 from collections.abc import Callable, Mapping

@@ -1,7 +1,5 @@
 """`kind: expression`: claims about an expression, at every point of a finite domain."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Expressions in JavaScript's and TypeScript's spelling, with their precedence."""
 
-from __future__ import annotations
-
 import math
 import re
 

@@ -1,7 +1,5 @@
 """Change one operator at a time, and see whether the claims and the domain notice."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """An entry's expressions, as claims that can be tried or proved."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """Expressions in Python's spelling, and functions that only return one. Nothing is executed."""
 
-from __future__ import annotations
-
 import ast
 import math
 import warnings

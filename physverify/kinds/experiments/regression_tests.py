@@ -1,7 +1,5 @@
 """A counterexample as a test to review and keep: for pytest, or in TypeScript."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """`kind: smt`: ask a solver for a counterexample, and believe only a clear answer."""
 
-from __future__ import annotations
-
 import os
 import shlex
 import tempfile

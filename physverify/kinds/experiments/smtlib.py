@@ -4,8 +4,6 @@ Every value is an Int, with 0 and 1 for the booleans. Flags beside it say whethe
 whether a division by zero was reached, and whether a double would have rounded on the way.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from functools import reduce

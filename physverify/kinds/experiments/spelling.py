@@ -1,7 +1,5 @@
 """Terms and values in a language's own spelling."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Smaller expressions that do the same, as advice. Each is tried before it is named."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterator
 from itertools import product

@@ -1,7 +1,5 @@
 """Run a prover, a compiler or a model: with input, a time limit and, if asked, no network."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import shutil

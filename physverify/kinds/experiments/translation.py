@@ -1,7 +1,5 @@
 """`kind: translation`: an LLVM transformation, as Alive2's `alive` or `alive-tv` judges it."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex

@@ -4,8 +4,6 @@ Only its command is used, which every version has. It strips the types and the c
 each top-level statement in the first column.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -1,7 +1,5 @@
 """Verified, refuted or neither, in the same words whichever way a claim was tried."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """`kind: derivative`: a gradient, a Jacobian or a force against its function, entry by entry."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial

@@ -1,7 +1,5 @@
 """Two values that must be equal on every input, apart from round-off."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Sequence
 from functools import cached_property

@@ -3,8 +3,6 @@
 A term that is 1e-20 of its sum changes no bit of it, so differences take its slope for zero.
 """
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Where a function is tried: within declared ranges, or at the inputs that a spec lists."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping

@@ -1,7 +1,5 @@
 """A function and its inverse: each input must come back."""
 
-from __future__ import annotations
-
 import contextlib
 import inspect
 from collections.abc import Callable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """At one input, a stated derivative beside the function's extrapolated differences."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The changes under which a function's outputs must stay, or change along."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any, NamedTuple

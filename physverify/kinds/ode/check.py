@@ -1,7 +1,5 @@
 """Run an `ode` entry."""
 
-from __future__ import annotations
-
 from ...checks import Result
 from ...convergence import policy
 from ...convergence.measurements import Claim

@@ -1,7 +1,5 @@
 """Two tests for faults that leave a low order as it is: the count of steps, and the patch test."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from ...checks import Result

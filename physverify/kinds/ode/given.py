@@ -1,7 +1,5 @@
 """A Python spec's `integrate(source, y0, t_end, n_steps)` as the subject of a study."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 from collections.abc import Callable

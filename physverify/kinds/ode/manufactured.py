@@ -1,7 +1,5 @@
 """A chosen solution that keeps to the sizes and the region of the spec's own."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import lru_cache
 

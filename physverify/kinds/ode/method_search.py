@@ -1,7 +1,5 @@
 """Look for the faults of a time stepper that need no equation text: its steps and its stages."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

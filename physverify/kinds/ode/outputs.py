@@ -1,7 +1,5 @@
 """Make states of whatever an ODE solver returns or prints."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 

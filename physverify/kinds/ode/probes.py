@@ -1,7 +1,5 @@
 """The solver's limits on a few short runs, against ours for any scaling of the equations."""
 
-from __future__ import annotations
-
 import contextlib
 import time
 from collections.abc import Sequence

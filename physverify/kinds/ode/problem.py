@@ -1,7 +1,5 @@
 """The spec's own problem: its solution, and where it is not smooth."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """Look for the cause of an `ode` entry's failures."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 

@@ -1,7 +1,5 @@
 """Call an ODE solver as its spec says."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from typing import Any
 

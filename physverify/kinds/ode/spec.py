@@ -1,7 +1,5 @@
 """An `ode` entry, read and checked for what needs no run."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from itertools import accumulate
 from typing import Any

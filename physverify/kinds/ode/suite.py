@@ -1,7 +1,5 @@
 """Which studies an `ode` entry gets, and at which levels."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial

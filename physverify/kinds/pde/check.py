@@ -1,7 +1,5 @@
 """Run a `pde` entry."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 from collections.abc import Iterator, Mapping

@@ -1,7 +1,5 @@
 """What a PDE solver returns, as values at points; and measures of an error over the domain."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from functools import reduce

@@ -3,8 +3,6 @@
 Users paste what follows from `chosen(spec)` into their programs, so it must never change.
 """
 
-from __future__ import annotations
-
 import math
 import zlib
 from collections.abc import Collection

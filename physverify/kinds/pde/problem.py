@@ -1,7 +1,5 @@
 """A solution, with the source that makes the equations have it, as functions for a solver."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any

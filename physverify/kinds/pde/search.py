@@ -1,7 +1,5 @@
 """Look for the cause of a `pde` entry's failures."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 from collections.abc import Callable, Iterator, Sequence

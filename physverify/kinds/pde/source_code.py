@@ -1,7 +1,5 @@
 """The manufactured solution's functions as source code, for a program to build in."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence

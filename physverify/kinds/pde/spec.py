@@ -1,7 +1,5 @@
 """A `pde` entry, read and checked for what needs no run."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Run a `refinement` entry: a sweep of its errors, or of a quantity against a value or itself."""
 
-from __future__ import annotations
-
 import math
 from itertools import pairwise
 from typing import Any

@@ -1,7 +1,5 @@
 """Take one level's error or quantity, and its step, from the outputs of a run."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """A `refinement` entry, read and checked for what needs no run."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """Decide on every file first, so that a refusal leaves all of them as they were."""
 
-from __future__ import annotations
-
 import json
 import os
 import shutil

@@ -1,7 +1,5 @@
 """Make the workflow, and merge our hooks into pre-commit's and the assistant's settings."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import re

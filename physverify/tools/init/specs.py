@@ -1,7 +1,5 @@
 """Write starter specs. What only the user knows is left as FILL_IN, which no run lets pass."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import keyword

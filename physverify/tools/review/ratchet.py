@@ -1,7 +1,5 @@
 """Find which of a check's claims are weaker than the base's."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 from collections import defaultdict
