@@ -1,4 +1,5 @@
 import inspect
+import json
 import math
 import re
 import shlex
@@ -9,7 +10,11 @@ from helpers.pendulum import SOLVER
 from helpers.projects import ROOT, block
 
 import physverify
+from physverify.convergence.rules import RULES
+from physverify.frontends.cli import main
+from physverify.kinds import KINDS
 
+SURFACE = json.loads((ROOT / "tests/released/surface.json").read_text("utf-8"))
 README = (ROOT / "README.md").read_text("utf-8")
 
 
@@ -134,6 +139,17 @@ def test_the_orbit_example_passes_and_catches_two_faults(project):
     assert "too small by a factor of 2 pi" in run.out
 
 
-def test_every_public_name_is_documented():
-    pages = "".join(path.read_text("utf-8") for path in (ROOT / "docs").glob("*.md"))
-    assert [name for name in physverify.__all__ if not re.search(rf"[`.]{name}\b", pages)] == []
+def test_every_public_name_is_on_one_page_and_explained_on_another():
+    listed = set(re.findall(r"`(\w+)`", page("interface.md")))
+    names = {name.partition(":")[2] for name in SURFACE["callables"]} | {*physverify.__all__}
+    assert {*names, *KINDS, *main.list_commands(None)} - listed == set()
+    others = "".join(page(path.name) for path in ROOT.glob("docs/*.md") if path.stem != "interface")
+    assert [name for name in names if not re.search(rf"[`.]{name}\b", others)] == []
+
+
+def test_the_manual_lists_the_rules_in_their_order():
+    table = page("order-judge.md").partition("## The rules")[2].partition("\n## ")[0]
+    titles = re.findall(r"^\| (.*?) \|", table, re.MULTILINE)[1:]
+    assert [re.sub(r"\W", "_", f" {title.lower()}") for title in titles] == [
+        rule.__name__ for rule in RULES
+    ]

@@ -88,7 +88,7 @@ class Ladder:
     def _add(self, level: Any, is_optional: bool) -> str:
         """Add a level. The spec never promised that it works, so return what the solver raised."""
         runs, further = self.runs, max(1, self.runs.headroom(self.asked[-1]))
-        runs.require_time(level, policy.TIME_MARGIN if is_optional else 1, further)
+        runs.require_time(level, further, is_optional)
         what = runs.naming[1].format(level)
         try:
             runs.add(level)

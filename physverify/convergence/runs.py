@@ -1,15 +1,16 @@
 """A solver on one problem, as the ladder needs it: run it at a level, and measure its errors."""
 
 import math
+import sys
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..core import clock
-from ..core.phrases import listed
 from ..numerics.arrays import Array
 from ..numerics.precision import Precision, RoundOff
 from . import policy
@@ -91,21 +92,26 @@ class Runs(ABC):
                     self.measure(level)
                 self.seconds[level] = time.monotonic() - began
 
-    def require_time(self, level: Any, margin: float = 1, further: int = 1) -> None:
-        """Raise NoTimeFor unless a run fits, by how the cost of the two finest grew.
+    def require_time(self, level: Any, further: int, is_optional: bool = False) -> None:
+        """Raise NoTimeFor unless a run at this level may fit, by how the cost has grown.
 
         `further` counts the levels that may be needed from here on, for the advice.
         """
-        if not self.seconds:
-            return
-        *coarser, last = self.levels
-        growth = math.sqrt(self.steepest_growth)
-        if coarser:
-            measured = self.seconds[last] / max(self.seconds[coarser[-1]], 1e-9)
-            stride = math.log(level / last) / math.log(last / coarser[-1])
-            growth = min(max(measured, 1) ** min(stride, 8), self.steepest_growth)
-        costs = [self.seconds[last] * growth**k for k in range(1, further + 1)]
-        clock.require(self.naming[1].format(listed([level])), margin * costs[0], sum(costs))
+        levels, growths = self.levels[-3:], []
+        for before, after in pairwise(levels):
+            measured = max(1, self.seconds[after] / max(self.seconds[before], 1e-9))
+            stride = min(math.log(level / levels[-1]) / math.log(after / before), 8)
+            growths.append(min(measured**stride, self.steepest_growth))
+        growths, last = growths or [math.sqrt(self.steepest_growth)], self.seconds[levels[-1]]
+        costs = [last * growths[-1] ** k for k in range(1, further + 1)]
+        what = self.naming[1].format(level)
+        # Giving up would close the gate, and one slow run may be chance, so hope for the best.
+        needed = policy.TIME_MARGIN * costs[0] if is_optional else last * min(growths)
+        clock.require(what, needed, sum(costs))
+        if costs[0] > clock.left():  # the check's output is all that outlives a time-out
+            print(
+                f"physverify: {what} may not fit. {clock.advice_for(sum(costs))}", file=sys.stderr
+            )
 
 
 def next_in_pattern(levels: Sequence[int], refinement: float) -> tuple[int, float]:

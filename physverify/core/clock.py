@@ -17,18 +17,13 @@ class Shortfall(NamedTuple):
 
     what: str
     timeout: float  # one that would do
+    advice: str
 
     @classmethod
     def of(cls, what: str, seconds: float) -> "Shortfall":
-        """Work out the time-out, to two digits, from the seconds that are still needed."""
+        """Note that a run was left undone, for which so many more seconds were needed."""
         _has_run_short.set(True)
-        needed = _SPARE * max(used() + seconds, (used() + left()) / 2)
-        unit = 10 ** max(0, math.floor(math.log10(max(needed, 1))) - 1)
-        return cls(what, math.ceil(needed / unit) * unit)
-
-    @property
-    def advice(self) -> str:
-        return f"A timeout of {self.timeout:g} would do: set --timeout, or the check's own."
+        return cls(what, _timeout_for(seconds), advice_for(seconds))
 
 
 class NoTimeFor(Exception):
@@ -63,6 +58,17 @@ def left() -> float:
 def within(share: float) -> float:
     """Give the deadline for something that may take this share of the time left."""
     return time.monotonic() + share * left()
+
+
+def advice_for(seconds: float) -> str:
+    """Say which timeout would leave so many more seconds from now."""
+    return f"A timeout of {_timeout_for(seconds):g} would do: set --timeout, or the check's own."
+
+
+def _timeout_for(seconds: float) -> float:
+    needed = _SPARE * max(used() + seconds, (used() + left()) / 2)
+    unit = 10.0 ** max(0, math.floor(math.log10(max(needed, 1))) - 1)  # of the second digit
+    return math.ceil(needed / unit) * unit
 
 
 def require(what: str, seconds: float, in_all: float = 0.0) -> None:

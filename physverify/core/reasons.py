@@ -74,8 +74,8 @@ MEANINGS = {
         "score-too-low": "The mutation score is under `--min-score`",
     },
     INCONCLUSIVE: {
-        "cut-short": "The claim holds so far, but time ran out in the search for a smaller fault."
-        " It counts as tested",
+        "cut-short": "The claim holds so far, but time ran out for finer levels or more inputs. "
+        "It counts as tested",
         "changed-together base-untrusted": "A solver and its equations both changed; the base may"
         " have run new code. Neither closes the gate",
         "unsupported not-finite empty-domain": "An experiment is outside its grammar; meets a "

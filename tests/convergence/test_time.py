@@ -181,6 +181,19 @@ def test_a_level_is_run_if_its_measured_growth_lets_it_fit(slow):
     assert (result.status, result.is_hurried) == ("FAIL", False)
 
 
+def test_one_slow_run_does_not_stop_a_claim_from_being_settled(slow, capsys):
+    def study(work):
+        def error(n):
+            work(6 if n == 80 else 0.01)
+            return {10: 0.12, 20: 0.079, 40: 0.033}.get(n, 47 / n**2)
+
+        return run_refinement_checks(error, ns=[10, 20, 40, 80], order=2, error="e")
+
+    (result,) = slow.run(study, cost=1)
+    assert (result.status, result.is_hurried) == ("PASS", False)
+    assert "n = 160 may not fit. A timeout of" in capsys.readouterr().err
+
+
 def test_a_hurried_result_is_not_cached(repository):
     above = """
         import time
