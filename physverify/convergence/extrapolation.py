@@ -16,8 +16,7 @@ def wrong_limit(measured: Measurements, claim: Claim, usable: list[int]) -> Arra
     levels = measured.relative
     if measured.signed is None or len(usable) < 5:
         return None
-    # Close levels agree on anything, so the last three must span a factor of two.
-    if levels[usable[-3]].h < 1.99 * levels[usable[-1]].h:
+    if levels[usable[-3]].h < policy.APART * levels[usable[-1]].h:
         return None
     *earlier, last = _limits(measured, claim, usable[-5:], terms=2)
     size = _size(last)

@@ -61,6 +61,8 @@ LEAST_DRIFT = 1e-8  # a solver that iterates keeps a conserved quantity only to 
 WORTH_CHASING = 1e-6  # a fault under the truncation error is looked for from this size,
 WORTH_CHASING_OF_ERROR = 0.01  # or from this share of that error if that is less
 SAME_LIMIT = 0.05  # extrapolations that differ by this share of their size agree
+ROUNDED_DIGITS = 3  # an exact value with fewer, such as 0.25, is taken as it is
+APART = 1.99  # the ratio of steps that three extrapolations must span; close ones agree on anything
 SMOOTH_GAIN = 1.5  # extrapolation gains two orders on a smooth series, and none on limiters
 STILL_MOVING = 0.01  # of the error, between the last two levels: the solver has not converged
 
@@ -72,12 +74,15 @@ SATURATED = 1e-4  # of the most round-off; a nonlinear instability shows less ga
 # How many levels may be added. Only these and the errors choose levels, and never the clock.
 MOST_REFINEMENT = 64  # times the most steps that were asked for,
 ALWAYS_AFFORDABLE = 10_000  # or this many steps if that is more
+MOST_COARSE_STEPS = 20_000  # for the first of the levels that we choose, which need 15 times that
 MOST_GRID_REFINEMENT = {1: 17, 2: 4.2, 3: 2.3}  # by the axes: about the same growth in cost
 MOST_ADDED = 2  # where we know nothing of a level's cost
 TIME_MARGIN = 2  # on the cost of an optional run, so that it does not turn into a time-out
 
 # ODE problems
 AT_REST = 1e-11  # a solution that moves less shows nothing
+OUR_NOISE = 1e-13  # of the largest component; a smaller one that our solution loses is zero
+LEAST_SIZE = 1e-6  # of the largest component; our error in a smaller one says nothing of chaos
 BACK_AT_START = 0.02  # of its motion; errors of amplitude and phase cancel after a period
 SETTLED = 12  # time constants; e^-12 of a transient is left, too little to show its rate
 STOPPED = 1e-6  # of its motion: the same, seen in the last part of the solution itself
@@ -90,8 +95,14 @@ AGREES = 0.05  # two levels this close are in the range where an order shows
 # PDE problems
 JUMP = 30  # an error that grows this much from one grid to the next is an instability
 BLOWN_UP = 3.0  # and so is one this large, as far as more time steps may cure it
+FEWEST_STEPS, MOST_STEPS = 10, 300_000  # in time: enough for a multistep start; a minute in Python
+# Of the time steps: on the coarsest grid, where nothing is known; and on a finer one, where a
+# fourth derivative needs 16 times as many.
+FIRST_DOUBLINGS, LATER_DOUBLINGS = 11, 6
 ENOUGH_STEPS = 0.01  # on the coarsest grid, an error this small needs no more time steps
 BETTER = 0.7  # twice the steps must take the error under this share, or they were enough before
+SHORTER_STEPS = 16  # times shorter, for a second try: a stiff grid can lower a correct order
+MOST_SHORT_STEPS = 25_000  # with more, the first try already had short ones
 SINGLE_GRID_FLOOR = 1e-8  # times n^2, by which a second difference amplifies a single's round-off
 WORST_GRID_FLOOR = 2e-4  # more would hide real faults
 GRID_DOUBT = 16  # that floor two grids finer, where added levels may meet it
@@ -104,6 +115,7 @@ TOLERANCE_SLACK = 100  # local errors add up, and a controller's norm is not our
 # Control of the error in each step gives tol^(p / (p + 1)), which is 1/2 for Euler's method. A
 # cubic between the steps of a fifth-order method gives 0.8.
 SLOWEST_FALL, SLOWEST_FIRST_ORDER_FALL, SLOWEST_DENSE_FALL = 0.55, 0.4, 0.75
+USUAL_SPEED = 30  # times its size that a solution moves in a run; faster, any lag is a large error
 FOLLOWING = 0.01  # an error that falls with the tolerance is evidence once it is under this
 MOST_CALLS = 20_000  # a run with more is the last; a solver that lost its order needs millions
 WORK_RANGE = 8  # the work must grow this much for an order to be read from it

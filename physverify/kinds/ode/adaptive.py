@@ -20,7 +20,6 @@ from .cases import Case, Rates
 from .outputs import BETWEEN_STEPS, SolverOutput
 from .solver import OdeSolver
 
-_USUAL_SPEED = 30  # times its size that a solution may move in a run
 _SAMPLED_ROWS = 12
 _TOLERANCE_TO_THE_END = 1e-6
 _ADVICE = {
@@ -144,6 +143,6 @@ class Adaptive(Runs):
         for t, row in zip(times.tolist(), rows, strict=True):
             exact = case.solution(t)
             slope = self.solver.rhs.at(case.start + t, exact) + case.source(t)
-            haste = np.max(np.abs(slope) / self.scales) * case.span / _USUAL_SPEED
+            haste = np.max(np.abs(slope) / self.scales) * case.span / policy.USUAL_SPEED
             errors.append(np.abs(row - exact) / max(1, haste))
         return np.asarray(np.max(errors, axis=0))

@@ -24,7 +24,6 @@ _OUR_SOLUTION = "our own solution up to t_end"
 _MOST_FOR_RATES = 200  # unknowns; the cost of eigenvalues grows with their cube
 _RATE_SAMPLES, _MOTION_SAMPLES = 9, 40
 _DIFFERENCE = 1e-7  # of each component's size, in the Jacobian
-_NOISE = 1e-13  # of the largest component: the best that our own solution achieves
 
 
 class Rates(NamedTuple):
@@ -170,7 +169,7 @@ class Solved(NamedTuple):
                         raise clock.NoTimeFor(_OUR_SOLUTION, _SHORTER * clock.used()) from None
                     raise NoReference(why) from None
             else:
-                largest = np.maximum(solved.size, 1e-6 * solved.size.max())
+                largest = np.maximum(solved.size, policy.LEAST_SIZE * solved.size.max())
                 is_good = np.all(solved.error <= preset.predictable * largest)
                 if is_good or attempt + 1 == _TRIES or not may_shorten():
                     break
@@ -178,7 +177,9 @@ class Solved(NamedTuple):
             span /= _SHORTER
         # A component no larger than the reference's own noise is zero by symmetry.
         size, error = solved.size, solved.error
-        size = np.where((size <= policy.MARGIN * error) & (size <= _NOISE * size.max()), 0.0, size)
+        size = np.where(
+            (size <= policy.MARGIN * error) & (size <= policy.OUR_NOISE * size.max()), 0.0, size
+        )
         for vector in vectors:
             size[vector] = size[vector].max()
         times = np.array(

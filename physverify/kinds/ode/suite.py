@@ -28,7 +28,6 @@ from .stepped import Setup, Stepped
 
 _NO_HOOK = "Add source(t) to dy/dt; or, if there is no hook, take it out of args."
 _FEWEST_STEPS = 14  # not a power of two, and enough to start a multistep method
-_MOST_FIRST_DOUBLINGS, _MOST_COARSE_STEPS = 10, 20_000
 
 
 class Conserved(NamedTuple):
@@ -211,7 +210,8 @@ def chosen_levels(runs: Stepped) -> list[int]:
 def _first_level(runs: Stepped) -> int:
     turns = runs.case.span * max(runs.rates.frequency, runs.rates.growth) if runs.rates else 0
     doublings = math.ceil(math.log2(max(turns / _FEWEST_STEPS, 1)))
-    level: int = _FEWEST_STEPS * 2 ** min(_MOST_FIRST_DOUBLINGS, doublings)
+    most = int(math.log2(policy.MOST_COARSE_STEPS / _FEWEST_STEPS))
+    level: int = _FEWEST_STEPS * 2 ** min(most, doublings)
     scales, before, raised = own_scales(runs.size), None, None
     while True:
         if runs.levels[1:]:  # one run may have paid for a start-up
@@ -221,7 +221,7 @@ def _first_level(runs: Stepped) -> int:
         except Exception as problem:
             if not may_be_a_long_step(problem):
                 raise
-            if level > _MOST_COARSE_STEPS or runs.is_surely_stable(level):
+            if level > policy.MOST_COARSE_STEPS or runs.is_surely_stable(level):
                 raise (raised or problem) from None
             raised, before, level = raised or problem, None, 2 * level
             runs.note = f"under {level} steps the solver raises {type(problem).__name__}"
@@ -230,7 +230,7 @@ def _first_level(runs: Stepped) -> int:
         if before is not None:
             with np.errstate(all="ignore"):
                 agrees = np.abs(now - before) <= policy.AGREES * np.maximum(scales, np.abs(now))
-            if agrees.all() or level > _MOST_COARSE_STEPS:
+            if agrees.all() or level > policy.MOST_COARSE_STEPS:
                 return level // 2
         if level // 8 in runs.runs and (runs.is_hopeless(level) or runs.is_moot(level)):
             return level // 8

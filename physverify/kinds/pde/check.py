@@ -25,7 +25,6 @@ from .manufactured import chosen
 from .problem import PdeProblem
 from .spec import UNKNOWN
 
-_SHORTER_STEPS, _MOST_SHORT_STEPS = 16, 25_000
 _INSTANT = 2.0**-26  # of the span; a power of two, so that the steps round in the same way
 _ADVICE = {
     "order-too-low": "The usual suspects are a low-order boundary or stencil, a grid spacing or "
@@ -168,11 +167,14 @@ def _in_time(problem: PdeProblem, grids: Grids) -> tuple[TimeSteps, Study]:
 
     steps, study = studied(grids.steps[n])
     # Steps that are long for the grid's fastest mode lower the order of a correct method.
-    if study.reason == "order-too-low" and _SHORTER_STEPS * steps.asked <= _MOST_SHORT_STEPS:
-        seconds = _SHORTER_STEPS * sum(steps.seconds[level] for level in steps.levels[:4])
+    if (
+        study.reason == "order-too-low"
+        and policy.SHORTER_STEPS * steps.asked <= policy.MOST_SHORT_STEPS
+    ):
+        seconds = policy.SHORTER_STEPS * sum(steps.seconds[level] for level in steps.levels[:4])
         if seconds > clock.left():
             study = study.given(shortfall=clock.Shortfall.of("much shorter time steps", seconds))
-        elif (again := studied(_SHORTER_STEPS * grids.steps[n]))[1].status == PASS or again[
+        elif (again := studied(policy.SHORTER_STEPS * grids.steps[n]))[1].status == PASS or again[
             1
         ].measured.shortfall:
             steps, study = again

@@ -25,11 +25,6 @@ from . import fields
 from .fields import Fields
 from .problem import PdeProblem
 
-_FEWEST_STEPS, _MOST_STEPS = 10, 300_000
-# Of the time steps: on the coarsest grid, where nothing is known; and on a finer one, where a
-# fourth derivative needs 16 times as many.
-_FIRST_DOUBLINGS, _LATER_DOUBLINGS = 11, 6
-
 
 class Unstable(Exception):
     pass
@@ -200,9 +195,9 @@ class Grids(PdeRuns):
         """Guess the steps from the coarser grid's, and the error that shows them to be enough."""
         spec, coarser = self.spec, max((n for n in self.steps if n < level), default=None)
         if coarser is None:
-            return max(_FEWEST_STEPS, level), policy.ENOUGH_STEPS
+            return max(policy.FEWEST_STEPS, level), policy.ENOUGH_STEPS
         if not self.relative_error(coarser) < policy.BLOWN_UP:  # more steps did not help there
-            return max(_FEWEST_STEPS, level), math.inf
+            return max(policy.FEWEST_STEPS, level), math.inf
         ratio, power = level / coarser, min(2, max(1, spec.order / spec.time_order))
         expected = self.relative_error(coarser) / ratio ** (spec.order - policy.ORDER_TOLERANCE)
         return math.ceil(self.steps[coarser] * ratio**power), expected
@@ -210,8 +205,8 @@ class Grids(PdeRuns):
     def _add_with_enough_steps(self, level: int) -> None:
         """Double the steps while that cures a blow-up, or much of an error that is too large."""
         steps, expected = self._first_guess(level)
-        doublings = _LATER_DOUBLINGS if self.steps else _FIRST_DOUBLINGS
-        before, kept, most = math.inf, None, min(steps * 2**doublings, _MOST_STEPS)
+        doublings = policy.LATER_DOUBLINGS if self.steps else policy.FIRST_DOUBLINGS
+        before, kept, most = math.inf, None, min(steps * 2**doublings, policy.MOST_STEPS)
         while True:
             began = time.monotonic()
             try:

@@ -24,7 +24,6 @@ read_spec = RefinementSpec
 
 _SAFETY = 1.25  # Roache's factor, where three grids confirm the order
 _CONVERGES = 0.2  # under this order, an extrapolation is mostly noise
-_ROUNDED_DIGITS = 3  # an exact value with fewer, such as 0.25, is taken as it is
 _NO_LIMIT = "The quantity has no limit: look for a missing factor of h, or a singularity."
 
 
@@ -96,7 +95,7 @@ class Sweep(Runs):
 
     def facts(self) -> dict[str, Any]:
         digits = Digits.of([self.exact or 0])
-        rounding = digits.last_of_largest if digits.significant >= _ROUNDED_DIGITS else 0.0
+        rounding = digits.last_of_largest if digits.significant >= policy.ROUNDED_DIGITS else 0.0
         return {
             "is_against_itself": self.is_against_itself,
             "is_scale_known": self.spec.key == "quantity" or "scale" in self.spec.fields,
