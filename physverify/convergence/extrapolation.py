@@ -98,4 +98,4 @@ def _visible(measured: Measurements, claim: Claim, index: int) -> float:
     error = measured.relative[index].error
     worth = min(policy.WORTH_CHASING, policy.WORTH_CHASING_OF_ERROR * error)
     inexact = 0.0 if claim.preset.owns_reference else policy.INEXACT_REFERENCE
-    return max(worth, policy.MARGIN * measured.roundoff.possible, inexact, measured.exact_to)
+    return max(worth, policy.MARGIN * measured.roundoff.possible, inexact)

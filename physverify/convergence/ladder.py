@@ -51,7 +51,14 @@ class Ladder:
                 if refusal or (level := self._next(measured, reading)) is None:
                     break
                 refusal = self._add(level, is_optional=reading.holds)
-            if reading.fails and self.claim.form != NO_ERROR:
+            if (
+                reading.fails
+                and self.claim.form != NO_ERROR
+                and (
+                    not measured.relative[-1].error <= policy.UNRESOLVED
+                    or not extrapolation.has_settled(measured, self.claim, reading)
+                )
+            ):  # no other failure could be excused by it
                 measured = measured._replace(amplification=self.runs.amplification())
         except clock.NoTimeFor as late:
             return self._measured()._replace(shortfall=late.shortfall)
@@ -77,8 +84,11 @@ class Ladder:
         if last in reading.aside or measured.relative[-1].error < summed:
             is_unclear = not (reading.ok or reading.fails)
             return runs.coarser() if is_unclear and BLEW_UP not in reading.aside.values() else None
-        if reading.ok:
-            return self._finer() if extrapolation.hides_a_fault(measured, claim, usable) else None
+        if reading.ok:  # a small fault could not be told from the error of another's reference
+            is_hiding = claim.preset.owns_reference and extrapolation.hides_a_fault(
+                measured, claim, usable
+            )
+            return self._finer() if is_hiding else None
         is_settled = reading.fails and extrapolation.has_settled(measured, claim, reading)
         return None if is_settled else self._finer()
 
@@ -88,19 +98,24 @@ class Ladder:
     def _add(self, level: Any, is_optional: bool) -> str:
         """Add a level. The spec never promised that it works, so return what the solver raised."""
         runs, further = self.runs, max(1, self.runs.headroom(self.asked[-1]))
-        runs.require_time(level, further, is_optional)
+        first = sum(runs.seconds[each] for each in self.asked)
+        runs.require_time(level, further, policy.LATER_STUDIES * first if is_optional else None)
         what = runs.naming[1].format(level)
         try:
             runs.add(level)
-        except clock.NoTimeFor:
-            raise
         except Exception as problem:
-            if isinstance(problem, Stopped) and problem.result.reason == "timeout":
-                raise clock.NoTimeFor(what, clock.used() * runs.steepest_growth) from None
+            self._raise_if_late(problem, what)
             if runs.is_thorough:
                 raise
             return f"could not add {what}: {type(problem).__name__}: {problem}"
         return ""
+
+    def _raise_if_late(self, problem: Exception, what: str) -> None:
+        """Let no lack of time pass for a run that the solver refused."""
+        if isinstance(problem, clock.NoTimeFor):
+            raise problem
+        if isinstance(problem, Stopped) and problem.result.reason == "timeout":
+            raise clock.NoTimeFor(what, clock.used() * self.runs.steepest_growth) from None
 
     def _measured(self) -> Measurements:
         runs = self.runs
@@ -200,9 +215,8 @@ class Ladder:
         try:
             with np.errstate(all="ignore"):
                 probed = self.runs.round_off_scales(level, measured.roundoff.floor, ulps)
-        except clock.NoTimeFor:
-            raise
-        except Exception:  # the solver may refuse a start that is off its constraints
+        except Exception as problem:  # the solver may refuse a start that is off its constraints
+            self._raise_if_late(problem, "the runs that measure round-off")
             return measured.scales
         return np.asarray(np.maximum(measured.scales, probed))
 

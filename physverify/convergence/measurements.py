@@ -96,7 +96,6 @@ class Measurements(NamedTuple):
     signed: Array | None = None  # errors by level, sample and component, each on its own scale
     scales: Array | None = None  # of the components
     reference_error: float = 0.0  # a safe bound, as a share of the solution
-    exact_to: float = 0.0  # the last digit of an exact value that the user rounded, as a share
     amplification: float = 1.0  # of a small disturbance, by the equations themselves
     unstable: Mapping[int, str] = {}  # coarse levels whose round-off is no evidence, and why
     calls: Sequence[int] = ()  # of an adaptive solver, at each level

@@ -4,6 +4,7 @@ Errors are shares of the solution's size. What a type's round-off or a number's 
 is no choice of ours, and stands in `numerics/precision.py`.
 """
 
+import math
 from typing import NamedTuple
 
 from ..numerics.precision import DEFAULT_FLOOR
@@ -16,13 +17,16 @@ class Preset(NamedTuple):
     doubtful: float = 0.0  # an error that stalls under this may come from an iteration's tolerance
     owns_reference: bool = True  # so no floor can be blamed on the reference
     predictable: float = 1e-4  # a span is shortened until our own solution is this good
+    most_steps: float = math.inf  # and until our own solution takes no more steps than this
 
 
 GIVEN_ERRORS = Preset(owns_reference=False)  # check_order, stored runs, kind: refinement and cards
 PYTHON_STUDY = Preset()
 # Newton's method is commonly stopped at 1e-8. We choose the levels, so a shorter span costs less
-# than the many steps that would get a solver through an error amplified beyond 1e-9.
-ODE = Preset(doubtful=1e-8, predictable=1e-9)
+# than the many steps that would get a solver through an error amplified beyond 1e-9. A thousand
+# of our steps follow some hundred oscillations, in seconds.
+ODE = Preset(doubtful=1e-8, predictable=1e-9, most_steps=1000)
+FEW_UNKNOWNS = 20  # a larger state gets fewer of those steps, as each costs more
 # A linear solve amplifies round-off like n^2. Iterations and time steps are the solver's own.
 PDE = Preset(floor=1e-10, doubtful=1e-6)
 
@@ -61,7 +65,6 @@ LEAST_DRIFT = 1e-8  # a solver that iterates keeps a conserved quantity only to 
 WORTH_CHASING = 1e-6  # a fault under the truncation error is looked for from this size,
 WORTH_CHASING_OF_ERROR = 0.01  # or from this share of that error if that is less
 SAME_LIMIT = 0.05  # extrapolations that differ by this share of their size agree
-ROUNDED_DIGITS = 3  # an exact value with fewer, such as 0.25, is taken as it is
 APART = 1.99  # the ratio of steps that three extrapolations must span; close ones agree on anything
 SMOOTH_GAIN = 1.5  # extrapolation gains two orders on a smooth series, and none on limiters
 STILL_MOVING = 0.01  # of the error, between the last two levels: the solver has not converged
@@ -78,6 +81,7 @@ MOST_COARSE_STEPS = 20_000  # for the first of the levels that we choose, which 
 MOST_GRID_REFINEMENT = {1: 17, 2: 4.2, 3: 2.3}  # by the axes: about the same growth in cost
 MOST_ADDED = 2  # where we know nothing of a level's cost
 TIME_MARGIN = 2  # on the cost of an optional run, so that it does not turn into a time-out
+LATER_STUDIES = 4  # of the same entry, whose first levels an optional run must leave time for
 
 # ODE problems
 AT_REST = 1e-11  # a solution that moves less shows nothing

@@ -135,8 +135,9 @@ def _out_of_time(measured: Measurements, claim: Claim, reading: Judgement) -> Fo
     so_far = decide(measured._replace(shortfall=None), claim)
     if so_far.reason == "over-atol":  # no further level could undo it
         return so_far
-    reason = "cut-short" if so_far.holds else "timeout"
-    return so_far.concluding(reason, supports=so_far.holds, so_far=so_far)
+    if so_far.holds and not measured.shortfall.leaves_a_gap:
+        return so_far.concluding("cut-short", supports=True, so_far=so_far)
+    return so_far.concluding("timeout", "" if measured.levels else "no-time", so_far=so_far)
 
 
 def _obstacle(measured: Measurements, claim: Claim, reading: Judgement) -> Found:
@@ -225,6 +226,8 @@ def _shows_nothing(measured: Measurements, claim: Claim, reading: Judgement) -> 
 
 def _small_plateau(measured: Measurements, claim: Claim, reading: Judgement) -> Found:
     """An error stalls where the solver's own tolerance or precision could have stopped it."""
+    if reading.reason == "wrong-limit" and not claim.preset.owns_reference:
+        return reading.concluding("small-plateau", "other-limit", supports=True, so_far=reading)
     is_falling = is_steady(orders_of(measured.levels)[-2:], policy.SAME_TREND)
     stalls = reading.reason in ("error-plateau", "error-grows", "wrong-limit") or (
         reading.reason == "order-too-low" and claim.form != TOLERANCE and not is_falling

@@ -23,6 +23,13 @@ class Run(NamedTuple):
     epsilon: float  # of the type that they came in
 
 
+class Unstable(Exception):
+    """The error jumped at a grid that we added, as it does past a fixed time step's limit."""
+
+    def __init__(self) -> None:
+        super().__init__("its time step may be too long for a grid that the spec did not ask for")
+
+
 class Runs(ABC):
     """A level is a count, a step or a tolerance. Where they are fixed, `headroom` gives 0."""
 
@@ -92,10 +99,11 @@ class Runs(ABC):
                     self.measure(level)
                 self.seconds[level] = time.monotonic() - began
 
-    def require_time(self, level: Any, further: int, is_optional: bool = False) -> None:
+    def require_time(self, level: Any, further: int, reserve: float | None = None) -> None:
         """Raise NoTimeFor unless a run at this level may fit, by how the cost has grown.
 
-        `further` counts the levels that may be needed from here on, for the advice.
+        `further` counts the levels that may be needed from here on, for the advice. A run that is
+        optional must leave a `reserve` of seconds.
         """
         levels, growths = self.levels[-3:], []
         for before, after in pairwise(levels):
@@ -106,7 +114,7 @@ class Runs(ABC):
         costs = [last * growths[-1] ** k for k in range(1, further + 1)]
         what = self.naming[1].format(level)
         # Giving up would close the gate, and one slow run may be chance, so hope for the best.
-        needed = policy.TIME_MARGIN * costs[0] if is_optional else last * min(growths)
+        needed = last * min(growths) if reserve is None else policy.TIME_MARGIN * costs[0] + reserve
         clock.require(what, needed, sum(costs))
         if costs[0] > clock.left():  # the check's output is all that outlives a time-out
             print(

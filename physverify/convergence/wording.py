@@ -132,6 +132,11 @@ _WORDS = {
         "An iteration tolerance, a fixed time step or single precision could cause this, and so "
         "could a small fault. Tighten them; if it is expected, give it as floor.",
     ),
+    "other-limit": (
+        "the order holds, but {so_far}",
+        "A fixed time step or a rounded exact value could cause this, and so could a small fault. "
+        "Tighten them, and see whether it moves.",
+    ),
     "too-few-digits": (
         "the error falls under {printed:.0e}, the least that the digits printed can show, so the "
         "order went unmeasured",
@@ -208,6 +213,7 @@ _WORDS = {
         "{so_far}, but time ran out before {shortfall.what} could rule out a smaller fault",
         "{shortfall.advice}",
     ),
+    "no-time": ("time ran out before {shortfall.what} could be done", "{shortfall.advice}"),
     "timeout": (
         "time ran out before {shortfall.what} could settle the claim\nso far: {so_far}",
         "{shortfall.advice}",

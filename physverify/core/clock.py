@@ -18,6 +18,7 @@ class Shortfall(NamedTuple):
     what: str
     timeout: float  # one that would do
     advice: str
+    leaves_a_gap: bool = False  # a part of the problem went untested, and not only a small fault
 
     @classmethod
     def of(cls, what: str, seconds: float) -> "Shortfall":

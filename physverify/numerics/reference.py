@@ -47,6 +47,10 @@ class OutOfTime(NoReference):
     pass
 
 
+class TooManySteps(NoReference):
+    pass
+
+
 class Reference(NamedTuple):
     final: Array
     size: Array  # the largest magnitude of each component along the way
@@ -56,7 +60,13 @@ class Reference(NamedTuple):
 
 
 def solve(
-    rhs: Rhs, y0: Array, t_end: float, min_steps: int, deadline: float, rows: Rows | None = None
+    rhs: Rhs,
+    y0: Array,
+    t_end: float,
+    min_steps: int,
+    deadline: float,
+    rows: Rows | None = None,
+    most_steps: float = np.inf,
 ) -> Reference:
     """Solve from t = 0, for a flat real state, by a deadline on the `time.monotonic` clock.
 
@@ -66,7 +76,7 @@ def solve(
     reference = None
     with np.errstate(all="ignore"):
         # Components' sizes are unknown at first, so the first pass has one tolerance for all.
-        previous, size = integrator.run(_PASS_TOLERANCES[0], min_steps, None)
+        previous, size = integrator.run(_PASS_TOLERANCES[0], min_steps, None, 2 * most_steps)
         for extra, tolerance in enumerate(_PASS_TOLERANCES[1:], start=1):
             try:
                 most = (
@@ -137,7 +147,7 @@ class _Integrator:
             if time.monotonic() > self.deadline:
                 raise OutOfTime(f"time ran out at t = {t:.6g}")
             if len(self.times) > most_times:
-                raise NoReference(f"the steps stop getting anywhere at t = {t:.6g}")
+                raise TooManySteps(f"it takes {len(self.times) // 2} steps to reach t = {t:.6g}")
             if abs(h) > abs(self.t_end - t) * (1 - 1e-9):
                 h = self.t_end - t
             whole = self.step(t, y, h) if whole is None else whole

@@ -73,13 +73,21 @@ class Case(NamedTuple):
             return False
         return bool(np.all(back <= policy.BACK_AT_START * self.motion() + policy.AT_REST))
 
-    def has_stopped(self) -> bool:
-        """Tell whether the solution has come to rest, so that its end says nothing of its rates."""
+    def moving_until(self) -> float | None:
+        """Find the last time at which a solution that ends at rest is still clearly on its way."""
         if self._change(0.87 * self.span, self.span).max() > 2 * policy.STOPPED:
-            return False
+            return None
         left = max(self._change(share * self.span, self.span).max() for share in (0.87, 0.95))
-        motion = self.motion().max()
-        return bool(motion > policy.AT_REST and left <= policy.STOPPED * motion)
+        if (motion := self.motion().max()) <= policy.AT_REST or left > policy.STOPPED * motion:
+            return None
+        times = reversed(self.times.tolist())
+        return (
+            next(
+                (t for t in times if self._change(t, self.span).max() > policy.TELLING * motion),
+                None,
+            )
+            or None
+        )
 
     def _change(self, earlier: float, later: float) -> Array:
         change: Array = np.abs(self.solution(later) - self.solution(earlier))
@@ -102,7 +110,7 @@ class Case(NamedTuple):
                     y = self.solution(t)
                     moved = [self.slope(t, y + step) for step in np.diag(_DIFFERENCE * scales)]
                     matrices.append((np.array(moved) - self.slope(t, y)) / scales)
-        except (ArithmeticError, ValueError):  # a nudged state is outside the equations' domain
+        except Exception:  # a nudged state is outside the equations' domain
             return None
         finite = np.nan_to_num(np.array(matrices), posinf=0, neginf=0)
         rates = np.linalg.eigvals(finite) / _DIFFERENCE * np.sign(self.span)
@@ -154,15 +162,19 @@ class Solved(NamedTuple):
         """Solve a case that has no solution yet. `vectors` are components that share a unit."""
         assert problem.rhs is not None
         span, why, blows_up, is_late = problem.span, "", False, False
+        most = preset.most_steps / max(1, problem.size.size / policy.FEW_UNKNOWNS)
+        most = most if most == np.inf or may_shorten() else np.inf
         for attempt in range(_TRIES):
             began, share = time.monotonic(), _LATER_SHARE if attempt else _FIRST_SHARE
             try:
-                solved = solve_reference(problem.rhs, problem.y0, span, min_steps, share, rows)
+                solved = solve_reference(
+                    problem.rhs, problem.y0, span, min_steps, share, rows, most
+                )
             except NoReference as trouble:
                 is_late = isinstance(trouble, OutOfTime)
                 why, blows_up = (
                     why or f"our own solution failed: {trouble}",
-                    blows_up or not is_late,
+                    blows_up or type(trouble) is NoReference,
                 )
                 if attempt + 1 == _TRIES or not may_shorten():
                     if is_late:
@@ -191,7 +203,11 @@ class Solved(NamedTuple):
 
         case = problem._replace(span=span, solution=solution, size=size, times=times, error=error)
         needed = (time.monotonic() - began) * problem.span / span / _FIRST_SHARE
-        shortfall = clock.Shortfall.of(_OUR_SOLUTION, needed) if is_late else None
+        shortfall = (
+            clock.Shortfall.of(_OUR_SOLUTION, needed)._replace(leaves_a_gap=True)
+            if is_late
+            else None
+        )
         return cls(case, problem.span, why, blows_up, shortfall)
 
 
@@ -218,6 +234,7 @@ def solve_reference(
     min_steps: int,
     share: float = 0.5,
     rows: Rhs | None = None,
+    most_steps: float = np.inf,
 ) -> reference.Reference:
     """Solve for a state of any shape, in a `share` of the time left: the solver needs time too."""
     start = in_doubles(y0)
@@ -227,7 +244,9 @@ def solve_reference(
         return np.array(rhs_ref(t, y.view(kind).reshape(shape)[()]), kind).ravel().view(float)
 
     flat, flat_rows = start.ravel().view(float), rows and in_reals(rows, kind)
-    solved = reference.solve(rhs, flat, t_end, min_steps, clock.within(share), flat_rows)
+    solved = reference.solve(
+        rhs, flat, t_end, min_steps, clock.within(share), flat_rows, most_steps
+    )
     final, size, error = (values.view(kind) for values in solved[:3])
     return reference.Reference(
         final, np.abs(size), np.abs(error), solved.times, lambda t: solved.at(t).view(kind)

@@ -4,6 +4,7 @@ import contextlib
 import math
 from collections.abc import Callable
 from copy import copy
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,8 @@ _REMEMBERED_NUMBERS = 100_000
 
 class GivenSolver(Subject):
     """The keywords are those of `check_order`. With no `order`, no error is allowed."""
+
+    least_transient = policy.TELLING  # in a smaller one, an iteration may accept its first guess
 
     def __init__(
         self,
@@ -57,22 +60,37 @@ class GivenSolver(Subject):
 
     def attempt(self, case: Case | None, fails_early: Callable[[], bool] | None = None) -> Attempt:
         assert case is not None
-        runs = Stepped(case, self.integrate, self.setup, self.rates_of(case), self.whole_trajectory)
+        claim, setup = self.claim, self.setup
+        if case.span != self.start.span:
+            claim = claim._replace(atol=None)  # which is for the error at t_end
+            if fails_early is None:  # the user chose no tolerance for so short a run
+                precision = setup.precision(case.size)._replace(doubtful=policy.INEXACT_REFERENCE)
+                setup = setup._replace(precision=lambda size: precision)
+        runs = Stepped(case, self.integrate, setup, self.rates_of(case), self.whole_trajectory)
         runs.fails_early = fails_early
-        return Attempt(runs.study(self.claim), runs)
+        return Attempt(runs.study(claim), runs)
 
     def takes_span(self) -> bool:
-        """Tell whether the solver heeds t_end. An adapter around a fixed problem may not."""
-        case, steps = self.start, self.counts[-1]
+        return self._heeds_t_end
 
-        def final(span: float, count: int) -> Any:
-            return np.array(self.integrate(case.source, states.handed_over(case.y0), span, count))
+    @cached_property
+    def _heeds_t_end(self) -> bool:
+        """An adapter around a fixed problem may ignore t_end, or refuse any other."""
+        case = self.start
 
-        with contextlib.suppress(Exception), np.errstate(all="ignore"):
-            whole = final(case.span, steps)
-            is_fixed = np.array_equal(whole, final(case.span / 7, steps))
-            # A solver that always returns the same is at fault, whatever it does with t_end.
-            return not is_fixed or np.array_equal(whole, final(case.span, steps + 1))
+        def final(span: float, steps: int) -> Any:
+            with contextlib.suppress(Exception), np.errstate(all="ignore"):
+                state = self.integrate(case.source, states.handed_over(case.y0), span, steps)
+                return np.array(state) if np.isfinite(state).all() else None
+            return None
+
+        for steps in self.counts:
+            if (whole := final(case.span, steps)) is not None:
+                if (shorter := final(case.span / 7, steps)) is None:
+                    return False
+                # A solver that always returns the same is at fault, whatever it does with t_end.
+                is_fixed = np.array_equal(whole, shorter)
+                return not is_fixed or np.array_equal(whole, final(case.span, steps + 1))
         return True
 
     def result(self, study: Study, runs: Any) -> OrderResult:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from ...checks import ERROR, FAIL, INCONCLUSIVE
 from ...convergence import policy
 from ...convergence.measurements import Obstacle
 from ...convergence.study import Study
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     from .stepped import Stepped
 
 _KINK = "before the first kink or jump"
-_SHORTER = 8  # between the spans that are tried for a solution that has stopped
+_SHORTER = 8  # than a span over which errors are amplified too much
 
 Builder = Callable[[float], Case | None]  # makes the case for a span, if there is one
 
@@ -47,6 +48,7 @@ class Subject(ABC):
     """A solver under study. `whole` and `deciding` keep the attempts, by family."""
 
     has_other_evidence = False  # a manufactured solution shows what a free run cannot
+    least_transient = 0.0  # of the whole motion; a smaller one is not studied
 
     def __init__(self) -> None:
         self.whole: dict[str, Attempt] = {}
@@ -72,25 +74,21 @@ class Subject(ABC):
         return None
 
     def study(self, family: str, build: Builder, span: float) -> Study:
-        """Judge the whole span, and an early part of it where that shows more."""
+        """Judge the whole span, and a solution that has settled by then also while it moves."""
         case = build(span)
-        tried: list[tuple[Attempt | None, str]] = []
-
-        def fails_early() -> bool:
-            if case and not tried:
-                tried.append(self._early_part(build, case, self.rates_of(case), is_sensitive=False))
-            return bool(tried and tried[0][0] and tried[0][0].study.fails)
-
-        attempt = self.whole[family] = self.attempt(case, fails_early)
-        if case and attempt.runs and attempt.study.measured.levels:
-            rates, is_sensitive = attempt.runs.rates, attempt.study.reason == "too-sensitive"
-            if tried and fails_early():
-                attempt = self._deciding(attempt, *tried[0])
-            elif not attempt.study.fails:
-                is_known = tried and not is_sensitive
-                early = tried[0] if is_known else self._early_part(build, case, rates, is_sensitive)
-                attempt = self._deciding(attempt, *early)
-        self.deciding[family] = attempt
+        moving = case.moving_until() if case and not case.is_manufactured else None
+        if moving and self.takes_span():
+            attempt = whole = self.attempt(case, lambda: False)
+            if whole.study.verdict.holds or whole.study.status == INCONCLUSIVE:
+                attempt = self._with_early_part(build, build(moving))[1]
+                note = f"judged over a time of {moving:.2g}, as the solution then settles"
+                study = attempt.study.noted(note, **{"t_end": moving, **attempt.study.evidence})
+                if whole.study.measured.shortfall and study.ok:
+                    study = study.given(shortfall=whole.study.measured.shortfall)
+                attempt = attempt._replace(study=study)
+        else:
+            whole, attempt = self._with_early_part(build, case)
+        self.whole[family], self.deciding[family] = whole, attempt
         return attempt.study
 
     def study_free(
@@ -116,11 +114,42 @@ class Subject(ABC):
             return Study.blocked(study.claim, Obstacle("non-finite", message))
         return study.given(shortfall=solved.shortfall or study.measured.shortfall)
 
+    def _with_early_part(self, build: Builder, case: Case | None) -> tuple[Attempt, Attempt]:
+        """Return the attempt on a case, and the one that decides, which may be on a part of it."""
+        tried: list[tuple[Attempt | None, str]] = []
+
+        def fails_early() -> bool:
+            if case and not tried:
+                tried.append(self._early_part(build, case, self.rates_of(case), is_sensitive=False))
+            return bool(tried and tried[0][0] and tried[0][0].study.fails)
+
+        whole = self.attempt(case, fails_early)
+        if not (case and whole.runs and whole.study.measured.levels):
+            return whole, whole
+        is_moot, is_sensitive = tried and fails_early(), whole.study.reason == "too-sensitive"
+        if whole.study.fails and not is_moot:
+            return whole, whole
+        if not is_moot and (is_sensitive or not tried):
+            tried[:] = [self._early_part(build, case, whole.runs.rates, is_sensitive)]
+        return whole, self._deciding(whole, *tried[0])
+
     def _early_part(
         self, build: Builder, case: Case, rates: Rates | None, is_sensitive: bool
     ) -> tuple[Attempt | None, str]:
         """Say why an early part is called for, if it is, and study it if the solver allows."""
-        span, why = self._early_span(case, rates, is_sensitive)
+        transient = layer(case, rates)
+        if (
+            transient
+            and case.until(transient).motion().max() < self.least_transient * case.motion().max()
+        ):
+            transient = None
+        spans = {_KINK: self.kink_at(case), "in the fastest transient": transient}
+        if case.ends_at_start():
+            spans["before the solution is back at its start"] = GOLDEN * case.span
+        if is_sensitive and not case.is_manufactured:
+            spans["before errors are amplified"] = case.span / _SHORTER
+        found = ((span, why) for why, span in spans.items() if span is not None)
+        span, why = min(found, key=lambda pair: abs(pair[0]), default=(0, ""))
         early = build(span) if span and self.takes_span() else None
         starts_badly = not span or (early is not None and early.is_at_rest())
         if why == _KINK and starts_badly and not case.is_manufactured:
@@ -136,9 +165,10 @@ class Subject(ABC):
         assert whole.runs is not None
         case, verdict = whole.runs.case, whole.study.verdict
         if early is None:
-            if not why or (self.has_other_evidence and not case.is_manufactured):
+            is_settled = layer(case, whole.runs.rates) is not None and bool(why)
+            is_settled |= not case.is_manufactured and case.moving_until() is not None
+            if not (why or is_settled) or (self.has_other_evidence and not case.is_manufactured):
                 return whole
-            is_settled = layer(case, whole.runs.rates) is not None or case.has_stopped()
             idle = "at-start" if case.ends_at_start() else "settled" if is_settled else ""
             facts = {"idle": idle, "is_at_rest": case.is_at_rest(), "order_shows_only": why}
             return whole._replace(study=whole.study.given(**facts))
@@ -147,26 +177,11 @@ class Subject(ABC):
         needs_help = whole.falls_short or not verdict.ok or verdict.reason == "round-off"
         # Neither a pass nor a failure of the whole run is known, where time or chaos stopped it.
         is_open = whole.study.measured.shortfall or verdict.reason == "too-sensitive"
-        if not early.study.fails and (is_open or not (converges and needs_help)):
+        if early.study.status not in (FAIL, ERROR) and (is_open or not (converges and needs_help)):
             shortfall = whole.study.measured.shortfall or early.study.measured.shortfall
             return whole._replace(study=whole.study.given(shortfall=shortfall))
         seen = f"order {verdict.order:.2f}" if math.isfinite(verdict.order) else "no order"
         return early._replace(study=early.study.noted(f"{why}; the whole run shows {seen}"))
-
-    def _early_span(self, case: Case, rates: Rates | None, is_sensitive: bool) -> tuple[float, str]:
-        """Choose the shortest span that is called for, and say why; or say nothing if none is."""
-        spans = {_KINK: self.kink_at(case), "in the fastest transient": layer(case, rates)}
-        if case.ends_at_start():
-            spans["before the solution is back at its start"] = GOLDEN * case.span
-        elif not case.is_manufactured and layer(case, rates) is None:
-            moving = case
-            while moving.has_stopped():
-                moving = moving.until(moving.span / _SHORTER)
-                spans["before the solution settles"] = moving.span
-        if is_sensitive and not case.is_manufactured:
-            spans["before errors are amplified"] = case.span / _SHORTER
-        found = ((span, why) for why, span in spans.items() if span is not None)
-        return min(found, key=lambda pair: abs(pair[0]), default=(0, ""))
 
 
 def layer(case: Case, rates: Rates | None) -> float | None:

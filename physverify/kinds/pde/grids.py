@@ -15,7 +15,7 @@ import numpy as np
 from ...convergence import policy, states
 from ...convergence.ladder import Ladder
 from ...convergence.measurements import Claim
-from ...convergence.runs import Run, Runs, next_in_pattern
+from ...convergence.runs import Run, Runs, Unstable, next_in_pattern
 from ...convergence.study import Study
 from ...core import clock
 from ...numerics.arrays import Array
@@ -24,10 +24,6 @@ from ...user_code.solver_calls import Call, may_be_a_long_step
 from . import fields
 from .fields import Fields
 from .problem import PdeProblem
-
-
-class Unstable(Exception):
-    pass
 
 
 class PdeRuns(Runs):
@@ -169,7 +165,7 @@ class Grids(PdeRuns):
         if level > self.spec.levels[-1] and has_jumped:
             for known in (self.runs, self.results, self.spacings, self.steps):
                 known.pop(level, None)
-            raise Unstable("its time step may be too long for a grid that the spec did not ask for")
+            raise Unstable
 
     def error_of(self, result: Fields, t: float) -> Array:
         with np.errstate(all="ignore"):

@@ -10,7 +10,7 @@ from ...checks import BadField, Result
 from ...convergence import policy
 from ...convergence.ladder import Ladder
 from ...convergence.measurements import Claim
-from ...convergence.runs import Run, Runs, next_in_pattern
+from ...convergence.runs import Run, Runs, Unstable, next_in_pattern
 from ...convergence.study import Study
 from ...convergence.wording import result_of
 from ...numerics.arrays import Array
@@ -59,6 +59,11 @@ class Sweep(Runs):
         if not 0 < reading.h < (readings[-1].h if readings else math.inf):
             message = f"it is {reading.h:g} at {spec.level} = {level:g}, and must keep shrinking"
             raise BadField(message, "h")
+        if level not in spec.levels:
+            centre = readings[-1].value if self.is_against_itself else self.exact or 0
+            worst = max(float(run.errors[0]) for run in list(self.runs.values())[-2:])
+            if not abs(reading.value - centre) <= policy.JUMP * worst:
+                raise Unstable
         readings.append(reading)
         values, size = self.values, 1.0
         if spec.key == "quantity":
@@ -94,12 +99,9 @@ class Sweep(Runs):
         return RoundOff.of(epsilon, floor)
 
     def facts(self) -> dict[str, Any]:
-        digits = Digits.of([self.exact or 0])
-        rounding = digits.last_of_largest if digits.significant >= policy.ROUNDED_DIGITS else 0.0
         return {
             "is_against_itself": self.is_against_itself,
             "is_scale_known": self.spec.key == "quantity" or "scale" in self.spec.fields,
-            "exact_to": rounding / float(self.size[0]),
         }
 
     def headroom(self, finest_asked: float) -> int:
