@@ -10,6 +10,7 @@ import numpy as np
 
 from ..checks import BadField, InputError
 from ..core.phrases import counted, did_you_mean, listed
+from .evaluation import chained
 from .expressions import NUMBER, Expr, apply, derivative, number, total
 from .formula import CONSTANTS, Formula, Node, derivative_axes, parse, walk
 
@@ -193,7 +194,7 @@ class Scope:
         rows = list(zip(*(arg * (size // len(arg)) for arg in args), strict=True))
         if node.kind == "call":
             return _called(node.text, rows)
-        return [apply("^", *row) if node.kind == "power" else _chain(node, row) for row in rows]
+        return [apply("^", *row) if node.kind == "power" else chained(node, row) for row in rows]
 
     def _name(self, formula: Formula, node: Node) -> Vector:
         name, system = node.text, self.system
@@ -233,13 +234,6 @@ class Scope:
                 parts[self.scaling.axis] *= self.scaling.factor
             return total(parts.values())
         return reduce(along, names, value)
-
-
-def _chain(node: Node, operands: Sequence[Expr]) -> Expr:
-    value = -operands[0] if node.text[0] == "-" else operands[0]
-    for sign, operand in zip(node.text[1:], operands[1:], strict=True):
-        value = apply(sign, value, operand)
-    return value
 
 
 def _called(name: str, rows: Sequence[Sequence[Expr]]) -> Vector:

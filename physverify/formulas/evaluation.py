@@ -122,6 +122,11 @@ def _apply(node: Node, args: Sequence[Any]) -> Any:
         return OPERATORS[node.text](*args)
     if node.kind == "and":
         return reduce(operator.and_, args)
+    return chained(node, args)
+
+
+def chained(node: Node, args: Sequence[Any]) -> Any:
+    """Join the values of a sum's or a product's parts by its signs."""
     total = -args[0] if node.text[0] == "-" else args[0]
     for sign, arg in zip(node.text[1:], args[1:], strict=True):
         total = OPERATORS[sign](total, arg)

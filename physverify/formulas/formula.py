@@ -217,7 +217,9 @@ class _Parser:
             return self.sum()._replace(start=token.start, end=self.closing())
         if token.text == "(":
             return self.sum()._replace(start=token.start, end=self.closing())
-        return self.call(token) if self.next.text == "(" else token._replace(text=_bare(token))
+        if self.next.text == "(":
+            return self.call(token)
+        return token._replace(text=token.text.strip("`"))
 
     def call(self, token: Node) -> Node:
         name = token.text.lower().replace("arc", "a")
@@ -245,7 +247,3 @@ class _Parser:
         if self.next.text != ")":
             self.refuse_next()
         return self.take().end
-
-
-def _bare(token: Node) -> str:
-    return token.text.strip("`")

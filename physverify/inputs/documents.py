@@ -84,7 +84,7 @@ def from_json_lines(text: str, file: str) -> Document | None:
     return Document(data, file, line_of)
 
 
-def read_text(file: str, max_bytes: int) -> str:
+def read_text(file: str, max_bytes: int = MAX_BYTES) -> str:
     try:
         check_size(file, max_bytes)
         with open(file, "rb") as stream:

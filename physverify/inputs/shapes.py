@@ -49,6 +49,12 @@ def record(required: Mapping[str, Shape], optional: Mapping[str, Shape] | None =
     }
 
 
+def having(required: Mapping[str, Shape], **optional: Shape) -> Shape:
+    """Make the shape of a mapping that, unlike a record, may have other keys too."""
+    keys = {"properties": {**required, **optional}, "required": list(required)}
+    return {"type": "object", "title": "a mapping", **keys}
+
+
 def mapping_of(values: Shape) -> Shape:
     return {"type": "object", "title": "a mapping", "additionalProperties": values}
 

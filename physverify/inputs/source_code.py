@@ -43,13 +43,9 @@ class SourceFile(NamedTuple):
     tree: ast.Module | None
 
 
-def suffix_of(path: str) -> str:
-    return os.path.splitext(path)[1].lower()
-
-
 def read(path: str) -> SourceFile:
     """Read a source file, or raise an `InputError` that says why it is skipped."""
-    suffix = suffix_of(path)
+    suffix = os.path.splitext(path)[1].lower()
     try:
         text = _text(path, is_python=suffix == ".py")
         tree = _tree(text, path) if suffix == ".py" else None

@@ -40,6 +40,11 @@ class Mend(NamedTuple):
     entry: Coefficient
     value: Fraction
 
+    @property
+    def diagnosis(self) -> dict[str, object]:
+        values = {"observed": float(self.entry.value), "expected": float(self.value)}
+        return {"kind": "entry", "name": self.entry.name, **values, "text": written(self.value)}
+
 
 class ConditionsMet(NamedTuple):
     failing: Sequence[int] = ()

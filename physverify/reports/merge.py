@@ -18,6 +18,7 @@ from ..inputs.shapes import (
     WHOLE,
     Shape,
     either,
+    having,
     list_of,
     mapping_of,
     one_of,
@@ -33,13 +34,8 @@ _NAMES = ("id", "spec", "family", "label", "reason", "message")
 _DETAILS = ("advice", "output", "evidence", "diagnosis")
 
 
-def _having(required: Mapping[str, Shape], **optional: Shape) -> Shape:
-    """Make the shape of a mapping that may have other keys too, as later releases add fields."""
-    shapes = {"properties": {**required, **optional}, "required": list(required)}
-    return {"type": "object", "title": "a mapping", **shapes}
-
-
-_CHECK = _having(
+# Each may have other keys too, as later releases add fields.
+_CHECK = having(
     {
         **dict.fromkeys(_NAMES, TEXT),
         "status": one_of(*STATUSES),
@@ -48,20 +44,20 @@ _CHECK = _having(
     },
     **dict.fromkeys(("advice", "output", "acceptance"), TEXT),
     **dict.fromkeys(("expected_order", "observed_order", "seconds"), _NUMBER),
-    location=either(_NULL, _having({"file": TEXT, "line": WHOLE})),
+    location=either(_NULL, having({"file": TEXT, "line": WHOLE})),
     evidence=mapping_of(ANYTHING),
     diagnosis=list_of(ANYTHING),
     h=_NUMBERS,
     error=_NUMBERS,
 )
-_REMOVED = _having({"id": TEXT, "status": TEXT})
-_REPORT = _having(
+_REMOVED = having({"id": TEXT, "status": TEXT})
+_REPORT = having(
     {"schema_version": COUNT, "fail_on": one_of(*SEVERITIES[1:]), "checks": list_of(_CHECK)},
     source=TEXT,
     highlights=list_of(TEXT),
-    shard=either(_NULL, _having({"number": COUNT, "of": COUNT, "suite": TEXT})),
-    functional=either(_NULL, _having({"passed": WHOLE, "failed": list_of(TEXT), "skipped": WHOLE})),
-    base=either(_NULL, _having({"ref": TEXT, "trusted": SWITCH, "removed": list_of(_REMOVED)})),
+    shard=either(_NULL, having({"number": COUNT, "of": COUNT, "suite": TEXT})),
+    functional=either(_NULL, having({"passed": WHOLE, "failed": list_of(TEXT), "skipped": WHOLE})),
+    base=either(_NULL, having({"ref": TEXT, "trusted": SWITCH, "removed": list_of(_REMOVED)})),
 )
 
 

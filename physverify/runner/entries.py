@@ -42,10 +42,6 @@ _COMMON = {
 _SPEC = record({"checks": list_of(ANYTHING, 1)}, {"$schema": TEXT})
 
 
-def load_entries(path: str, python: str | None) -> list[Check]:
-    return [check_of(entry) for entry in entries_in(path, python)]
-
-
 def entries_in(path: str, python: str | None) -> Iterator[Entry]:
     """Read a spec's entries, and validate each against the record of its kind."""
     document, entries = (_tables if path.lower().endswith(".toml") else _list)(_shown(path))

@@ -55,7 +55,7 @@ def _load_python(path: str, python: str | None) -> list[Check]:
 def _load_entries(path: str, python: str | None) -> list[Check]:
     from . import entries
 
-    return entries.load_entries(path, python)
+    return [entries.check_of(entry) for entry in entries.entries_in(path, python)]
 
 
 # file suffix -> loader

@@ -29,9 +29,7 @@ class Job(NamedTuple):
     stating: bool = False  # send what each check states
     only: tuple[str, ...] = ()  # the ids of the checks to run, if not all
     search_timeout: float = DEFAULT_SEARCH_TIMEOUT
-    longest: float = (
-        1e6  # seconds for any check; the watchdog's clock overflows somewhere past this
-    )
+    longest: float = 1e6  # seconds for any check; the watchdog's clock overflows some way past this
     slowed: float = 1.0  # every time limit is so many times as long
     notes: str | None = None  # the file in which to note what it uses, for the cache
     loader: str | None = None  # the module whose `load` makes the checks, if this is no spec

@@ -48,12 +48,6 @@ def with_tests(report: Report, tests: Report) -> Report:
     return report
 
 
-def list_checks(settings: Settings, select: Sequence[str] = ()) -> tuple[list[str], Report]:
-    """The id of each check that `run` would run, and a report of what did not load."""
-    runs, trouble = run_specs(settings, select, None, list_only=True)
-    return [planned.id for spec_run in runs for planned in spec_run.plan], trouble
-
-
 def run_specs(
     settings: Settings,
     select: Sequence[str],

@@ -13,6 +13,7 @@ from ..checks import HIGH, LOW, MEDIUM, InputError
 from ..core.clock import DEFAULT_TIMEOUT
 from ..core.job_options import DEFAULT_SEARCH_TIMEOUT
 from ..core.locations import Location
+from ..core.phrases import nearest
 from ..core.report import Shard
 from ..inputs.documents import Document, searched
 from ..kinds import KINDS
@@ -152,7 +153,6 @@ def _configured(document: Document) -> dict[str, Any]:
 
 
 def _unknown_key_advice(key: str) -> str:
-    from ..core.phrases import nearest
 
     known = [name.replace("_", "-") for name in _READERS]
     guess = f" did you mean {name}?" if (name := nearest(key, [*known, *KINDS])) else ""

@@ -63,8 +63,8 @@ def test_a_command_or_a_build_that_runs_out_of_time_says_so(monkeypatch):
 def test_an_ode_of_a_function_imports_no_cards_tables_or_programs(project):
     project.add_equations()
     script = (
-        "import sys; from physverify.runner.entries import load_entries\n"
-        "(check,) = load_entries('verify_damped_oscillator.yaml', None)\n"
+        "import sys; from physverify.runner.loader import load\n"
+        "(check,) = load('verify_damped_oscillator.yaml', None)\n"
         "assert check.run().passed; print(*sys.modules)"
     )
     imported = project.call(sys.executable, "-c", script).stdout.split()

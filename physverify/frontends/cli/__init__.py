@@ -5,6 +5,7 @@ from importlib import import_module
 import click
 
 from ... import __version__
+from ...checks import InputError
 
 # command -> its module, in the order of --help
 _COMMANDS = {
@@ -28,6 +29,16 @@ class _Commands(click.Group):
         for name in [cmd_name] if cmd_name in _COMMANDS else _COMMANDS:
             self.add_command(getattr(import_module(f".{_COMMANDS[name]}", __name__), name))
         return self.commands.get(cmd_name)
+
+    def invoke(self, ctx: click.Context) -> object:
+        """Run the command. One that makes no report refuses bad input in a plain message."""
+        try:
+            return super().invoke(ctx)
+        except InputError as problem:
+            from ...reports.text import clean
+
+            click.echo(f"physverify: {clean(str(problem))}", err=True)
+            ctx.exit(2)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

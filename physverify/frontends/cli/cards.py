@@ -1,8 +1,6 @@
 """`physverify cards`: browse the cards, and check your own."""
 
 import json
-import sys
-from collections.abc import Callable, Mapping
 from typing import Any
 
 import click
@@ -29,7 +27,8 @@ def cards() -> None:
 @_as_json
 def list_cards(kind: str | None, domain: str, as_json: bool, **options: Any) -> None:
     """List the cards: id, domain and name."""
-    _print(options, lambda: _listing(as_json, domain=domain, kind=kind or ""))
+    load_settings(options)
+    _print(_listing(as_json, domain=domain, kind=kind or ""))
 
 
 @cards.command()
@@ -38,7 +37,8 @@ def list_cards(kind: str | None, domain: str, as_json: bool, **options: Any) -> 
 @_as_json
 def search(words: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """List the cards that have every one of WORDS, those with them in the name first."""
-    _print(options, lambda: _listing(as_json, query=" ".join(words)))
+    load_settings(options)
+    _print(_listing(as_json, query=" ".join(words)))
 
 
 @cards.command()
@@ -47,20 +47,17 @@ def search(words: tuple[str, ...], as_json: bool, **options: Any) -> None:
 @_as_json
 def show(card: str, as_json: bool, **options: Any) -> None:
     """Print a card, as YAML that you can save and change."""
+    from ...kinds.cards.library import card_from
 
-    def written() -> str:
-        from ...kinds.cards.library import card_from
+    load_settings(options)
+    data = card_from(card).data
+    if as_json:
+        _print(json.dumps(data, indent=2) + "\n")
+        return
+    import yaml
 
-        data = card_from(card).data
-        if as_json:
-            return json.dumps(data, indent=2) + "\n"
-        import yaml
-
-        return yaml.safe_dump(
-            data, sort_keys=False, allow_unicode=True, default_flow_style=None, width=100
-        )
-
-    _print(options, written)
+    layout: dict[str, Any] = {"sort_keys": False, "default_flow_style": None, "width": 100}
+    _print(yaml.safe_dump(data, allow_unicode=True, **layout))
 
 
 @cards.command()
@@ -115,10 +112,5 @@ def _listing(as_json: bool, **wanted: str) -> str:
     return "".join(lines) or "No card matches.\n"
 
 
-def _print(options: Mapping[str, Any], words: Callable[[], str]) -> None:
-    try:
-        load_settings(options)
-        Output({}).show(text.clean(words()))
-    except InputError as problem:
-        click.echo(f"physverify: {text.clean(str(problem))}", err=True)
-        sys.exit(2)
+def _print(words: str) -> None:
+    Output({}).show(text.clean(words))

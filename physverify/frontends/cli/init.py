@@ -1,12 +1,10 @@
 """`physverify init`: a starter spec, and the files that run it."""
 
 import math
-import sys
 from typing import Any
 
 import click
 
-from ...checks import InputError
 from ...reports.text import clean
 
 _EXTRAS = ("workflow", "pre_commit", "assistant", "schema")
@@ -62,10 +60,6 @@ def init(force: bool, **options: Any) -> None:
             given["solver"], _, given["function"] = given["solver"].rpartition(":")
         is_yaml = "kind" in given or "schema" in extras
         wishes = specs.Wishes(**{"spec": f"verify_solver.{'yaml' if is_yaml else 'py'}", **given})
-    try:
-        for change in list(file_plan.changes(wishes, extras, force)):
-            file_plan.write(change)
-            click.echo(clean(f"{change.verb} {change.path}. {change.note}".strip()))
-    except InputError as problem:
-        click.echo(clean(f"physverify: {problem}"), err=True)
-        sys.exit(2)
+    for change in list(file_plan.changes(wishes, extras, force)):
+        file_plan.write(change)
+        click.echo(clean(f"{change.verb} {change.path}. {change.note}".strip()))

@@ -91,7 +91,8 @@ def _list(flags: Mapping[str, Any], select: Sequence[str], output: Output) -> Re
     """Exits once the checks are listed, unless there is trouble to report."""
     from ...runner import runner, settings
 
-    listed, trouble = runner.list_checks(settings.load(flags), select)
+    runs, trouble = runner.run_specs(settings.load(flags), select, None, list_only=True)
+    listed = [planned.id for spec_run in runs for planned in spec_run.plan]
     output.show("".join(f"{text.one_line(check_id)}\n" for check_id in listed))
     if listed and not any(result.status == ERROR for result in trouble.results):
         sys.exit(0)

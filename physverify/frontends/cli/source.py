@@ -1,11 +1,8 @@
 """`physverify source`: a manufactured solution's functions, for a program to build in."""
 
-import sys
-
 import click
 
 from ...checks import InputError
-from ...reports import text
 
 
 @click.command()
@@ -28,18 +25,14 @@ def source(spec: str, language: str, select: str) -> None:
     from ...kinds.solver_kind import read_entry
     from ...runner.entries import entries_in
 
-    try:
-        entries = [entry for entry in entries_in(spec, None) if entry.fields["kind"] == "pde"]
-        chosen = [entry for entry in entries if entry.fields["name"] == select]
-        if not chosen:
-            chosen = [entry for entry in entries if select.lower() in entry.fields["name"].lower()]
-        if len(chosen) != 1:
-            names = ", ".join(entry.fields["name"] for entry in entries)
-            choice = f"choose one with -k: {names}" if names else "it has none"
-            raise InputError(f"{spec}: one entry of kind pde is needed; {choice}")
-        pde, _ = read_entry(WORK, "solver", chosen[0])
-        with chosen[0].blaming():
-            click.echo(source_code(pde.problem, language), nl=False)
-    except InputError as problem:
-        click.echo(f"physverify: {text.clean(str(problem))}", err=True)
-        sys.exit(2)
+    entries = [entry for entry in entries_in(spec, None) if entry.fields["kind"] == "pde"]
+    chosen = [entry for entry in entries if entry.fields["name"] == select]
+    if not chosen:
+        chosen = [entry for entry in entries if select.lower() in entry.fields["name"].lower()]
+    if len(chosen) != 1:
+        names = ", ".join(entry.fields["name"] for entry in entries)
+        choice = f"choose one with -k: {names}" if names else "it has none"
+        raise InputError(f"{spec}: one entry of kind pde is needed; {choice}")
+    pde, _ = read_entry(WORK, "solver", chosen[0])
+    with chosen[0].blaming():
+        click.echo(source_code(pde.problem, language), nl=False)

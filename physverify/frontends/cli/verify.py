@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ...checks import InputError
+from ...core.phrases import did_you_mean, listed
 from ...core.report import Report
 from ..in_process import under_policy
 from .output import Command, Output, report_options
@@ -125,7 +127,6 @@ def _verify(name: str, given: Mapping[str, str], options: Mapping[str, Any]) -> 
 
 
 def _columns(written: Sequence[str], card: Card, given: Sequence[str]) -> dict[str, str | int]:
-    from ...core.phrases import did_you_mean, listed
     from ...kinds.cards.sections import columns_used
 
     used = [name for key in given for name in columns_used(key, card)]
@@ -144,7 +145,6 @@ def _source(key: str, text: str, *, inline: bool) -> Iterator[dict[str, Any]]:
     from ...inputs import documents
 
     if text == "-":
-        import os
         import shutil
         import tempfile
 

@@ -1,5 +1,6 @@
 """A user's function against a card's formula, on sampled inputs."""
 
+import inspect
 import math
 import random
 from collections.abc import Callable, Mapping, Sequence
@@ -81,7 +82,6 @@ def call_on(
     constants: Mapping[str, float],
     args: Sequence[str] | None,
 ) -> list[Any]:
-    import inspect
 
     if not callable(function):
         raise InputError(f"the function to check must be callable, not a {type(function).__name__}")

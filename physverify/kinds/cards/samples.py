@@ -59,6 +59,12 @@ class Breach(NamedTuple):
     worst: float
     at: int
 
+    def not_finite(self, name: str, place_of: Callable[[int], str]) -> str:
+        """Word a breach that `first_not_finite` found."""
+        what = "NaN" if np.isnan(self.worst) else digits(self.worst)
+        count = counted(self.number, "sample")
+        return f"{name} is not finite in {count}, first {what} at {place_of(self.at)}"
+
 
 def first_not_finite(samples: Array, selected: Array | None = None) -> Breach | None:
     bad = ~np.isfinite(samples) if selected is None else ~np.isfinite(samples) & selected
@@ -75,11 +81,3 @@ def beyond(samples: Array, op: str, bound: Any, selected: Array | None = None) -
     indices = np.flatnonzero(~holds)
     index = int(indices[(np.argmin if op[0] == ">" else np.argmax)(samples[indices])])
     return Breach(indices.size, float(samples[index]), index)
-
-
-def describe_not_finite(name: str, breach: Breach, place_of: Callable[[int], str]) -> str:
-    what = "NaN" if np.isnan(breach.worst) else digits(breach.worst)
-    return (
-        f"{name} is not finite in {counted(breach.number, 'sample')}, "
-        f"first {what} at {place_of(breach.at)}"
-    )

@@ -12,12 +12,14 @@ from ...inputs.shapes import (
     TEXT,
     Shape,
     either,
+    having,
     list_of,
     mapping_of,
     matching,
     one_of,
     pair_of,
     record,
+    titled,
 )
 
 ID = matching("^[a-z][a-z0-9-]*$", "lower-case letters, digits and hyphens, from a letter")
@@ -158,12 +160,9 @@ KINDS = {
     ),
     "unidentified": _card("unidentified", {"reason": TEXT}, {}),
 }
-ANY_KIND: Shape = {
-    "type": "object",
-    "title": "a card: a mapping with kind, id, version and name",
-    "properties": {"kind": one_of(*KINDS)},
-    "required": ["kind"],
-}
+ANY_KIND = titled(
+    having({"kind": one_of(*KINDS)}), "a card: a mapping with kind, id, version and name"
+)
 
 
 def json_schema() -> Shape:

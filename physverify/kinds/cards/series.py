@@ -20,14 +20,7 @@ from .card import Card
 from .excerpts import series_plot
 from .findings import NO_MATCH, as_mapping, finding, placed, report_on, with_basis
 from .library import CardLike, card_from
-from .samples import (
-    Places,
-    as_samples,
-    beyond,
-    describe_not_finite,
-    first_not_finite,
-    relative_round_off,
-)
+from .samples import Places, as_samples, beyond, first_not_finite, relative_round_off
 from .schema import CONDITIONS
 
 Condition = Mapping[str, Any]
@@ -96,7 +89,7 @@ def _judge(
         selected = OPERATORS[where["op"]](selector, float(where["value"]))
         count = int(np.count_nonzero(selected))
         if math.isnan(selector.max()) and (nan := first_not_finite(selector, np.isnan(selector))):
-            trouble = describe_not_finite(where["of"], nan, places.describe)
+            trouble = nan.not_finite(where["of"], places.describe)
             gap = where["of"], selector, np.isnan(selector)
     # One pass settles most series: their extreme on the far side shows any NaN or infinity.
     breach = beyond(samples, op, bound, selected)
@@ -104,7 +97,7 @@ def _judge(
     near = breach.worst if breach else 0.0
     if not (math.isfinite(far) and math.isfinite(near)):
         if bad := first_not_finite(samples, selected):
-            trouble = describe_not_finite(name, bad, places.describe)
+            trouble = bad.not_finite(name, places.describe)
             gap = name, samples, ~np.isfinite(samples) & (True if selected is None else selected)
         selected = np.isfinite(samples) if selected is None else selected & np.isfinite(samples)
         breach = beyond(samples, op, bound, selected)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from fractions import Fraction
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,19 +21,14 @@ DEFAULT_TOL = STENCIL.default("tol")
 _HIGHEST = 40
 
 
-class Stencil:
+class Stencil(NamedTuple):
     """`sum(weights * u(x + offsets * h)) / (divisor * h^derivative)`."""
 
-    def __init__(
-        self,
-        offsets: Row,
-        weights: Row,
-        derivative: int,
-        divisor: Coefficient = ONE,
-        tol: float | None = None,
-    ) -> None:
-        self.offsets, self.weights, self.divisor = offsets, weights, divisor
-        self.derivative, self.tol = derivative, tol
+    offsets: Row
+    weights: Row
+    derivative: int
+    divisor: Coefficient = ONE
+    tol: float | None = None
 
     def conditions(self, order: int, *, with_scale: bool = True) -> Conditions:
         n, d = len(self.weights), self.derivative

@@ -49,21 +49,12 @@ def broken(
     failing, count = len(judgement.failing), len(conditions.conditions)
     lines.append(f"{failing:,} of {counted(count, 'condition')} not met")
     evidence: dict[str, Any] = {"conditions": count, "failing": failing}
-    diagnosis = []
+    diagnosis = [mend.diagnosis for mend in mends[:1]]
     if mends:
         entry, value = mends[0]
         lines[0] += f"; {entry.name} is {entry}, and {written(value)} would mend it"
         if others := [f"{each.entry.name} = {written(each.value)}" for each in mends[1:]]:
             lines.append(f"less likely, so would one of {listed(others, 4)}")
-        diagnosis = [
-            {
-                "kind": "entry",
-                "name": entry.name,
-                "observed": float(entry.value),
-                "expected": float(value),
-                "text": written(value),
-            }
-        ]
         if isinstance(entry.where, tuple):
             evidence["path"] = entry.where
         advice = "Compare that entry with the method's source. Indices count from 0."

@@ -4,17 +4,16 @@ import math
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from ...checks import FAIL, InputError, Result
+from ...checks import FAIL, InputError, Result, Stopped
 from ...core.phrases import did_you_mean, listed
 from ...core.report import Report
 from ...formulas.formula import CONSTANTS, Formula, constant, named, names_in, parse
-from ...inputs.documents import Document, Path
+from ...inputs.documents import Path
 from ...inputs.shapes import (
     FORMULA,
     NAME,
     SWITCH,
     Shape,
-    about_field,
     either,
     list_of,
     mapping_of,
@@ -24,8 +23,9 @@ from ...inputs.shapes import (
 )
 from ...inputs.tables.table import Wanted
 from ..cards.findings import finding, report_on
+from ..entry import Entry
 from .assertion import Assertion
-from .columns import Columns, Untestable
+from .columns import Columns
 from .rules import RULES
 
 _TOLERANCES = {"rtol": FORMULA, "atol": FORMULA}
@@ -60,15 +60,15 @@ _SHARE_TOLERANCES = ("conserved", "normalised", "equals")  # a bound or an order
 
 
 class DataChecks:
-    def __init__(self, claims: Mapping[str, Any], document: Document, path: Path) -> None:
-        self.claims, self.document, self.path = claims, document, path
+    def __init__(self, entry: Entry) -> None:
+        self.entry, self.claims = entry, entry.fields
         self.parameters = {
             name: self._number(value, ("parameters", name))
-            for name, value in claims.get("parameters", {}).items()
+            for name, value in self.claims.get("parameters", {}).items()
         }
         self.written = list(self._written())
         if not self.written:
-            raise self._error(f"nothing is asserted; add one of {listed(RULES)}", ())
+            raise self.entry.error(f"nothing is asserted; add one of {listed(RULES)}")
 
     @property
     def wanted(self) -> Wanted:
@@ -86,19 +86,14 @@ class DataChecks:
             result = _judged(assertion, columns)
             result.family = assertion.rule
             result.label = assertion.subject.text if assertion.subject else "all columns"
-            result.location = self.document.locate((*self.path, *path))
+            result.location = self.entry.document.locate((*self.entry.path, *path))
             results.append(result)
         has_no_rows = all(result.reason == "no-samples" for result in results)
         return report_on("data", results, require_checks=has_no_rows)
 
-    def _error(self, message: str, path: Path) -> InputError:
-        return self.document.error(about_field(path, message), (*self.path, *path))
-
     def _number(self, value: Any, path: Path) -> float:
-        try:
+        with self.entry.blaming(*path):
             return constant(value)
-        except InputError as problem:
-            raise self._error(str(problem), path) from None
 
     def _written(self) -> Iterator[tuple[Path, str, str | None, dict[str, Any]]]:
         """Yield each assertion's place, rule, subject and options, with shorthands spelt out."""
@@ -124,13 +119,13 @@ class DataChecks:
         for name in _TOLERANCES.keys() & options.keys():
             options[name] = self._number(options[name], (*path, name))
             if not 0 <= options[name] < math.inf:
-                raise self._error(f"{name} must be a finite number, zero or more", path)
+                raise self.entry.error(f"{name} must be a finite number, zero or more", *path)
         bounds = [options[side] for side in ("min", "max") if side in options]
         if rule == "bounded" and not bounds:
-            raise self._error("give min, max or both", path)
+            raise self.entry.error("give min, max or both", *path)
         numbers = [bound for bound in bounds if not isinstance(bound, str)]
         if len(numbers) == 2 and numbers[0] > numbers[1]:
-            raise self._error("min is above max; swap them", path)
+            raise self.entry.error("min is above max; swap them", *path)
 
     def _where(self, names: Collection[str]) -> Formula | None:
         if "where" not in self.claims:
@@ -140,7 +135,7 @@ class DataChecks:
     def _assertions(self, names: Collection[str]) -> Iterator[tuple[Path, Assertion]]:
         for name in self.parameters.keys() & set(names):
             message = "a column has this name too; rename the parameter"
-            raise self._error(message, ("parameters", name))
+            raise self.entry.error(message, "parameters", name)
         for path, rule, text, options in self.written:
             subject = None if text is None else self._formula(text, names, path)
             formulas = {
@@ -150,7 +145,7 @@ class DataChecks:
             }
             used = [name for each in (subject, formulas.get("to")) if each for name in each.names]
             if subject and not any(name in names for name in used):
-                raise self._error("this uses no column, so it tests nothing", path)
+                raise self.entry.error("this uses no column, so it tests nothing", *path)
             rtol, atol = options.get("rtol"), options.get("atol")
             yield path, Assertion(rule, subject, formulas, options.get("direction", ""), rtol, atol)
 
@@ -164,12 +159,12 @@ class DataChecks:
             formula = parse(text, comparison=comparison)
         except InputError as problem:
             what = f"this is no column{did_you_mean(str(text), columns)}"
-            raise self._error(f"{what}, and no formula: {problem}", path) from None
+            raise self.entry.error(f"{what}, and no formula: {problem}", *path) from None
         for name in formula.names:
             if name not in names and name not in self.parameters and name not in CONSTANTS:
                 guess = did_you_mean(name, [*columns, *self.parameters])
                 known = f"the columns are {listed(columns, 40)}"
-                raise self._error(f"there is no column {name}{guess}; {known}", path)
+                raise self.entry.error(f"there is no column {name}{guess}; {known}", *path)
         return formula
 
 
@@ -184,10 +179,8 @@ def _spelt_out(rule: str, given: Any) -> Mapping[str, Any]:
 def _judged(assertion: Assertion, columns: Columns) -> Result:
     try:
         reason, message, advice, evidence, plot = RULES[assertion.rule](assertion, columns)
-    except Untestable as problem:
-        result = finding("", "", problem.reason, str(problem))
-        result.plots += problem.plots
-        return result
+    except Stopped as stopped:
+        return stopped.result
     result = finding("", "", reason, message, advice, **evidence)
     if plot and result.status == FAIL:
         result.plots.append(plot())

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ...checks import InputError
+from ...checks import InputError, Stopped
 from ...core.phrases import listed
+from ...core.reasons import result_for
 from ...formulas.evaluation import largest_term, value_of, with_error
 from ...formulas.formula import Formula
 from ...inputs.quantities import split_unit
@@ -17,13 +18,7 @@ from ...inputs.tables.cells import is_number
 from ...numerics.arrays import Array
 from ...numerics.precision import looks_single
 from ..cards.excerpts import Plot, series_plot
-from ..cards.samples import (
-    Places,
-    as_samples,
-    describe_not_finite,
-    first_not_finite,
-    relative_round_off,
-)
+from ..cards.samples import Places, as_samples, first_not_finite, relative_round_off
 
 _USUAL_DIGITS, _FEWEST_DIGITS = 6, 4  # %g prints six; some codes print four
 _MOST_DIGITS_OF_SINGLE = 9
@@ -37,12 +32,6 @@ class Rounding(Enum):
     USUAL = auto()  # to the digits that they show, and at least six
     SHORT = auto()  # to the digits that they show, if that is four or five
     SINGLE = auto()  # that, and worked out in single precision unless they show otherwise
-
-
-class Untestable(Exception):
-    def __init__(self, reason: str, message: str, *plots: Plot) -> None:
-        super().__init__(message)
-        self.reason, self.plots = reason, plots
 
 
 class Columns:
@@ -85,11 +74,11 @@ class Columns:
             values = np.broadcast_to(values, like.shape)
         if not values.size:
             why = f"no row has {self.where.text}" if self.where else "there are no rows"
-            raise Untestable("no-samples", why)
+            raise Stopped(result_for("no-samples", why))
         if bad := first_not_finite(values):
-            why = describe_not_finite(formula.text, bad, self.describe)
+            why = bad.not_finite(formula.text, self.describe)
             plot = self.plot(formula.text, values, ~np.isfinite(values), bad.at, {})
-            raise Untestable("non-finite", why, plot)
+            raise Stopped(result_for("non-finite", why, plots=[plot]))
         return values
 
     def size(self, formula: Formula) -> float:
@@ -147,9 +136,9 @@ class Columns:
         for side in (side for test in where.root.args for side in test.args):
             values = np.atleast_1d(value_of(side, inputs))
             if values.size and (bad := first_not_finite(values, np.isnan(values))):
-                why = describe_not_finite(where.source(side), bad, self.places.describe)
+                why = bad.not_finite(where.source(side), self.places.describe)
                 plot = self.plot(where.source(side), values, np.isnan(values), bad.at, {})
-                raise Untestable("non-finite", why, plot)
+                raise Stopped(result_for("non-finite", why, plots=[plot]))
         selected = value_of(where.root, inputs)
         self.rows, self.length = np.flatnonzero(selected), selected.size
 

@@ -25,7 +25,7 @@ def tighter_assertions(key: Written) -> Iterator[Strength]:
     if key.value is None:
         return
     parameters = key.fields.get("parameters", {})
-    for _, rule, subject, options in DataChecks(key.fields, in_memory(None), ()).written:
+    for _, rule, subject, options in DataChecks(Entry.alone(key.fields)).written:
         about, rtol = f"of `{rule}: {subject}`", DEFAULT_RTOL
         if rule in ("bounded", "monotone"):  # these are meant exactly
             rtol = DEFAULT_FLOOR if "scale" in options else 0
@@ -43,7 +43,7 @@ def tighter_assertions(key: Written) -> Iterator[Strength]:
 def _prepare(entry: Entry) -> Run:
     fields = entry.fields
     source = ValueSource({key: fields[key] for key in TABLE_KEYS if key in fields}, entry)
-    checks = DataChecks(fields, entry.document, entry.path)
+    checks = DataChecks(entry)
 
     def run() -> Report:
         with entry.blaming():
@@ -63,5 +63,4 @@ def run_data_checks(table: Mapping[str, Any] | str | os.PathLike[str], **claims:
     validate(claims, record({}, KEYS), in_memory(claims))
     if isinstance(table, str | os.PathLike):
         return _prepare(Entry.alone({**claims, "file": os.fspath(table)}))()
-    checks = DataChecks(claims, in_memory(claims), ())
-    return checks.run(as_mapping("table", table, "names to columns"))
+    return DataChecks(Entry.alone(claims)).run(as_mapping("table", table, "names to columns"))

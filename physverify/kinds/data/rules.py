@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ...checks import InputError
+from ...checks import InputError, Stopped
 from ...core.phrases import counted, digits, listed, with_cause
+from ...core.reasons import result_for
 from ...formulas.formula import named, parse
 from ...numerics import quadrature
 from ...numerics.arrays import Array
@@ -15,7 +16,7 @@ from ...numerics.factors import constant_ratio, telling_ratio
 from ..cards.excerpts import Plot
 from ..cards.samples import beyond
 from .assertion import DEFAULT_RTOL, Assertion, Outcome
-from .columns import Columns, Rounding, Untestable
+from .columns import Columns, Rounding
 
 _FINE_GRID = 1e-3  # a quadrature that is surer than this can pass
 _VISIBLE = 0.05  # of a curve's range: a smaller miss is plotted as a difference
@@ -28,7 +29,7 @@ def _finite(assertion: Assertion, columns: Columns) -> Outcome:
         return Outcome("finite", f"finite in {counted(rows, 'row')}")
     names = columns.numeric_names()
     if not names:
-        raise Untestable("no-samples", "no column holds numbers")
+        raise Stopped(result_for("no-samples", "no column holds numbers"))
     rows = max(columns.values(named(name)).size for name in names)
     message = f"{counted(len(names), 'column')} finite in {counted(rows, 'row')}"
     if text := listed(name for name in columns.table if name not in names):
@@ -217,7 +218,7 @@ def _band(tolerance: float) -> dict[str, tuple[float, float]]:
 
 def _two_or_more(values: Array) -> Array:
     if values.size < 2:
-        raise Untestable("no-samples", "there is one row, and this needs two or more")
+        raise Stopped(result_for("no-samples", "there is one row, and this needs two or more"))
     return values
 
 

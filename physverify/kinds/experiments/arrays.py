@@ -15,22 +15,7 @@ from .terms import COMPARISONS, DIVISIONS, LITERALS, LOGIC, PYTHON, SAFE_INTEGER
 
 _FINE, _DIVIDED_BY_ZERO, _OVERFLOWED = range(3)
 _WIDEST = 2**62
-_UFUNCS = {
-    "+": np.add,
-    "-": np.subtract,
-    "*": np.multiply,
-    "/": np.divide,
-    "//": np.floor_divide,
-    "<": np.less,
-    "<=": np.less_equal,
-    ">": np.greater,
-    ">=": np.greater_equal,
-    "==": np.equal,
-    "!=": np.not_equal,
-    "%": np.remainder,
-    "**": np.power,
-    "neg": np.negative,
-}
+_OPERATORS = evaluation.IN_PYTHON | {"**": np.power}
 
 
 class _TooWide(Exception):
@@ -124,7 +109,7 @@ class _Evaluator:
         return [each.numbers for each in sides] if _are_whole(sides) else _as_doubles(sides)
 
     def _compared(self, op: str, left: _Values, right: _Values) -> Array:
-        holds: Array = _UFUNCS[op](*self._comparable(left, right))
+        holds: Array = _OPERATORS[op](*self._comparable(left, right))
         if self.is_python or op not in ("==", "!=") or left.is_bool is right.is_bool:
             return holds
         return np.where(left.is_bool == right.is_bool, holds, op == "!=")
@@ -143,7 +128,7 @@ class _Evaluator:
         if op in DIVISIONS and (is_zero := operands[1] == 0).any():
             state = _first(state, is_zero.astype(np.int8) * _DIVIDED_BY_ZERO)
             operands[1] = operands[1] + is_zero
-        work: Any = np.fmod if op == "%" and not self.is_python else _UFUNCS[op]
+        work: Any = np.fmod if op == "%" and not self.is_python else _OPERATORS[op]
         if op in DIVISIONS and operands[0].dtype.kind == "i" and widest <= SAFE_INTEGER:
             work = partial(self._divided, op)
         numbers = np.asarray(work(*operands))

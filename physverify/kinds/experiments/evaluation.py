@@ -59,7 +59,7 @@ def _on_doubles(work: Callable[..., Any]) -> Callable[..., Any]:
     return lambda *values: work(*map(float, values))
 
 
-_PYTHON: dict[str, Callable[..., Any]] = {
+IN_PYTHON: dict[str, Callable[..., Any]] = {
     **OPERATORS,
     "//": operator.floordiv,
     "%": operator.mod,
@@ -67,17 +67,17 @@ _PYTHON: dict[str, Callable[..., Any]] = {
     "neg": operator.neg,
     "not": operator.not_,
 }
-_JAVASCRIPT = {
+_IN_JAVASCRIPT = {
     op: _on_doubles(work)
-    for op, work in (_PYTHON | {"%": _remainder, "**": _javascript_power}).items()
+    for op, work in (IN_PYTHON | {"%": _remainder, "**": _javascript_power}).items()
 }
-_JAVASCRIPT |= {"==": are_same, "!=": lambda a, b: not are_same(a, b)}
+_IN_JAVASCRIPT |= {"==": are_same, "!=": lambda a, b: not are_same(a, b)}
 
 
 def outcome(term: Term, point: Point, language: str) -> Any:
     """A number, a boolean or ZERO_DIVISION."""
     try:
-        return _value(term, point, _PYTHON if language == PYTHON else _JAVASCRIPT)
+        return _value(term, point, IN_PYTHON if language == PYTHON else _IN_JAVASCRIPT)
     except ZeroDivisionError:
         return ZERO_DIVISION
     except OverflowError:

@@ -18,10 +18,6 @@ def check(fields: Mapping[str, Any], folders: Mapping[str, str]) -> list[Result]
     problem, deadline = ExpressionProblem(fields, folders), clock.within(0.7)
     points = fields.get("points", search.DEFAULT_POINTS)
     results = verdicts.answered(problem, lambda each: _answer(problem, each, points, deadline))
-    if "regression_test" in fields:
-        from .regression_tests import write_for
-
-        write_for(problem, results, fields["regression_test"], folders["test"])
     if fields.get("mutate") and all(result.ok for result in results):
         from .mutants import add_score
 

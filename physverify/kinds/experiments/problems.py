@@ -44,6 +44,7 @@ class ExpressionProblem:
         """`folders` has, for each side, where its file is looked for."""
         self.language = language = language_of(fields)
         self.domain = domains.read(fields.get("variables", {}), language)
+        self.test_file, self.test_folder = fields.get("regression_test", ""), folders["test"]
         self.sides: dict[str, Side] = {}
         for key in (key for key in SIDES if key in fields):
             self.sides[key] = self._side(key, fields[key], folders[key])

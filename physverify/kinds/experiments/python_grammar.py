@@ -9,6 +9,7 @@ from typing import Any
 
 from ...checks import InputError
 from ...core.phrases import did_you_mean
+from ...core.syntax import PARSE_ERRORS
 from .terms import Abstain, Term, apply, literal, name, within_limits
 
 _OPERATORS: dict[type, str] = {
@@ -61,7 +62,7 @@ def _tree(source: str | bytes, mode: str) -> Any:
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(source, mode=mode)
-    except (SyntaxError, ValueError, RecursionError, MemoryError) as problem:
+    except PARSE_ERRORS as problem:
         advice = "If it is JavaScript or TypeScript, say so under language."
         raise Abstain(f"it is not Python: {getattr(problem, 'msg', problem)}", advice) from None
 

@@ -43,17 +43,15 @@ _PYTHON_OUTCOME = '''def outcome(run):
 Case = tuple[Question, Point]
 
 
-def write_for(
-    problem: ExpressionProblem, results: Sequence[Result], file: str, folder: str
-) -> None:
+def write_for(problem: ExpressionProblem, results: Sequence[Result]) -> None:
     """Only a new file is written: one that is there may be the user's."""
-    suffix = ".py" if problem.language == PYTHON else ".ts"
+    file, suffix = problem.test_file, ".py" if problem.language == PYTHON else ".ts"
     if not file.endswith(suffix):
         raise BadField(f"for {problem.language} it must end in {suffix}", "regression_test")
     pairs = [(q, r) for q, r in zip(problem.questions, results, strict=True) if r.status == "FAIL"]
     if not pairs:
         return
-    path, first = os.path.join(folder, file), pairs[0][1]
+    path, first = os.path.join(problem.test_folder, file), pairs[0][1]
     cases = [(question, result.evidence["counterexample"]) for question, result in pairs]
     text = (_python if problem.language == PYTHON else _typescript)(problem, cases, path)
     try:
@@ -199,13 +197,11 @@ def _typed(term: Term) -> Term:
     def is_plain(part: Term) -> bool:
         if part.op in ("name", CALL):
             return True
-        is_boolean = terms.is_boolean(part, ())
+        is_boolean = terms.is_boolean(part)
         if term.op in (*LOGIC, "not"):
             return part.op in COMPARISONS
-        if term.op in (
-            "==",
-            "!=",
-        ):  # a number or a boolean is only refused beside one of a known type
+        # A number or a boolean is only refused beside one of a known type.
+        if term.op in ("==", "!="):
             return any(each.op in ("name", CALL) for each in term.args) or not (
                 is_boolean or part.op in LOGIC or all(_is_literal(each) for each in term.args)
             )

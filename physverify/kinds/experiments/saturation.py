@@ -6,7 +6,7 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from . import evaluation, python_grammar, terms
+from . import evaluation, javascript_grammar, python_grammar, terms
 from .domains import Domain
 from .evaluation import ZERO_DIVISION, NotFinite, Proposition
 from .terms import ARITHMETIC, DIVISIONS, LITERALS, LOGIC, PYTHON, Term
@@ -178,8 +178,7 @@ class Graph:
 
     def _literal(self, value: Any) -> Term:
         is_double = self.domain.language != PYTHON and not isinstance(value, bool)
-        is_whole = is_double and value == int(value) and abs(value) <= terms.SAFE_INTEGER
-        return terms.literal(int(value) if is_whole else value)
+        return javascript_grammar.number(float(value)) if is_double else terms.literal(value)
 
     def _sorts(self, node: Node) -> set[str]:
         op, parts, value = node

@@ -24,12 +24,7 @@ _FILE = "{file}"
 def check(fields: Mapping[str, Any], folders: Mapping[str, str]) -> list[Result]:
     problem = ExpressionProblem(fields, folders)
     solver = SmtSolver(words_of(fields.get("command", DEFAULT_COMMAND), None), folders["tool"])
-    results = verdicts.answered(problem, lambda question: _answer(problem, question, solver))
-    if "regression_test" in fields:
-        from .regression_tests import write_for
-
-        write_for(problem, results, fields["regression_test"], folders["test"])
-    return results
+    return verdicts.answered(problem, lambda question: _answer(problem, question, solver))
 
 
 class SmtSolver:

@@ -82,10 +82,8 @@ def variants(term: Term, change: Any) -> Iterator[Term]:
             yield term._replace(args=(*term.args[:index], other, *term.args[index + 1 :]))
 
 
-def is_boolean(term: Term, booleans: Any) -> bool:
-    """Always, where the names in `booleans` are."""
+def is_boolean(term: Term) -> bool:
+    """Whatever values its names have."""
     if term.op in LOGIC:
-        return all(is_boolean(each, booleans) for each in term.args)
-    return term.op in (*COMPARISONS, "not", "bool") or (
-        term.op == "name" and term.value in booleans
-    )
+        return all(map(is_boolean, term.args))
+    return term.op in (*COMPARISONS, "not", "bool")

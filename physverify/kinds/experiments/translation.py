@@ -39,9 +39,7 @@ def check(fields: Mapping[str, Any], folders: Mapping[str, str]) -> list[Result]
         raise InputError("give either file or transformation")
     if "file" in fields and not os.path.isfile(os.path.join(folder, fields["file"])):
         raise BadField("there is no such file; a path is from the spec's folder", "file")
-    text = fields.get("transformation") or documents.read_text(
-        os.path.join(folder, fields["file"]), documents.MAX_BYTES
-    )
+    text = fields.get("transformation") or documents.read_text(os.path.join(folder, fields["file"]))
     is_module, count = _counted(text)
     words = words_of(fields.get("command", "alive-tv" if is_module else "alive"), None)
     with tempfile.TemporaryDirectory(prefix="physverify-") as scratch:

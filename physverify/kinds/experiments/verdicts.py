@@ -24,6 +24,7 @@ def abstained(problem: Abstain) -> Result:
 
 
 def answered(problem: ExpressionProblem, answer: Callable[[Question], Result]) -> list[Result]:
+    """Answer each question, and keep the counterexamples as a test if the entry asks for one."""
     results = []
     for question in problem.questions:
         try:
@@ -33,6 +34,10 @@ def answered(problem: ExpressionProblem, answer: Callable[[Question], Result]) -
         result.family, result.label = question.kind, question.label
         result.evidence["path"] = list(question.path)
         results.append(result)
+    if problem.test_file:
+        from .regression_tests import write_for
+
+        write_for(problem, results)
     return results
 
 

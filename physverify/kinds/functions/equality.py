@@ -14,7 +14,6 @@ from ...numerics.factors import constant_ratio, telling_ratio
 from ...user_code.solver_calls import came_from_solver
 from .calls import Function, Numbers, number_text, quietly
 from .inputs import Case, Inputs
-from .keys import DEFAULT_RTOL
 from .noise import hidden_epsilon
 from .pace import Conclusion, Pace, Tally
 from .regions import failing_region
@@ -58,8 +57,8 @@ class Equality:
         inputs: Inputs,
         sides: Sequence[Function],
         names: Sequence[str],
-        rtol: float = DEFAULT_RTOL,
-        atol: float = 0.0,
+        rtol: float,
+        atol: float,
         *,
         by_part: bool = False,
     ) -> None:

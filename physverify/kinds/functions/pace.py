@@ -10,7 +10,6 @@ from ...core import clock
 from ...core.reasons import STATUS_OF, result_for
 
 _SHARE = 0.9  # of the time left; the rest is for a slow last step, and for the report
-_MARGIN = 2  # on the further time that we ask for
 
 Item = TypeVar("Item")
 
@@ -67,9 +66,8 @@ class Pace:
             began = time.monotonic()
             yield item
             seconds, self.timed = time.monotonic() - began, self.timed + 1
-            if (
-                self.timed <= 2
-            ):  # the first may have compiled the function, so the second replaces it
+            # The first may have compiled the function, so the second replaces it.
+            if self.timed <= 2:
                 self.usual = self.slowest = seconds
             else:
                 self.usual += (seconds - self.usual) / (self.timed - 1)
@@ -79,19 +77,19 @@ class Pace:
         """Make the result. If time ran short, a failure stands, and nothing else is a pass."""
         reason, message, advice, evidence, tally, diagnosis, supports_claim = found
         if tally.tried < tally.planned:
-            more = math.ceil(_MARGIN * self.refused * self.usual) + 1
             short = f"time ran out after {tally.tried:,} of {tally.planned:,} {tally.noun}"
-            short += f"; a timeout that is {more:,} s longer would do"
             is_evidence = tally.tried >= tally.needed and (found.status == PASS or supports_claim)
             if found.status == FAIL or is_evidence:
                 message += f"\n{short}"
             else:
                 reason, supports_claim = "timeout", False
                 message = f"{short}\nso far, {message}" if tally.tried >= tally.needed else short
-                advice = "The claim is not settled. Raise the timeout, or make the function faster."
+                advice = "The claim is not settled. Make the function faster, or give it more time."
             if is_evidence and found.status == PASS:
                 reason, supports_claim = "cut-short", True
-                advice = "Raise the timeout, or lower samples."
+                advice = "Lower samples, or give it more time."
+            shortfall = clock.Shortfall.of(tally.noun, self.refused * self.usual)
+            advice = f"{advice} {shortfall.advice}".strip()
         return result_for(
             reason,
             message,

@@ -65,14 +65,10 @@ def changes(wishes: Wishes | None, extras: Collection[str], force: bool) -> Iter
         )
 
 
-def _read(path: str) -> str:
-    return documents.read_text(path, documents.MAX_BYTES)
-
-
 def _whole(path: str, text: str, force: bool) -> FileChange:
     if not os.path.lexists(path):
         return FileChange(path, text, "Wrote")
-    if not force and _read(path) != text:
+    if not force and documents.read_text(path) != text:
         raise InputError(f"{path} exists, and differs; give --force to replace it")
     return FileChange(path, text, "Replaced" if force else "Kept")
 
@@ -80,7 +76,7 @@ def _whole(path: str, text: str, force: bool) -> FileChange:
 def _merged(path: str, merge: Callable[[str, str], str]) -> FileChange:
     if not os.path.lexists(path):
         return FileChange(path, merge("", path), "Wrote")
-    before = _read(path)
+    before = documents.read_text(path)
     after = merge(before, path)
     return FileChange(path, after, "Kept" if after == before else "Added to")
 

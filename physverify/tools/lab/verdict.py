@@ -130,12 +130,12 @@ class _Lab:
         job = Job(note, _FAMILY, os.urandom(16).hex(), self.settings.timeout, python=self.python)
         return copy.run_of(SpecRun(job, file, None), loader=proposals.__name__)
 
-    def _spec_runs(self, copy: Copy) -> tuple[list[SpecRun], policy.Policy]:
+    def _spec_runs(self, copy: Copy) -> tuple[list[SpecRun], Settings]:
         with contextlib.chdir(copy.current_folder):
             own = settings.load({"timeout": self.flags.get("timeout")})._replace(python=self.python)
             quiet = {} if copy is self.candidate else {"search_timeout": 0}
             like, _ = runner.planned(own, (), stating=True, **quiet)
-        return [copy.run_of(run) for run in like], policy.Policy.of(own)
+        return [copy.run_of(run) for run in like], own
 
     def _doubts(self, runs: list[SpecRun]) -> Iterator[Result]:
         for words in dict.fromkeys(words for run in runs for (words,) in notes_of(run, "doubt")):

@@ -102,7 +102,7 @@ class _Reviewing:
 
     def _planned_base(self, new: Settings) -> tuple[Settings, list[SpecRun]]:
         """Load the base's settings and plan its runs. Note any policy that has been loosened."""
-        copy, policy_now = self.base.copy, policy.Policy.of(settings.load({}))
+        copy, policy_now = self.base.copy, settings.load({})
         named = self.flags.get("specs") or ()
         specs = tuple(copy.moved(path) if os.path.isabs(path) else path for path in named)
         flags = {**self.flags, "specs": specs, "cards": ()}
@@ -111,7 +111,7 @@ class _Reviewing:
         python = new.python and find_interpreter(new.python)
         with contextlib.chdir(copy.current_folder):
             try:
-                old, policy_before = settings.load(flags), policy.Policy.of(settings.load({}))
+                old, policy_before = settings.load(flags), settings.load({})
             except InputError as problem:
                 self.base.doubts.append(f"has a configuration that cannot be read: {problem}")
                 old = new._replace(specs=specs or new.specs, cards=(), tables=())

@@ -1,11 +1,8 @@
 """The gate's policy comes from the base too, so that a change cannot loosen its own gate."""
 
-from __future__ import annotations
-
 import glob
 import os
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from ...checks import SEVERITIES, Result
 from ...core.locations import Location
@@ -14,23 +11,9 @@ from ...runner.settings import Settings, read_configuration
 from . import findings
 
 
-class Policy(NamedTuple):
-    """What one side's configuration asks of the gate, with no flag applied."""
-
-    fail_on: str
-    strict: bool
-    only_new: bool
-    functional: frozenset[str]  # from the current folder
-
-    @classmethod
-    def of(cls, settings: Settings) -> Policy:
-        files = frozenset(map(os.path.normpath, settings.functional))
-        return cls(settings.fail_on, settings.strict, settings.only_new, files)
-
-
 def stricter(old: Settings, new: Settings) -> Settings:
     """Return the new settings, with the base's policy wherever that asks for more."""
-    dropped = Policy.of(old).functional - Policy.of(new).functional
+    dropped = _test_results(old) - _test_results(new)
     return new._replace(
         fail_on=min(old.fail_on, new.fail_on, key=SEVERITIES.index),
         strict=old.strict or new.strict,
@@ -39,7 +22,8 @@ def stricter(old: Settings, new: Settings) -> Settings:
     )
 
 
-def loosened(old: Policy, new: Policy, project: str) -> Iterator[Result]:
+def loosened(old: Settings, new: Settings, project: str) -> Iterator[Result]:
+    """Compare what two configurations ask of the gate, with no flag applied."""
     if SEVERITIES.index(new.fail_on) > SEVERITIES.index(old.fail_on):
         words = f"was {old.fail_on.lower()}, and is now {new.fail_on.lower()}"
         yield finding("fail-on", words, project)
@@ -47,9 +31,13 @@ def loosened(old: Policy, new: Policy, project: str) -> Iterator[Result]:
         yield finding("strict", "was on, and is now off", project)
     if new.only_new and not old.only_new:
         yield finding("only-new", "was off, and is now on", project)
-    if len(new.functional) < len(old.functional):
-        words = f"no longer has {listed(sorted(old.functional - new.functional))}"
-        yield finding("functional", words, project)
+    before, after = _test_results(old), _test_results(new)
+    if len(after) < len(before):
+        yield finding("functional", f"no longer has {listed(sorted(before - after))}", project)
+
+
+def _test_results(settings: Settings) -> set[str]:
+    return set(map(os.path.normpath, settings.functional))
 
 
 def finding(key: str, words: str, project: str) -> Result:

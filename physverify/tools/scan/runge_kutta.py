@@ -180,11 +180,9 @@ def _mend_finding(repair: _Repair, subject: str, first_line: int) -> Finding:
         f"as it is, {repair.fault}",
         *(f"less likely, {m.entry.name} should be {written(m.value)}" for m in others[:1]),
     ]
-    values = {"observed": float(entry.value), "expected": float(mend.value), "text": due}
-    diagnosis = {"kind": "entry", "name": entry.name, **values}
     rule = "tableau-row-sum" if repair.is_row_sum else "tableau-order"
     advice = "Compare it with the method's source."
-    return Finding(rule, entry.where, "\n".join(lines), advice, (first_line,), (diagnosis,))
+    return Finding(rule, entry.where, "\n".join(lines), advice, (first_line,), (mend.diagnosis,))
 
 
 def _broken_row(table: Candidate) -> Finding | None:

@@ -48,9 +48,8 @@ def within(monkeypatch):
     return run
 
 
-def assert_that_the_advice_works(run, timeout, results, status):
-    more = int(re.search(r"timeout that is ([\d,]+) s", results[0].message)[1].replace(",", ""))
-    report, _ = run(timeout + more)
+def assert_that_the_advice_works(run, results, status):
+    report, _ = run(float(re.search(r"A timeout of (\S+) would do", results[0].advice)[1]))
     assert {each.status for each in report.results} == {status}
 
 
@@ -67,7 +66,7 @@ def test_right_code_passes_or_says_that_time_ran_out(within, name):
             assert result.tested == report.passed == (reason == "cut-short")
         assert reason == "timeout" or 0.65 * timeout < used < timeout
         assert_that_the_advice_works(
-            lambda longer: within(longer, checker, right, **keys), timeout, report.results, "PASS"
+            lambda longer: within(longer, checker, right, **keys), report.results, "PASS"
         )
 
 
@@ -77,7 +76,7 @@ def test_a_fault_that_was_found_stays_a_failure(within, name):
     report, used = within(400, checker, wrong, **keys)
     result = report.results[0]
     assert (result.status, result.is_hurried) == ("FAIL", True) and used < 400
-    assert "time ran out after" in result.message
+    assert "time ran out after" in result.message and "A timeout of" in result.advice
 
 
 def test_an_ensemble_that_is_too_rough_for_lack_of_time_closes_the_gate(within):
@@ -86,7 +85,7 @@ def test_an_ensemble_that_is_too_rough_for_lack_of_time_closes_the_gate(within):
 
     (result,) = run(60)[0].results
     assert result.reason == "timeout" and "too rough" in result.message
-    assert_that_the_advice_works(run, 60, [result], "PASS")
+    assert_that_the_advice_works(run, [result], "PASS")
 
 
 def test_listed_inputs_are_all_tried(within):
