@@ -91,9 +91,12 @@ class Runs(ABC):
         return sorted(self.seconds, reverse=not self.finer_is_larger)
 
     def add(self, *levels: Any) -> None:
-        """Run those of the levels that have not been run."""
-        for level in levels:
+        """Run those of the levels that have not been run, if the cost so far lets them fit."""
+        for index, level in enumerate(levels):
             if level not in self.seconds:
+                is_finest = self.levels[2:] and (level > self.levels[-1]) == self.finer_is_larger
+                if levels[1:] and is_finest:
+                    self.require_time(level, further=len(levels) - index)
                 began = time.monotonic()
                 with np.errstate(all="ignore"):  # a level may blow up, and the verdict says so
                     self.measure(level)

@@ -218,3 +218,23 @@ def test_a_program_that_overruns_an_added_level_does_not_pass(project):
     run = project.run("--timeout", "1")
     assert (run.code, run.reasons) == (1, ["timeout"])
     assert "time ran out before n = 80" in run.out
+
+
+def test_levels_that_were_asked_for_also_say_which_timeout_would_do(slow):
+    (late,) = slow.run(STUDIES["right"], cost=0.25)
+    assert late.reason == "timeout" and "before 160 steps" in late.message
+    (again,) = slow.run(STUDIES["right"], cost=0.25, timeout=late.evidence["timeout"])
+    assert again.status == "PASS"
+
+
+def test_a_reference_that_time_cut_short_leaves_no_part_untested(slow):
+    def study(work):
+        def rhs(t, y):
+            work(1)
+            return oscillator(0.0, 400.0)(t, y)
+
+        integrate = solver(rk4, oscillator(0.0, 400.0))
+        return reference_study(integrate, rhs, [1, 0], 8.0, (1000, 2000, 4000), 4)
+
+    reasons = {slow.run(study, cost)[0].reason for cost in (0, 3e-4, 1e-3, 3e-3, 1e-2)}
+    assert reasons == {"order-confirmed", "timeout"}

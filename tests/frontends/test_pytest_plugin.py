@@ -161,7 +161,7 @@ def test_a_project_without_specs_loads_only_the_first_module(project):
         import sys
         def test_modules():
             ours = {name for name in sys.modules if name.startswith(("physverify", "numpy"))}
-            assert ours == {"physverify", "physverify.pytest_plugin",
+            assert ours == {"physverify", "physverify.pytest_plugin", "physverify.kinds",
                             "physverify.frontends", "physverify.frontends.pytest"}
     """
     project.write("test_own.py", test)

@@ -104,3 +104,33 @@ def test_solvers_of_the_benchmark(folder):
     ]
     assert {entry.status for _, entry, _ in found} == {"PASS", "FAIL"}
     assert [entry.reason for _, entry, _ in found] == [python.reason for *_, python in found]
+
+
+@pytest.mark.parametrize(("rate", "status"), [(1.0, "PASS"), (1.3, "FAIL")])
+def test_the_slow_rate_of_a_chain_that_has_decayed_shows_too(rate, status):
+    def chain(slow):
+        return lambda t, y: np.array([-30 * y[0], 30 * y[0] - slow * y[1], slow * y[1]])
+
+    found = reference_study(solver(rk4, chain(rate)), chain(1.0), [1, 0, 0], 60, NS, 4)
+    assert found.status == status
+
+
+@pytest.mark.parametrize(("dose", "status"), [(1.0, "PASS"), (1.1, "FAIL")])
+def test_so_does_a_late_pulse_that_has_passed(dose, status):
+    def pulsed(size):
+        return lambda t, y: size * np.exp(-((t - 10) ** 2)) - y
+
+    assert reference_study(solver(rk4, pulsed(dose)), pulsed(1), [0], 60, NS, 4).status == status
+
+
+def test_atol_is_for_the_error_at_t_end_alone():
+    study = reference_study(solver(euler, cooling(1)), cooling(1), [350], 60, NS, 1, atol=1e-9)
+    assert study.status == "PASS"
+
+
+def test_an_adapter_that_refuses_a_shorter_time_does_not_fail_for_it():
+    def integrate(source, y0, t_end, n):
+        assert t_end == 100
+        return solver(rk4, cooling(0.5))(source, y0, t_end, n)
+
+    assert reference_study(integrate, cooling(0.5), [350], 100, NS, 4).status == "INCONCLUSIVE"

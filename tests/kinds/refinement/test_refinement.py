@@ -140,3 +140,15 @@ def test_a_program_is_built_once_and_gets_plain_arguments(project, program):
 def test_what_a_program_prints(program, printing, keys, reason, code):
     run = program(printing, keys)
     assert (run.reasons, run.code) == ([reason], code)
+
+
+def test_a_limit_that_a_fixed_time_step_could_explain_is_only_a_warning():
+    levels = [10, 20, 40, 80, 160]
+    result = checked(lambda n: 1 + 1 / n + 1e-4, exact=1, ns=levels, order=1)
+    assert (result.reason, result.tested) == ("small-plateau", True)
+    assert "off by 1.0e-04" in result.message
+
+
+def test_a_level_that_we_added_may_be_unstable():
+    result = checked(lambda n: {10: 0.12, 20: 0.079, 40: 0.033}.get(n, 1e9), ns=[10, 20, 40])
+    assert result.status == "INCONCLUSIVE" and "time step may be too long" in result.message
