@@ -141,6 +141,7 @@ def _timing(index: int, failed: PdeRuns, grids: Grids) -> Iterator[Cause]:
         """Repeat the study with each run made through a function, and give it if it passes."""
         again = failed.on(failed.problem)
         again.through = through
+        again.finest_allowed *= 2  # the error that is left is smaller, and may settle later
         with contextlib.suppress(Exception):
             if (study := again.study(levels)).ok:
                 return study
