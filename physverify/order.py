@@ -15,7 +15,7 @@ from .convergence.study import Study
 from .convergence.wording import result_of
 from .core.statements import stating
 from .numerics.arrays import Array, checked_number
-from .numerics.precision import DEFAULT_FLOOR, RoundOff, epsilon_of
+from .numerics.precision import DEFAULT_FLOOR, Precision, RoundOff, epsilon_of
 from .numerics.slopes import Level, fit, orders_of
 
 if TYPE_CHECKING:
@@ -24,22 +24,29 @@ if TYPE_CHECKING:
 MAX_LEVELS = 1000
 
 
+class _Assumed(float):
+    """A default that can be told from the same number given on purpose."""
+
+
+_UNIT = _Assumed(1)
+
+
 @stating
 def check_order(
     hs: ArrayLike,
     errors: ArrayLike,
-    expected: float,
+    expected: float | str,
     *,
     tol_low: float | None = None,
     tol_high: float | None = None,
     floor: float = DEFAULT_FLOOR,
     fit_points: int = 4,
-    scale: float = 1.0,
+    scale: float = _UNIT,
     tol: float | None = None,
     atol: float | None = None,
     dtype: DTypeLike | None = None,
 ) -> OrderResult:
-    """Judge whether `errors` fall like `hs` to the power `expected`.
+    """Judge whether `errors` fall like `hs` to the power `expected`, which may be "spectral".
 
     The order may be `tol_low` (0.3) below the claim. A steady order above the claim passes
     with a note, unless `tol_high`, or `tol` for both sides, is given. `scale` is the size of the
@@ -60,7 +67,12 @@ def check_order(
         fit_points=fit_points,
         atol=atol,
     )
-    return result_of(Study.decided(claim, given_errors(hs, errors, floor, scale, dtype)))
+    measured = given_errors(hs, errors, floor, scale, dtype)._replace(
+        is_scale_known=scale is not _UNIT,
+        is_scale_assumed=True,
+        precision=Precision(floor, is_stated=floor != DEFAULT_FLOOR),
+    )
+    return result_of(Study.decided(claim, measured))
 
 
 @stating

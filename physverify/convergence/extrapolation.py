@@ -8,7 +8,7 @@ from ..numerics.arrays import Array
 from ..numerics.richardson import limit_weights
 from ..numerics.slopes import Level, order_between, orders_of
 from . import policy
-from .measurements import Claim, Judgement, Measurements
+from .measurements import TOLERANCE, Claim, Judgement, Measurements
 
 
 def wrong_limit(measured: Measurements, claim: Claim, usable: list[int]) -> Array | None:
@@ -35,14 +35,41 @@ def hides_a_fault(measured: Measurements, claim: Claim, usable: list[int]) -> bo
     """
     if measured.signed is None or len(usable) < 3:
         return False
-    levels = measured.relative
-    limits = _limits(measured, claim, usable[-4:], terms=min(len(usable) - 2, 2))
-    before, last = (Level(levels[k].h, _size(x)) for k, x in zip(usable[-2:], limits, strict=True))
+    if measured.precision.is_stated and grows_like_an_iteration(measured, claim, usable):
+        return False
+    before, last = _remainders(measured, claim, usable[-4:], terms=min(len(usable) - 2, 2))
     # Where extrapolation removes nearly all of the error, that error is a smooth series in h.
-    is_smooth = len(usable) > 3 and last.error < policy.SAME_LIMIT * levels[usable[-1]].error
+    error = measured.relative[usable[-1]].error
+    is_smooth = len(usable) > 3 and last.error < policy.SAME_LIMIT * error
     slowest = claim.order + policy.SMOOTH_GAIN if is_smooth else claim.lowest
     is_visible = last.error > _visible(measured, claim, usable[-1])
     return is_visible and order_between(before, last) < slowest
+
+
+def grows_like_an_iteration(measured: Measurements, claim: Claim, usable: list[int]) -> bool:
+    """Tell whether what lies under the claimed error is small, and grows as h shrinks.
+
+    An iteration that stops at a tolerance leaves such an error. That of a fault stays, or falls.
+    """
+    precision = measured.precision
+    steps = 1 if precision.is_stated else 2  # where nobody said that it iterates, ask for more
+    most = max(precision.floor, precision.doubtful) * measured.conditioning
+    if len(usable) < steps + 2 or not measured.relative[usable[-1]].error <= most:
+        return False
+    remainders = _remainders(measured, claim, usable[-steps - 2 :], terms=1)
+    return all(order < policy.DIVERGES for order in orders_of(remainders))
+
+
+def least_visible(measured: Measurements, claim: Claim, verdict: Judgement) -> float:
+    """Estimate the smallest change of the solution, as a share, that would have failed a study."""
+    usable = verdict.usable(measured)
+    h, error = measured.relative[usable[-1] if usable else -1]
+    if claim.form == TOLERANCE:
+        error = max(error, policy.TOLERANCE_SLACK * h)
+    elif measured.signed is not None and len(usable) > 2 and verdict.ok:
+        (left,) = _remainders(measured, claim, usable[-3:], terms=2)
+        error = min(error, max(policy.MARGIN * left.error, _visible(measured, claim, usable[-1])))
+    return max(error, measured.precision.doubtful, measured.roundoff.possible)
 
 
 def has_settled(measured: Measurements, claim: Claim, reading: Judgement) -> bool:
@@ -84,13 +111,22 @@ def _size(values: Array) -> float:
 
 def _limits(measured: Measurements, claim: Claim, indices: list[int], terms: int) -> list[Array]:
     """Extrapolate the signed error to h = 0, from each run of terms + 1 levels."""
-    assert measured.signed is not None
-    limits = []
+    unsigned = np.array([[[level.error]] for level in measured.relative])
+    signed, limits = unsigned if measured.signed is None else measured.signed, []
     for start in range(len(indices) - terms):
         window = indices[start : start + terms + 1]
         weights = limit_weights([measured.levels[k].h for k in window], claim.order)
-        limits.append(measured.signed[window].transpose(1, 2, 0) @ weights)
+        with np.errstate(all="ignore"):
+            limits.append(signed[window].transpose(1, 2, 0) @ weights)
     return limits
+
+
+def _remainders(
+    measured: Measurements, claim: Claim, indices: list[int], terms: int
+) -> list[Level]:
+    """Give the size of what each extrapolation leaves, at the finest level that it uses."""
+    pairs = zip(indices[terms:], _limits(measured, claim, indices, terms), strict=True)
+    return [Level(measured.levels[index].h, _size(limit)) for index, limit in pairs]
 
 
 def _visible(measured: Measurements, claim: Claim, index: int) -> float:

@@ -15,7 +15,17 @@ from ..numerics.arrays import Array
 from ..numerics.precision import DOUBLE, SINGLE, epsilon_of, looks_single
 from ..numerics.slopes import Level
 from . import extrapolation, policy, rules
-from .measurements import AMPLIFIES, BLEW_UP, NO_ERROR, TOLERANCE, Claim, Judgement, Measurements
+from .measurements import (
+    AMPLIFIES,
+    BLEW_UP,
+    ITERATION,
+    NO_ERROR,
+    ORDER,
+    TOLERANCE,
+    Claim,
+    Judgement,
+    Measurements,
+)
 from .runs import Runs
 from .states import own_scales
 
@@ -51,18 +61,18 @@ class Ladder:
                 if refusal or (level := self._next(measured, reading)) is None:
                     break
                 refusal = self._add(level, is_optional=reading.holds)
-            if (
-                reading.fails
-                and self.claim.form != NO_ERROR
-                and (
-                    not measured.relative[-1].error <= policy.UNRESOLVED
-                    or not extrapolation.has_settled(measured, self.claim, reading)
-                )
-            ):  # no other failure could be excused by it
+            if reading.fails and self._may_be_amplified(measured, reading):
                 measured = measured._replace(amplification=self.runs.amplification())
         except clock.NoTimeFor as late:
             return self._measured()._replace(shortfall=late.shortfall)
         return measured._replace(refusal=refusal)
+
+    def _may_be_amplified(self, measured: Measurements, reading: Judgement) -> bool:
+        """Tell whether the problem's own sensitivity could excuse a failure."""
+        if self.claim.form == NO_ERROR:
+            return False
+        is_small = measured.relative[-1].error <= policy.UNRESOLVED
+        return not (is_small and extrapolation.has_settled(measured, self.claim, reading))
 
     def _next(self, measured: Measurements, reading: Judgement) -> Any:
         """Choose the level to add, or None if no further one could change the verdict."""
@@ -71,11 +81,17 @@ class Ladder:
             return self._finer() if runs.is_thorough or not reading.ok else None
         if claim.form == NO_ERROR:
             return self._finer() if last in measured.unstable else None
-        is_final = reading.reason in ("round-off", "wrong-limit") or "scale" in reading.values
+        is_final = reading.reason in ("wrong-limit", "too-few-runs") or "scale" in reading.values
         # The reference of another's study may be the floor, and no finer level lowers that.
         is_floor = reading.reason == "small-plateau" and not claim.preset.owns_reference
-        if is_final or is_floor or measured.reference_error > policy.TELLING:
+        is_iteration = ITERATION in reading.aside.values()
+        if is_final or is_floor or is_iteration or measured.reference_error > policy.TELLING:
             return None
+        if reading.reason == "round-off":  # larger steps may still show the order
+            is_sound = any(measured.errors) and BLEW_UP not in reading.aside.values()
+            return runs.coarser() if is_sound and claim.form == ORDER else None
+        if reading.reason == "blown-up":
+            return self._finer()
         usable = reading.usable(measured)
         if reading.reason == "non-finite":
             return None if usable or measured.signed is None else self._finer()
@@ -153,6 +169,7 @@ class Ladder:
             counts=runs.levels,
             added=[] if runs.is_thorough else [n for n in runs.levels if n not in self.asked],
             naming=runs.naming,
+            conditioning=runs.conditioning(),
             **runs.facts(),
         )
 

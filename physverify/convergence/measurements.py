@@ -20,6 +20,7 @@ ORDER, DRIFT, NO_ERROR, TOLERANCE = "order", "drift", "no error", "tolerance"
 # Why a level is set aside.
 BLEW_UP, ROUND_OFF = "blew up", "round-off"
 AMPLIFIED, AMPLIFIES = "round-off, growing as h shrinks", "amplifies round-off beyond use"
+ITERATION = "the iteration's error, growing as h shrinks"
 
 
 class Claim(NamedTuple):
@@ -37,12 +38,13 @@ class Claim(NamedTuple):
     spread: float | None = None  # a card's: every level counts, and the orders lie this close
     work_order: float | None = None  # at which an adaptive solver's error falls with its calls
     allowed: float = 0.0  # an error that passes at any tolerance
+    is_spectral: bool = False  # the order keeps growing, and `order` is the least that shows it
 
     @classmethod
     def of_order(
         cls,
         preset: policy.Preset,
-        expected: float,
+        expected: float | str,
         *,
         tol_low: float | None = None,
         tol_high: float | None = None,
@@ -51,6 +53,9 @@ class Claim(NamedTuple):
         atol: float | None = None,
     ) -> Claim:
         """Make the claim of an order from the keywords of `check_order`."""
+        if policy.is_spectral(expected):
+            claim = cls.of_order(preset, policy.SPECTRAL_ORDER, fit_points=fit_points, atol=atol)
+            return claim._replace(highest=math.inf, is_spectral=True)
         expected = checked_number("the expected order", expected, positive=True)
         if tol is not None:
             tol_low = tol_high = tol
@@ -90,6 +95,7 @@ class Measurements(NamedTuple):
     roundoff: RoundOff = RoundOff.of(DOUBLE, DEFAULT_FLOOR)
     precision: Precision = Precision()
     is_scale_known: bool = True
+    is_scale_assumed: bool = False  # for round-off alone, an unknown one is taken to be 1
     component: int = 0
     name: Callable[[int], str] = lambda component: ""  # empty if there is only one
     asked_error: float = math.nan  # the largest at the finest level that was asked for
@@ -98,6 +104,8 @@ class Measurements(NamedTuple):
     reference_error: float = 0.0  # a safe bound, as a share of the solution
     amplification: float = 1.0  # of a small disturbance, by the equations themselves
     unstable: Mapping[int, str] = {}  # coarse levels whose round-off is no evidence, and why
+    noise: Sequence[float] = ()  # the standard error at each level, if the errors are random
+    conditioning: float = 1.0  # times an iteration's tolerance that the finest result may be off
     calls: Sequence[int] = ()  # of an adaptive solver, at each level
 
     # The ladder's levels, and why it stopped if the numbers called for more.
@@ -111,6 +119,7 @@ class Measurements(NamedTuple):
     # What is known of the problem and the solver.
     idle: str = ""  # "at-start" or "settled": the final state does not depend on the way there
     is_at_rest: bool = False
+    hides_every_term: bool = False  # of the equations, under the study's own errors
     is_against_itself: bool = False  # each error is the change from one level to the next
     copies_our_solution: bool = False
     order_shows_only: str = ""  # where, if the solver could not be run there

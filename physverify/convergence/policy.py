@@ -5,7 +5,7 @@ is no choice of ours, and stands in `numerics/precision.py`.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..numerics.precision import DEFAULT_FLOOR
 
@@ -34,6 +34,7 @@ PDE = Preset(floor=1e-10, doubtful=1e-6)
 ORDER_TOLERANCE = 0.3  # how far under its claim an order may be
 ABOVE_CLAIM = 1.0  # an order further above its claim gets a note
 SAME_TREND = 0.3  # orders this close come from one error term
+NEAR_TREND = 0.5  # and these may still be on their way to one
 SAME_HIGH_ORDER = 0.1  # so do high ones that differ by this share of themselves
 FLAT = 0.15  # orders this close to zero are a plateau, and this close to each other are steady
 DIVERGES = -0.5  # under this order the error grows too clearly to be merely unresolved
@@ -45,11 +46,15 @@ SCATTER_LEVELS = 6  # a standard error needs more levels than a slope does
 ERRORS_TO_PASS, ERRORS_TO_FAIL = 2, 3  # standard errors; a false failure must be the rarer
 SETTLING = 1 / 8  # a zigzag of orders has ended once its swing shrinks to this share
 HIGHEST_DERIVATIVE = 4  # round-off grows no faster than h^-4
+SPECTRAL_ORDER = 10.0  # no stencil in common use has more, so `order: spectral` asks for this
+SPEEDING_ORDER = 6  # or for this, if the order still grows with each level
+CLEAR_DEFICIT = 0.7  # at levels coarser than those asked for, only a whole order lost is a fault
 ROUGHLY_FIRST_ORDER = 0.6  # all that is asked where stiffness or a kink may lower the order
 
 # Sizes of errors
 INEXACT_REFERENCE = 1e-5  # tables, adaptive solvers and iterations leave floors up to about this
 UNRESOLVED = 0.1  # a larger error can follow any slope: the steps are too large
+LARGEST_QUANTITY = 1e80  # in any units; a galaxy has 1e68 protons
 TELLING = 1e-3  # agreement to this is evidence; a larger floor or reference error hides too much
 MARGIN = 10  # an error counts from this many times the noise or the estimate that could explain it
 FAR_ABOVE = 100  # a floor this many times another is no longer the same one
@@ -61,6 +66,11 @@ ITERATED_PATCH_FLOOR = 1e-7  # with other stage times, an iteration no longer st
 SWEEP_TOLERANCE = 1e-9  # of a balance or a time: above summed round-off, and under any slip
 LEAST_DRIFT = 1e-8  # a solver that iterates keeps a conserved quantity only to its tolerance
 
+# Noise, in standard errors
+NOISE_TO_FAIL = 4  # chance puts one level in 16,000 further out
+NOISE_TO_PASS = 2
+MOST_NOISE = 0.05  # agreement within wider error bars than this says little
+
 # Extrapolation to h = 0
 WORTH_CHASING = 1e-6  # a fault under the truncation error is looked for from this size,
 WORTH_CHASING_OF_ERROR = 0.01  # or from this share of that error if that is less
@@ -68,6 +78,13 @@ SAME_LIMIT = 0.05  # extrapolations that differ by this share of their size agre
 APART = 1.99  # the ratio of steps that three extrapolations must span; close ones agree on anything
 SMOOTH_GAIN = 1.5  # extrapolation gains two orders on a smooth series, and none on limiters
 STILL_MOVING = 0.01  # of the error, between the last two levels: the solver has not converged
+
+# Terms of the equations
+WELL_SHOWN = 300  # a weak term is raised until its effect is this many times what a study can see,
+MOST_RAISED = 0.1  # or this share of the solution: more could make the solver's own steps unstable
+MOST_RAISED_PROBLEMS = 3  # each costs a whole study
+LONGER_SPAN, MORE_CALLS = 8, 16  # a span grows by the first, while its work grows under the second
+FEW_CALLS = 200  # of the source in a coarse run; fewer may be a solver's least number of steps
 
 # Amplification of errors by the equations
 UNSTABLE = 1e3  # a disturbance that grows this much over a run can swamp a correct solver
@@ -110,6 +127,7 @@ MOST_SHORT_STEPS = 25_000  # with more, the first try already had short ones
 SINGLE_GRID_FLOOR = 1e-8  # times n^2, by which a second difference amplifies a single's round-off
 WORST_GRID_FLOOR = 2e-4  # more would hide real faults
 GRID_DOUBT = 16  # that floor two grids finer, where added levels may meet it
+BUDGET_TRIES = 3  # ever shorter spans, for an unforced run that steepens until it blows up
 BUMP = 0.3  # put into the middle of the values that `boundary` gives
 TRACE = 0.01  # a result that moves this much with that bump has leaned on them
 
@@ -128,3 +146,12 @@ SHARE_OF_ORDER = 0.7  # step control spends its work unevenly, so less than the 
 # Cards
 CARD_SPREAD = 0.5  # the most that a clean study's orders differ, unless the card says otherwise
 CARD_CLEARANCE = 1000  # typed errors hide their bits, so they count only this far from round-off
+
+
+def is_spectral(order: object) -> bool:
+    return isinstance(order, str) and order.strip().lower() == "spectral"
+
+
+def as_order(written: Any) -> Any:
+    """Put the order that is asked of a spectral method in place of that word."""
+    return SPECTRAL_ORDER if is_spectral(written) else written

@@ -9,11 +9,12 @@ from collections.abc import Callable, Sequence
 
 from ..numerics.precision import DEFAULT_FLOOR, DOUBLE, RoundOff, fits_bits
 from ..numerics.slopes import Level, fit, is_steady, order_between, orders_of
-from . import extrapolation, policy
+from . import extrapolation, noise, policy
 from .measurements import (
     AMPLIFIES,
     BLEW_UP,
     DRIFT,
+    ITERATION,
     NO_ERROR,
     ORDER,
     TOLERANCE,
@@ -21,7 +22,7 @@ from .measurements import (
     Judgement,
     Measurements,
 )
-from .trend import read_trend
+from .trend import keeps_falling, read_trend
 
 Found = Judgement | None
 
@@ -91,7 +92,8 @@ def _by_work(measured: Measurements, claim: Claim, follows: Judgement) -> Judgem
 def _tiny_errors(measured: Measurements, claim: Claim) -> Found:
     """Round-off follows no power law, so tiny errors that do are real ones, in small units."""
     errors, roundoff = measured.errors, measured.roundoff
-    if measured.is_scale_known or measured.precision.is_printed or not all(errors):
+    is_sized = measured.is_scale_known or measured.is_scale_assumed
+    if is_sized or measured.precision.is_printed or not all(errors):
         return None
     if not all(error <= roundoff.floor * measured.scale for error in errors):
         return None
@@ -106,23 +108,78 @@ def _tiny_errors(measured: Measurements, claim: Claim) -> Found:
     return trend._replace(values={"scale": resized.scale}) if trend.ok or is_slow else None
 
 
+def _random_errors(measured: Measurements, claim: Claim) -> Found:
+    """Errors that come with a standard error are read within it."""
+    is_noisy = any(measured.noise) and all(map(math.isfinite, measured.errors))
+    return noise.read_within_noise(measured, claim) if is_noisy else None
+
+
 def _order(measured: Measurements, claim: Claim) -> Found:
-    """The slopes of the errors decide, unless extrapolation shows a limit that is not zero."""
-    trend = read_trend(measured.relative, claim, measured.roundoff)
-    offsets = (
-        None if trend.fails else extrapolation.wrong_limit(measured, claim, trend.usable(measured))
-    )
-    if offsets is None or measured.scales is None:
-        return trend
+    """The slopes of the errors decide, unless one of `SECOND_LOOKS` at them shows more."""
+    roundoff = measured.roundoff
+    if claim.is_spectral:  # its error soon reaches that of the time steps, or of an iteration
+        roundoff = roundoff.at_least(measured.precision.doubtful)
+    trend = read_trend(measured.relative, claim, roundoff)
+    return next(filter(None, (look(measured, claim, trend) for look in SECOND_LOOKS)), trend)
+
+
+def _blown_up(measured: Measurements, claim: Claim, trend: Judgement) -> Found:
+    """Even the finest error dwarfs the solution, so no level is sound."""
+    error, usable = measured.relative[-1].error, trend.usable(measured)
+    # Where the user gives errors, a clean order may only mean that they are in large units.
+    is_sized = claim.preset.owns_reference or (measured.is_scale_known and not trend.ok)
+    is_wild = error > policy.UNSTABLE and (is_sized or len(usable) == 1 < len(measured.levels))
+    is_absurd = max(measured.errors[-1], measured.scale) > policy.LARGEST_QUANTITY
+    return trend.concluding("blown-up") if (is_wild or is_absurd) and not trend.fails else None
+
+
+def _only_coarser_levels(measured: Measurements, claim: Claim, trend: Judgement) -> Found:
+    """The levels asked for are round-off, and ours may be too coarse to show any order."""
+    usable = trend.usable(measured)
+    asked = [index for index, count in enumerate(measured.counts) if count not in measured.added]
+    if trend.ok or not (usable and asked and usable[-1] < asked[0]):
+        return None
+    if any(level.error > measured.roundoff.possible for level in measured.relative[asked[0] :]):
+        return None
+    is_clear = trend.reason == "order-too-low" and trend.order < claim.order - policy.CLEAR_DEFICIT
+    return None if is_clear else Judgement("round-off", aside=trend.aside)
+
+
+def _iteration(measured: Measurements, claim: Claim, trend: Judgement) -> Found:
+    """An iteration's error takes over at the finest levels, so the order is judged before them."""
+    levels, is_stated = measured.relative, measured.precision.is_stated
+    if trend.ok or not extrapolation.grows_like_an_iteration(
+        measured, claim, trend.usable(measured)
+    ):
+        return None
+    for end in range(len(levels) - 1, 1 if is_stated else 2, -1):
+        if (clean := read_trend(levels[:end], claim, measured.roundoff)).ok:
+            spoilt = dict.fromkeys(range(end, len(levels)), ITERATION)
+            clean = clean._replace(aside={**clean.aside, **spoilt})
+            if is_stated and end > 2:
+                return clean
+            return clean.concluding("small-plateau", "iteration", supports=True)
+    unclear = Judgement("small-plateau", aside={len(levels) - 1: ITERATION}, words="iteration")
+    return unclear if is_stated else None
+
+
+def _wrong_limit(measured: Measurements, claim: Claim, trend: Judgement) -> Found:
+    """The errors still fall, but extrapolation shows a limit that is not zero."""
+    if trend.fails or measured.scales is None:
+        return None
+    if (offsets := extrapolation.wrong_limit(measured, claim, trend.usable(measured))) is None:
+        return None
     worst = int(offsets.argmax())
     scale, share = float(measured.scales[worst]), float(offsets[worst])
     return trend.concluding("wrong-limit", offset=share * scale, share=share, component=worst)
 
 
+SECOND_LOOKS = (_blown_up, _only_coarser_levels, _iteration, _wrong_limit)
 READINGS: Sequence[Callable[[Measurements, Claim], Found]] = (
     _nothing_measured,
     _exactness,
     _tolerance,
+    _random_errors,
     _tiny_errors,
     _order,
 )
@@ -208,6 +265,8 @@ def _shows_nothing(measured: Measurements, claim: Claim, reading: Judgement) -> 
         return None
     if measured.idle and (reading.reason == "round-off" or measured.is_at_rest):
         return reading.concluding("order-unmeasured", measured.idle)
+    if measured.hides_every_term:
+        return reading.concluding("order-unmeasured", "weak-terms")
     if measured.copies_our_solution:
         return reading.concluding("order-unmeasured", "our-solution")
     if measured.is_against_itself and not any(measured.errors):
@@ -224,11 +283,24 @@ def _shows_nothing(measured: Measurements, claim: Claim, reading: Judgement) -> 
     return None
 
 
+def _never_converges(measured: Measurements, claim: Claim, reading: Judgement) -> Found:
+    """An error that never shows its order is small only beside a solution of known size."""
+    if measured.is_scale_known or measured.precision.is_stated or claim.spread is not None:
+        return None
+    if any(order >= claim.lowest for order in orders_of(measured.levels)):
+        return None
+    is_small = reading.reason == "small-plateau" or _small_plateau(measured, claim, reading)
+    return reading.concluding("error-plateau", "unscaled-plateau") if is_small else None
+
+
 def _small_plateau(measured: Measurements, claim: Claim, reading: Judgement) -> Found:
     """An error stalls where the solver's own tolerance or precision could have stopped it."""
     if reading.reason == "wrong-limit" and not claim.preset.owns_reference:
         return reading.concluding("small-plateau", "other-limit", supports=True, so_far=reading)
-    is_falling = is_steady(orders_of(measured.levels)[-2:], policy.SAME_TREND)
+    usable = [measured.levels[index] for index in reading.usable(measured)]
+    is_falling = is_steady(orders_of(usable)[-2:], policy.SAME_TREND) or keeps_falling(
+        usable, claim
+    )
     stalls = reading.reason in ("error-plateau", "error-grows", "wrong-limit") or (
         reading.reason == "order-too-low" and claim.form != TOLERANCE and not is_falling
     )
@@ -330,8 +402,10 @@ def _without_spoilt_levels(measured: Measurements, claim: Claim, reading: Judgem
 
 def _no_scale(measured: Measurements, claim: Claim, reading: Judgement) -> Found:
     """Errors are round-off only beside a solution of known size; in SI units it may be tiny."""
-    is_unknown = reading.reason == "round-off" and not measured.is_scale_known
-    return reading.concluding("no-scale") if is_unknown else None
+    is_sized = measured.is_scale_known or measured.is_scale_assumed
+    return (
+        reading.concluding("no-scale") if reading.reason == "round-off" and not is_sized else None
+    )
 
 
 RULES: Sequence[Callable[[Measurements, Claim, Judgement], Found]] = (
@@ -343,6 +417,7 @@ RULES: Sequence[Callable[[Measurements, Claim, Judgement], Found]] = (
     _no_solution,
     _conserved,
     _shows_nothing,
+    _never_converges,
     _small_plateau,
     _few_digits,
     _hidden_order,

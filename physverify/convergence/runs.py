@@ -70,6 +70,10 @@ class Runs(ABC):
         """Measure how much the equations themselves amplify a small disturbance."""
         return 1.0
 
+    def conditioning(self) -> float:
+        """Bound how many times its tolerance an iteration is off, as each step adds its error."""
+        return float(self.levels[-1])
+
     def facts(self) -> dict[str, Any]:
         """Give further fields of `Measurements`."""
         return {}
@@ -83,7 +87,8 @@ class Runs(ABC):
         return 2 * self.levels[-1]
 
     def coarser(self) -> Any:
-        return self.levels[0] // 2 or None
+        level = self.levels[0]  # few steps leave room for few levels, so those lie closer
+        return None if level < 3 else level // 2 if level > 16 else 2 * level // 3
 
     @property
     def levels(self) -> list[Any]:

@@ -10,7 +10,7 @@ from . import rules
 from .measurements import TOLERANCE, Claim, Judgement, Measurements, Obstacle
 from .states import BadOutput
 
-ENDS_ELSEWHERE = ("error-plateau", "wrong-limit", "error-grows", "non-finite")
+ENDS_ELSEWHERE = ("error-plateau", "wrong-limit", "error-grows", "non-finite", "blown-up")
 
 
 class Cause(NamedTuple):

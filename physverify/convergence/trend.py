@@ -29,7 +29,7 @@ def read_trend(levels: Sequence[Level], claim: Claim, roundoff: RoundOff) -> Jud
     if not usable and reached_round_off:
         return Judgement("round-off", aside=aside)
     if len(usable) < 2:
-        return Judgement("too-few-levels", aside=aside)
+        return _lone_level(levels, claim, roundoff, aside)
 
     judged = usable[-claim.fit_points :]
     reason = _by_finest_orders(judged, claim, reached_round_off)
@@ -44,10 +44,26 @@ def read_trend(levels: Sequence[Level], claim: Claim, roundoff: RoundOff) -> Jud
     return Judgement(reason, order, standard_error, aside, supported)
 
 
+def _lone_level(
+    levels: Sequence[Level], claim: Claim, roundoff: RoundOff, aside: dict[int, str]
+) -> Judgement:
+    """One level gives no slope, but a drop from it to round-off bounds the order from below."""
+    first = min((index for index, why in aside.items() if why == ROUND_OFF), default=0)
+    if not first or first - 1 in aside or not (claim.preset.owns_reference or claim.is_spectral):
+        return Judgement("too-few-levels", aside=aside)
+    after = levels[first]._replace(error=max(levels[first].error, roundoff.epsilon))
+    if (order := order_between(levels[first - 1], after)) >= claim.lowest and not claim.capped:
+        return Judgement("order-above-claim", order, aside=aside, words="straight-to-round-off")
+    return Judgement("too-few-levels", aside=aside, supports_claim=True)
+
+
 def _by_finest_orders(levels: Sequence[Level], claim: Claim, reached_round_off: bool) -> str:
     """Let the last two orders decide, since asymptotic behaviour shows at the finest levels."""
     orders = orders_of(levels)
     last = orders[-1]
+    if claim.is_spectral and min(orders[-2:]) < claim.lowest and _speeds_up(levels[-3:]):
+        is_clear = last > policy.SPEEDING_ORDER and _speeds_up(levels[-4:-1])
+        return "order-confirmed" if is_clear else "order-climbing"
     if all(order >= claim.lowest for order in orders[-2:]):
         if last <= claim.highest:
             return "order-confirmed"
@@ -70,6 +86,14 @@ def _by_finest_orders(levels: Sequence[Level], claim: Claim, reached_round_off: 
     if orders[-2] < claim.lowest or rebounds or _is_sliding(levels, claim):
         return _name_deficit(last, claim)
     return "order-unsteady"
+
+
+def _speeds_up(levels: Sequence[Level]) -> bool:
+    """Tell whether the order at three levels grows like a power of 1/h, as in exp(-c/sqrt(h))."""
+    if len(levels) < 3:
+        return False
+    before, last = orders_of(levels)
+    return last > before * math.pow(levels[0].h / levels[-1].h, 0.2) > 0
 
 
 def _by_fit(finest_reason: str, order: float, standard_error: float, claim: Claim) -> str:
@@ -120,7 +144,8 @@ def _could_be_a_floor(levels: Sequence[Level], claim: Claim, roundoff: RoundOff)
     keeps_converging = orders[-1] > 2 * FLAT and (
         is_steady(orders, spread) or is_steady(orders[-2:], FLAT / 3)
     )
-    if orders[-1] >= claim.lowest or keeps_converging:  # a floor cannot imitate a steady order
+    # A floor cannot imitate a steady order.
+    if orders[-1] >= claim.lowest or keeps_converging or keeps_falling(levels, claim):
         return False
     # Accumulated round-off changes with the number of steps, so it cannot lie flat.
     flat = all(abs(order) <= FLAT for order in orders[-2:])
@@ -131,6 +156,19 @@ def _could_be_a_floor(levels: Sequence[Level], claim: Claim, roundoff: RoundOff)
             # A sudden end to a clean order may be the bottom of a V.
             floor = max(floor, roundoff.amplified(levels[0].h / levels[-1].h, 2))
     return min(levels[-1].error, _constant_part(levels[-2], levels[-1], claim)) <= floor
+
+
+def keeps_falling(levels: Sequence[Level], claim: Claim) -> bool:
+    """Tell whether the finest errors fall steadily, so that no one floor could lie under them."""
+    orders = orders_of(levels[-3:])
+    if not (is_steady(orders, policy.NEAR_TREND) and orders[-1] > 2 * FLAT):
+        return False
+    # Just after a change of sign, two orders can agree by chance.
+    earlier = orders_of(levels[-4:])[0]
+    if not orders[-1] - policy.NEAR_TREND <= earlier <= claim.order + policy.NEAR_TREND:
+        return False
+    before, now = (_constant_part(*pair, claim) for pair in pairwise(levels[-3:]))
+    return 0 < now < before * (levels[-1].h / levels[-2].h) ** (orders[-1] / 2)
 
 
 def _constant_part(coarse: Level, fine: Level, claim: Claim) -> float:

@@ -27,13 +27,17 @@ _ADAPTIVE_SUSPECTS = (
 
 # a reason, or one case of it -> (headline, advice). {so_far} is the headline of the errors alone.
 _WORDS = {
-    "order-confirmed": ("observed order {order:.2f} (expected {expected:g})", ""),
+    "order-confirmed": ("observed order {order:.2f} (expected {expected})", ""),
     "order-above-claim": (
-        "observed order {order:.2f}, above the {expected:g} claimed",
+        "observed order {order:.2f}, above the {expected} claimed",
         "Either the claim is too modest, or a symmetry of this problem cancels the leading error "
         "and leaves it untested.",
     ),
-    "order-fitted": ("fitted order {fitted} (expected {expected:g})", ""),
+    "straight-to-round-off": (
+        "the error falls to round-off at order {order:.2f} or more (expected {expected})",
+        "",
+    ),
+    "order-fitted": ("fitted order {fitted} (expected {expected})", ""),
     "follows-tolerance": (f"the error follows the tolerance: {_AT_TOLERANCE}", ""),
     "round-off": (
         "every error is at round-off, so the order went unmeasured",
@@ -47,6 +51,16 @@ _WORDS = {
         "the error is not finite (NaN or infinity)",
         "Look for a division by zero, an overflow or an unstable step. Only coarse levels may "
         "blow up; the finer ones must then converge.",
+    ),
+    "blown-up": (
+        "the solver blew up: even the finest error is {finest:.1e}",
+        "Look for an unstable step or a wrong sign. If the solution is really so large, pass its "
+        "size as scale.",
+    ),
+    "unscaled-plateau": (
+        "the error never falls at the claimed order, and ends at {finest:.1e}",
+        "That is small only if the solution is far larger. If it is, give its size as scale; if "
+        "a reference or an iteration leaves such an error, give that as floor.",
     ),
     "error-plateau": (
         "error does not decrease: it stays near {finest:.1e}",
@@ -64,10 +78,11 @@ _WORDS = {
     "error-grows": (
         "error does not decrease: it grows to {finest:.1e} as h shrinks",
         "The usual suspects are an unstable scheme, a wrong sign or a missing or extra factor of "
-        "h; or, if the error levels off, a wrong limit.",
+        "h; or, if the error levels off, a wrong limit. If the solver iterates only to a "
+        "tolerance, tighten it, or pass it as floor.",
     ),
     "order-too-low": (
-        "observed order {fitted}, below the {expected:g} claimed",
+        "observed order {fitted}, below the {expected} claimed",
         "The usual suspects are a stage at the wrong time, one step or cell too many or too few, "
         "a low-order start or boundary, and, if the order keeps falling, a coefficient that is "
         "slightly off.",
@@ -102,16 +117,16 @@ _WORDS = {
         "Give at least three levels that neither blow up nor reach round-off (about {floor:.0e}).",
     ),
     "order-climbing": (
-        "the order is still climbing: {last:.2f} at the finest level (expected {expected:g})",
+        "the order is still climbing: {last:.2f} at the finest level (expected {expected})",
         "Add finer levels.",
     ),
     "order-unsteady": (
-        "the order has not settled: {last:.2f} at the finest level (expected {expected:g})",
+        "the order has not settled: {last:.2f} at the finest level (expected {expected})",
         "The error may be changing sign, or a small fault may be starting to show. "
         "Add finer levels.",
     ),
     "order-scattered": (
-        "the errors scatter: fitted order {fitted} (expected {expected:g})",
+        "the errors scatter: fitted order {fitted} (expected {expected})",
         "Add levels over a wider range, or more samples if the errors are random.",
     ),
     "unresolved": (
@@ -131,6 +146,14 @@ _WORDS = {
         "{so_far}, too small to blame on the solver",
         "An iteration tolerance, a fixed time step or single precision could cause this, and so "
         "could a small fault. Tighten them; if it is expected, give it as floor.",
+    ),
+    "iteration": (
+        "the error grows on the finest levels, as that of an iteration's tolerance does",
+        "Tighten the tolerance, and give it as floor; or use coarser levels.",
+    ),
+    "too-few-runs": (
+        "the noise, {noise[0]:.1e} at the first level, hides the order",
+        "Use more samples, as four times as many halve it; or coarser levels; or give scale.",
     ),
     "other-limit": (
         "the order holds, but {so_far}",
@@ -173,6 +196,11 @@ _WORDS = {
         "the solution has settled long before t_end, so a solver with a wrong rate would pass",
         "Let the solver take t_end, or end while the solution still moves.",
     ),
+    "weak-terms": (
+        "no term of the equations has an effect above the study's errors, so a solver without "
+        "them would pass",
+        "Use a longer t_end, or parameters and a scale at which the terms matter.",
+    ),
     "our-solution": (
         "what the solver returns inside is our own solution, from boundary",
         "Take only the boundary's values from boundary, and return what is solved. An iteration "
@@ -206,7 +234,7 @@ _WORDS = {
         "Drop the coarsest levels, or add finer ones.",
     ),
     "levels-set-aside": (
-        "{spoilt}; without that, the order is {order:.2f} (expected {expected:g})",
+        "{spoilt}; without that, the order is {order:.2f} (expected {expected})",
         "Drop {dropped} from the study.",
     ),
     "cut-short": (
@@ -266,7 +294,7 @@ def _filled(study: Study, verdict: Judgement) -> tuple[str, str]:
     values: dict[str, Any] = measured._asdict() | {
         "order": verdict.order,
         "fitted": fitted,
-        "expected": claim.order,
+        "expected": "spectral rate" if claim.is_spectral else f"{claim.order:g}",
         "highest": claim.highest,
         "atol": claim.atol,
         "claimed_work_order": claim.work_order,
@@ -349,6 +377,8 @@ def _acceptance(study: Study) -> str:
         return f"an error within {slack} times the tolerance, or falling like tol^{claim.lowest:g}"
     if claim.capped and math.isfinite(claim.highest):
         return f"an order from {claim.lowest:g} to {claim.highest:g}"
+    if claim.is_spectral:
+        return f"an order that keeps growing, or is {claim.lowest:g} or better"
     excuse = ", as stiffness or a kink may lower it" if claim.is_lenient else ""
     return f"order {claim.lowest:g} or better{excuse}"
 

@@ -42,6 +42,7 @@ MEANINGS = {
         "order-too-high": "It is steadily above `tol` or `tol_high`",
         "over-atol": "The finest error is over `atol`",
         "not-exact": "An error that should be round-off is not",
+        "blown-up": "Even the finest error is over 1,000 times the solution",
         "non-finite": "NaN or infinity, other than at leading coarse levels",
         "wrong-shape not-numbers": "The result cannot be compared with the solution",
         "imaginary-part negative-error": "A real result, or an error, is not what it should be",
@@ -100,7 +101,7 @@ MEANINGS = {
         "their orders lie far apart",
         "order-unmeasured": "All of a card's levels are round-off; a result does not change with "
         "the level; or stiffness or a kink hides the order",
-        "idle-term": "A term stayed at zero, and went untested",
+        "idle-term": "A term stayed at zero, or was too weak to show, and went untested",
         "stage-differs": "Another stage time would make the patch test exact, though the order "
         "holds",
         "no-match no-samples unusable-bound": "No key or column meets the card's; no sample is "
@@ -116,7 +117,7 @@ MEANINGS = {
         "all-zero round-off-rules singular-edge": "Every value is zero; two values differ as "
         "noise does; both are undefined at an edge of the inputs",
         "no-slope too-few-runs": "Differences cannot measure a derivative; an ensemble cannot "
-        "measure a moment",
+        "measure a moment, or noise hides an order",
     },
     SKIP: {
         "skipped not-scanned never-reached": "`SkipCheck` was raised; `scan` could not read a "

@@ -115,13 +115,14 @@ class Precision(NamedTuple):
     floor: float = DEFAULT_FLOOR  # errors up to here are not measured
     doubtful: float = 0.0  # an error that stalls under this may not be a fault
     is_printed: bool = False  # the floor is that of the digits
+    is_stated: bool = False  # the user gave a floor, as for an iteration's tolerance
 
     def with_floor(self, floor: float | None) -> Precision:
         """Take the `floor` of a spec's entry, if it has one."""
         if floor is not None and not 0 < floor <= WORST_FLOOR:
             message = f"it is a share of the solution, above 0 and at most {WORST_FLOOR}"
             raise BadField(f"{message}, such as 1e-8", "floor")
-        return self._replace(floor=floor or self.floor)
+        return self._replace(floor=floor, is_stated=True) if floor else self
 
     def at_least(self, floor: float) -> Precision:
         return self._replace(floor=max(self.floor, floor))
@@ -130,4 +131,5 @@ class Precision(NamedTuple):
         """Allow for numbers of that size which were printed to that last digit."""
         floor = min(_DIGITS_OF_MARGIN * last_digit / size, WORST_FLOOR)
         doubtful = max(self.doubtful, _SINGLE_ROUND_OFF if significant <= _SINGLE_DIGITS else 0)
-        return Precision(max(floor, self.floor), doubtful, self.is_printed or floor > self.floor)
+        is_printed = self.is_printed or floor > self.floor
+        return self.at_least(floor)._replace(doubtful=doubtful, is_printed=is_printed)

@@ -1,5 +1,6 @@
 """Richardson extrapolation, for steps in any ratio."""
 
+import contextlib
 import math
 from collections.abc import Sequence
 
@@ -12,9 +13,11 @@ _ORDERS = (-8.0, 24.0)  # the range that is searched
 
 def limit_weights(hs: Sequence[float], order: float) -> Array:
     """Weights that take values at these steps to h = 0. One more step removes one more power."""
-    h = np.array(hs) / hs[-1]
-    powers = np.array([h**0, *(h ** (order + k) for k in range(len(hs) - 1))])
-    return np.linalg.solve(powers, np.eye(len(hs))[0])
+    with np.errstate(all="ignore"), contextlib.suppress(np.linalg.LinAlgError):
+        h = np.array(hs) / hs[-1]
+        powers = np.array([h**0, *(h ** (order + k) for k in range(len(hs) - 1))])
+        return np.linalg.solve(powers, np.eye(len(hs))[0])
+    return np.full(len(hs), math.nan)  # the steps are too close, or too far apart
 
 
 def limit_and_doubt(hs: Sequence[float], values: Array, order: float) -> tuple[Array, float]:

@@ -115,7 +115,7 @@ def test_dtype_sets_the_round_off():
 
 def test_a_small_plateau_after_the_right_order_counts_as_tested():
     assert check_order(*from_orders(2, 1, 0.1, 0, first=1e-5), 2).tested
-    assert not check_order(*from_orders(0, 0, 0, first=1e-6), 2).tested
+    assert not check_order(*from_orders(0, 0, 0, first=1e-6), 2, scale=1).tested
 
 
 def test_tolerances():

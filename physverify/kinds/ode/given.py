@@ -45,7 +45,7 @@ class GivenSolver(Subject):
         self.integrate, self.start, self.counts = integrate, start, step_counts(ns)
         self.whole_trajectory, preset = False, policy.PYTHON_STUDY
         self.claim = Claim(preset) if order is None else Claim.of_order(preset, order, **claimed)
-        precision = Precision(checked_number("floor", floor), preset.doubtful)
+        precision = Precision(checked_number("floor", floor), is_stated=floor != preset.floor)
         self.setup = Setup(
             lambda runs: self.counts,
             lambda component: states.component_name(component, start.y0.shape),

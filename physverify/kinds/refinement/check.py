@@ -28,14 +28,22 @@ _NO_LIMIT = "The quantity has no limit: look for a missing factor of h, or a sin
 
 
 def check(spec: RefinementSpec, call: Call) -> list[Result]:
-    sweep, claim = Sweep(spec, call), Claim.of_order(policy.GIVEN_ERRORS, spec.numbers["order"])
+    sweep, claim = Sweep(spec, call), Claim.of_order(policy.GIVEN_ERRORS, spec.order)
     study = Study.measuring(
         claim, Ladder(sweep, spec.levels, claim, dtype=spec.fields.get("dtype")).climb
     )
     if spec.key == "quantity" and study.measured.levels:
         study = _with_extrapolation(study, sweep).noted(values=sweep.values.tolist())
+    if sweep.noise.any():
+        study = study.noted(standard_errors=sweep.noise.tolist())
+    elif study.fails and "standard_error" not in spec.fields and not _is_monotone(study):
+        study = study.hinted("If the results are random, give their standard_error.")
     notes = (f"Note: {note}" for each in sweep.readings for note in each.notes)
     return [result_of(study.noted(*dict.fromkeys(notes)))]
+
+
+def _is_monotone(study: Study) -> bool:
+    return all(fine <= coarse for coarse, fine in pairwise(study.measured.errors))
 
 
 class Sweep(Runs):
@@ -47,6 +55,7 @@ class Sweep(Runs):
         self.naming, self.finer_is_larger = ("levels", f"{spec.level} = {{}}"), spec.level == "n"
         self.is_against_itself = spec.key == "quantity" and self.exact is None
         self.readings: list[Reading] = []
+        self.noise = np.zeros(0)  # the standard error of each level's error
         self.gain = 1.0  # by how much working out the errors amplifies the outputs' rounding
 
     @property
@@ -62,25 +71,37 @@ class Sweep(Runs):
         if level not in spec.levels:
             centre = readings[-1].value if self.is_against_itself else self.exact or 0
             worst = max(float(run.errors[0]) for run in list(self.runs.values())[-2:])
-            if not abs(reading.value - centre) <= policy.JUMP * worst:
+            if not abs(reading.value - centre) <= policy.JUMP * (worst + reading.noise):
                 raise Unstable
         readings.append(reading)
         values, size = self.values, 1.0
         if spec.key == "quantity":
-            size = abs(self.exact or 0) or np.abs(values[np.isfinite(values)][-3:]).max(initial=0.0)
+            size = abs(self.exact or 0) or self._size_of_values()
         self.size = np.array([spec.numbers.get("scale") or size or 1.0])
+        self.noise = np.array([each.noise for each in readings])
         errors = self._estimated() if self.is_against_itself else values - (self.exact or 0)
         for each, error in zip(readings, errors[:, None], strict=False):
             signed = None if self.exact is None else error
             self.runs[each.level] = Run(np.abs(error), signed, np.array(each.inputs), each.epsilon)
 
+    def _size_of_values(self) -> float:
+        """Take the largest of the finest values, but for those that are only a blow-up's end."""
+        finite = [each for each in self.readings if math.isfinite(each.value)][-3:]
+        sizes = [abs(each.value) for each in finite]
+        if not sizes or sizes[-1] < policy.UNSTABLE:
+            return max(sizes, default=0.0)
+        fastest = (finite[0].h / finite[-1].h) ** (2 * self.spec.numbers["order"] + 2)
+        return float(min(max(sizes), fastest * sizes[-1]))
+
     def _estimated(self) -> Array:
         hs, values = [each.h for each in self.readings], self.values
         observed = observed_order(hs[-3:], values[-3:].tolist()) if hs[2:] else math.nan
         # For uneven ratios, only the observed order makes these estimates fall at that order.
-        power = observed if observed > _CONVERGES else self.spec.numbers["order"]
+        is_clear = observed > _CONVERGES and not self.noise.any()
+        power = observed if is_clear else self.spec.numbers["order"]
         shares = np.array([1 - (fine / coarse) ** power for coarse, fine in pairwise(hs)])
         self.gain = 1 / shares.min(initial=1.0)
+        self.noise = np.hypot(self.noise[1:], self.noise[:-1]) / shares
         return np.asarray(np.diff(values) / shares)
 
     def h(self, level: float) -> float:
@@ -98,8 +119,12 @@ class Sweep(Runs):
     def round_off(self, epsilon: float, floor: float, finest: float) -> RoundOff:
         return RoundOff.of(epsilon, floor)
 
+    def conditioning(self) -> float:
+        return float(self.readings[-1].h ** -2)
+
     def facts(self) -> dict[str, Any]:
         return {
+            "noise": self.noise.tolist(),
             "is_against_itself": self.is_against_itself,
             "is_scale_known": self.spec.key == "quantity" or "scale" in self.spec.fields,
         }
@@ -131,7 +156,11 @@ def _with_extrapolation(study: Study, sweep: Sweep) -> Study:
 
 def _extrapolated(study: Study, readings: list[Reading]) -> Study:
     hs, values = [each.h for each in readings], [each.value for each in readings]
-    if len(readings) < 3 or not (order := observed_order(hs, values)) > _CONVERGES:
+    if (
+        len(readings) < 3
+        or readings[-1].noise
+        or not (order := observed_order(hs, values)) > _CONVERGES
+    ):
         return study
     before, last = (fine - coarse for coarse, fine in pairwise(values))
     oscillates, ratio = (before < 0) != (last < 0), (hs[1] / hs[2]) ** order

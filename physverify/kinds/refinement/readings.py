@@ -1,5 +1,6 @@
 """Take one level's error or quantity, and its step, from the outputs of a run."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -22,6 +23,7 @@ class Reading(NamedTuple):
     level: float
     h: float
     value: float
+    noise: float  # its standard error
     inputs: list[float]  # some of the outputs that the value came from
     epsilon: float
     is_printed: bool
@@ -44,13 +46,21 @@ def read(spec: RefinementSpec, level: float, returned: Any) -> Reading:
     if isinstance(row, int) and row > rows.size:
         raise BadField(f"the output has only {rows.size}", "row")
     index = row - 1 if isinstance(row, int) else 0 if row == "first" else -1
-    value = rows.max() if spec.key == "error" and row is None else rows[index]
+    index = int(rows.argmax()) if spec.key == "error" and row is None else index
+    noise = 0.0
+    if "standard_error" in spec.fields:
+        noises = _evaluated(spec, "standard_error", outputs, level)[0]
+        noise = float(noises[index if noises.size == rows.size else -1])
+        if math.isfinite(rows[index]) and not 0 <= noise < math.inf:
+            message = f"the standard error is {noise:g} at {spec.level} = {level:g}"
+            raise BadOutput("not-numbers", message, "It must be a finite number, zero or more.")
     h = level if spec.level == "h" else 1 / level
     if "h" in spec.fields:
         h = float(_evaluated(spec, "h", outputs, level)[0][-1])
     inputs = [x for array in used for x in array.ravel()[-100:].tolist()]
     epsilon = max((epsilon_of(array.dtype) for array in used), default=DOUBLE)
-    return Reading(level, h, float(value), inputs, epsilon, isinstance(returned, Printed), notes)
+    is_printed = isinstance(returned, Printed)
+    return Reading(level, h, float(rows[index]), noise, inputs, epsilon, is_printed, notes)
 
 
 def _evaluated(
@@ -65,7 +75,7 @@ def _evaluated(
             message = f"the {key} is {shown(outputs[source])} at {spec.level} = {level:g}"
             raise BadOutput("not-numbers", f"{message}, not a real number", "")
         used[name] = np.abs(array) if array.dtype.kind == "c" else array
-    if not used and key != "h":
+    if not used and key == spec.key:
         raise BadField(f"it uses no output; they are {listed(outputs)}", key)
     try:
         return np.ravel(evaluate(formula, {spec.level: level, **used})), list(used.values())
@@ -88,7 +98,7 @@ def _formula(spec: RefinementSpec, key: str, names: list[str]) -> tuple[Formula,
     wanted = [
         name for name in formula.names if name in names or name not in (*CONSTANTS, spec.level)
     ]
-    if len(wanted) == 1 and names == [_UNNAMED] and key != "h":
+    if len(wanted) == 1 and names == [_UNNAMED] and key == spec.key:
         return formula, {wanted[0]: _UNNAMED}
     for name in wanted:
         if name not in names:

@@ -36,14 +36,18 @@ class RefinementSpec:
         self.numbers = {}
         for name in fields.keys() & {"order", "scale", "floor"}:
             with about(name):
-                self.numbers[name] = constant(fields[name])
+                self.numbers[name] = constant(policy.as_order(fields[name]))
                 if not 0 < self.numbers[name] < math.inf:
                     raise InputError("it must be a number above zero")
+        self.order = (
+            fields["order"] if policy.is_spectral(fields["order"]) else self.numbers["order"]
+        )
         self.precision = Precision(policy.GIVEN_ERRORS.floor).with_floor(self.numbers.get("floor"))
         if "exact" in fields:
             with about("exact"):
                 self.numbers["exact"] = constant(fields["exact"])
-        written = [str(fields[key]) for key in ("error", "quantity", "h") if key in fields]
+        keys = ("error", "quantity", "h", "standard_error")
+        written = [str(fields[key]) for key in keys if key in fields]
         self.outputs = [*written, *(n for text in written for n in names_in(text)), "error"]
 
     def arguments_at(self, level: float) -> dict[str, float]:
