@@ -63,10 +63,13 @@ def grows_like_an_iteration(measured: Measurements, claim: Claim, usable: list[i
 def least_visible(measured: Measurements, claim: Claim, verdict: Judgement) -> float:
     """Estimate the smallest change of the solution, as a share, that would have failed a study."""
     usable = verdict.usable(measured)
-    h, error = measured.relative[usable[-1] if usable else -1]
+    finest = measured.relative[usable[-1] if usable else -1 :]  # and those at round-off
+    h, error = min(finest, key=lambda level: level.error)
     if claim.form == TOLERANCE:
         error = max(error, policy.TOLERANCE_SLACK * h)
-    elif measured.signed is not None and len(usable) > 2 and verdict.ok:
+    elif not verdict.ok:  # only an error that clearly stalls would have changed such a verdict
+        error *= policy.MARGIN
+    elif measured.signed is not None and len(usable) > 2:
         (left,) = _remainders(measured, claim, usable[-3:], terms=2)
         error = min(error, max(policy.MARGIN * left.error, _visible(measured, claim, usable[-1])))
     return max(error, measured.precision.doubtful, measured.roundoff.possible)

@@ -80,6 +80,9 @@ SMOOTH_GAIN = 1.5  # extrapolation gains two orders on a smooth series, and none
 STILL_MOVING = 0.01  # of the error, between the last two levels: the solver has not converged
 
 # Terms of the equations
+UNSEEN = 1.0  # a term is untested if only a larger fault would show, so that it could be missing
+WEAK = 0.1  # from this least fault, a problem that shows the term better is worth another study
+LEAST_POWER = 0.25  # of a parameter, for a term that can be raised through it
 WELL_SHOWN = 300  # a weak term is raised until its effect is this many times what a study can see,
 MOST_RAISED = 0.1  # or this share of the solution: more could make the solver's own steps unstable
 MOST_RAISED_PROBLEMS = 3  # each costs a whole study
@@ -129,6 +132,7 @@ WORST_GRID_FLOOR = 2e-4  # more would hide real faults
 GRID_DOUBT = 16  # that floor two grids finer, where added levels may meet it
 BUDGET_TRIES = 3  # ever shorter spans, for an unforced run that steepens until it blows up
 BUMP = 0.3  # put into the middle of the values that `boundary` gives
+UNSOLVED = 0.05  # of the inner points; more with no error at all are no chance
 TRACE = 0.01  # a result that moves this much with that bump has leaned on them
 
 # Adaptive solvers

@@ -1,6 +1,7 @@
 """A spec's equations, parameters and definitions, and their meaning as expressions."""
 
 import contextlib
+import copy
 from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
 from graphlib import CycleError, TopologicalSorter
@@ -64,6 +65,16 @@ def texts(written: Any, *path: str | int) -> list[Text]:
         return [text for k, item in enumerate(written) for text in texts(item, *path, k)]
     with about(*path):
         return [Text(parse(written, calculus=True), path)]
+
+
+def conserved_texts(fields: Mapping[str, Any]) -> dict[str, list[Text]]:
+    """Parse an entry's `conserved`: a formula, a list of them, or a mapping from names."""
+    written = fields.get("conserved", [])
+    if isinstance(written, Mapping):
+        return {name: texts(formula, "conserved", name) for name, formula in written.items()}
+    if isinstance(written, list):
+        return {str(formula): texts(formula, "conserved", k) for k, formula in enumerate(written)}
+    return {str(written): texts(written, "conserved")}
 
 
 class System:
@@ -154,6 +165,12 @@ class Scope:
         for name, parts in system.parameters.items() if not given else ():
             if not all(x.op == NUMBER and np.isfinite(x.value) for x in self.values[name]):
                 raise BadField("it must be a finite number", *parts[0].path)
+
+    def rescaled(self, scaling: Scaling) -> "Scope":
+        """Make a scope with the same values, in which formulas are evaluated with a scaling."""
+        other = copy.copy(self)
+        other.scaling, other.values = scaling, dict(self.values)
+        return other
 
     def of(self, parts: Sequence[Text]) -> Vector:
         components = []

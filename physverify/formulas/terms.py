@@ -1,23 +1,17 @@
-"""The parts of the equations that a solver could have wrong by a factor, or a test leave idle."""
+"""The parts of the equations that a solver could have wrong by a factor."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from ..checks import Result
 from ..core.phrases import listed
-from ..core.reasons import result_for
-from ..numerics.arrays import Array
-from .equations import Scaling, Scope, System, Vector
+from .equations import Scaling, System
 from .formula import Formula, Node, walk
 
 # Where several suspects change the equations alike, the first of these is named.
 TERM, SHARED_PARAMETER, INNER_TERM, REPEATED_TERM, PARAMETER, WHOLE_SIDE, ARGUMENT = range(7)
 ONE_AXIS = 7
-_IDLE = 1e-14  # of the largest term in its equation: round-off
 
 
 class EquationTerm(NamedTuple):
@@ -141,36 +135,3 @@ def _parts(term: EquationTerm, rank: int | None) -> Iterator[tuple[int | None, E
         else:
             is_argument = node.kind == "call" and node.text not in ("diff", "laplacian")
             yield from _parts(term._replace(node=arg, sign=""), ARGUMENT if is_argument else None)
-
-
-def coverage(
-    system: System, given: Mapping[str, Vector], sampled: Callable[[Vector], Array]
-) -> list[Result]:
-    """Warn of the terms that are zero at all samples. `sampled` gives a row for each."""
-    scope = Scope(system, given)
-    terms = [each for each in suspects(system) if each.rank in (TERM, INNER_TERM)]
-    values = [scope.node(term.formula, term.node) for _, (term,), _ in terms]
-    samples = sampled([part for value in values for part in value])
-    rows = iter(np.abs(samples).max(axis=-1, initial=0))
-    sizes = [max(next(rows) for _ in value) for value in values]
-    largest: dict[int, float] = {}  # of the summands of each formula
-    for (rank, (term,), _), size in zip(terms, sizes, strict=True):
-        if rank == TERM:
-            largest[id(term.formula)] = max(largest.get(id(term.formula), 0.0), size)
-    idle = [
-        each
-        for each, size in zip(terms, sizes, strict=True)
-        if size <= _IDLE * largest.get(id(each.terms[0].formula), 0.0) * (each.rank == TERM)
-    ]
-    idle = [each for each in idle if not _lies_in_another(each, idle)]
-    if not idle:
-        return []
-    verb = "stay" if idle[1:] else "stays"
-    message = f"{listed(idle)} {verb} at zero in every test, and went untested"
-    advice = "Choose parameters, initial values or a solution that put every term to work."
-    places = [{"equation": each.terms[0].equation, "term": each.terms[0].text} for each in idle]
-    return [result_for("idle-term", message, advice, family="coverage", evidence={"idle": places})]
-
-
-def _lies_in_another(suspect: Suspect, others: Sequence[Suspect]) -> bool:
-    return any(other is not suspect and other.terms[0].holds(suspect.terms[0]) for other in others)

@@ -18,6 +18,7 @@ from ...formulas.equations import (
     System,
     Vector,
     about,
+    conserved_texts,
     texts,
 )
 from ...formulas.expressions import Expr, symbol
@@ -54,14 +55,8 @@ class OdeSpec:
         if not np.isfinite(first).all():
             name = self.unknown_of(int(np.argmin(np.isfinite(first))))
             raise BadField("it is not finite at y0; correct it, or y0", "equations", name)
-        written = fields.get("conserved", [])
-        if not isinstance(written, Mapping):
-            written = {str(x): x for x in (written if isinstance(written, list) else [written])}
         scope = Scope(system, self.given(self.state))
-        self.conserved = {
-            name: scope.of(texts(formula, "conserved", *self._place(name)))
-            for name, formula in written.items()
-        }
+        self.conserved = {name: scope.of(parts) for name, parts in conserved_texts(fields).items()}
         self._read_arguments()
         self.returns = fields.get("returns", "final")
         self.order = system.real(fields["order"], "order") if "order" in fields else None
@@ -71,12 +66,6 @@ class OdeSpec:
             raise BadField("give the order that the method should have, such as 2", "order")
         floor = system.real(fields["floor"], "floor") if "floor" in fields else None
         self.precision = Precision(policy.ODE.floor, policy.ODE.doubtful).with_floor(floor)
-
-    def _place(self, name: str) -> list[str | int]:
-        written = self.fields["conserved"]
-        if isinstance(written, list):
-            return [list(map(str, written)).index(name)]
-        return [name] if isinstance(written, Mapping) else []
 
     def _read_state(self) -> None:
         system, written = self.system, self.fields.get("y0", {})

@@ -13,8 +13,8 @@ from ...convergence.measurements import DRIFT, Claim, Measurements, Obstacle
 from ...convergence.states import own_scales
 from ...convergence.study import Study
 from ...formulas.compiled import Compiled
+from ...formulas.effects import Sampled
 from ...formulas.equations import UNSCALED, Scaling, Vector
-from ...formulas.terms import coverage
 from ...numerics.arrays import Array
 from ...user_code.solver_calls import may_be_a_long_step
 from . import consistency
@@ -60,20 +60,27 @@ class Suite(Subject):
         attempt = self.whole.get(self.families[-1])
         return attempt.runs if attempt and isinstance(attempt.runs, Stepped) else None
 
-    def add_findings(self, findings: list[Study | Result]) -> None:
+    def add_findings(self, findings: list[Study | Result], is_whole: bool) -> None:
         """Add each finding as it is made, so that a crash in a later study loses none."""
         self._free(self.problem.span)  # the spec's own faults come first
         quantities = {name: self._conserved(name) for name in self.spec.conserved}
         for family in self.families:
             findings.append(self.of_family(family))
-        is_tested = any(each.tested for each in findings)
-        for each in self._further(quantities):
+        for each in self._further(quantities) if is_whole else ():
             if isinstance(each, str):
                 findings[0] = cast(Study, findings[0]).noted(each)
-            elif is_tested or not each.ok:  # a solver that does nothing conserves everything
+            else:
                 findings.append(each)
-        if not self.spec.args.take("f"):
-            findings += coverage(self.spec.system, self.spec.given(self.spec.state), self._sampled)
+
+    def solutions(self) -> list[tuple[Study, Sampled]]:
+        """List the solutions that the solver was tested on, each with its study."""
+        found = {}
+        for study, runs in (*self.whole.values(), *self.deciding.values()):
+            if runs:
+                case = runs.case
+                evaluate = partial(self._evaluated, _samples(case))
+                found[id(runs)] = study, Sampled(evaluate, own_scales(case.size), abs(case.span))
+        return list(found.values())
 
     def of_family(self, family: str) -> Study:
         problem = self.problem
@@ -180,22 +187,21 @@ class Suite(Subject):
     def sampled_slopes(self, scaling: Scaling) -> Array:
         """Evaluate the equations along the solutions that were tested, each on its own scale."""
         scales = states.own_scales(self.problem.size)
-        return self._sampled(self.spec.slopes(scaling)) / scales[:, None]
+        return self._evaluated(self._all_samples, self.spec.slopes(scaling)) / scales[:, None]
 
-    def _sampled(self, outputs: Vector) -> Array:
-        times, *state = self._samples
-        return Compiled([TIME, *self.spec.state], outputs)(times.real, *state)
+    def _evaluated(self, samples: Array, outputs: Vector) -> Array:
+        return Compiled([TIME, *self.spec.state], outputs)(samples[0].real, *samples[1:])
 
     @cached_property
-    def _samples(self) -> Array:
+    def _all_samples(self) -> Array:
         cases = [attempt.runs.case for attempt in self.whole.values() if attempt.runs]
-        return np.transpose(
-            [
-                (case.start + t, *case.solution(t))
-                for case in cases or [self.problem.solved.case]
-                for t in case.times[:: 1 + case.times.size // 100]
-            ]
-        )
+        return np.hstack(list(map(_samples, cases or [self.problem.solved.case])))
+
+
+def _samples(case: Case) -> Array:
+    """Take up to 100 times and states along a solution, in columns."""
+    times = case.times[:: 1 + case.times.size // 100]
+    return np.transpose([(case.start + t, *case.solution(t)) for t in times])
 
 
 def chosen_levels(runs: Stepped) -> list[int]:

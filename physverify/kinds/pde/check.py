@@ -2,36 +2,37 @@
 
 import contextlib
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ...checks import PASS, Result
 from ...convergence import policy
-from ...convergence.diagnosis.steps import Miscount, awkward_counts
 from ...convergence.study import Study
 from ...convergence.wording import worded
-from ...core import clock
 from ...core.phrases import listed
-from ...formulas.terms import coverage
+from ...formulas.effects import Sampled, Terms
 from ...numerics.reference import GOLDEN
 from ...numerics.slopes import Level, orders_of
 from ...user_code.solver_calls import Call, keeping_failures
-from . import fields
+from ..weak_terms import Examination, Findings, judged
+from . import budgets, fields, own_values
 from . import spec as specs
-from .grids import Grids, TimeSteps
+from .grids import Grids
+from .in_time import order_in_time, step_count
 from .manufactured import chosen
 from .problem import PdeProblem
-from .spec import UNKNOWN
+from .spec import AVERAGES, NORMS, POINTS, UNKNOWN
 
-_INSTANT = 2.0**-26  # of the span; a power of two, so that the steps round in the same way
 _ADVICE = {
     "order-too-low": "The usual suspects are a low-order boundary or stencil, a grid spacing or "
     "position that is off by a cell, a time step that shrinks too slowly, and, if the order keeps "
     "falling, a coefficient that is slightly off.",
     **dict.fromkeys(("order-climbing", "order-unsteady"), "Add finer levels under ns."),
 }
+_SAMPLINGS = {POINTS: "values at their points", AVERAGES: "averages over their cells"}
 
 
 class PdeSpecWithProblem(specs.PdeSpec):
@@ -41,55 +42,111 @@ class PdeSpecWithProblem(specs.PdeSpec):
         super().__init__(fields)
         self.problem = PdeProblem(self, chosen(self))
         self.problem.require_usable()
+        self.budgets = budgets.budgets_of(self.problem)
 
 
 read_spec = PdeSpecWithProblem
 
 
 def check(spec: PdeSpecWithProblem, call: Call) -> list[Result]:
+    return worded(judged(spec, partial(_examine, call)))
+
+
+def _examine(call: Call, spec: PdeSpecWithProblem, is_whole: bool) -> Examination:
     problem = spec.problem
     # Most methods are exact in time for this one, which leaves the grid's own error.
     is_linear = spec.takes_steps and not spec.args.is_command
     in_space = PdeProblem(spec, chosen(spec, is_linear_in_time=True)) if is_linear else problem
     # After a whole period, a wave that went the wrong way is back too.
     is_period = problem.ends_at_start and spec.takes_span
-    grids = Grids(in_space, call, GOLDEN * spec.span if is_period else None)
-    findings: list[Study | Result] = [_in_space(grids)]
+    grids, study = _in_space(Grids(in_space, call, GOLDEN * spec.span if is_period else None))
+    findings: Findings = [study]
     steps = None
-    if spec.takes_steps and spec.levels[0] in grids.steps and findings[0].reason != "non-finite":
+    if is_whole and spec.levels[1] in grids.runs and study.reason != "non-finite":
         with keeping_failures(findings):
-            steps, in_time = _in_time(problem, grids)
-            findings.append(in_time)
-            is_tested = any(each.tested for each in findings)  # a right count alone opens no gate
-            findings += [each for each in _step_count(problem, call) if is_tested or not each.ok]
-    findings += coverage(spec.system, spec.given(problem.solution), problem.sampled)
-    if any(isinstance(each, Study) and each.needs_a_cause for each in findings):
-        from ...convergence.diagnosis.causes import explained
+            if spec.takes_steps and spec.claims_time:
+                steps, in_time = order_in_time(problem, grids)
+                findings.append(in_time)
+            if spec.takes_steps:
+                findings += step_count(problem, call)
+            for each in budgets.checked(spec.budgets, grids):
+                if isinstance(each, str):
+                    findings[0] = study = study.noted(each)
+                else:
+                    findings.append(each)
+
+    def search(findings: Findings) -> Any:
         from .search import search
 
-        findings = explained(findings, lambda: search(grids, steps, findings))
-    return worded(findings)
+        return search(grids, steps, findings)
+
+    values = problem.sampled(problem.values)
+    varying = np.abs(values - values.mean(axis=1, keepdims=True)).mean(axis=1) / grids.scales
+    varying = np.maximum(varying, policy.TELLING)
+    sampled = Sampled(problem.sampled, grids.scales, grids.span or math.inf, varying)
+    may_last = spec.takes_span and spec.own_solution is None and not spec.args.is_command
+    return Examination(
+        findings,
+        1,
+        search,
+        Terms(spec.system, spec.given(problem.solution)),
+        [(study, sampled)],
+        partial(_longest_span, grids) if may_last else None,
+    )
 
 
-def _in_space(grids: Grids) -> Study:
+def _longest_span(grids: Grids, wanted: float) -> float:
+    """Lengthen the span while the solver's own steps do not become many more."""
+    spec, source, calls = grids.spec, grids.callbacks["source"], 0
+
+    def counted(*where: Any) -> Any:
+        nonlocal calls
+        calls += 1
+        return source(*where)
+
+    if spec.takes_steps:
+        return wanted
+    affordable, span, most = grids.span, grids.span, math.inf
+    with contextlib.suppress(Exception):  # the spec never promised that such a run works
+        while affordable < wanted:
+            calls = 0
+            grids.on(grids.problem, span).solved(spec.levels[0], None, counted)
+            if calls > most:
+                break
+            most = min(most, max(policy.MORE_CALLS * calls, policy.FEW_CALLS))
+            affordable, span = span, min(policy.LONGER_SPAN * span, wanted)
+    return affordable
+
+
+def _in_space(grids: Grids) -> tuple[Grids, Study]:
+    """Judge the order in space, and give the runs that the verdict is about with it."""
     spec = grids.spec
     study = grids.study(spec.levels)
     if not study.measured.levels:
-        return study._replace(family="mms")
+        return grids, study._replace(family="mms")
+    # A cell's average differs from the value at its centre at second order.
+    if not study.ok and study.claim.lowest > 2 and not study.measured.shortfall:
+        other = grids.measured_again(sampling=POINTS if spec.sampling == AVERAGES else AVERAGES)
+        again = other.study(spec.levels)
+        if again.ok or again.measured.shortfall or (again.verdict.holds and study.fails):
+            note = f"the results were taken as {_SAMPLINGS[other.sampling]}, and not as "
+            note += f"{_SAMPLINGS[spec.sampling]}; write sampling: {other.sampling}"
+            grids, study = other, again.noted(note, sampling=other.sampling)
     field = 0 if study.ok else study.component
     if not study.ok and _is_transposed(grids, grids.levels[-1], field):
         study = study.given(obstacle=fields.transposed_output(spec, spec.names[field]).obstacle)
     is_copy = spec.own_solution is None and not any(study.measured.errors)
     study = study.given(
         idle="at-start" if grids.problem.ends_at_start else "",
-        copies_our_solution=is_copy or (study.verdict.holds and _leans_on_boundary(grids)),
+        copies_our_solution=is_copy
+        or (study.verdict.holds and own_values.leans_on_boundary(grids)),
     )
     family = "space" if spec.takes_steps else "mms"
-    return _described(study._replace(family=family, advice=_ADVICE), grids, field)
+    return grids, _described(study._replace(family=family, advice=_ADVICE), grids, field)
 
 
 def _described(study: Study, grids: Grids, field: int) -> Study:
-    """Add the field's errors in both norms, its picture, and where it is worst."""
+    """Add the field's errors in each norm, its picture, and where it is worst."""
     spec, levels = grids.spec, grids.levels
     finest, error = grids.results[levels[-1]]
     by_level = [grids.norms(*grids.results[n]) for n in levels]
@@ -107,8 +164,15 @@ def _described(study: Study, grids: Grids, field: int) -> Study:
         worst = finest.points[:, np.argmax(np.abs(error[field]))]
         place = listed(f"{axis.name} = {x:.4g}" for axis, x in zip(spec.axes, worst, strict=True))
         study = study.noted(f"largest at {place}; orders in the {other} norm: {shown}")
+        study = study.noted(_norm_that_passes(grids))
     if spec.args.is_command and study.fails:
         study = study.hinted("If the spec has changed, build in what physverify source now prints.")
+    if spec.is_spectral and study.fails and not (spec.is_steady or spec.takes_steps):
+        study = study.hinted("If its time steps limit the order, let the solver take n_steps.")
+    if free := [name for name, is_free in zip(spec.names, grids.is_free, strict=True) if is_free]:
+        study = study.noted(f"{listed(free)} was compared up to a constant")
+    if study.status == PASS and (share := own_values.unsolved_share(grids)) > policy.UNSOLVED:
+        study = study.noted(f"{share:.0%} of the points hold our own values, and went untested")
     unknown = [
         axis.name
         for index, axis in enumerate(spec.axes)
@@ -122,88 +186,20 @@ def _described(study: Study, grids: Grids, field: int) -> Study:
     return study
 
 
-def _leans_on_boundary(grids: Grids) -> bool:
-    """Tell whether a bump in the middle of the values that `boundary` gives shows in the result."""
-    spec, bumped, was_asked = grids.spec, grids.on(grids.problem), False
-    if (exact := bumped.callbacks.get("boundary")) is None:
-        return False
-
-    def boundary(*where: Any) -> Any:
-        nonlocal was_asked
-        bump = math.prod(
-            np.maximum(0, 1 - (4 * axis.share(np.asarray(x)) - 2) ** 2)
-            for axis, x in zip(spec.axes, where, strict=False)
-        )
-        if not spec.is_steady:  # a multistep method may start from exact values
-            bump = bump * (np.asarray(where[-1]) > grids.span / 2)
-        was_asked |= bool(np.any(bump))
-        return exact(*where) * (1 + policy.BUMP * bump)
-
-    bumped.callbacks["boundary"], finest = boundary, spec.levels[-1]
-    with contextlib.suppress(Exception):  # the spec never promised that such a run works
-        bumped.add(spec.levels[0])
-        if was_asked:
-            bumped.add(finest)
-            # Not a shift of the whole field: walls may leave its level for `boundary` to fix.
-            error = bumped.results[finest][1]
-            trace = np.abs(error - error[:, :1]).max(axis=1) / bumped.scales
-            return not trace.max() <= max(policy.TRACE, 3 * grids.relative_error(finest))
-    return False
+def _norm_that_passes(grids: Grids) -> str:
+    """Say which more lenient norm the same results would pass in, if any."""
+    for norm in NORMS[NORMS.index(grids.norm) + 1 :]:
+        other = grids.measured_again(norm=norm)
+        other.finest_allowed = 0
+        if (study := other.study(grids.spec.levels)).ok:
+            return (
+                f"it would pass in the {norm} norm, at order {study.verdict.order:.2f}; if the "
+                f"scheme has a limiter, or the mesh is irregular, write norm: {norm}"
+            )
+    return ""
 
 
 def _is_transposed(grids: Grids, level: int, field: int) -> bool:
     result, error = grids.results[level]
     others = (grids.error_of(result._replace(values=u), grids.span) for u in result.transposed())
     return any(np.abs(other[field]).max() < 0.1 * np.abs(error[field]).max() for other in others)
-
-
-def _in_time(problem: PdeProblem, grids: Grids) -> tuple[TimeSteps, Study]:
-    """Judge the order in time on the coarsest grid, which allows the longest explicit steps."""
-    n = grids.spec.levels[0]
-
-    def studied(first: int) -> tuple[TimeSteps, Study]:
-        steps = TimeSteps(problem, grids.call, n)
-        return steps, steps.study([first * 2**k for k in range(4)])
-
-    steps, study = studied(grids.steps[n])
-    # Steps that are long for the grid's fastest mode lower the order of a correct method.
-    if (
-        study.reason == "order-too-low"
-        and policy.SHORTER_STEPS * steps.asked <= policy.MOST_SHORT_STEPS
-    ):
-        seconds = policy.SHORTER_STEPS * sum(steps.seconds[level] for level in steps.levels[:4])
-        if seconds > clock.left():
-            study = study.given(shortfall=clock.Shortfall.of("much shorter time steps", seconds))
-        elif (again := studied(policy.SHORTER_STEPS * grids.steps[n]))[1].status == PASS or again[
-            1
-        ].measured.shortfall:
-            steps, study = again
-    advice = {
-        "order-unmeasured": "If the solver chooses its own steps, take n_steps or dt out of args."
-    }
-    return steps, study._replace(family="time", advice=advice).noted(axis="dt")
-
-
-def _step_count(problem: PdeProblem, call: Call) -> Iterator[Result]:
-    """Check that the solver takes the steps asked for, since a miscount can keep a first order.
-
-    A constant source is added over a very short run. The change that it causes is proportional to
-    the time that really passed.
-    """
-    spec = problem.spec
-    if not (spec.args.take("source") and (spec.takes_span or spec.args.take("dt"))):
-        return
-    runs, beyond = Grids(problem, call, spec.span * _INSTANT), {}
-    source, push = runs.callbacks["source"], 1e-3 * runs.scales
-
-    def pushed(*where: Any) -> Any:
-        plain = source(*where)
-        return (plain.T + (push if push[1:].size else push[0]) / runs.span).T
-
-    with contextlib.suppress(Exception):  # the spec never promised that such a run works
-        for steps in awkward_counts(spec.span):
-            moved, plain = (runs.solved(spec.levels[1], steps, each) for each in (pushed, source))
-            shares = np.median((moved.values - plain.values).real, axis=1) / push
-            beyond[steps] = steps * (float(shares.max()) - 1)
-        if miscount := Miscount.of(beyond):
-            yield miscount.result()

@@ -22,8 +22,10 @@ from ...numerics.arrays import Array
 from ...numerics.precision import DOUBLE, Digits, Precision
 from ...user_code.solver_calls import Call, may_be_a_long_step
 from . import fields
+from .cells import Cells
 from .fields import Fields
 from .problem import PdeProblem
+from .spec import AVERAGES
 
 
 class PdeRuns(Runs):
@@ -31,7 +33,7 @@ class PdeRuns(Runs):
         super().__init__(problem.size)
         self.problem, self.call, self.spec = problem, call, problem.spec
         self.span = self.spec.span if span is None else span
-        self.scales = states.own_scales(problem.size)
+        self.scales, self.norm = problem.scales, self.spec.norm
         self.callbacks = {
             role: problem.callback(role)
             for role in ("source", "initial", "boundary", "gradient")
@@ -87,7 +89,7 @@ class PdeRuns(Runs):
 
     def measured(self, result: Fields, error: Array) -> Run:
         with np.errstate(all="ignore"):
-            sizes = self.norms(result, error)[self.spec.norm]
+            sizes = self.norms(result, error)[self.norm]
             signed = fields.moments(self.spec.axes, result, error)
         return Run(sizes, signed, result.values.ravel()[:200], result.epsilon)
 
@@ -99,6 +101,7 @@ class PdeRuns(Runs):
             return {
                 "max": largest,
                 "l2": unit * np.sqrt(np.abs(error / unit[:, None]) ** 2 @ result.weights),
+                "l1": np.abs(error) @ result.weights,
             }
 
     def precision(self, epsilon: float) -> Precision:
@@ -109,8 +112,13 @@ class PdeRuns(Runs):
         floor = min(amplified, policy.WORST_GRID_FLOOR)
         return self.known_precision.at_least(floor)._replace(doubtful=policy.GRID_DOUBT * floor)
 
+    @property
+    def claim(self) -> Claim:
+        is_spectral = self.spec.is_spectral and self.order == self.spec.order
+        return Claim.of_order(policy.PDE, "spectral" if is_spectral else self.order)
+
     def study(self, levels: Sequence[int]) -> Study:
-        claim, self.asked = Claim.of_order(policy.PDE, self.order), levels[-1]
+        claim, self.asked = self.claim, levels[-1]
         ladder = Ladder(self, levels, claim, dtype=self.spec.fields.get("dtype"))
         return Study.measuring(claim, ladder.climb)
 
@@ -125,12 +133,28 @@ class Grids(PdeRuns):
         super().__init__(problem, call, span)
         self.steps: dict[int, int] = {}
         self.spacings: dict[int, float] = {}
+        self.sampling = self.spec.sampling
         self.is_free = np.array(list(map(problem.has_free_level, self.spec.names)))
 
     def on(self, problem: PdeProblem, span: float | None = None) -> Grids:
         other = Grids(problem, self.call, span or self.span)
         other.steps, other.finest_allowed = dict(self.steps), self.finest_allowed
+        other.sampling = self.sampling
         return other
+
+    def measured_again(self, *, sampling: str = "", norm: str = "") -> Grids:
+        """Make the same runs with their results taken in another way, and solve none again."""
+        other = self.on(self.problem)
+        other.sampling, other.norm = sampling or self.sampling, norm or self.norm
+        other.known_precision, other.seconds = self.known_precision, dict(self.seconds)
+        for level, (result, _) in self.results.items():
+            other.keep(level, result, other.error_of(result, self.span))
+        return other
+
+    def conditioning(self) -> float:
+        """An iteration on a second difference is off by up to n^2 times its last change."""
+        points = self.results[self.levels[-1]][0].points
+        return float(points.shape[1] ** (2 / len(points)))
 
     def h(self, level: int) -> float:
         """Measure the spacing, unless the solver returns the same few points at every level."""
@@ -168,22 +192,26 @@ class Grids(PdeRuns):
             raise Unstable
 
     def error_of(self, result: Fields, t: float) -> Array:
+        def exact(*where: Array) -> Array:
+            return self.problem.exact(*where, *[t] * (not self.spec.is_steady))
+
+        cells = Cells.around(self.spec.axes, result.points) if self.sampling == AVERAGES else None
         with np.errstate(all="ignore"):
-            error = result.values - self.problem.exact(
-                *result.points, *[t] * (not self.spec.is_steady)
-            )
+            error: Array = result.values - (cells.means(exact) if cells else exact(*result.points))
             if self.is_free.any():
                 error[self.is_free] -= (error[self.is_free] @ result.weights)[:, None]
         return error
+
+    def keep(self, level: int, result: Fields, error: Array) -> None:
+        self.runs[level] = self.measured(result, error)
+        self.results[level], self.spacings[level] = (result, error), result.h
 
     def _add(self, level: int, steps: int | None) -> float:
         if self.through is None:
             result, t = self.solved(level, steps), self.span
         else:
             result, t = self.through(lambda source: self.solved(level, steps, source))
-        error = self.error_of(result, t)
-        self.runs[level] = self.measured(result, error)
-        self.results[level], self.spacings[level] = (result, error), result.h
+        self.keep(level, result, self.error_of(result, t))
         self.steps |= {level: steps} if steps else {}
         return self.relative_error(level)
 

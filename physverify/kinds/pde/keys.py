@@ -30,7 +30,7 @@ def higher_orders(key: Written) -> Iterator[Strength]:
     """A higher order is stricter, in space and in time. A single number is both."""
     for axis in ("space", "time"):
         order = key.value.get(axis) if isinstance(key.value, Mapping) else key.value
-        yield Strength(f"the order in {axis}", number(order), MORE)
+        yield Strength(f"the order in {axis}", number(policy.as_order(order)), MORE)
 
 
 PDE = solver_kind(
@@ -44,7 +44,9 @@ PDE = solver_kind(
         "boundaries": Key(mapping_of(either(*_ENDS, mapping_of(either(*_ENDS)))), no_claim),
         "solution": Key(_BY_FIELD, no_claim),
         "scale": Key(_BY_FIELD, smaller_scale),
-        "norm": Key(one_of("max", "l2", "L2"), ordered("l2", None)),
+        "norm": Key(one_of("max", "l2", "L2", "l1", "L1"), ordered("l1", "l2", None)),
+        "sampling": Key(one_of("points", "averages"), no_claim),
+        "conserved": Key(either(FORMULA, list_of(FORMULA), mapping_of(FORMULA)), no_claim),
         "n_steps": FORMULA_KEY,
         **EQUATION_KEYS,
         **solver_keys(policy.PDE.floor),

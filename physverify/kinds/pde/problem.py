@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...checks import BadField
+from ...convergence.states import own_scales
 from ...core.phrases import counted, listed
 from ...formulas.compiled import Compiled
 from ...formulas.equations import UNSCALED, Differentiated, Scaling, Scope, about
@@ -33,6 +34,7 @@ class PdeProblem:
             ]
         self.exact = self.program(self.values)
         self.size = np.abs(self.exact(*self.samples)).max(axis=1)
+        self.scales = own_scales(self.size)
 
     @property
     def gradients(self) -> list[Expr]:
@@ -79,8 +81,19 @@ class PdeProblem:
         first, last = (self.exact(*self.samples[:-1], t) for t in (0.0, self.spec.span))
         return bool(np.all(np.abs(last - first).max(axis=1) <= 1e-9 * self.size))
 
+    @property
+    def is_unforced(self) -> bool:
+        """Whether the solution solves the equations with no source."""
+        sources, slopes, gradients = (
+            np.abs(self.sampled(each)).max() for each in (self.sources, self.slopes, self.gradients)
+        )
+        return bool(sources <= 1e-9 * (slopes + gradients))
+
     def has_free_level(self, field: str) -> bool:
-        """Tell whether only a field's gradient is fixed, as if steady with no Dirichlet end."""
+        """Tell whether only a steady field's gradient is fixed.
+
+        That is so if no end gives its value, and for a pressure, whose own equation lacks it.
+        """
         spec = self.spec
         ends = [
             end
@@ -89,13 +102,25 @@ class PdeProblem:
             for end in pair
         ]
         has_values = spec.args.take("boundary") or not spec.args.take("gradient")
-        if not spec.is_steady or any(e != INSULATED and (e != GIVEN or has_values) for e in ends):
+        is_held = any(e != INSULATED and (e != GIVEN or has_values) for e in ends)
+        if not spec.is_steady or (is_held and not self._is_multiplier(field)):
             return False
         raised = {**self.solution, field: self.solution[field] + 0.37 * float(self.size.max())}
         plain, moved = (
             self.sampled(p.slopes) for p in (self, PdeProblem(spec, raised, self.scaling))
         )
         return bool(np.all(np.abs(moved - plain) <= 1e-12 * np.abs(plain).max()))
+
+    def _is_multiplier(self, field: str) -> bool:
+        """Tell whether a field's equation constrains the others, and it has no ends of its own."""
+        spec, index = self.spec, self.spec.names.index(field)
+        if field in spec.fields.get("boundaries", {}):
+            return False
+        doubled = {**self.solution, field: 2 * self.solution[field]}
+        return (
+            spec.system.slopes(spec.given(doubled))[index]
+            is spec.system.slopes(spec.given(self.solution))[index]
+        )
 
     def require_usable(self) -> None:
         """Refuse a solution that no correct solver could follow."""
@@ -110,13 +135,9 @@ class PdeProblem:
             return
         if not self.size.any():
             raise BadField("it is zero everywhere, and so tests nothing", "solution")
-        if not (spec.args.is_command or spec.args.take("source")):
-            terms = (
-                np.abs(self.sampled(self.slopes)).max() + np.abs(self.sampled(self.gradients)).max()
-            )
-            if np.abs(sources).max() > 1e-9 * terms:
-                message = "it does not solve the equations, and the solver takes no source"
-                raise BadField(f"{message}; correct it, or add source to args", "solution")
+        if not (spec.args.is_command or spec.args.take("source") or self.is_unforced):
+            message = "it does not solve the equations, and the solver takes no source"
+            raise BadField(f"{message}; correct it, or add source to args", "solution")
         for index, axis in enumerate(spec.axes):
             self._require_ends(index, axis.name)
 

@@ -14,6 +14,8 @@ from ...user_code.solver_calls import Arguments
 
 GIVEN, INSULATED = "given", "insulated"
 UNKNOWN = "unknown"  # the solver is given no data, and the spec does not say what it assumes
+POINTS, AVERAGES = "points", "averages"
+NORMS = ("max", "l2", "l1")  # each lets more through than the one before
 TIME = symbol("t")
 
 _CALLBACKS = ("source", "initial", "boundary", "gradient")
@@ -64,6 +66,7 @@ class PdeSpec:
         floor = system.real(fields["floor"], "floor") if "floor" in fields else None
         self.precision = Precision(policy.PDE.floor, policy.PDE.doubtful).with_floor(floor)
         self.norm = fields.get("norm", "max").lower()
+        self.sampling = fields.get("sampling", POINTS)
         self.steps_at(self.levels[0])
 
     @property
@@ -124,8 +127,12 @@ class PdeSpec:
         if isinstance(written, Mapping) and "time" in written and not self.takes_steps:
             raise BadField("an order in time needs a solver that takes n_steps or dt", "order")
         parts = written if isinstance(written, Mapping) else {"space": written}
-        self.order = self.system.real(parts["space"], "order")
-        self.time_order = self.system.real(parts.get("time", parts["space"]), "order")
+        self.is_spectral = policy.is_spectral(parts["space"])
+        self.claims_time = "time" in parts or not self.is_spectral
+        self.order = self.system.real(policy.as_order(parts["space"]), "order")
+        # With no claim, this only sets how many steps each grid is first tried with.
+        in_time = parts.get("time", 2 if self.is_spectral else parts["space"])
+        self.time_order = self.system.real(in_time, "order")
         if not (0 < self.order <= 30 and 0 < self.time_order <= 30):
             raise BadField("give the order that the method should have, such as 2", "order")
 

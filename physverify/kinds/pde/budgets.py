@@ -1,0 +1,168 @@
+"""Check that a solver keeps the totals that its equations conserve, on a run with no source."""
+
+import contextlib
+from collections.abc import Iterator
+from functools import reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...checks import BadField, Result
+from ...convergence import policy
+from ...core.reasons import result_for
+from ...formulas.compiled import Compiled
+from ...formulas.equations import Scope, Text, conserved_texts
+from ...formulas.expressions import symbol, symbols_in
+from ...numerics.arrays import Array
+from .cells import Cells
+from .fields import Fields
+from .grids import Grids
+from .problem import PdeProblem
+from .spec import GIVEN, TIME
+
+_NODES = {1: 200, 2: 48, 3: 20}  # of our own quadrature, along each axis
+_NUDGE = 1e-5  # of the solution, for the rate at which a quantity changes
+_ADVICE = (
+    "Look for a flux that two neighbouring cells compute differently, above all where the grid "
+    "wraps around or meets a wall, and for a term that is not in flux form."
+)
+
+
+class Budget(NamedTuple):
+    """A quantity whose integral over the domain should stay as it is."""
+
+    name: str
+    density: Compiled  # of the variables and then the fields
+    is_claimed: bool
+    has_coordinates: bool  # a solver may then weigh its cells in a way of its own
+
+
+def budgets_of(problem: PdeProblem) -> list[Budget]:
+    """List what the entry claims to be conserved, and any other field that the equations keep."""
+    spec, system = problem.spec, problem.spec.system
+    claimed = conserved_texts(spec.fields)
+    can_run_free = not spec.is_steady and (spec.args.take("source") or problem.is_unforced)
+    if claimed and not can_run_free:
+        raise BadField("it needs a problem in time that can run with no source", "conserved")
+    is_closed = can_run_free and all(
+        axis.is_periodic or GIVEN not in ends[index]
+        for ends in spec.ends.values()
+        for index, axis in enumerate(spec.axes)
+    )
+    if not (claimed or is_closed):
+        return []
+    is_complex = any(value.is_complex for value in problem.values + problem.slopes)
+    unknowns = {name: symbol(f"u {name}", is_complex) for name in spec.names}
+    inputs, budgets = [*spec.variables, *unknowns.values()], []
+
+    def density(parts: list[Text]) -> Any:
+        value, on_solution = (
+            Scope(system, spec.given(each)).sized(parts, "a total", 1)
+            for each in (unknowns, problem.solution)
+        )
+        plain = Compiled(inputs, value)(*problem.samples, *problem.sampled(problem.values))
+        if not np.allclose(plain, problem.sampled(on_solution), rtol=policy.LEAST_DRIFT, atol=0):
+            raise BadField("it must be a formula of the fields, with no derivative", "conserved")
+        return value
+
+    densities = {name: density(parts) for name, parts in claimed.items()}
+    for name in spec.names if is_closed else ():
+        if not any(value[0] is unknowns[name] for value in densities.values()):
+            densities.setdefault(name, [unknowns[name]])
+    for name, value in densities.items():
+        has_coordinates = not symbols_in(*value).isdisjoint(set(spec.variables) - {TIME})
+        budget = Budget(name, Compiled(inputs, value), name in claimed, has_coordinates)
+        imbalance = _imbalance(problem, budget)
+        if budget.is_claimed and not imbalance <= policy.TELLING:  # a kink spoils our quadrature
+            message = f"the equations and boundaries do not conserve the total of {name}"
+            raise BadField(f"{message}; correct it, or them", "conserved")
+        if budget.is_claimed or imbalance <= policy.LEAST_DRIFT:
+            budgets.append(budget)
+    return budgets
+
+
+def _imbalance(problem: PdeProblem, budget: Budget) -> float:
+    """Integrate the quantity's rate of change, and give that as a share of all that moves."""
+    spec = problem.spec
+    nodes, weights = np.polynomial.legendre.leggauss(_NODES[len(spec.axes)])
+    lines = [axis.low + (axis.high - axis.low) * (nodes + 1) / 2 for axis in spec.axes]
+    where, t = np.meshgrid(*lines, indexing="ij", sparse=True), 0.37 * spec.span
+    values, slopes = problem.exact(*where, t), problem.program(problem.slopes)(*where, t)
+    fastest = max(
+        np.abs(each).max() / size for each, size in zip(slopes, problem.scales, strict=True)
+    )
+    dt = _NUDGE / (fastest or 1 / spec.span)
+    after, before = (budget.density(*where, t + by, *(values + by * slopes)) for by in (dt, -dt))
+    change = (after - before)[0] * reduce(np.multiply.outer, [weights] * len(lines))
+    # What stays the same at every point changes by round-off alone.
+    still = policy.TELLING * _NUDGE * np.abs(after).mean()
+    return float(abs(change.sum()) / (max(np.abs(change).sum(), still) or 1))
+
+
+def checked(budgets: list[Budget], grids: Grids) -> Iterator[Result | str]:
+    """Yield a result for each claim, and a note for any other total that drifts."""
+    spec, run = grids.spec, None
+    level, claims = spec.levels[1], [each for each in budgets if each.is_claimed]
+    with contextlib.suppress(*(() if claims else (Exception,))):  # nobody promised this run
+        run = _free_run(grids, level) if budgets else None
+    cells = run and Cells.around(spec.axes, run[0].points)
+    for budget in budgets if run else ():
+        assert run is not None
+        drift = _drift(budget, grids, *run, cells)
+        precision = grids.precision(run[0].epsilon)
+        allowed = max(policy.LEAST_DRIFT, precision.floor, policy.FAR_ABOVE * run[0].epsilon)
+        # The trapezoidal rule is what a scheme of second order on nodes keeps.
+        is_known = cells and (cells.is_tiling or (cells.is_even and spec.order <= 2))
+        is_known = is_known and not budget.has_coordinates
+        what = f"with no source, the total of {budget.name} changes by {drift:.1e} of its size"
+        what += f" at n = {level}"
+        evidence = {"drift": drift, "allowed": allowed, "n": level, "t_end": run[1]}
+        fields: dict[str, Any] = {"family": "invariant", "label": budget.name, "evidence": evidence}
+        if not budget.is_claimed:
+            if is_known and allowed < drift < np.inf:
+                yield f"{what}; if the scheme should keep it, write conserved: [{budget.name}]"
+        elif drift <= allowed:
+            yield result_for("conserved", f"{what}, which is round-off", **fields)
+        elif not np.isfinite(drift):
+            message = f"with no source, the total of {budget.name} is not finite at n = {level}"
+            yield result_for("non-finite", message, **fields)
+        elif is_known:
+            yield result_for("not-conserved", what, _ADVICE, **fields)
+        else:
+            message = f"{what}, but the solver may weigh its points otherwise than we do"
+            advice = "Let it work out the total itself, and check that with kind: data."
+            yield result_for("coarse-grid", message, advice, **fields)
+
+
+def _free_run(grids: Grids, level: int) -> tuple[Fields, float]:
+    """Run with no source, over a shorter span if a wave steepens until the solver gives up."""
+    plain = grids.callbacks.get("source")
+
+    def no_source(*where: Any) -> Any:
+        assert plain is not None
+        return 0 * plain(*where)
+
+    for tries_left in reversed(range(policy.BUDGET_TRIES if grids.spec.takes_span else 1)):
+        with contextlib.suppress(*((Exception,) if tries_left else ())):
+            result = grids.solved(level, grids.steps.get(level), no_source)
+            is_sound = np.abs(result.values).max(axis=1) <= policy.UNSTABLE * grids.scales
+            if is_sound.all() or not tries_left:
+                break
+        grids = grids.on(grids.problem, grids.span / policy.LONGER_SPAN)
+    return result, grids.span
+
+
+def _drift(budget: Budget, grids: Grids, result: Fields, t: float, cells: Cells | None) -> float:
+    """Compare the total with that at the start, which the solver took at points or as means."""
+    weights, exact = cells.volumes if cells else result.weights, grids.problem.exact
+    starts = [exact(*result.points, 0.0)]
+    if cells:
+        starts.append(cells.means(lambda *where: exact(*where, 0.0)))
+
+    def density(values: Array, at: float) -> Array:
+        return np.asarray(budget.density(*result.points, at, *values)[0])
+
+    size = np.abs(density(starts[0], 0.0)) @ weights
+    with np.errstate(all="ignore"):
+        changes = [abs((density(result.values, t) - density(x, 0.0)) @ weights) for x in starts]
+    return float(np.min(changes) / (size or 1))

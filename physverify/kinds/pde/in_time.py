@@ -1,0 +1,98 @@
+"""Judge the time steps of a PDE solver that takes them from us: their order, and their count."""
+
+import contextlib
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ...checks import PASS, Result
+from ...convergence import policy
+from ...convergence.diagnosis.steps import Miscount, awkward_counts
+from ...convergence.study import Study
+from ...core import clock
+from ...user_code.solver_calls import Call
+from .grids import Grids, TimeSteps
+from .problem import PdeProblem
+
+_INSTANT = 2.0**-26  # of the span; a power of two, so that the steps round in the same way
+_ADVICE = {
+    "order-unmeasured": "If the solver chooses its own steps, take n_steps or dt out of args."
+}
+
+
+class FixedCourantNumber(Grids):
+    """Steps that shorten with the grid, each run against the one with twice as many.
+
+    The error of Lax-Wendroff has a part in dt h^2, which is first order on any one grid.
+    """
+
+    def __init__(self, problem: PdeProblem, call: Call, steps_per_cell: float) -> None:
+        super().__init__(problem, call)
+        self.order, self.steps_per_cell = self.spec.time_order, steps_per_cell
+
+    def facts(self) -> dict[str, Any]:
+        return {"is_against_itself": True}
+
+    def measure(self, level: int) -> None:
+        self.steps[level] = steps = math.ceil(self.steps_per_cell * level)
+        coarse, fine = self.solved(level, steps), self.solved(level, 2 * steps)
+        with np.errstate(all="ignore"):
+            self.keep(level, coarse, coarse.values - fine.values)
+
+
+def order_in_time(problem: PdeProblem, grids: Grids) -> tuple[TimeSteps, Study]:
+    """Judge the order on the coarsest grid, which allows the longest explicit steps."""
+    levels = grids.spec.levels
+    n = levels[0]
+
+    def studied(first: int) -> tuple[TimeSteps, Study]:
+        steps = TimeSteps(problem, grids.call, n)
+        return steps, steps.study([first * 2**k for k in range(4)])
+
+    steps, study = studied(grids.steps[n])
+    # Steps that are long for the grid's fastest mode lower the order of a correct method.
+    is_affordable = policy.SHORTER_STEPS * steps.asked <= policy.MOST_SHORT_STEPS
+    if study.reason == "order-too-low" and is_affordable:
+        seconds = policy.SHORTER_STEPS * sum(steps.seconds[level] for level in steps.levels[:4])
+        if seconds > clock.left():
+            study = study.given(shortfall=clock.Shortfall.of("much shorter time steps", seconds))
+        else:
+            shorter, again = studied(policy.SHORTER_STEPS * grids.steps[n])
+            if again.status == PASS or again.measured.shortfall:
+                steps, study = shorter, again
+    if not (study.ok or study.measured.shortfall or study.reason == "order-unmeasured"):
+        together = FixedCourantNumber(problem, grids.call, grids.steps[n] / n)
+        with contextlib.suppress(Exception):  # such steps may be too long for the finer grids
+            if (again := together.study(levels)).status == PASS or again.measured.shortfall:
+                note = (
+                    "judged at a fixed Courant number; on one grid, the steps alone do not show it"
+                )
+                return steps, again._replace(family="time").noted(note)
+    return steps, study._replace(family="time", advice=_ADVICE).noted(axis="dt")
+
+
+def step_count(problem: PdeProblem, call: Call) -> Iterator[Result]:
+    """Check that the solver takes the steps asked for, since a miscount can keep a first order.
+
+    A constant source is added over a very short run. The change that it causes is proportional to
+    the time that really passed.
+    """
+    spec = problem.spec
+    if not (spec.args.take("source") and (spec.takes_span or spec.args.take("dt"))):
+        return
+    runs, beyond = Grids(problem, call, spec.span * _INSTANT), {}
+    source, push = runs.callbacks["source"], 1e-3 * runs.scales
+
+    def pushed(*where: Any) -> Any:
+        plain = source(*where)
+        return (plain.T + (push if push[1:].size else push[0]) / runs.span).T
+
+    with contextlib.suppress(Exception):  # the spec never promised that such a run works
+        for steps in awkward_counts(spec.span):
+            moved, plain = (runs.solved(spec.levels[1], steps, each) for each in (pushed, source))
+            shares = np.median((moved.values - plain.values).real, axis=1) / push
+            beyond[steps] = steps * (float(shares.max()) - 1)
+        if miscount := Miscount.of(beyond):
+            yield miscount.result()
