@@ -83,9 +83,11 @@ STILL_MOVING = 0.01  # of the error, between the last two levels: the solver has
 UNSEEN = 1.0  # a term is untested if only a larger fault would show, so that it could be missing
 WEAK = 0.1  # from this least fault, a problem that shows the term better is worth another study
 LEAST_POWER = 0.25  # of a parameter, for a term that can be raised through it
-WELL_SHOWN = 300  # a weak term is raised until its effect is this many times what a study can see,
+SURELY_SHOWN = 4  # times the estimate of a least fault, which ignores powers such as T^4
+WELL_SHOWN = 100  # a weak term is raised until its effect is this many times what a study can see,
 MOST_RAISED = 0.1  # or this share of the solution: more could make the solver's own steps unstable
-MOST_RAISED_PROBLEMS = 3  # each costs a whole study
+LESS_RAISED = 6  # times less, for a second try
+MOST_RAISED_PROBLEMS = 4  # each costs a whole study
 LONGER_SPAN, MORE_CALLS = 8, 16  # a span grows by the first, while its work grows under the second
 FEW_CALLS = 200  # of the source in a coarse run; fewer may be a solver's least number of steps
 

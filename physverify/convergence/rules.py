@@ -159,8 +159,12 @@ def _iteration(measured: Measurements, claim: Claim, trend: Judgement) -> Found:
             if is_stated and end > 2:
                 return clean
             return clean.concluding("small-plateau", "iteration", supports=True)
-    unclear = Judgement("small-plateau", aside={len(levels) - 1: ITERATION}, words="iteration")
-    return unclear if is_stated else None
+    agrees = min(level.error for level in levels) <= policy.TELLING
+    unclear = Judgement("small-plateau", aside={len(levels) - 1: ITERATION})
+    supports = agrees and not measured.is_against_itself
+    return (
+        unclear.concluding("small-plateau", "iteration", supports=supports) if is_stated else None
+    )
 
 
 def _wrong_limit(measured: Measurements, claim: Claim, trend: Judgement) -> Found:
@@ -306,7 +310,8 @@ def _small_plateau(measured: Measurements, claim: Claim, reading: Judgement) -> 
     )
     stalled_at = reading.values.get("share", measured.relative[-1].error)
     if stalls and stalled_at <= measured.precision.doubtful:
-        return reading.concluding("small-plateau", "doubtful", supports=True, so_far=reading)
+        supports = not measured.hides_every_term
+        return reading.concluding("small-plateau", "doubtful", supports=supports, so_far=reading)
     return None
 
 

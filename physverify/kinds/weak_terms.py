@@ -65,7 +65,8 @@ class Coverage:
         effects = self.terms.effects(self.solutions)
         self.effects = effects.max(axis=0)
         visible = [
-            extrapolation.least_visible(each.measured, each.claim, each.verdict)
+            policy.SURELY_SHOWN
+            * extrapolation.least_visible(each.measured, each.claim, each.verdict)
             if each.measured.levels and not each.fails
             else math.inf
             for each in studies
@@ -74,10 +75,17 @@ class Coverage:
         with np.errstate(divide="ignore"):
             self.faults = (np.array(visible)[:, None] / effects).min(axis=0)
 
-    def gain(self, index: int) -> float:
-        """Say how many times stronger a term must be to show well."""
+    def gains(self) -> Iterator[tuple[int, float]]:
+        """Yield each weak term, weakest first, with how many times stronger it should be made.
+
+        If it is still weak after that, the solver may have become unstable, so less is tried too.
+        """
         wanted = min(policy.MOST_RAISED, policy.WELL_SHOWN * self.visible)
-        return float(wanted / self.effects[index])
+        for index in np.argsort(-self.faults, kind="stable").tolist():
+            for effect in (wanted, wanted / policy.LESS_RAISED):
+                least = self.faults[index]
+                if policy.WEAK < least < math.inf and self.visible / effect < min(1, least / 2):
+                    yield index, float(effect / self.effects[index])
 
 
 def judged(spec: Any, examine: Callable[[Any, bool], Examination]) -> Findings:
@@ -118,12 +126,9 @@ def _raised(
 ) -> Findings:
     """Study the weak terms where they show. Lower their least faults, or return the failures."""
     tried: list[Changes] = []
-    for index in np.argsort(-coverage.faults, kind="stable").tolist():
-        is_weak = policy.WEAK < coverage.faults[index] < math.inf
-        if len(tried) == policy.MOST_RAISED_PROBLEMS or not is_weak or coverage.gain(index) < 2:
-            continue
-        changes, words = next(_ways_to_show(spec, examination, coverage, index), ({}, ""))
-        if not changes or changes in tried:
+    for index, gain in coverage.gains():
+        changes, words = next(_ways_to_show(spec, examination, coverage, index, gain), ({}, ""))
+        if not changes or changes in tried or len(tried) == policy.MOST_RAISED_PROBLEMS:
             continue
         tried.append(changes)
         clock.require(f"a study with {words}", policy.TIME_MARGIN * seconds)
@@ -159,10 +164,10 @@ def _sure_failures(again: Examination) -> list[Study]:
 
 
 def _ways_to_show(
-    spec: Any, examination: Examination, coverage: Coverage, index: int
+    spec: Any, examination: Examination, coverage: Coverage, index: int, gain: float
 ) -> Iterator[tuple[Changes, str]]:
     """Yield changes to the entry that strengthen a term, and leave no other too strong."""
-    fields, effects, gain = spec.fields, coverage.effects, coverage.gain(index)
+    fields, effects = spec.fields, coverage.effects
     setting = {name for key in _SETTING for name in names_in(str(fields.get(key, "")))}
     for name in spec.args.parameters:
         value = np.asarray(spec.system.parameter(name))

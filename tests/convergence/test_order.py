@@ -219,3 +219,53 @@ def test_outside_studies():
 def test_docstring_examples(module):
     failed, attempted = doctest.testmod(module)
     assert attempted and not failed
+
+
+def test_an_error_that_never_shows_its_order_needs_a_scale_or_a_floor():
+    flat = from_orders(0, 0, 0, first=1e-7)
+    result = check_order(*flat, 2)
+    assert (result.status, "give its size as scale" in result.advice) == ("FAIL", True)
+    assert check_order(*flat, 2, scale=1e-6).reason == "error-plateau"
+    assert check_order(*flat, 2, scale=1).reason == "small-plateau"
+    assert check_order(*flat, 2, floor=1e-6).status == "EXACT"
+
+
+@pytest.mark.parametrize("orders", [(2.9, 2.9, 2.9), (3.3, 3.0, 2.8), (3.1, 2.7, 3.0)])
+@pytest.mark.parametrize("first", [1e-2, 1e-6])
+def test_a_steady_low_order_fails_however_small_the_errors(orders, first):
+    assert check_order(*from_orders(*orders, first=first), 4, scale=1).reason == "order-too-low"
+
+
+@pytest.mark.parametrize(
+    ("errors", "keys"),
+    [
+        ([1e178, 1e170, 1e163, 1e155], {}),
+        ([1e12, 1e9, 1e7, 1e5], {"scale": 1}),
+        ([NAN, NAN, 1e30, 1e8], {}),
+    ],
+)
+def test_errors_that_dwarf_the_solution_at_every_level_fail(errors, keys):
+    assert check_order(HS[:4], errors, 2, **keys).reason == "blown-up"
+
+
+def test_large_errors_with_a_clean_order_may_be_in_large_units():
+    assert check_order(*from_orders(2, 2, 2, first=1e25), 2).status == "PASS"
+
+
+def test_an_order_a_little_above_its_claim_is_settled():
+    assert check_order(*from_orders(4.6, 5.4, 5.22), 5).reason == "order-confirmed"
+
+
+@pytest.mark.parametrize(
+    ("error", "status"),
+    [
+        (lambda n: math.exp(-n / 3), "PASS"),
+        (lambda n: max(math.exp(-2 * n), 1e-15), "PASS"),
+        (lambda n: math.exp(-3 * math.sqrt(n)), "PASS"),
+        (lambda n: n**-4.0, "FAIL"),
+        (lambda n: math.exp(-n / 3) + 1e-3, "FAIL"),
+    ],
+)
+def test_a_spectral_order_keeps_growing(error, status):
+    ns = [8, 16, 32, 64, 128]
+    assert check_order([1 / n for n in ns], list(map(error, ns)), "spectral").status == status

@@ -187,14 +187,16 @@ def _described(study: Study, grids: Grids, field: int) -> Study:
 
 
 def _norm_that_passes(grids: Grids) -> str:
-    """Say which more lenient norm the same results would pass in, if any."""
+    """Say in which more lenient norm the same results meet the claim, if in any."""
     for norm in NORMS[NORMS.index(grids.norm) + 1 :]:
         other = grids.measured_again(norm=norm)
         other.finest_allowed = 0
-        if (study := other.study(grids.spec.levels)).ok:
+        study = other.study(grids.spec.levels)
+        last = orders_of(study.measured.levels)[-1:]
+        if last and last[0] >= study.claim.lowest and not study.fails:
             return (
-                f"it would pass in the {norm} norm, at order {study.verdict.order:.2f}; if the "
-                f"scheme has a limiter, or the mesh is irregular, write norm: {norm}"
+                f"in the {norm} norm the order is {last[0]:.2f}, which would pass; if the scheme "
+                f"has a limiter, or the mesh is irregular, write norm: {norm}"
             )
     return ""
 

@@ -215,6 +215,12 @@ class Grids(PdeRuns):
         self.steps |= {level: steps} if steps else {}
         return self.relative_error(level)
 
+    @property
+    def _good_enough(self) -> float:
+        """The error under which more time steps would show nothing more."""
+        precision = self.known_precision
+        return max(precision.floor, precision.doubtful * self.spec.is_spectral)
+
     def _first_guess(self, level: int) -> tuple[int, float]:
         """Guess the steps from the coarser grid's, and the error that shows them to be enough."""
         spec, coarser = self.spec, max((n for n in self.steps if n < level), default=None)
@@ -223,6 +229,7 @@ class Grids(PdeRuns):
         if not self.relative_error(coarser) < policy.BLOWN_UP:  # more steps did not help there
             return max(policy.FEWEST_STEPS, level), math.inf
         ratio, power = level / coarser, min(2, max(1, spec.order / spec.time_order))
+        power = 1 if self.relative_error(coarser) <= self._good_enough else power
         expected = self.relative_error(coarser) / ratio ** (spec.order - policy.ORDER_TOLERANCE)
         return math.ceil(self.steps[coarser] * ratio**power), expected
 
@@ -244,7 +251,7 @@ class Grids(PdeRuns):
             if kept and (is_no_better or abs(error - before) < policy.AGREES * before < math.inf):
                 self.runs[level], self.results[level], self.steps[level] = kept
                 return
-            if error <= max(expected, self.known_precision.floor) or steps >= most:
+            if error <= max(expected, self._good_enough) or steps >= most:
                 if raised:
                     raise raised
                 return

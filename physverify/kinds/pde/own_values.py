@@ -38,12 +38,15 @@ def leans_on_boundary(grids: Grids) -> bool:
         return False
     centre, reach = _solved_box(grids)
 
-    def boundary(*where: Any) -> Any:
-        nonlocal was_asked
-        bump = math.prod(
+    def shape(where: Any) -> Any:
+        return math.prod(
             np.maximum(0, 1 - ((axis.share(np.asarray(x)) - middle) / reach) ** 2)
             for axis, x, middle in zip(spec.axes, where, centre, strict=False)
         )
+
+    def boundary(*where: Any) -> Any:
+        nonlocal was_asked
+        bump = shape(where)
         if not spec.is_steady:  # a multistep method may start from exact values
             bump = bump * (np.asarray(where[-1]) > grids.span / 2)
         was_asked |= bool(np.any(bump))
@@ -51,7 +54,7 @@ def leans_on_boundary(grids: Grids) -> bool:
 
     bumped.callbacks["boundary"], finest = boundary, spec.levels[-1]
     with contextlib.suppress(Exception):  # the spec never promised that such a run works
-        bumped.add(spec.levels[0])
+        bumped.add(next(n for n in spec.levels if shape(grids.results[n][0].points).any()))
         if was_asked:
             bumped.add(finest)
             # Not a shift of the whole field: walls may leave its level for `boundary` to fix.

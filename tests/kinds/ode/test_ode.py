@@ -541,3 +541,15 @@ def test_levels_of_the_spec_s_own_do_not_hide_a_count_that_rounds_badly():
         return solver(lambda t, y: -1.5 * y, extra=extra)(source, y0, t_end, n_steps)
 
     assert statuses(run_ode_checks(integrate, **DECAY, order=4, ns=[8, 16, 32]))["steps"] == "FAIL"
+
+
+@pytest.mark.parametrize(("order", "passes"), [(4, True), (5, False)])
+def test_errors_that_are_all_round_off_in_single_precision_get_coarser_levels(order, passes):
+    def single(y0, t_end, n):
+        y, h = y0.astype(np.float32), np.float32(t_end / n)
+        for _ in range(n):
+            y = rk4_step(lambda t, y: np.float32([y[1], -y[0]]), 0, y, h)
+        return y
+
+    report = run_ode_checks(single, **{**CIRCLE, "t_end": 1.5, "order": order}, **NO_HOOK)
+    assert report.passed == passes

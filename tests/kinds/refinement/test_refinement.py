@@ -152,3 +152,41 @@ def test_a_limit_that_a_fixed_time_step_could_explain_is_only_a_warning():
 def test_a_level_that_we_added_may_be_unstable():
     result = checked(lambda n: {10: 0.12, 20: 0.079, 40: 0.033}.get(n, 1e9), ns=[10, 20, 40])
     assert result.status == "INCONCLUSIVE" and "time step may be too long" in result.message
+
+
+def diffusing(seed, rate=1.0, paths=20_000):
+    """The mean of exp(-t) with noise, by Euler-Maruyama, with its standard error."""
+
+    def run(n):
+        chance, x = np.random.default_rng([seed, n]), np.ones(paths)
+        for _ in range(n):
+            x = x - rate * x / n + 0.5 * chance.normal(size=paths) / math.sqrt(n)
+        return {"mean": x.mean(), "noise": x.std() / math.sqrt(paths)}
+
+    return run
+
+
+NOISY = {"quantity": "mean", "exact": "exp(-1)", "order": 1, "standard_error": "noise"}
+
+
+@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("ns", [[2, 4, 8, 16], [16, 32, 64, 128]])
+def test_noise_within_its_standard_error_is_no_fault(seed, ns):
+    result = checked(diffusing(seed), **NOISY, ns=ns)
+    assert result.ok or result.supports_claim
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_bias_beyond_the_noise_fails(seed):
+    assert checked(diffusing(seed, rate=1.2), **NOISY, ns=[16, 32, 64, 128]).status == "FAIL"
+
+
+def test_noise_that_hides_everything_is_no_evidence():
+    result = checked(diffusing(0, rate=1.2, paths=20), **NOISY, ns=[16, 32, 64, 128])
+    assert (result.reason, result.tested) == ("too-few-runs", False)
+
+
+def test_a_failure_with_errors_that_rise_and_fall_mentions_noise():
+    errors = {10: 3e-3, 15: 1e-3, 26: 4e-3, 40: 9e-3}
+    result = checked(lambda n: errors.get(n, 0.02), error="e")
+    assert (result.status, "standard_error" in result.advice) == ("FAIL", True)
