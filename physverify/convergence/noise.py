@@ -12,7 +12,11 @@ def read_within_noise(measured: Measurements, claim: Claim) -> Judgement:
     noise = [
         Level(x.h, each / measured.scale) for x, each in zip(levels, measured.noise, strict=True)
     ]
-    kindest = read_trend(_nearest_to_claim(levels, noise, claim), claim, measured.roundoff)
+    moved = _nearest_to_claim(levels, noise, claim)
+    kindest = read_trend(moved, claim, measured.roundoff)
+    # A large error is blamed only if its orders are steady, which noise keeps them from being.
+    if kindest.reason == "unresolved" and fit(moved).order < min(policy.FLAT, claim.lowest / 2):
+        return kindest.concluding("error-plateau")
     if not kindest.ok:
         return kindest
     pairs = list(zip(levels, noise, strict=True))
