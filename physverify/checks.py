@@ -8,7 +8,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .core.locations import Location, call_stack, first_of_users
+from .core.locations import Location, call_stack, first_of_users, is_users_file, raised_at
 
 if TYPE_CHECKING:
     from .core.report import Report
@@ -69,11 +69,13 @@ class Stopped(Exception):
 
 
 def requires(*modules: str) -> None:
-    """Skip the running check unless every named module can be imported."""
+    """Skip the running check if a named module is missing. One of the user's own must import."""
     for module in modules:
         try:
             import_module(module)
         except ImportError as problem:
+            if raised_at(problem) or (problem.path and is_users_file(problem.path)):
+                raise
             raise SkipCheck(f"needs {module}, which cannot be imported: {problem}") from problem
 
 
