@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -16,7 +17,9 @@ from ...reports import FILE_FORMATS, render, terminal, text
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 _SOURCE_SUFFIXES = (".py", ".yaml", ".yml", ".toml")
+_SEARCHED_BYTES = 2**16  # of a file that a report would replace
 _INTERRUPTED = 130  # as a shell reports Ctrl-C
+_NOT_A_REPORT = "that file exists, and is no such report; name another, or delete it"
 _PROGRESS_AFTER = 1.0  # seconds; a quicker run shows none
 
 
@@ -43,12 +46,14 @@ class Output:
         self.format_options = {"junit": {"strict": bool(options.get("junit_strict"))}}
         if options.get("junit_strict") and "junit" not in self.files:
             raise click.UsageError("--junit-strict needs --junit FILE")
-        if len({os.path.abspath(path) for path in self.files.values()}) < len(self.files):
+        if len({os.path.realpath(path) for path in self.files.values()}) < len(self.files):
             raise click.UsageError("two reports would go to the same place; give each its own")
-        read = [os.path.abspath(path) for path in inputs if path != "-"]
+        read = [os.path.realpath(path) for path in inputs if path != "-"]
         for name, path in self.files.items():
-            if path.endswith(_SOURCE_SUFFIXES) or os.path.abspath(path) in read:
+            if path.endswith(_SOURCE_SUFFIXES) or os.path.realpath(path) in read:
                 raise click.UsageError(f"--{name} {path} would write over a source or an input")
+            if _is_the_user_s(name, path):
+                raise click.UsageError(f"--{name} {path}: {_NOT_A_REPORT}")
         self.log = sys.stderr if "-" in self.files.values() else sys.stdout
         if self.log is None:
             raise click.UsageError("standard output is closed; send it to the null device instead")
@@ -91,7 +96,8 @@ class Output:
                     rewritable.append(name)
             except OSError as problem:
                 remedy = "give a file in a folder that exists and is writable"
-                message = f"cannot write {self.files[name]}: {problem.strerror}; {remedy}"
+                why = f"{problem.strerror}; {remedy}" if problem.strerror else problem
+                message = f"cannot write {self.files[name]}: {why}"
                 report.results.append(could_not_check(f"--{name}", message))
                 waiting, rewritable = rewritable + waiting, []
         self.show_report(report)
@@ -116,9 +122,26 @@ class Output:
     def _write_file(self, name: str, report: Report) -> None:
         document = render(name, report, **self.format_options.get(name, {})).encode()
         path = self.files[name]
+        if _is_the_user_s(name, path):  # the run itself may have made it
+            raise FileExistsError(_NOT_A_REPORT)
         target = os.dup(sys.stdout.fileno()) if path == "-" else path
         with open(target, "ab" if self._is_final(name) else "wb") as stream:
             stream.write(document)
+
+
+def _is_the_user_s(name: str, path: str) -> bool:
+    """Say whether a report of that format would spoil a file that holds something else."""
+    if path == "-" or not os.path.isfile(path):
+        return False
+    is_summary = re.search(r"(?i)\.(md|markdown)$|summary[^./]*$", os.path.realpath(path))
+    if FILE_FORMATS[name].appends and (is_summary or path == os.getenv("GITHUB_STEP_SUMMARY")):
+        return False
+    try:
+        with open(path, "rb") as stream:
+            start = stream.read(_SEARCHED_BYTES)
+    except OSError:
+        return True
+    return bool(start.strip()) and not re.search(FILE_FORMATS[name].sign, start)
 
 
 @contextlib.contextmanager
