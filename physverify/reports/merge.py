@@ -3,11 +3,13 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ..checks import HIGH, NONE, SEVERITIES, STATUSES, InputError, OrderResult, Result
 from ..core.locations import Location
 from ..core.phrases import counted, listed
+from ..core.reasons import result_for
 from ..core.report import Change, FunctionalTests, Report, Review, Shard, could_not_check
 from ..inputs import documents
 from ..inputs.shapes import (
@@ -24,6 +26,7 @@ from ..inputs.shapes import (
     one_of,
     validate,
 )
+from . import text
 from .json_report import SCHEMA_VERSION
 
 _NULL: Shape = {"type": "null", "title": "null"}
@@ -63,10 +66,12 @@ _REPORT = having(
 
 def merged(files: Sequence[str]) -> Report:
     """Merge JSON reports, and decide the gate anew by the strictest of their policies."""
-    reports, trouble = [], []
+    reports, trouble, closed = [], [], []
     for file in files:
         try:
-            reports.append((file, read(file)))
+            report, was_closed = read(file)
+            reports.append((file, report))
+            closed += [file] if was_closed else []
         except InputError as problem:
             trouble.append(could_not_check(file, str(problem), problem.location))
     trouble += (could_not_check("shards", words) for words in _mismatches(reports))
@@ -90,6 +95,12 @@ def merged(files: Sequence[str]) -> Report:
             removed=[result for each in reviews for result in each.removed],
             is_trusted=all(each.is_trusted for each in reviews),
         )
+    for file in closed if whole.passed else ():
+        why = " ".join(text.other_blockers(dict(reports)[file]))
+        names = {"id": f"run::{file}", "family": "run", "label": file}
+        whole.results.append(
+            result_for("nothing-checked", f"its own gate was closed. {why}", **names)
+        )
     lines = (line for part in parts for line in part.overview)
     whole.overview = [f"Merged {counted(len(parts), 'report')}.", *lines]
     return whole
@@ -99,7 +110,7 @@ def _mismatches(reports: Sequence[tuple[str, Report]]) -> Iterator[str]:
     shards = [(file, report.shard) for file, report in reports if report.shard]
     if len({shard[1:] for _, shard in shards}) > 1:
         names = listed(f"{file} ({shard.number}/{shard.of})" for file, shard in shards)
-        yield f"these are shards of different runs, with other specs or another N: {names}"
+        yield f"these are shards of different runs, with other code, specs or N: {names}"
     elif shards:
         counts, total = Counter(shard.number for _, shard in shards), shards[0][1].of
         if missing := [f"{k}/{total}" for k in range(1, min(total, 10**6) + 1) if k not in counts]:
@@ -112,7 +123,8 @@ def _mismatches(reports: Sequence[tuple[str, Report]]) -> Iterator[str]:
         yield f"these checks are in more than one report: {listed(twice, 3)}"
 
 
-def read(file: str) -> Report:
+def read(file: str) -> tuple[Report, bool]:
+    """Read a report, and say whether its gate was closed in a way that no other can mend."""
     document = documents.from_json(documents.read_text(file, documents.MAX_JSON_DATA_BYTES), file)
     validate(data := document.data, _REPORT, document)
     if data["schema_version"] > SCHEMA_VERSION:
@@ -135,7 +147,11 @@ def read(file: str) -> Report:
             [Result(each["status"], id=each["id"]) for each in base["removed"]],
             base["trusted"],
         )
-    return report
+    # Which shard has the specs that test something is chance.
+    is_idle_shard = (
+        report.shard and report.nothing_tested and replace(report, permissive=True).passed
+    )
+    return report, not is_idle_shard and not (report.passed and data.get("passed", True))
 
 
 def _result(check: Mapping[str, Any]) -> Result:

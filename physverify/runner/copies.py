@@ -8,7 +8,7 @@ import shutil
 import signal
 import sys
 import tempfile
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
@@ -20,9 +20,10 @@ from .supervision import SpecRun
 
 MAX_FILES, MAX_BYTES = 500_000, 20 * 2**30
 MAX_EXTRA_BYTES = 2**30  # of the files that a spec may or may not need
+_MOST_MIRRORED, _MOST_MIRRORED_BYTES = 10_000, 2**28  # of what one link leads to
 
 _NEVER_NEEDED = {".git", "__pycache__", "node_modules", "CMakeCache.txt"}  # the last has paths
-_COMPILED = (
+COMPILED = (
     *(".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx", ".cu", ".cuh", ".pyx", ".pxd"),
     *(".f", ".for", ".f77", ".f90", ".f95", ".f03", ".f08", ".inc", ".rs", ".go", ".zig"),
 )
@@ -84,9 +85,38 @@ class Copy:
         self._clear(target := self / name, make_room=os.path.islink(path) or os.path.isfile(path))
         if os.path.islink(path):
             leads_to = os.path.join(self.root, os.path.dirname(name), os.readlink(path))
-            os.symlink(self.moved(leads_to), target)
+            if self.moved(leads_to).startswith(self.folder):
+                os.symlink(self.moved(leads_to), target)
+            else:
+                self._mirror(leads_to, target)
         elif os.path.isfile(path):
             shutil.copy(path, target)  # with the time of now, so that make builds it again
+
+    def _mirror(self, outside: str, target: str) -> None:
+        """Stand in for a link out of the project, through which a program could write real files.
+
+        What lies nearest the top is copied. Programs, and all beyond the limits, are linked.
+        """
+        waiting, count, room = deque([(outside, target)]), 0, _MOST_MIRRORED_BYTES
+        while waiting:
+            source, target = waiting.popleft()
+            source = os.path.realpath(source)
+            is_outside = not self.moved(source).startswith(self.folder)
+            if is_outside and not os.path.exists(source):
+                continue
+            self.files.add(os.path.relpath(target, self.folder))
+            may_copy = (
+                is_outside and count < _MOST_MIRRORED and os.access(source, os.R_OK | os.W_OK)
+            )
+            if may_copy and os.path.isdir(source) and not _is_installation(source):
+                os.mkdir(target)
+                names = sorted(set(os.listdir(source)) - _NEVER_NEEDED)
+                waiting += ((os.path.join(source, n), os.path.join(target, n)) for n in names)
+            elif may_copy and _is_data(source) and _size(source) <= room:
+                room -= _size(shutil.copy2(source, target))
+            else:
+                os.symlink(self.moved(source), target)
+            count += 1
 
     def link_environments(self) -> None:
         """Link the environments at the root and in the current folder, as too large to copy."""
@@ -138,7 +168,7 @@ class Copy:
 
     def describe(self, names: Collection[str], changed: Collection[str] = ()) -> None:
         """Tell the processes in the copy which files are the project's, and which differ there."""
-        compiled = (os.path.join(self.root, n) for n in changed if n.lower().endswith(_COMPILED))
+        compiled = (os.path.join(self.root, n) for n in changed if n.lower().endswith(COMPILED))
         facts = {
             "root": self.root,
             "copy": self.folder,
@@ -161,14 +191,14 @@ class Copy:
         here = {"facts": self.facts, "notes": notes, "folder": self.current_folder}
         job = like.job._replace(copy={**here, "traced": traced}, **options)
         job = job._replace(path=self._own(job.path), cards=tuple(map(self._own, job.cards)))
+        job = job._replace(builds=tuple(map(self._own, job.builds)))
         return SpecRun(job, like.spec, like.python)
 
     def run_in_tree(self, like: SpecRun) -> SpecRun:
         """Plan the working tree's side of a comparison, so that it runs no stale installation."""
         run = self.run_of(like)
         in_tree = {**(run.job.copy or {}), "folder": os.getcwd(), "in_tree": True}
-        run.job = like.job._replace(copy=in_tree)
-        return run
+        return SpecRun(like.job._replace(copy=in_tree), like.spec, like.python)
 
     def _own(self, path: str) -> str:
         return path if path.startswith(self.around) else self.moved(path)
@@ -205,6 +235,15 @@ def files_below(
         if (total := total + sizes[name]) <= most_bytes:
             kept.append(name)
     return kept
+
+
+def _is_installation(folder: str) -> bool:
+    return is_environment(folder) or is_too_wide(folder) or folder.startswith(("/usr/", "/opt/"))
+
+
+def _is_data(path: str) -> bool:
+    """Say whether a path is a plain file and no program, which may look for others beside it."""
+    return os.path.isfile(path) and not os.access(path, os.X_OK)
 
 
 def _size(path: str) -> int:

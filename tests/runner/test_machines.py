@@ -133,3 +133,28 @@ def test_a_cluster_gives_the_same_report_though_a_worker_is_killed(suite, cluste
     assert eventually(lambda: not cluster.scheduler.workers)
     run = suite.run("--dask", cluster.scheduler_address, "--timeout", "0.3")
     assert (run.code, "had no worker" in run.out) == (2, True)
+
+
+@pytest.mark.parametrize("change", ["committed", "edited", "without git"])
+def test_shards_of_other_code_do_not_merge(suite, change):
+    (suite.folder / "verify_c.py").unlink()
+    suite.write("model.py", "a = 1")
+    if change != "without git":
+        suite.commit()
+    first, second = shards(suite, 2)
+    assert suite.physverify(["merge"], first, second).code == 0
+    suite.write("model.py", "a = 2")
+    if change == "committed":
+        suite.commit()
+    suite.run("--shard", "2/2", "--json", second, json_report=False)
+    assert "different runs" in suite.physverify(["merge"], first, second).out
+
+
+def test_a_report_that_tested_nothing_closes_the_merge_unless_it_is_a_shard(project):
+    project.spec("Result(PASS)", name="verify_a.py")
+    project.spec("Result(INCONCLUSIVE)", name="verify_b.py")
+    assert project.physverify(["merge"], *shards(project, 3)).code == 0
+    for name in "ab":
+        project.run(f"verify_{name}.py", "--json", f"../{name}.json", json_report=False)
+    run = project.physverify(["merge"], "../a.json", "../b.json")
+    assert run.code == 1 and "b.json: its own gate was closed" in run.out
