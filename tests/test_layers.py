@@ -86,7 +86,6 @@ def test_the_core_names_no_kind_and_no_tool():
     # A released setting, a released argument, a family in reports, and a class in the style sheet.
     assert written == {
         ("runner.settings", "cards"),
-        ("runner.runner", "cards"),
         ("core.statements", "card"),
         ("core.report", "review"),
         ("reports.charts", "data"),

@@ -6,9 +6,11 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
 
 _TICK = 0.02  # seconds
+
+# Locks that a program holds with us, so that one which outlives a kill still keeps others out.
+inherited: set[int] = set()
 
 
 @contextlib.contextmanager
@@ -18,8 +20,12 @@ def turn_at(
     shared: bool = False,
     patience: float = math.inf,
     on_wait: Callable[[], None] = lambda: None,
-) -> Iterator[None]:
-    """Lock a file or folder. Go on without after `patience` seconds, or if it cannot be locked."""
+) -> Iterator[int | None]:
+    """Lock a file or folder, and yield the lock's descriptor.
+
+    Go on with None after `patience` seconds, or with -1 if it cannot be locked.
+    """
+    held: int | None = -1
     with contextlib.ExitStack() as stack:
         with contextlib.suppress(ImportError, OSError):
             import fcntl
@@ -33,16 +39,23 @@ def turn_at(
                     fcntl.flock(descriptor, mode)
                     # Closing would not release it while a forked process has the descriptor.
                     stack.callback(fcntl.flock, descriptor, fcntl.LOCK_UN)
+                    held = descriptor
                     break
                 on_wait()
                 time.sleep(_TICK)
-        yield
+            else:
+                held = None
+        yield held
 
 
-def turn_at_output(file: str, *, writing: bool) -> AbstractContextManager[None]:
-    """Lock an output file, as specs run at once and one may read or replace another's."""
+@contextlib.contextmanager
+def turn_at_output(
+    file: str, *, writing: bool, patience: float = math.inf, is_inherited: bool = False
+) -> Iterator[None]:
+    """Lock the name of an output file or folder. Raise TimeoutError after `patience` seconds."""
     if os.name != "posix":
-        return contextlib.nullcontext()
+        yield
+        return
     import tempfile
     import zlib
 
@@ -51,4 +64,12 @@ def turn_at_output(file: str, *, writing: bool) -> AbstractContextManager[None]:
     sys.audit("physverify.produces", lock)  # so that the cache takes it for no input
     if writing:
         os.close(os.open(lock, os.O_RDWR | os.O_NOFOLLOW | os.O_CREAT, 0o600))
-    return turn_at(lock, shared=not writing)
+    with turn_at(lock, shared=not writing, patience=patience) as held:
+        if held is None:
+            raise TimeoutError(file)
+        if is_inherited and held >= 0:
+            inherited.add(held)
+        try:
+            yield
+        finally:
+            inherited.discard(held)

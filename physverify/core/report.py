@@ -1,7 +1,7 @@
 """The results of one run, and the gate's decision on them."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import NamedTuple
 
 from ..checks import ERROR, HIGH, MEDIUM, NONE, SEVERITIES, SKIP, Result
@@ -79,6 +79,7 @@ class Report:
     review: Review | None = None
     shard: Shard | None = None
     overview: Sequence[str] = ()  # lines that lead the report; the first stands alone
+    not_cached: Mapping[str, str] = field(default_factory=dict)  # spec -> why, if the cache is on
 
     @property
     def checks(self) -> list[Result]:

@@ -1,4 +1,4 @@
-"""Read JSON and YAML within limits, and find the line of any value in them."""
+"""Read JSON, TOML and YAML within limits, and find the line of any value in them."""
 
 import json
 import os
@@ -26,6 +26,8 @@ _INTEGER = re.compile(r"[-+]?[0-9]{1,300}")
 _FLOAT = re.compile(r"[-+]?([0-9]++(\.[0-9]*+)?|\.[0-9]+)([eEdD][-+]?[0-9]+)?")
 _NOT_FINITE = re.compile(r"[-+]?\.?inf|\.?nan", re.IGNORECASE)
 _OBJECT_LINE = re.compile(r'\{ *".*')
+_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+_DEEP_KEY = rf"(?m)(?:^|[\[{{,])(?:{_KEY_PART}\.){{{MAX_DEPTH}}}"
 _PLAIN_TAGS = re.compile(r"!|tag:yaml\.org,2002:(str|int|float|bool|null|map|seq)")
 
 
@@ -149,12 +151,26 @@ def from_json(text: str, file: str) -> Document:
         raise _too_deep(file, 1) from None
     except ValueError:
         raise error_at(file, 1, "a number has thousands of digits; shorten it") from None
+    _check_depth(data, file)
+    return searched(data, text, file)
+
+
+def from_toml(text: str, file: str) -> dict[str, Any]:
+    """Parse TOML. A deep key is refused first, as the parser's memory grows with its square."""
+    import tomllib
+
+    if deep := re.search(_DEEP_KEY, text):
+        raise _too_deep(file, text.count("\n", 0, deep.end()) + 1)
+    _check_depth(data := tomllib.loads(text), file)
+    return data
+
+
+def _check_depth(data: Any, file: str) -> None:
     level = [data]
     for _ in range(MAX_DEPTH + 1):
         level = [inner for item in level for inner in _containers_in(item)]
     if level:
         raise _too_deep(file, 1)
-    return searched(data, text, file)
 
 
 def _containers_in(item: Any) -> list[Any]:

@@ -6,6 +6,7 @@ from inspect import Parameter, Signature
 from typing import Any
 
 from ..checks import Stopped
+from ..core import supervisor
 from ..core.report import Report, identified
 from ..core.statements import stating
 from ..inputs.shapes import validate
@@ -51,6 +52,12 @@ def _run(name: str, keys: Mapping[str, Any]) -> Report:
         results = kind.prepared(entry)().results
     except Stopped as stopped:
         results = [stopped.result]
+    finally:
+        if (overseer := supervisor.current).written and not overseer.is_worker:
+            from ..user_code.outputs import put_back
+
+            put_back(overseer.folder, overseer.written)
+            overseer.written.clear()
     for result in results:
         kind.name_result(result, name)
     return Report(identified(name, results))

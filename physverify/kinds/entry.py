@@ -7,9 +7,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ..checks import BadField, InputError, Result
+from ..formulas.formula import constant
 from ..inputs.documents import Document, Path, in_memory
 from ..inputs.shapes import about_field
-from ..user_code.project import Project
+from ..user_code.project import Build, Project
 
 
 class Entry(NamedTuple):
@@ -38,6 +39,24 @@ class Entry(NamedTuple):
                 raise
             inner = problem.path if isinstance(problem, BadField) else ()
             raise self.error(str(problem), *path, *inner) from None
+
+    def seconds(self, key: str) -> float | None:
+        """Read a time limit, if the entry gives it."""
+        with self.blaming(key):
+            limit = constant(self.fields[key]) if key in self.fields else None
+            if limit is not None and not 0 < limit < float("inf"):
+                raise InputError("it must be a positive number of seconds")
+        return limit
+
+    def build(self) -> Build | None:
+        with self.blaming("build"):
+            words = self.project.words(self.fields.get("build"))
+        inputs = self.fields.get("inputs", [])
+        inputs = [inputs] if isinstance(inputs, str) else inputs
+        limits = self.seconds("build-timeout"), self.seconds("timeout") or 0.0
+        if not words:
+            return None
+        return Build(words, self.document.locate((*self.path, "build")), inputs, *limits)
 
     def locate(self, results: list[Result]) -> None:
         """Point each result that has no location at the field that its evidence names."""

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from ..checks import Result
 from ..core.report import Report
-from ..inputs.shapes import Shape, record
+from ..inputs.shapes import COMMAND, Shape, record
 from ..user_code.functions import NamedCode, names_code
 from . import KINDS
 from .entry import Entry
@@ -43,7 +43,7 @@ class Kind(NamedTuple):
         """Return the shape of an entry, which has these keys beside the kind's own."""
         needed = {name: key.shape for name, key in self.keys.items() if key.is_required}
         others = {name: key.shape for name, key in self.keys.items() if not key.is_required}
-        return record({**required, **needed}, {**others, **optional})
+        return record({**required, **needed}, {"build": COMMAND, **others, **optional})
 
     def prepared(self, entry: Entry) -> Run:
         """Prepare a validated entry, with a reference for each key that names the user's code."""
@@ -52,7 +52,16 @@ class Kind(NamedTuple):
             for name, key in self.keys.items()
             if key.refers_to and names_code(entry.fields.get(name))
         }
-        return self.prepare(entry._replace(code={**references, **entry.code}))
+        run = self.prepare(entry._replace(code={**references, **entry.code}))
+        if build := entry.build():
+            entry.project.builds.append(build)
+        builds_so_far = len(entry.project.builds)
+
+        def run_when_built() -> Report:
+            entry.project.get_ready(build, builds_so_far)
+            return run()
+
+        return run_when_built
 
 
 def kind_named(name: str) -> Kind:

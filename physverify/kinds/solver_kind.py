@@ -30,7 +30,6 @@ def solver_keys(floor: float) -> dict[str, Key]:
     """Return the keys of every such kind, with this default for `floor`."""
     return {
         **{key: TABLE_KEYS[key] for key in ("command", "file", "table", "columns")},
-        "build": TABLE_KEYS["command"],
         **CALL_KEYS,
         "ns": Key(_LEVELS, no_claim),
         "floor": Key(FORMULA, less, floor),
@@ -70,12 +69,8 @@ def read_entry(work: str, subject: str, entry: Entry) -> tuple[Any, Call | None]
 def _prepare(work: str, subject: str, entry: Entry) -> Run:
     spec, program = read_entry(work, subject, entry)
     module, project, fields = import_module(work, __package__), entry.project, dict(entry.fields)
-    with entry.blaming("build"):
-        build = project.words(fields.get("build"))
 
     def run() -> Report:
-        with entry.blaming("build"):
-            project.build(build)
         with entry.blaming():
             if program:
                 return Report(module.check(spec, program))

@@ -33,7 +33,8 @@ class SolverProgram:
             keys["command"] = [part for word in self.words for part in _filled(word, values)]
         if "file" in fields:
             keys["file"] = ",".join(_filled(fields["file"], values))
-        entry = self.entry._replace(project=dataclasses.replace(self.entry.project, outputs={}))
+        project = dataclasses.replace(self.entry.project, outputs={}, recipes=[])
+        entry = self.entry._replace(project=project)
         with entry.blaming("command" if self.words else "file"):
             source = ValueSource(keys, entry)
             printed = Printed(columns_of(source, wanted))

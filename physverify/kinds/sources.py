@@ -56,6 +56,7 @@ class ValueSource:
         with entry.blaming(*path, "command"):
             words = entry.project.words(written.get("command"))
         self.recipe = Recipe(words, written.get("call"), written.get("args"), written.get("file"))
+        entry.project.recipes.append(self.recipe)
 
     def produce(self) -> Contents:
         if "values" in self.keys:

@@ -48,6 +48,7 @@ def as_dict(report: Report) -> dict[str, Any]:
         "blockers": text.other_blockers(report),
         "functional": tests and {**tests._asdict(), "pass_rate": tests.pass_rate},
         "highlights": list(report.overview),
+        "not_cached": dict(report.not_cached),
         "base": report.review and _base(report.review),
         "checks": [_check(result) | _change(report.review, result) for result in results],
         "note": text.NOTE,

@@ -26,6 +26,8 @@ def render(report: Report, *, colour: bool = False, quiet: bool = False) -> str:
         if not (quiet or result.failed or report.blocks(result)):
             lines.append(first_line(result))
             lines += [f"  {line}" for line in text.clean(result.message).strip().split("\n")[1:]]
+    for spec, why in () if quiet else report.not_cached.items():
+        lines.append(text.one_line(f"Not cached: {spec}: {why}"))
     failures = [result for result in report.results if result.failed or report.blocks(result)]
     advised: set[str] = set()  # the same advice is given once
     for result in sorted(failures, key=report.blocks):

@@ -15,7 +15,7 @@ from typing import Any
 from .. import __version__
 from ..checks import ERROR
 from ..core.reasons import HURRIED
-from .dependencies import Dependencies, Observer, from_notes
+from .dependencies import Dependencies, NotCached, Observer, from_notes
 from .startup.facts import CACHE_FOLDER, STAMP, digest, look
 from .supervision import SpecRun
 
@@ -38,8 +38,14 @@ def drive_reusing(
     while True:
         # Those that ran may have written what another reads, so the others are looked up again.
         saved = {run: cache.saved(run) for run in waiting}
-        if not (stale := [run for run in waiting if saved[run] is None]):
+        if None not in saved.values():
             break
+        # What such a spec wrote is not on disk, and those that run may need to read it.
+        for run in waiting:
+            if saved[run] and saved[run]["is_withdrawn"]:
+                run.why_not_cached = "its output gave way to an older file, and other specs run"
+                saved[run] = None
+        stale = [run for run in waiting if saved[run] is None]
         waiting = [run for run in waiting if saved[run] is not None]
         with cache.recording(stale):
             drive(stale)
@@ -80,16 +86,27 @@ class _Cache:
         """Return the stored results of a run, or None if there are none that still hold."""
         try:
             record = self._read(key := self.key(run))
-            if record["key"] != key or not self._is_installed(record["installed"]):
+            if record["key"] != key:
                 return None
-            return record["run"] if self.observer.confirms(Dependencies(*record["used"])) else None
+            if not self._is_installed(record["installed"]):
+                run.why_not_cached = "an installed package has changed"
+                return None
+            if change := next(self.observer.changes(Dependencies(*record["used"])), None):
+                run.why_not_cached = f"{change} has changed"
+                return None
+            return record["run"]
         except (OSError, ValueError, LookupError, TypeError, RecursionError):
             return None
 
     @contextlib.contextmanager
     def recording(self, runs: Sequence[SpecRun]) -> Iterator[None]:
         with contextlib.ExitStack() as stack:
-            recorded = runs if not _is_script(runs[0].job.python) and self.prepare() else ()
+            obstacle = "" if self.prepare() else f"{CACHE_FOLDER} cannot be written"
+            if _is_script(runs[0].job.python):
+                obstacle = "--python is a script, which may start another interpreter next time"
+            for run in runs:
+                run.why_not_cached = obstacle or run.why_not_cached
+            recorded = () if obstacle else runs
             for index, run in enumerate(recorded):
                 notes = os.path.join(self.folder, f"{run.job.token}-{index}.notes")
                 run.job = run.job._replace(notes=notes)
@@ -97,8 +114,10 @@ class _Cache:
             yield
             self.observer, self.installed = Observer(), {}  # what they saw before the runs is old
             for run in recorded:
-                with contextlib.suppress(OSError):  # a cache that cannot be written is only slow
+                try:
                     self.store(run)
+                except (NotCached, OSError) as problem:  # a cache that fails is only slow
+                    run.why_not_cached = str(problem)
 
     def prepare(self) -> bool:
         try:
@@ -117,11 +136,11 @@ class _Cache:
         return os.access(self.folder, os.W_OK)
 
     def store(self, run: SpecRun) -> None:
-        is_hurried = any(each.is_hurried or each.reason in HURRIED for each in run.results)
-        if is_hurried or any(result.status == ERROR for result in run.results):
-            return
-        if (used := from_notes(str(run.job.notes), self.observer)) is None:
-            return
+        if any(result.status == ERROR for result in run.results):
+            raise NotCached("it has an error")
+        if any(each.is_hurried or each.reason in HURRIED for each in run.results):
+            raise NotCached("it was short of time")
+        used = from_notes(str(run.job.notes), self.observer)
         installed = _sealed(used.installed)
         name = installed[:32].decode()
         if not self._is_installed(name):
@@ -136,7 +155,7 @@ class _Cache:
             self.installed[name] = False
             with contextlib.suppress(OSError, ValueError):
                 facts = self._read(os.path.basename(name))
-                self.installed[name] = self.observer.confirms(Dependencies(installed=facts))
+                self.installed[name] = not any(self.observer.changes(Dependencies(installed=facts)))
         return self.installed[name]
 
     def _read(self, name: str) -> Any:

@@ -95,6 +95,6 @@ def answer(request: Sequence[Any], tell: Tell) -> Any:
     """Run one spec in the delegate, and return its saved results."""
     _, folder, job, spec, python = request
     os.chdir(folder)
-    run = SpecRun(Job(*job), spec, python)
+    run = SpecRun(Job(*job)._replace(builds=()), spec, python)  # those ran before it was sent
     drive([run], 1, lambda progress: tell(None))
     return json.dumps(run.saved())  # as text, since it may hold NaN

@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .startup.facts import (
@@ -25,6 +25,10 @@ Fact = Sequence[Any]  # its kind, its subject, and what was found
 _OF_THE_SHELL = re.compile(
     r"(GIT|PRE_COMMIT|CLAUDE|SSH|TERM|TMUX|VSCODE|XDG_SESSION)\w*|_|(OLD)?PWD|SHLVL|COLUMNS|LINES"
 )
+
+
+class NotCached(Exception):
+    """A run's results may not be stored. The message says why."""
 
 
 class Dependencies(NamedTuple):
@@ -51,31 +55,41 @@ class Observer:
             self.entries[folder] = _by_name(self.look(MODULES, folder))
         return _among(self.entries[folder], names)
 
-    def confirms(self, used: Dependencies) -> bool:
-        facts = (*used.facts, *used.installed)
-        return (
-            all(self.look(kind, subject) == found for kind, subject, found in facts)
-            and all(self.modules(folder, names) == found for folder, names, found in used.modules)
-            and all(_variable(name) == found for name, found in used.variables.items())
-        )
+    def changes(self, used: Dependencies) -> Iterator[str]:
+        """Name each thing that is no longer as it was found."""
+        for kind, subject, found in (*used.facts, *used.installed):
+            if self.look(kind, subject) != found:
+                yield _shown(subject)
+        for folder, names, found in used.modules:
+            if self.modules(folder, names) != found:
+                yield f"the set of modules in {_shown(folder)}"
+        for name, found in used.variables.items():
+            if _variable(name) != found:
+                yield "the environment" if name == EVERY_VARIABLE else f"${name}"
 
 
-def from_notes(file: str, observer: Observer) -> Dependencies | None:
-    """Read a run's dependencies from its notes. Return None if they are unknown or changed."""
+def _shown(path: str) -> str:
+    return path.removeprefix(os.path.join(os.getcwd(), ""))
+
+
+def from_notes(file: str, observer: Observer) -> Dependencies:
+    """Read a run's dependencies from its notes, or raise `NotCached` with the reason."""
     with open(file, "rb") as stream:
         try:
             notes = json.loads(b"[%s]" % b",".join(stream))
         except ValueError:
-            return None
+            raise NotCached("the notes of what it used are damaged") from None
     by_kind: dict[str, list[list[Any]]] = defaultdict(list)
     for kind, *rest in notes:
         by_kind[kind].append(rest)
-    if by_kind["unknown"] or len(by_kind["ours"]) > len(by_kind["child"]) or _is_unseen(notes):
-        return None
+    for (why,) in by_kind["unknown"]:
+        raise NotCached(why)
+    if len(by_kind["ours"]) > len(by_kind["child"]):
+        raise NotCached("a Python that it started could not be followed")
+    _refuse_unseen(notes)
     scratch = tuple(path for (path,) in by_kind["scratch"] if not os.path.lexists(path))
-    if (facts := _facts(notes, scratch, observer)) is None:
-        return None
-    for (path,) in by_kind["ran"]:  # as they are now, since a build may just have made them
+    facts = _facts(notes, scratch, observer)
+    for (path,) in by_kind["built"]:  # as they are now, since a build may just have made them
         facts.setdefault((kind := kind_for(path), path), observer.look(kind, path))
     sought: dict[str, set[str]] = defaultdict(set)
     for folder, name in by_kind["searched"]:
@@ -97,8 +111,8 @@ def from_notes(file: str, observer: Observer) -> Dependencies | None:
     )
 
 
-def _is_unseen(notes: list[list[Any]]) -> bool:
-    """Say whether a program or compiled code ran for a check that declares no inputs."""
+def _refuse_unseen(notes: list[list[Any]]) -> None:
+    """Refuse a run in which a program or compiled code ran for a check that declares no inputs."""
     declarations = [note[1] for note in notes if note[0] == "declared"]
     # While the spec loads, it is for every check; a spec that skips itself has none.
     is_declared = by_all = bool(declarations) and all(declarations)
@@ -107,13 +121,13 @@ def _is_unseen(notes: list[list[Any]]) -> bool:
             is_declared = rest[0]
         # A module or a library stays loaded for the later checks.
         elif kind == "unseen" and not (is_declared if rest[0] == "program" else by_all):
-            return True
-    return False
+            whose = "its check" if rest[0] == "program" else "every check"
+            raise NotCached(f"what {_shown(rest[1])} reads cannot be seen; give {whose} inputs")
 
 
 def _facts(
     notes: list[list[Any]], scratch: tuple[str, ...], observer: Observer
-) -> dict[tuple[str, str], Any] | None:
+) -> dict[tuple[str, str], Any]:
     """Collect inputs as first found, and outputs as they are now: a reuse will not write them."""
     written = {note[1] for note in notes if note[0] == "wrote"}
     outputs = {note[1] for note in notes if note[0] == "produced"}
@@ -121,16 +135,20 @@ def _facts(
     for how, *rest in notes:
         if how == "wrote":
             outputs.add(rest[0])
-        elif how in ("fact", "asked"):
+        elif how in ("fact", "asked", "ran"):
             kind, subject, found, stamp = rest
             if subject in outputs or subject.startswith(scratch):
                 continue
             # A file that was only asked about, and then written, must be found so again.
             is_input = kind in (CONTENT, STAMP) and not (how == "asked" and subject in written)
-            if is_input and observer.look(STAMP, subject) != stamp:
-                return None
-            if facts.setdefault((kind, subject), found) != found and kind != MODULES:
-                return None
+            if how == "ran":  # a command's words may name what it writes anew, and the same
+                has_changed = observer.look(kind, subject) != found
+            else:
+                has_changed = is_input and observer.look(STAMP, subject) != stamp
+            if has_changed or (
+                facts.setdefault((kind, subject), found) != found and kind != MODULES
+            ):
+                raise NotCached(f"{_shown(subject)} changed while it ran")
     for path in outputs:
         is_kept = not path.startswith(scratch) and "__pycache__" not in path
         if is_kept and os.path.isfile(path) and not is_installed(path):

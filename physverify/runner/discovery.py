@@ -1,11 +1,15 @@
 """Find spec files, without importing anything."""
 
+import contextlib
 import os
 import re
 from collections.abc import Iterator, Sequence
 
+from ..checks import InputError
 from ..kinds import KINDS
+from .settings import has_checks, read_configuration, settings_in
 
+_CONFIGURATION = "pyproject.toml"
 _SPEC_SUFFIXES = (".py", ".yaml", ".yml")
 _SKIPPED_FOLDERS = {
     "__pycache__",
@@ -40,7 +44,7 @@ def find_specs(patterns: Sequence[str], project: str) -> tuple[list[str], list[s
 
 
 def is_discovered(path: str) -> bool:
-    is_named = os.path.basename(path).startswith("verify_")
+    is_named = os.path.basename(path).startswith(("verify_", _CONFIGURATION))
     return is_named and _looks_like_spec(path, named_like_one=True)
 
 
@@ -81,8 +85,19 @@ def _glob(pattern: str) -> Iterator[str]:
 
 def _below(top: str) -> Iterator[str]:
     for folder, names in walk(top):
-        paths = (os.path.join(folder, name) for name in sorted(names) if name.startswith("verify_"))
-        yield from filter(is_discovered, paths)
+        named = (name for name in sorted(names) if name.startswith(("verify_", _CONFIGURATION)))
+        yield from filter(is_discovered, (os.path.join(folder, name) for name in named))
+        if _CONFIGURATION in names and folder != top:
+            with contextlib.suppress(InputError):  # then it was taken for a spec, which says why
+                yield from _named_in(os.path.join(folder, _CONFIGURATION))
+
+
+def _named_in(configuration: str) -> Iterator[str]:
+    """Yield the specs that a project within ours names. Its folders are being searched already."""
+    document = read_configuration(configuration)
+    for pattern in settings_in(document).specs if document else ():
+        matches = filter(os.path.isfile, _glob(pattern.replace(os.sep, "/")))
+        yield from filter(is_spec, sorted(matches))
 
 
 def walk(top: str) -> Iterator[tuple[str, list[str]]]:
@@ -100,6 +115,14 @@ def _is_skipped(folder_name: str) -> bool:
 
 def _looks_like_spec(path: str, *, named_like_one: bool) -> bool:
     """Say whether a file may be a spec. In doubt it is, as loading reports what skipping hides."""
+    if os.path.basename(path) == _CONFIGURATION:
+        try:
+            document = read_configuration(path)
+            return bool(document and settings_in(document) and has_checks(document))
+        except InputError:  # in doubt only if it means us, as a template may be no TOML yet
+            with contextlib.suppress(OSError), open(path, "rb") as stream:
+                return b"tool.physverify" in stream.read(_MAX_SNIFFED_BYTES)
+            return False
     if not path.endswith(_SPEC_SUFFIXES):
         return False
     try:

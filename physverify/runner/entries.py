@@ -10,11 +10,11 @@ from ..core import statements
 from ..core.phrases import listed
 from ..core.reasons import result_for
 from ..core.report import BAD_INPUT, Report, our_fault
-from ..formulas.formula import constant
 from ..inputs import documents
 from ..inputs.documents import Document, Path
 from ..inputs.shapes import (
     ANYTHING,
+    COMMAND,
     FORMULA,
     NAME,
     TEXT,
@@ -36,17 +36,27 @@ _ENTRY = {"type": "object", "title": "a mapping with kind and name", "properties
 _COMMON = {
     "severity": one_of("low", "medium", "high"),
     "timeout": FORMULA,
+    "build-timeout": FORMULA,
     "inputs": either(NAME, list_of(NAME)),
 }
 # Keys that start with x- or a dot may hold anchors for the entries to refer to.
-_SPEC = record({"checks": list_of(ANYTHING, 1)}, {"$schema": TEXT})
+_SPEC = record(
+    {"checks": list_of(ANYTHING, 1)}, {"$schema": TEXT, "build": COMMAND, "build-timeout": FORMULA}
+)
 
 
 def entries_in(path: str, python: str | None) -> Iterator[Entry]:
     """Read a spec's entries, and validate each against the record of its kind."""
-    document, entries = (_tables if path.lower().endswith(".toml") else _list)(_shown(path))
+    is_toml = path.lower().endswith(".toml")
+    document, written = (_tables if is_toml else _list)(_shown(path))
     project = Project(os.path.dirname(document.file), python)
-    return (validated(Entry(fields, document, place, project)) for place, fields in entries)
+    entries = [validated(Entry(fields, document, place, project)) for place, fields in written]
+    if not is_toml:  # whose own build is the project's, and has run
+        globs = (entry.fields.get("inputs", []) for entry in entries)
+        inputs = [glob for each in globs for glob in ([each] if isinstance(each, str) else each)]
+        top = Entry({**document.data, "inputs": inputs}, document, (), project)
+        project.first_build, project.build_timeout = top.build(), top.seconds("build-timeout")
+    return iter(entries)
 
 
 def _list(path: str) -> tuple[Document, list[tuple[Path, Any]]]:
@@ -125,10 +135,7 @@ def json_schema() -> Shape:
 
 def check_of(entry: Entry) -> Check:
     fields, kind = entry.fields, kind_named(entry.fields["kind"])
-    with entry.blaming("timeout"):
-        timeout = constant(fields["timeout"]) if "timeout" in fields else None
-        if timeout is not None and not 0 < timeout < float("inf"):
-            raise InputError("it must be a positive number of seconds")
+    timeout = entry.seconds("timeout")
     with statements.recording() as stated:
         statements.state(fields["kind"], fields)
         run = partial(_run, kind.prepared(entry))

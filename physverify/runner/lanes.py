@@ -6,9 +6,10 @@ import os
 import signal
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from ..core.supervisor import SET_ASIDE
 from .processes import STOP_SIGNALS, Pool, make_pool
 from .settings import MAX_JOBS
 from .supervision import SpecRun
@@ -44,7 +45,9 @@ def drive(
 
     `deadline` is when the `seconds` end, if they began before this call.
     """
-    if not runs:
+    deadline = min(deadline, time.monotonic() + seconds)
+    build_for(runs, on_progress, deadline)
+    if not (runs := [run for run in runs if not run.complete]):
         return
 
     waiting, specs_done, checks_done = iter(runs), 0, 0
@@ -55,6 +58,11 @@ def drive(
             yield spec_run
             specs_done, checks_done = specs_done + 1, checks_done + len(spec_run.results)
 
+    def early_readers() -> Iterator[SpecRun]:
+        for spec_run in filter(SpecRun.has_read_too_early, runs):
+            spec_run.start_over()
+            yield spec_run
+
     def on_tick(active: list[SpecRun]) -> None:
         if on_progress is not None:
             checks = checks_done + sum(len(each.results) for each in active)
@@ -62,10 +70,20 @@ def drive(
 
     lanes = [lane() for _ in range(min(jobs or usable_cores(), len(runs)))]
     pool = make_pool(runs[0].job.python, warm=warm or len(runs) > 1)
-    drive_lanes(pool, lanes, on_tick, min(seconds, deadline - time.monotonic()))
+    drive_lanes(pool, lanes, on_tick, deadline - time.monotonic(), early_readers())
     for spec_run in runs:
         if not spec_run.complete:
             spec_run.abandon(seconds)
+
+
+def build_for(runs: Sequence[SpecRun], on_progress: OnProgress, deadline: float = math.inf) -> None:
+    """Run the builds of the projects that these runs belong to, unless that is done."""
+    if any(run.builds_to_come for run in runs):
+        from .builds import runs_before
+
+        tell = on_progress or (lambda words: None)
+        pool, seconds = make_pool(runs[0].job.python, warm=False), deadline - time.monotonic()
+        drive_lanes(pool, [runs_before(runs)], lambda active: tell("building"), seconds)
 
 
 def drive_lanes(
@@ -73,8 +91,10 @@ def drive_lanes(
     lanes: Sequence[Iterator[SpecRun]],
     on_tick: Callable[[list[SpecRun]], None],
     seconds: float = math.inf,
+    last_lane: Iterator[SpecRun] | None = None,
 ) -> None:
-    """Lanes run side by side. Each is asked for its next run once its last one is complete."""
+    """Lanes run side by side, and then the last. Each gives a run once its previous is complete."""
+    begun: list[SpecRun] = []
     waiting, deadline = deque(lanes), time.monotonic() + seconds
     active: dict[int, SpecRun] = {}
     lane_of: dict[SpecRun, Iterator[SpecRun]] = {}
@@ -85,6 +105,7 @@ def drive_lanes(
                 while waiting:
                     if started := next(lane := waiting.popleft(), None):
                         lane_of[started] = lane
+                        begun.append(started)
                         active[pool.start(started.next_job())] = started
                 arrived = pool.read(_TICK) if active else []
                 for pid, data in arrived:
@@ -104,9 +125,28 @@ def drive_lanes(
                     else:
                         active[pool.start(spec_run.next_job())] = spec_run
                 on_tick(list(active.values()))
+                if last_lane and not waiting and not active:
+                    waiting, last_lane = deque([last_lane]), None
         finally:
             for pid in active:
                 pool.finish(pid)
+            put_outputs_back(begun)
+
+
+def put_outputs_back(runs: Iterable[SpecRun]) -> None:
+    """Restore the files that these runs have set aside, or killed runs in their folders."""
+    by_folder: dict[str, list[SpecRun]] = {}
+    for run in runs:
+        by_folder.setdefault(os.path.dirname(run.job.path), []).append(run)
+    for folder, own in by_folder.items():
+        written = {file for run in own for file in run.written}
+        if written or os.path.exists(os.path.join(folder, SET_ASIDE)):
+            from ..user_code.outputs import put_back
+
+            failed = {file for run in own if run.has_output_to_show for file in run.written}
+            withdrawn = put_back(folder, written, failed)
+            for run in own:
+                run.is_withdrawn = not withdrawn.isdisjoint(run.written)
 
 
 @contextlib.contextmanager

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ..checks import HIGH
-from ..core.job_options import DEFAULT_SEARCH_TIMEOUT
+from ..core.job_options import DEFAULT_BUILD_TIMEOUT, DEFAULT_SEARCH_TIMEOUT
 
 # POSIX keeps writes of up to 512 bytes whole, even while another thread or process is printing.
 _FRAME_BYTES = 512
@@ -34,6 +34,12 @@ class Job(NamedTuple):
     notes: str | None = None  # the file in which to note what it uses, for the cache
     loader: str | None = None  # the module whose `load` makes the checks, if this is no spec
     copy: dict[str, Any] | None = None  # for startup/redirect.py, if it runs in a copy
+    builds: tuple[str, ...] = ()  # the configurations whose builds come first
+    build_timeout: float = DEFAULT_BUILD_TIMEOUT
+
+    @property
+    def is_in_copy(self) -> bool:
+        return bool(self.copy and not self.copy.get("in_tree"))
 
     @property
     def load_timeout(self) -> float:

@@ -7,13 +7,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..checks import InputError
+from ..core.job_options import DEFAULT_BUILD_TIMEOUT
 from ..core.report import Report, could_not_check
 from .discovery import find_specs
-from .lanes import OnProgress, drive
+from .lanes import OnProgress, build_for, drive, put_outputs_back
 from .paths import shortened, with_short_paths
 from .processes import find_interpreter
 from .protocol import Job
-from .settings import Settings, repository_root
+from .settings import Settings, inner_projects, repository_root
 from .supervision import SpecRun
 
 
@@ -62,21 +63,26 @@ def run_specs(
 
         shard, (runs,) = share_of(settings.shard, [runs], select)
         settings = settings._replace(shard=shard)
+    end = time.monotonic() + seconds
+    for spec_run in runs if list_only else ():
+        if not spec_run.job.path.endswith(".py"):  # only Python may need the build to be listed
+            spec_run.builds_to_come = ()
+    build_for(runs, on_progress, end)
+    ready = [spec_run for spec_run in runs if not spec_run.complete]
+
+    def drive_here(some: Sequence[SpecRun]) -> None:
+        drive(some, settings.jobs, on_progress, seconds, deadline=end)
+
     if settings.dask and not list_only:
         from .cluster import drive_on
 
-        drive_on(settings.dask, runs, on_progress)
-    elif settings.cached and not list_only:
+        drive_on(settings.dask, ready, on_progress)
+    elif settings.cached and not list_only and time.monotonic() < end:
         from .cache import drive_reusing
 
-        end = time.monotonic() + seconds
-        drive_reusing(
-            runs,
-            settings.project,
-            lambda rest: drive(rest, settings.jobs, on_progress, seconds, deadline=end),
-        )
+        drive_reusing(ready, settings.project, drive_here)
     else:
-        drive(runs, settings.jobs, on_progress, seconds)
+        drive_here(ready)
     return runs, gathered(runs, unmatched, settings)
 
 
@@ -86,17 +92,30 @@ def planned(
     """A run for each spec, with those `options` in its job; and the patterns that match none."""
     paths, unmatched = find_specs(settings.specs, settings.project)
     root, token = repository_root(), os.urandom(16).hex()
-    paths += [path for path in settings.tables if path not in paths]
-    with_tables = {os.path.dirname(os.path.realpath(path)) for path in settings.tables}
+    tables = list(map(os.path.realpath, settings.tables))
+    paths = [*(path for path in paths if os.path.realpath(path) not in tables), *settings.tables]
+    with_tables = set(map(os.path.dirname, tables))
     unmatched = [pattern for pattern in unmatched if os.path.realpath(pattern) not in with_tables]
     python = find_interpreter(settings.python) if paths and settings.python else None
-    options |= {"python": python, "cards": tuple(map(os.path.abspath, settings.cards))}
     options.setdefault("search_timeout", settings.search_timeout)
     runs = []
     for path in paths:
-        name = shortened(path, root, root)
+        name, inner = shortened(path, root, root), inner_projects(path, settings.project)
+        over = [settings, *filter(None, inner.values())]
+        cards = [folder for each in reversed(over) for folder in each.cards]
+        # One that cannot be read may have a build too, and trying that reports the fault.
+        builds = [file for file, each in inner.items() if each is None or each.build]
+        builds[:0] = [os.path.join(settings.project, "pyproject.toml")] if settings.build else []
+        limits = [each.build_timeout for each in over if each.build_timeout]
         job = Job(os.path.realpath(path), name, token, settings.timeout, tuple(select), **options)
+        job = job._replace(
+            python=python,
+            cards=tuple(map(os.path.abspath, cards)),
+            builds=tuple(map(os.path.abspath, builds)),
+            build_timeout=limits[0] if limits else max(DEFAULT_BUILD_TIMEOUT, settings.timeout),
+        )
         runs.append(SpecRun(job, shortened(path, root, os.curdir), settings.python))
+    put_outputs_back(runs)
     return runs, unmatched
 
 
@@ -105,6 +124,7 @@ def gathered(runs: Sequence[SpecRun], unmatched: Sequence[str], settings: Settin
     results = [could_not_check(pattern, message) for pattern in dict.fromkeys(unmatched)]
     report = with_short_paths(Report(results + [r for spec_run in runs for r in spec_run.results]))
     report.specs = tuple(spec_run.spec for spec_run in runs)
+    report.not_cached = {run.spec: run.why_not_cached for run in runs if run.why_not_cached}
     report.python, report.shard = settings.python, settings.shard
     report.fail_on, report.strict = settings.fail_on, settings.strict
     return report

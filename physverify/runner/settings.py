@@ -15,7 +15,7 @@ from ..core.job_options import DEFAULT_SEARCH_TIMEOUT
 from ..core.locations import Location
 from ..core.phrases import nearest
 from ..core.report import Shard
-from ..inputs.documents import Document, searched
+from ..inputs.documents import Document, from_toml, searched
 from ..kinds import KINDS
 
 MAX_CONFIGURATION_BYTES = 2**22
@@ -42,6 +42,8 @@ class Settings(NamedTuple):
     bisect_timeout: float = DEFAULT_BISECT_TIMEOUT
     min_score: float = 0.0
     critics: str | tuple[str, ...] | None = None
+    build: str | tuple[str, ...] | None = None
+    build_timeout: float | None = None
     tables: tuple[str, ...] = ()  # the configuration, if it holds checks and the whole project runs
 
     def without_functional(self) -> Settings:
@@ -54,11 +56,9 @@ def load(flags: Mapping[str, Any]) -> Settings:
     values: dict[str, Any] = {}
     for file in _pyprojects():
         if (document := read_configuration(file)) is not None:
-            values = {"project": os.path.dirname(file) or ".", **_configured(document)}
+            values = settings_in(document)._asdict()
             named = map(os.path.realpath, flags.get("specs") or [values["project"]])
-            if os.path.realpath(values["project"]) in named and any(
-                kind in document.data for kind in KINDS
-            ):
+            if os.path.realpath(values["project"]) in named and has_checks(document):
                 values["tables"] = (file,)
             break
     for key, value in flags.items():
@@ -71,6 +71,29 @@ def load(flags: Mapping[str, Any]) -> Settings:
             if kept:
                 values[key] += kept
     return Settings(**values)
+
+
+def settings_in(document: Document) -> Settings:
+    return Settings(os.path.dirname(document.file) or ".", **_configured(document))
+
+
+def has_checks(document: Document) -> bool:
+    return any(kind in document.data for kind in KINDS)
+
+
+def inner_projects(spec: str, project: str) -> dict[str, Settings | None]:
+    """Read the configurations between a project and its spec. One that is faulty gives None."""
+    found: dict[str, Settings | None] = {}
+    folder, top = os.path.dirname(os.path.abspath(spec)), os.path.abspath(project)
+    while folder != top and folder.startswith(os.path.join(top, "")):
+        file = os.path.relpath(os.path.join(folder, "pyproject.toml"))
+        try:
+            if os.path.isfile(file) and (document := read_configuration(file)):
+                found[file] = settings_in(document)
+        except InputError:
+            found[file] = None
+        folder = os.path.dirname(folder)
+    return dict(reversed(found.items()))
 
 
 def repository_root() -> str:
@@ -115,9 +138,9 @@ def read_configuration(file: str) -> Document | None:
             text = stream.read()
         if "physverify" not in text.lower():
             return None
-        import tomllib
-
-        tools = tomllib.loads(text).get("tool")
+        tools = from_toml(text, file).get("tool")
+    except InputError:
+        raise
     except (OSError, ValueError, RecursionError) as problem:
         line = re.search(r"at line (\d+)", str(problem))
         message = f"{file} cannot be read: {problem}. It must be valid TOML, saved as UTF-8."
@@ -262,6 +285,8 @@ _READERS: dict[str, Callable[[Any, str], Any]] = {
     "bisect_timeout": _seconds_or_none,
     "min_score": _share,
     "critics": _command,
+    "build": _command,
+    "build_timeout": _seconds,
 }
 # These say where one run takes place, and are no policy.
 _FLAG_READERS: dict[str, Callable[[Any, str], Any]] = {

@@ -1,5 +1,6 @@
 """Follow one spec's worker, and account for every check even if the worker dies."""
 
+import math
 import os
 import re
 import signal
@@ -17,6 +18,7 @@ from ..core.reasons import result_for
 from ..core.report import DEADLINE, SPEC_NOT_LOADED
 from ..core.statements import Statement
 from .protocol import STACK_FOLLOWS, Decoder, Job, Planned
+from .startup.facts import look
 
 MAX_OUTPUT = 8000  # bytes kept of what a check printed: the last ones
 _STACK_BYTES = 60_000  # room for a stack dump after that
@@ -33,12 +35,21 @@ class SpecRun:
 
     def __init__(self, job: Job, spec: str, python: str | None) -> None:
         self.job, self.spec, self.python = job, spec, python
+        self.is_enough: Callable[[Result], bool] = lambda result: False  # to run no more checks
+        self.builds_to_come = job.builds
+        self.written: set[str] = set()  # the output files, whose old ones are set aside
+        self.is_withdrawn = False  # an old file has taken the place of what it wrote
+        self.why_not_cached = ""
+        self.start_over()
+
+    def start_over(self) -> None:
+        self.read: dict[tuple[str, str], Any] = {}  # facts on what it took to be there already
+        self.pause = ""  # what the worker does while its clock is stopped
         self.plan: list[Planned] = []
         self.results: list[Result] = []
         self.by_check: dict[str, list[Result]] = {}  # the same, by their checks' ids
         self.parts: dict[str, str] = {}  # a result's id -> what tells it from its check's others
         self.stated: dict[str, list[Statement]] = {}  # by the check's id, if the job asks
-        self.is_enough: Callable[[Result], bool] = lambda result: False  # to run no more checks
         self.done = 0  # checks, each of which has one result or more
         self.complete = False
         self.output = b""  # of the check that is running
@@ -53,7 +64,19 @@ class SpecRun:
     @property
     def doing(self) -> str:
         running = not self.loading and not self.complete
-        return self.plan[self.done].label if running else self.spec
+        label = self.plan[self.done].label if running else self.spec
+        return f"{label} ({self.pause})" if self.pause else label
+
+    @property
+    def has_output_to_show(self) -> bool:
+        """Whether the user's own code failed or was interrupted, so that its files may tell why."""
+        return not self.job.is_in_copy and (
+            not self.complete or any(r.failed for r in self.results)
+        )
+
+    def has_read_too_early(self) -> bool:
+        """Say whether a file or a program that it used has been made anew since."""
+        return any(look(*subject) != found for subject, found in self.read.items())
 
     def receive(self, data: bytes) -> None:
         for kind, body in self.decoder.feed(data):
@@ -61,6 +84,14 @@ class SpecRun:
                 self.output = (self.output + body)[-MAX_OUTPUT - _STACK_BYTES :]
             elif kind == "plan":
                 self._take_plan([Planned(*entry) for entry in body])
+            elif kind == "paused":
+                self.pause, self.deadline = body, math.inf
+            elif kind == "resumed":
+                self.pause, self.deadline = "", time.monotonic() + body + _GRACE
+            elif kind == "reads":
+                self.read.setdefault((body[0], body[1]), body[2])
+            elif kind == "writes":
+                self.written.add(body)
             elif kind == "unloaded":
                 self._not_loaded(decode_result(body))
             elif kind == "stated" and not self.complete:
@@ -107,7 +138,7 @@ class SpecRun:
     def saved(self) -> dict[str, Any]:
         """Return a complete run in JSON's types, for `restore`."""
         results = {key: list(map(encode_result, own)) for key, own in self.by_check.items()}
-        return {"plan": self.plan, "results": results}
+        return {"plan": self.plan, "results": results, "is_withdrawn": self.is_withdrawn}
 
     def restore(self, saved: Mapping[str, Any], *, cached: bool = False) -> None:
         by_check = {
@@ -119,7 +150,7 @@ class SpecRun:
         self.done, self.complete = len(self.plan), True
 
     def _begin(self, limit: float) -> None:
-        self.limit, self.output = limit, b""
+        self.limit, self.output, self.pause = limit, b"", ""
         self.began = time.monotonic()
         self.deadline = self.began + limit + _GRACE
 

@@ -3,6 +3,7 @@
 It may run under the project's own interpreter, so it needs only the standard library.
 It sends "plan" (the checks), "results" for each, then "done"; or "unloaded" in place of the plan.
 If the job asks, "stated" comes before a check runs, and again before its results.
+Meanwhile it says which files it "reads" and "writes", and when its clock is "paused" or "resumed".
 """
 
 import atexit
@@ -11,22 +12,28 @@ import faulthandler
 import gc
 import io
 import os
+import signal
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from importlib import import_module
 from typing import Any, NoReturn
 
 from ..checks import Check
-from ..core import job_options, statements
+from ..core import clock, job_options, statements, supervisor
 from ..core.encoding import encode_result
 from ..core.interpreters import import_quickly
 from ..core.locations import Location
+from ..core.locks import turn_at_output
 from ..core.phrases import distinct
 from ..core.raised import from_exception
 from ..user_code.bytecode import never_use_cached_bytecode
 from . import loader, startup
 from .execution import run_check
 from .protocol import STACK_FOLLOWS, Job, Planned, frames
+from .startup.facts import kind_for, look
+
+_TURN = "PHYSVERIFY_TURN"  # the folder whose turn is ours, and so that of any run that we start
 
 
 def start(job: list[Any]) -> NoReturn:
@@ -42,6 +49,9 @@ def main(job: Job) -> NoReturn:
         worker.work()
         _shut_down()
         worker.send("done", None)
+    except BrokenPipeError:  # the runner was killed, and cannot end what we have started
+        if os.name == "posix":
+            os.killpg(0, signal.SIGKILL)
     except BaseException:
         sys.excepthook(*sys.exc_info())
     finally:
@@ -59,8 +69,16 @@ def _shut_down() -> None:
                 item.flush()
 
 
-class _Worker:
+class _Worker(supervisor.Supervisor):
     def __init__(self, job: Job) -> None:
+        super().__init__()
+        self.folder, self.is_worker = os.path.dirname(job.path), True
+        self.is_in_copy, self.build_timeout = job.is_in_copy, job.build_timeout
+        self.turn = contextlib.ExitStack()  # which ends with the process
+        self.inputs: Sequence[str] = ()  # of the running check
+        self.read: set[str] = set()
+        self.deadline = 0.0
+        supervisor.current = self
         self.job, self.pid = job, os.getpid()
         self.pipe = os.dup(1)  # ours, whatever the user does to standard output
         self.streams: list[Any] = []
@@ -97,17 +115,60 @@ class _Worker:
             self.send_statements(check, [])
             with self.guarded(planned.timeout), statements.recording() as calls:
                 os.chdir(folder)
+                self.inputs = check.inputs
                 self.declare(check.inputs)
                 results = run_check(check, planned.timeout)
             self.send_statements(check, calls)
             self.send("results", list(map(encode_result, results)))
 
-    def declare(self, inputs: Sequence[str]) -> None:
+    def declare(self, inputs: Sequence[str], *, is_build: bool = False) -> None:
         if self.job.notes:
             from .startup.usage import recorder
 
             assert recorder is not None
-            recorder.declare(os.path.dirname(self.job.path), inputs)
+            recorder.declare(self.folder, inputs, is_build)
+
+    def take_turn(self) -> None:
+        if os.getenv(_TURN) != self.folder and os.getpid() == self.pid and not self.job.list_only:
+            os.environ[_TURN] = self.folder
+            with self.paused("waiting for another spec's programs"):
+                self.turn.enter_context(turn_at_output(self.folder, writing=True))
+
+    @contextlib.contextmanager
+    def building(self, inputs: Sequence[str]) -> Iterator[None]:
+        self.take_turn()
+        with self.paused("building"):
+            self.declare(inputs, is_build=True)
+            try:
+                yield
+            finally:
+                self.declare(self.inputs)
+
+    @contextlib.contextmanager
+    def paused(self, doing: str) -> Iterator[None]:
+        """Stop the check's clock, the watchdog and the runner's deadline."""
+        left = max(0.01, self.deadline - time.monotonic())
+        faulthandler.cancel_dump_traceback_later()
+        self.send("paused", doing)
+        try:
+            yield
+        finally:
+            self.send("resumed", left)
+            clock.start(left)
+            self.watch(left)
+
+    def watch(self, seconds: float) -> None:
+        self.deadline = time.monotonic() + seconds
+        faulthandler.dump_traceback_later(seconds, file=self.pipe, exit=True)
+
+    def will_read(self, file: str) -> None:
+        if file not in self.read:
+            self.read.add(file)
+            self.send("reads", [kind := kind_for(file), file, look(kind, file)])
+
+    def will_write(self, file: str) -> None:
+        super().will_write(file)
+        self.send("writes", file)
 
     def send_statements(self, check: Check, calls: list[statements.Statement]) -> None:
         if self.job.stating:
@@ -142,7 +203,7 @@ class _Worker:
             open(fd, "w", 1, "utf-8", "backslashreplace", closefd=False)  # noqa: SIM115
             for fd in (1, 2)
         ]
-        faulthandler.dump_traceback_later(timeout, file=self.pipe, exit=True)
+        self.watch(timeout)
         try:
             yield
         finally:

@@ -1,13 +1,23 @@
 """Keep Python from running a user's module from an outdated .pyc file."""
 
 import os
+import re
 from contextlib import suppress
 from functools import cache
 from importlib.machinery import SourceFileLoader
 from importlib.util import source_from_cache
 from types import CodeType
 
+from ..core import supervisor
 from ..core.locations import is_users_file
+
+_STARTS_PROGRAMS = re.compile(rb"\bsubprocess\b|\bos\.(system|popen|spawn)|\bcommand=")
+
+
+def take_turn_for(source: bytes) -> None:
+    """Take the spec's turn before code that may start a program, as it first writes the deck."""
+    if _STARTS_PROGRAMS.search(source):
+        supervisor.current.take_turn()
 
 
 def never_use_cached_bytecode() -> None:
@@ -22,7 +32,8 @@ def never_use_cached_bytecode() -> None:
         if not is_users_file(self.path):
             return cached(self, fullname)
         _remove_outdated_bytecode(os.path.dirname(self.path))
-        return self.source_to_code(self.get_data(self.path), self.path)
+        take_turn_for(source := self.get_data(self.path))
+        return self.source_to_code(source, self.path)
 
     SourceFileLoader.get_code = get_code  # type: ignore[assignment,method-assign]
 

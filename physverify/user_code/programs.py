@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from typing import IO, NamedTuple
 
 from ..checks import InputError
+from ..core import locks
 
 _SHELL_WORDS = {"|", "||", "&&", ";", ">", ">>", "<", "2>", "2>&1", "&"}
 
@@ -25,6 +26,8 @@ def words_of(command: str | Sequence[object], python: str | None) -> list[str]:
         words = shlex.split(command) if isinstance(command, str) else list(map(str, command))
     except ValueError as problem:
         raise InputError(f"cannot be split into words: {problem}") from None
+    if not words:
+        raise InputError("it names no program")
     if isinstance(command, str) and (signs := _SHELL_WORDS.intersection(words)):
         raise InputError(f"no shell runs it, so {min(signs)} means nothing; write sh -c '...'")
     if words[0] in ("python", "python3") and (python or not shutil.which(words[0])):
@@ -53,6 +56,7 @@ def exit_code(
             stdout=out,
             stderr=err,
             timeout=seconds,
+            pass_fds=tuple(locks.inherited),
         ).returncode
     except subprocess.TimeoutExpired:
         return None

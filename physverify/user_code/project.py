@@ -5,11 +5,13 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..checks import InputError, Stopped
+from ..core import supervisor
+from ..core.locations import Location
 from ..core.raised import from_exception
 from .functions import NamedCode, call_with_code, returned
 
@@ -26,6 +28,16 @@ class Recipe(NamedTuple):
     file: str | None = None
 
 
+class Build(NamedTuple):
+    """A command that makes what checks run or read."""
+
+    words: Sequence[str]
+    location: Location | None = None
+    inputs: Sequence[str] = ()  # globs of what it reads, if they are declared
+    timeout: float | None = None  # if it has one of its own
+    least_timeout: float = 0.0  # its entry's, which may have been chosen with the build in mind
+
+
 @dataclass
 class Project:
     """The folder and the interpreter of one spec's code, and what that code has given so far."""
@@ -34,7 +46,14 @@ class Project:
     python: str | None = None  # the project's interpreter, if it is not ours
     is_direct: bool = False  # the caller is in Python, and gets the exceptions of its own code
     outputs: dict[str, tuple[str, Contents]] = field(default_factory=dict)  # place -> run, output
+    writers: dict[str, Recipe] = field(default_factory=dict)  # file -> what last wrote it
+    recipes: list[Recipe] = field(default_factory=list)  # of all the entries, in their order
+    first_build: Build | None = None  # at the top of the spec
+    build_timeout: float | None = None  # there too
+    builds: list[Build] = field(default_factory=list)  # of the entries, in their order
+    built: dict[tuple[str, ...], Exception | None] = field(default_factory=dict)  # -> its failure
     last_build: Sequence[str] = ()
+    has_commands: bool = False
 
     def call(self, work: Callable[..., Any], *arguments: Any) -> Any:
         """Call a function of ours under the project's interpreter, with the user's code in hand.
@@ -60,17 +79,41 @@ class Project:
             return []
         from .programs import words_of
 
+        self.has_commands = True
         return words_of(command, self.python)
 
-    def build(self, words: Sequence[str]) -> None:
+    def get_ready(self, own: Build | None, builds_so_far: int) -> None:
+        """Run what an entry needs first: every build of the spec, and last the one that is its own.
+
+        An entry with none takes the nearest before it, or else the spec's first.
+        """
+        if self.has_commands or any(each.function and each.file for each in self.recipes):
+            supervisor.current.take_turn()
+        for build in filter(None, [self.first_build, *self.builds]):
+            if tuple(build.words) not in self.built or self.built[tuple(build.words)]:
+                try:
+                    self.build(build)
+                except (Stopped, InputError):
+                    if own is None or build is self.first_build:
+                        raise
+        if self.builds:
+            self.build(self.builds[max(0, builds_so_far - 1)])
+
+    def build(self, build: Build) -> None:
         """Run a build, unless it was the last one: another may have replaced what it made."""
-        if words and words != self.last_build:
-            from .commands import run
+        if failure := self.built.get(key := tuple(build.words)):
+            raise Stopped(replace(failure.result)) if isinstance(failure, Stopped) else failure
+        if build.words != self.last_build:
+            from . import builds
 
             self.outputs.clear()
             self.last_build = ()
-            run(words, self.folder)
-            self.last_build = words
+            try:
+                builds.run(build._replace(timeout=build.timeout or self.build_timeout), self.folder)
+            except (Stopped, InputError) as problem:
+                self.built[key] = problem
+                raise
+            self.built[key], self.last_build = None, build.words
 
     def output(self, recipe: Recipe) -> Contents:
         """Return a recipe's output, running it only once for all the entries that share it.
@@ -82,25 +125,49 @@ class Project:
         from ..inputs.contents import in_file
 
         file = recipe.file and os.path.normpath(os.path.join(self.folder, recipe.file))
-        if file and not (recipe.words or recipe.function):
-            with turn_at_output(os.path.realpath(file), writing=False):
-                return in_file(file)
         run = json.dumps([recipe.words, recipe.function, recipe.args])
         place = os.path.realpath(file) if file else run
+        if file and not (recipe.words or recipe.function):
+            maker = self._maker_of(place, recipe)
+            if maker and self.writers.get(place) != maker:
+                return self.output(maker)
+            with turn_at_output(place, writing=False):
+                if not maker:
+                    supervisor.current.will_read(place)
+                return in_file(file)
         if place not in self.outputs or self.outputs[place][0] != run:
             self.outputs.pop(place, None)
+            self.writers.pop(place, None)
             self.outputs[place] = run, self._produce(recipe, file)
+            self.writers[place] = recipe
         return self.outputs[place][1]
+
+    def _maker_of(self, place: str, reader: Recipe) -> Recipe | None:
+        """Find what writes a file that is only read: the nearest recipe before, or else after."""
+        position = next((i for i, each in enumerate(self.recipes) if each is reader), 0)
+        for each in (*reversed(self.recipes[:position]), *self.recipes[position:]):
+            is_writer = each.words or each.function
+            if is_writer and os.path.realpath(os.path.join(self.folder, each.file or "")) == place:
+                return each
+        return None
 
     def _produce(self, recipe: Recipe, file: str | None) -> Contents:
         from ..inputs.contents import in_file, in_values
-        from . import commands
+        from . import commands, outputs
 
+        if recipe.words or file:
+            supervisor.current.take_turn()
+        # Without a build here, another spec's may be what makes the program.
+        for word in () if self.built else recipe.words:
+            path = os.path.join(self.folder, word)
+            is_missing = word is recipe.words[0] and not os.path.exists(path)
+            if is_missing or (os.path.isfile(path) and os.access(path, os.X_OK)):
+                supervisor.current.will_read(os.path.abspath(path))
         run: Callable[[], Any] = partial(commands.run, recipe.words, self.folder)
         if recipe.function:
             run = partial(self.call, returned, NamedCode(recipe.function), recipe.args)
         if file:
-            with commands.freshly_written(file, run):
+            with outputs.freshly_written(file, run):
                 return in_file(file)
         if recipe.function:
             return in_values(run())

@@ -1,5 +1,6 @@
 """Call a function of ours under the project's interpreter, from a worker that runs under ours."""
 
+import contextlib
 import dataclasses
 import json
 import os
@@ -15,7 +16,7 @@ from ..core import clock, job_options
 from ..core.encoding import decode_result, encode_result
 from ..core.interpreters import command_for
 from ..core.raised import from_exception
-from .bytecode import never_use_cached_bytecode
+from .bytecode import never_use_cached_bytecode, take_turn_for
 from .commands import ended
 from .functions import NamedCode, call_with_code
 from .programs import exit_code
@@ -26,6 +27,11 @@ _ARRAY, _RESULT, _REFERENCE, _MODULE = "$array", "$result", "$reference", "$modu
 
 def call_under(python: str, folder: str, work: Callable[..., Any], arguments: Sequence[Any]) -> Any:
     """Do `call_with_code` in a new process of that interpreter, with this job's options."""
+    for argument in arguments:
+        for each in argument.values() if isinstance(argument, dict) else [argument]:
+            if isinstance(each, NamedCode):
+                with contextlib.suppress(OSError), open(each.file(folder), "rb") as stream:
+                    take_turn_for(stream.read())
     options = [clock.left(), job_options.search_timeout, job_options.project_folders]
     with tempfile.TemporaryDirectory(prefix="physverify-") as scratch:
         request, reply = os.path.join(scratch, "request"), os.path.join(scratch, "reply")

@@ -10,7 +10,7 @@ from physverify.core import clock, job_options
 from physverify.kinds import KINDS
 from physverify.kinds.record import Key, kind_named
 from physverify.user_code.functions import NamedCode, returned
-from physverify.user_code.project import Project, Recipe
+from physverify.user_code.project import Build, Project, Recipe
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -54,7 +54,10 @@ def test_a_call_under_the_project_s_interpreter_has_the_job_s_options(project, m
 def test_a_command_or_a_build_that_runs_out_of_time_says_so(monkeypatch):
     monkeypatch.setattr(clock, "deadline", lambda: 0.0)
     words = [sys.executable, "-c", "import time; time.sleep(60)"]
-    for run in (lambda: Project().build(words), lambda: Project().output(Recipe(words))):
+    for run in (
+        lambda: Project().build(Build(words, timeout=0.01)),
+        lambda: Project().output(Recipe(words)),
+    ):
         with pytest.raises(Stopped) as stopped:
             run()
         assert stopped.value.result.reason == "timeout"

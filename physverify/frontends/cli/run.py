@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from ...checks import ERROR
-from ...core.job_options import DEFAULT_SEARCH_TIMEOUT
+from ...core.job_options import DEFAULT_BUILD_TIMEOUT, DEFAULT_SEARCH_TIMEOUT
 from ...core.report import Report
 from ...reports import text
 from .output import Output, progress_line, report_options
@@ -20,7 +20,7 @@ from .shared_flags import (
 )
 
 _POLICY = ("specs", "fail_on", "strict", "timeout", "jobs", "python", "functional", "cards")
-_MANNER = ("search_timeout", "cached", "shard", "dask")
+_MANNER = ("search_timeout", "build_timeout", "cached", "shard", "dask")
 _REVIEW = ("against", "only_new", "bisect_timeout")
 
 
@@ -35,6 +35,11 @@ _REVIEW = ("against", "only_new", "bisect_timeout")
     "--search-timeout",
     metavar="SECONDS",
     help=f"Time to find a failure's cause; 0 for none.  [default: {DEFAULT_SEARCH_TIMEOUT:g}]",
+)
+@click.option(
+    "--build-timeout",
+    metavar="SECONDS",
+    help=f"Time limit for each build.  [default: {DEFAULT_BUILD_TIMEOUT:g}]",
 )
 @click.option(
     "--functional",

@@ -16,6 +16,7 @@ EVERY_VARIABLE = "="  # which no name can be
 
 _OURS = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 _INSTALLED = (_OURS + os.sep, os.path.dirname(os.__file__) + os.sep)
+_SET_ASIDE = (".before-physverify", ".failed-physverify", ".set-aside-physverify")
 _LARGE = 2**25  # bytes; a checksum of more would eat into a check's time
 _stat = os.stat  # before the recorder replaces it
 
@@ -54,7 +55,7 @@ def _sort(path: str) -> str:
 
 def _listing(folder: str) -> str:
     names = set(os.listdir(folder)) - {CACHE_FOLDER, "__pycache__"}
-    return digest(ascii(sorted(names)).encode())
+    return digest(ascii(sorted(name for name in names if not name.endswith(_SET_ASIDE))).encode())
 
 
 def _packages(folder: str) -> str:
@@ -86,7 +87,8 @@ def _inputs(pattern: str) -> list[str]:
         below = os.path.join(glob.escape(folder), "**")
         found |= set(glob.glob(below, recursive=True, include_hidden=True))
     others = {"__pycache__", ".git", CACHE_FOLDER}
-    return sorted(p for p in found if os.path.isfile(p) and others.isdisjoint(p.split(os.sep)))
+    files = (path for path in found if os.path.isfile(path) and not path.endswith(_SET_ASIDE))
+    return sorted(p for p in files if others.isdisjoint(p.split(os.sep)))
 
 
 def _program(name: str) -> str | None:

@@ -52,6 +52,7 @@ class Recorder:
         self.looking: set[int] = set()  # the threads that are in our own code
         self.waiting: list[str] = []
         self.appended: set[str] = set()
+        self.is_building = False
 
     def begin(self, is_worker: bool) -> None:
         with self.quietly():
@@ -140,10 +141,11 @@ class Recorder:
             if not (is_known and is_installed(file)) and "lib-dynload" not in file:
                 self.note("unseen", "library", name)
 
-    def declare(self, folder: str, patterns: Sequence[str]) -> None:
+    def declare(self, folder: str, patterns: Sequence[str], is_build: bool) -> None:
         """Note the inputs that a check declares. They hold until the next call."""
         import glob
 
+        self.is_building = is_build
         with self.quietly():
             self.note("declared", bool(patterns))
             for pattern in patterns:
@@ -248,8 +250,12 @@ class Recorder:
             self.fact(PROGRAM, os.fsdecode(program))
         folder = _absolute(folder) if isinstance(folder, str | os.PathLike) else os.getcwd()
         for word in [look(PROGRAM, os.fsdecode(program)) or "", *words]:
-            if os.path.isfile(path := os.path.join(folder, word)):
-                self.note_once("ran", os.path.abspath(path))
+            if not os.path.isfile(path := os.path.abspath(os.path.join(folder, word))):
+                continue
+            if self.is_building:
+                self.note_once("built", path)
+            else:
+                self.fact(kind_for(path), path, "ran")
 
     def linked(self, library: Any) -> None:
         """Note a loaded library. A bare name is the system's, unless the user's path has it."""

@@ -14,7 +14,7 @@ from ...checks import FAIL, InputError, Result
 from ...core.locations import Location
 from ...core.report import Report, could_not_check
 from ...core.syntax import PARSE_ERRORS
-from ...runner import runner
+from ...runner import builds, runner
 from ...runner.copies import Copy, files_below, notes_of, project_root, scratch_folder
 from ...runner.lanes import OnProgress, drive, drive_lanes, usable_cores
 from ...runner.processes import make_pool
@@ -153,10 +153,10 @@ class _Trials:
             copy.write(target.name, text.encode(target.encoding), target.path)
             for original in (run for run in self.runs if run in target.reached):
                 longest = _SLOWER * _longest_check(original) + _START_UP
-                yield (trial := self._trial(copy, original, longest=longest))
+                yield from _built(trial := self._trial(copy, original, longest=longest))
                 is_open = not _stopper(trial, self.baseline, original)
                 if is_open and _has_new_warning(trial, original):
-                    yield (trial := self._trial(copy, original))  # more time may decide it
+                    yield from _built(trial := self._trial(copy, original))  # with more time
                 if self._is_settled(mutant, trial, original):
                     break
             self.outcomes[mutant.outcome] += 1
@@ -186,6 +186,13 @@ class _Trials:
             bar = ("#" * (_BAR * done // max(total, 1))).ljust(_BAR, "-")
             counts = "".join(f", {n} {outcome}" for outcome, n in sorted(self.outcomes.items()))
             self.on_progress(f"[{bar}] {done}/{total} mutants{counts}")
+
+
+def _built(trial: SpecRun) -> Iterator[SpecRun]:
+    """Yield the project's builds, which may install or generate from the mutant, then the trial."""
+    yield from builds.runs_before([trial])
+    if not trial.complete:
+        yield trial
 
 
 def _longest_check(run: SpecRun) -> float:

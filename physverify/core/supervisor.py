@@ -1,0 +1,36 @@
+"""What the user's code needs of the process that runs it. A worker installs its own."""
+
+import contextlib
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+
+from .job_options import DEFAULT_BUILD_TIMEOUT
+
+SET_ASIDE = ".set-aside-physverify"  # the list of the files that a run has yet to put back
+
+
+class Supervisor:
+    """The supervisor of a caller in Python, which has no runner, no watchdog and no cache."""
+
+    def __init__(self) -> None:
+        self.folder = ""  # which holds the list of the files that are set aside
+        self.is_worker = False  # then the runner puts them back
+        self.is_in_copy = False
+        self.build_timeout = DEFAULT_BUILD_TIMEOUT
+        self.written: set[str] = set()  # the real paths of the outputs so far
+
+    def take_turn(self) -> None:
+        """Wait until no other spec runs programs in this one's folder, and keep the others out."""
+
+    def building(self, inputs: Sequence[str]) -> AbstractContextManager[None]:
+        """Stop the check's clock for a build that reads these inputs."""
+        return contextlib.nullcontext()
+
+    def will_read(self, file: str) -> None:
+        """Note a file or a program that a later command may turn out to make."""
+
+    def will_write(self, file: str) -> None:
+        self.written.add(file)
+
+
+current = Supervisor()

@@ -1,0 +1,45 @@
+"""The builds under `[tool.physverify]`, which come before any spec is loaded or reused."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ..checks import Check, Result
+from ..core.reasons import result_for
+from .settings import read_configuration, settings_in
+from .supervision import SpecRun
+
+
+def runs_before(runs: Sequence[SpecRun]) -> Iterator[SpecRun]:
+    """Yield a run of each build that these need. Once one has failed, its specs are errors."""
+    needing: dict[str, list[SpecRun]] = {}
+    for run in runs:
+        for file in run.builds_to_come:
+            needing.setdefault(file, []).append(run)
+        run.builds_to_come = ()
+    for file in sorted(needing, key=len):  # an outer project's first
+        if not (waiting := [run for run in needing[file] if not run.complete]):
+            continue
+        first = waiting[0]
+        job = first.job._replace(path=file, loader=__name__, builds=(), notes=None)
+        job = job._replace(select=(), only=(), list_only=False, stating=False)
+        yield (build := SpecRun(job, first.spec, first.python))
+        if not (result := build.results[0]).ok:
+            first.output = result.output.encode()
+            for run in waiting:
+                run.give_up(replace(result, seconds=0.0))
+
+
+def load(path: str, python: str | None) -> list[Check]:
+    """Make a worker's one check, which runs the build of the configuration at `path`."""
+    from ..user_code.project import Build, Project
+
+    project, document = Project(os.path.dirname(path), python), read_configuration(path)
+    if document is None or not (command := settings_in(document).build):
+        return [Check("build", path, lambda: result_for("command-passes", "there is none"))]
+
+    def built() -> Result:
+        project.build(Build(project.words(command), document.locate(("build",))))
+        return result_for("command-passes", "it exited with code 0")
+
+    return [Check("build", path, built, location=document.locate(("build",)))]

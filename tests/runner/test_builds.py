@@ -1,0 +1,177 @@
+"""Nothing old is tested: builds come first, makers before readers, and specs take turns."""
+
+import json
+import shutil
+
+import pytest
+
+pytestmark = pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
+
+SOURCE = """#include <stdio.h>
+#ifndef END
+#define END 1
+#endif
+int main(void) {
+    printf("t m\\n0 1\\n1 %d\\n", END);
+}
+"""
+MASS = {"kind": "data", "name": "mass", "command": "./sim", "conserved": "m"}
+OTHER = {"kind": "data", "name": "other", "values": {"a": [1]}, "finite": "a"}
+BUILD = "sh -c 'echo >> builds; cc -o sim sim.c'"
+
+
+def spec(project, *entries, name="verify_it.yaml", **top):
+    project.write(name, json.dumps({**top, "checks": entries}, indent=1))
+
+
+@pytest.fixture(params=["configuration", "inner configuration", "top", "entry", "later entry"])
+def built(request, repository):
+    """A project whose program, in `sim/`, has its build in each of the places."""
+    repository.write("sim/sim.c", SOURCE)
+    repository.write(".gitignore", "/sim/sim\nbuilds\n")
+    mass, other, top = {**MASS, "inputs": "sim.c"}, dict(OTHER), {}
+    if request.param == "configuration":
+        command = BUILD.replace("'echo", "'cd sim; echo")
+        repository.write("pyproject.toml", f'[tool.physverify]\nbuild = "{command}"')
+    elif request.param == "inner configuration":
+        repository.write("sim/pyproject.toml", f'[tool.physverify]\nbuild = "{BUILD}"')
+    elif request.param == "top":
+        top["build"] = BUILD
+    else:
+        (mass if request.param == "entry" else other).update(build=BUILD, inputs="sim.c")
+    spec(repository, mass, other, name="sim/verify_it.yaml", **top)
+    return repository
+
+
+def test_a_build_runs_once_and_first_under_k_and_the_cache_and_a_review(built):
+    assert (built.run("--cached").code, built.read("sim/builds")) == (0, "\n")
+    assert all(check["cached"] for check in built.run("--cached").checks)
+    assert built.run("--cached", "-k", "mass").code == 0
+    built.commit()
+    built.edit("sim/sim.c", "END 1", "END 2")
+    for flags in (["-k", "mass"], [], []):
+        assert built.run("--cached", *flags).statuses[0] == "FAIL"
+    assert built.review().culprits == {("sim/sim.c", 3)}
+
+
+def test_a_failed_build_is_an_error_at_the_compiler_s_line(built):
+    built.run()
+    built.edit("sim/sim.c", "END);", "ENDS);", "#endif", "#endif\n#warning old")
+    run = built.run("-k", "mass")
+    assert (run.code, run.statuses) == (1, ["ERROR"])
+    assert run.checks[0]["location"] == {"file": "sim/sim.c", "line": 7}
+    assert "ENDS" in run.checks[0]["message"].partition("\n")[0]
+
+
+@pytest.mark.parametrize(
+    ("build", "name", "text", "line"),
+    [
+        ("gfortran -c src/a.f90", "src/a.f90", "program a\nimplicit none\nx = 1\nend\n", 3),
+        ("make -s -C src", "src/a.c", "int a;\nint b = ;\n", 2),
+        ("make -C src", "src/Makefile", "all:\n\n    true\n", 3),
+        ("cmake -S src -B made", "src/CMakeLists.txt", "project(a NONE)\nnonsense()\n", 2),
+        ("rustc src/a.rs", "src/a.rs", "fn main() {\n    b();\n}\n", 2),
+        ("false", "verify_it.yaml", "", 2),
+    ],
+)
+def test_the_line_that_each_tool_blames(project, build, name, text, line):
+    if not shutil.which(build.split()[0]):
+        pytest.skip(f"needs {build}")
+    project.write("src/Makefile", "all:\n\tcc -c a.c\n")
+    project.write(name, text)
+    spec(project, OTHER, build=build)
+    assert project.run().checks[0]["location"] == {"file": name, "line": line}
+
+
+def test_entries_that_build_one_program_in_two_ways_each_get_their_own(project):
+    project.write("sim.c", SOURCE)
+    ways = [{**MASS, "name": f"end {n}", "build": f"cc -DEND={n} -o sim sim.c"} for n in (1, 2)]
+    spec(project, ways[0], MASS, ways[1], {**MASS, "name": "last"})
+    assert project.run().statuses == ["PASS", "PASS", "FAIL", "FAIL"]
+    assert project.run("-k", "::mass").statuses == ["PASS"]
+
+
+def test_a_build_has_a_time_limit_of_its_own(project):
+    spec(project, {**OTHER, "timeout": 1}, build="sleep 3.2")
+    assert project.run().code == 0
+    spec(project, OTHER, build="sleep 60")
+    run = project.run("--build-timeout", "0.1")
+    assert run.reasons == ["timeout"] and "build-timeout" in run.checks[0]["advice"]
+
+
+def test_a_file_is_read_after_what_makes_it(project):
+    project.write("sim.sh", "printf 't m\\n0 1\\n1 2\\n' > out; echo a = 1")
+    reader = {"kind": "data", "name": "reader", "file": "out", "conserved": "m"}
+    maker = {"kind": "data", "name": "maker", "command": "sh sim.sh", "finite": "all"}
+    for entry, flags in (({**maker, "file": "out"}, ["-k", "reader"]), (maker, [])):
+        project.write("out", "t m\n0 1\n1 1\n")
+        spec(project, reader, entry)
+        assert project.run(*flags).statuses[0] == "FAIL"
+
+
+def test_a_program_that_another_spec_builds_is_run_again_after_that(project):
+    project.write("sim.c", SOURCE)
+    project.call("cc", "-o", "sim", "sim.c")
+    spec(project, MASS, name="verify_a.yaml")
+    spec(project, OTHER, name="verify_b.yaml", build="cc -DEND=2 -o sim sim.c")
+    assert project.run("-j1").statuses == ["FAIL", "PASS"]
+
+
+def test_specs_that_run_programs_in_one_folder_take_turns_in_time_of_their_own(project):
+    project.write("sim.sh", "mkdir busy || exit 1; sleep 0.8; rmdir busy; echo a = 1")
+    entry = {"kind": "data", "name": "a", "finite": "a", "timeout": 2}
+    spec(project, {**entry, "command": "sh sim.sh"})
+    spec(project, {**entry, "call": "wrapper:run"}, name="verify_call.yaml")
+    wrapper = (
+        "import subprocess\ndef run(): return {'a': [subprocess.check_call(['sh', 'sim.sh'])]}"
+    )
+    project.write("wrapper.py", wrapper)
+    for name in ("verify_a.py", "verify_b.py"):
+        project.spec("Result(PASS, str(wrapper.run()))", above="import wrapper", name=name)
+    assert project.run("-j4").statuses == ["PASS"] * 4
+
+
+def test_a_spec_says_why_it_is_not_cached(project):
+    def why():
+        return project.run("--cached").report["not_cached"].get("verify_it.yaml", "")
+
+    project.write("sim.sh", "echo a = 1")
+    entry = {"kind": "data", "name": "a", "command": "sh sim.sh", "finite": "a"}
+    spec(project, entry)
+    assert "inputs" in why() and "Not cached: verify_it.yaml" in project.run("--cached").out
+    project.write("deck", "")
+    spec(project, {**entry, "inputs": "deck"})
+    assert (why(), why()) == ("", "")
+    project.write("deck", "1")
+    assert why() == "deck has changed"
+    project.write("sim.sh", "echo a = 1; echo '#' >> sim.sh\n")
+    assert why() == why() == "sim.sh changed while it ran"
+
+
+def test_the_checks_and_specs_of_an_inner_project_run(project):
+    spec(project, OTHER)
+    spec(project, OTHER, name="part/physics.yaml")
+    table = '[[tool.physverify.data]]\nname = "drift"\nvalues = {m = [1, 2]}\nconserved = "m"'
+    project.write("part/pyproject.toml", f'[tool.physverify]\nspecs = "physics.yaml"\n{table}')
+    project.write("template/pyproject.toml", "dependencies = {{ physverify }}")
+    assert project.run().statuses == ["PASS", "FAIL", "PASS"]
+    assert project.run("part").statuses == ["FAIL"]
+    project.edit("part/pyproject.toml", "specs =", "spec =")
+    assert project.run().code == 2
+
+
+@pytest.mark.parametrize("form", ["{} = 1", "[tool.physverify.{}]", "a = {{{} = 1}}"])
+@pytest.mark.parametrize("part", ["a", "'a'", ' "\\"" '])
+def test_a_deep_key_is_refused_at_its_line(project, form, part):
+    project.write("pyproject.toml", "[tool.physverify]\n" + form.format(".".join([part] * 20_000)))
+    run = project.run()
+    assert run.code == 2 and "pyproject.toml:2: values are nested" in run.out
+
+
+def test_requires_skips_for_a_missing_module_but_not_for_a_broken_one_of_the_user_s(project):
+    project.write("typo.py", "import nunpy")
+    project.write("name.py", "from math import sqr")
+    project.spec(*(f"requires({name!r})" for name in ("absent", "absent.part", "typo", "name")))
+    run = project.run()
+    assert run.statuses == ["SKIP", "SKIP", "ERROR", "ERROR"]
+    assert run.checks[2]["location"] == {"file": "typo.py", "line": 1}
