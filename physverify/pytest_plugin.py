@@ -55,8 +55,9 @@ class _Plugin:
         self, file_path: Path, parent: pytest.Collector
     ) -> Generator[None, Any, None]:
         outcome = yield
-        may_hold_checks = file_path.name == "pyproject.toml" and _is_configured(file_path.parent)
-        if not (file_path.name.startswith("verify_") or may_hold_checks or self.is_configured):
+        if file_path.name == "pyproject.toml" and _is_configured(file_path.parent):
+            self.is_configured = True  # by an inner project, which may hold checks or name specs
+        if not (file_path.name.startswith("verify_") or self.is_configured):
             return
         if outcome.excinfo is None and (spec := self.specs().collector(file_path, parent)):
             # pytest imports any file that it is given by name, and a spec belongs in a worker.

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ..checks import InputError
 from ..kinds import KINDS
@@ -30,16 +30,33 @@ def find_specs(patterns: Sequence[str], project: str) -> tuple[list[str], list[s
 
     A file that is named is a spec. One that a glob or a folder turns up must look like one.
     """
-    found = [] if patterns else list(_below(project))
-    unmatched = []
-    for pattern in patterns:
-        matches = [pattern] if os.path.isfile(pattern) else list(_expand(pattern))
-        found += matches
-        if not matches:
-            unmatched.append(pattern)
     unique: dict[str, str] = {}
-    for path in found:
-        unique.setdefault(os.path.realpath(path), os.path.normpath(path))
+    unmatched: list[str] = []
+    followed = {os.path.realpath(os.path.join(project, _CONFIGURATION))}
+
+    def take(paths: Iterable[str]) -> bool:
+        """Take what a search turned up, and what inner projects name. Say if there was any."""
+        has_any = False
+        for path in paths:
+            is_configuration = os.path.basename(path) == _CONFIGURATION
+            if not is_configuration or is_spec(path):
+                unique.setdefault(os.path.realpath(path), os.path.normpath(path))
+                has_any = True
+            if is_configuration and (real := os.path.realpath(path)) not in followed:
+                followed.add(real)
+                follow(inner := _named_in(path))
+                has_any |= bool(inner)
+        return has_any
+
+    def follow(patterns: Iterable[str]) -> None:
+        for pattern in patterns:
+            if os.path.isfile(pattern):
+                unique.setdefault(os.path.realpath(pattern), os.path.normpath(pattern))
+            elif not take(_expand(pattern)):
+                unmatched.append(pattern)
+
+    follow(patterns)
+    take(() if patterns else _below(project))
     return list(unique.values()), unmatched
 
 
@@ -84,20 +101,19 @@ def _glob(pattern: str) -> Iterator[str]:
 
 
 def _below(top: str) -> Iterator[str]:
+    """Yield the specs in a tree, and each configuration there, which may name others."""
     for folder, names in walk(top):
-        named = (name for name in sorted(names) if name.startswith(("verify_", _CONFIGURATION)))
-        yield from filter(is_discovered, (os.path.join(folder, name) for name in named))
-        if _CONFIGURATION in names and folder != top:
-            with contextlib.suppress(InputError):  # then it was taken for a spec, which says why
-                yield from _named_in(os.path.join(folder, _CONFIGURATION))
+        for name in sorted(names):
+            path = os.path.join(folder, name)
+            if name == _CONFIGURATION or is_discovered(path):
+                yield path
 
 
-def _named_in(configuration: str) -> Iterator[str]:
-    """Yield the specs that a project within ours names. Its folders are being searched already."""
-    document = read_configuration(configuration)
-    for pattern in settings_in(document).specs if document else ():
-        matches = filter(os.path.isfile, _glob(pattern.replace(os.sep, "/")))
-        yield from filter(is_spec, sorted(matches))
+def _named_in(configuration: str) -> Sequence[str]:
+    with contextlib.suppress(InputError):  # then it is taken for a spec, which says why
+        if document := read_configuration(configuration):
+            return settings_in(document).specs
+    return ()
 
 
 def walk(top: str) -> Iterator[tuple[str, list[str]]]:

@@ -50,7 +50,9 @@ class Specs:
             except InputError as problem:  # it becomes a test that fails
                 file = os.path.realpath(problem.location.file if problem.location else "")
                 return Configured(os.path.dirname(file), {file: None}, False)
-            found, unmatched = find_specs(loaded.specs, "") if loaded.specs else ([], [])
+            found, unmatched = find_specs(loaded.specs, loaded.project)
+            if not loaded.specs:  # pytest discovers for itself, but not what inner projects name
+                found = [path for path in found if not is_discovered(path)]
             named = dict.fromkeys(map(os.path.realpath, [*found, *unmatched, *loaded.tables]))
             return Configured(os.path.realpath(loaded.project), named, bool(loaded.specs))
 
