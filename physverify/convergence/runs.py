@@ -2,7 +2,6 @@
 
 import math
 import sys
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from itertools import pairwise
@@ -97,10 +96,10 @@ class Runs(ABC):
                 is_finest = self.levels[2:] and (level > self.levels[-1]) == self.finer_is_larger
                 if levels[1:] and is_finest:
                     self.require_time(level, further=len(levels) - index)
-                began = time.monotonic()
+                began = clock.worked()
                 with np.errstate(all="ignore"):  # a level may blow up, and the verdict says so
                     self.measure(level)
-                self.seconds[level] = time.monotonic() - began
+                self.seconds[level] = clock.worked() - began
 
     def require_time(self, level: Any, further: int, reserve: float | None = None) -> None:
         """Raise NoTimeFor unless a run at this level may fit, by how the cost has grown.

@@ -1,7 +1,9 @@
 """The running check's time: what is left of it, and what to say when a run does not fit."""
 
+import contextlib
 import math
 import time
+from collections.abc import Iterator
 from contextvars import ContextVar
 from typing import NamedTuple
 
@@ -10,6 +12,7 @@ _SPARE = 3  # times what seems to be needed: costs are estimates, and an entry h
 
 _span: ContextVar[tuple[float, float]] = ContextVar("span")
 _has_run_short: ContextVar[bool] = ContextVar("has run short", default=False)
+_paused: ContextVar[float] = ContextVar("seconds paused", default=0.0)
 
 
 class Shortfall(NamedTuple):
@@ -36,6 +39,24 @@ class NoTimeFor(Exception):
 def start(seconds: float) -> None:
     _span.set((now := time.monotonic(), now + seconds))
     _has_run_short.set(False)
+
+
+@contextlib.contextmanager
+def paused() -> Iterator[None]:
+    """Charge the check nothing for this time, which goes to a build or to waiting for a turn."""
+    began = time.monotonic()
+    try:
+        yield
+    finally:
+        seconds = time.monotonic() - began
+        _paused.set(_paused.get() + seconds)
+        if span := _span.get(None):
+            _span.set((span[0] + seconds, span[1] + seconds))
+
+
+def worked() -> float:
+    """Read a clock that stands still in pauses, for measuring what a run costs."""
+    return time.monotonic() - _paused.get()
 
 
 def has_run_short() -> bool:

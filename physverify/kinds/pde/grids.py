@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import time
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -204,7 +203,7 @@ class Grids(PdeRuns):
         doublings = policy.LATER_DOUBLINGS if self.steps else policy.FIRST_DOUBLINGS
         before, kept, most = math.inf, None, min(steps * 2**doublings, policy.MOST_STEPS)
         while True:
-            began = time.monotonic()
+            began = clock.worked()
             try:
                 error, raised = self._add(level, steps), None
             except Exception as problem:
@@ -221,7 +220,7 @@ class Grids(PdeRuns):
                     raise raised
                 return
             kept = None if raised else (self.runs[level], self.results[level], steps)
-            before, steps, seconds = error, 2 * steps, 2 * (time.monotonic() - began)
+            before, steps, seconds = error, 2 * steps, 2 * (clock.worked() - began)
             clock.require(f"{steps} time steps at n = {level}", seconds, seconds * most / steps)
 
 
