@@ -1,9 +1,9 @@
 """What the user's code needs of the process that runs it. A worker installs its own."""
 
-import contextlib
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 
+from . import clock
 from .job_options import DEFAULT_BUILD_TIMEOUT
 
 SET_ASIDE = ".set-aside-physverify"  # the list of the files that a run has yet to put back
@@ -24,7 +24,7 @@ class Supervisor:
 
     def building(self, inputs: Sequence[str]) -> AbstractContextManager[None]:
         """Stop the check's clock for a build that reads these inputs."""
-        return contextlib.nullcontext()
+        return clock.paused()
 
     def will_read(self, file: str) -> None:
         """Note a file or a program that a later command may turn out to make."""

@@ -58,6 +58,10 @@ class Entry(NamedTuple):
             return None
         return Build(words, self.document.locate((*self.path, "build")), inputs, *limits)
 
+    def builds_for_each_level(self) -> list[Build]:
+        builds = (self.project.first_build, self.build())
+        return [build for build in builds if build and build.is_for_each_level]
+
     def locate(self, results: list[Result]) -> None:
         """Point each result that has no location at the field that its evidence names."""
         for result in results:

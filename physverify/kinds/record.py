@@ -1,5 +1,6 @@
 """The record of a kind, which validation, the schema, `run_*_checks` and the ratchet all read."""
 
+import shlex
 from collections.abc import Callable, Mapping
 from importlib import import_module
 from typing import Any, Literal, NamedTuple
@@ -35,6 +36,7 @@ class Kind(NamedTuple):
     severity: str = "high"  # of a failure, unless the entry gives its own
     # Names a result of `run_*_checks`, given the kind's name, as there is no entry to do so.
     name_result: Callable[[Result, str], None] = lambda result, kind: None
+    runs_levels: bool = False  # a program, if it has no subject; so a build may have {n}
 
     def default(self, key: str) -> Any:
         return self.keys[key].default
@@ -52,8 +54,12 @@ class Kind(NamedTuple):
             for name, key in self.keys.items()
             if key.refers_to and names_code(entry.fields.get(name))
         }
+        for each in entry.builds_for_each_level():
+            if not self.runs_levels or self.subject in entry.fields:
+                message = "the build is for each level, but this entry runs no command at levels"
+                raise entry.error(f"{message}; move {shlex.join(each.words)} to one that does")
         run = self.prepare(entry._replace(code={**references, **entry.code}))
-        if build := entry.build():
+        if (build := entry.build()) and not build.is_for_each_level:
             entry.project.builds.append(build)
         builds_so_far = len(entry.project.builds)
 

@@ -1,8 +1,9 @@
 """A program as a solver: run it with values as its arguments, and read its output."""
 
 import dataclasses
+import os
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,11 @@ class SolverProgram:
         self.entry = entry
         with entry.blaming("command"):
             self.words = entry.project.words(entry.fields.get("command"))
+        self.builds = entry.builds_for_each_level()
+        if self.builds and os.name == "posix":  # the search for a cause builds in a child process
+            os.register_at_fork(after_in_parent=entry.project.forget_last_build)
         templates = [*self.words, entry.fields.get("file", "")]
+        templates += (word for build in self.builds for word in build.words)
         found = (match[1] for word in templates for match in _PLACEHOLDER.finditer(word))
         self.placeholders = list(dict.fromkeys(filter(None, found)))
 
@@ -29,8 +34,10 @@ class SolverProgram:
         """Run it with these values, though it ran with them before, and find the wanted columns."""
         fields = self.entry.fields
         keys = {key: fields[key] for key in ("table", "columns") if key in fields}
+        for build in self.builds:
+            self.entry.project.build(build._replace(words=_all_filled(build.words, values)))
         if self.words:
-            keys["command"] = [part for word in self.words for part in _filled(word, values)]
+            keys["command"] = _all_filled(self.words, values)
         if "file" in fields:
             keys["file"] = ",".join(_filled(fields["file"], values))
         project = dataclasses.replace(self.entry.project, outputs={}, recipes=[])
@@ -40,6 +47,10 @@ class SolverProgram:
             printed = Printed(columns_of(source, wanted))
         printed.notes = source.notes
         return printed
+
+
+def _all_filled(words: Sequence[str], values: Mapping[str, Any]) -> list[str]:
+    return [part for word in words for part in _filled(word, values)]
 
 
 def _filled(word: str, values: Mapping[str, Any]) -> list[str]:

@@ -38,8 +38,13 @@ def load(path: str, python: str | None) -> list[Check]:
     if document is None or not (command := settings_in(document).build):
         return [Check("build", path, lambda: result_for("command-passes", "there is none"))]
 
+    build = Build(project.words(command), document.locate(("build",)))
+    if build.is_for_each_level:
+        message = "the project's build has no levels; move it to the entry that has them"
+        raise document.error(message, ("build",))
+
     def built() -> Result:
-        project.build(Build(project.words(command), document.locate(("build",))))
+        project.build(build)
         return result_for("command-passes", "it exited with code 0")
 
-    return [Check("build", path, built, location=document.locate(("build",)))]
+    return [Check("build", path, built, location=build.location)]

@@ -33,7 +33,7 @@ from .execution import run_check
 from .protocol import STACK_FOLLOWS, Job, Planned, frames
 from .startup.facts import kind_for, look
 
-_TURN = "PHYSVERIFY_TURN"  # the folder whose turn is ours, and so that of any run that we start
+_TURNS = "PHYSVERIFY_TURNS"  # those that are ours, and so those of any run that we start
 
 
 def start(job: list[Any]) -> NoReturn:
@@ -74,7 +74,8 @@ class _Worker(supervisor.Supervisor):
         super().__init__()
         self.folder, self.is_worker = os.path.dirname(job.path), True
         self.is_in_copy, self.build_timeout = job.is_in_copy, job.build_timeout
-        self.turn = contextlib.ExitStack()  # which ends with the process
+        self.turns = contextlib.ExitStack()  # which end with the process
+        self.all_builds = os.path.abspath("the builds")  # a name to take turns at, and no file
         self.inputs: Sequence[str] = ()  # of the running check
         self.read: set[str] = set()
         self.deadline = 0.0
@@ -129,14 +130,20 @@ class _Worker(supervisor.Supervisor):
             recorder.declare(self.folder, inputs, is_build)
 
     def take_turn(self) -> None:
-        if os.getenv(_TURN) != self.folder and os.getpid() == self.pid and not self.job.list_only:
-            os.environ[_TURN] = self.folder
+        self.keep_turn_at(self.folder)
+
+    def keep_turn_at(self, name: str) -> None:
+        ours = os.getenv(_TURNS, "")
+        if f"<{name}>" not in ours and os.getpid() == self.pid and not self.job.list_only:
+            os.environ[_TURNS] = f"{ours}<{name}>"
             with self.paused("waiting for another spec's programs"):
-                self.turn.enter_context(turn_at_output(self.folder, writing=True))
+                self.turns.enter_context(turn_at_output(name, writing=True))
 
     @contextlib.contextmanager
     def building(self, inputs: Sequence[str]) -> Iterator[None]:
         self.take_turn()
+        # Specs in several folders may build in one tree, and replace what another is running.
+        self.keep_turn_at(self.all_builds)
         with self.paused("building"):
             self.declare(inputs, is_build=True)
             try:
@@ -147,14 +154,17 @@ class _Worker(supervisor.Supervisor):
     @contextlib.contextmanager
     def paused(self, doing: str) -> Iterator[None]:
         """Stop the check's clock, the watchdog and the runner's deadline."""
+        if os.getpid() != self.pid:  # a forked child has no watchdog, and its parent times it
+            yield
+            return
         left = max(0.01, self.deadline - time.monotonic())
         faulthandler.cancel_dump_traceback_later()
         self.send("paused", doing)
         try:
-            yield
+            with clock.paused():
+                yield
         finally:
             self.send("resumed", left)
-            clock.start(left)
             self.watch(left)
 
     def watch(self, seconds: float) -> None:

@@ -33,8 +33,10 @@ def run(build: Build, folder: str) -> None:
     overseer = supervisor.current
     seconds = build.timeout or max(overseer.build_timeout, build.least_timeout)
     advice = "If it needs longer, raise build-timeout."
-    # One at a time, since specs in several folders may build in one tree.
-    turn = turn_at_output(os.path.abspath("a build"), writing=True)
+    # The compiler of a killed build may still be at work, and holds this lock until it ends.
+    turn = turn_at_output(
+        os.path.realpath(f"{folder or '.'}/a build"), writing=True, is_inherited=True
+    )
     with overseer.building(build.inputs), turn, tempfile.TemporaryFile() as log:
         try:
             commands.run_within(seconds, advice, build.words, folder, (None, log, log))

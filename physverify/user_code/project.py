@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -37,6 +38,10 @@ class Build(NamedTuple):
     timeout: float | None = None  # if it has one of its own
     least_timeout: float = 0.0  # its entry's, which may have been chosen with the build in mind
 
+    @property
+    def is_for_each_level(self) -> bool:
+        return any(re.search(r"(?<![${])\{(n|n_steps|h)\}", word) for word in self.words)
+
 
 @dataclass
 class Project:
@@ -50,7 +55,7 @@ class Project:
     recipes: list[Recipe] = field(default_factory=list)  # of all the entries, in their order
     first_build: Build | None = None  # at the top of the spec
     build_timeout: float | None = None  # there too
-    builds: list[Build] = field(default_factory=list)  # of the entries, in their order
+    builds: list[Build] = field(default_factory=list)  # of the entries so far, but for levels
     built: dict[tuple[str, ...], Exception | None] = field(default_factory=dict)  # -> its failure
     last_build: Sequence[str] = ()
     has_commands: bool = False
@@ -83,21 +88,25 @@ class Project:
         return words_of(command, self.python)
 
     def get_ready(self, own: Build | None, builds_so_far: int) -> None:
-        """Run what an entry needs first: every build of the spec, and last the one that is its own.
+        """Run the builds that an entry needs, and last its own, or else the nearest before it.
 
-        An entry with none takes the nearest before it, or else the spec's first.
+        An entry with no build of its own may need any of the spec's, even a later one.
         """
         if self.has_commands or any(each.function and each.file for each in self.recipes):
             supervisor.current.take_turn()
-        for build in filter(None, [self.first_build, *self.builds]):
+        first = [self.first_build] if self.first_build else []
+        first = [build for build in first if not build.is_for_each_level]
+        before = [*first, *self.builds[:builds_so_far]]
+        for build in before if own else [*first, *self.builds]:
             if tuple(build.words) not in self.built or self.built[tuple(build.words)]:
-                try:
-                    self.build(build)
-                except (Stopped, InputError):
-                    if own is None or build is self.first_build:
-                        raise
-        if self.builds:
-            self.build(self.builds[max(0, builds_so_far - 1)])
+                self.build(build)  # which raises again if it has failed
+        if before and not (own and own.is_for_each_level):
+            self.build(before[-1])
+        elif self.builds and not own:
+            self.build(self.builds[0])
+
+    def forget_last_build(self) -> None:
+        self.last_build = ()
 
     def build(self, build: Build) -> None:
         """Run a build, unless it was the last one: another may have replaced what it made."""

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 
 import pytest
 
@@ -91,6 +92,76 @@ def test_entries_that_build_one_program_in_two_ways_each_get_their_own(project):
     assert project.run("-k", "::mass").statuses == ["PASS"]
 
 
+def test_each_entry_s_build_runs_once_and_an_entry_before_them_gets_the_spec_s(project):
+    project.write("sim.c", SOURCE)
+    spec(project, *({**OTHER, "name": x, "build": f"sh -c 'echo {x} >> builds'"} for x in "abc"))
+    assert (project.run().code, project.read("builds").split()) == (0, ["a", "b", "c"])
+    spec(project, {**OTHER, "build": "false"}, {**MASS, "build": BUILD})
+    assert project.run("-k", "mass").statuses == ["ERROR"]
+    spec(project, MASS, {**MASS, "name": "2", "build": "cc -DEND=2 -o sim sim.c"}, build=BUILD)
+    assert project.run().statuses == ["PASS", "FAIL"]
+
+
+def test_specs_in_two_folders_that_build_one_program_each_run_their_own(project):
+    project.write("sim.c", SOURCE)
+    for n in (1, 2):
+        entry = {**MASS, "command": "sh -c 'sleep 0.5; ../sim'"}
+        spec(project, entry, name=f"{n}/verify_it.yaml", build=f"cc -DEND={n} -o ../sim ../sim.c")
+    assert project.run("-j2").statuses == ["PASS", "FAIL"]
+
+
+MIDPOINT = """#include <stdio.h>
+int main(void) {
+    double y = 1, h = 1.0 / N;
+    for (int i = 0; i < N; i++) y -= h * RATE * (y - h / 2 * RATE * y);
+    printf("y = %.16e\\n", y);
+}
+"""
+AT_LEVELS = "sh -c 'echo {n} >> builds; cc -DN={n} -DRATE=1 -o sim sim.c'"
+SWEEP = {"kind": "refinement", "name": "y", "command": "./sim", "ns": [8, 16, 32, 64], "order": 2}
+SWEEP |= {"quantity": "y", "exact": "exp(-1)"}
+
+
+@pytest.mark.parametrize("is_at_top", [False, True])
+def test_a_build_with_n_runs_once_for_each_level(project, is_at_top):
+    project.write("sim.c", MIDPOINT)
+    top, own = ({"build": AT_LEVELS}, {}) if is_at_top else ({}, {"build": AT_LEVELS})
+    spec(project, {**SWEEP, **own}, **top)
+    assert project.run().statuses == ["PASS"]
+    assert project.read("builds").split() == ["8", "16", "32", "64"]
+    project.edit("sim.c", "1.0 / N;", "1.0 / N; char big[N < 32 ? 1 : -1];")
+    (check,) = project.run().checks
+    assert (check["status"], check["location"]) == ("ERROR", {"file": "sim.c", "line": 3})
+
+
+def test_the_builds_of_levels_take_none_of_the_check_s_time(project):
+    project.write("sim.c", MIDPOINT)
+    spec(project, {**SWEEP, "build": AT_LEVELS.replace("cc", "sleep 1.$(({n} / 8)); cc")})
+    assert project.run("--timeout", "1").statuses == ["PASS"]
+
+
+def test_the_search_for_a_cause_builds_its_levels_too(project):
+    project.write("sim.c", MIDPOINT.replace("RATE * (y - h / 2 * RATE * y)", "F(y - h / 2 * F(y))"))
+    project.edit("sim.c", "int main", "double F(double y) { return RATE * y + y * y; }\nint main")
+    project.edit("sim.c", "y = 1, h = 1.0", "y = Y, h = T")
+    decay = {"kind": "ode", "name": "decay", "command": "./sim", "order": 2, "t_end": 1}
+    decay |= {"equations": {"y": "-y - y^2"}, "y0": {"y": 1}}
+    spec(project, {**decay, "build": "cc -DN={n} -DY={y} -DT={t_end} -DRATE=1.1 -o sim sim.c"})
+    (cause,) = next(check["diagnosis"] for check in project.run().checks if check["diagnosis"])
+    assert cause["factor"] == pytest.approx(1.1, rel=1e-3)
+
+
+def test_a_build_with_n_is_refused_where_there_are_no_levels(project):
+    spec(project, OTHER, build="echo {n}")
+    run = project.run()
+    assert run.code == 2 and "runs no command at levels" in run.out
+    spec(project, OTHER, build="sh -c 'echo ${n} {} | awk {print}'")
+    assert project.run().code == 0
+    project.write("pyproject.toml", '[tool.physverify]\nbuild = "echo {n}"')
+    run = project.run()
+    assert run.code == 2 and "pyproject.toml:2" in run.out
+
+
 def test_a_build_has_a_time_limit_of_its_own(project):
     spec(project, {**OTHER, "timeout": 1}, build="sleep 3.2")
     assert project.run().code == 0
@@ -155,7 +226,12 @@ def test_the_checks_and_specs_of_an_inner_project_run(project):
     project.write("part/pyproject.toml", f'[tool.physverify]\nspecs = "physics.yaml"\n{table}')
     project.write("template/pyproject.toml", "dependencies = {{ physverify }}")
     assert project.run().statuses == ["PASS", "FAIL", "PASS"]
-    assert project.run("part").statuses == ["FAIL"]
+    assert project.run("part").statuses == ["FAIL", "PASS"]
+    project.edit("part/pyproject.toml", '"physics.yaml"', '["..", "gone.yaml"]')
+    run = project.run()
+    assert run.code == 2 and "gone.yaml" in run.out
+    project.edit("part/pyproject.toml", '["..", "gone.yaml"]', '"physics.yaml"')
+    assert "1 failed, 2 passed" in project.call(sys.executable, "-m", "pytest").stdout
     project.edit("part/pyproject.toml", "specs =", "spec =")
     assert project.run().code == 2
 
