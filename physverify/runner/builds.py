@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ..checks import Check, Result
+from ..checks import Check, InputError, Result
 from ..core.reasons import result_for
 from .settings import read_configuration, settings_in
 from .supervision import SpecRun
@@ -38,7 +38,10 @@ def load(path: str, python: str | None) -> list[Check]:
     if document is None or not (command := settings_in(document).build):
         return [Check("build", path, lambda: result_for("command-passes", "there is none"))]
 
-    build = Build(project.words(command), document.locate(("build",)))
+    try:
+        build = Build(project.words(command), document.locate(("build",)))
+    except InputError as problem:
+        raise document.error(str(problem), ("build",)) from None
     if build.is_for_each_level:
         message = "the project's build has no levels; move it to the entry that has them"
         raise document.error(message, ("build",))

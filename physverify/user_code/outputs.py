@@ -108,7 +108,7 @@ def _restore(file: str, is_ours: bool, has_failed: bool) -> bool:
     if not os.path.lexists(old):
         return False
     was_there, is_there, mark = os.path.isfile(old), os.path.isfile(file), _mark_of(file)
-    if is_ours and not has_failed and os.path.isfile(kept):
+    if is_ours and not has_failed and os.path.isfile(kept) and not _is_tracked(kept):
         os.remove(kept)
     if not was_there:
         os.rmdir(old)

@@ -157,9 +157,10 @@ def test_a_build_with_n_is_refused_where_there_are_no_levels(project):
     assert run.code == 2 and "runs no command at levels" in run.out
     spec(project, OTHER, build="sh -c 'echo ${n} {} | awk {print}'")
     assert project.run().code == 0
-    project.write("pyproject.toml", '[tool.physverify]\nbuild = "echo {n}"')
-    run = project.run()
-    assert run.code == 2 and "pyproject.toml:2" in run.out
+    for faulty in ("echo {n}", "make | cat"):
+        project.write("pyproject.toml", f'[tool.physverify]\nbuild = "{faulty}"')
+        run = project.run()
+        assert run.code == 2 and "pyproject.toml:2" in run.out
 
 
 def test_a_build_has_a_time_limit_of_its_own(project):

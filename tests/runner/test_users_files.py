@@ -57,6 +57,13 @@ def test_a_run_s_own_output_is_replaced_until_it_is_edited_or_tracked(simulation
     assert (simulation.run().code, simulation.read("log.csv")) == (0, by_hand)
 
 
+def test_a_failure_s_output_that_was_staged_stays_as_pre_commit_refuses_any_change(simulation):
+    simulation.write("log.csv", HISTORY)
+    simulation.run(E="5")
+    simulation.git("add", "--all")
+    assert (simulation.run().code, simulation.git("diff", "--name-only").stdout) == (0, "")
+
+
 def test_another_spec_reads_the_new_output_though_the_old_one_comes_back(simulation):
     simulation.write("log.csv", "t,E\n0,1\n")
     spec(simulation, "file: log.csv, bounded: {E: [0, 2]}", name="verify_a.yaml")
@@ -94,11 +101,10 @@ def test_a_mutant_writes_through_no_link(project, tmp_path, link):
     project.write("model.py", "def f(t):\n    return 3 * t\n")
     project.write("sim.py", "import model\nprint(f't,E\\n1,{model.f(1)}')")
     project.write("sim.sh", f"{PHYSVERIFY[0]} sim.py | tee out/e.csv out/restart {scratch}/whole")
-    sources = "file: out/e.csv", f"file: {scratch}/whole"
-    spec(project, *(f"command: sh sim.sh, {each}, equals: {{E: 3*t}}" for each in sources[:1]))
+    spec(project, "command: sh sim.sh, file: out/e.csv, equals: {E: 3*t}")
     assert project.physverify(["mutate"], "--target", "model.py").code == 0
     (scratch / "whole").write_text(HISTORY)
-    spec(project, f"command: sh sim.sh, {sources[1]}, equals: {{E: 3*t}}")
+    spec(project, f"command: sh sim.sh, file: {scratch}/whole, equals: {{E: 3*t}}")
     assert project.physverify(["mutate"], "--target", "model.py").code == 0
     kept = {path.name: path.read_text() for path in scratch.iterdir()}
     assert kept == dict.fromkeys(("e.csv", "restart", "whole"), HISTORY)
