@@ -88,22 +88,25 @@ class Project:
         return words_of(command, self.python)
 
     def get_ready(self, own: Build | None, builds_so_far: int) -> None:
-        """Run the builds that an entry needs, and last its own, or else the nearest before it.
+        """Run all the spec's builds, as any may make what an entry uses, and then the entry's own.
 
-        An entry with no build of its own may need any of the spec's, even a later one.
+        An entry with none takes the nearest before it. One with its own can do without later ones.
         """
         if self.has_commands or any(each.function and each.file for each in self.recipes):
             supervisor.current.take_turn()
-        first = [self.first_build] if self.first_build else []
-        first = [build for build in first if not build.is_for_each_level]
-        before = [*first, *self.builds[:builds_so_far]]
-        for build in before if own else [*first, *self.builds]:
+        top = self.first_build
+        builds = [top, *self.builds] if top and not top.is_for_each_level else self.builds
+        before = builds[: builds_so_far + len(builds) - len(self.builds)]
+        for build in builds:
             if tuple(build.words) not in self.built or self.built[tuple(build.words)]:
-                self.build(build)  # which raises again if it has failed
-        if before and not (own and own.is_for_each_level):
-            self.build(before[-1])
-        elif self.builds and not own:
-            self.build(self.builds[0])
+                try:
+                    self.build(build)  # which raises again if it has failed
+                except (Stopped, InputError):
+                    if not own or build in before:
+                        raise
+        if not (own and own.is_for_each_level):
+            for build in before[-1:] or builds[:1]:
+                self.build(build)
 
     def forget_last_build(self) -> None:
         self.last_build = ()

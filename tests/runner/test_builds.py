@@ -92,10 +92,13 @@ def test_entries_that_build_one_program_in_two_ways_each_get_their_own(project):
     assert project.run("-k", "::mass").statuses == ["PASS"]
 
 
-def test_each_entry_s_build_runs_once_and_an_entry_before_them_gets_the_spec_s(project):
+def test_the_builds_of_all_entries_count(project):
     project.write("sim.c", SOURCE)
-    spec(project, *({**OTHER, "name": x, "build": f"sh -c 'echo {x} >> builds'"} for x in "abc"))
-    assert (project.run().code, project.read("builds").split()) == (0, ["a", "b", "c"])
+    project.call("cc", "-o", "sim", "sim.c")
+    spec(project, {**MASS, "build": "true"}, {**OTHER, "build": "cc -DEND=2 -o sim sim.c"})
+    assert project.run("-k", "mass").statuses == ["FAIL"]
+    spec(project, {**MASS, "build": BUILD}, {**OTHER, "build": "false"})
+    assert project.run().statuses == ["PASS", "ERROR"]
     spec(project, {**OTHER, "build": "false"}, {**MASS, "build": BUILD})
     assert project.run("-k", "mass").statuses == ["ERROR"]
     spec(project, MASS, {**MASS, "name": "2", "build": "cc -DEND=2 -o sim sim.c"}, build=BUILD)
