@@ -8,8 +8,8 @@ import shutil
 import signal
 import subprocess
 import sys
-import sysconfig
 
+import numpy
 import pytest
 from helpers.projects import PHYSVERIFY, environment, eventually, principle
 
@@ -255,7 +255,7 @@ def test_a_spec_that_reads_another_s_output_runs_again_after_it(project):
 def test_a_call_under_the_project_s_interpreter_is_followed(project, tmp_path):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "env"], check=True)
     (packages,) = tmp_path.glob("env/lib/*/site-packages")
-    (packages / "ours.pth").write_text(sysconfig.get_path("purelib"))
+    (packages / "ours.pth").write_text(os.path.dirname(numpy.__path__[0]))
     project.add_equations()
     project.add_example()
     flags = "--python", tmp_path / "env"

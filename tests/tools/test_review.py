@@ -298,8 +298,9 @@ def test_a_copy_cannot_replace_real_output(repository, tmp_path, path):
     repository.write("model.py", "a = 1.0")
     repository.commit()
     repository.write("model.py", "a = 2.0")
-    assert not repository.review().report["base"]["trusted"]
-    assert "may not write outside itself" in repository.physverify(["mutate"]).out
+    is_copied = path.startswith("link")  # the copy has its own of what a link leads to
+    assert repository.review().report["base"]["trusted"] == is_copied
+    assert ("may not write outside itself" in repository.physverify(["mutate"]).out) != is_copied
     assert repository.read(path) == "2.0"
 
 
