@@ -55,6 +55,8 @@ class _Plugin:
         self, file_path: Path, parent: pytest.Collector
     ) -> Generator[None, Any, None]:
         outcome = yield
+        if file_path.name == "pyproject.toml" and _is_configured(file_path.parent):
+            self.is_configured = True  # by an inner project, which may hold checks or name specs
         if not (file_path.name.startswith("verify_") or self.is_configured):
             return
         if outcome.excinfo is None and (spec := self.specs().collector(file_path, parent)):

@@ -1,12 +1,13 @@
 """The record of a kind, which validation, the schema, `run_*_checks` and the ratchet all read."""
 
+import shlex
 from collections.abc import Callable, Mapping
 from importlib import import_module
 from typing import Any, Literal, NamedTuple
 
 from ..checks import Result
 from ..core.report import Report
-from ..inputs.shapes import Shape, record
+from ..inputs.shapes import COMMAND, Shape, record
 from ..user_code.functions import NamedCode, names_code
 from . import KINDS
 from .entry import Entry
@@ -35,6 +36,7 @@ class Kind(NamedTuple):
     severity: str = "high"  # of a failure, unless the entry gives its own
     # Names a result of `run_*_checks`, given the kind's name, as there is no entry to do so.
     name_result: Callable[[Result, str], None] = lambda result, kind: None
+    runs_levels: bool = False  # a program, if it has no subject; so a build may have {n}
 
     def default(self, key: str) -> Any:
         return self.keys[key].default
@@ -43,7 +45,7 @@ class Kind(NamedTuple):
         """Return the shape of an entry, which has these keys beside the kind's own."""
         needed = {name: key.shape for name, key in self.keys.items() if key.is_required}
         others = {name: key.shape for name, key in self.keys.items() if not key.is_required}
-        return record({**required, **needed}, {**others, **optional})
+        return record({**required, **needed}, {"build": COMMAND, **others, **optional})
 
     def prepared(self, entry: Entry) -> Run:
         """Prepare a validated entry, with a reference for each key that names the user's code."""
@@ -52,7 +54,20 @@ class Kind(NamedTuple):
             for name, key in self.keys.items()
             if key.refers_to and names_code(entry.fields.get(name))
         }
-        return self.prepare(entry._replace(code={**references, **entry.code}))
+        for each in entry.builds_for_each_level():
+            if not self.runs_levels or self.subject in entry.fields:
+                message = "the build is for each level, but this entry runs no command at levels"
+                raise entry.error(f"{message}; move {shlex.join(each.words)} to one that does")
+        run = self.prepare(entry._replace(code={**references, **entry.code}))
+        if (build := entry.build()) and not build.is_for_each_level:
+            entry.project.builds.append(build)
+        builds_so_far = len(entry.project.builds)
+
+        def run_when_built() -> Report:
+            entry.project.get_ready(build, builds_so_far)
+            return run()
+
+        return run_when_built
 
 
 def kind_named(name: str) -> Kind:

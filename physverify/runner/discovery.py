@@ -1,11 +1,15 @@
 """Find spec files, without importing anything."""
 
+import contextlib
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from ..checks import InputError
 from ..kinds import KINDS
+from .settings import has_checks, read_configuration, settings_in
 
+_CONFIGURATION = "pyproject.toml"
 _SPEC_SUFFIXES = (".py", ".yaml", ".yml")
 _SKIPPED_FOLDERS = {
     "__pycache__",
@@ -26,21 +30,38 @@ def find_specs(patterns: Sequence[str], project: str) -> tuple[list[str], list[s
 
     A file that is named is a spec. One that a glob or a folder turns up must look like one.
     """
-    found = [] if patterns else list(_below(project))
-    unmatched = []
-    for pattern in patterns:
-        matches = [pattern] if os.path.isfile(pattern) else list(_expand(pattern))
-        found += matches
-        if not matches:
-            unmatched.append(pattern)
     unique: dict[str, str] = {}
-    for path in found:
-        unique.setdefault(os.path.realpath(path), os.path.normpath(path))
+    unmatched: list[str] = []
+    followed = {os.path.realpath(os.path.join(project, _CONFIGURATION))}
+
+    def take(paths: Iterable[str]) -> bool:
+        """Take what a search turned up, and what inner projects name. Say if there was any."""
+        has_any = False
+        for path in paths:
+            is_configuration = os.path.basename(path) == _CONFIGURATION
+            if not is_configuration or is_spec(path):
+                unique.setdefault(os.path.realpath(path), os.path.normpath(path))
+                has_any = True
+            if is_configuration and (real := os.path.realpath(path)) not in followed:
+                followed.add(real)
+                follow(inner := _named_in(path))
+                has_any |= bool(inner)
+        return has_any
+
+    def follow(patterns: Iterable[str]) -> None:
+        for pattern in patterns:
+            if os.path.isfile(pattern):
+                unique.setdefault(os.path.realpath(pattern), os.path.normpath(pattern))
+            elif not take(_expand(pattern)):
+                unmatched.append(pattern)
+
+    follow(patterns)
+    take(() if patterns else _below(project))
     return list(unique.values()), unmatched
 
 
 def is_discovered(path: str) -> bool:
-    is_named = os.path.basename(path).startswith("verify_")
+    is_named = os.path.basename(path).startswith(("verify_", _CONFIGURATION))
     return is_named and _looks_like_spec(path, named_like_one=True)
 
 
@@ -80,9 +101,19 @@ def _glob(pattern: str) -> Iterator[str]:
 
 
 def _below(top: str) -> Iterator[str]:
+    """Yield the specs in a tree, and each configuration there, which may name others."""
     for folder, names in walk(top):
-        paths = (os.path.join(folder, name) for name in sorted(names) if name.startswith("verify_"))
-        yield from filter(is_discovered, paths)
+        for name in sorted(names):
+            path = os.path.join(folder, name)
+            if name == _CONFIGURATION or is_discovered(path):
+                yield path
+
+
+def _named_in(configuration: str) -> Sequence[str]:
+    with contextlib.suppress(InputError):  # then it is taken for a spec, which says why
+        if document := read_configuration(configuration):
+            return settings_in(document).specs
+    return ()
 
 
 def walk(top: str) -> Iterator[tuple[str, list[str]]]:
@@ -100,6 +131,14 @@ def _is_skipped(folder_name: str) -> bool:
 
 def _looks_like_spec(path: str, *, named_like_one: bool) -> bool:
     """Say whether a file may be a spec. In doubt it is, as loading reports what skipping hides."""
+    if os.path.basename(path) == _CONFIGURATION:
+        try:
+            document = read_configuration(path)
+            return bool(document and settings_in(document) and has_checks(document))
+        except InputError:  # in doubt only if it means us, as a template may be no TOML yet
+            with contextlib.suppress(OSError), open(path, "rb") as stream:
+                return b"tool.physverify" in stream.read(_MAX_SNIFFED_BYTES)
+            return False
     if not path.endswith(_SPEC_SUFFIXES):
         return False
     try:
