@@ -16,7 +16,8 @@ MEANINGS = {
         "every case",
         "within-bounds methods-agree matches-formula": "Values lie within their bounds, within a "
         "tolerance of each other, or on a formula",
-        "finite monotone conserved normalised": "That assertion holds of the table",
+        "finite monotone conserved normalised": "That assertion holds of the table, or of a "
+        "PDE's total",
         "dimensions-agree cards-exist proved": "A hypothesis has the right dimensions; the cards "
         "that it names exist; sympy proved its claim",
         "card-valid": "A card is well formed, and its examples come out as they say",
@@ -56,7 +57,8 @@ MEANINGS = {
         " cases named",
         "out-of-bounds methods-differ differs-from-formula": "Values break a bound, a tolerance "
         "between methods, or a formula",
-        "not-monotone not-conserved not-normalised": "That assertion fails in the rows named",
+        "not-monotone not-conserved not-normalised": "That assertion fails in the rows named, "
+        "or for a PDE's total",
         "wrong-dimension": "A value's unit, or a term of a formula, has the wrong dimension",
         "unknown-card refuted": "A hypothesis names a card that does not exist; its claim is "
         "false, or an experiment's or a patch's is",
