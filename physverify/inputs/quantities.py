@@ -14,13 +14,18 @@ from ..numerics.precision import DOUBLE, epsilon_of
 
 _MAX_UNIT_LENGTH = 100
 _WITH_UNIT = re.compile(
-    r"\s*([-+]?(?:\d++(?:\.\d*+)?|\.\d++)(?:[ed][-+]?\d+)?|[-+]?(?:nan|inf)\b)(?![\d.,])\s*\*?\s*(.*)",
+    r"\s*([-+]?(?:\d++(?:\.\d*+)?|\.\d++)(?:[ed][-+]?\d+)?|[-+]?(?:nan|inf|infinity)\b)"
+    r"(?![\d.,])\s*\*?\s*(.*)",
     re.IGNORECASE | re.DOTALL,
 )
 _POWER = re.compile(
     r"(\*\*|\^)\s*(-?\d{1,2}(\.\d+)?|\(-?\d{1,2}(\.\d+|/\d{1,2})?\))(?!\s*(\*\*|\^))"
 )
-_BARE_POWER = re.compile(r"(?<=[A-Za-z])(-?\d)(?![\w.])")  # m2, s-1
+_BARE_POWER = re.compile(r"(?<=[A-Za-z])(-?\d)(?!\w|\.\d)")  # m2, s-1
+_FACTOR = r"(?:[^\W\d]|°)++(?:(?:\*\*|\^)\d++|[²³⁴])?+"
+_JOINT = r"(?: ?[-.·⋅] ?| +)"
+# Engineers write W/m-K and J/kg K for a product below the line. A * keeps its usual meaning.
+_BELOW_THE_LINE = re.compile(rf"/ *({_FACTOR}(?:{_JOINT}(?!per\b){_FACTOR})++)(?![*^]+ ?\(?-|⁻)")
 
 
 class Quantity(NamedTuple):
@@ -43,15 +48,25 @@ def split_unit(value: Any) -> Quantity:
         return Quantity(value.get("value", value.get("values")), str(value["unit"]))
     match = _WITH_UNIT.fullmatch(value.replace("\u2212", "-")) if isinstance(value, str) else None
     if match and match[2].strip():
-        return Quantity(float(match[1].lower().replace("d", "e")), match[2].strip())
+        return Quantity(_as_float(match[1]), match[2].strip())
     return Quantity(value)
 
 
+def unquoted(value: Any) -> Any:
+    """Read text that is only a number as that number, and leave anything else as it is."""
+    match = _WITH_UNIT.fullmatch(value.replace("\u2212", "-")) if isinstance(value, str) else None
+    return _as_float(match[1]) if match and not match[2] else value
+
+
+def _as_float(text: str) -> float:
+    return float(text.lower().replace("d", "e"))
+
+
 def real_number(name: str, value: Any) -> float:
-    number = value.item() if getattr(value, "shape", None) == () else value
+    number = unquoted(value.item() if getattr(value, "shape", None) == () else value)
     is_real = isinstance(number, Real) or not isinstance(number, Complex)  # a Decimal is neither
     if isinstance(number, bool) or not isinstance(number, Number) or not is_real:
-        remedy = 'text needs a unit, as in "511 keV"' if isinstance(value, str) else "give one"
+        remedy = 'write it like 1.5e3, or "511 keV"' if isinstance(value, str) else "give one"
         raise InputError(f"{name} is {shown(value)}, which is not a real number; {remedy}")
     try:
         return math.nan if getattr(value, "mask", False) else float(number)  # type: ignore[arg-type]
@@ -75,7 +90,7 @@ def in_card_unit(key: str, given: Quantity, unit: str | None, *, sign_only: bool
     # Older cards have the unit in the key's name. That is a guess, so a misfit fails nothing.
     words = key.split("_")[1:][-6:]
     for start in range(len(words)):
-        ending = re.sub(r"(^|\*)per\*", "/", "*".join(words[start:]))
+        ending = re.sub(r"(^| )per ", "/", " ".join(words[start:]))
         try:
             return convert(given, ending)
         except WrongDimension:
@@ -112,7 +127,8 @@ def convert(given: Quantity, unit: str) -> Any:
 @cache
 def parse_unit(text: str) -> Any:
     spelt = _BARE_POWER.sub(r"**\1", text.strip().replace("Å", "angstrom"))
-    spelt = re.sub(r"(?<=[A-Za-z])-(?=[A-Za-z])", "*", re.sub(r"^/", "1/", spelt))  # kN-m, /s
+    spelt = _BELOW_THE_LINE.sub(r"/(\1)", spelt[:_MAX_UNIT_LENGTH])
+    spelt = re.sub(r"(?<=\w) ?[-.·⋅] ?(?=[^\W\d]|°)", "*", re.sub(r"^/", "1/", spelt))  # kN-m, /s
     spelt = "" if spelt in ("-", "1") else spelt
     # pint works out any arithmetic in a unit, however long that takes.
     rest = _POWER.sub("", spelt)

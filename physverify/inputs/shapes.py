@@ -11,6 +11,7 @@ from typing import Any
 
 from ..core.phrases import did_you_mean, listed, shown
 from .documents import Document, Path
+from .quantities import unquoted
 
 Shape = dict[str, Any]
 
@@ -121,6 +122,19 @@ def validate(value: Any, shape: Shape, document: Document, path: Path = ()) -> N
             raise document.error(f"{field_name((*path, key))} is missing; add it", path)
     for key, item in value.items():
         validate(item, known.get(key, others), document, (*path, key))
+
+
+def with_numbers(value: Any, shape: Shape) -> Any:
+    """Copy a value, with each number in quotes read as one wherever the shape wants a number."""
+    for each in shape.get("anyOf", (shape,)):
+        if each.get("type") == "number" and isinstance(number := unquoted(value), float):
+            return number
+        if "items" in each and _has_type(value, each):
+            return [with_numbers(item, each["items"]) for item in value]
+        if each.get("type") == "object" and _has_type(value, each):
+            known, others = each.get("properties", {}), each.get("additionalProperties") or ANYTHING
+            return {key: with_numbers(item, known.get(key, others)) for key, item in value.items()}
+    return value
 
 
 def _misfit(value: Any, shape: Shape, path: Path) -> str:

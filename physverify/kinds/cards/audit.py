@@ -11,7 +11,7 @@ from ...formulas.formula import CONSTANTS, evaluate, parse
 from ...inputs.quantities import parse_unit
 from ..entry import Entry
 from . import sections
-from .card import LIMIT_METHODS, Card
+from .card import HOW_TO_BOUND, LIMIT_METHODS, Card
 from .findings import finding, placed, report_on
 from .formulas import run_formula_checks
 from .hypothesis import check_dimensions
@@ -42,7 +42,7 @@ def assertions(card: Card) -> list[str]:
     checks = card.get("checks")
     limits = [c for c in checks.get("limits", ()) if any(m in c for m in LIMIT_METHODS)]
     counts = {
-        "envelope": sum(not envelope.unusable for envelope in card.envelopes.values()),
+        "envelope": sum(envelope.has_bound for envelope in card.envelopes.values()),
         "tolerance": len(card.get("crossMethodTolerances")),
         "series condition": len(card.get("seriesConditions")),
         "formula": bool(card.get("formula")),
@@ -54,6 +54,10 @@ def assertions(card: Card) -> list[str]:
 
 
 def _check(card: Card) -> Result:
+    for key, envelope in card.envelopes.items():
+        if envelope.fault:
+            result = finding("card", card.id, "invalid-check", envelope.fault, HOW_TO_BOUND)
+            return placed(result, card, "validationEnvelopes", key)
     for key in (*card.envelopes, *card.get("units")):
         try:
             if unit := card.unit_of(key):
@@ -98,8 +102,8 @@ def _notes(card: Card) -> Iterator[str]:
     for key, envelope in card.envelopes.items():
         written = card.get("validationEnvelopes", key)
         known = ("min", "max", "unit", "basis")
-        if envelope.unusable:
-            yield f"the envelope {key} has a bound that is missing, misspelt or not a number"
+        if not envelope.has_bound:
+            yield f"the envelope {key} has no bound"
         elif isinstance(written, Mapping) and (other := [k for k in written if k not in known]):
             yield f"in the envelope {key}, nothing reads {listed(other)}"
 

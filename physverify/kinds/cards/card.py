@@ -1,24 +1,39 @@
 """A card that is known to be well formed."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping
 from numbers import Real
 from typing import Any, NamedTuple
 
-from ...core.phrases import digits, listed
+from ...core.phrases import digits, listed, shown
 from ...inputs.documents import Document, Path, in_memory
-from ...inputs.shapes import NUMBER, field_name, validate
+from ...inputs.quantities import split_unit, unquoted
+from ...inputs.shapes import NUMBER, field_name, validate, with_numbers
 from . import schema
 
 LIMIT_METHODS = ("limit", "substitute", "solveFor", "fixedPoint")
 EXAMPLE_INPUTS = ("output", "series", "refinement", "methods", "function")
+HOW_TO_BOUND = "Write it as [min, max], or as {min: ..., max: ...}."
+# An envelope may have keys of its author's own, but not one that was meant for a bound.
+_MEANT_FOR = {
+    "min": re.compile(
+        r"min|[min]{2,4}$|m.n$|[^aeiou]in$|mi.$|lo$|low|lb$|g[et]$|>|from$|floor|.*least|.*_min"
+    ),
+    "max": re.compile(
+        r"max|[max]{2,4}$|m.x$|[^t]ax$|ma.$|hi$|high|upp|up$|ub$|l[et]$|<|to$|ceil|.*most|.*_max"
+    ),
+}
+_MEANT_FOR_BOTH = re.compile(r"range|bound|limit|interval|between")
 
 
 class Envelope(NamedTuple):
     low: float
     high: float
-    unusable: bool  # it has no bound, or one that is not a number
-    basis: str
+    basis: str = ""
+    fault: str = ""  # why one of its bounds cannot be read
+
+    has_bound: bool = True
 
     def __str__(self) -> str:
         opening = "(" if self.low == -math.inf else "["
@@ -27,11 +42,13 @@ class Envelope(NamedTuple):
 
 
 class Card:
-    """A card that passed validation. `data` holds its fields as they were written."""
+    """A card that passed validation. `data` holds its fields, with numbers out of quotes."""
 
     def __init__(self, document: Document) -> None:
         validate(document.data, schema.ANY_KIND, document)
-        validate(document.data, schema.KINDS[document.data["kind"]], document)
+        shape = schema.KINDS[document.data["kind"]]
+        document = document._replace(data=with_numbers(document.data, shape))
+        validate(document.data, shape, document)
         self.document = document
         self.data: Mapping[str, Any] = document.data
         self.id: str = self.data["id"]
@@ -60,20 +77,25 @@ class Card:
     def _envelope(self, key: str) -> Envelope:
         written = self.get("validationEnvelopes", key)
         if not isinstance(written, Mapping):
-            return Envelope(float(written[0]), float(written[1]), False, "")
-        given = {side: written[side] for side in ("min", "max") if written.get(side) is not None}
-        usable = {k: x for k, x in given.items() if isinstance(x, Real) and not isinstance(x, bool)}
-        for side, bound in usable.items():
-            validate(bound, NUMBER, self.document, ("validationEnvelopes", key, side))
-        low, high = float(usable.get("min", -math.inf)), float(usable.get("max", math.inf))
-        misspelt = any(
-            name not in ("min", "max")
-            and name.lower().startswith(("min", "max"))
-            and name.lower()[:3] not in given
-            for name in written
-        )
-        is_unusable = not given or usable != given or misspelt
-        return Envelope(low, high, is_unusable, written.get("basis", ""))
+            return Envelope(float(written[0]), float(written[1]))
+        bounds, faults = {"min": -math.inf, "max": math.inf}, []
+        for side, meant_for in _MEANT_FOR.items():
+            bound = unquoted(written.get(side))
+            if isinstance(bound, Real) and not isinstance(bound, bool):
+                validate(bound, NUMBER, self.document, ("validationEnvelopes", key, side))
+                bounds[side] = float(bound)
+            elif bound is not None:
+                faults.append(f"has {shown(bound)} for its {side}, which is not a number")
+            else:
+                faults += [
+                    f"has no {side}, and nothing reads its {name}"
+                    for name, value in written.items()
+                    if (meant_for.match(name.lower()) or _MEANT_FOR_BOTH.match(name.lower()))
+                    and not isinstance(split_unit(unquoted(value)).value, str | None)
+                ]
+        fault = f"the envelope {key} {faults[0]}" if faults else ""
+        has_bound = any(written.get(side) is not None for side in bounds)
+        return Envelope(bounds["min"], bounds["max"], written.get("basis", ""), fault, has_bound)
 
     def _contradictions(self) -> Iterator[tuple[Path, str]]:
         ranges: dict[Path, Any] = {

@@ -18,6 +18,7 @@ from ...inputs.quantities import split_unit
 from ...numerics.arrays import Array, checked_number
 from ...numerics.precision import DEFAULT_FLOOR
 from ...order import given_errors
+from .card import HOW_TO_BOUND
 from .findings import NO_MATCH, as_mapping, finding, placed, report_on
 from .library import CardLike, card_from
 from .samples import as_samples
@@ -48,7 +49,9 @@ def run_convergence_check(
     if envelope is None:
         message = f"the card has no envelope at {key}{did_you_mean(key, card.envelopes)}"
         result = finding("", "", NO_MATCH, message)
-    elif envelope.unusable or not 0 < envelope.low < math.inf:
+    elif envelope.fault:
+        result = finding("", "", "invalid-check", f"on the card, {envelope.fault}", HOW_TO_BOUND)
+    elif not 0 < envelope.low < math.inf:
         result = finding("", "", "unusable-bound", f"the envelope at {key} needs a min above zero")
     elif (errors < 0).any():
         advice = "An error is a size: take abs() or a norm of the difference."

@@ -11,7 +11,7 @@ from ...core.report import Report
 from ...core.statements import stating
 from ...inputs.quantities import WrongDimension, in_card_unit, precision_of, real_number, split_unit
 from ...numerics.factors import telling_factor
-from .card import Card, Envelope
+from .card import HOW_TO_BOUND, Card, Envelope
 from .findings import NO_MATCH, as_mapping, finding, note_unchecked, placed, report_on, with_basis
 from .library import CardLike, card_from
 
@@ -62,10 +62,10 @@ def _check(card: Card, key: str, written: Any) -> Result:
         factor = telling_factor(value, envelope.low, envelope.high)
         message = f"{stated} is outside {envelope}" + (f": {factor}" if factor else "")
         return found("out-of-bounds", with_basis(message, envelope.basis))
-    if envelope.unusable:
-        fault = "has a bound that is missing, misspelt or not a number"
-        advice = "Write it as [min, max], or as {min: ..., max: ...}."
-        return found("unusable-bound", f"the card's envelope for {key} {fault}", advice)
+    if envelope.fault:
+        return found("invalid-check", f"on the card, {envelope.fault}", HOW_TO_BOUND)
+    if not envelope.has_bound:
+        return found("unusable-bound", f"the card's envelope for {key} has no bound", HOW_TO_BOUND)
     if miss > 0 and value == number:  # after a conversion, the round-off is ours
         message = f"{stated} is outside {envelope} by {miss:.2g}, which is round-off"
         return found("at-bound", message, "Clip the value, or widen the bound by that much.")

@@ -10,14 +10,17 @@ import numpy as np
 from ...checks import InputError
 from ...core.phrases import counted, digits
 from ...formulas.evaluation import OPERATORS
-from ...inputs.quantities import precision_of, real_number
+from ...inputs.quantities import precision_of, real_number, unquoted
 from ...numerics.arrays import Array as Array
 from ...numerics.precision import DEFAULT_FLOOR, RoundOff
 
 
 def as_samples(name: str, values: Any) -> Array:
     """Make an array of real numbers, in the precision given. None and masked entries become NaN."""
+    if getattr(getattr(values, "dtype", None), "kind", "") == "U":
+        values = values.tolist()
     if isinstance(values, list | tuple) and not set(map(type, values)) <= {int, float}:
+        values = list(map(unquoted, values))
         for index, item in enumerate(values):
             if item is not None and not isinstance(item, list | tuple | np.ndarray):
                 real_number(f"{name}[{index}]", item)

@@ -14,8 +14,9 @@ from ...core.statements import stating
 from ...formulas.evaluation import OPERATORS
 from ...inputs.documents import in_memory
 from ...inputs.quantities import WrongDimension, in_card_unit, split_unit
-from ...inputs.shapes import validate
+from ...inputs.shapes import validate, with_numbers
 from ...numerics.arrays import Array
+from ...numerics.sizes import row_sizes
 from .card import Card
 from .excerpts import series_plot
 from .findings import NO_MATCH, as_mapping, finding, placed, report_on, with_basis
@@ -38,6 +39,7 @@ def run_series_checks(
     card = card_from(card, "principle")
     series = as_mapping("series", series, "names to lists of numbers")
     if conditions is not None:
+        conditions = with_numbers(conditions, CONDITIONS)
         validate(conditions, CONDITIONS, in_memory(None), ("conditions",))
     chosen = card.get("seriesConditions") if conditions is None else conditions
     results = [_check(series, card, condition) for condition in chosen]
@@ -104,23 +106,23 @@ def _judge(
     found = partial(found, samples=count)
     note = ""
     if breach:
-        if selected is not None:
-            rest = samples[selected]
-            far = float(rest.max() if op[0] == ">" else rest.min())
-        scale = max(abs(far), abs(breach.worst))
-        slack = relative_round_off(samples) * scale if "=" in op else 0.0
+        applies = np.full(samples.shape, True) if selected is None else selected
+        sizes = np.zeros(samples.shape)
+        sizes[applies] = row_sizes(samples[applies])
+        slack = relative_round_off(samples) * sizes if "=" in op else 0.0
+        limit = bound - slack if op[0] == ">" else bound + slack
+        real = beyond(samples, op, limit, selected)
+        breach = real or breach
+        scale = float(sizes[breach.at])
         worst = f"{digits(breach.worst)} at {places.describe(breach.at)}"
         found = partial(found, worst=breach.worst, index=breach.at, scale=scale)
-        limit = bound - slack if op[0] == ">" else bound + slack
-        is_noise = OPERATORS[op](breach.worst, limit)
-        if not is_noise and (real := beyond(samples, op, limit, selected)):
+        if real:
             message = f"violated in {real.number:,} of {counted(count, 'sample')}; worst {worst}"
             if where:
                 message += f", where {where['of']} = {digits(selector[breach.at])}"
             message += f"\nAlso, {trouble}" if trouble else ""
             message = with_basis(message, condition.get("basis", ""))
             result = found("out-of-bounds", message, violations=real.number)
-            applies = True if selected is None else selected
             wrong = ~OPERATORS[op](samples, limit) & applies
             bounds = {f"needed: {result.label}": np.where(applies, bound, np.nan)}
             result.plots = [series_plot(name, samples, wrong, breach.at, bounds, places)]

@@ -59,9 +59,17 @@ def envelope(value, bounds, key="x", **blocks):
         (math.inf, {"min": 0}, "non-finite"),
         (math.nan, [0, 1], "non-finite"),
         (np.ma.masked, [0, 1], "non-finite"),
-        (5, {"min": 0, "maxx": 1}, "unusable-bound"),
+        (5, {"min": 0, "maxx": 1}, "invalid-check"),
+        *[(5, {"min": 0, name: 1}, "invalid-check") for name in ("Maximum", "mx", "upper", "amx")],
+        *[(5, {"max": 9, name: 6}, "invalid-check") for name in ("minimum", "mni", "low", "from")],
+        (5, {"range": [0, 1]}, "invalid-check"),
+        (5, {"min": 0, "typical": 1, "updated": "2020-01-01", "max": None}, "within-bounds"),
+        (5, {"min": "0", "max": "1e0"}, "out-of-bounds"),
+        ("0.5", ["0", " 1 "], "within-bounds"),
+        ("1.5D0", [0, 1], "out-of-bounds"),
+        ("-Infinity", [0, 1], "non-finite"),
         (1, {"typical": 1}, "unusable-bound"),
-        (1, {"min": 0, "max": "two"}, "unusable-bound"),
+        (1, {"min": 0, "max": "two"}, "invalid-check"),
         (-1, {"min": 0, "max": "two"}, "out-of-bounds"),
     ],
 )
@@ -70,7 +78,7 @@ def test_envelopes(value, bounds, reason):
 
 
 @pytest.mark.parametrize(
-    "value", [True, np.True_, "0.5", "half", 1j, [0.5], np.ones(1), None, 10**400], ids=range(9)
+    "value", [True, np.True_, "0,5", "half", 1j, [0.5], np.ones(1), None, 10**400], ids=range(9)
 )
 def test_what_is_no_real_number_is_refused(value):
     with pytest.raises(InputError, match="x"):
@@ -120,6 +128,21 @@ def test_unchecked_keys_are_named_and_leave_the_severity_alone():
         ("1 g cm-3", "x", {"min": 999, "max": 1001, "unit": "kg/m3"}, "within-bounds"),
         ("1235 km/h", "speed_m_per_s", [330, 350], "within-bounds"),
         ("-5 degC", "temperature_K", {"min": 0}, "within-bounds"),
+        *[
+            (f"2 {unit}", "x", {"min": 1.9, "max": 2.1, "unit": same}, "within-bounds")
+            for unit, same in [
+                ("W/m-K", "W/m/K"),
+                ("J/kg K", "J/kg/K"),
+                ("W/m2.K", "W/m**2/K"),
+                ("W/m²·K", "W/m**2/K"),
+                ("W/(m^2-K)", "W/m**2/K"),
+                ("kN-m/s", "kW"),
+                ("m3/kg-s2", "m**3/kg/s**2"),
+                ("m/s*kg", "kg*m/s"),
+                ("km/s Mpc-1", "km/s/Mpc"),
+            ]
+        ],
+        ("4.2 kJ/kg-K", "heat_J_per_kg_K", [4100, 4300], "within-bounds"),
         ("30 %", "albedo", [0.29, 0.31], "within-bounds"),
         ("-200 GPa", "modulus", {"min": 0}, "out-of-bounds"),
     ],
@@ -213,6 +236,8 @@ def series(y, op=">=", value=0, x=None, **keywords):
         (([1e-16, -1e-17],), "out-of-bounds"),
         (([1e20, -1],), "within-bounds"),
         (([1, -1e-9],), "out-of-bounds"),
+        (([1.5, 0.5, -2, 1e20],), "out-of-bounds"),
+        ((["1", "-2"], ">=", "0"), "out-of-bounds"),
         ((np.float32([1, -1e-7]),), "within-bounds"),
         (([1, -1e-17], ">"), "out-of-bounds"),
         (([1, 0], ">"), "out-of-bounds"),
@@ -254,7 +279,7 @@ def test_series_options_and_refusals():
         {"g": [5]}, "density-of-states", [{"of": "g", "op": "<", "value": 1}]
     )
     assert replaced.severity == "HIGH"
-    for samples in ([True, 2.0], ["1"], [1j], 3.0, [[1], [1, 2]], np.array([True])):
+    for samples in ([True, 2.0], ["one"], [1j], 3.0, [[1], [1, 2]], np.array([True])):
         with pytest.raises(InputError, match="y"):
             series(samples)
 
