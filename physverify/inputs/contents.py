@@ -52,20 +52,25 @@ class Contents(NamedTuple):
 
     def assignments(self) -> dict[str, Any]:
         """Read columns from lines such as `energy = -1.5 eV`. A damaged value stays, as text."""
-        from .tables.cells import Spelling
+        from .tables.cells import Spelling, reports_not_finite
+        from .tables.table import Table
 
         spelling = Spelling([], None)
         found: dict[str, list[Quantity]] = {}
         for line in _ASSIGNMENT.finditer(self.text):
             pairs = _ONE_OF_SEVERAL.findall(line[0]) if "=" in line[2] else [line.groups()]
             for name, rest in pairs:
-                number, *unit = _AFTER_A_VALUE.sub("", rest).split() or [""]
+                written, *unit = _AFTER_A_VALUE.sub("", rest).split() or [""]
                 try:
-                    value = Quantity(spelling.value(number), " ".join(unit) or None)
+                    value = Quantity(spelling.value(written), " ".join(unit) or None)
                 except ValueError:
                     value = Quantity(rest.strip())
                 found.setdefault(" ".join(name.split()), []).append(value)
-        columns = {}
+        columns = Table({})
+        for number, text in enumerate(self.text.split("\n"), 1):
+            is_read = text.lstrip().startswith("#") or _ASSIGNMENT.match(text)
+            if not is_read and reports_not_finite(text, may_be_a_setting=False):
+                columns.not_finite.append(f"{self.name}:{number}: {shown(text.strip())}")
         for name, values in found.items():
             numbers, units = zip(*values, strict=True)
             is_alike = len(set(units)) == 1

@@ -4,13 +4,15 @@ import os
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
+from itertools import islice
 from typing import Any
 
 from ...checks import InputError
 from ...core.locations import Location
 from ...core.phrases import counted, listed
 from .. import documents
-from .table import MAX_BYTES, Found, Table, Wanted
+from .formats import refuse_other_formats
+from .table import MAX_BYTES, MOST_NOTES, Found, Table, Wanted
 
 __all__ = ["Wanted", "choose", "find_tables", "is_text", "read_table"]
 
@@ -33,6 +35,8 @@ def read_table(path: str | os.PathLike[str], table: int | None = None) -> Table:
     file = os.fspath(path)
     found = find_tables(file)
     chosen = numbered(found, 1 if table is None else table, file).load()
+    for gap in chosen.gaps.values():
+        raise gap
     if table is None and len(found) > 1:
         chosen.notes.append(f"this is the first of {len(found)} tables; table=N picks another")
     for note in chosen.notes:
@@ -49,6 +53,7 @@ def find_tables(file: str, name: str | None = None) -> list[Found]:
     try:
         documents.check_size(file, MAX_BYTES)
         if is_text(file):
+            refuse_other_formats(file, name or file)
             return import_module(".text", __name__).in_text(file, name or file)  # type: ignore[no-any-return]
         module, function = _FORMATS[os.path.splitext(file)[1].lower()]
         found: list[Found] = getattr(import_module(f".{module}", __name__), function)(file)
@@ -60,7 +65,18 @@ def find_tables(file: str, name: str | None = None) -> list[Found]:
 def choose(found: Sequence[Found], table: int | str | None, wanted: Wanted, file: str) -> Table:
     """Load the table asked for, or else the columns wanted from any table, but never guess."""
     if table is not None or len(found) < 2:
-        return numbered(found, len(found) if table == "last" else table or 1, file).load()
+        chosen = numbered(found, len(found) if table == "last" else table or 1, file).load()
+        if len(found) > 1:  # the rest of the file was left out on purpose
+            chosen.not_finite = []
+    else:
+        chosen = _with_columns(found, wanted, file)
+    is_any_used = wanted.everything or chosen.keys().isdisjoint(wanted.names)
+    gaps = (gap for name, gap in chosen.gaps.items() if is_any_used or name in wanted.names)
+    chosen.notes += [f"read as NaN: {gap}" for gap in islice(gaps, MOST_NOTES)]
+    return chosen
+
+
+def _with_columns(found: Sequence[Found], wanted: Wanted, file: str) -> Table:
     shares = [[name for name in each.names if name in wanted.names] for each in found]
     used = [each.names for each in found] if wanted.everything else shares
     names = [name for each in used for name in each]
@@ -72,15 +88,18 @@ def choose(found: Sequence[Found], table: int | str | None, wanted: Wanted, file
         return merged
     most = max(map(len, shares))
     best = [number for number, share in enumerate(shares, 1) if len(share) == most]
-    if len(best) > 1:
-        why = f"tables {listed(best)} have" if most or wanted.everything else "no table has"
+    if len(best) > 1 and (most or not wanted.everything):
+        why = f"tables {listed(best)} have" if most else "no table has"
         raise InputError(
             f"{file} is ambiguous: {why} the columns needed; choose one with table: N, "
             f"or --table N\n{overview(found)}"
         )
     chosen = found[best[0] - 1].load()
-    why = "it has the most of the columns"
-    chosen.notes.append(f"only table {best[0]} of {len(found)} was checked, as {why}")
+    chosen.others = [each for number, each in enumerate(found, 1) if number != best[0]]
+    if most:
+        but = ", but for being finite" if wanted.everything else ""
+        why = "it has the most of the columns"
+        chosen.notes.append(f"only table {best[0]} of {len(found)} was checked{but}, as {why}")
     return chosen
 
 
@@ -94,6 +113,8 @@ def _merged(tables: list[Table], used: list[list[str]]) -> Table:
         merged |= {name: each[0] if len(each) == 1 else each for name, each in columns.items()}
         merged.units |= table.units
         merged.notes += table.notes
+        merged.gaps |= table.gaps
+        merged.not_finite = table.not_finite
     return merged
 
 

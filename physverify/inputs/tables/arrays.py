@@ -17,6 +17,8 @@ from ..documents import error_at
 from .table import MAX_BYTES, Found, Table
 
 _WIDEST_MATRIX = 10_000  # columns; a wider array is a field, as one of three dimensions is
+_MOST_DATASETS = 1_000_000  # links can lead to one group by countless paths
+_PACKING = ("scale_factor", "add_offset", "_FillValue", "missing_value")  # by the CF conventions
 
 
 class _Array(NamedTuple):
@@ -28,6 +30,7 @@ class _Array(NamedTuple):
     axis: object  # arrays that share it share a table
     unit: str = ""
     is_field: bool = False
+    packing: Mapping[str, Any] = {}  # the attributes that say how its values were stored
 
 
 Opener = Callable[[], contextlib.AbstractContextManager[Mapping[str, Any]]]
@@ -56,18 +59,41 @@ def _described(archive: zipfile.ZipFile, name: str) -> _Array:
 
 def in_hdf5(file: str) -> list[Found]:
     h5py = _extra("h5py", file)
-    arrays = []
-
-    def describe(name: str, item: Any) -> None:
-        if isinstance(item, h5py.Dataset) and item.shape is not None:
-            unit = item.attrs.get("units", item.attrs.get("unit", ""))
-            unit = unit.decode(errors="replace") if isinstance(unit, bytes) else str(unit)
-            axis = (name.rpartition("/")[0], item.shape[:1])
-            arrays.append(_Array(name, item.shape, item.dtype, axis, unit))
-
+    arrays, lost = [], []
     with _named_faults(file, "HDF5"), h5py.File(file, "r") as opened:
-        opened.visititems(describe)
-    return _grouped(file, arrays, lambda: h5py.File(file, "r"))
+        for count, (name, item) in enumerate(_linked(h5py, opened, "", ())):
+            if count > _MOST_DATASETS:
+                raise error_at(file, 1, f"it has over {_MOST_DATASETS:,} datasets; split it")
+            if item is None or (isinstance(item, h5py.Dataset) and _lacks_a_source(item)):
+                lost.append(Found([name], partial(_refuse_link, file, name)))
+            elif isinstance(item, h5py.Dataset) and item.shape is not None:
+                unit = item.attrs.get("units", item.attrs.get("unit", ""))
+                unit = unit.decode(errors="replace") if isinstance(unit, bytes) else str(unit)
+                axis = (name.rpartition("/")[0], item.shape[:1])
+                packing = {key: item.attrs[key] for key in _PACKING if key in item.attrs}
+                arrays.append(_Array(name, item.shape, item.dtype, axis, unit, packing=packing))
+    return _grouped(file, arrays, lambda: h5py.File(file, "r")) + lost
+
+
+def _linked(h5py: Any, group: Any, path: str, above: tuple[Any, ...]) -> Iterator[tuple[str, Any]]:
+    """Yield all that a group leads to, by soft and external links too. A broken link gives None."""
+    for name in sorted(group):
+        item = group.get(name)
+        yield path + name, item
+        if isinstance(item, h5py.Group) and item not in (group, *above):
+            yield from _linked(h5py, item, f"{path}{name}/", (group, *above))
+
+
+def _lacks_a_source(dataset: Any) -> bool:
+    """Tell whether a virtual dataset has lost a file, whose part would read as zeros."""
+    folder = os.path.dirname(dataset.file.filename)
+    names = [each.file_name for each in dataset.virtual_sources()] if dataset.is_virtual else []
+    named = (name for name in names if "%" not in name)  # a pattern stands for those that exist
+    return not all(os.path.exists(os.path.join(folder, n)) or os.path.exists(n) for n in named)
+
+
+def _refuse_link(file: str, name: str) -> Table:
+    raise error_at(file, 1, f"{name} links to data that is missing; put its file beside this one")
 
 
 def in_netcdf(file: str) -> list[Found]:
@@ -158,13 +184,24 @@ def _names(array: _Array) -> list[str]:
     return [f"{prefix}{number + 1}" for number in range(array.shape[1])]
 
 
+def _unpacked(values: Any, packing: Mapping[str, Any]) -> Any:
+    if not packing or values.dtype.kind not in "fiu":
+        return values
+    scale, offset, *missing = (np.ravel(packing.get(key, [])) for key in _PACKING)
+    values = np.ma.masked_where(np.isin(values, np.concatenate(missing)), values)
+    if scale.size or offset.size:
+        precision = np.result_type(np.float32, *(each for each in (scale, offset) if each.size))
+        values = values.astype(np.result_type(values, precision)) * scale.prod() + offset.sum()
+    return values
+
+
 def _load(file: str, arrays: list[_Array], opener: Opener) -> Table:
     if sum(math.prod(array.shape) * array.dtype.itemsize for array in arrays) > MAX_BYTES:
         raise error_at(file, 1, f"this table unpacks to over {MAX_BYTES // 2**30} GiB; split it")
     table = Table({}, file)
     with _named_faults(file, "a file of arrays"), opener() as opened:
         for array in arrays:
-            values, names = opened[array.name][...], _names(array)
+            values, names = _unpacked(opened[array.name][...], array.packing), _names(array)
             if np.ma.is_masked(values) and values.dtype.kind in "fiu":
                 table.notes.append(f"{array.name} has missing values, which were read as NaN")
                 values = np.ma.filled(values.astype(np.result_type(values, np.float32)), np.nan)

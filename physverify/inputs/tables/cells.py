@@ -20,8 +20,10 @@ _EITHER_WAY = re.compile(r"[-+]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
 _NOT_FINITE = re.compile(r"([-+]?)(?:nan\(\w*\)|[qs]nan|nan[qs]|1\.#(?:(inf)|ind|[qs]nan)0*)", re.I)
 # An overflow, an exponent or a vector that was cut off, or numbers that ran together.
 _DAMAGED = re.compile(
-    r"[-+0-9.E]*\*\*[-+0-9.E*]*|\(+(?:[-+.0-9][-+.0-9E]*)?\)?(?<!\(-\))|[-+]?[0-9]*\.[0-9]+"
-    r"(?:[ED][-+]?|(?:[ED][-+][0-9]+)?-[0-9]*\.[-+0-9.ED]+)",
+    r"[-+0-9.E]*\*\*[-+0-9.E*]*|\(+(?:[-+.0-9][-+.0-9E]*)?\)?(?<!\(-\))"
+    r"|[-+]?[0-9]*\.[0-9]+[ED][-+]?"
+    r"|[-+]?(?:[0-9]+-|[0-9]*\.[0-9]+(?:-|[ED][-+][0-9]+-?|(?<=[0-9]{4})))[0-9]*+\.[-+0-9.ED]+"
+    r"|(?:[-+.0-9][-+.0-9ED]*+)?(?:(?:nan|inf(?:inity)?)(?:[-+.0-9][-+.0-9ED]*+)?)++",
     re.I,
 )
 _ANY_NUMBER = re.compile(
@@ -31,6 +33,15 @@ _ANY_NUMBER = re.compile(
     ),
     re.I,
 )  # _GROUPED is first, as it refers to its groups by number
+# NaN or infinity among other text, as in `(nan+0j)`.
+NOT_FINITE = re.compile(r"(?<![a-z_])(?:[qs]?nan[qs]?|inf(?:inity)?|#ind)[ij]?(?![a-z_])", re.I)
+# In a log, a NaN counts unless it is spoken of ("no NaN found"). An infinity may name a norm.
+_NAN_IN_A_LOG = re.compile(
+    r"(?:[=:(\[,]|[0-9]\s)\s*[-+]?nan\b(?! (?:values?|found|detected))"
+    r"|(?<!\bfor )(?<!\bno )(?<!\bon )(?<!\bof )(?<![a-z_/-])-?nan\b(?!\s*[a-z:=?/)-])",
+    re.I,
+)
+_INFINITY_IN_A_LOG = re.compile(r"(?:[=:]|[0-9])\s*[-+]?inf(?:inity)?\b(?![- ]norm)", re.I)
 _NEEDS_CARE = re.compile(r'[#!/("\[]')
 _MISSING = re.compile(r"n/?a|null|none|-+|\?|#?div/0!|#(?:n/a|\w+[!?]|#+)", re.I)
 _VECTOR = re.compile(r"[(\[]([^()\[\]\s]*\s[^()\[\]]*)[)\]]")
@@ -83,6 +94,17 @@ def is_number(cell: str) -> bool:
 
 def is_missing(cell: str) -> bool:
     return not cell or _MISSING.fullmatch(cell) is not None
+
+
+def is_gap(cell: str) -> bool:
+    """Tell whether a cell keeps its place in the row, and has no value."""
+    return is_missing(cell) or not cell.strip("*")
+
+
+def reports_not_finite(line: str, *, may_be_a_setting: bool) -> bool:
+    """Tell whether a line of a log gives NaN as a value, or infinity other than as a limit."""
+    is_infinite = not may_be_a_setting and _INFINITY_IN_A_LOG.search(line)
+    return bool(is_infinite or _NAN_IN_A_LOG.search(line))
 
 
 def without_fortran(text: str) -> str:

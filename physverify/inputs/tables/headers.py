@@ -20,7 +20,7 @@ _GRACE = re.compile(
     r'@\s*(?:([xy])axis\s+label|s([0-9]+)\s+legend|legend\s+string\s+([0-9]+))\s+"(.*)"'
 )
 _NAME = re.compile(r'"[^"]*"|\S+')
-_NAME_OR_VECTOR = re.compile(r"\([^()]{0,400}\)|\S+")
+_NAME_OR_VECTOR = re.compile(r"\w{0,80}\([^()]{0,400}\)(?![^\s(])|\S+")
 _NAME_AND_UNIT = re.compile(r'"[^"]*"|\S+(?: {1,2}(?:\([^()]{0,40}\)|\[[^\[\]]{0,40}\])(?!\S))?')
 _UNIT_OR_WORD = re.compile(r"\([^()]*\)+(?!\S)|\[[^\[\]]*\]|\S+")
 _BRACKETED = re.compile(r"\(.*\)|\[.*\]")
@@ -141,7 +141,9 @@ def _from_line(
     if len(first) == 1 and "\t" in text.strip() and "\t" in row:  # the row's other cells are empty
         return Header(cells.split(text.strip(), "\t"), [], line, fits=False)
     for names in _readings(text, row):
-        if not _starts_with_a_name(names) or any(name.endswith("=") for name in names):
+        if not _starts_with_a_name(names) or any(
+            name.endswith("=") or name == ":" for name in names
+        ):
             continue
         if len(names) == len(first):
             return Header(names, [], line)
@@ -157,8 +159,11 @@ def _starts_with_a_name(names: list[str]) -> bool:
 
 
 def _components(name: str, size: int) -> list[str]:
-    if size > 1 and name.startswith("(") and len(inner := name.strip("()").split()) == size:
-        return inner
+    outer, _, within = name.removesuffix(")").partition("(")
+    inner = within.replace(",", " ").split()
+    if len(inner) > 1 and size % len(inner) == 0:  # as in `forces(pressure viscous)`
+        named = (f"{outer}_{part}" if outer else part for part in inner)
+        return [each for part in named for each in _components(part, size // len(inner))]
     suffixes = "xyz" if size == 3 else map(str, range(1, size + 1))
     return [name] if size == 1 else [f"{name}_{suffix}" for suffix in suffixes]
 

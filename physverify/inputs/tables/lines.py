@@ -3,6 +3,7 @@
 from typing import TextIO
 
 from ..documents import error_at
+from .cells import NOT_FINITE
 
 MAX_LINE = 2**24  # characters
 LOOKAHEAD = 200  # lines that `peek` can always give
@@ -17,6 +18,7 @@ class Lines:
         self.rest = ""
         self.exhausted = self.unfinished = False
         self.tail: list[str] = []
+        self.not_finite: dict[int, str] = {}  # the lines that may hold a NaN or an infinity
 
     def peek(self, count: int) -> list[str]:
         """Give up to `count` lines without taking them. Only at the end are there none."""
@@ -35,8 +37,8 @@ class Lines:
         if "\0" in text:
             line += text.count("\n", 0, text.index("\0"))
             message = (
-                "this is not UTF-8 text. Save it as UTF-8 (from a spreadsheet, as CSV), unpack "
-                "it, or give it the suffix of its format: .npy, .npz, .h5 or .nc"
+                "this is a binary format that is not read, or text in UTF-16; write the values as "
+                "a table, in UTF-8 text, .npz, .h5 or .nc"
             )
             raise error_at(self.file, line, message)
         *lines, self.rest = (self.rest + text).split("\n")
@@ -46,5 +48,9 @@ class Lines:
             self.exhausted, self.unfinished = True, bool(self.rest)
             if self.unfinished:
                 lines.append(self.rest)
+        lowered = (lines[0] + text).lower() if lines else ""
+        if "nan" in lowered or "inf" in lowered or "#ind" in lowered:
+            numbered = enumerate(lines, line)
+            self.not_finite |= {n: each for n, each in numbered if NOT_FINITE.search(each)}
         self.buffer += lines
         self.tail = (self.tail + lines[-8:])[-8:]

@@ -50,6 +50,8 @@ class Rows:
         self.count = 0
         self.interrupted = self.is_introduced = False
         self.error: InputError | None = None
+        self.gaps: dict[str, InputError] = {}  # the first of each column
+        self.not_finite: list[str] = []  # in the lines around the tables
         self.blocks: list[tuple[Any, Any]] = []  # the numbers, and their lines
         self.words: dict[int, list[str]] = {i: [] for i in self.text}
         self.pending: list[list[float]] = []  # rows read one by one, with the line last
@@ -90,6 +92,12 @@ class Rows:
             return adjacent and (numeric[0] or 2 * count > self.width)
         return adjacent and all(numeric[:2])
 
+    def is_like_a_row(self, remark: str) -> bool:
+        """Tell whether a remark would be a row without its mark."""
+        row = self.split(remark.lstrip(" \t#%!/@"))
+        numbers = (cells.is_number(row[index]) for index in self.numeric)
+        return bool(self.numeric) and self.has_width_of(row) and all(numbers)
+
     def goes_on_with(self, row: list[str]) -> bool:
         """Tell whether this could be the next row: its first number rises, as time does."""
         last = self.pending[-1] if self.pending else self.blocks[-1][0][-1] if self.blocks else []
@@ -113,8 +121,14 @@ class Rows:
                 values.append(self.spelling.value(row[index]))
             except ValueError as problem:
                 cell = shown(row[index]) if row[index] else "the cell"
-                self.fail(line, f"{cell} in column {self.names[index]} {problem}")
-                return
+                name = self.names[index]
+                message = f"{cell} in column {name} {problem}"
+                if not cells.is_gap(row[index]):
+                    self.fail(line, message)
+                    return
+                if name not in self.gaps:
+                    self.gaps[name] = error_at(self.file, line, message)
+                values.append(np.nan)
         if stray := [row[i] for i in self.blank if i < len(row) and row[i]]:
             place = "a column that has no name and is empty above"
             self.fail(line, f"{shown(stray[0])} stands in {place}")
@@ -200,11 +214,14 @@ class Rows:
             self.blocks.append((block[:, :-1], block[:, -1].astype(np.uint32)))
             self.pending = []
 
+    def line_numbers(self) -> Any:
+        self._flush()
+        return np.concatenate([np.empty(0, np.uint32), *(numbers for _, numbers in self.blocks)])
+
     def table(self) -> Table:
         if self.error:
             raise self.error
-        self._flush()
-        lines = np.concatenate([numbers for _, numbers in self.blocks])
+        lines = self.line_numbers()
         values, end = np.empty((len(self.numeric), len(lines))), len(lines)
         while self.blocks:  # each is freed once it is copied
             block, _ = self.blocks.pop()
@@ -216,13 +233,15 @@ class Rows:
             is_short = max(map(len, words)) <= _LONGEST_TEXT
             columns[index] = np.array(words, str if is_short else object)
         units = zip(self.names, self.header.units if self.header else (), strict=False)
-        return Table(
+        table = Table(
             {self.names[index]: columns[index] for index in sorted(columns)},
             self.file,
             units={name: unit for name, unit in units if unit},
             lines=lines,
             notes=self.notes,
         )
+        table.gaps, table.not_finite = self.gaps, self.not_finite
+        return table
 
 
 def _is_text(column: list[str]) -> bool:

@@ -1,5 +1,6 @@
 """Tables in JSON and YAML: a mapping of columns, or a list of rows."""
 
+import math
 from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
@@ -8,9 +9,12 @@ import numpy as np
 
 from ...core.phrases import listed, shown
 from ..documents import Document, Path, read_data
+from ..quantities import unquoted
 from ..shapes import field_name
 from .cells import Spelling, is_number
 from .table import MAX_COLUMNS, Found, Table, distinct_names
+
+_MOST_CELLS_FOR_A_VALUE = 10
 
 
 def in_document(file: str) -> list[Found]:
@@ -21,11 +25,19 @@ def in_data(document: Document) -> list[Found]:
     return list(_tables(document, document.data, ()))
 
 
+def _not_finite(data: Any, path: Path = ()) -> Iterator[str]:
+    """Name the single values beside a document's tables that are NaN or infinite."""
+    for key, value in data.items() if isinstance(data, dict) else ():
+        if isinstance(number := unquoted(value), float) and not math.isfinite(number):
+            yield f"{field_name((*path, key))}: {number}"
+        yield from _not_finite(value, (*path, key))
+
+
 def _tables(document: Document, data: Any, path: Path) -> Iterator[Found]:
     data = data.tolist() if hasattr(data, "tolist") else data
     if isinstance(data, list) and data:
         rows = _by_column(document, data, path)
-        yield Found(list(rows), partial(_table, document, rows, path))
+        yield Found(list(rows), partial(_table, document, rows, path, is_by_row=True))
     elif isinstance(data, dict):
         nested = {key: x for key, x in data.items() if isinstance(x, dict) or _holds_rows(x)}
         # pandas' "split" form, and LAMMPS' YAML, keep the names beside the rows.
@@ -52,43 +64,56 @@ def _by_column(document: Document, rows: list[Any], path: Path) -> dict[str, lis
         return {"1": rows}
     if len(first) > MAX_COLUMNS:
         raise document.error(f"a table may have {MAX_COLUMNS:,} columns; split this one", path)
+    is_keyed = isinstance(first, dict) and all(isinstance(row, dict) for row in rows)
+    keys = dict.fromkeys(key for row in rows for key in row) if is_keyed else {}
+    # Rows may leave out some keys. If they share hardly any, they are no table.
+    if is_keyed and len(keys) * len(rows) <= _MOST_CELLS_FOR_A_VALUE * sum(map(len, rows)):
+        return {key: [row.get(key) for row in rows] for key in keys}
     for index, row in enumerate(rows):
         alike = type(row) is type(first) and len(row) == len(first)
         if not alike or (isinstance(row, dict) and row.keys() != first.keys()):  # type: ignore[union-attr]
             wanted = listed(first) if isinstance(first, dict) else f"{len(first)} values"
             message = f"row {index + 1} is {shown(row)}, and the first has {wanted}"
             raise document.error(message, (*path, index))
-    if isinstance(first, dict):
-        return {key: [row[key] for row in rows] for key in first}
     named = all(isinstance(cell, str) and not is_number(cell) for cell in first)
     names, _ = distinct_names(first if named else [""] * len(first))
     return {name: [row[index] for row in rows[named:]] for index, name in enumerate(names)}
 
 
-def _table(document: Document, columns: Mapping[str, list[Any]], path: Path) -> Table:
+def _table(
+    document: Document, columns: Mapping[str, list[Any]], path: Path, is_by_row: bool = False
+) -> Table:
     lengths = {name: len(column) for name, column in columns.items()}
     if len(set(lengths.values())) > 1:
         sizes = listed(f"{name} has {length}" for name, length in lengths.items())
         shortest = min(lengths, key=lengths.__getitem__)
         raise document.error(f"the columns differ in length: {sizes}", (*path, shortest))
-    arrays = {name: _array(document, column, (*path, name)) for name, column in columns.items()}
-    return Table(arrays, document.file)
-
-
-def _array(document: Document, column: list[Any], path: Path) -> Any:
-    types = set(map(type, column))
-    if types <= {str, bool} and types and not any(is_number(str(cell)) for cell in column):
-        return np.array(column, dtype=bool if types == {bool} else object)
-    spelling = Spelling([], None)
-    numbers = []
-    for index, cell in enumerate([] if types <= {float} else column):
-        try:
-            if type(cell) in (int, float):
-                numbers.append(float(cell))
-            else:
-                numbers.append(spelling.value("" if cell is None else str(cell)))
-        except (ValueError, OverflowError):
+    table = Table({}, document.file)
+    for name, column in columns.items():
+        table[name], index = _array(column)
+        if index is not None:
+            cell = column[index]
             what = "empty" if cell is None else f"{shown(cell)}, which is not a number"
-            message = f"row {index + 1} of {field_name(path)} is {what}; mend it"
-            raise document.error(message, (*path, index)) from None
-    return np.array(numbers or column, dtype=float)
+            message = f"row {index + 1} of {field_name((*path, name))} is {what}; mend it"
+            place = (index, name) if is_by_row else (name, index)
+            table.gaps[name] = document.error(message, (*path, *place))
+    table.not_finite = list(_not_finite(document.data))
+    return table
+
+
+def _array(column: list[Any]) -> tuple[Any, int | None]:
+    """Make a column's array, and give the index of its first cell that is no number."""
+    types = set(map(type, column))
+    if types <= {float}:
+        return np.array(column, dtype=float), None
+    is_text = types <= {str, bool, type(None)} and types != {type(None)}
+    if is_text and not any(is_number(str(cell)) for cell in column):
+        return np.array(column, dtype=bool if types == {bool} else object), None
+    spelling, numbers, first_gap = Spelling([], None), [], None
+    for index, cell in enumerate(column):
+        try:
+            numbers.append(float(cell) if type(cell) in (int, float) else spelling.value(str(cell)))
+        except (ValueError, OverflowError):
+            numbers.append(math.nan)
+            first_gap = index if first_gap is None else first_gap
+    return np.array(numbers), first_gap

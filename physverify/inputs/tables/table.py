@@ -3,10 +3,12 @@
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
+from ...checks import InputError
 from ...core.phrases import distinct
 
 MAX_BYTES = 2**33  # of a file, and of the arrays that a compressed one unpacks to
 MAX_COLUMNS = 100_000
+MOST_NOTES = 5  # of one sort
 
 
 class Table(dict[str, Any]):
@@ -24,6 +26,11 @@ class Table(dict[str, Any]):
         super().__init__(columns)
         self.file, self.units, self.notes = file, dict(units or {}), list(notes)
         self.lines = lines  # of each row, in a text file
+        # Cells with no value are read as NaN. That is an error only for what uses the column.
+        self.gaps: dict[str, InputError] = {}
+        # What else the file holds, for a claim about all of it.
+        self.others: list[Found] = []
+        self.not_finite: list[str] = []  # places outside the tables, each with what stands there
 
 
 class Found(NamedTuple):
@@ -50,4 +57,4 @@ def distinct_names(names: Iterable[str]) -> tuple[list[str], list[str]]:
         for number, (old, new) in enumerate(zip(plain, given, strict=True), 1)
         if old != new
     ]
-    return given, notes[:5]
+    return given, notes[:MOST_NOTES]

@@ -5,21 +5,22 @@ from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple, TextIO
 
+from ...core.phrases import shown
 from ..documents import error_at
 from . import cells, headers
 from .headers import Header, Line
 from .lines import LOOKAHEAD, Lines
 from .rows import Rows
-from .table import MAX_COLUMNS, Found
+from .table import MAX_COLUMNS, MOST_NOTES, Found
 
 _SAMPLE_CELLS = 20_000
 _FIRST_BLOCK, _LARGEST_BLOCK = 32, 2**15  # lines handed to NumPy at once
 _KEPT_ABOVE = 5000  # lines, as a legend may have one for each column
 _FEW_ROWS = 20
-_MOST_NOTES = 5
 _DELIMITERS = (";", ",", "|", None, "\t")  # None is blanks; a tab matters only beside text
 _MAY_HOLD_A_NUMBER = re.compile(r"[0-9]|nan|inf|\*\*", re.IGNORECASE)
 _SPREADSHEET_ERROR = re.compile(r"#(?:N/A|[A-Z/0]+[!?])(?:[,;\t]|$)|##+[,;\t]")
+_NUMBERED_LABEL = re.compile(r"\s*#[0-9]\w*\s*[,;|\s]\s*\S")
 
 
 def in_text(file: str, name: str) -> list[Found]:
@@ -29,8 +30,25 @@ def in_text(file: str, name: str) -> list[Found]:
 
 
 def in_stream(stream: TextIO, name: str) -> list[Found]:
-    tables = _Scanner(Lines(stream, name), name).scan()
-    return [Found(rows.names[: rows.filled], rows.table, rows.line) for rows in _real(tables)]
+    lines = Lines(stream, name)
+    tables = _real(_Scanner(lines, name).scan())
+    not_finite = _outside(tables, lines.not_finite, name) if tables and lines.not_finite else []
+    for rows in tables:
+        rows.not_finite = not_finite
+    return [Found(rows.names[: rows.filled], rows.table, rows.line) for rows in tables]
+
+
+def _outside(tables: list[Rows], suspects: dict[int, str], file: str) -> list[str]:
+    """List the lines that give a NaN or an infinity, and are in no table."""
+    taken = {rows.header.line.number for rows in tables if rows.header}
+    taken.update(number for rows in tables for number in rows.line_numbers().tolist())
+    return [
+        f"{file}:{number}: {shown(text.strip())}"
+        for number, text in suspects.items()
+        if number not in taken
+        and not headers.COMMENT.match(text)
+        and cells.reports_not_finite(text, may_be_a_setting=number < tables[0].line)
+    ]
 
 
 class _Start(NamedTuple):
@@ -72,8 +90,10 @@ class _Scanner:
 
     def _take(self, line: Line) -> None:
         current = self.current
-        if _is_remark(line.text) or headers.is_blank(line.text):
+        if (_is_remark(line.text) and not self._is_labelled(line)) or headers.is_blank(line.text):
             self.gap.append(line)
+            if current and current.is_like_a_row(line.text) and len(current.notes) < MOST_NOTES:
+                current.notes.append(f"line {line.number} looks like a row, and is a comment")
             return
         if len(line.text) > MAX_COLUMNS and _is_too_wide(line.text):
             message = f"a table may have {MAX_COLUMNS:,} columns; split this one"
@@ -105,6 +125,20 @@ class _Scanner:
             return
         self.gap.clear()
         self.prose = None
+
+    def _is_labelled(self, line: Line) -> bool:
+        """Tell a row whose label is `#1` from a row that was commented out, by the other rows."""
+        if not _NUMBERED_LABEL.match(line.text):
+            return False
+        if self.current and not self.prose:
+            return 0 in self.current.text
+        start = self._start_at(line.text, _DELIMITERS)
+        if not (start and start.header and start.header.fits):
+            return False
+        below = (text for text in self.lines.peek(LOOKAHEAD) if text.strip())
+        other = next((text for text in below if not headers.is_remark(text)), "")
+        row = cells.split(other, start.delimiter)
+        return len(row) != len(start.row) or not cells.is_number(row[0])
 
     def _start_at(self, text: str, delimiters: Sequence[str | None]) -> _Start | None:
         """Read this line as a table's first row, if it can be one."""
@@ -176,13 +210,14 @@ class _Scanner:
             return
         current.interrupted = True
         line = self.prose.number
-        if len(current.notes) < _MOST_NOTES:
+        if len(current.notes) < MOST_NOTES:
             current.notes.append(f"line {line} is not a row; the table goes on below it")
 
     def _begin(self, start: _Start, line: Line) -> None:
         sample = [start.row]
         for text in self.lines.peek(min(LOOKAHEAD, 3 + _SAMPLE_CELLS // len(start.row))):
-            if not headers.is_blank(text) and not headers.is_remark(text):
+            is_labelled = _NUMBERED_LABEL.match(text) and not cells.is_number(start.row[0])
+            if not headers.is_blank(text) and (is_labelled or not headers.is_remark(text)):
                 row = cells.split(text, start.delimiter)
                 fits = start.delimiter or len(row) == len(start.row)
                 if not fits or not any(map(cells.is_number, row)):
@@ -257,5 +292,5 @@ def _real(tables: list[Rows]) -> list[Rows]:
     proper = [rows for rows in tables if not is_stray(rows) and not is_settings(rows)]
     strays = [rows.line for rows in tables if is_stray(rows) and not rows.is_introduced]
     for rows in proper:
-        rows.notes += [f"the numbers on line {n} belong to no table" for n in strays[:_MOST_NOTES]]
+        rows.notes += [f"the numbers on line {n} belong to no table" for n in strays[:MOST_NOTES]]
     return proper or tables

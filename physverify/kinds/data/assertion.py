@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ...checks import PASS
 from ...core.reasons import STATUS_OF
 from ...formulas.formula import Formula
@@ -43,17 +45,25 @@ class Assertion(NamedTuple):
     def has_tolerance(self) -> bool:
         return self.rtol is not None or self.atol is not None
 
-    def tolerance(self, columns: Columns, size: float, default_rtol: float = 0.0) -> float:
-        """Work out the tolerance, relative to `scale` if that is given, and otherwise to `size`."""
-        if "scale" in self.formulas:
-            size, default_rtol = columns.size(self.formulas["scale"]), default_rtol or DEFAULT_FLOOR
+    def tolerance(self, columns: Columns, sizes: Array, default_rtol: float = 0.0) -> Array:
+        """Work out each row's tolerance, relative to `scale` if given, and otherwise to `sizes`."""
+        if scale := self.formulas.get("scale"):
+            given = columns.sizes(scale)
+            # A scale may come from another table, whose rows are not ours.
+            sizes = given if given.shape == sizes.shape else np.full(sizes.shape, given.min())
+            default_rtol = default_rtol or DEFAULT_FLOOR
         rtol = (self.rtol or 0.0) if self.has_tolerance else default_rtol
-        return rtol * size + (self.atol or 0.0)
+        return rtol * sizes + (self.atol or 0.0)
+
+    def slack(self, columns: Columns) -> Array:
+        """Give what each row may miss a bound or an order by: its tolerance, and round-off."""
+        sizes = columns.sizes(self.quantity)
+        return self.tolerance(columns, sizes) + columns.round_off(self.quantity) * sizes
 
     def weigh(
         self,
         misses: Array,
-        tolerance: float,
+        tolerance: Array,
         noise: Callable[[Rounding], Any],
         holds: Outcome,
         fails: Outcome,
@@ -77,7 +87,7 @@ class Assertion(NamedTuple):
         """Reconsider a miss in values that should all be zero, and so have no size of their own."""
         if STATUS_OF[outcome.reason] == PASS or self.atol is not None or "scale" in self.formulas:
             return outcome
-        size = columns.size(self.quantity)
+        size = float(columns.sizes(self.quantity).max())
         if abs(values).max() < size / 2:
             return outcome
         outcome = outcome._replace(advice="It has no size of its own; give atol, or a scale.")

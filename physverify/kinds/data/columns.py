@@ -1,6 +1,7 @@
 """The values of formulas on a table's selected rows, and how precisely the table knows them."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from enum import Enum, auto
 from numbers import Real
@@ -12,11 +13,12 @@ from ...checks import InputError, Stopped
 from ...core.phrases import listed
 from ...core.reasons import result_for
 from ...formulas.evaluation import largest_term, value_of, with_error
-from ...formulas.formula import Formula
+from ...formulas.formula import Formula, named
 from ...inputs.quantities import split_unit
-from ...inputs.tables.cells import is_number
+from ...inputs.tables.cells import NOT_FINITE, is_number
 from ...numerics.arrays import Array
-from ...numerics.precision import looks_single
+from ...numerics.precision import Digits, looks_single
+from ...numerics.sizes import row_sizes
 from ..cards.excerpts import Plot, series_plot
 from ..cards.samples import Places, as_samples, first_not_finite, relative_round_off
 
@@ -24,6 +26,7 @@ _USUAL_DIGITS, _FEWEST_DIGITS = 6, 4  # %g prints six; some codes print four
 _MOST_DIGITS_OF_SINGLE = 9
 _SINGLE_ROUND_OFF = relative_round_off(np.float32(1))
 _INSPECTED = 200  # values of a column, for the digits that it was printed with
+_STARTS_AS_A_NUMBER = re.compile(r"(?:b'|[\w.]*\(|\[)*\s*[-+]?\.?[0-9]")  # 1+2j, 3 m, tensor(1.5)
 
 
 class Rounding(Enum):
@@ -45,15 +48,24 @@ class Columns:
         self.length = 0  # of the columns in `where`
 
     def numeric_names(self) -> list[str]:
-        def is_numeric(column: Any) -> bool:
-            value = split_unit(column).value
-            if hasattr(value, "dtype") and value.dtype.kind != "O":
-                return bool(value.dtype.kind in "fiuc")
-            is_one = isinstance(value, str) or not isinstance(value, Iterable)
-            items = [value] if is_one else list(value)
-            return not items or not all(map(_is_word, items))
+        return [name for name, column in self.table.items() if not _is_text(column)]
 
-        return [name for name, column in self.table.items() if is_numeric(column)]
+    def require_finite(self, name: str) -> int:
+        """Test a column of any sort for NaN and infinity, and count the numbers in it."""
+        column = split_unit(self.table[name]).value
+        if not _is_text(column) and not _is_complex(column):
+            return self.values(named(name)).size
+        # Complex numbers, and numbers inside text, serve no formula. They can be NaN all the same.
+        cells = np.ravel(column)
+        if cells.dtype.kind != "c":
+            cells = np.array([_number_in(str(cell)) for cell in cells.tolist()])
+            if 2 * np.count_nonzero(cells) <= cells.size:  # words, such as a norm named inf
+                return 0
+        self.arrays[name] = np.abs(cells)
+        try:
+            return self.values(named(name)).size
+        finally:
+            del self.arrays[name]
 
     def describe(self, index: int) -> str:
         """Say where the selected row of this index is."""
@@ -76,32 +88,53 @@ class Columns:
             why = f"no row has {self.where.text}" if self.where else "there are no rows"
             raise Stopped(result_for("no-samples", why))
         if bad := first_not_finite(values):
+            self._refuse_gaps(formula)
             why = bad.not_finite(formula.text, self.describe)
             plot = self.plot(formula.text, values, ~np.isfinite(values), bad.at, {})
             raise Stopped(result_for("non-finite", why, plots=[plot]))
         return values
 
-    def size(self, formula: Formula) -> float:
-        """Give the size of the formula's largest term in any row, which no cancelling hides."""
-        return _largest(largest_term(formula.root, self._inputs(formula)))
+    def terms(self, formula: Formula) -> Array:
+        """Give each row's largest term. It has the sign of the value, unless the terms cancel."""
+        inputs = self._inputs(formula)
+        sizes, values = largest_term(formula.root, inputs), value_of(formula.root, inputs)
+        return np.atleast_1d(np.where(values < -sizes / 2, -sizes, sizes))
 
-    def noise(self, formula: Formula, rounding: Rounding, *, printed: bool = True) -> Any:
-        """Bound what round-off, and if `printed` the digits left out, can do to a formula."""
+    def sizes(self, formula: Formula) -> Array:
+        """Give the size that each row's tolerance is a share of, which no cancelling hides."""
+        return row_sizes(self.terms(formula))
+
+    def noise(
+        self, formula: Formula, rounding: Rounding, *, printed: bool = True, lent: bool = True
+    ) -> Any:
+        """Bound what round-off, and if `printed` the digits left out, can do to a formula.
+
+        If `lent`, a small value is taken to be no surer than the rest of its column.
+        """
         inputs, errors = self._inputs(formula), {}
         for name in inputs.keys() - self.parameters.keys():
             column = inputs[name]
-            share, last_digit = _precision(column, rounding)
+            sizes = row_sizes(column) if lent else np.abs(column)
+            share, last_digit = _precision(column, sizes, rounding)
             errors[name] = share * np.abs(column) + (last_digit / 2 if printed else 0)
         return with_error(formula.root, inputs, errors)[1]
 
     def round_off(self, formula: Formula) -> float:
-        """Bound the round-off by the whole column, as small values inherit it from large ones."""
+        """Give the share of a formula's size that the types of its columns leave in doubt."""
         columns = (self._column(name) for name in formula.names if name in self.table)
-        return max(map(relative_round_off, columns), default=0.0) * self.size(formula)
+        return max(map(relative_round_off, columns), default=0.0)
 
     def largest_elsewhere(self, formula: Formula) -> float:
         others = (name for name in self.numeric_names() if name not in formula.names)
-        return max((_largest(self._column(name)) for name in others), default=0.0)
+        real = (name for name in others if not _is_complex(self.table[name]))
+        sizes = (row_sizes(self._column(name)) for name in real)
+        return max((float(each.min()) for each in sizes if each.size), default=0.0)
+
+    def _refuse_gaps(self, formula: Formula) -> None:
+        """Blame an empty cell, which was read as NaN, rather than the simulation."""
+        for name in formula.names:
+            if gap := getattr(self.table, "gaps", {}).get(name):
+                raise gap
 
     def _column(self, name: str) -> Array:
         if name not in self.arrays:
@@ -136,6 +169,7 @@ class Columns:
         for side in (side for test in where.root.args for side in test.args):
             values = np.atleast_1d(value_of(side, inputs))
             if values.size and (bad := first_not_finite(values, np.isnan(values))):
+                self._refuse_gaps(where)
                 why = bad.not_finite(where.source(side), self.places.describe)
                 plot = self.plot(where.source(side), values, np.isnan(values), bad.at, {})
                 raise Stopped(result_for("non-finite", why, plots=[plot]))
@@ -143,22 +177,45 @@ class Columns:
         self.rows, self.length = np.flatnonzero(selected), selected.size
 
 
+def _cells(column: Any) -> Any:
+    value = split_unit(column).value
+    if hasattr(value, "dtype"):
+        return np.ravel(value)
+    return [value] if isinstance(value, str) or not isinstance(value, Iterable) else list(value)
+
+
+def _is_text(column: Any) -> bool:
+    cells = _cells(column)
+    if hasattr(cells, "dtype") and cells.dtype.kind != "O":
+        return cells.dtype.kind not in "fiuc"
+    return any(map(_is_word, cells)) and all(cell is None or _is_word(cell) for cell in cells)
+
+
+def _is_complex(column: Any) -> bool:
+    if hasattr(column, "dtype"):
+        return bool(column.dtype.kind == "c")
+    return complex in map(type, _cells(column))
+
+
+def _number_in(text: str) -> float:
+    """Stand in for the number that some text holds: 1 if it is finite, and 0 if there is none."""
+    if found := NOT_FINITE.search(text):
+        return math.inf if "inf" in found[0].lower() else math.nan
+    return float(_STARTS_AS_A_NUMBER.match(text) is not None)
+
+
 def _is_word(item: Any) -> bool:
     return isinstance(item, bool | bytes) or (isinstance(item, str) and not is_number(item))
 
 
-def _largest(values: Any) -> float:
-    return float(np.max(np.abs(values), initial=0.0, where=np.isfinite(values)))
-
-
-def _precision(column: Array, rounding: Rounding) -> tuple[float, float]:
-    """Give a column's relative round-off, and the last digit printed of its largest value."""
+def _precision(column: Array, row_size: Array, rounding: Rounding) -> tuple[float, Any]:
+    """Give a column's relative round-off, and the last digit printed in each of its rows."""
     share = relative_round_off(column)
     inspected = np.abs(column[:: max(1, column.size // _INSPECTED)])
     sizes = [float(x) for x in inspected if 0 < x < math.inf]
     if not sizes:
         return share, 0.0
-    shown = max(len(repr(size).partition("e")[0].replace(".", "").strip("0")) for size in sizes)
+    shown, _, finest = Digits.of(sizes)
     if all(size.is_integer() for size in sizes) and any(size % 10 for size in sizes):
         # A count is exact; but %g prints whole numbers from 100,000 on.
         may_be_rounded = rounding != Rounding.USUAL and min(sizes) >= 1e5 and shown <= _USUAL_DIGITS
@@ -168,6 +225,10 @@ def _precision(column: Array, rounding: Rounding) -> tuple[float, float]:
     if is_widened or (is_short and rounding == Rounding.SINGLE):
         share = max(share, _SINGLE_ROUND_OFF)
     # Round numbers, as on a grid, only look as if they were printed short.
+    finest = finest if shown >= _FEWEST_DIGITS else 0
     if rounding == Rounding.USUAL or shown < _FEWEST_DIGITS:
         shown = max(shown, _USUAL_DIGITS)
-    return share, 10.0 ** (math.floor(math.log10(_largest(column))) + 1 - shown)
+    with np.errstate(divide="ignore"):
+        last_digits = 10.0 ** (np.floor(np.log10(row_size, dtype=float)) + 1 - shown)
+    # A fixed count of decimals leaves small values fewer digits than the largest shows.
+    return share, np.maximum(last_digits, min(finest, last_digits.max(), 1.0))

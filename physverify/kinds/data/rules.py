@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,12 @@ import numpy as np
 from ...checks import InputError, Stopped
 from ...core.phrases import counted, digits, listed, with_cause
 from ...core.reasons import result_for
-from ...formulas.formula import named, parse
+from ...formulas.formula import parse
 from ...numerics import quadrature
 from ...numerics.arrays import Array
 from ...numerics.factors import constant_ratio, telling_ratio
+from ...numerics.precision import DEFAULT_FLOOR
+from ...numerics.sizes import STANDS_OUT, row_sizes
 from ..cards.excerpts import Plot
 from ..cards.samples import beyond
 from .assertion import DEFAULT_RTOL, Assertion, Outcome
@@ -20,19 +23,36 @@ from .columns import Columns, Rounding
 
 _FINE_GRID = 1e-3  # a quadrature that is surer than this can pass
 _VISIBLE = 0.05  # of a curve's range: a smaller miss is plotted as a difference
+_CANCELLED = 1e-3  # of its terms: a smaller sum is meant to be zero, and says nothing of its size
+_FAINT = 1e-4  # of a row's size: under this, the digits of larger rows could hide a gross miss
+_WIDER_THAN_NOISE = 1e4  # times its lowest tenth: noise does not shrink with the values
 _MOST_ROUNDING = {Rounding.USUAL: 1e-4, Rounding.SHORT: 1e-2, Rounding.SINGLE: 1e-2}  # of a sum
 
 
 def _finite(assertion: Assertion, columns: Columns) -> Outcome:
     if assertion.subject:
-        rows = columns.values(assertion.subject).size
+        name = assertion.subject.root.text
+        is_column = assertion.is_one_column and name in columns.table
+        rows = (is_column and columns.require_finite(name)) or columns.values(
+            assertion.subject
+        ).size
         return Outcome("finite", f"finite in {counted(rows, 'row')}")
-    names = columns.numeric_names()
-    if not names:
+    # `where` is about the rows of one table.
+    others = (Columns(each.load(), {}, None) for each in getattr(columns.table, "others", ()))
+    counts = [
+        (name, each.require_finite(name))
+        for each in chain([columns], others)
+        for name in each.table
+    ]
+    if strays := getattr(columns.table, "not_finite", None):
+        more = f", and in {counted(len(strays) - 1, 'more place')}" if strays[1:] else ""
+        message = f"a value outside the table is not finite, at {strays[0]}{more}"
+        return Outcome("non-finite", message, "If that is meant, name the columns in place of all.")
+    rows = [count for _, count in counts if count]
+    if not rows:
         raise Stopped(result_for("no-samples", "no column holds numbers"))
-    rows = max(columns.values(named(name)).size for name in names)
-    message = f"{counted(len(names), 'column')} finite in {counted(rows, 'row')}"
-    if text := listed(name for name in columns.table if name not in names):
+    message = f"{counted(len(rows), 'column')} finite in {counted(max(rows), 'row')}"
+    if text := listed(name for name, count in counts if not count):
         message += f"\nNot checked, as they hold no numbers: {text}"
     return Outcome("finite", message)
 
@@ -40,15 +60,17 @@ def _finite(assertion: Assertion, columns: Columns) -> Outcome:
 def _bounded(assertion: Assertion, columns: Columns) -> Outcome:
     subject = assertion.quantity
     values = columns.values(subject)
-    slack = assertion.tolerance(columns, columns.size(subject)) + columns.round_off(subject)
     notes = ""
     for side, op, word in (("min", ">=", "below"), ("max", "<=", "above")):
         if (limit := assertion.formulas.get(side)) is None:
             continue
         bound = columns.values(limit, values)
         margin = values - bound
+        if not (overstep := beyond(margin, op, 0)):
+            continue
+        room = assertion.slack(columns)
         # Printing keeps one column on its side of a bound, but not a sum of columns.
-        room = slack + (0 if assertion.is_one_column else columns.noise(subject, Rounding.USUAL))
+        room = room + (0 if assertion.is_one_column else columns.noise(subject, Rounding.USUAL))
         room = room + (columns.noise(limit, Rounding.USUAL) if limit.names else 0)
         if breach := beyond(margin, op, -room if side == "min" else room):
             worst = float(values[breach.at])
@@ -60,10 +82,10 @@ def _bounded(assertion: Assertion, columns: Columns) -> Outcome:
             bounds = {f"{side}: {limit.text}": bound}
             plot = partial(columns.plot, subject.text, values, wrong, breach.at, bounds)
             evidence = {"worst": worst, "violations": breach.number}
-            return Outcome("out-of-bounds", message, "", evidence, plot)
-        if breach := beyond(margin, op, 0):
-            excess = f"{abs(breach.worst):.2g} {word} {limit.text}"
-            notes += f"; {excess} is within tolerance or round-off"
+            advice = _if_noise(breach.worst, values)
+            return Outcome("out-of-bounds", message, advice, evidence, plot)
+        excess = f"{abs(overstep.worst):.2g} {word} {limit.text}"
+        notes += f"; {excess} is within tolerance or round-off"
     rows, span = counted(values.size, "row"), f"from {values.min():.6g} to {values.max():.6g}"
     return Outcome("within-bounds", f"within bounds in {rows}, {span}{notes}")
 
@@ -77,9 +99,11 @@ def _monotone(assertion: Assertion, columns: Columns) -> Outcome:
     if direction.startswith("strictly"):
         wrong = rising[1:] <= record
     else:
-        slack = assertion.tolerance(columns, columns.size(subject)) + columns.round_off(subject)
-        noise = 0 if assertion.is_one_column else np.max(columns.noise(subject, Rounding.USUAL))
-        wrong = rising[1:] < record - slack - 2 * noise
+        noise = 0 if assertion.is_one_column else columns.noise(subject, Rounding.USUAL)
+        noise = np.broadcast_to(noise, values.shape)
+        # Each row's doubt is its own, so that one coarse row excuses no other.
+        surely_reached = np.maximum.accumulate(rising - noise)[:-1]
+        wrong = (rising + noise + assertion.slack(columns))[1:] < surely_reached
     if not wrong.any():
         return Outcome("monotone", f"{direction} over {counted(values.size, 'row')}")
     index = int(wrong.argmax()) + 1
@@ -95,29 +119,37 @@ def _monotone(assertion: Assertion, columns: Columns) -> Outcome:
         bounds = {"highest so far": best} if rising is values else {"lowest so far": -best}
         return columns.plot(subject.text, values, np.r_[False, wrong], worst, bounds)
 
-    return Outcome("not-monotone", message, "", {"violations": int(wrong.sum())}, plot)
+    advice = "" if direction.startswith("strictly") else _if_noise(values[index] - before, values)
+    return Outcome("not-monotone", message, advice, {"violations": int(wrong.sum())}, plot)
 
 
 def _conserved(assertion: Assertion, columns: Columns) -> Outcome:
     subject = assertion.quantity
-    values, size = _two_or_more(columns.values(subject)), columns.size(subject)
+    values, terms = _two_or_more(columns.values(subject)), columns.terms(subject)
     drift = np.abs(values - values[0])
-    tolerance = assertion.tolerance(columns, size, DEFAULT_RTOL)
+    # Terms that grow while their sum should stay, as in a close encounter, widen nothing.
+    is_zero = abs(values[0]) <= _CANCELLED * abs(terms[0])
+    if not is_zero:
+        terms = np.where(np.abs(terms) / STANDS_OUT > abs(terms[0]), 0, terms)
+    sizes = row_sizes(terms)
+    tolerance = assertion.tolerance(columns, sizes, DEFAULT_RTOL)
 
     def noise(rounding: Rounding) -> Any:
         # A number that does not change prints the same every time, however few its digits.
         printed = assertion.has_tolerance or not assertion.is_one_column
-        each = np.broadcast_to(columns.noise(subject, rounding, printed=printed), values.shape)
+        each = columns.noise(subject, rounding, printed=printed, lent=is_zero)
+        each = np.broadcast_to(each, values.shape)
         return each + each[0]
 
-    worst, first = int(drift.argmax()), int((drift > tolerance).argmax())
-    evidence = {"drift": float(drift[worst]), "size": size, "tolerance": tolerance}
+    worst, first = _worst(drift, tolerance), int((drift > tolerance).argmax())
+    size = float(sizes[worst])
+    evidence = {"drift": float(drift[worst]), "size": size, "tolerance": float(tolerance[worst])}
     measured = f"{drift[worst]:.3g} ({drift[worst] / (size or 1):.2g} of its size)"
     stays = f"stays within {measured} of" if drift[worst] else "stays at"
     holds = f"{stays} {values[0]:.9g} over {counted(values.size, 'row')}"
     fails = (
-        f"drifts by {measured} from {values[0]:.9g}; over the tolerance of {tolerance:.2g} from "
-        f"{columns.describe(first)}, worst at {columns.describe(worst)}"
+        f"drifts by {measured} from {values[0]:.9g}; over the tolerance of "
+        f"{tolerance[first]:.2g} from {columns.describe(first)}, worst at {columns.describe(worst)}"
     )
 
     def plot() -> Plot:
@@ -137,10 +169,14 @@ def _equals(assertion: Assertion, columns: Columns) -> Outcome:
     if values.size == 1:
         values = columns.values(subject, columns.values(other))
     wanted = columns.values(other, values)
-    size = max(columns.size(subject), columns.size(other))
-    miss, tolerance = np.abs(values - wanted), assertion.tolerance(columns, size, DEFAULT_RTOL)
-    worst = int(miss.argmax())
-    evidence = {"difference": float(miss[worst]), "size": size, "tolerance": tolerance}
+    sizes = np.broadcast_to(np.maximum(columns.sizes(subject), columns.sizes(other)), values.shape)
+    is_meant_exactly = not assertion.has_tolerance and "scale" not in assertion.formulas
+    astray = _astray(values, wanted, sizes) & is_meant_exactly
+    sizes = np.where(astray, np.abs(wanted), sizes)
+    miss, tolerance = np.abs(values - wanted), assertion.tolerance(columns, sizes, DEFAULT_RTOL)
+    worst = _worst(miss, tolerance)
+    size, allowed = float(sizes[worst]), float(tolerance[worst])
+    evidence = {"difference": float(miss[worst]), "size": size, "tolerance": allowed}
     holds = f"equals {other.text} to {miss[worst]:.2g} in {counted(values.size, 'row')}"
     fails = f"differs from {other.text} by up to {miss[worst]:.3g}"
     sizeable = np.abs(wanted) > 0.01 * np.abs(wanted).max()
@@ -149,7 +185,7 @@ def _equals(assertion: Assertion, columns: Columns) -> Outcome:
         evidence["ratio"] = ratio
     fails += (
         f"\nat {columns.describe(worst)} it is {values[worst]:.9g}, against {wanted[worst]:.9g}; "
-        f"the tolerance is {tolerance:.2g}"
+        f"the tolerance is {allowed:.2g}"
     )
 
     def plot() -> Plot:
@@ -159,14 +195,31 @@ def _equals(assertion: Assertion, columns: Columns) -> Outcome:
         title = f"difference of {subject.text} from {other.text}"
         return columns.plot(title, values - wanted, wrong, worst, _band(tolerance))
 
+    def noise(rounding: Rounding) -> Any:
+        return np.where(
+            astray, 0, columns.noise(subject, rounding) + columns.noise(other, rounding)
+        )
+
     outcome = assertion.weigh(
         miss,
         tolerance,
-        lambda rounding: columns.noise(subject, rounding) + columns.noise(other, rounding),
+        noise,
         Outcome("matches-formula", holds, "", evidence),
         Outcome("differs-from-formula", fails, "", evidence, plot),
     )
     return outcome if wanted.any() else assertion.about_zero(outcome, values, columns)
+
+
+def _astray(values: Array, wanted: Array, sizes: Array) -> Array:
+    """Mark faint rows that are plainly off, where other faint rows show that it is not noise."""
+    is_faint = (np.abs(wanted) < _FAINT * sizes) & (values != 0) & (wanted != 0)
+    # A lone faint row is where the curve crosses zero.
+    is_faint &= np.r_[False, is_faint[:-1]] | np.r_[is_faint[1:], False]
+    if not is_faint.any():
+        return is_faint
+    miss = np.abs(values - wanted)
+    most_noise = _WIDER_THAN_NOISE * np.quantile(miss[is_faint], 0.1)
+    return is_faint & (miss > np.maximum(_VISIBLE * np.abs(wanted), most_noise))
 
 
 def _normalised(assertion: Assertion, columns: Columns) -> Outcome:
@@ -187,7 +240,7 @@ def _normalised(assertion: Assertion, columns: Columns) -> Outcome:
             weights, verb = bins, f"sums over bins of {over.text}"
     total, size = float(weights @ values), float(weights @ np.abs(values))
     miss = abs(total - wanted)
-    tolerance = assertion.tolerance(columns, abs(wanted) or size, DEFAULT_RTOL)
+    tolerance = assertion.tolerance(columns, np.array(abs(wanted) or size), DEFAULT_RTOL)
 
     def noise(rounding: Rounding) -> Any:
         bound = np.sum(weights * columns.noise(subject, rounding))
@@ -197,7 +250,7 @@ def _normalised(assertion: Assertion, columns: Columns) -> Outcome:
         # The allowance is that of the largest value, and a long tail was printed more finely.
         return min(bound, _MOST_ROUNDING[rounding] * size)
 
-    evidence = {"total": total, "tolerance": tolerance, "grid_error": grid_error}
+    evidence = {"total": total, "tolerance": float(tolerance), "grid_error": grid_error}
     holds = Outcome("normalised", f"{verb} to {total:.9g}", "", evidence)
     fails = Outcome("not-normalised", f"{holds.message}, not {digits(wanted)}", "", evidence)
     outcome = assertion.weigh(np.array([miss]), tolerance, noise, holds, fails)
@@ -212,8 +265,21 @@ def _normalised(assertion: Assertion, columns: Columns) -> Outcome:
     return Outcome("coarse-grid", message, "A finer or wider grid would decide.", evidence)
 
 
-def _band(tolerance: float) -> dict[str, tuple[float, float]]:
-    return {f"tolerance: ±{tolerance:.2g}": (-tolerance, tolerance)}
+def _worst(misses: Array, tolerance: Array) -> int:
+    """Find the largest miss among those over their tolerance, or among all if none is."""
+    over = misses > tolerance
+    return int((np.where(over, misses, 0) if over.any() else misses).argmax())
+
+
+def _if_noise(miss: float, values: Array) -> str:
+    if abs(miss) > DEFAULT_FLOOR * np.abs(values).max():
+        return ""
+    return "The largest values look like spikes or a blow-up. If they are sound, give atol."
+
+
+def _band(tolerance: Array) -> dict[str, tuple[Array, Array]]:
+    low, high = f"{tolerance.min():.2g}", f"{tolerance.max():.2g}"
+    return {f"tolerance: ±{low}" + (f" to ±{high}" if high != low else ""): (-tolerance, tolerance)}
 
 
 def _two_or_more(values: Array) -> Array:

@@ -1,0 +1,60 @@
+"""Formats that we know and do not read. Taken for text, some would give a part of their numbers."""
+
+import os
+import re
+
+from ..documents import error_at
+
+_HEAD = 2**13  # bytes
+_EXPORT = "write the values as a table, in CSV, .npz, .h5 or .nc"
+_UNPACK = "unpack it"
+_DECIMAL = rb"[ \t]+(?:[-+]?\d*\.\d\S*|[-+]?(?i:nan|inf)\w*)"
+_XYZ = rb"\A[ \t]*\d+[ \t\r]*\n.*\n[ \t]*"
+# how a file starts, or a line near its start -> what it is, and the remedy
+_SIGNATURES = {
+    rb"\A\x89HDF": ("HDF5, or a format built on it", "give it the suffix .h5, or .nc for NetCDF"),
+    rb"\ACDF[\x01\x02\x05]": ("NetCDF, such as an Exodus mesh", "give it the suffix .nc"),
+    rb"\A\x93NUMPY": ("a NumPy array", "give it the suffix .npy"),
+    rb"\A\x1f\x8b": ("a gzip archive", _UNPACK),
+    rb"\ABZh\d1AY": ("a bzip2 archive", _UNPACK),
+    rb"\A\xfd7zXZ": ("an xz archive", _UNPACK),
+    rb"\APK\x03\x04": ("a zip archive or an Excel workbook", "unpack it, or save it as CSV"),
+    rb"\A\xd0\xcf\x11\xe0": ("an Excel workbook", "save it as CSV"),
+    rb"\APAR1\x15": ("Parquet", _EXPORT),
+    rb"\AMATLAB \d\.\d MAT": ("a MATLAB file", _EXPORT),
+    rb"\ASIMPLE  = +T": ("FITS", _EXPORT),
+    rb"\A\x80[\x02-\x05]": ("a Python pickle", _EXPORT),
+    rb"\A# vtk DataFile|^\s{0,80}<VTKFile": ("VTK", _EXPORT),
+    rb"^\s{0,80}<Xdmf": ("XDMF", "name the .h5 file that it describes"),
+    rb"\A\s*<\?xml": ("XML", _EXPORT),
+    rb"\A\$(?:MeshFormat|NOD)": ("a Gmsh mesh", _EXPORT),
+    rb"\A\s*MeshVersionFormatted": ("a Medit mesh", _EXPORT),
+    rb"\Aply\s+format ": ("a PLY mesh", _EXPORT),
+    rb"\A[CN]?OFF\s+(?:#.*\n)*\d+ \d+ \d+": ("an OFF mesh", _EXPORT),
+    rb"\Asolid.*\n\s*facet normal": ("an STL mesh", _EXPORT),
+    rb"^NDIME= *\d": ("an SU2 mesh", _EXPORT),
+    rb"(?i)^\*node\b.*\n *\d+ *,": ("an Abaqus mesh", _EXPORT),
+    rb"(?is)^ *zone\b.{0,400}?(?:\bf|zonetype) *= *fe": ("a Tecplot mesh", _EXPORT),
+    rb"(?is)^ *zone\b.{0,400}?(?:\bf|datapacking) *= *block": ("Tecplot in blocks", _EXPORT),
+    _XYZ + rb"[A-Z][a-z]?\d*(?:" + _DECIMAL + rb"){3}": ("XYZ, a list of atoms", _EXPORT),
+    rb"^(?:ATOM  |HETATM)[ \d]{4}\d ": ("PDB, a list of atoms", _EXPORT),
+}
+# Other programs give these suffixes to plain tables, so the text must agree.
+_BY_SUFFIX = {
+    ".xyz": (_XYZ + rb"\S+(?:[ \t]+\S+){3}", "XYZ, a list of atoms"),
+    ".extxyz": (_XYZ, "XYZ, a list of atoms"),
+    ".gro": (rb"\A.*\n *\d+\s*\n", "GRO, a list of atoms"),
+    ".obj": (rb"^v ", "an OBJ mesh"),
+}
+
+
+def refuse_other_formats(file: str, name: str) -> None:
+    """Raise an InputError that names the format, if this is no text of tables."""
+    with open(file, "rb") as stream:
+        head = stream.read(_HEAD).removeprefix(b"\xef\xbb\xbf")
+    signatures = dict(_SIGNATURES)
+    if known := _BY_SUFFIX.get(os.path.splitext(file)[1].lower()):
+        signatures[known[0]] = known[1], _EXPORT
+    for pattern, (what, remedy) in signatures.items():
+        if re.search(pattern, head, re.MULTILINE):
+            raise error_at(name, 1, f"this is {what}, which is not read as it is; {remedy}")
