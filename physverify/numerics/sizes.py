@@ -7,69 +7,123 @@ and a blow-up lend nothing. Only ratios are used, so the unit never matters.
 import numpy as np
 
 from .arrays import Array
+from .precision import DEFAULT_FLOOR
 
 STANDS_OUT = 100.0  # times the rest: a peak of ordinary data stays under this
-_ONE_LEVEL = 1e3  # noise, or a background, stays within this factor of its median
-_RUN_AWAY = 1e6  # growth from the first row to the last that may be a blow-up
-_STEADY = 4.0  # the first two values of a sound start differ by less
-_LEVELLED_OFF = 10.0  # the last tenth of a curve that settles stays within this factor
 _FEW_ROWS, _FEW_SHARE = 3, 0.1
-# White noise changes its sign in every other row. Fewer rows than this cannot show it.
-_NOISY_ROWS, _NOISY_SHARE = 8, 0.25
+_ONE_LEVEL = 1e3  # noise, or a background, stays within this factor
+_STEADY = 4.0  # and its median within this one
+_RUN_AWAY = 1e6  # growth from the first row to the last that may be a blow-up
+_LEVELLED_OFF = 10.0  # the last tenth of a curve that settles stays within this factor
+# Of a value: its round-off is near 1e-16, and averaging over many rows can shrink that this far.
+_FAINTEST_NOISE = 1e-21
+_JUMP = 0.25  # of a value: a smooth curve changes by less from one row to the next
+_ERRATIC = 1 / 3  # of its rows: white noise jumps, turns and changes its sign in half or more
+_NOISY_ROWS = 8  # fewer cannot show that
 
 
 def row_sizes(values: Array) -> Array:
-    """Give each row the larger of its own size and the one that the other rows lend it."""
-    values = np.where(np.isfinite(values), values, 0).astype(float, copy=False)
-    sizes, filled = np.abs(values), values[values != 0]
-    if not filled.size:
-        return sizes
-    usual = _without_spikes(filled)
-    if not _runs_away(filled):
-        return np.maximum(sizes, usual)
-    # What came later cannot have caused the noise of a row.
-    return np.maximum(sizes, np.maximum.accumulate(np.where(sizes > usual, 0, sizes)))
+    """Give each row the larger of its own size and the one that the other rows lend it.
+
+    Rows are taken in the order of time, and an array of more dimensions as one long column.
+    """
+    column = np.where(np.isfinite(values), values, 0).astype(float, copy=False).ravel()
+    sizes = np.abs(column)
+    lent: float | Array = 0.0
+    if sizes.any():
+        with np.errstate(over="ignore"):
+            lent = _lent(column, sizes)
+    return np.reshape(np.maximum(sizes, lent), np.shape(values))
 
 
-def _without_spikes(values: Array) -> float:
-    """Give the largest size, but for a few that stand far above a level which is not noise."""
-    sizes, count = np.abs(values), values.size
+def _lent(column: Array, sizes: Array) -> float | Array:
+    filled = sizes[sizes > 0]
+    if gap := _gap(filled):
+        above = sizes > gap
+        upper, lower = (row_sizes(np.where(side, column, 0)) for side in (above, ~above))
+        return np.where(above, upper, lower)
+    lenders = np.where(sizes > _spikes(column, filled), 0, sizes)
+    start, peak = filled[:2].max(), filled.max()
+    is_low = sizes <= _ONE_LEVEL * start
+    firsts = (column[is_low][:end] for end in (_NOISY_ROWS, 2 * _NOISY_ROWS, None))
+    if peak > _RUN_AWAY * start and not any(_is_noise(rows, peak) for rows in firsts):
+        # The round-off of the peak would drown a level this low, so it never reached those rows.
+        leaves_a_level = start < DEFAULT_FLOOR * peak and _is_level(column[: is_low.argmin()])
+        ends_high = filled[-1] > _RUN_AWAY * start
+        if ends_high and (leaves_a_level or _still_soars(column[sizes > 0])):
+            return np.maximum.accumulate(lenders)  # what came later caused no earlier row's noise
+        if leaves_a_level:
+            lenders = lenders[sizes <= STANDS_OUT * start]
+    return float(lenders.max())
+
+
+def _gap(sizes: Array) -> float | None:
+    """Find the largest size from which all larger ones are too far off to be its noise's cause."""
+    if sizes.min() >= _FAINTEST_NOISE * sizes.max():
+        return None
+    ordered = np.sort(sizes)
+    # A value or two below a gap are zeros, as cos(pi/2)**2 is, or steps of a steep tail.
+    few = min(_FEW_ROWS, (sizes.size + 1) // 2)
+    below = ordered[few - 1 : -1]
+    is_gap = (below < _FAINTEST_NOISE * ordered[few:]) & (below < _RUN_AWAY * ordered[:-few])
+    return float(below[is_gap][-1]) if is_gap.any() else None
+
+
+def _spikes(column: Array, sizes: Array) -> float:
+    """Give the size above which a few rows stand out from the rest, unless that is their noise."""
+    count, peak = sizes.size, sizes.max()
     few = max(min(count // 3, _FEW_ROWS), int(_FEW_SHARE * count))
     ranks = [(count - 1 - few) // 2, count - 1 - few]
     middle, top = np.partition(sizes, ranks)[ranks]
-    is_level = top / _ONE_LEVEL <= middle and not _is_noise(values[sizes <= top])
-    return float(sizes[sizes / STANDS_OUT <= top].max() if is_level else sizes.max())
+    if peak <= STANDS_OUT * top:
+        return np.inf
+    # The tail of a pulse or a decay goes on falling as fast; that of a pole does not.
+    is_tail = top / middle > max(_ONE_LEVEL, (peak / top) ** 2)
+    has_decayed = sizes[0] == peak and middle < DEFAULT_FLOOR * peak
+    if is_tail or has_decayed or _is_noise(column[np.abs(column) <= top], peak):
+        return np.inf
+    return float(STANDS_OUT * top)
 
 
-def _runs_away(values: Array) -> bool:
-    """Tell a blow-up from a front or an onset, which also end far above their start."""
+def _still_soars(values: Array) -> bool:
+    """Tell a blow-up from a front that levels off, and from a layer that climbs from the outset."""
     sizes = np.abs(values)
-    if sizes[-1] / _RUN_AWAY <= sizes[:2].max():
-        return False
-    lead = values[: int((sizes / _ONE_LEVEL > sizes[:2].max()).argmax())]
-    if _is_noise(lead) or _is_noise(lead[: 2 * _NOISY_ROWS]):
-        return False
     end = sizes[-max(2, sizes.size // 10) :]
-    levels_off = end.max() / _LEVELLED_OFF <= end.min()
-    record = np.maximum.accumulate(sizes)
-    # The far tail of a smooth front may rise by any factor from one row to the next.
-    leaps = (record[1:] / STANDS_OUT > record[:-1]) & (record[1:] > record[-1] / _RUN_AWAY)
-    if leaps.any():
-        starts_steadily = 1 / _STEADY < float(values[1]) / float(values[0]) < _STEADY
-        return starts_steadily or not levels_off
-    # A tail climbs from the outset, while a blow-up first stays at its level.
-    climbs_at_once = sizes[end.size] > _STEADY * sizes[0]
-    is_tail = climbs_at_once and (sizes == record).all() and not _sign_changes(values)
-    return not (levels_off or is_tail)
+    levels_off = end.max() <= _LEVELLED_OFF * end.min()
+    is_steady_climb = (np.diff(values * np.sign(values[0])) >= 0).all()
+    is_layer = is_steady_climb and sizes[end.size] > _STEADY * sizes[0]
+    return end.max() == sizes.max() and not (levels_off or is_layer)
 
 
-def _is_noise(values: Array) -> bool:
-    """Tell whether values keep changing their sign, and do not grow as an instability does."""
-    if values.size < _NOISY_ROWS or _sign_changes(values) < _NOISY_SHARE * values.size:
+def _is_level(values: Array) -> bool:
+    """Tell whether many values stay near the first, and change little from row to row."""
+    filled = values[values != 0]
+    ratios = np.abs(filled / filled[:1])
+    near = filled[(1 / _STEADY < ratios) & (ratios < _STEADY)]
+    smooth_steps = np.count_nonzero(~_jumps(near))
+    return near.size >= filled.size / 3 and smooth_steps >= max(2, _ERRATIC * near.size)
+
+
+def _is_noise(values: Array, peak: float) -> bool:
+    """Tell whether values are as erratic as the round-off of `peak`, and do not grow."""
+    filled, steps = values[values != 0], np.diff(values)
+    turns = np.diff(steps[steps != 0] > 0)
+    if values.size < _NOISY_ROWS or not turns.size:
         return False
-    earlier, later = (np.median(half) for half in np.array_split(np.abs(values), 2))
-    return bool(later / _STEADY < earlier)
+    half = filled.size // 2 + 1
+    size, later = np.median(np.abs(filled[:half])), np.median(np.abs(filled[-half:]))
+    if later > STANDS_OUT * size or size < _FAINTEST_NOISE * peak:
+        return False
+    # A running sum of noise wanders instead, which takes more rows to see.
+    spread = np.ptp(np.quantile(filled, [0.25, 0.75]))
+    wanders = values.size >= 2 * _NOISY_ROWS and spread > size / 2
+    is_erratic = (wanders or _jumps(values).mean() > 1 / 2) and turns.mean() >= _ERRATIC
+    # Noise above round-off, as from a solver's tolerance, must show itself by its signs.
+    flips = np.count_nonzero(np.diff(filled > 0))
+    return bool(is_erratic and (size < DEFAULT_FLOOR * peak or flips >= _ERRATIC * filled.size))
 
 
-def _sign_changes(values: Array) -> int:
-    return int(np.count_nonzero(np.diff(values > 0)))
+def _jumps(values: Array) -> Array:
+    """Mark each step between rows that is a jump. Steps from zero to zero are left out."""
+    larger = np.maximum(np.abs(values[1:]), np.abs(values[:-1]))
+    return np.asarray(np.abs(np.diff(values)) > _JUMP * larger)[larger > 0]

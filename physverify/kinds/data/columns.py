@@ -105,16 +105,16 @@ class Columns:
         return row_sizes(self.terms(formula))
 
     def noise(
-        self, formula: Formula, rounding: Rounding, *, printed: bool = True, lent: bool = True
+        self, formula: Formula, rounding: Rounding, *, printed: bool = True, is_lent: Any = True
     ) -> Any:
         """Bound what round-off, and if `printed` the digits left out, can do to a formula.
 
-        If `lent`, a small value is taken to be no surer than the rest of its column.
+        In the rows where `is_lent`, a small value is taken to be no surer than the rest of its column.
         """
         inputs, errors = self._inputs(formula), {}
         for name in inputs.keys() - self.parameters.keys():
             column = inputs[name]
-            sizes = row_sizes(column) if lent else np.abs(column)
+            sizes = np.where(is_lent, row_sizes(column), np.abs(column))
             share, last_digit = _precision(column, sizes, rounding)
             errors[name] = share * np.abs(column) + (last_digit / 2 if printed else 0)
         return with_error(formula.root, inputs, errors)[1]

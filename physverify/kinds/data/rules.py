@@ -24,8 +24,7 @@ from .columns import Columns, Rounding
 _FINE_GRID = 1e-3  # a quadrature that is surer than this can pass
 _VISIBLE = 0.05  # of a curve's range: a smaller miss is plotted as a difference
 _CANCELLED = 1e-3  # of its terms: a smaller sum is meant to be zero, and says nothing of its size
-_FAINT = 1e-4  # of a row's size: under this, the digits of larger rows could hide a gross miss
-_WIDER_THAN_NOISE = 1e4  # times its lowest tenth: noise does not shrink with the values
+_AGREES = 1e-5  # of a value: six printed digits are this near
 _MOST_ROUNDING = {Rounding.USUAL: 1e-4, Rounding.SHORT: 1e-2, Rounding.SINGLE: 1e-2}  # of a sum
 
 
@@ -48,10 +47,10 @@ def _finite(assertion: Assertion, columns: Columns) -> Outcome:
         more = f", and in {counted(len(strays) - 1, 'more place')}" if strays[1:] else ""
         message = f"a value outside the table is not finite, at {strays[0]}{more}"
         return Outcome("non-finite", message, "If that is meant, name the columns in place of all.")
-    rows = [count for _, count in counts if count]
-    if not rows:
+    filled = [count for _, count in counts if count]
+    if not filled:
         raise Stopped(result_for("no-samples", "no column holds numbers"))
-    message = f"{counted(len(rows), 'column')} finite in {counted(max(rows), 'row')}"
+    message = f"{counted(len(filled), 'column')} finite in {counted(max(filled), 'row')}"
     if text := listed(name for name, count in counts if not count):
         message += f"\nNot checked, as they hold no numbers: {text}"
     return Outcome("finite", message)
@@ -137,7 +136,7 @@ def _conserved(assertion: Assertion, columns: Columns) -> Outcome:
     def noise(rounding: Rounding) -> Any:
         # A number that does not change prints the same every time, however few its digits.
         printed = assertion.has_tolerance or not assertion.is_one_column
-        each = columns.noise(subject, rounding, printed=printed, lent=is_zero)
+        each = columns.noise(subject, rounding, printed=printed, is_lent=is_zero)
         each = np.broadcast_to(each, values.shape)
         return each + each[0]
 
@@ -170,8 +169,7 @@ def _equals(assertion: Assertion, columns: Columns) -> Outcome:
         values = columns.values(subject, columns.values(other))
     wanted = columns.values(other, values)
     sizes = np.broadcast_to(np.maximum(columns.sizes(subject), columns.sizes(other)), values.shape)
-    is_meant_exactly = not assertion.has_tolerance and "scale" not in assertion.formulas
-    astray = _astray(values, wanted, sizes) & is_meant_exactly
+    astray = _astray(values, wanted, assertion.rtol or 0.0)
     sizes = np.where(astray, np.abs(wanted), sizes)
     miss, tolerance = np.abs(values - wanted), assertion.tolerance(columns, sizes, DEFAULT_RTOL)
     worst = _worst(miss, tolerance)
@@ -196,9 +194,7 @@ def _equals(assertion: Assertion, columns: Columns) -> Outcome:
         return columns.plot(title, values - wanted, wrong, worst, _band(tolerance))
 
     def noise(rounding: Rounding) -> Any:
-        return np.where(
-            astray, 0, columns.noise(subject, rounding) + columns.noise(other, rounding)
-        )
+        return sum(columns.noise(side, rounding, is_lent=~astray) for side in (subject, other))
 
     outcome = assertion.weigh(
         miss,
@@ -210,16 +206,19 @@ def _equals(assertion: Assertion, columns: Columns) -> Outcome:
     return outcome if wanted.any() else assertion.about_zero(outcome, values, columns)
 
 
-def _astray(values: Array, wanted: Array, sizes: Array) -> Array:
-    """Mark faint rows that are plainly off, where other faint rows show that it is not noise."""
-    is_faint = (np.abs(wanted) < _FAINT * sizes) & (values != 0) & (wanted != 0)
-    # A lone faint row is where the curve crosses zero.
-    is_faint &= np.r_[False, is_faint[:-1]] | np.r_[is_faint[1:], False]
-    if not is_faint.any():
-        return is_faint
-    miss = np.abs(values - wanted)
-    most_noise = _WIDER_THAN_NOISE * np.quantile(miss[is_faint], 0.1)
-    return is_faint & (miss > np.maximum(_VISIBLE * np.abs(wanted), most_noise))
+def _astray(values: Array, wanted: Array, rtol: float) -> Array:
+    """Mark rows that are far off beside two that are right by their own size, as noise never is."""
+    miss, own = np.abs(values - wanted), np.abs(wanted)
+    allowed = max(rtol, _AGREES) * own
+    astray = np.full(values.shape, False)
+    for way in (np.s_[:], np.s_[::-1]):
+        off, room, found = miss[way], allowed[way], values[way]
+        # An even background is right by default, and shows nothing.
+        is_right = (off[1:] < room[1:]) & (np.abs(np.diff(wanted[way])) > room[1:])
+        is_far = off[3:] > STANDS_OUT * np.maximum(room[3:], room[2:-1])
+        is_clipped = (found[3:] == 0) | (found[3:] == np.r_[found[4:], np.nan][: is_far.size])
+        astray[way][3:] |= is_right[:-2] & is_right[1:-1] & is_far & ~is_clipped
+    return astray
 
 
 def _normalised(assertion: Assertion, columns: Columns) -> Outcome:

@@ -1,0 +1,105 @@
+"""The one rule for tolerances, on random columns in random units."""
+
+import numpy as np
+import pytest
+from helpers.projects import principle
+
+from physverify import run_data_checks, run_series_checks
+
+NOT_NEGATIVE = principle(seriesConditions=[{"of": "y", "op": ">=", "value": 0}])
+
+
+def verdict(table, **claims):
+    (result,) = run_data_checks(table, **claims).results
+    return result.verdict
+
+
+def verdicts_on_sign(y):
+    (on_card,) = run_series_checks({"y": y}, NOT_NEGATIVE).results
+    return {on_card.verdict, verdict({"y": y}, bounded={"y": {"min": 0}})}
+
+
+def trials():
+    for seed in range(40):
+        random = np.random.default_rng(seed)
+        yield random, 10 ** random.uniform(-25, 25), int(random.choice([5, 12, 60, 400]))
+
+
+def spikes(random, y):
+    count = random.integers(1, max(2, y.size // 12))
+    rows = random.choice(np.r_[0:2, 4 : y.size], count, replace=False)
+    y[rows] = 10 ** random.uniform(13, 200, count)
+    return y
+
+
+def soaring(random, y):
+    return np.r_[y, np.logspace(1, random.uniform(30, 200), random.choice([2, 9, 5 * y.size]))]
+
+
+def stuck(random, y):
+    return np.r_[y, 10 ** random.uniform(14, 200) * random.uniform(1, 3, 5 * y.size)]
+
+
+@pytest.mark.parametrize("blow_up", [spikes, soaring, stuck])
+def test_huge_values_hide_no_fault(blow_up):
+    for random, unit, rows in trials():
+        sound = np.linspace(1, 2, rows)
+        right = unit * blow_up(random, sound)
+        wrong = right.copy()
+        wrong[3] *= -(10 ** random.uniform(-2, 1))
+        assert verdicts_on_sign(right) == {"pass"}
+        assert verdicts_on_sign(wrong) == {"fail"}
+        wrong[3] = 0.6 * right[3]
+        for tolerance in ({}, {"rtol": 1e-3}):
+            assert verdict({"y": wrong, "z": right}, equals={"y": "z"}, **tolerance) == "fail"
+            table = {"K": wrong + unit, "U": -right}
+            if right[0] < 10 * unit:
+                assert verdict(table, conserved="K + U", **tolerance) == "fail"
+        rising = np.sort(right)
+        rising[3] = 0.6 * rising[2]
+        assert verdict({"y": rising}, monotone={"y": "increasing"}) == "fail"
+
+
+X = np.linspace(0, 1, 256)
+SHAPES = {
+    "pulse": lambda width: np.exp(-(((X - 0.5) / width) ** 2)),
+    "decay": lambda width: np.exp(-X / width),
+    "layer": lambda width: np.exp((X - 1) / width),
+    "front": lambda width: 1 / (1 + np.exp((0.7 - X) / width)),
+    "step": lambda width: 1.0 * (1 - 5 * width < X),
+    "line": lambda width: 1.0 * (np.arange(X.size) == int(1000 * width)),
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_true_zero_may_have_noise(shape):
+    for random, unit, _ in trials():
+        exact = unit * SHAPES[shape](random.uniform(0.002, 0.025))
+        y = np.fft.ifft(np.fft.fft(exact)).real + 1e-16 * unit * random.normal(size=X.size)
+        assert verdicts_on_sign(y) == {"pass"}
+        assert verdict({"y": y, "z": exact}, equals={"y": "z"}) == "pass"
+        if shape in ("layer", "front", "step"):
+            assert verdict({"y": y}, monotone={"y": "increasing"}) == "pass"
+        diffused = np.convolve(exact, [1e-5, 1 - 2e-5, 1e-5], "same")
+        assert verdict({"y": diffused, "z": exact}, equals={"y": "z"}, rtol=1e-3) == "pass"
+
+
+@pytest.mark.parametrize("form", ["%.17g", "%g", "%.6f"])
+@pytest.mark.parametrize("rate", [-1, 1])
+def test_thirty_decades(form, rate):
+    t = np.arange(70.0)
+    y = np.array([float(form % value) for value in np.exp(rate * t)])
+    claims = {"equals": {"y": f"exp({rate}*t)"}}
+    assert verdict({"y": y, "t": t}, **claims) == "pass"
+    assert verdict({"y": y, "t": t}, **claims, rtol=1e-4) == "pass"
+    if form != "%.6f":
+        assert verdict({"y": np.where(y < 1e-15 * y.max(), 2 * y, y), "t": t}, **claims) == "fail"
+        assert verdict({"y": np.where(t == 35, 1.1 * y, y), "t": t}, **claims) == "fail"
+
+
+@pytest.mark.parametrize("rows", [1, 30, 300])
+def test_a_close_encounter_widens_no_tolerance(rows):
+    depth = np.r_[np.ones(20), np.full(rows, 1e5), np.ones(20)] * np.pi / 3
+    for gained, expected in [(1e-6, "pass"), (0.1, "fail")]:
+        kinetic = depth - 0.5 + gained * (np.arange(depth.size) > 20)
+        assert verdict({"K": kinetic, "U": -depth}, conserved="K + U", rtol=1e-4) == expected
