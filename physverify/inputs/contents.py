@@ -31,6 +31,7 @@ class Contents(NamedTuple):
     data: Any  # of JSON, YAML or a function; None for other files
     tables: Callable[[], list[Found]]
     text: str = ""  # of a text file
+    log: str = ""  # the text around JSON, if that has no tables
 
     def by_key(self) -> dict[str, Any] | None:
         """Flatten the document to its keys, with those of nested mappings as `outer.inner`."""
@@ -48,12 +49,23 @@ class Contents(NamedTuple):
                     waiting.append((f"{prefix}{key}.", columns))
                 else:
                     flat[f"{prefix}{key}"] = value
-        return flat
+        return self._with_strays(flat, self.log) if self.log else flat
+
+    def _with_strays(self, columns: dict[str, Any], text: str) -> dict[str, Any]:
+        """Note the lines of a log that give NaN or infinity, which no column may have taken."""
+        from .tables.cells import NOT_FINITE, reports_not_finite
+        from .tables.table import Table
+
+        table = Table(columns)
+        for number, line in enumerate(text.split("\n") if NOT_FINITE.search(text) else (), 1):
+            is_comment = line.lstrip().startswith("#")
+            if not is_comment and reports_not_finite(line, may_be_a_setting=bool(self.log)):
+                table.not_finite.append(f"{self.name}:{number}: {shown(line.strip())}")
+        return table
 
     def assignments(self) -> dict[str, Any]:
         """Read columns from lines such as `energy = -1.5 eV`. A damaged value stays, as text."""
-        from .tables.cells import Spelling, reports_not_finite
-        from .tables.table import Table
+        from .tables.cells import Spelling
 
         spelling = Spelling([], None)
         found: dict[str, list[Quantity]] = {}
@@ -66,16 +78,12 @@ class Contents(NamedTuple):
                 except ValueError:
                     value = Quantity(rest.strip())
                 found.setdefault(" ".join(name.split()), []).append(value)
-        columns = Table({})
-        for number, text in enumerate(self.text.split("\n"), 1):
-            is_read = text.lstrip().startswith("#") or _ASSIGNMENT.match(text)
-            if not is_read and reports_not_finite(text, may_be_a_setting=False):
-                columns.not_finite.append(f"{self.name}:{number}: {shown(text.strip())}")
+        columns = {}
         for name, values in found.items():
             numbers, units = zip(*values, strict=True)
             is_alike = len(set(units)) == 1
             columns[name] = Quantity(list(numbers), units[0]) if is_alike else values
-        return columns
+        return self._with_strays(columns, self.text)
 
 
 def in_values(data: Any) -> Contents:
@@ -103,7 +111,7 @@ def in_file(file: str, name: str | None = None) -> Contents:
         return _beside(document, in_stream(io.StringIO(log), name), log)
     found = tables.find_tables(file, name)
     if not found and not ends_in_json and (whole := _json_in(text, name)):
-        return _in_document(whole[0])
+        return _beside(whole[0], [], text)
     if (ends_in_json or not found) and (rows := documents.from_json_lines(text, name)):
         return _beside(rows, found, text)
     return Contents(name, None, lambda: found, text)
@@ -112,7 +120,7 @@ def in_file(file: str, name: str | None = None) -> Contents:
 def _beside(document: Document, found: list[Found], log: str) -> Contents:
     """Join the JSON in a log with the log's own tables."""
     if not found:
-        return _in_document(document)
+        return _in_document(document)._replace(log=log)
     return Contents(document.file, document.data, cache(lambda: found + _tables(document)), log)
 
 

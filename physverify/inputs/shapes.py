@@ -125,15 +125,18 @@ def validate(value: Any, shape: Shape, document: Document, path: Path = ()) -> N
 
 
 def with_numbers(value: Any, shape: Shape) -> Any:
-    """Copy a value, with each number in quotes read as one wherever the shape wants a number."""
-    for each in shape.get("anyOf", (shape,)):
-        if each.get("type") == "number" and isinstance(number := unquoted(value), float):
-            return number
-        if "items" in each and _has_type(value, each):
-            return [with_numbers(item, each["items"]) for item in value]
-        if each.get("type") == "object" and _has_type(value, each):
-            known, others = each.get("properties", {}), each.get("additionalProperties") or ANYTHING
-            return {key: with_numbers(item, known.get(key, others)) for key, item in value.items()}
+    """Copy a value, with each number in quotes read as one wherever text would not fit."""
+    shapes = shape.get("anyOf", (shape,))
+    chosen = next((each for each in shapes if _has_type(value, each)), ANYTHING)
+    if shape and isinstance(value, str) and not (chosen and _within_limits(value, chosen)):
+        number = unquoted(value)
+        number = int(number) if re.fullmatch(r"\s*[-+]?[0-9]{1,15}\s*", value) else number
+        return number if any(_has_type(number, each) for each in shapes) else value
+    if chosen.get("items"):
+        return [with_numbers(item, chosen["items"]) for item in value]
+    known, others = chosen.get("properties", {}), chosen.get("additionalProperties") or ANYTHING
+    if known or others:
+        return {key: with_numbers(item, known.get(key, others)) for key, item in value.items()}
     return value
 
 

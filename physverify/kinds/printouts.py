@@ -7,11 +7,12 @@ from typing import Any
 from ..checks import InputError
 from ..core.phrases import shown
 from ..inputs.quantities import split_unit
+from ..inputs.tables.table import Table
 from ..numerics.arrays import as_numbers
 from .sources import ValueSource
 
 _UNIT = re.compile(r" ?[(\[][^\d\])][^\])]*[\])]$")
-_NUMBER = r"[-+]?(?:(?:\d++\.?\d*+|\.\d++)(?:[eEdD][-+]?\d++)?|[nN]a[nN]|[iI]nf)"
+_NUMBER = r"[-+]?(?:(?:\d++\.?\d*+|\.\d++)(?:[eEdD][-+]?\d++)?|(?i:nan|inf(?:inity)?))"
 _SEARCHED = 2**20  # characters, at the end of the output
 
 
@@ -29,6 +30,8 @@ def columns_of(source: ValueSource, wanted: Collection[str]) -> dict[str, Any]:
         )
     columns = source.columns(wanted)
     names = _as_wanted(list(columns), wanted)
+    if isinstance(columns, Table):
+        columns.without_gaps([name for name in columns if names[name] in wanted])
     found = {names[name]: split_unit(values).value for name, values in columns.items()}
     is_numeric = (as_numbers(found[name]) is not None for name in found if name in wanted)
     return found if any(is_numeric) or not in_words else in_words

@@ -99,9 +99,9 @@ def _is_level(values: Array) -> bool:
     """Tell whether many values stay near the first, and change little from row to row."""
     filled = values[values != 0]
     ratios = np.abs(filled / filled[:1])
-    near = filled[(1 / _STEADY < ratios) & (ratios < _STEADY)]
+    near = filled[(ratios > 1 / _STEADY) & (ratios < _STEADY)]
     smooth_steps = np.count_nonzero(~_jumps(near))
-    return near.size >= filled.size / 3 and smooth_steps >= max(2, _ERRATIC * near.size)
+    return bool(near.size >= filled.size / 3 and smooth_steps >= max(2, _ERRATIC * near.size))
 
 
 def _is_noise(values: Array, peak: float) -> bool:

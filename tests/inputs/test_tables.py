@@ -87,6 +87,10 @@ def test_every_spelling_of_one_table(read, text):
         ('("Time Step" "drag")\n1 2\n', ["Time Step", "drag"]),
         ("     a    b\n0  1.5  2.5\n", ["1", "a", "b"]),
         (",a\n0,1\n", ["1", "a"]),
+        (
+            "# CofR : (0 0 0)\n# Time f(p v)\n1 ((1 2 3) (4 5 6))\n",
+            ["Time", *(f"f_{part}_{axis}" for part in "pv" for axis in "xyz")],
+        ),
         ("1 (2.0,3.0)\n", ["1", "2", "3"]),
     ],
 )
@@ -100,6 +104,7 @@ def test_text_columns_and_special_values(read):
         "Euler",
         "RK4",
     ]
+    assert read("run,m\n#1,2\n#2,3\nsum,5\n") == {"run": ["#1", "#2", "sum"], "m": [2, 3, 5]}
     assert read("x\n1,5\n2,5\n") == {"x": [1.5, 2.5]}
     assert read("a,b\n1,2\n# saved\n3,4\n") == {"a": [1, 3], "b": [2, 4]}
     values = read("x\nNaN\n-Infinity\n-nan(ind)\n1.#INF\n")["x"]
@@ -117,7 +122,11 @@ def test_text_columns_and_special_values(read):
         ('x\n1\n""\n2\n', 3, "empty"),
         ("t x\n0 1\n1 *****\n", 3, "overflowed"),
         ("t x\n0 1\n*******\n2 3\n", 3, "overflowed"),
-        ("t x\n0 1.5\n1 2.5-3.5\n", 3, "not a number"),
+        ("t x\n0 1.5\n1 2.5-3.5\n", 3, "ran together"),
+        ("t x\n0.0 1.5\n2.000-Infinity\n", 3, "ran together"),
+        ("t x\n0.0 1.5\n1.0001000.000\n", 3, "ran together"),
+        ("t,x\n0,\n1,\n", 2, "empty"),
+        ("t\tx\ty\n0\t1\t\n1\t2\t\n", 2, "empty"),
         ("t,x\n0,abc\n1,2\n2,3\n", 2, "not a number"),
         ("t,x\nN/A,N/A\n1,2\n2,3\n", 2, "not a number"),
         ("t,x\n0,1\n#DIV/0!,2\n", 3, "not a number"),
@@ -132,7 +141,7 @@ def test_text_columns_and_special_values(read):
         ("t,x\n", 1, "no table"),
         ("1" * (2**24 + 2**21), 1, "a line may have"),
     ],
-    ids=range(22),
+    ids=range(26),
 )
 def test_damage_is_named_with_its_line(read, text, line, words):
     with pytest.raises(InputError, match=words) as caught:
@@ -150,6 +159,7 @@ def test_damage_is_named_with_its_line(read, text, line, words):
             {"t": [0, 5], "x": [1, 2]},
         ),
         ("2\n0 1\n5 2\n", "line 1 belong to no table", {"1": [0, 5], "2": [1, 2]}),
+        ("t,x\n0,1\n#1,2\n5,2\n", "line 3 looks like a row", {"t": [0, 5], "x": [1, 2]}),
         ("x,x\n1,2\n", "repeats the name", {"x": [1], "x (2)": [2]}),
         ("t x\n0 1\n\nt x\n0 2\n", "first of 2", {"t": [0], "x": [1]}),
     ],

@@ -4,7 +4,6 @@ import os
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
-from itertools import islice
 from typing import Any
 
 from ...checks import InputError
@@ -12,7 +11,7 @@ from ...core.locations import Location
 from ...core.phrases import counted, listed
 from .. import documents
 from .formats import refuse_other_formats
-from .table import MAX_BYTES, MOST_NOTES, Found, Table, Wanted
+from .table import MAX_BYTES, Found, Table, Wanted
 
 __all__ = ["Wanted", "choose", "find_tables", "is_text", "read_table"]
 
@@ -34,9 +33,7 @@ def read_table(path: str | os.PathLike[str], table: int | None = None) -> Table:
         raise InputError(f"read_table needs a path, not a {type(path).__name__}")
     file = os.fspath(path)
     found = find_tables(file)
-    chosen = numbered(found, 1 if table is None else table, file).load()
-    for gap in chosen.gaps.values():
-        raise gap
+    chosen = numbered(found, 1 if table is None else table, file).load().without_gaps()
     if table is None and len(found) > 1:
         chosen.notes.append(f"this is the first of {len(found)} tables; table=N picks another")
     for note in chosen.notes:
@@ -70,10 +67,9 @@ def choose(found: Sequence[Found], table: int | str | None, wanted: Wanted, file
             chosen.not_finite = []
     else:
         chosen = _with_columns(found, wanted, file)
-    is_any_used = wanted.everything or chosen.keys().isdisjoint(wanted.names)
-    gaps = (gap for name, gap in chosen.gaps.items() if is_any_used or name in wanted.names)
-    chosen.notes += [f"read as NaN: {gap}" for gap in islice(gaps, MOST_NOTES)]
-    return chosen
+    asked = set[str | int](wanted.names)  # a spec may pick a column by its number
+    used = {name for number, name in enumerate(chosen, 1) if name in asked or number in asked}
+    return chosen.without_gaps(None if wanted.everything or not used else used)
 
 
 def _with_columns(found: Sequence[Found], wanted: Wanted, file: str) -> Table:

@@ -71,7 +71,11 @@ def in_hdf5(file: str) -> list[Found]:
                 unit = unit.decode(errors="replace") if isinstance(unit, bytes) else str(unit)
                 axis = (name.rpartition("/")[0], item.shape[:1])
                 packing = {key: item.attrs[key] for key in _PACKING if key in item.attrs}
-                arrays.append(_Array(name, item.shape, item.dtype, axis, unit, packing=packing))
+                shape, dtype = (
+                    item.shape + item.dtype.shape,
+                    item.dtype.base,
+                )  # a cell may be a vector
+                arrays.append(_Array(name, shape, dtype, axis, unit, packing=packing))
     return _grouped(file, arrays, lambda: h5py.File(file, "r")) + lost
 
 

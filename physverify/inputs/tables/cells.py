@@ -11,7 +11,7 @@ _PLAIN = re.compile(
 )
 # Fortran drops the E to make room for a three-digit exponent.
 _BARE_EXPONENT = re.compile(r"(?<=[0-9])(?=[-+][0-9]{3}(?![0-9.]))")
-_DECIMAL = re.compile(rf"[-+]?(?:[0-9]+([.,])?[0-9]*|([.,])[0-9]+){_EXPONENT}")
+_DECIMAL = re.compile(rf"[-+]?(?:[0-9]+(\.|,(?!$))?[0-9]*|([.,])[0-9]+){_EXPONENT}")
 _FORTRAN = re.compile(r"[-+]?[0-9]*\.[0-9]+[-+][0-9]{3}")
 _GROUPED = re.compile(
     r"[-+]?[1-9][0-9]{0,2}([.,' \u00a0\u202f\u2019])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)([.,])[0-9]+)?"
@@ -42,6 +42,7 @@ _NAN_IN_A_LOG = re.compile(
     re.I,
 )
 _INFINITY_IN_A_LOG = re.compile(r"(?:[=:]|[0-9])\s*[-+]?inf(?:inity)?\b(?![- ]norm)", re.I)
+_JOINED = re.compile(r"[0-9][-+]?(?:nan|inf)|\..*\.", re.I)
 _NEEDS_CARE = re.compile(r'[#!/("\[]')
 _MISSING = re.compile(r"n/?a|null|none|-+|\?|#?div/0!|#(?:n/a|\w+[!?]|#+)", re.I)
 _VECTOR = re.compile(r"[(\[]([^()\[\]\s]*\s[^()\[\]]*)[)\]]")
@@ -89,7 +90,11 @@ def trimmed(cells: list[str]) -> list[str]:
 @lru_cache(4096)  # a log repeats its words
 def is_number(cell: str) -> bool:
     """Tell whether a cell is a number, or what is left of a damaged one."""
-    return len(cell) <= _LONGEST_NUMBER and bool(_ANY_NUMBER.fullmatch(cell.replace("\u2212", "-")))
+    return len(cell) <= _LONGEST_NUMBER and bool(_ANY_NUMBER.fullmatch(_in_ascii(cell)))
+
+
+def _in_ascii(cell: str) -> str:
+    return cell.replace("\u2212", "-").replace("∞", "inf")
 
 
 def is_missing(cell: str) -> bool:
@@ -99,6 +104,11 @@ def is_missing(cell: str) -> bool:
 def is_gap(cell: str) -> bool:
     """Tell whether a cell keeps its place in the row, and has no value."""
     return is_missing(cell) or not cell.strip("*")
+
+
+def ran_together(cell: str) -> bool:
+    """Tell whether a cell holds two numbers, as when one fills its field of fixed width."""
+    return is_number(cell) and _JOINED.search(cell) is not None
 
 
 def reports_not_finite(line: str, *, may_be_a_setting: bool) -> bool:
@@ -119,7 +129,7 @@ class Spelling:
         self.decimal_marks: set[str] = set()
         self.has_groups = self.has_doubtful = False
         for cell in sample:
-            cell = cell.replace("\u2212", "-")[: _LONGEST_NUMBER + 1]
+            cell = _in_ascii(cell)[: _LONGEST_NUMBER + 1]
             if _EITHER_WAY.fullmatch(cell):
                 self.has_doubtful = True
             elif grouped := _GROUPED.fullmatch(cell):
@@ -134,7 +144,7 @@ class Spelling:
         """Read a cell's number, or raise ValueError with the rest of a sentence about the cell."""
         if len(cell) > _LONGEST_NUMBER:
             raise ValueError("is too long for a number")
-        cell = cell.replace("\u2212", "-")
+        cell = _in_ascii(cell)
         if doubtful := _EITHER_WAY.fullmatch(cell):
             return float(cell.replace(doubtful[1], "." if self._is_decimal(doubtful[1]) else ""))
         if _PLAIN.fullmatch(cell):
@@ -149,6 +159,8 @@ class Spelling:
             raise ValueError("is empty; fill it in, with nan if there is no value")
         if "**" in cell:
             raise ValueError("overflowed its field; widen the format, and run again")
+        if ran_together(cell):
+            raise ValueError("holds numbers that ran together; widen the format, and run again")
         raise ValueError("is not a number; mend it, or make the line a comment with #")
 
     def _is_decimal(self, mark: str) -> bool:

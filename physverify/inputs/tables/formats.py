@@ -32,6 +32,7 @@ _SIGNATURES = {
     rb"\Aply\s+format ": ("a PLY mesh", _EXPORT),
     rb"\A[CN]?OFF\s+(?:#.*\n)*\d+ \d+ \d+": ("an OFF mesh", _EXPORT),
     rb"\Asolid.*\n\s*facet normal": ("an STL mesh", _EXPORT),
+    rb"^FoamFile\s*\{": ("a field or mesh of OpenFOAM", _EXPORT),
     rb"^NDIME= *\d": ("an SU2 mesh", _EXPORT),
     rb"(?i)^\*node\b.*\n *\d+ *,": ("an Abaqus mesh", _EXPORT),
     rb"(?is)^ *zone\b.{0,400}?(?:\bf|zonetype) *= *fe": ("a Tecplot mesh", _EXPORT),

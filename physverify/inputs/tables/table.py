@@ -32,6 +32,13 @@ class Table(dict[str, Any]):
         self.others: list[Found] = []
         self.not_finite: list[str] = []  # places outside the tables, each with what stands there
 
+    def without_gaps(self, used: Collection[str] | None = None) -> "Table":
+        """Give the table, or raise the error of a gap in any column, or in those `used`."""
+        for name, gap in self.gaps.items():
+            if used is None or name in used:
+                raise gap
+        return self
+
 
 class Found(NamedTuple):
     """A table that is not yet read. Its `load` raises its faults, so the others stay readable."""

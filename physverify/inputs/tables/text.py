@@ -5,6 +5,8 @@ from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple, TextIO
 
+import numpy as np
+
 from ...core.phrases import shown
 from ..documents import error_at
 from . import cells, headers
@@ -18,7 +20,7 @@ _FIRST_BLOCK, _LARGEST_BLOCK = 32, 2**15  # lines handed to NumPy at once
 _KEPT_ABOVE = 5000  # lines, as a legend may have one for each column
 _FEW_ROWS = 20
 _DELIMITERS = (";", ",", "|", None, "\t")  # None is blanks; a tab matters only beside text
-_MAY_HOLD_A_NUMBER = re.compile(r"[0-9]|nan|inf|\*\*", re.IGNORECASE)
+_MAY_HOLD_A_NUMBER = re.compile(r"[0-9]|nan|inf|∞|\*\*", re.IGNORECASE)
 _SPREADSHEET_ERROR = re.compile(r"#(?:N/A|[A-Z/0]+[!?])(?:[,;\t]|$)|##+[,;\t]")
 _NUMBERED_LABEL = re.compile(r"\s*#[0-9]\w*\s*[,;|\s]\s*\S")
 
@@ -41,7 +43,8 @@ def in_stream(stream: TextIO, name: str) -> list[Found]:
 def _outside(tables: list[Rows], suspects: dict[int, str], file: str) -> list[str]:
     """List the lines that give a NaN or an infinity, and are in no table."""
     taken = {rows.header.line.number for rows in tables if rows.header}
-    taken.update(number for rows in tables for number in rows.line_numbers().tolist())
+    in_rows = np.concatenate([rows.line_numbers() for rows in tables])
+    taken.update(in_rows[np.isin(in_rows, list(suspects))].tolist())
     return [
         f"{file}:{number}: {shown(text.strip())}"
         for number, text in suspects.items()
@@ -160,7 +163,10 @@ class _Scanner:
                     starts.append(_Start(delimiter, header, row, False))
 
         def rank(start: _Start) -> tuple[bool, ...]:
-            return start.is_pure, bool(start.header and start.header.fits), bool(start.header)
+            header, row = start.header, start.row
+            # Split at blanks, a row would lose its empty cells, and the header their names.
+            keeps_gaps = bool(header and "" in row and len(header.names) == len(row))
+            return start.is_pure, keeps_gaps, bool(header and header.fits), bool(header)
 
         return max(starts, key=rank, default=None)
 

@@ -18,7 +18,7 @@ HOW_TO_BOUND = "Write it as [min, max], or as {min: ..., max: ...}."
 # An envelope may have keys of its author's own, but not one that was meant for a bound.
 _MEANT_FOR = {
     "min": re.compile(
-        r"min|[min]{2,4}$|m.n$|[^aeiou]in$|mi.$|lo$|low|lb$|g[et]$|>|from$|floor|.*least|.*_min"
+        r"min|[min]{2,4}$|m.n$|[^aeioubs]in$|mi[^dx]$|lo$|low|lb$|g[et]$|>|from$|floor|.*least|.*_min"
     ),
     "max": re.compile(
         r"max|[max]{2,4}$|m.x$|[^t]ax$|ma.$|hi$|high|upp|up$|ub$|l[et]$|<|to$|ceil|.*most|.*_max"
@@ -32,7 +32,6 @@ class Envelope(NamedTuple):
     high: float
     basis: str = ""
     fault: str = ""  # why one of its bounds cannot be read
-
     has_bound: bool = True
 
     def __str__(self) -> str:

@@ -17,7 +17,7 @@ from ...formulas.evaluation import with_error
 from ...formulas.formula import CONSTANTS, Formula, evaluate, parse
 from ...inputs.documents import in_memory
 from ...inputs.quantities import WrongDimension, convert, precision_of, real_number, split_unit
-from ...inputs.shapes import mapping_of, validate
+from ...inputs.shapes import mapping_of, validate, with_numbers
 from ...numerics.arrays import Array
 from ...numerics.factors import constant_ratio, telling_ratio
 from ...numerics.precision import SINGLE
@@ -55,7 +55,8 @@ def run_formula_checks(
 def sample_inputs(card: Card, ranges: Mapping[str, Sequence[float]] | None = None) -> Inputs:
     """Draw the same inputs on every run, evenly in the logarithm where a range spans decades."""
     formula, block = _formula_of(card), card.get("formula")
-    validate(ranges or {}, mapping_of(RANGE), in_memory(None), ("ranges",))
+    ranges = with_numbers(ranges or {}, mapping_of(RANGE))
+    validate(ranges, mapping_of(RANGE), in_memory(None), ("ranges",))
     for name in ranges or {}:
         if name not in formula.names:
             guess = did_you_mean(name, formula.names)

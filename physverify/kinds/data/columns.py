@@ -14,7 +14,7 @@ from ...core.phrases import listed
 from ...core.reasons import result_for
 from ...formulas.evaluation import largest_term, value_of, with_error
 from ...formulas.formula import Formula, named
-from ...inputs.quantities import split_unit
+from ...inputs.quantities import split_unit, unquoted
 from ...inputs.tables.cells import NOT_FINITE, is_number
 from ...numerics.arrays import Array
 from ...numerics.precision import Digits, looks_single
@@ -26,7 +26,12 @@ _USUAL_DIGITS, _FEWEST_DIGITS = 6, 4  # %g prints six; some codes print four
 _MOST_DIGITS_OF_SINGLE = 9
 _SINGLE_ROUND_OFF = relative_round_off(np.float32(1))
 _INSPECTED = 200  # values of a column, for the digits that it was printed with
-_STARTS_AS_A_NUMBER = re.compile(r"(?:b'|[\w.]*\(|\[)*\s*[-+]?\.?[0-9]")  # 1+2j, 3 m, tensor(1.5)
+# As in 1+2j, 3 m and tensor(nan), but not in the words "inf norm" or "nan-test".
+_STARTS_AS_A_NUMBER = re.compile(
+    r"(?:b'|[\w.]*\(|\[)*\s*[-+]?"
+    r"(?:\.?[0-9]|(?:nan|inf(?:inity)?)j?(?![a-z_/]|[- ](?!nan|inf)[a-z]{3}))",
+    re.IGNORECASE,
+)
 
 
 class Rounding(Enum):
@@ -52,15 +57,19 @@ class Columns:
 
     def require_finite(self, name: str) -> int:
         """Test a column of any sort for NaN and infinity, and count the numbers in it."""
-        column = split_unit(self.table[name]).value
+        written = self.table[name]
+        if isinstance(written, str) and not _STARTS_AS_A_NUMBER.match(written):
+            return 0
+        column = split_unit(written).value
         if not _is_text(column) and not _is_complex(column):
             return self.values(named(name)).size
         # Complex numbers, and numbers inside text, serve no formula. They can be NaN all the same.
         cells = np.ravel(column)
         if cells.dtype.kind != "c":
-            cells = np.array([_number_in(str(cell)) for cell in cells.tolist()])
-            if 2 * np.count_nonzero(cells) <= cells.size:  # words, such as a norm named inf
+            texts = list(map(str, cells.tolist()))
+            if 2 * sum(bool(_STARTS_AS_A_NUMBER.match(text)) for text in texts) <= len(texts):
                 return 0
+            cells = np.array(list(map(_number_in, texts)))
         self.arrays[name] = np.abs(cells)
         try:
             return self.values(named(name)).size
@@ -88,7 +97,6 @@ class Columns:
             why = f"no row has {self.where.text}" if self.where else "there are no rows"
             raise Stopped(result_for("no-samples", why))
         if bad := first_not_finite(values):
-            self._refuse_gaps(formula)
             why = bad.not_finite(formula.text, self.describe)
             plot = self.plot(formula.text, values, ~np.isfinite(values), bad.at, {})
             raise Stopped(result_for("non-finite", why, plots=[plot]))
@@ -109,7 +117,7 @@ class Columns:
     ) -> Any:
         """Bound what round-off, and if `printed` the digits left out, can do to a formula.
 
-        In the rows where `is_lent`, a small value is taken to be no surer than the rest of its column.
+        Where `is_lent`, a small value is taken to be no surer than the rest of its column.
         """
         inputs, errors = self._inputs(formula), {}
         for name in inputs.keys() - self.parameters.keys():
@@ -130,15 +138,11 @@ class Columns:
         sizes = (row_sizes(self._column(name)) for name in real)
         return max((float(each.min()) for each in sizes if each.size), default=0.0)
 
-    def _refuse_gaps(self, formula: Formula) -> None:
-        """Blame an empty cell, which was read as NaN, rather than the simulation."""
-        for name in formula.names:
-            if gap := getattr(self.table, "gaps", {}).get(name):
-                raise gap
-
     def _column(self, name: str) -> Array:
         if name not in self.arrays:
-            value = split_unit(self.table[name]).value
+            value = unquoted(split_unit(self.table[name]).value)
+            if value is None:
+                raise InputError(f"{name} is empty; give it a value, or name the columns to check")
             samples = as_samples(name, [value] if isinstance(value, Real) else value)
             self.arrays[name] = samples.ravel()
         return self.arrays[name]
@@ -154,7 +158,7 @@ class Columns:
     def _whole(self, formula: Formula, length: int = 0) -> dict[str, Array]:
         columns = {name: self._column(name) for name in formula.names if name in self.table}
         # A single value beside columns is a constant; a list of one is a column cut short.
-        sizes = {n: c.size for n, c in columns.items() if not isinstance(self.table[n], Real)}
+        sizes = {n: c.size for n, c in columns.items() if not isinstance(self.table[n], Real | str)}
         if len({*sizes.values(), *([length] if length else [])}) > 1:
             found = listed(f"{name} has {size}" for name, size in sizes.items())
             selecting = f", and those of where {length}" if length else ""
@@ -169,7 +173,6 @@ class Columns:
         for side in (side for test in where.root.args for side in test.args):
             values = np.atleast_1d(value_of(side, inputs))
             if values.size and (bad := first_not_finite(values, np.isnan(values))):
-                self._refuse_gaps(where)
                 why = bad.not_finite(where.source(side), self.places.describe)
                 plot = self.plot(where.source(side), values, np.isnan(values), bad.at, {})
                 raise Stopped(result_for("non-finite", why, plots=[plot]))
@@ -198,10 +201,10 @@ def _is_complex(column: Any) -> bool:
 
 
 def _number_in(text: str) -> float:
-    """Stand in for the number that some text holds: 1 if it is finite, and 0 if there is none."""
+    """Stand in for the number that some text holds: NaN, infinity, or else 1."""
     if found := NOT_FINITE.search(text):
         return math.inf if "inf" in found[0].lower() else math.nan
-    return float(_STARTS_AS_A_NUMBER.match(text) is not None)
+    return 1.0
 
 
 def _is_word(item: Any) -> bool:

@@ -37,7 +37,10 @@ def _finite(assertion: Assertion, columns: Columns) -> Outcome:
         ).size
         return Outcome("finite", f"finite in {counted(rows, 'row')}")
     # `where` is about the rows of one table.
-    others = (Columns(each.load(), {}, None) for each in getattr(columns.table, "others", ()))
+    others = (
+        Columns(each.load().without_gaps(), {}, None)
+        for each in getattr(columns.table, "others", ())
+    )
     counts = [
         (name, each.require_finite(name))
         for each in chain([columns], others)

@@ -62,6 +62,7 @@ def envelope(value, bounds, key="x", **blocks):
         (5, {"min": 0, "maxx": 1}, "invalid-check"),
         *[(5, {"min": 0, name: 1}, "invalid-check") for name in ("Maximum", "mx", "upper", "amx")],
         *[(5, {"max": 9, name: 6}, "invalid-check") for name in ("minimum", "mni", "low", "from")],
+        (5, {"max": 9, "mid": 6, "bin": 2}, "within-bounds"),
         (5, {"range": [0, 1]}, "invalid-check"),
         (5, {"min": 0, "typical": 1, "updated": "2020-01-01", "max": None}, "within-bounds"),
         (5, {"min": "0", "max": "1e0"}, "out-of-bounds"),

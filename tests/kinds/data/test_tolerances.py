@@ -5,6 +5,7 @@ import pytest
 from helpers.projects import principle
 
 from physverify import run_data_checks, run_series_checks
+from physverify.numerics.sizes import row_sizes
 
 NOT_NEGATIVE = principle(seriesConditions=[{"of": "y", "op": ">=", "value": 0}])
 
@@ -40,7 +41,11 @@ def stuck(random, y):
     return np.r_[y, 10 ** random.uniform(14, 200) * random.uniform(1, 3, 5 * y.size)]
 
 
-@pytest.mark.parametrize("blow_up", [spikes, soaring, stuck])
+def amid(random, y):
+    return np.r_[stuck(random, y), y]
+
+
+@pytest.mark.parametrize("blow_up", [spikes, soaring, stuck, amid])
 def test_huge_values_hide_no_fault(blow_up):
     for random, unit, rows in trials():
         sound = np.linspace(1, 2, rows)
@@ -58,6 +63,30 @@ def test_huge_values_hide_no_fault(blow_up):
         rising = np.sort(right)
         rising[3] = 0.6 * rising[2]
         assert verdict({"y": rising}, monotone={"y": "increasing"}) == "fail"
+
+
+def test_a_spike_far_beyond_round_off_lends_nothing_to_any_shape():
+    for random, unit, rows in trials():
+        for y in (random.normal(size=rows), np.sin(np.arange(4, rows + 4)), np.r_[-1, [0] * rows]):
+            assert verdicts_on_sign(unit * np.r_[y, -1, 1e30]) == {"fail"}
+
+
+def test_sizes_keep_the_shape_and_follow_the_unit():
+    for random, unit, rows in trials():
+        field = stuck(random, np.linspace(1, 2, rows)).reshape(rows, 6)
+        field[0, 2], field[0, 3] = np.nan, 0
+        sizes = row_sizes(field)
+        assert sizes.shape == field.shape and 1 <= sizes[0, 3] <= 2
+        assert (sizes >= np.nan_to_num(field)).all()
+        assert row_sizes(-unit * field) == pytest.approx(unit * sizes, rel=1e-12, abs=0)
+    assert row_sizes(np.zeros(0)).size == 0 and not row_sizes(np.zeros(3)).any()
+
+
+def test_a_pole_does_not_hide_the_well_beside_it():
+    r = np.linspace(0.05, 3, 200)
+    claims = {"equals": {"V": "4*(r**-12 - r**-6)"}}
+    assert verdict({"r": r, "V": 4 * (r**-12 - r**-6)}, **claims) == "pass"
+    assert verdict({"r": r, "V": 4 * (r**-12 + r**-6)}, **claims) == "fail"
 
 
 X = np.linspace(0, 1, 256)
