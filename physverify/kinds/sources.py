@@ -10,7 +10,17 @@ from ..core.phrases import did_you_mean, listed
 from ..core.report import Report
 from ..inputs.contents import Contents, in_values
 from ..inputs.quantities import Quantity, split_unit
-from ..inputs.shapes import ANYTHING, NAME, either, list_of, mapping_of, record, titled, validate
+from ..inputs.shapes import (
+    ANYTHING,
+    NAME,
+    either,
+    list_of,
+    mapping_of,
+    record,
+    titled,
+    validate,
+    with_numbers,
+)
 from ..user_code.project import Recipe
 from .common_keys import ANY_MAPPING, ROW, TABLE_KEYS
 from .entry import Entry
@@ -45,6 +55,7 @@ class ValueSource:
             validate(written, ANY_SOURCE, entry.document, (*entry.path, *path))
             written = {"file" if isinstance(written, str) else "values": written}
         elif path:
+            written = with_numbers(written, _SOURCE)
             validate(written, _SOURCE, entry.document, (*entry.path, *path))
         self.keys: Mapping[str, Any] = written
         origins = [key for key in _ORIGINS if key in written]

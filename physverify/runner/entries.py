@@ -25,6 +25,7 @@ from ..inputs.shapes import (
     one_of,
     record,
     validate,
+    with_numbers,
 )
 from ..kinds import FILL_IN, KINDS
 from ..kinds.entry import Entry
@@ -92,7 +93,9 @@ def validated(entry: Entry) -> Entry:
         where = listed(map(field_name, blanks))
         message = f"this spec is not filled in; replace {FILL_IN} in {where}"
         raise entry.document.error(message, (*entry.path, *blanks[0]))
-    validate(fields, _shape(fields["kind"]), entry.document, entry.path)
+    shape = _shape(fields["kind"])
+    fields |= with_numbers(fields, shape)
+    validate(fields, shape, entry.document, entry.path)
     return entry
 
 

@@ -375,3 +375,18 @@ def test_browsing_cards(project):
         project.physverify(["crosscheck"], "dieterici-gas", "--no-symbolic").report["severity"]
         == "LOW"
     )
+
+
+def test_a_number_in_quotes_is_a_number(project):
+    project.write("own.json", json.dumps(CARD))
+    project.write(
+        "verify_a.yaml",
+        """
+        checks:
+          - {kind: card, name: a, card: own.json, timeout: "6e1", output: {file: o.dat, row: "1"}}
+          - {kind: card, name: b, card: own.json, output: {speed: "351"}}
+          - {kind: data, name: c, file: o.dat, table: "1", bounded: {speed: ["1", "343"]}}
+        """,
+    )
+    project.write("o.dat", "speed\n343\n1\n")
+    assert [check["status"] for check in project.run().checks] == ["PASS", "FAIL", "PASS"]
