@@ -1,7 +1,7 @@
 """The size that each row's tolerance is a share of, for data checks and card series alike.
 
 A row near zero borrows the size of its column, since its noise comes from larger values. Spikes
-and a blow-up lend nothing. Only ratios are used, so the unit never matters.
+and a blow-up lend nothing. Ratios decide, so the unit does not matter.
 """
 
 import numpy as np
@@ -17,6 +17,9 @@ _RUN_AWAY = 1e6  # growth from the first row to the last that may be a blow-up
 _LEVELLED_OFF = 10.0  # the last tenth of a curve that settles stays within this factor
 # Of a value: its round-off is near 1e-16, and averaging over many rows can shrink that this far.
 _FAINTEST_NOISE = 1e-21
+# By ratios alone, a floor of 1e-82 under values near 1 is a level of 1 with a blow-up to 1e82.
+# Codes put their floors here or lower, and hardly any quantity is this small in its unit.
+_FLOOR = 1e-30
 _JUMP = 0.25  # of a value: a smooth curve changes by less from one row to the next
 _ERRATIC = 1 / 3  # of its rows: white noise jumps, turns and changes its sign in half or more
 _NOISY_ROWS = 8  # fewer cannot show that
@@ -32,11 +35,14 @@ def row_sizes(values: Array) -> Array:
     lent: float | Array = 0.0
     if sizes.any():
         with np.errstate(over="ignore"):
-            lent = _lent(column, sizes)
+            peak = sizes.max()
+            is_floor = (sizes <= _FLOOR) & (sizes * peak < 1) & (peak > _FLOOR**0.5)
+            lent = _lent(np.where(is_floor, 0, column))
     return np.reshape(np.maximum(sizes, lent), np.shape(values))
 
 
-def _lent(column: Array, sizes: Array) -> float | Array:
+def _lent(column: Array) -> float | Array:
+    sizes = np.abs(column)
     filled = sizes[sizes > 0]
     if gap := _gap(filled):
         above = sizes > gap

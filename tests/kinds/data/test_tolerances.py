@@ -71,6 +71,14 @@ def test_a_spike_far_beyond_round_off_lends_nothing_to_any_shape():
             assert verdicts_on_sign(unit * np.r_[y, -1, 1e30]) == {"fail"}
 
 
+@pytest.mark.parametrize("floor", [1e-30, 1e-82, 1e-300])
+def test_a_floor_under_ordinary_values_is_zero(floor):
+    level = np.linspace(1, -0.2, 12)
+    assert verdicts_on_sign(np.r_[floor * level, 11, 0.1, floor * level]) == {"pass"}
+    assert verdicts_on_sign(np.r_[level, 11 / floor, 0.1 / floor, level]) == {"fail"}
+    assert verdicts_on_sign(floor * level) == {"fail"}
+
+
 def test_sizes_keep_the_shape_and_follow_the_unit():
     for random, unit, rows in trials():
         field = stuck(random, np.linspace(1, 2, rows)).reshape(rows, 6)
