@@ -11,6 +11,7 @@ from typing import Any
 
 from ..core.phrases import did_you_mean, listed, shown
 from .documents import Document, Path
+from .quantities import unquoted
 
 Shape = dict[str, Any]
 
@@ -121,6 +122,22 @@ def validate(value: Any, shape: Shape, document: Document, path: Path = ()) -> N
             raise document.error(f"{field_name((*path, key))} is missing; add it", path)
     for key, item in value.items():
         validate(item, known.get(key, others), document, (*path, key))
+
+
+def with_numbers(value: Any, shape: Shape) -> Any:
+    """Copy a value, with each number in quotes read as one wherever text would not fit."""
+    shapes = shape.get("anyOf", (shape,))
+    chosen = next((each for each in shapes if _has_type(value, each)), ANYTHING)
+    if shape and isinstance(value, str) and not (chosen and _within_limits(value, chosen)):
+        number = unquoted(value)
+        number = int(number) if re.fullmatch(r"\s*[-+]?[0-9]{1,15}\s*", value) else number
+        return number if any(_has_type(number, each) for each in shapes) else value
+    if chosen.get("items"):
+        return [with_numbers(item, chosen["items"]) for item in value]
+    known, others = chosen.get("properties", {}), chosen.get("additionalProperties") or ANYTHING
+    if known or others:
+        return {key: with_numbers(item, known.get(key, others)) for key, item in value.items()}
+    return value
 
 
 def _misfit(value: Any, shape: Shape, path: Path) -> str:

@@ -11,7 +11,7 @@ _PLAIN = re.compile(
 )
 # Fortran drops the E to make room for a three-digit exponent.
 _BARE_EXPONENT = re.compile(r"(?<=[0-9])(?=[-+][0-9]{3}(?![0-9.]))")
-_DECIMAL = re.compile(rf"[-+]?(?:[0-9]+([.,])?[0-9]*|([.,])[0-9]+){_EXPONENT}")
+_DECIMAL = re.compile(rf"[-+]?(?:[0-9]+(\.|,(?!$))?[0-9]*|([.,])[0-9]+){_EXPONENT}")
 _FORTRAN = re.compile(r"[-+]?[0-9]*\.[0-9]+[-+][0-9]{3}")
 _GROUPED = re.compile(
     r"[-+]?[1-9][0-9]{0,2}([.,' \u00a0\u202f\u2019])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)([.,])[0-9]+)?"
@@ -20,8 +20,10 @@ _EITHER_WAY = re.compile(r"[-+]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
 _NOT_FINITE = re.compile(r"([-+]?)(?:nan\(\w*\)|[qs]nan|nan[qs]|1\.#(?:(inf)|ind|[qs]nan)0*)", re.I)
 # An overflow, an exponent or a vector that was cut off, or numbers that ran together.
 _DAMAGED = re.compile(
-    r"[-+0-9.E]*\*\*[-+0-9.E*]*|\(+(?:[-+.0-9][-+.0-9E]*)?\)?(?<!\(-\))|[-+]?[0-9]*\.[0-9]+"
-    r"(?:[ED][-+]?|(?:[ED][-+][0-9]+)?-[0-9]*\.[-+0-9.ED]+)",
+    r"[-+0-9.E]*\*\*[-+0-9.E*]*|\(+(?:[-+.0-9][-+.0-9E]*)?\)?(?<!\(-\))"
+    r"|[-+]?[0-9]*\.[0-9]+[ED][-+]?"
+    r"|[-+]?(?:[0-9]+-|[0-9]*\.[0-9]+(?:-|[ED][-+][0-9]+-?|(?<=[0-9]{4})))[0-9]*+\.[-+0-9.ED]+"
+    r"|(?:[-+.0-9][-+.0-9ED]*+)?(?:(?:nan|inf(?:inity)?)(?:[-+.0-9][-+.0-9ED]*+)?)++",
     re.I,
 )
 _ANY_NUMBER = re.compile(
@@ -31,6 +33,16 @@ _ANY_NUMBER = re.compile(
     ),
     re.I,
 )  # _GROUPED is first, as it refers to its groups by number
+# NaN or infinity among other text, as in `(nan+0j)`.
+NOT_FINITE = re.compile(r"(?<![a-z_])(?:[qs]?nan[qs]?|inf(?:inity)?|#ind)[ij]?(?![a-z_])", re.I)
+# In a log, a NaN counts unless it is spoken of ("no NaN found"). An infinity may name a norm.
+_NAN_IN_A_LOG = re.compile(
+    r"(?:[=:(\[,]|[0-9]\s)\s*[-+]?nan\b(?! (?:values?|found|detected))"
+    r"|(?<!\bfor )(?<!\bno )(?<!\bon )(?<!\bof )(?<![a-z_/-])-?nan\b(?!\s*[a-z:=?/)-])",
+    re.I,
+)
+_INFINITY_IN_A_LOG = re.compile(r"(?:[=:]|[0-9])\s*[-+]?inf(?:inity)?\b(?![- ]norm)", re.I)
+_JOINED = re.compile(r"[0-9][-+]?(?:nan|inf)|\..*\.", re.I)
 _NEEDS_CARE = re.compile(r'[#!/("\[]')
 _MISSING = re.compile(r"n/?a|null|none|-+|\?|#?div/0!|#(?:n/a|\w+[!?]|#+)", re.I)
 _VECTOR = re.compile(r"[(\[]([^()\[\]\s]*\s[^()\[\]]*)[)\]]")
@@ -78,11 +90,31 @@ def trimmed(cells: list[str]) -> list[str]:
 @lru_cache(4096)  # a log repeats its words
 def is_number(cell: str) -> bool:
     """Tell whether a cell is a number, or what is left of a damaged one."""
-    return len(cell) <= _LONGEST_NUMBER and bool(_ANY_NUMBER.fullmatch(cell.replace("\u2212", "-")))
+    return len(cell) <= _LONGEST_NUMBER and bool(_ANY_NUMBER.fullmatch(_in_ascii(cell)))
+
+
+def _in_ascii(cell: str) -> str:
+    return cell.replace("\u2212", "-").replace("∞", "inf")
 
 
 def is_missing(cell: str) -> bool:
     return not cell or _MISSING.fullmatch(cell) is not None
+
+
+def is_gap(cell: str) -> bool:
+    """Tell whether a cell keeps its place in the row, and has no value."""
+    return is_missing(cell) or not cell.strip("*")
+
+
+def ran_together(cell: str) -> bool:
+    """Tell whether a cell holds two numbers, as when one fills its field of fixed width."""
+    return is_number(cell) and _JOINED.search(cell) is not None
+
+
+def reports_not_finite(line: str, *, may_be_a_setting: bool) -> bool:
+    """Tell whether a line of a log gives NaN as a value, or infinity other than as a limit."""
+    is_infinite = not may_be_a_setting and _INFINITY_IN_A_LOG.search(line)
+    return bool(is_infinite or _NAN_IN_A_LOG.search(line))
 
 
 def without_fortran(text: str) -> str:
@@ -97,7 +129,7 @@ class Spelling:
         self.decimal_marks: set[str] = set()
         self.has_groups = self.has_doubtful = False
         for cell in sample:
-            cell = cell.replace("\u2212", "-")[: _LONGEST_NUMBER + 1]
+            cell = _in_ascii(cell)[: _LONGEST_NUMBER + 1]
             if _EITHER_WAY.fullmatch(cell):
                 self.has_doubtful = True
             elif grouped := _GROUPED.fullmatch(cell):
@@ -112,7 +144,7 @@ class Spelling:
         """Read a cell's number, or raise ValueError with the rest of a sentence about the cell."""
         if len(cell) > _LONGEST_NUMBER:
             raise ValueError("is too long for a number")
-        cell = cell.replace("\u2212", "-")
+        cell = _in_ascii(cell)
         if doubtful := _EITHER_WAY.fullmatch(cell):
             return float(cell.replace(doubtful[1], "." if self._is_decimal(doubtful[1]) else ""))
         if _PLAIN.fullmatch(cell):
@@ -127,6 +159,8 @@ class Spelling:
             raise ValueError("is empty; fill it in, with nan if there is no value")
         if "**" in cell:
             raise ValueError("overflowed its field; widen the format, and run again")
+        if ran_together(cell):
+            raise ValueError("holds numbers that ran together; widen the format, and run again")
         raise ValueError("is not a number; mend it, or make the line a comment with #")
 
     def _is_decimal(self, mark: str) -> bool:
