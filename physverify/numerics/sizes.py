@@ -7,7 +7,7 @@ and a blow-up lend nothing. Ratios decide, so the unit does not matter.
 import numpy as np
 
 from .arrays import Array
-from .precision import DEFAULT_FLOOR
+from .precision import DEFAULT_FLOOR, DOUBLE
 
 STANDS_OUT = 100.0  # times the rest: a peak of ordinary data stays under this
 _FEW_ROWS, _FEW_SHARE = 3, 0.1
@@ -50,6 +50,8 @@ def _lent(column: Array) -> float | Array:
         return np.where(above, upper, lower)
     lenders = np.where(sizes > _spikes(column, filled), 0, sizes)
     start, peak = filled[:2].max(), filled.max()
+    if _breaks_a_climb(column, peak):
+        return np.maximum.accumulate(lenders)  # what came later caused no earlier row's noise
     is_low = sizes <= _ONE_LEVEL * start
     firsts = (column[is_low][:end] for end in (_NOISY_ROWS, 2 * _NOISY_ROWS, None))
     if peak > _RUN_AWAY * start and not any(_is_noise(rows, peak) for rows in firsts):
@@ -57,7 +59,7 @@ def _lent(column: Array) -> float | Array:
         leaves_a_level = start < DEFAULT_FLOOR * peak and _is_level(column[: is_low.argmin()])
         ends_high = filled[-1] > _RUN_AWAY * start
         if ends_high and (leaves_a_level or _still_soars(column[sizes > 0])):
-            return np.maximum.accumulate(lenders)  # what came later caused no earlier row's noise
+            return np.maximum.accumulate(lenders)
         if leaves_a_level:
             lenders = lenders[sizes <= STANDS_OUT * start]
     return float(lenders.max())
@@ -99,6 +101,15 @@ def _still_soars(values: Array) -> bool:
     is_steady_climb = (np.diff(values * np.sign(values[0])) >= 0).all()
     is_layer = is_steady_climb and sizes[end.size] > _STEADY * sizes[0]
     return end.max() == sizes.max() and not (levels_off or is_layer)
+
+
+def _breaks_a_climb(values: Array, peak: float) -> bool:
+    """Tell whether values climb from under the peak's round-off, steadily but for a few rows."""
+    low = values[: np.argmax(np.abs(values) > DEFAULT_FLOOR * peak)]
+    rising = low[low != 0]
+    falls = np.flatnonzero(np.diff(rising * np.sign(rising[:1])) < 0)
+    is_lone = 0 < falls.size <= min(_FEW_ROWS, rising.size // 4) and falls[0] >= 2
+    return bool(is_lone and abs(rising[0]) < DOUBLE / _ONE_LEVEL * peak)
 
 
 def _is_level(values: Array) -> bool:

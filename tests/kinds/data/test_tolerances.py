@@ -65,6 +65,16 @@ def test_huge_values_hide_no_fault(blow_up):
         assert verdict({"y": rising}, monotone={"y": "increasing"}) == "fail"
 
 
+@pytest.mark.parametrize("comes_down", [False, True])
+def test_a_blow_up_that_grows_from_the_first_row_and_levels_off_hides_no_fault(comes_down):
+    for random, unit, rows in trials():
+        growth = np.logspace(0, random.uniform(19, 40), 4 * rows)
+        y = unit * np.r_[growth, growth[-1] * random.uniform(1, 2, 4 * rows), [1] * comes_down]
+        assert verdicts_on_sign(y) == {"pass"}
+        y[3] *= -(10 ** random.uniform(-1, 1))
+        assert verdicts_on_sign(y) == {"fail"}
+
+
 def test_a_spike_far_beyond_round_off_lends_nothing_to_any_shape():
     for random, unit, rows in trials():
         for y in (random.normal(size=rows), np.sin(np.arange(4, rows + 4)), np.r_[-1, [0] * rows]):
