@@ -5,6 +5,7 @@ import re
 import shlex
 import tempfile
 from collections.abc import Mapping
+from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from ...checks import BadField, InputError, Result
@@ -31,6 +32,8 @@ _REFUTING = (
 )
 _MODEL = "this inherits the validator's model of memory and undefined behaviour"
 _SHOWN_LINES = 12
+_BLOCK = r'"[^"]*"|[-\w.$]+'
+_LABELS = re.compile(rf"\blabel\s+%({_BLOCK})|(?<![-\w.$])({_BLOCK}):")  # a branch's, or a block's
 
 
 def check(fields: Mapping[str, Any], folders: Mapping[str, str]) -> list[Result]:
@@ -40,7 +43,8 @@ def check(fields: Mapping[str, Any], folders: Mapping[str, str]) -> list[Result]
     if "file" in fields and not os.path.isfile(os.path.join(folder, fields["file"])):
         raise BadField("there is no such file; a path is from the spec's folder", "file")
     text = fields.get("transformation") or documents.read_text(os.path.join(folder, fields["file"]))
-    is_module, count = _counted(text)
+    code = re.sub(r"(?m);.*|^\s*Name:.*", "", text)
+    is_module, count = _counted(code)
     words = words_of(fields.get("command", "alive-tv" if is_module else "alive"), None)
     with tempfile.TemporaryDirectory(prefix="physverify-") as scratch:
         file = fields.get("file") or os.path.join(scratch, "given.ll" if is_module else "given.opt")
@@ -52,13 +56,16 @@ def check(fields: Mapping[str, Any], folders: Mapping[str, str]) -> list[Result]
         command = tools.isolated([tools.program(given[0], folders["tool"], _INSTALL), *given[1:]])
         done = tools.call(command, folder, 0.8 * clock.left())
     result = _judged(done, count, is_module)
+    # What follows a `define` or an arrow is one function, or one side of a transformation.
+    for body in re.split(r"(?m)^\s*define\b|=>", code) if result.ok else ():
+        if not is_module or re.match(r"[^@]*@(src|tgt)", body):
+            _require_no_loop(body)
     result.evidence = {"command": shlex.join(words), "validator_output": done.printed[-8000:]}
     return [result]
 
 
-def _counted(text: str) -> tuple[bool, int]:
+def _counted(code: str) -> tuple[bool, int]:
     """Whether it is an LLVM module, and how many transformations it holds."""
-    code = re.sub(r"(?m);.*|^\s*Name:.*", "", text)
     if re.search(r"(?m)^\s*Pre:", code):
         advice = "State it with assume(...) in the source."
         raise Abstain("the validator reads a `Pre:` line, and then ignores it", advice)
@@ -68,6 +75,26 @@ def _counted(text: str) -> tuple[bool, int]:
         # With no pair, alive-tv would compare a function with LLVM's own optimisation of it.
         raise Abstain("it holds no transformation: neither `=>`, nor functions @src and @tgt")
     return bool(defined), count
+
+
+def _require_no_loop(body: str) -> None:
+    """Abstain if the blocks form a cycle, as the validator passes all beyond a few turns of it."""
+    labels = [(target.strip('"'), own.strip('"')) for target, own in _LABELS.findall(body)]
+    targets = {target for target, _ in labels if target}
+    if unnamed := targets - {own for _, own in labels}:
+        message = f"no block is labelled {min(unnamed)}, so a loop cannot be ruled out"
+        raise Abstain(message, "Write the label of every block that a branch leads to.")
+    block, flow = "", TopologicalSorter[str]()
+    for target, own in labels:
+        if target:
+            flow.add(target, block)
+        elif own in targets:
+            block = own
+    try:
+        flow.prepare()
+    except CycleError as cycle:
+        message = f"the validator follows the loop through %{cycle.args[1][0]} only to a bound"
+        raise Abstain(message, "State the loop's body as a transformation of its own.") from None
 
 
 def _judged(done: tools.Finished, count: int, is_module: bool) -> Result:

@@ -193,6 +193,65 @@ def test_the_messages_of_alive_tv(tmp_path, text, lines, status):
     assert run_translation_checks(transformation=text, command=command).results[0].status == status
 
 
+SUM = """
+define i8 @NAME(i8 %n) {
+entry:
+  br label %head
+head:  ; preds = %entry, %body
+  %i = phi i8 [0, %entry], [%next, %body]
+  %s = phi i8 [0, %entry], [%t, %body]
+  %go = icmp ult i8 %i, %n
+  br i1 %go, label %body, label %exit
+body:
+  %t = add i8 %s, %i
+  %next = add i8 %i, 1
+  br label %head
+exit:
+  ret i8 %s
+}
+"""
+SOURCE, TARGET = SUM.replace("NAME", "src"), SUM.replace("NAME", "tgt")
+STRAIGHT = MODULE[MODULE.rindex("define") :]
+# The later block leads to the earlier one, which makes no loop.
+BRANCHES = """
+define i8 @src(i8 %a) {
+  %c = icmp eq i8 %a, 0
+  br i1 %c, label %join, label %"the rest"
+join:
+  ret i8 %a
+"the rest":
+  br label %join
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        (SOURCE + TARGET.replace("%t = add", "%t = sub"), "INCONCLUSIVE"),
+        (SOURCE + STRAIGHT, "INCONCLUSIVE"),
+        (BRANCHES + TARGET, "INCONCLUSIVE"),
+        (SOURCE.replace("head", "2").replace("2:", "; <label>:2:") + STRAIGHT, "INCONCLUSIVE"),
+        (
+            "br label %l\nl:\nbr i1 %c, label %l, label %e\ne:\nret i8 0\n=>\nret i8 0",
+            "INCONCLUSIVE",
+        ),
+        (BRANCHES + BRANCHES.replace("src", "tgt"), "PASS"),
+        (MODULE + SUM.replace("NAME", "unrelated"), "PASS"),
+    ],
+)
+def test_a_loop_is_never_proved(tmp_path, text, status):
+    command = [replay(tmp_path, f"{RULE}\n{CORRECT}")]
+    (result,) = run_translation_checks(transformation=text, command=command).results
+    assert (result.status, "loop" in result.message) == (status, status != "PASS")
+
+
+def test_a_counterexample_in_a_loop_still_refutes(tmp_path):
+    command = [replay(tmp_path, f"{RULE}\n{WRONG}\nERROR: Value mismatch")]
+    text = SOURCE + TARGET.replace("ret i8 %s", "ret i8 1")
+    assert run_translation_checks(transformation=text, command=command).results[0].status == "FAIL"
+
+
 @pytest.mark.skipif(bool(shutil.which("alive-tv")), reason="it is installed")
 def test_a_missing_validator_abstains():
     assert run_translation_checks(transformation=MODULE).results[0].reason == "no-tool"
