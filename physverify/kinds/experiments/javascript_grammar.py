@@ -3,7 +3,17 @@
 import math
 import re
 
-from .terms import MAX_DEPTH, SAFE_INTEGER, Abstain, Term, apply, literal, name, within_limits
+from .terms import (
+    MAX_DEPTH,
+    SAFE_INTEGER,
+    UNREADABLE,
+    Abstain,
+    Term,
+    apply,
+    literal,
+    name,
+    within_limits,
+)
 
 _DIGITS = r"\d(?:_?\d)*"
 _TOKEN = re.compile(
@@ -65,7 +75,7 @@ class _ScriptParser:
 
     def refusal(self) -> Abstain:
         if not self.tokens:
-            return Abstain("it is not JavaScript: it ends too early")
+            return Abstain("it is not JavaScript: it ends too early", reason=UNREADABLE)
         return Abstain(f"`{self.next[:40]}` is {_WHAT.get(self.next, 'outside the grammar')}")
 
     def expression(self, above: int, depth: int) -> Term:
@@ -73,7 +83,8 @@ class _ScriptParser:
         is_unary = self.next in _UNARY
         left = self.operand(depth + 1)
         if is_unary and self.next == "**":
-            raise Abstain("it is not JavaScript: a sign before `**` needs brackets")
+            message = "it is not JavaScript: a sign before `**` needs brackets"
+            raise Abstain(message, reason=UNREADABLE)
         while self.next in BINARY and BINARY[self.next][1] > above:
             op, binding = BINARY[self.tokens.pop()[1]]
             left = apply(op, left, self.expression(binding - (op == "**"), depth + 1))

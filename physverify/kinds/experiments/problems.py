@@ -22,6 +22,7 @@ _FUNCTION = re.compile(r"([^\s:?][^:?]*\.(py|[cm]?[jt]s)):([\w$]+)")
 
 class Side(NamedTuple):
     term: Term
+    origin: str  # its text, or where its function is
     file: str = ""  # if it is a function's
     function: str = ""
     arguments: tuple[str, ...] = ()  # the variables that it is called with
@@ -75,6 +76,13 @@ class ExpressionProblem:
         )
         return Proposition(self.language, left or question.left, right, self.assumption)
 
+    def is_circular(self, question: Question) -> bool:
+        """Tell whether a claim only says that something equals itself."""
+        if question.kind == EQUIVALENCE:
+            return self.sides[BASELINE].origin == self.sides[CANDIDATE].origin
+        term = terms.substituted(question.left, {self.name(RESULT).value: self.name(self.subject)})
+        return term.op in ("==", "<=", ">=") and term.args[0] == term.args[1]
+
     def name(self, word: str) -> Term:
         """A variable may be called `result` too; in what the user writes, it then wins."""
         while word in self.domain.axes:
@@ -111,7 +119,7 @@ class ExpressionProblem:
 
     def _side(self, key: str, given: Any, folder: str) -> Side:
         if not (match := _FUNCTION.fullmatch(str(given).strip())):
-            return Side(self._parsed(given, key))
+            return Side(self._parsed(given, key), "".join(str(given).split()))
         file, function = os.path.join(folder, match[1]), match[3]
         if (match[2] == "py") != (self.language == PYTHON):
             raise BadField(f"{match[1]} is not {self.language}; both sides need one language", key)
@@ -126,7 +134,9 @@ class ExpressionProblem:
         term = terms.substituted(
             term, dict(zip(parameters, map(terms.name, arguments), strict=True))
         )
-        return Side(term, file, function, arguments, is_exported)
+        return Side(
+            term, f"{os.path.realpath(file)}:{function}", file, function, arguments, is_exported
+        )
 
     def _arguments(self, function: str, parameters: list[str]) -> tuple[str, ...]:
         """By name, or in order if it has none of the names."""

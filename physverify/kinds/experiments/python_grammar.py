@@ -10,7 +10,7 @@ from typing import Any
 from ...checks import InputError
 from ...core.phrases import did_you_mean
 from ...core.syntax import PARSE_ERRORS
-from .terms import Abstain, Term, apply, literal, name, within_limits
+from .terms import UNREADABLE, Abstain, Term, apply, literal, name, within_limits
 
 _OPERATORS: dict[type, str] = {
     ast.Add: "+",
@@ -64,7 +64,11 @@ def _tree(source: str | bytes, mode: str) -> Any:
             return ast.parse(source, mode=mode)
     except PARSE_ERRORS as problem:
         advice = "If it is JavaScript or TypeScript, say so under language."
-        raise Abstain(f"it is not Python: {getattr(problem, 'msg', problem)}", advice) from None
+        if isinstance(problem, SyntaxError) and mode == "exec":
+            advice = f"Mend line {problem.lineno}, or install physverify in a Python that reads it."
+        reason = UNREADABLE if isinstance(problem, SyntaxError) else "unsupported"
+        message = f"it is not Python: {getattr(problem, 'msg', problem)}"
+        raise Abstain(message, advice, reason) from None
 
 
 def _module_level(node: ast.AST) -> list[ast.AST]:

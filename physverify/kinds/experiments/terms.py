@@ -15,6 +15,7 @@ LOGIC = ("and", "or")
 
 SAFE_INTEGER = 2**53 - 1  # a double holds every whole number up to this, and tells it from the next
 MAX_NODES, MAX_DEPTH = 5000, 150
+UNREADABLE = "invalid-check"  # the reason for a fault of syntax, which unlike a limit of ours gates
 
 
 class Abstain(Exception):

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from ...checks import InputError
 from ...core import clock
 from . import javascript_grammar, tools
-from .terms import Abstain, Term
+from .terms import UNREADABLE, Abstain, Term
 
 _INSTALL = (
     "Install it in the project, with `npm install --save-dev typescript`, or put tsc on PATH."
@@ -104,7 +104,7 @@ def compiled(file: str, source: bytes) -> CompilerOutput:
         }
     for line, number, words in errors:
         if number < 1200:  # the errors of syntax
-            raise Abstain(f"the compiler cannot read line {line}: {words}")
+            raise Abstain(f"the compiler cannot read line {line}: {words}", reason=UNREADABLE)
     if done.code is None:
         raise Abstain("the TypeScript compiler ran out of time", reason="out-of-time")
     if len(texts) < 2:

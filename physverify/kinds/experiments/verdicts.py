@@ -42,6 +42,9 @@ def answered(problem: ExpressionProblem, answer: Callable[[Question], Result]) -
 
 
 def verified(problem: ExpressionProblem, question: Question, how: str, **evidence: Any) -> Result:
+    if problem.is_circular(question):
+        advice = "Compare it with another version, or with an expression of the variables."
+        return result_for("invalid-check", "this compares something with itself", advice)
     what = "the two agree" if question.kind == EQUIVALENCE else "it holds"
     domain = str(problem.domain)
     if problem.assumption is not None:

@@ -149,16 +149,43 @@ def test_running_out_of_time_is_no_proof(monkeypatch):
     ("language", "text"),
     [
         *(("python", text) for text in ("min(a, b)", "a.real", "(c := a)", "c", "a & 1", "'a'")),
-        *(("python", text) for text in ("a if p else b", "1e999", "a +", "a is a", "9**9**9")),
-        *(("python", text) for text in ("(" * 500 + "a" + ")" * 500, "a+" * 5000 + "a", "1j")),
+        *(("python", text) for text in ("a if p else b", "1e999", "a is a", "9**9**9")),
+        *(("python", text) for text in ("-" * 500 + "a", "a+" * 5000 + "a", "1j")),
         *(("javascript", text) for text in ("a == b", "a++", "a = 1", "f(a)", "a[0]", "NaN")),
-        *(("javascript", text) for text in ("a // 2", "-a ** 2", "010", "1n", "a ?? b", "(a")),
+        *(("javascript", text) for text in ("a // 2", "010", "1n", "a ?? b")),
         *(("javascript", text) for text in ("a b", "0.1 ** a", "-(" * 500 + "a" + ")" * 500)),
     ],
     ids=lambda value: value[:12],
 )
 def test_what_is_unsupported_abstains(language, text):
     assert pair(text, text, language=language).status == "INCONCLUSIVE"
+
+
+@pytest.mark.parametrize(
+    ("language", "text"), [("python", "a +"), ("javascript", "-a ** 2"), ("javascript", "(a")]
+)
+def test_what_is_not_in_the_language_at_all_is_an_error(language, text):
+    assert pair(text, "a", language=language).reason == "invalid-check"
+
+
+def test_a_file_that_does_not_parse_is_an_error(tmp_path):
+    (tmp_path / "grid.py").write_text("def left(i, n):\n    return (i - 1 % n\n")
+    result = only(**WRAP, baseline="(i - 1) % n", candidate=f"{tmp_path}/grid.py:left")
+    assert (result.status, result.advice[:11]) == ("ERROR", "Mend line 2")
+
+
+def test_nothing_is_verified_against_itself(tmp_path):
+    for name in ("old", "new"):
+        (tmp_path / f"{name}.py").write_text("def left(i, n):\n    return (i - 1) % n\n")
+    old, new = (f"{tmp_path}/{name}.py:left" for name in ("old", "new"))
+    for keys in (
+        {"baseline": "(i - 1) % n", "candidate": "(i-1) % n"},
+        {"baseline": new, "candidate": f"{tmp_path}/./new.py:left"},
+        {"candidate": new, "properties": "result == candidate"},
+    ):
+        assert only(**WRAP, **keys).reason == "invalid-check", keys
+    assert only(**WRAP, baseline=old, candidate=new).ok
+    assert only(**WRAP, baseline="(i - 1) % n", candidate=new).ok
 
 
 def test_properties_and_relations():
