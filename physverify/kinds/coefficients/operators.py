@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
+from numpy.polynomial import Polynomial
 
 from ...checks import FAIL, BadField, Result, Stopped
 from ...convergence.states import BadOutput
@@ -27,6 +28,8 @@ _POINTS = 24
 _SPACING = 0.125  # not 1, so that a lost h shows; a power of two, so that it rounds nothing
 _ROUNDED = 64  # ulps of a row's largest weight
 _MOST_GHOSTS = 4  # on each side, beyond what the stencil needs; codes seldom keep more
+_CONSISTENT = 0.05  # a limiter may cost a term of order h, on a grid of this many points
+_SIZES = (1e-3, 1.0)  # of u; the first is under any cap on slopes, the second over any threshold
 _EDGE_ADVICE = "Only the edges fail. If their order is meant to be lower, set boundary_order."
 
 Call = Callable[[Mapping[str, Any]], Any]
@@ -46,13 +49,15 @@ def check(fields: Mapping[str, Any]) -> list[Result]:
     x = _grid(grid)
     call = calling(fields["function"], args, fields.get("options", {}))
     derivative, order, _ = claims_in(fields)
-    matrix = _matrix(call, x, "u" in names, derivative)
+    is_periodic = bool(fields.get("periodic"))
+    matrix = _matrix(call, x, "u" in names, derivative, is_periodic)
     result = _check_rows(matrix, x, fields)
     if result.ok or not _is_global(matrix):
         return [result]
-    if fields.get("periodic"):
+    if is_periodic:
         x = _grid("uniform", waves.POINTS)
-        return [waves.check(_matrix(call, x, "u" in names, derivative), x, derivative, order)]
+        matrix = _matrix(call, x, "u" in names, derivative, is_periodic)
+        return [waves.check(matrix, x, derivative, order)]
     return [_with_closures(result, matrix, x, fields)]
 
 
@@ -67,7 +72,7 @@ def _grid(grid: Any, points: int = _POINTS) -> Array:
     return np.asarray(0.5 + np.cumsum([0, *cells[1:]]) * _SPACING / 8)
 
 
-def _matrix(call: Call, x: Array, takes_u: bool, derivative: int) -> Array:
+def _matrix(call: Call, x: Array, takes_u: bool, derivative: int, is_periodic: bool) -> Array:
     is_in_place = False
 
     def applied(u: Array) -> Array:
@@ -94,6 +99,8 @@ def _matrix(call: Call, x: Array, takes_u: bool, derivative: int) -> Array:
     u = np.random.default_rng(0).uniform(-1, 1, len(x))
     slack = 1e4 * np.finfo(matrix.dtype).eps * np.abs(matrix).sum(axis=1)
     if (np.abs(applied(u) - matrix @ u) > slack).any():
+        if not (is_periodic and _is_global(matrix)):  # the jump at its ends would reach all points
+            _require_a_derivative(applied, x, derivative)
         message = "no weights can be read from this function, as it is not linear in u"
         advice = "Switch off its limiter and its boundary values, or use kind: refinement."
         raise Stopped(result_for("unreadable-method", message, advice))
@@ -103,6 +110,30 @@ def _matrix(call: Call, x: Array, takes_u: bool, derivative: int) -> Array:
             raise no_result()
         matrix[is_untouched & (derivative > 0)] = 0
     return matrix
+
+
+def _require_a_derivative(applied: Callable[[Array], Array], x: Array, derivative: int) -> None:
+    """Fail a function that misses the derivative of rising or falling data, amid the grid.
+
+    The data are positive, monotone and smooth, so a limiter leaves them alone.
+    """
+    rise = Polynomial.basis(max(derivative, 1), [2 * x[0] - x[-1], x[-1]], [0, 1])
+
+    def ratio(u: Polynomial) -> float:
+        found = applied(u(x))
+        places = np.interp(np.arange(len(found)) + (len(x) - len(found)) / 2, range(len(x)), x)
+        ratios = (found / u.deriv(derivative)(places))[len(found) // 3 : len(found) * 2 // 3 + 1]
+        return float(np.median(ratios))
+
+    for sign, slope in ((1, "rising"), (-1, "falling")):
+        ratios = [ratio(size * (2 + sign * rise)) for size in _SIZES]
+        if all(abs(each - 1) > _CONSISTENT for each in ratios):
+            message = (
+                f"the function is not linear in u, and for a smooth, {slope} u it gives "
+                f"{ratios[-1] + 0:.3g} times derivative {derivative}"
+            )
+            evidence = {"miss": abs(ratios[-1] - 1)}
+            raise Stopped(result_for("conditions-broken", message, evidence=evidence))
 
 
 def _is_global(matrix: Array) -> bool:
@@ -205,6 +236,7 @@ def _check_rows(matrix: Array, x: Array, fields: Mapping[str, Any]) -> Result:
     result, h = results[place], abs(float(x[1] - x[0]))
     where = f"at point {place:g} of 0 to {len(x) - 1}"
     result.message = f"{where}, {result.message}"
+    result.evidence["violations"] = len(failed)
     result.message += f"\nit fails at {len(failed)} of {len(results)} points"
     if len(failed) < len(results) / 2:
         result.message += f": {listed(f'{each:g}' for each in failed)}"

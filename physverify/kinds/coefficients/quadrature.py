@@ -195,7 +195,8 @@ def _check_integrator(fields: Mapping[str, Any], region: Region, degree: int, to
             what = f"its integral of {_power([k])} from {a:g} to {a + width:g}"
             detail = verdicts.is_and_must_be(what, miss, due)
             summary = f"the degree is {k - 1}, not {degree}: " if k else ""
-            return result_for("conditions-broken", summary + detail)
+            evidence = {"miss": float(abs(value / width - (k == 0))), "failing": degree + 1 - k}
+            return result_for("conditions-broken", summary + detail, evidence=evidence)
     return result_for("conditions-hold", f"degree {degree} from {a:g} to {a + width:g}")
 
 

@@ -78,6 +78,9 @@ def check_table(table: Tableau, fields: Mapping[str, Any]) -> Result:
         return verdicts.broken(conditions, judgement, summary, conditions.mends())
     for problem in _false_properties(table, fields, judgement, tol):
         return result_for("property-differs", problem)
+    if _has_no_estimate(table):
+        message = "the embedded weights are those of b, so the error estimate is always zero"
+        return result_for("conditions-broken", message, "Give the pair's other row of weights.")
     words = [f"{key.replace('_', ' ')} {value}" for key, value in orders.items() if value]
     words += [
         name if fields[k] else f"not {name}" for k, name in _PROPERTIES.items() if k in fields
@@ -85,6 +88,12 @@ def check_table(table: Tableau, fields: Mapping[str, Any]) -> Result:
     if table.c:
         words.append("row sums")
     return verdicts.held(conditions, judgement, ", ".join(words))
+
+
+def _has_no_estimate(table: Tableau) -> bool:
+    """Tell whether the embedded method is the main one, which has every lower order too."""
+    b, embedded, error = ([e.value for e in row] for row in (table.b, table.embedded, table.error))
+    return embedded in (b, [*b, 0]) or (bool(error) and not any(error))
 
 
 def shortfalls(table: Tableau, claims: Claims, tol: float | None = None) -> Iterator[str]:

@@ -49,6 +49,7 @@ def broken(
     failing, count = len(judgement.failing), len(conditions.conditions)
     lines.append(f"{failing:,} of {counted(count, 'condition')} not met")
     evidence: dict[str, Any] = {"conditions": count, "failing": failing}
+    evidence["miss"] = float(abs(conditions.misses).max())
     diagnosis = [mend.diagnosis for mend in mends[:1]]
     if mends:
         entry, value = mends[0]

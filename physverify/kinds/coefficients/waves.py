@@ -47,6 +47,7 @@ def check(matrix: Array, x: Array, derivative: int, order: int) -> Result:
     if slopes[0] < order - _FAR:
         message = f"the order is not {order}: {found}"
         advice = "Check the coefficients on both sides of the scheme, or the wavenumbers."
+        evidence["miss"] = float(sizes[0])
         return result_for("conditions-broken", message, advice, evidence=evidence)
     message = f"order {order} is unconfirmed: {found}"
     advice = "Check that the coefficients have all their digits."

@@ -10,6 +10,7 @@ import tables
 from numpy.polynomial.legendre import leggauss
 from scipy.integrate import DOP853, RK23, RK45, fixed_quad, newton_cotes
 from scipy.integrate._ivp.rk import rk_step
+from scipy.optimize import fsolve
 from skfem.quadrature import get_quadrature_tet, get_quadrature_tri
 
 from physverify import InputError, run_quadrature_checks, run_stencil_checks, run_tableau_checks
@@ -384,8 +385,28 @@ def test_the_weights_of_a_function_are_read_at_every_point():
     assert stencil(function=wrapped, periodic=True, **first).ok
     assert stencil(function=wrapped, **first).status == "FAIL"
     assert stencil(function=short_loop, **first).message.startswith("point 22 of 0 to 23 is left")
-    assert stencil(function=lambda u, h: abs(np.diff(u)), **first).reason == "unreadable-method"
     assert stencil(function=lambda u, h: 0 * u, **first).status == "FAIL"
+
+
+def minmod(u, h):
+    left, right = np.diff(u)[:-1], np.diff(u)[1:]
+    return np.sign(left) * np.minimum(abs(left), abs(right)) * (left * right > 0) / h
+
+
+@pytest.mark.parametrize(
+    ("function", "derivative", "status"),
+    [
+        (minmod, 1, "INCONCLUSIVE"),
+        (lambda u, h: np.clip(np.diff(u) / h, -0.05, 0.05), 1, "INCONCLUSIVE"),
+        (lambda u, h: np.diff([1, *u, 2], 2) / h**2, 2, "INCONCLUSIVE"),
+        (lambda u, h: minmod(u, 1), 1, "FAIL"),
+        (lambda u, h: abs(np.diff(u)) / h, 1, "FAIL"),
+        (lambda u, h: u[2:] * u[:-2] / h**2, 2, "FAIL"),
+    ],
+)
+def test_a_function_that_is_not_linear_must_still_give_the_derivative(function, derivative, status):
+    result = stencil(function=function, args=["u", "h"], derivative=derivative, order=2)
+    assert (result.status, "not linear" in result.message) == (status, True)
     matrix = {**first, "args": ["n", "h"], "derivative": 2}
     assert stencil(function=lambda n, h: np.diff(np.eye(n), 2, axis=0) / h**2, **matrix).ok
 
@@ -538,3 +559,49 @@ def test_single_precision_in_a_list_and_huge_numbers_in_a_message():
             result = rule(**form, **keys)
             assert result.status == "FAIL" and len(result.message) < 160
             assert "nan" not in result.message
+
+
+def trapezium(f, t, y, h):
+    first = f(t, y)
+    return y + h / 2 * (first + f(t + h, y + h * first))
+
+
+def implicit(f, t, y, h, sign=1):
+    return fsolve(lambda new: new - y - sign * h * f(t + h / 2, (y + new) / 2), y)
+
+
+@pytest.mark.parametrize(
+    "stepper",
+    [
+        implicit,
+        lambda *step: np.maximum(trapezium(*step), 0).astype("float32"),
+        lambda *step: trapezium(*step) / np.linalg.norm(trapezium(*step)),
+        lambda *step: np.pad(trapezium(*step)[2:-2], 2),
+    ],
+    ids=["implicit", "clipped", "normalised", "ghost cells"],
+)
+def test_a_method_that_follows_no_table_is_a_warning(stepper):
+    assert only(run_tableau_checks(stepper=stepper, order=2)).reason == "unreadable-method"
+
+
+@pytest.mark.parametrize(
+    ("stepper", "words"),
+    [
+        (lambda f, t, y, h: trapezium(f, t, y, h) - y, "about 0 y + 1 h f(y)"),
+        (lambda f, t, y, h: None, "about 1 y + 0 h f(y)"),
+        (lambda *step: implicit(*step, sign=-1), "about 1 y - 1 h f(y)"),
+        (lambda f, t, y, h: y + h * abs(f(t, y)), "no method"),
+        (lambda f, t, y, h: y + np.nan * f(t, y), "NaN"),
+        (lambda *step: trapezium(*step).sum(), "for a state of 67 numbers"),
+    ],
+)
+def test_a_stepper_that_is_no_method_fails(stepper, words):
+    result = only(run_tableau_checks(stepper=stepper, order=1))
+    assert (result.status, words in result.message) == ("FAIL", True), result.message
+
+
+def test_a_pair_whose_two_methods_are_one_estimates_no_error():
+    heun = {"A": [1], "b": [0.5, 0.5], "order": 2, "embedded_order": 1}
+    assert only(run_tableau_checks(**heun, embedded=[1, 0])).ok
+    for keys in ({"embedded": [0.5, 0.5]}, {"error": [0, 0]}):
+        assert "always zero" in only(run_tableau_checks(**heun, **keys)).message
