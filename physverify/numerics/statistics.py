@@ -56,3 +56,17 @@ def tail_weight(samples: Array) -> float:
     if len(distances) < 4 * count or not count:  # too few to have a tail
         return 0.0
     return float(np.log(distances[-count:] / distances[-count - 1]).mean())
+
+
+def log_odds_above(samples: Array, mean: float) -> float:
+    """Give the log of the odds that samples which cannot be negative have a mean above `mean`.
+
+    It is the gain from staking a share of one's wealth on each sample in turn, averaged over the
+    shares. By Markov's inequality, a fair game gains a factor k with a chance of at most 1/k,
+    however heavy the tail.
+    """
+    if mean <= 0:
+        return np.inf
+    shares = 0.5 ** np.arange(1, len(samples).bit_length() + 1)
+    gains = [np.log1p(share * (samples / mean - 1)).sum() for share in shares]
+    return float(np.logaddexp.reduce(gains) - np.log(len(shares)))

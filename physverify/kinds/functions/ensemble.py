@@ -2,6 +2,7 @@
 
 A moment fails only if it is off in one batch of runs, and off the same way in a fresh one. Each
 test is then made at the root of the false-alarm rate, where the normal law is still accurate.
+One batch is enough where runs blew up, as the bound for that holds under any law.
 """
 
 import contextlib
@@ -65,7 +66,10 @@ class _EnsembleStudy:
                 self.parameters[name] = text if isinstance(text, int) else self._value(text)
         outputs = fields.get("outputs", "x")
         self.outputs = [outputs] if isinstance(outputs, str) else outputs
-        self.moments = list(self._moments(fields))
+        moments = list(self._moments(fields))
+        # An event has a mean. With a spread alone, runs that all give 0 have lost their noise.
+        may_be_rare = any(each.expected and not each.is_spread for each in moments)
+        self.moments = [each._replace(may_be_rare=may_be_rare) for each in moments]
         if not self.moments:
             raise InputError("give a mean or a variance to expect")
         args = fields.get("args", ["rng"])
@@ -188,7 +192,7 @@ class _EnsembleStudy:
         """Test a moment in the component `at`, or in the average if that is empty."""
         moment, samples = self.moments[index], component(self.first.samples[index], at)
         excess, is_off, tally = moment.excess(samples, chance), False, self.first.tally
-        if abs(excess) > 1:
+        if abs(excess) > 1 and not moment.is_overshot(samples, chance**2):
             if unusable := self._unusable(index, self.second):
                 return unusable
             samples, again = component(self.second.samples[index], at), self.second.tally
@@ -196,15 +200,21 @@ class _EnsembleStudy:
             if again.tried < again.planned:  # too short a second batch cannot clear the first
                 tally = again._replace(needed=again.planned, noun="runs of a second batch")
         where = f", in [{listed(at)}]," if at else ""
-        return verdict(moment, samples, is_off, self.rate, where)._replace(tally=tally)
+        is_overshot = moment.is_overshot(samples, chance**2)
+        return verdict(moment, samples, is_off, is_overshot, self.rate, where)._replace(tally=tally)
 
     def _unusable(self, index: int, batch: _Batch) -> Conclusion | None:
         """Refuse a batch in which a moment's quantity is not finite, or which has too few runs."""
-        samples, seeds, tally = batch
+        moment, (samples, seeds, tally) = self.moments[index], batch
         rows = samples[index] if seeds else np.zeros(0)
         if (bad := np.flatnonzero(~np.isfinite(rows).all(axis=tuple(range(1, rows.ndim))))).size:
             seed = seeds[0 if self.is_batched else bad[0]]
-            message = f"{self.moments[index].quantity.text} is NaN or infinite in {bad.size:,}"
+            message = f"{moment.quantity.text} is NaN or infinite in {bad.size:,}"
             message += f" of {len(rows):,} runs, first with seed {seed}"
+            return Conclusion("non-finite", message, "", {"failing": bad.size}, tally)
+        if len(rows) < _FEWEST:
+            return Conclusion("timeout", "", tally=tally)
+        if not np.isfinite(moment.terms(rows).sum()):
+            message = f"the {moment.name} overflows: one run reaches {np.abs(rows).max():.3g}"
             return Conclusion("non-finite", message, tally=tally)
-        return Conclusion("timeout", "", tally=tally) if len(rows) < _FEWEST else None
+        return None

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...formulas import formula
 from ...numerics.arrays import Array
-from ...numerics.statistics import Estimate, tail_weight
+from ...numerics.statistics import Estimate, log_odds_above, tail_weight
 from .pace import Conclusion
 
 _RESOLUTION = 0.3  # a pass must rule out an error of this share
@@ -16,6 +16,7 @@ _MOST_DOMINANCE = 0.5
 # which doubles the weight.
 _HEAVIEST_TAIL = {"mean": 0.68, "variance": 1.0}
 _FEWEST_EVENTS = 50  # in each component, for it to be tested alone
+_FEWEST_ON_ONE_SIDE = 15  # jumps of either sign all go one way so often once in 16,000 times
 
 
 class Moment(NamedTuple):
@@ -23,10 +24,15 @@ class Moment(NamedTuple):
     quantity: formula.Formula
     expected: float
     slack: float  # the bias that the spec allows
+    may_be_rare: bool = False  # it may be that of an event, which gives 0 or 1
 
     @property
     def name(self) -> str:
         return f"{self.kind} of {self.quantity.text}"
+
+    @property
+    def is_spread(self) -> bool:
+        return self.kind == "variance" or self.quantity.root.kind == "power"
 
     def terms(self, samples: Array) -> Array:
         """Give one number for each run, its average, since those of one run may be correlated."""
@@ -39,6 +45,24 @@ class Moment(NamedTuple):
         """Give the score over its threshold. Beyond 1 or -1, the moment is off on that side."""
         estimate = Estimate.of(self.terms(samples))
         return estimate.score(self.expected, self.slack) / estimate.threshold(chance)
+
+    def is_overshot(self, samples: Array, chance: float) -> bool:
+        """Tell whether the runs lie so far out in their long tail that no tail explains it.
+
+        The score misses that, as a run that blew up inflates the standard error with the mean.
+        """
+        if self.kind == "variance":  # pairs are independent, and distances from the mean are not
+            halves = (samples[1::2] - samples[:-1:2]) ** 2 / 2
+            terms, side = halves.reshape(len(halves), -1).mean(axis=1), 1.0
+        else:
+            side = float(np.sign(Estimate.of(terms := self.terms(samples)).skew))
+        terms = side * terms
+        floor = min(terms.min(), 0)
+        # Many runs beyond all those of the other side show that it has no such tail to make up.
+        if self.kind == "mean" and (terms > -floor).sum() < _FEWEST_ON_ONE_SIDE:
+            return False
+        most = side * self.expected + self.slack
+        return bool(terms.any()) and log_odds_above(terms - floor, most - floor) > -math.log(chance)
 
     def oddest(self, samples: Array, chance: float) -> tuple[int, ...] | None:
         """Find the component that is farthest off, if any is off."""
@@ -56,7 +80,9 @@ def component(samples: Array, at: tuple[int, ...]) -> Array:
     return samples[index]
 
 
-def verdict(moment: Moment, samples: Array, is_off: bool, rate: float, where: str) -> Conclusion:
+def verdict(
+    moment: Moment, samples: Array, is_off: bool, is_overshot: bool, rate: float, where: str
+) -> Conclusion:
     """Judge a moment. `is_off` says that two batches missed its value on the same side."""
     terms, expected = moment.terms(samples), moment.expected
     estimate, name = Estimate.of(terms), moment.name + where
@@ -70,14 +96,22 @@ def verdict(moment: Moment, samples: Array, is_off: bool, rate: float, where: st
     is_heavy = tail_weight(terms) > _HEAVIEST_TAIL[moment.kind]
     # A rare event that never came up gives no spread, and no evidence either.
     is_rare = np.isin(samples, (0, 1)).all() and abs(gap) * runs < 20
+    is_rare &= moment.may_be_rare or not is_constant
     # Nor does a shortfall on the side of a heavy tail, which rarer runs may make up.
     is_excused = is_rare or (is_heavy and gap * estimate.skew < 0)
-    if is_off and not is_excused and estimate.dominance <= _MOST_DOMINANCE:
+    is_ruled = estimate.dominance > _MOST_DOMINANCE
+    if is_overshot or (is_off and not is_excused and not is_ruled):
         message = f"the {name} is {found}, and must be {due}"
-        message += "; every run gives the same" if is_constant else _factor(moment, estimate)
+        if is_constant:
+            message += "; every run gives the same"
+        elif is_ruled or is_heavy:
+            message += f"; one run reaches {samples.flat[np.abs(samples).argmax()]:.3g}"
+        else:
+            message += _factor(moment, estimate)
         message += f"\ncorrect code fails like this in at most 1 of {1 / rate:,.0f} seeds"
         advice = "If the time step can cause that much, shorten it or set rtol."
         is_small = abs(gap) < 0.1 * abs(expected)
+        evidence["miss"] = abs(gap)
         return Conclusion("moment-differs", message, advice if is_small else "", evidence)
     # A mean of zero has no size of its own, so the spread of the samples stands in.
     scale = abs(expected) if expected else float(samples.std()) * (moment.kind == "mean")
@@ -86,12 +120,12 @@ def verdict(moment: Moment, samples: Array, is_off: bool, rate: float, where: st
     if is_constant:
         message = f"every run gives the same {moment.quantity.text}{where}"
         advice = "Does the function seed itself?"
-    elif estimate.dominance > _MOST_DOMINANCE:
+    elif is_ruled:
         message = f"one run rules the {name}, {found}"
     elif is_heavy:
         message = f"the {name} is {found}, but its tails are too heavy for that error to hold"
     elif reach > resolution:
-        needed = runs * (4 * error / (resolution or error)) ** 2
+        needed = runs * np.square(4 * error / (resolution or error))
         message = f"the {name} is {found}, too rough to confirm {due}"
         advice = f"Raise samples to about {max(needed, 2 * runs):.1g}, and the timeout with it."
     else:
@@ -115,7 +149,7 @@ def _factor(moment: Moment, estimate: Estimate) -> str:
     ratio = estimate.mean / moment.expected
     doubt = 3 * estimate.standard_error / abs(moment.expected)
     words = f": {ratio:.3g} times that"
-    if not (moment.kind == "variance" or moment.quantity.root.kind == "power") or ratio <= 0:
+    if not moment.is_spread or ratio <= 0:
         return words
     for factor, slip in ((2, "a factor sqrt(2) too large"), (0.5, "a factor sqrt(2) too small")):
         if abs(ratio - factor) < doubt < 0.25 * factor:
