@@ -13,9 +13,10 @@ from .core.statements import stating
 from .kinds.functions import derivatives
 from .kinds.functions.agreement import agree
 from .kinds.functions.calls import number_text, positional, quietly
-from .kinds.functions.equality import Equality
+from .kinds.functions.equality import GRAVEST_FIRST, REASONS, Equality, extent
 from .kinds.functions.inputs import Inputs
 from .kinds.functions.round_trips import RoundTrip
+from .kinds.functions.sameness import ITSELF, is_itself
 from .kinds.functions.slopes import Slopes
 from .numerics.arrays import as_numbers
 
@@ -37,6 +38,8 @@ def check_agree(
 ) -> Result:
     """Check that two implementations give the same outputs."""
     cases = Inputs(inputs)
+    if is_itself(a, b):
+        raise InputError(f"{names[1]}: {ITSELF}")
     sides = positional(a, cases), positional(b, cases)
     return agree(Equality(cases, sides, names, rtol, atol))
 
@@ -107,14 +110,14 @@ def check_identity(
             failures[index] = miss
     if not failures:
         return result_for("values-agree", f"{what} holds in {counted(len(cases), 'case')}")
-    first, miss = next(iter(failures.items()))
+    first, miss = min(failures.items(), key=lambda item: GRAVEST_FIRST.index(item[1].kind))
     where = f"{cases[first][0]}, in {miss.component}" if miss.component else cases[first][0]
     message = f"{what} fails for {where}: {miss.words}\n{len(failures)} of {len(cases)} fail: "
     message += listed(cases[index][0] for index in failures)
-    reason = {"differs": "values-differ", "wrong-shape": "wrong-shape"}.get(miss.kind, "non-finite")
+    reason, _ = REASONS.get(miss.kind, ("values-differ", ""))
     has_zero = not miss.ratio or np.isnan(miss.ratio)
     advice = "Where one side is zero, set atol to what counts as small." if has_zero else ""
-    return result_for(reason, message, advice)
+    return result_for(reason, message, advice, evidence=extent(failures.values()))
 
 
 @stating
@@ -136,4 +139,5 @@ def check_unitary(matrix: Any, *, atol: float = 1e-10) -> Result:
     if i == j:
         fault = f"column {i} has squared length {found}"
     where = f"in matrix {listed(which)}, " if which else ""
-    return result_for("values-differ", f"not unitary: {where}{fault}", evidence={"worst": worst})
+    evidence = {"worst": worst, "miss": worst}
+    return result_for("values-differ", f"not unitary: {where}{fault}", evidence=evidence)

@@ -99,8 +99,12 @@ def _importing_from(search: str) -> Iterator[str]:
 
 def _imported(module: str, search: str) -> Any:
     file = os.path.join(search, f"{module}.py")
+    own_name = f"{module}_of_the_project"
+    for name in (module, own_name):  # once only, so that a function is the same by any name
+        if getattr(sys.modules.get(name), "__file__", None) == file:
+            return sys.modules[name]
     if module in sys.modules and os.path.isfile(file):  # such as platform.py: theirs is meant
-        spec = spec_from_file_location(f"{module}_of_the_project", file)
+        spec = spec_from_file_location(own_name, file)
         assert spec is not None and spec.loader is not None
         theirs = sys.modules[spec.name] = module_from_spec(spec)
         spec.loader.exec_module(theirs)

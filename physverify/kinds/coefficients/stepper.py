@@ -122,7 +122,7 @@ def _require_a_method(call: Call) -> None:
         y, slope = shares / size, drift / size
 
         def f(*arguments: Any, y: Array = y, slope: Array = slope) -> Array:
-            return slope - _DECAY * (_state_among(arguments) - y)
+            return np.asarray(slope - _DECAY * (_state_among(arguments) - y))
 
         results = _stepped(call, f, 0.0, y, h)
         misses = [np.quantile(np.abs((new - y) / h - slope), _STEPPED) for new in results]

@@ -5,11 +5,12 @@ from typing import Any
 
 from ...checks import BadField, Result
 from ..coefficients import given_numbers
-from .calls import bound
+from .calls import bound, is_called_alike
 from .equality import Equality
 from .inputs import Ranges
 from .keys import AGREE, DEFAULT_RTOL
 from .round_trips import RoundTrip
+from .sameness import ITSELF, is_itself
 
 _FORMS: given_numbers.Forms = {("reference",): (), ("formula",): (), ("inverse",): ()}
 _SAMPLES = AGREE.default("samples")
@@ -17,13 +18,14 @@ _SAMPLES = AGREE.default("samples")
 
 def check(fields: Mapping[str, Any]) -> list[Result]:
     other = given_numbers.form_of(fields, _FORMS)
-    if fields[other] is fields["function"] and other == "reference":
-        raise BadField("a function always agrees with itself; name another", other)
     inputs = Ranges(fields, _SAMPLES, edges=True)
     function = bound(fields, "function", inputs)
     if other == "inverse":
         inverse, options = fields["inverse"], fields.get("options", {})
         return [RoundTrip(function, inverse, inputs, *tolerances(fields), options).check()]
+    is_same = other == "reference" and is_itself(fields["function"], fields[other])
+    if is_same and is_called_alike(fields, other, inputs.names):
+        raise BadField(ITSELF, other)
     names = [name_of(fields["function"], "the function"), name_of(fields[other], f"the {other}")]
     names = names if names[0] != names[1] else ["the function", "the reference"]
     sides = function, bound(fields, other, inputs)

@@ -45,7 +45,29 @@ def bound(fields: Mapping[str, Any], key: str, inputs: Inputs) -> Function:
     function, names = fields[key], inputs.names
     if not callable(function):
         return _formula(function, key, names)
-    args = fields.get("args") if key == "function" else None
+    call = calling(function, *_arguments(fields, key, names))
+    return _on_copies(lambda values: call(dict(zip(names, values, strict=True))), inputs)
+
+
+def is_called_alike(fields: Mapping[str, Any], key: str, names: Sequence[str]) -> bool:
+    """Tell whether the code under `key` gets the function's values, in the same places."""
+
+    def passed(key: str) -> Any:
+        args, options = _arguments(fields, key, names)
+        if not isinstance(args, Mapping):
+            return list(args), list(options)
+        with contextlib.suppress(TypeError, ValueError):  # it has no signature, or another
+            args = inspect.signature(fields[key]).bind_partial(**args).arguments
+        return list(args.values()), list(options)
+
+    return bool(passed("function") == passed(key))
+
+
+def _arguments(
+    fields: Mapping[str, Any], key: str, names: Sequence[str]
+) -> tuple[Any, Mapping[str, Any]]:
+    """Give the `args` and the `options` of the code under `key`."""
+    function, args = fields[key], fields.get("args") if key == "function" else None
     args = args or _by_name(function, names) or fields.get("args", names)
     used = args.values() if isinstance(args, Mapping) else args
     for name in (name for name in used if name not in names):
@@ -53,8 +75,7 @@ def bound(fields: Mapping[str, Any], key: str, inputs: Inputs) -> Function:
     options = fields.get("options", {})
     if key != "function":  # it may need only some of them
         options = _by_name(function, list(options), options) or {}
-    call = calling(function, args, options)
-    return _on_copies(lambda values: call(dict(zip(names, values, strict=True))), inputs)
+    return args, options
 
 
 def _on_copies(call: Callable[[list[Any]], Any], inputs: Inputs) -> Function:
@@ -167,11 +188,21 @@ class Numbers(NamedTuple):
         flat = np.concatenate([np.zeros(0), *(array.ravel() for _, array in parts)])
         return cls(parts, flat, max([DOUBLE, *(float(np.finfo(a.dtype).eps) for _, a in parts)]))
 
+    def split(self, flat: Array) -> dict[str, Array]:
+        """Part other numbers as these are parted."""
+        ends = np.cumsum([array.size for _, array in self.parts])
+        return {
+            name: flat[end - a.size : end] for (name, a), end in zip(self.parts, ends, strict=True)
+        }
+
+    def spread(self, by_part: Sequence[float]) -> Array:
+        """Give each number the value of its part."""
+        return np.repeat(by_part, [array.size for _, array in self.parts])
+
     @property
     def part_sizes(self) -> Array:
         """Give each number the size of the largest finite one in its part."""
-        sizes = [np.abs(a[np.isfinite(a)]).max(initial=0) for _, a in self.parts]
-        return np.repeat(sizes, [array.size for _, array in self.parts])
+        return self.spread([np.abs(a[np.isfinite(a)]).max(initial=0) for _, a in self.parts])
 
     def name(self, index: int) -> str:
         for name, array in self.parts:

@@ -14,7 +14,7 @@ from ...numerics.factors import constant_ratio, telling_ratio
 from ..coefficients import given_numbers
 from .agreement import tolerances
 from .calls import Function, bound, number_text, quietly
-from .equality import FEWEST_CASES
+from .equality import FEWEST_CASES, relative_miss
 from .inputs import Case, Ranges
 from .keys import DERIVATIVE
 from .pace import Conclusion, Pace, Tally
@@ -151,6 +151,8 @@ def _failure(
         summary = f"{wrong} are wrong there; {summary}"
     summary += failing_region(slopes.inputs, slopes.inputs.cases[: len(tables)], failing)
     message, evidence = "\n".join([*lines, summary]), {"failing": len(failing), "input": list(case)}
+    misses = np.concatenate([relative_miss(t.given, t.found)[t.wrong] for t in tables])
+    evidence |= {"violations": misses.size, "miss": float(misses.max())}
     return Conclusion("derivative-differs", message, _advice(table), evidence, diagnosis=diagnosis)
 
 

@@ -1,7 +1,8 @@
 """Two values that must be equal on every input, apart from round-off."""
 
 import contextlib
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -22,18 +23,28 @@ FEWEST_CASES = 5  # that were drawn; fewer are no evidence, if time ran out befo
 ULPS = 64
 _NUDGE = 1e-7  # large enough to change every rounding, and small enough to change no fault
 _NUDGES = 6  # on each side
-_MOST_NOISE = 1e-4  # of the largest value; beyond it round-off is no excuse
+_MOST_NOISE = 1e-4  # of a part's size; beyond it round-off is no excuse
+_NO_DIGIT = 0.1  # of that size; noise beyond it, beside a steady value, is a blow-up
+_ALIKE = 1e-2  # numbers this near are no noise, and only those give a part its size
+_LOPSIDED = 1e6  # times the median: a number counts for no more in the size of its part
+_MOST_SIZES = 300  # inputs, over which a part's usual size is taken
 _AROUND = (0.1, -0.1, 1, -1, 10, -10)  # shares by which inputs move, in search of a value not zero
-_GRAVEST_FIRST = ("wrong-shape", "differs", "non-finite", "erratic", "undefined")
+_FAILING = ("wrong-shape", "differs", "non-finite", "undefined")
+GRAVEST_FIRST = (*_FAILING, "erratic", "swamped", "edge")
 _NOT_FINITE = "non-finite", "If that input is not a valid one, leave it out."
 # The kind of a mismatch -> its reason and advice. Those of a plain difference are the caller's.
-_REASONS = {
+REASONS = {
     "wrong-shape": ("wrong-shape", ""),
     "non-finite": _NOT_FINITE,
     "undefined": _NOT_FINITE,
     "erratic": (
         "round-off-rules",
         "The difference is erratic, as round-off is. Set atol to what is small.",
+    ),
+    "swamped": (
+        "round-off-rules",
+        "The round-off of a far larger number in that array could cause it. Return the two apart, "
+        "or set atol to what is small.",
     ),
     "edge": (
         "singular-edge",
@@ -47,6 +58,16 @@ class Mismatch(NamedTuple):
     words: str = ""
     component: str = ""
     ratio: complex = np.nan
+    misses: Array = np.zeros(0)  # of each number that differs
+
+
+class _Nearby(NamedTuple):
+    """For each number, what a nudge of the inputs shows."""
+
+    is_apart: Array  # the gap is steady, and no fixed multiple of another number, so no leftover
+    slope: Array
+    noise: Array  # in the gap
+    steady: Array  # the size of the second side's number, or 0 if it has no steady digits
 
 
 class Equality:
@@ -66,7 +87,8 @@ class Equality:
             raise InputError("rtol and atol must not be negative")
         self.inputs, self.sides, self.names = inputs, sides, names
         self.rtol, self.atol, self.by_part = rtol, atol, by_part
-        self.largest = self.worst = 0.0
+        self.worst, self.is_all_zero = 0.0, True
+        self.sizes: dict[str, list[float]] = defaultdict(list)  # of each part, at drawn inputs
         self.shown: Case = ()  # the input that a failure names
 
     def values(self, case: Case) -> list[Numbers | Exception]:
@@ -93,38 +115,63 @@ class Equality:
             words = self._both(f"has {_shapes(first)}", f"has {_shapes(second)}")
             return Mismatch("wrong-shape", words)
         a, b = np.broadcast_arrays(first.flat, second.flat)
-        labels = first if first.flat.size >= second.flat.size else second
-        parts = np.maximum(first.part_sizes, second.part_sizes)
         is_finite = np.isfinite(a) & np.isfinite(b)
         gap = np.abs(np.where(is_finite, a, 0) - np.where(is_finite, b, 0))
-        size = parts if self.by_part else np.where(is_finite, np.maximum(abs(a), abs(b)), 0)
-        epsilon = max(first.epsilon, second.epsilon)
+        size = np.where(is_finite, np.maximum(abs(a), abs(b)), 0)
+        wrong = {"non-finite": np.isfinite(a) != np.isfinite(b), "undefined": ~is_finite}
         if (gap > self.rtol * size + self.atol).any():
-            epsilon = max(epsilon, self._hidden_epsilon)
-        rounding = ULPS * epsilon
-        allowed = max(self.rtol, rounding) * size + self.atol
-        # Such as cos(pi/2) in a vector, where the other side has an exact zero.
-        allowed = allowed + rounding * parts * ((a == 0) | (b == 0))
-        kind, wrong = "differs", gap > allowed
-        if wrong.any():
-            slope, noise = self._sensitivity(case, a, b, epsilon)
-            noise = noise + self.own_noise(case, epsilon)
-            excused = np.minimum(noise, _MOST_NOISE * self.largest)
-            wrong &= gap > allowed + rounding * slope + excused
-            if wrong.any() and (gap <= noise)[wrong].all():
-                kind = "erratic"
+            wrong |= self._differences(case, first, second, gap, size)
         else:
             self.worst = max(self.worst, (gap / np.where(size, size, 1)).max(initial=0))
-        if not wrong.any() and not is_finite.all():
-            wrong = np.isfinite(a) != np.isfinite(b)
-            kind, wrong = ("non-finite", wrong) if wrong.any() else ("undefined", ~is_finite)
-        if not wrong.any():
+        kind = next((each for each in GRAVEST_FIRST if np.any(wrong.get(each))), None)
+        if kind is None:
             return None
-        at = int(np.argmax(np.where(wrong, 1 + gap / np.where(size, size, 1), 0)))
+        at = int(np.argmax(np.where(wrong[kind], 1 + gap / np.where(size, size, 1), 0)))
         digits = 17 if gap[at] < 1e-8 * abs(a[at]) else 10
         words = self._both(*(f"gives {number_text(side[at], digits)}" for side in (a, b)))
         ratio = a[at] / b[at] if is_finite[at] and b[at] else np.nan
-        return Mismatch(kind, words, labels.name(at), ratio)
+        misses = relative_miss(a, b)[wrong[kind] & is_finite]
+        return Mismatch(kind, words, _layout(first, second).name(at), ratio, misses)
+
+    def _differences(
+        self, case: Case, first: Numbers, second: Numbers, gap: Array, size: Array
+    ) -> dict[str, Array]:
+        """Mark the numbers that differ by more than round-off surely explains, by their kind.
+
+        Sizes come from medians of what both sides agree on, so no huge value excuses the others.
+        """
+        a, b = np.broadcast_arrays(first.flat, second.flat)
+        layout, alike = _layout(first, second), _alike(first, second)
+        epsilon = max(first.epsilon, second.epsilon, self._hidden_epsilon)
+        rounding, largest = ULPS * epsilon, np.maximum(first.part_sizes, second.part_sizes)
+        rtol, has_zero = max(self.rtol, rounding), (a == 0) | (b == 0)
+        medians = [x[(x.size - 1) // 2] if x.size else np.inf for x in alike.values()]
+        parts = np.minimum(largest, _LOPSIDED * layout.spread(medians))
+        own = np.clip(parts, size, _LOPSIDED * size) if self.by_part else size
+        if not (wrong := gap > rtol * own + self.atol).any():
+            self.worst = max(self.worst, (gap / np.where(own, own, 1)).max(initial=0))
+            return {}
+        near = self._nearby(case, a, b, epsilon)
+        noise = near.noise + self.own_noise(case, epsilon)
+        # A part that passes through zero keeps the round-off of its usual size.
+        usual = [np.median(self.sizes[name] or 0) for name in alike]
+        here = [x.max(initial=0) for x in alike.values()]
+        scale, rounded = layout.spread(np.maximum(usual, here).tolist()), rounding * max(here)
+        excused = np.minimum(noise, np.maximum(_MOST_NOISE * scale, rounded * has_zero))
+        wrong &= gap > rtol * own + self.atol + rounding * near.slope + excused
+        # So few nudges may miss one number's noise, and show it in the others that are all noise.
+        leftovers = layout.split(np.where((gap <= noise) & ~_are_alike(a, b), noise, 0))
+        common_noise = layout.spread([x.max(initial=0) for x in leftovers.values()])
+        may_be_noise = gap <= np.maximum(noise, common_noise)
+        # What a number may take from the others in its part, as cos(pi/2) does in a vector.
+        is_shared, share = self.by_part | has_zero, rtol if self.by_part else rounding
+        wrong &= ~(may_be_noise | (is_shared & ~near.is_apart)) | (gap > share * parts)
+        is_swamped = gap <= np.maximum(rounding * largest, share * parts)
+        is_swamped &= is_shared | (common_noise > 0)
+        has_digits = gap <= np.maximum(_NO_DIGIT * np.maximum(scale, near.steady), rounded)
+        is_erratic = np.where(near.steady, (gap <= noise) & has_digits, may_be_noise)
+        differs = wrong & ~is_erratic & ~is_swamped
+        return {"differs": differs, "erratic": wrong & is_erratic, "swamped": wrong & is_swamped}
 
     def own_noise(self, case: Case, epsilon: float) -> Array | float:
         """Estimate the round-off that a nudge of the inputs would not show."""
@@ -137,25 +184,29 @@ class Equality:
     def _both(self, first: str, second: str) -> str:
         return f"{self.names[0]} {first}, and {self.names[1]} {second}"
 
-    def _sensitivity(self, case: Case, a: Array, b: Array, epsilon: float) -> tuple[Array, Array]:
-        """Measure how far the values move with the inputs, and how erratically their gap does.
+    def _nearby(self, case: Case, a: Array, b: Array, epsilon: float) -> _Nearby:
+        """Measure how the values and their gap respond to a nudge of the inputs.
 
-        Each side of the case is taken alone, so that a jump there counts as neither.
+        Each side of the case is taken alone, so that a jump there counts as no slope and no noise.
         """
-        nudge, slopes, spreads = max(_NUDGE, 100 * epsilon), [], []
+        nudge, measured = max(_NUDGE, 100 * epsilon), []
         try:
             again = self._pair(case)
             for sign in (1, -1) if np.array_equal(again, [a, b], equal_nan=True) else ():
                 shares = sign * nudge * np.sqrt(np.arange(1, _NUDGES + 1))
                 near = np.array([self._pair(self.inputs.nudged(case, s, 0)) for s in shares])
-                slopes.append(np.abs(near[-1] - near[0]).min(axis=0) / nudge)
+                slope = np.abs(near[-1] - near[0]).min(axis=0) / nudge
                 gaps = near[:, 0] - near[:, 1]
-                spreads.append(8 * np.abs(gaps - gaps[0]).max(axis=0))
+                noise = 8 * np.abs(gaps - gaps[0]).max(axis=0)
+                steady = np.where(_are_alike(near[:, 1], b).all(axis=0), np.abs(b), 0)
+                leads = np.abs(near[-1, 1] / b)[_are_alike(a, b)]
+                follows = _is_among(np.abs(gaps[-1] / (a - b)), leads, ULPS * epsilon)
+                is_apart = _are_alike(gaps, a - b).all(axis=0) & ~follows
+                measured.append(np.array([is_apart, slope, noise, steady]))
         except Exception:  # the spec never asked for these inputs
             pass
-        if not slopes:
-            return np.zeros(a.shape), np.zeros(a.shape)
-        return np.nan_to_num(np.fmin.reduce(slopes)), np.nan_to_num(np.fmin.reduce(spreads))
+        is_apart, *sizes = np.nan_to_num(np.fmin.reduce(measured or [np.zeros((4, a.size))]))
+        return _Nearby(is_apart > 0, *sizes)
 
     def _pair(self, case: Case) -> Array:
         sides = [Numbers.of(side(case)).flat for side in self.sides]
@@ -172,11 +223,14 @@ class Equality:
         """Compare the sides on each input. `reasons` are those of a pass and of a difference."""
         cases, misses = self._sweep(pace)
         tally = Tally(len(cases), len(self.inputs.cases), self.inputs.special + FEWEST_CASES)
-        kind = next((k for k in _GRAVEST_FIRST if any(m and m.kind == k for m in misses)), None)
+        for index, edge in enumerate(misses[: self.inputs.special]):
+            if edge and edge.kind == "undefined":
+                misses[index] = edge._replace(kind="edge")
+        kind = next((k for k in GRAVEST_FIRST if any(m and m.kind == k for m in misses)), None)
         count = counted(len(cases), "input")
         evidence: dict[str, Any] = {"inputs": len(cases), "worst": float(self.worst)}
         if kind is None:
-            if not self.largest and (warning := self._all_zero(count)):
+            if self.is_all_zero and (warning := self._all_zero(count)):
                 return warning._replace(tally=tally)
             close = f"to {self.worst:.0e}" if self.worst else "to round-off"
             return Conclusion(reasons[0], f"{held} on {count}, {close}", "", evidence, tally)
@@ -186,7 +240,7 @@ class Equality:
                 found = self.miss(case) if pace.has_time(kept=2) else None
             except Exception:  # a rounder input may be one that the function refuses
                 return False
-            return found is not None and found.kind == kind
+            return found is not None and found.kind == ("undefined" if kind == "edge" else kind)
 
         failing = {i: miss for i, miss in enumerate(misses) if miss and miss.kind == kind}
         case = self.inputs.plainest([cases[i] for i in failing], fails)
@@ -200,10 +254,10 @@ class Equality:
             message += _factor(np.array([each.ratio for each in failing.values()]), self.names[0])
         message += f"\n{len(failing):,} of {count} fail"
         message += failing_region(self.inputs, cases, list(failing))
-        evidence |= {"failing": len(failing), "input": list(case), "component": miss.component}
-        is_edge = kind == "undefined" and max(failing) < self.inputs.special
-        reason, advice = _REASONS.get("edge" if is_edge else kind, (reasons[1], advice))
-        return Conclusion(reason, message, advice, evidence, tally, supports_claim=is_edge)
+        evidence |= {"input": list(case), "component": miss.component}
+        evidence |= {"failing": len(failing), **extent(misses)}
+        reason, advice = REASONS.get(kind, (reasons[1], advice))
+        return Conclusion(reason, message, advice, evidence, tally, supports_claim=kind == "edge")
 
     def _all_zero(self, count: str) -> Conclusion | None:
         """Warn that every value is zero, unless the inputs are listed and others nearby are not."""
@@ -230,11 +284,48 @@ class Equality:
         needed = len(sizing) + self.inputs.special + FEWEST_CASES
         for step, case in enumerate(pace.fitting([*sizing, *cases], needed)):
             values = self.values(case)
-            sizes = (each.part_sizes.max(initial=0) for each in values if isinstance(each, Numbers))
-            self.largest = max([self.largest, *sizes])
+            numbers = [each for each in values if isinstance(each, Numbers)]
+            self.is_all_zero &= not any(each.part_sizes.any() for each in numbers)
+            is_edge = 0 <= step - len(sizing) < self.inputs.special
+            if step < _MOST_SIZES and not is_edge and len(numbers) == 2 and _fit(*numbers):
+                for name, alike in _alike(*numbers).items():
+                    self.sizes[name] += [float(alike.max())] if alike.size else []
             if step >= len(sizing):
                 misses.append(self.miss(case, values))
         return cases[: len(misses)], misses
+
+
+def relative_miss(found: Array, due: Array) -> Array:
+    """Give each miss as a share of the number that is due, or as it is where that is zero."""
+    return np.asarray(np.abs(found - due) / np.where(due, np.abs(due), 1))
+
+
+def extent(mismatches: Iterable[Mismatch | None]) -> dict[str, Any]:
+    """Give the evidence of how many numbers fail in any way, and of how far the worst is off."""
+    misses = [each.misses for each in mismatches if each and each.kind in _FAILING]
+    evidence = {"violations": sum(max(each.size, 1) for each in misses)}
+    return evidence | {"miss": float(max((each.max(initial=0) for each in misses), default=0))}
+
+
+def _layout(first: Numbers, second: Numbers) -> Numbers:
+    """Choose the side whose parts name the numbers of both."""
+    return max(first, second, key=lambda each: (each.flat.size, len(each.parts)))
+
+
+def _are_alike(a: Array, b: Array) -> Array:
+    return np.asarray(np.abs(a - b) < _ALIKE * np.abs(b))
+
+
+def _is_among(values: Array, others: Array, slack: float) -> Array:
+    others = np.sort(others)
+    return np.searchsorted(others, values - slack) < np.searchsorted(others, values + slack)
+
+
+def _alike(first: Numbers, second: Numbers) -> dict[str, Array]:
+    """Give for each part the sizes of the numbers on which the sides roughly agree, in order."""
+    a, b = np.broadcast_arrays(first.flat, second.flat)
+    sizes = np.where(_are_alike(a, b), np.abs(a), 0)
+    return {name: np.sort(x[x > 0]) for name, x in _layout(first, second).split(sizes).items()}
 
 
 def _fit(first: Numbers, second: Numbers) -> bool:

@@ -84,8 +84,6 @@ class _SymmetryStudy:
             else:
                 yield (key,), transforms.unit_changes(self.dimensions)
         for label, written in self.fields.get("transforms", {}).items():
-            if not any(name in self.inputs.names for name in written):
-                raise BadField(_NOTHING_CHANGES, "transforms", label)
             yield ("transforms", label), [transforms.by_formulas(label, written, self.names)]
 
     def inputs_of(self, case: Case) -> dict[str, Any]:
@@ -96,6 +94,13 @@ class _SymmetryStudy:
 
     def changed(self, transform: Transform, values: Mapping[str, Any]) -> dict[str, Any]:
         return self.evaluate(tuple(transform.apply(name, values) for name in self.inputs.names))
+
+    def moves(self, transform: Transform) -> bool:
+        return any(
+            not np.array_equal(transform.apply(name, values), value)
+            for values in map(self.inputs_of, self.inputs.cases)
+            for name, value in values.items()
+        )
 
     def after(self, transform: Transform, case: Case) -> dict[str, Any]:
         return self.changed(transform, self.inputs_of(case))
@@ -121,6 +126,8 @@ class _SymmetryStudy:
         if key == "time_reversal" and set(self.outputs) <= set(self.inputs.names):
             sides, names = (self.retraced, self.start), ("a step there and back", "the start")
             held = "a step retraces itself"
+        elif not any(map(self.moves, group)):
+            raise InputError("this leaves every input as it is, so any function would pass")
         reasons, found = ("symmetry-holds", "symmetry-broken"), []
         rtol, atol = tolerances(self.fields)
         # Twice the steps that a transform needs to be evidence, unless all of its steps are fewer.

@@ -386,6 +386,8 @@ def test_the_weights_of_a_function_are_read_at_every_point():
     assert stencil(function=wrapped, **first).status == "FAIL"
     assert stencil(function=short_loop, **first).message.startswith("point 22 of 0 to 23 is left")
     assert stencil(function=lambda u, h: 0 * u, **first).status == "FAIL"
+    matrix = {**first, "args": ["n", "h"], "derivative": 2}
+    assert stencil(function=lambda n, h: np.diff(np.eye(n), 2, axis=0) / h**2, **matrix).ok
 
 
 def minmod(u, h):
@@ -407,8 +409,6 @@ def minmod(u, h):
 def test_a_function_that_is_not_linear_must_still_give_the_derivative(function, derivative, status):
     result = stencil(function=function, args=["u", "h"], derivative=derivative, order=2)
     assert (result.status, "not linear" in result.message) == (status, True)
-    matrix = {**first, "args": ["n", "h"], "derivative": 2}
-    assert stencil(function=lambda n, h: np.diff(np.eye(n), 2, axis=0) / h**2, **matrix).ok
 
 
 def test_rules_on_an_interval_have_exactly_their_degree():

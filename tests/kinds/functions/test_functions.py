@@ -478,7 +478,7 @@ def test_a_round_trip_is_allowed_its_round_off_and_no_more():
 def test_listed_zeros_pass_unless_the_code_gives_nothing_else():
     assert check_agree(math.sin, np.sin, [0]).status == "PASS"
     assert check_agree(lambda x: max(x, 0), lambda x: (x + abs(x)) / 2, [-1]).status == "PASS"
-    result = check_agree(np.zeros_like, np.zeros_like, [np.ones(3)])
+    result = check_agree(np.zeros_like, lambda x: 0 * x, [np.ones(3)])
     assert result.reason == "all-zero" and result.tested
 
 
