@@ -1,7 +1,7 @@
 """Checks that one property holds at every resolution, size or tolerance."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -29,15 +29,16 @@ def balance_check(
     """Check that each `measure(n)` is within `tol` of `expected`, or within 1e-9 of its size."""
     target = states.spec_state("expected", expected)
     size = float(np.abs(target).max()) or 1.0
+    gaps: list[float] = []
 
     def fault(n: Any) -> str | None:
         value = states.solver_output(measure(n), target.shape, target.size)
-        gap = float(np.abs(value - target).max())
+        gaps.append(gap := float(np.abs(value - target).max()))
         default = size * max(policy.SWEEP_TOLERANCE, policy.FAR_ABOVE * epsilon_of(value.dtype))
         allowed = default if tol is None else checked_number("tol", tol)
         return None if gap <= allowed else f"{value} is {gap:.1e} from {target}, over {allowed:.1e}"
 
-    return _sweep(fault, "n", resolutions, label, f"the balance of {target} holds", "balance")
+    return _sweep(fault, "n", resolutions, label, f"the balance of {target} holds", "balance", gaps)
 
 
 @stating
@@ -110,17 +111,20 @@ def residual_check(
 ) -> Result:
     """Check that the size of `residual(solve(tol))` is at most `slack * tol`."""
     slack = checked_number("slack", slack, positive=True)
+    excesses: list[float] = []
 
     def fault(tol: float) -> str | None:
         values = as_numbers(residual(solve(tol)))
         size = math.nan if values is None or not values.size else float(np.abs(values).max())
+        excesses.append(size - slack * tol)
         return (
             None
             if size <= slack * tol
             else f"the residual is {size:.1e}, not {slack * tol:g} or less"
         )
 
-    return _sweep(fault, "tol", tols, label, "the residual follows the tolerance", "residual")
+    claim = "the residual follows the tolerance"
+    return _sweep(fault, "tol", tols, label, claim, "residual", excesses)
 
 
 def time_tolerance(times: Array, written: float | None) -> float:
@@ -138,7 +142,9 @@ def _sweep(
     label: str,
     claim: str,
     reason: str,
+    misses: Sequence[float] = (),
 ) -> Result:
+    """Try each case. `fault` may add to `misses` how far off it is."""
     cases, prefix = list(cases), f"{label}: " if label else ""
     if not cases:
         return result_for("no-cases", f"{prefix}no {name} was given to try")
@@ -146,9 +152,11 @@ def _sweep(
         faults = [(case, found) for case in cases if (found := fault(case)) is not None]
     except states.BadOutput as bad:
         return bad.result
-    evidence = {"tried": cases, "failed": [case for case, _ in faults]}
+    evidence: dict[str, Any] = {"tried": cases, "failed": [case for case, _ in faults]}
     if not faults:
         message = f"{prefix}{claim} at {name} = {', '.join(map(str, cases))}"
         return result_for(f"{reason}-holds", message, evidence=evidence)
     message = prefix + "\n".join(f"at {name}={case}: {found}" for case, found in faults)
+    if misses:
+        evidence["miss"] = float(np.nan_to_num(misses, nan=math.inf).max())
     return result_for(f"{reason}-fails", message, evidence=evidence)

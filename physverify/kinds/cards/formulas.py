@@ -179,6 +179,7 @@ def _judge(
     index = np.where(wrong, relative, -1).argmax()
     example = f"at {at(index)} it gives {got[index]:.9g}, and the card {expected[index]:.9g}"
     evidence = {"got": got[index].item(), "expected": expected[index].item()}
+    evidence |= {"violations": int(wrong.sum()), "miss": float(relative[index])}
     found = partial(found, input=inputs[index], **evidence)
     headline = f"differs from {formula.text} at {wrong.sum()} of {defined.sum()} sampled inputs"
     if ratio := constant_ratio(ratios, 10):

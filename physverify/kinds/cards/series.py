@@ -115,6 +115,7 @@ def _judge(
         is_noise = OPERATORS[op](breach.worst, limit)
         if not is_noise and (real := beyond(samples, op, limit, selected)):
             message = f"violated in {real.number:,} of {counted(count, 'sample')}; worst {worst}"
+            found = partial(found, miss=abs(real.worst - bound))
             if where:
                 message += f", where {where['of']} = {digits(selector[breach.at])}"
             message += f"\nAlso, {trouble}" if trouble else ""

@@ -59,7 +59,7 @@ def _bounded(assertion: Assertion, columns: Columns) -> Outcome:
             wrong = margin < -room if side == "min" else margin > room
             bounds = {f"{side}: {limit.text}": bound}
             plot = partial(columns.plot, subject.text, values, wrong, breach.at, bounds)
-            evidence = {"worst": worst, "violations": breach.number}
+            evidence = {"worst": worst, "violations": breach.number, "miss": abs(breach.worst)}
             return Outcome("out-of-bounds", message, "", evidence, plot)
         if breach := beyond(margin, op, 0):
             excess = f"{abs(breach.worst):.2g} {word} {limit.text}"
@@ -95,7 +95,8 @@ def _monotone(assertion: Assertion, columns: Columns) -> Outcome:
         bounds = {"highest so far": best} if rising is values else {"lowest so far": -best}
         return columns.plot(subject.text, values, np.r_[False, wrong], worst, bounds)
 
-    return Outcome("not-monotone", message, "", {"violations": int(wrong.sum())}, plot)
+    evidence = {"violations": int(wrong.sum()), "miss": float((record - rising[1:]).max())}
+    return Outcome("not-monotone", message, "", evidence, plot)
 
 
 def _conserved(assertion: Assertion, columns: Columns) -> Outcome:
@@ -204,6 +205,7 @@ def _normalised(assertion: Assertion, columns: Columns) -> Outcome:
     if outcome.reason == holds.reason:
         return outcome
     if miss > tolerance + grid_error:
+        evidence["miss"] = miss
         factor = telling_ratio(total / wanted) if wanted else None
         return outcome._replace(message=with_cause(outcome.message, factor))
     if not assertion.has_tolerance and miss <= _FINE_GRID * size:
