@@ -201,6 +201,86 @@ def test_a_known_failure_hides_no_deletion_and_may_not_grow(repository):
     assert [check["change"] for check in run.checks] == ["newly-failing", "already-failing", None]
 
 
+def test_a_failure_that_leaves_the_gate_open_hides_no_deletion(repository):
+    data = (
+        "kind: data, name: a, severity: low, values: {t: [0, 1], m: [1, 1]}, bounded: {t: [0, 5]}"
+    )
+    repository.write("verify_it.yaml", f"checks: [{{{data}, conserved: m}}]")
+    calls = f"[{ORDER}, Result(PASS if n else FAIL)][-1]"
+    repository.spec(f"Check('own', 'b', lambda: {calls}, severity='low')", above="from m import n")
+    repository.write("m.py", "n = 1")
+    repository.commit()
+    repository.edit("verify_it.yaml", "t: [0, 1]", "t: [0, 9]")
+    repository.write("m.py", "n = 0")
+    assert repository.review("--bisect-timeout", "0").code == 0
+    repository.edit("verify_it.yaml", ", conserved: m", "")
+    repository.edit("verify_it.py", f"{ORDER}, ", "")
+    run = repository.review("--bisect-timeout", "0")
+    assert (run.code, len(run.findings)) == (1, 2)
+    assert "`conserved m` passed, and is no longer checked" in run.out
+    assert "order was 2, and is gone" in run.out
+
+
+MODEL = """
+import math
+e = 1e-5 * 1.000123456
+def double(x): return 2 * x * (1 + e)
+def partly(x): return 2 * x + (x > 2 - 1e4 * e)
+def undefined(x): return math.nan if x < 1 + 1e4 * e else 2 * x + (x > 1.95)
+def slope(x): return 2 + e
+def energy(x): return x @ x + e * x[0]
+def noise(rng): return 2e4 * e + rng.normal()
+def table(): return {"m": [1, 1 + e], "one": [1, 1]}
+def single(): return {"g": 1 + e}
+def methods(): return {"a": {"g": 1}, "b": {"g": 1 + e}}
+weights = [0.5 + e, 0.5]
+"""
+SAMPLED, TABLE = "variables: {x: [1, 2]}", "kind: data, call: 'model:table'"
+KNOWN_FAILURES = {
+    **{
+        name: f"kind: agree, function: 'model:{name}', formula: 2*x, {SAMPLED}"
+        for name in ("double", "partly", "undefined")
+    },
+    "slope": f"kind: derivative, function: 2*x, derivative: 'model:slope', {SAMPLED}",
+    "turn": "kind: symmetry, function: 'model:energy', rotation: [x], "
+    "variables: {x: {min: 1, max: 2, shape: 3}}",
+    "noise": "kind: ensemble, function: 'model:noise', mean: 0",
+    "weights": "kind: tableau, A: [1], b: 'model:weights', order: 1, tol: 1e-12",
+    "bounded": f"{TABLE}, bounded: {{m: [0, 1]}}",
+    "monotone": f"{TABLE}, monotone: {{m: decreasing}}",
+    "conserved": f"{TABLE}, conserved: m, rtol: 1e-9",
+    "equals": f"{TABLE}, equals: {{m: one}}, rtol: 1e-9",
+    "normalised": f"{TABLE}, normalised: {{m: {{to: 2}}}}, rtol: 1e-9",
+    "envelope": card("output: {call: 'model:single'}", validationEnvelopes={"g": [0, 1]}),
+    "series": card(
+        "series: {call: 'model:table'}", seriesConditions=[{"of": "m", "op": "<=", "value": 1}]
+    ),
+    "methods": card(
+        "methods: {call: 'model:methods'}", crossMethodTolerances={"g": {"relative": 1e-9}}
+    ),
+    "formula": card(
+        "function: 'model:double', ranges: {x: [1, 2]}",
+        formula={"relation": "y = 2x", "expr": "2*x", "symbols": {"x": {"L": 1}}, "dims": {"L": 1}},
+    ),
+}
+
+
+def test_a_known_failure_of_any_kind_may_shrink_but_not_grow(repository):
+    entries = (f"  - {{name: {name}, {entry}}}\n" for name, entry in KNOWN_FAILURES.items())
+    repository.write("verify_it.yaml", "checks:\n" + "".join(entries))
+    by_hand = "Result(FAIL, evidence={'miss': e})"
+    balance = "balance_check(lambda n: 1 + e, 1, [4, 8])"
+    repository.spec(by_hand, balance, above="from model import e\nfrom physverify.studies import *")
+    repository.write("model.py", MODEL)
+    repository.commit()
+    for size, code, change in (("0.8e-5", 0, "already-failing"), ("5e-5", 1, "newly-failing")):
+        repository.write("model.py", MODEL.replace("1e-5", size))
+        run = repository.review("--only-new")
+        others = [each["id"] for each in run.checks if each["change"] != change]
+        assert (run.code, len(run.checks), others) == (code, len(KNOWN_FAILURES) + 2, []), run.out
+    assert "it failed on the base too, but its miss was 1e-05, and is now 5e-05" in run.out
+
+
 def test_a_known_failure_hides_no_dropped_claim(repository):
     entry = "kind: tableau, name: a, A: [1], b: [1/2, 1/2], order: 3"
     repository.write("verify_it.yaml", f"checks: [{{{entry}, stage_order: 1}}]")

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from ...checks import ERROR, EXACT, PASS, SEVERITIES, SKIP, OrderResult, Result
+from ...checks import ERROR, EXACT, HIGH, PASS, SEVERITIES, SKIP, OrderResult, Result
 from ...core.locations import Location
 from ...core.report import (
     ALREADY_FAILING,
@@ -30,10 +30,9 @@ from .counterparts import (
     paired_results,
     part_of,
 )
+from .growth import error_ratio, growth
 
-# Smaller changes come from round-off, or from a level that one side added.
-_ORDER_CHANGE, _ERROR_CHANGE = 0.15, 1.1
-_LOST_ORDER, _WORSE_ERROR = 0.5, 2.0  # by which a known failure becomes a new one
+_ORDER_CHANGE = 0.15  # a smaller one comes from round-off, or from a level that one side added
 _LARGER_SCALE = 10
 _SOURCES = ("values", "file", "command", "call", "args", "card")
 
@@ -100,10 +99,7 @@ class Comparison:
         return not (weaker or _lower_severity(old, heir))
 
     def _compare(self, old: Ran, new: Ran) -> None:
-        is_whole = all(result.verdict != "fail" and result.status != SKIP for result in new.results)
-        is_whole |= is_entry(new)  # which states all before it runs
-        weaker = ratchet.weakenings(old.stated, new.stated, is_whole) if new.stated else []
-        weaker += _lower_severity(old, new)
+        weaker = _lower_severity(old, new)
         is_restated, passed = content(old) != content(new), all(each.ok for each in old.results)
         pairs = paired_results(old, new)
         for before, after in pairs:
@@ -114,9 +110,18 @@ class Comparison:
                 self.changes[after.id] = Change(NEWLY_FAILING)
             if after and self.changes[after.id].kind == NEWLY_FAILING and (not before or before.ok):
                 self.regressions.append(Regression(old, new, after))
-        # A new failure may end a check early; what it then lacks was not removed.
-        failures = (self.changes[each.id].kind for each in new.results if each.verdict == "fail")
-        if all(kind == ALREADY_FAILING for kind in failures):
+        # A new failure may end a check early; what it then lacks was not removed. One that may
+        # leave the gate open is no such excuse, if the check was rewritten too.
+        may_end_early = any(
+            self.changes[each.id].kind != ALREADY_FAILING
+            and (each.severity == HIGH or not is_restated)
+            for each in new.results
+            if each.verdict == "fail"
+        )
+        is_whole = not may_end_early and all(result.status != SKIP for result in new.results)
+        if new.stated:  # an entry states all before it runs
+            weaker += ratchet.weakenings(old.stated, new.stated, is_whole or is_entry(new))
+        if not may_end_early:
             for before in (before for before, after in pairs if before and not after):
                 if not self._lives_on(old, before):
                     self.removed.append(before)
@@ -134,10 +139,12 @@ class Comparison:
     ) -> Change:
         if after.verdict == "fail":
             is_known = (before.status, before.reason) == (after.status, after.reason)
-            is_known &= old.job.name not in self.doubts and not _is_worse(before, after)
+            is_known &= old.job.name not in self.doubts
             if after.status == ERROR:  # the base may fail for a reason of its own
                 is_known &= told(before, self.roots) == told(after, self.roots)
                 is_known &= after.reason not in NOT_CHECKED
+            if is_known and (grown := growth(before, after)):
+                return Change(NEWLY_FAILING, f"it failed on the base too, but {grown}", before)
             return Change(ALREADY_FAILING if is_known else NEWLY_FAILING, "", before)
         if after.ok and not before.ok:
             return Change(FIXED, "", before)
@@ -161,14 +168,6 @@ def _lower_severity(old: Ran, new: Ran) -> list[str]:
     was, now = old.planned.severity, new.planned.severity
     is_lower = SEVERITIES.index(now) < SEVERITIES.index(was)
     return [f"severity was {was.lower()}, and is now {now.lower()}"] if is_lower else []
-
-
-def _is_worse(before: Result, after: Result) -> bool:
-    """Say whether a study that fails on both sides has lost order or accuracy."""
-    if not (isinstance(before, OrderResult) and isinstance(after, OrderResult)):
-        return False
-    is_slower = before.fitted - after.fitted >= _LOST_ORDER
-    return is_slower or (_error_ratio(before, after) or 1) >= _WORSE_ERROR
 
 
 def _lost_evidence(before: Result, after: Result, new: Ran, is_restated: bool) -> Iterator[str]:
@@ -210,21 +209,6 @@ def _drifts(before: Result, after: Result, is_restated: bool) -> Iterator[str]:
     elif after.status == PASS:
         if abs(after.fitted - before.fitted) >= _ORDER_CHANGE:
             yield f"the observed order was {before.fitted:.2f}, and is {after.fitted:.2f}"
-        elif not is_restated and (ratio := _error_ratio(before, after)):
+        elif not is_restated and (ratio := error_ratio(before, after)):
             larger = f"{max(ratio, 1 / ratio):.3g} times {'larger' if ratio > 1 else 'smaller'}"
             yield f"the error constant is {larger}"
-
-
-def _error_ratio(before: OrderResult, after: OrderResult) -> float | None:
-    """Divide the new error by the old at their finest common step. Return None if it is near 1."""
-    old, new = (_usable_levels(result) for result in (before, after))
-    if not (steps := old.keys() & new.keys()):
-        return None
-    ratio = new[min(steps)] / old[min(steps)]
-    return ratio if max(ratio, 1 / ratio) >= _ERROR_CHANGE else None
-
-
-def _usable_levels(result: OrderResult) -> dict[float, float]:
-    aside = {entry["level"] for entry in result.evidence.get("set_aside", ())}
-    levels = enumerate(zip(result.hs, result.errors, strict=False))
-    return {h: error for index, (h, error) in levels if index not in aside and 0 < error < 1e300}
