@@ -23,6 +23,7 @@ class Key(NamedTuple):
     default: Any = None  # None if it has none, or one that only the work needs to know
     is_required: bool = False
     refers_to: Literal["function", "value", ""] = ""  # what a `module:name` here stands for
+    is_subject: bool = False  # it chooses what is tested, as any `module:name` does
 
 
 class Kind(NamedTuple):

@@ -34,6 +34,12 @@ def less_by_form(key: Written) -> Iterable[Strength]:
     return less(key._replace(default=MULTISTEP_TOL) if "alpha" in key.fields else key)
 
 
+def less_even(key: Written) -> Iterator[Strength]:
+    """Any other grid is stricter than the uniform one, whose symmetry lends a stencil an order."""
+    is_uniform = key.value in (None, "uniform")
+    yield Strength("the grid", not is_uniform, MORE, words="uniform" if is_uniform else "uneven")
+
+
 def higher_at_boundary(key: Written) -> Iterator[Strength]:
     """More is stricter. A function must by default keep its order up to the boundary."""
     if "function" in key.fields:
@@ -58,14 +64,14 @@ TABLEAU = code_kind(
 STENCIL = code_kind(
     ".coefficients.operators",
     {
-        "derivative": Key(WHOLE, no_claim, is_required=True),
+        "derivative": Key(WHOLE, no_claim, is_required=True, is_subject=True),
         "order": _ORDER,
         **dict.fromkeys(("offsets", "weights"), _NUMBERS),
         "divisor": FORMULA_KEY,
         "tol": Key(FORMULA, less, 1e-10),  # of a moment's terms
         "function": FUNCTION_KEY,
         **CALL_KEYS,
-        "grid": Key(either(one_of("uniform", "uneven"), _ROW), no_claim),
+        "grid": Key(either(one_of("uniform", "uneven"), _ROW), less_even),
         "periodic": Key(SWITCH, no_claim),
         "boundary_order": Key(WHOLE, higher_at_boundary),
     },

@@ -35,8 +35,8 @@ _SEARCH_KEYS = {
     "mutate": Key(either(SWITCH, shapes.COUNT), no_claim),
     "simplify": Key(SWITCH, no_claim),
 }
-_IR_KEYS = dict.fromkeys(("file", "transformation"), Key(NAME, no_claim))
-_TOOL_KEYS = {"command": TABLE_KEYS["command"]}
+_IR_KEYS = {"file": TABLE_KEYS["file"], "transformation": Key(NAME, no_claim)}
+_TOOL_KEYS = {"command": Key(shapes.COMMAND, no_claim)}
 
 
 def _prepare_expressions(work: str, entry: Entry) -> Run:

@@ -46,8 +46,11 @@ def _sampling(samples: int, rtol: float = DEFAULT_RTOL) -> dict[str, Key]:
 def more_variables(key: Written) -> Iterator[Strength]:
     """More variables in `wrt` is stricter. By default it has all those with a real range."""
     ranged = [name for name, each in key.fields["variables"].items() if _is_real_range(each)]
-    count = 1 if isinstance(key.value, str) else len(key.value or ranged)
-    yield Strength("the number of variables in wrt", count, MORE)
+    names = [key.value] if isinstance(key.value, str) else key.value or ranged
+    yield Strength("the number of variables in wrt", len(names), MORE)
+    for name in key.fields["variables"]:
+        words = "checked" if name in names else "left out"
+        yield Strength(f"the derivative by {name}", name in names, MORE, words=words)
 
 
 def _is_real_range(given: Any) -> bool:

@@ -10,7 +10,7 @@ from ..solver_kind import solver_keys, solver_kind
 from ..strengths import MORE, NOT_CLAIMED, Strength, Written, higher_order, no_claim, smaller_scale
 
 _STEPS = {**list_of(FORMULA, 2), "maxItems": 50, "title": "a list of 2 to 50 step sizes"}
-_OUTPUT = Key(titled(FORMULA, "an output, or a formula"), no_claim)
+_OUTPUT = Key(titled(FORMULA, "an output, or a formula"), no_claim, is_subject=True)
 
 
 def known_limit(key: Written) -> Iterator[Strength]:
