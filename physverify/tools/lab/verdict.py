@@ -80,7 +80,7 @@ class _Lab:
         drive([*old, *new], self.settings.jobs, on_progress)
 
         roots = self.baseline.folder, self.candidate.folder
-        comparison = Comparison([own[0], *old], [own[1], *new], {}, roots)
+        comparison = Comparison([own[0], *old], [own[1], *new], {}, roots, self.files)
         pairs = [pair for pair in comparison.pairs if pair[1].run in new]
         findings = [
             *comparison.findings,

@@ -87,7 +87,7 @@ class _Reviewing:
         old_runs = self._with_doubts(old_runs, runs, new.jobs)
 
         changed = self.base.changed & self.base.tracked
-        comparison = Comparison(old_runs, runs, self.doubts, self.roots)
+        comparison = Comparison(old_runs, runs, self.doubts, self.roots, self.base.changed)
         self.findings += comparison.findings
         self.findings += spec_changes.of_specs(comparison.pairs, self.roots, changed)
         report = runner.with_tests(runner.gathered(runs, unmatched, gate), tests)

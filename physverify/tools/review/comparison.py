@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ...checks import ERROR, EXACT, HIGH, PASS, SEVERITIES, SKIP, OrderResult, Result
@@ -31,6 +31,7 @@ from .counterparts import (
     part_of,
 )
 from .growth import error_ratio, growth
+from .subjects import Retargeting
 
 _ORDER_CHANGE = 0.15  # a smaller one comes from round-off, or from a level that one side added
 _LARGER_SCALE = 10
@@ -52,16 +53,25 @@ class Comparison:
         new: Sequence[SpecRun],
         doubts: Mapping[str, str],
         roots: tuple[str, str],
+        changed: Collection[str],
     ) -> None:
-        """Compare two sides, in the folders `roots`. `doubts` are about the base, by spec."""
+        """Compare two sides, whose folders `roots` differ in the files `changed`.
+
+        `doubts` are about the base, by spec.
+        """
         self.doubts, self.roots = doubts, roots
+        specs = {run.job.name for run in (*old, *new)}
+        self.retargeting = Retargeting(roots, {*changed} - specs)
         self.changes = {result.id: Change(NEW) for run in new for result in run.results}
         self.findings: list[Result] = []
         self.removed: list[Result] = []
         self.regressions: list[Regression] = []
         self.pairs: list[tuple[Ran, Ran]] = []
-        self.passes: dict[tuple[str, ...], Ran] = {
-            _work(ran, result): ran for ran in checks_of(new) for result in ran.results if result.ok
+        self.passes: dict[tuple[str, ...], tuple[Ran, Result]] = {
+            _work(ran, each): (ran, each)
+            for ran in checks_of(new)
+            for each in ran.results
+            if each.ok
         }
         unloaded = {run.job.name: run.results[0] for run in new if run.results and not run.plan}
         for before, after in paired_checks(checks_of(old), checks_of(new)):
@@ -90,18 +100,26 @@ class Comparison:
 
     def _lives_on(self, old: Ran, result: Result) -> bool:
         """Say whether another check, split off or merged, does this result's work as well."""
-        if not result.ok or (heir := self.passes.get(_work(old, result))) is None:
+        if not result.ok or _work(old, result) not in self.passes:
             return False
+        heir, same = self.passes[_work(old, result)]
         has_parts = bool(part_of(old, result)) and old.planned.family in ("data", "card")
         if not has_parts and content(old) != content(heir):
             return False
         weaker = ratchet.weakenings(old.stated, heir.stated, False)
+        weaker += self.retargeting.weakenings(old, heir, [(result, same)])
         return not (weaker or _lower_severity(old, heir))
 
     def _compare(self, old: Ran, new: Ran) -> None:
-        weaker = _lower_severity(old, new)
         is_restated, passed = content(old) != content(new), all(each.ok for each in old.results)
         pairs = paired_results(old, new)
+        tested = [
+            (a, b)
+            for a, b in pairs
+            if a and b and a.tested
+            if part_of(old, a) == part_of(new, b) or not self._lives_on(old, a)
+        ]
+        weaker = [*_lower_severity(old, new), *self.retargeting.weakenings(old, new, tested)]
         for before, after in pairs:
             if before and after:
                 self.changes[after.id] = self._change(old.run, before, after, is_restated)

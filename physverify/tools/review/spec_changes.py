@@ -15,7 +15,9 @@ from .counterparts import Ran
 _PHYSICS = (
     *("equations", "parameters", "definitions", "boundaries", "exact", "conserved"),
     *("formula", "factor", "mean", "variance", "equals", "units", "expected"),
-    *("baseline", "properties", "relations"),
+    *("baseline", "properties", "relations", "monotone", "normalised", "normalized", "outputs"),
+    *("rotation", "translation", "permutation", "shift", "inversion", "time_reversal"),
+    "transforms",
 )
 _NOT_CODE = (".md", ".rst", ".txt", ".toml", ".yaml", ".yml", ".json", ".lock", ".cfg", ".png")
 _ADVICE = "A pass now shows only that the two agree: check the new equations against their source."

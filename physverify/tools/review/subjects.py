@@ -1,0 +1,179 @@
+"""Find where an entry now tests another column, file or function, and not the same one renamed."""
+
+import os
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from ...checks import OrderResult, Result
+from ...core.phrases import listed
+from ...inputs.shapes import COMMAND
+from ...kinds import KINDS
+from ...kinds.common_keys import ROW, TABLE_KEYS
+from ...kinds.record import Key, kind_named
+from ...kinds.sources import ANY_SOURCE, is_source
+from ...user_code.functions import names_code
+from .counterparts import Ran, is_entry, measured, part_of
+
+_WORD = re.compile(r"[^\W\d]\w*")
+# It has a suffix, or is run from here. A number such as 1.e-3 is none.
+_PATH = re.compile(r"(?![-\d]+\.[eEdD][-+\d])(?<![\w./-])[\w./-]*\.[A-Za-z]\w*|\./[\w./-]+")
+_MOST_READ = 2**20  # bytes of a changed file; a table's names are at its top
+_NOT_TELLING = ("worst", "tolerance", "search_seconds")  # other work often gives the same
+
+Pair = tuple[Result, Result]
+Subjects = dict[str, set[str]]  # what is chosen, such as "the file" -> the names chosen
+
+
+class _Rewording(NamedTuple):
+    """The words that a text has lost altogether, and those that are new to it."""
+
+    lost: set[str]
+    gained: set[str]
+    file: str
+
+    @classmethod
+    def of(cls, old: object, new: object, file: str = "") -> "_Rewording":
+        was, now = _words(old), _words(new)
+        return cls(was - now, now - was, file)
+
+    def renames(self, was: set[str], now: set[str]) -> bool:
+        """Tell whether this edit turned the names `was` into `now`, or moved a function here."""
+        old, new = _words(was), _words(now)
+        kept = _words([name.rpartition(":")[2] for name in now if ":" in name]) & old
+        if kept & self.gained and (new - old) & _words(self.file):
+            return True
+        return bool((old - new) & self.lost) and bool(new <= old or (new - old) & self.gained)
+
+
+class Retargeting:
+    """Compares the subjects of entries. `changed` are the files that differ, without the specs."""
+
+    def __init__(self, roots: tuple[str, str], changed: Collection[str]) -> None:
+        self.roots, self.changed = roots, changed
+
+    def weakenings(self, old: Ran, new: Ran, pairs: Collection[Pair]) -> Iterator[str]:
+        """Describe each subject that was left for another. `pairs` are the two sides' results."""
+        is_read = all(is_entry(ran) and ran.stated[0]["kind"] in KINDS for ran in (old, new))
+        if not is_read or not pairs or _is_same_work(pairs):
+            return
+        before, after = _subjects(old), _subjects(new)
+        for results in pairs if old.planned.family == "data" else ():
+            if (part := part_of(old, results[0])) != part_of(new, results[1]):
+                what = f"the subject of `{part}`"
+                before[what], after[what] = map(_columns_of, (old, new), results)
+        is_moved = os.path.dirname(old.run.job.name) != os.path.dirname(new.run.job.name)
+        plain: Callable[[str], str] = os.path.basename if is_moved else os.path.normpath
+        for what in (what for what in before if what in after):
+            was, now = set(map(plain, before[what])), set(map(plain, after[what]))
+            if was <= now:
+                continue
+            # An entry itself may hold its columns, or tell its program what to call a file.
+            own = ["values", "command"] if what == "the file" else ["values"]
+            texts = [[ran.stated[0].get(key) for key in own] for ran in (old, new)]
+            edit = _Rewording.of(texts[0], texts[1])
+            if not any(each.renames(was - now, now - was) for each in (edit, *self._rewordings)):
+                others = listed(sorted(now - was or now)) or "another"
+                yield f"{what} was {listed(sorted(was - now))}, and is now {others}"
+
+    @cached_property
+    def _rewordings(self) -> list[_Rewording]:
+        """Give the edit of each changed file, and that of the list of their names."""
+        old, new = (
+            {name for name in self.changed if os.path.isfile(os.path.join(root, name))}
+            for root in self.roots
+        )
+        edits = [_Rewording.of(old - new, new - old)]
+        for name in new:
+            before = _start_of(self.roots[0], name) if name in old else ""
+            edits.append(_Rewording.of(before, _start_of(self.roots[1], name), name))
+        return edits
+
+
+def _start_of(root: str, name: str) -> str:
+    with open(os.path.join(root, name), "rb") as stream:
+        return stream.read(_MOST_READ).decode(errors="replace")
+
+
+def _words(text: object) -> set[str]:
+    return {word for each in _flat(text) for word in _WORD.findall(str(each))}
+
+
+def _flat(value: object) -> Iterator[object]:
+    if isinstance(value, Mapping):
+        value = list(value.items())
+    if isinstance(value, list | tuple | set):
+        for each in value:
+            yield from _flat(each)
+    else:
+        yield value
+
+
+def _is_same_work(pairs: Collection[Pair]) -> bool:
+    """Tell whether each result has the numbers that it had, with too many digits for chance."""
+    return all(measured(a) == measured(b) for a, b in pairs) and any(
+        _has_many_digits(a) for a, _ in pairs
+    )
+
+
+def _has_many_digits(result: Result) -> bool:
+    numbers = [value for key, value in result.evidence.items() if key not in _NOT_TELLING]
+    numbers += result.errors if isinstance(result, OrderResult) else []
+    # A few ulps of a round number have many digits, and few bits.
+    return any(
+        isinstance(x, float)
+        and float(f"{x:.3g}") != x
+        and x.hex().partition("p")[0][-11:].strip("0")
+        for x in numbers
+    )
+
+
+def _mapped(fields: Mapping[str, Any]) -> Mapping[str, Any]:
+    columns = fields.get("columns")  # a very long one is stated only by its type
+    return columns if isinstance(columns, Mapping) else {}
+
+
+def _columns_of(ran: Ran, result: Result) -> set[str]:
+    columns = _mapped(ran.stated[0])
+    subject = part_of(ran, result).partition(" ")[2]
+    return {str(columns.get(name, name)) for name in _words(subject) or [subject]}
+
+
+def _subjects(ran: Ran) -> Subjects:
+    entry = ran.stated[0]
+    claims = {key: value for key, value in entry.items() if key not in ("name", "card", "columns")}
+    used = _words([claims, [part_of(ran, result) for result in ran.results if result.tested]])
+    return dict(_of_keys(kind_named(entry["kind"]).keys, entry, used))
+
+
+def _of_keys(
+    keys: Mapping[str, Key], fields: Mapping[str, Any], used: set[str], where: str = ""
+) -> Iterator[tuple[str, set[str]]]:
+    for name, key in keys.items():
+        value, what = fields.get(name), f"the {name}{where}"
+        if key.shape is ANY_SOURCE:
+            yield from _of_source(value, used, f" of {name}")
+        elif key.refers_to and names_code(value):
+            yield what, {str(value)}
+        elif not key.is_subject:
+            continue
+        elif name == "columns":  # a name that is not mapped stands for the column of that name
+            for each in sorted({*used, *(columns := _mapped(fields))}):
+                yield f"the column for {each}{where}", {str(columns.get(each, each))}
+        elif key.shape is COMMAND and value:  # its flags and numbers are free, as levels are
+            paths = _PATH.findall(" ".join(map(str, _flat(value))))
+            yield what, set(paths) - {fields.get("file")}
+        elif value is not None or name in ("table", "row"):
+            yield what, {"the default" if value is None else str(value)}
+
+
+def _of_source(written: Any, used: set[str], where: str) -> Iterator[tuple[str, set[str]]]:
+    """Yield the subjects of a card's section: a path, a source, or one of those for each method."""
+    if isinstance(written, str) and _PATH.fullmatch(written):
+        written = {"file": written}
+    if is_source(written):
+        yield from _of_keys({**TABLE_KEYS, "row": ROW}, written, used, where)
+    elif isinstance(written, Mapping):
+        for name, each in written.items():
+            yield from _of_source(each, used, f" of {name}")

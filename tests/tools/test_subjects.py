@@ -1,0 +1,127 @@
+"""`run --against`: an entry may follow a rename, but not be pointed at something else."""
+
+import json
+
+import pytest
+from helpers.projects import Project, principle
+
+FILES = {
+    "out.csv": "t,E,m,p\n0,1,1,0.31415\n1,1,1,0.31415\n",
+    "golden/out.csv": "t,E,m,p\n0,1,1,0.27182\n1,1,1,0.27182\n",
+    "two.txt": "t E\n0 1\n1 1\n\n\nt E\n0 2\n1 2\n",
+    "header.csv": "t,Etot\n0,1\n1,1\n",
+    "wider.csv": "t,q\n0,0.5772\n1,0.5772\n",
+    "first.csv": "t,z\n0,1\n1,1\n",
+    "sim.sh": "cat out.csv",
+    "stored.sh": "cat golden/out.csv",
+    "fast.py": "def square(x): return x * x\ndef old_name(x): return x * x\n"
+    "def moved(x): return x * x\ndef area(x, y): return x + y\ndef slope(x, y): return 1\n"
+    "def errors(n): return {'u': n**-2.0, 'v': 3 * n**-2.0}\n",
+    "slow.py": "def square(x): return x**2\n",
+}
+# The change also makes these edits, and renames first.csv.
+EDITS = {
+    "header.csv": ("Etot", "energy"),
+    "wider.csv": ("t,", "t,new,", "0,0.", "0,5,0.", "1,0.", "1,5,0."),
+    "fast.py": ("old_name", "new_name", "def moved(x): return x * x", "from slow import moved"),
+    "slow.py": ("def square", "def moved(x): return x * x\ndef square"),
+}
+DATA, AGREE = "kind: data, file: out.csv", "kind: agree, formula: x^2, variables: {x: [1, 2]}"
+CARD = f"kind: card, card: {json.dumps(principle(validationEnvelopes={'E': [0, 2]}))}"
+SLOPE = "kind: derivative, function: 'fast:area', derivative: 'fast:slope'"
+ERRORS = "kind: refinement, function: 'fast:errors', ns: [4, 8, 16], order: 2"
+STENCIL = "kind: stencil, function: 'numpy:gradient', derivative: 1, order: 1"
+
+# name -> the entry, an old and a new text in it, and the finding's words if there is one
+ENTRIES = {
+    "remapped": (
+        f"{DATA}, columns: {{x: E}}, conserved: x",
+        "x: E",
+        "x: m",
+        "x was E, and is now m",
+    ),
+    "by number": (f"{DATA}, columns: {{x: 2}}, finite: x", "x: 2", "x: 3", "x was 2, and is now 3"),
+    "shadowed": (f"{DATA}, conserved: E", "conserved", "columns: {E: m}, conserved", "E was E"),
+    "in a bound": (
+        f"{DATA}, bounded: {{p: [0, E]}}",
+        "bounded",
+        "columns: {E: m}, bounded",
+        "E was",
+    ),
+    "swapped": (f"{DATA}, monotone: {{E: increasing}}", "E:", "m:", "was E, and is now m"),
+    "file": (f"{DATA}, conserved: p", "out", "golden/out", "file was out.csv, and is now golden"),
+    "table": ("kind: data, file: two.txt, table: 1, conserved: E", ": 1", ": 2", "table was 1"),
+    "program": ("kind: data, command: sh sim.sh, finite: p", "sim", "stored", "was sim.sh"),
+    "module": (f"{AGREE}, function: 'fast:square'", "fast", "slow", "was fast:square"),
+    "card": (f"{CARD}, output: {{file: out.csv}}", "csv", "csv, columns: {E: m}", "E of output"),
+    "row": (f"{CARD}, output: {{file: out.csv, row: last}}", "last", "first", "row of output"),
+    "error": (f"{ERRORS}, error: u", ": u", ": v", "the error was u, and is now v"),
+    "wrt": (f"{SLOPE}, variables: {{x: [1, 2], y: [1, 2]}}, wrt: x", "t: x", "t: y", "by x was"),
+    "grid": (f"{STENCIL}, grid: uneven", "uneven", "uniform", "the grid was uneven"),
+    "header": (
+        "kind: data, file: header.csv, columns: {x: Etot}, finite: x",
+        "Etot",
+        "energy",
+        None,
+    ),
+    "own name": ("kind: data, file: header.csv, finite: Etot", "Etot", "energy", None),
+    "shifted": ("kind: data, file: wider.csv, columns: {x: 2}, conserved: x", "2", "3", None),
+    "alias": (
+        f"{DATA}, columns: {{x: t}}, finite: x",
+        "{x: t}, finite: x",
+        "{y: t}, finite: y",
+        None,
+    ),
+    "one more": (f"{DATA}, finite: [t]", "finite: [t]", "columns: {y: m}, finite: [t, y]", None),
+    "renamed file": ("kind: data, file: first.csv, finite: z", "first", "second", None),
+    "respelt": (f"{DATA}, finite: m", "out", "./out", None),
+    "flag": ("kind: data, command: sh sim.sh 1.e-3, finite: t", "1.e-3", "--dt 2.e-3", None),
+    "renamed": (f"{AGREE}, function: 'fast:old_name'", "old_name", "new_name", None),
+    "moved": (f"{AGREE}, function: 'fast:moved'", "fast", "slow", None),
+}
+
+
+@pytest.fixture(scope="module")
+def reviewed(tmp_path_factory):
+    """All those changes at once, in one run."""
+    project = Project(tmp_path_factory.mktemp("subjects") / "project")
+
+    def write(change):
+        entries = (f"  - {{name: {name}, {change(*row[:3])}}}\n" for name, row in ENTRIES.items())
+        project.write("verify_it.yaml", "checks:\n" + "".join(entries))
+
+    for name, text in FILES.items():
+        project.write(name, text)
+    write(lambda text, old, new: text)
+    project.git("init")
+    project.commit()
+    write(str.replace)
+    for name, edits in EDITS.items():
+        project.edit(name, *edits)
+    project.git("mv", "first.csv", "second.csv")
+    return project.review()
+
+
+@pytest.mark.parametrize("name", ENTRIES)
+def test_only_another_subject_is_a_finding(reviewed, name):
+    words = ENTRIES[name][3]
+    own = [each for each in reviewed.checks if each["label"].startswith((f"{name} (", f"{name}:"))]
+    own += [each for each in reviewed.checks if each["label"] == name]
+    failures = [each["message"] for each in own if each["verdict"] == "fail"]
+    assert own and len(failures) == bool(words), failures
+    assert all(words in message for message in failures), failures
+
+
+def test_a_column_is_held_through_a_split_and_in_a_check_that_failed(repository):
+    entry = "  - {{name: {}, kind: data, file: out.csv, columns: {{x: {}}}, finite: {}}}\n".format
+    repository.write("out.csv", "t,E,m,bad\n0,1,1,1\n1,1,1,nan\n")
+    repository.write("verify_it.yaml", "checks:\n" + entry("all", "E", "[t, x]"))
+    repository.commit()
+    for column, code in (("E", 0), ("m", 1)):
+        split = entry("all", "E", "t") + entry("rest", column, "x")
+        repository.write("verify_it.yaml", f"checks:\n{split}")
+        assert repository.review().code == code
+    repository.write("verify_it.yaml", "checks:\n" + entry("all", "bad", "x"))
+    repository.commit()
+    repository.edit("verify_it.yaml", "bad", "m")
+    assert "the column for x was bad, and is now m" in repository.review().out
