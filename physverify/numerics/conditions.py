@@ -21,6 +21,8 @@ _ROUNDINGS = 16  # of each entry, on the way to a residual
 # A number was rounded or cut off: it lay between half a unit below and nearly one above.
 _SHIFT, _RADIUS = 0.225, 0.725
 _SHARP, _TELLING = 2e-4, 0.05  # of a condition's size: enough for a pass; for support
+_MOST_ROUND_OFF = 1e-2  # of what is wanted; entries so huge that they leave more are the fault
+_HUGE = 1e8  # beside a larger entry, a sum of floats could lose the very miss that it should show
 _COMPUTED_FROM = 1e-4  # long entries may come from a decimal that is rounded at this share of them
 _EARLY = 3  # rounding shows in the conditions up to this rank
 _BEYOND_CHANCE = 3  # conditions that one changed entry mends
@@ -34,6 +36,7 @@ class Condition(NamedTuple):
     size: float  # of what it asks for
     scale: float  # that a tolerance is a share of
     describe: Callable[[float], str]  # from its residual
+    wanted: float = 0.0  # what its terms must add up to, where `scale` grows with those terms
 
 
 class Mend(NamedTuple):
@@ -85,9 +88,13 @@ class Conditions:
         self.tol = tol if tol is not None else 0.0 if self.is_rational else default_tol
         self.sizes = np.array([each.size for each in conditions])
         self.scales = np.array([each.scale for each in conditions])
+        wanted = np.array([each.wanted or each.scale for each in conditions])
+        self.most_excused = np.maximum(_MOST_ROUND_OFF * wanted, (tol or 0) * self.scales)
 
     @cached_property
     def misses(self) -> Array:
+        if not self.gradients and np.abs(self.x).max(initial=0) > _HUGE:
+            return np.clip(self.exact_misses, -1e300, 1e300).astype(float)
         with np.errstate(all="ignore"):
             return self.residuals(self.x)
 
@@ -133,9 +140,11 @@ class Conditions:
         units = self.units(place)
         errors = [max(e.error / 4, DOUBLE * abs(float(e.value))) for e in self.entries]
         with np.errstate(all="ignore"):
-            spread = np.abs(self.jacobian) @ (_RADIUS * units + _ROUNDINGS * np.array(errors))
+            spread = np.abs(self.jacobian) @ (_RADIUS * units)
+            round_off = np.abs(self.jacobian) @ (_ROUNDINGS * np.array(errors))
             middle = -self.jacobian @ (_SHIFT * units * np.sign(self.x))
-        return middle, spread + (self.tol + _ROUNDINGS * DOUBLE) * self.scales + 1e-300
+        round_off += (self.tol + _ROUNDINGS * DOUBLE) * self.scales
+        return middle, spread + np.minimum(round_off, self.most_excused) + 1e-300
 
     def failing(self, place: float) -> list[int]:
         middle, width = self.allowed(place)
@@ -148,7 +157,7 @@ class Conditions:
             if not inexact or len(self.places) == 1:
                 self.misses = self.exact_misses.astype(float)
                 return ConditionsMet(inexact, is_exact=True)
-        if (np.abs(self.misses) <= self.tol * self.scales).all():
+        if (np.abs(self.misses) <= np.minimum(self.tol * self.scales, self.most_excused)).all():
             return ConditionsMet()
         stricter: list[int] = []
         for index, place in enumerate(self.places):

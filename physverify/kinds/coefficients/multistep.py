@@ -35,6 +35,8 @@ def conditions_of(alpha: Row, beta: Row, order: int, tol: float | None) -> Condi
         return np.asarray((matrix if x.dtype == object else floats) @ x)
 
     rows = [Condition(k, size, size, partial(describe, k)) for k, size in enumerate(sizes + 1e-300)]
+    slope = floats[1, : len(alpha)] @ [float(entry.value) for entry in alpha]
+    rows[1] = rows[1]._replace(wanted=abs(slope))
     return Conditions([*alpha, *beta], rows, residuals, tol, MULTISTEP_TOL)
 
 

@@ -99,8 +99,8 @@ def _matrix(call: Call, x: Array, takes_u: bool, derivative: int, is_periodic: b
     u = np.random.default_rng(0).uniform(-1, 1, len(x))
     slack = 1e4 * np.finfo(matrix.dtype).eps * np.abs(matrix).sum(axis=1)
     if (np.abs(applied(u) - matrix @ u) > slack).any():
-        if not (is_periodic and _is_global(matrix)):  # the jump at its ends would reach all points
-            _require_a_derivative(applied, x, derivative)
+        # In a periodic scheme that draws on all points, a jump at the ends would reach the middle.
+        _require_a_derivative(applied, x, derivative, is_periodic and _is_global(matrix))
         message = "no weights can be read from this function, as it is not linear in u"
         advice = "Switch off its limiter and its boundary values, or use kind: refinement."
         raise Stopped(result_for("unreadable-method", message, advice))
@@ -112,28 +112,34 @@ def _matrix(call: Call, x: Array, takes_u: bool, derivative: int, is_periodic: b
     return matrix
 
 
-def _require_a_derivative(applied: Callable[[Array], Array], x: Array, derivative: int) -> None:
-    """Fail a function that misses the derivative of rising or falling data, amid the grid.
+def _require_a_derivative(
+    applied: Callable[[Array], Array], x: Array, derivative: int, needs_wave: bool
+) -> None:
+    """Fail a function that misses the derivative of smooth data, amid the grid.
 
-    The data are positive, monotone and smooth, so a limiter leaves them alone.
+    The data are positive and monotone, so a limiter leaves them alone; or they are one long wave.
     """
     rise = Polynomial.basis(max(derivative, 1), [2 * x[0] - x[-1], x[-1]], [0, 1])
+    ik = 2j * np.pi / (len(x) * (x[1] - x[0]))
 
-    def ratio(u: Polynomial) -> float:
-        found = applied(u(x))
+    def shape(at: Array, order: int) -> Array:
+        wave = (ik**order * np.exp(ik * at)).real
+        return np.asarray(wave if needs_wave else rise.deriv(order)(at))
+
+    def miss(size: float) -> float:
+        found = applied(2 * abs(size) + size * shape(x, 0))
         places = np.interp(np.arange(len(found)) + (len(x) - len(found)) / 2, range(len(x)), x)
-        ratios = (found / u.deriv(derivative)(places))[len(found) // 3 : len(found) * 2 // 3 + 1]
-        return float(np.median(ratios))
+        due = size * shape(places, derivative) + 2 * abs(size) * (not derivative)
+        middle = slice(len(found) // 3, len(found) * 2 // 3 + 1)
+        return float(np.median(np.abs(found - due)[middle]) / np.abs(due[middle]).max())
 
-    for sign, slope in ((1, "rising"), (-1, "falling")):
-        ratios = [ratio(size * (2 + sign * rise)) for size in _SIZES]
-        if all(abs(each - 1) > _CONSISTENT for each in ratios):
+    for sign in (1, -1):
+        if (least := min(miss(sign * size) for size in _SIZES)) > _CONSISTENT:
             message = (
-                f"the function is not linear in u, and for a smooth, {slope} u it gives "
-                f"{ratios[-1] + 0:.3g} times derivative {derivative}"
+                f"the function is not linear in u, and misses derivative {derivative} of a smooth "
+                f"u by {100 * least:.3g}%"
             )
-            evidence = {"miss": abs(ratios[-1] - 1)}
-            raise Stopped(result_for("conditions-broken", message, evidence=evidence))
+            raise Stopped(result_for("conditions-broken", message, evidence={"miss": least}))
 
 
 def _is_global(matrix: Array) -> bool:

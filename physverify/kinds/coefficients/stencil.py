@@ -64,6 +64,8 @@ class Stencil(NamedTuple):
             Condition(k - d + 2, size, size * (solved if k < n else 1), partial(describe, k))
             for k, size in zip(powers, sizes, strict=True)
         ]
+        if with_scale:
+            rows[d] = rows[d]._replace(wanted=float(abs(due * self.divisor.value)))
         return Conditions(entries, rows, lambda x: terms(x).sum(axis=1), self.tol, DEFAULT_TOL)
 
     def moment(self, k: int) -> Fraction:

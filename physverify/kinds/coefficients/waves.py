@@ -22,6 +22,13 @@ def check(matrix: Array, x: Array, derivative: int, order: int) -> Result:
     # The wave itself is rounded too, by its phase of up to a hundred radians.
     epsilon = np.finfo(matrix.dtype).eps + 100 * DOUBLE
     rounding = _ROUNDED * epsilon * np.abs(matrix).sum(axis=1).max()
+    if rounding > (2 * np.pi * _MODES[-1] / period) ** derivative:
+        message = f"its weights reach {np.abs(matrix).max():.2g}, so round-off is all that it gives"
+        return result_for("conditions-broken", message, "Look for a singular system.")
+    if (miss := float(np.abs(matrix.sum(axis=1) - (not derivative)).max())) > rounding:
+        message = f"it is off by {miss:.3g} where u is 1 everywhere"
+        advice = "Check the wavenumber 0."
+        return result_for("conditions-broken", message, advice, evidence={"miss": miss})
     errors = {}  # relative, by the points in a wavelength
     for mode in _MODES:
         ik = 2j * np.pi * mode / period

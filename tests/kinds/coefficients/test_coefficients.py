@@ -605,3 +605,41 @@ def test_a_pair_whose_two_methods_are_one_estimates_no_error():
     assert only(run_tableau_checks(**heun, embedded=[1, 0])).ok
     for keys in ({"embedded": [0.5, 0.5]}, {"error": [0, 0]}):
         assert "always zero" in only(run_tableau_checks(**heun, **keys)).message
+
+
+HUGE = 1.2345678901234567e19
+
+
+@pytest.mark.parametrize(
+    ("check", "keys"),
+    [
+        (run_tableau_checks, {"A": [[0.5], [0.5, 0]], "b": [0.3, HUGE, -HUGE]}),
+        (run_tableau_checks, {"A": [[0.5], [0.5, 0]], "b": [0.3, 1e20, -1e20]}),
+        (run_tableau_checks, {"alpha": [-1, 1], "beta": [HUGE, -HUGE]}),
+        (run_stencil_checks, {"offsets": [-1, 0, 1], "weights": [HUGE, -2 * HUGE, HUGE]}),
+        (run_stencil_checks, {"function": lambda u, x: HUGE * np.diff(u, 2)}),
+    ],
+)
+def test_huge_entries_that_cancel_excuse_no_miss(check, keys):
+    claims = {"derivative": 1} if check is run_stencil_checks else {}
+    assert only(check(order=1, **claims, **keys)).status == "FAIL"
+
+
+def by_fourier(u, h):
+    return np.fft.ifft(2j * np.pi * np.fft.fftfreq(len(u), h) * np.fft.fft(u)).real
+
+
+@pytest.mark.parametrize(
+    ("function", "status"),
+    [
+        (by_fourier, "PASS"),
+        (lambda u, h: by_fourier(u, h).astype("float32"), "PASS"),
+        (lambda u, h: np.clip(by_fourier(u, h), -3, 3), "INCONCLUSIVE"),
+        (lambda u, h: by_fourier(u, h) + u.mean(), "FAIL"),
+        (lambda u, h: by_fourier(u, h) + HUGE * u.mean(), "FAIL"),
+        (lambda u, h: by_fourier(u * u, h), "FAIL"),
+    ],
+)
+def test_a_spectral_derivative_that_is_broken_beside_its_waves_fails(function, status):
+    keys = {"args": ["u", "h"], "periodic": True, "derivative": 1, "order": 4}
+    assert stencil(function=function, **keys).status == status
