@@ -89,6 +89,8 @@ class Equality:
         self.rtol, self.atol, self.by_part = rtol, atol, by_part
         self.worst, self.is_all_zero = 0.0, True
         self.sizes: dict[str, list[float]] = defaultdict(list)  # of each part, at drawn inputs
+        # By the output's size: how often each number was seen to be a leftover of larger ones.
+        self.looks: dict[int, Array] = {}
         self.shown: Case = ()  # the input that a failure names
 
     def values(self, case: Case) -> list[Numbers | Exception]:
@@ -151,6 +153,12 @@ class Equality:
         if not (wrong := gap > rtol * own + self.atol).any():
             self.worst = max(self.worst, (gap / np.where(own, own, 1)).max(initial=0))
             return {}
+        # What a number may take from the others in its part, as cos(pi/2) does in a vector.
+        is_shared, share = self.by_part | has_zero, rtol if self.by_part else rounding
+        borrows = wrong & is_shared & (gap <= share * parts)
+        looks = self.looks.setdefault(gap.size, np.zeros(gap.size, int))
+        if (borrows & (looks >= FEWEST_CASES))[wrong].all():  # each look takes a dozen calls
+            return {}
         near = self._nearby(case, a, b, epsilon)
         noise = near.noise + self.own_noise(case, epsilon)
         # A part that passes through zero keeps the round-off of its usual size.
@@ -163,9 +171,8 @@ class Equality:
         leftovers = layout.split(np.where((gap <= noise) & ~_are_alike(a, b), noise, 0))
         common_noise = layout.spread([x.max(initial=0) for x in leftovers.values()])
         may_be_noise = gap <= np.maximum(noise, common_noise)
-        # What a number may take from the others in its part, as cos(pi/2) does in a vector.
-        is_shared, share = self.by_part | has_zero, rtol if self.by_part else rounding
         wrong &= ~(may_be_noise | (is_shared & ~near.is_apart)) | (gap > share * parts)
+        looks += borrows & ~wrong
         is_swamped = gap <= np.maximum(rounding * largest, share * parts)
         is_swamped &= is_shared | (common_noise > 0)
         has_digits = gap <= np.maximum(_NO_DIGIT * np.maximum(scale, near.steady), rounded)
