@@ -118,6 +118,7 @@ def _judge(
         found = partial(found, worst=breach.worst, index=breach.at, scale=scale)
         if real:
             message = f"violated in {real.number:,} of {counted(count, 'sample')}; worst {worst}"
+            found = partial(found, miss=abs(real.worst - bound))
             if where:
                 message += f", where {where['of']} = {digits(selector[breach.at])}"
             message += f"\nAlso, {trouble}" if trouble else ""

@@ -83,7 +83,7 @@ def _bounded(assertion: Assertion, columns: Columns) -> Outcome:
             wrong = margin < -room if side == "min" else margin > room
             bounds = {f"{side}: {limit.text}": bound}
             plot = partial(columns.plot, subject.text, values, wrong, breach.at, bounds)
-            evidence = {"worst": worst, "violations": breach.number}
+            evidence = {"worst": worst, "violations": breach.number, "miss": abs(breach.worst)}
             advice = _if_noise(breach.worst, values)
             return Outcome("out-of-bounds", message, advice, evidence, plot)
         excess = f"{abs(overstep.worst):.2g} {word} {limit.text}"
@@ -122,7 +122,8 @@ def _monotone(assertion: Assertion, columns: Columns) -> Outcome:
         return columns.plot(subject.text, values, np.r_[False, wrong], worst, bounds)
 
     advice = "" if direction.startswith("strictly") else _if_noise(values[index] - before, values)
-    return Outcome("not-monotone", message, advice, {"violations": int(wrong.sum())}, plot)
+    evidence = {"violations": int(wrong.sum()), "miss": float((record - rising[1:]).max())}
+    return Outcome("not-monotone", message, advice, evidence, plot)
 
 
 def _conserved(assertion: Assertion, columns: Columns) -> Outcome:
@@ -259,6 +260,7 @@ def _normalised(assertion: Assertion, columns: Columns) -> Outcome:
     if outcome.reason == holds.reason:
         return outcome
     if miss > tolerance + grid_error:
+        evidence["miss"] = miss
         factor = telling_ratio(total / wanted) if wanted else None
         return outcome._replace(message=with_cause(outcome.message, factor))
     if not assertion.has_tolerance and miss <= _FINE_GRID * size:

@@ -22,7 +22,7 @@ from ..strengths import (
 )
 
 _STEPS = {**list_of(FORMULA, 2), "maxItems": 50, "title": "a list of 2 to 50 step sizes"}
-_OUTPUT = Key(titled(FORMULA, "an output, or a formula"), no_claim)
+_OUTPUT = Key(titled(FORMULA, "an output, or a formula"), no_claim, is_subject=True)
 
 
 def known_limit(key: Written) -> Iterator[Strength]:

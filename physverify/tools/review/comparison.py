@@ -2,10 +2,10 @@
 
 import math
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from ...checks import ERROR, EXACT, PASS, SEVERITIES, SKIP, OrderResult, Result
+from ...checks import ERROR, EXACT, HIGH, PASS, SEVERITIES, SKIP, OrderResult, Result
 from ...core.locations import Location
 from ...core.report import (
     ALREADY_FAILING,
@@ -30,10 +30,10 @@ from .counterparts import (
     paired_results,
     part_of,
 )
+from .growth import error_ratio, growth
+from .subjects import Retargeting
 
-# Smaller changes come from round-off, or from a level that one side added.
-_ORDER_CHANGE, _ERROR_CHANGE = 0.15, 1.1
-_LOST_ORDER, _WORSE_ERROR = 0.5, 2.0  # by which a known failure becomes a new one
+_ORDER_CHANGE = 0.15  # a smaller one comes from round-off, or from a level that one side added
 _LARGER_SCALE = 10
 _SOURCES = ("values", "file", "command", "call", "args", "card")
 
@@ -53,16 +53,25 @@ class Comparison:
         new: Sequence[SpecRun],
         doubts: Mapping[str, str],
         roots: tuple[str, str],
+        changed: Collection[str],
     ) -> None:
-        """Compare two sides, in the folders `roots`. `doubts` are about the base, by spec."""
+        """Compare two sides, whose folders `roots` differ in the files `changed`.
+
+        `doubts` are about the base, by spec.
+        """
         self.doubts, self.roots = doubts, roots
+        specs = {run.job.name for run in (*old, *new)}
+        self.retargeting = Retargeting(roots, {*changed} - specs)
         self.changes = {result.id: Change(NEW) for run in new for result in run.results}
         self.findings: list[Result] = []
         self.removed: list[Result] = []
         self.regressions: list[Regression] = []
         self.pairs: list[tuple[Ran, Ran]] = []
-        self.passes: dict[tuple[str, ...], Ran] = {
-            _work(ran, result): ran for ran in checks_of(new) for result in ran.results if result.ok
+        self.passes: dict[tuple[str, ...], tuple[Ran, Result]] = {
+            _work(ran, each): (ran, each)
+            for ran in checks_of(new)
+            for each in ran.results
+            if each.ok
         }
         unloaded = {run.job.name: run.results[0] for run in new if run.results and not run.plan}
         for before, after in paired_checks(checks_of(old), checks_of(new)):
@@ -91,21 +100,26 @@ class Comparison:
 
     def _lives_on(self, old: Ran, result: Result) -> bool:
         """Say whether another check, split off or merged, does this result's work as well."""
-        if not result.ok or (heir := self.passes.get(_work(old, result))) is None:
+        if not result.ok or _work(old, result) not in self.passes:
             return False
+        heir, same = self.passes[_work(old, result)]
         has_parts = bool(part_of(old, result)) and old.planned.family in ("data", "card")
         if not has_parts and content(old) != content(heir):
             return False
         weaker = ratchet.weakenings(old.stated, heir.stated, False)
+        weaker += self.retargeting.weakenings(old, heir, [(result, same)])
         return not (weaker or _lower_severity(old, heir))
 
     def _compare(self, old: Ran, new: Ran) -> None:
-        is_whole = all(result.verdict != "fail" and result.status != SKIP for result in new.results)
-        is_whole |= is_entry(new)  # which states all before it runs
-        weaker = ratchet.weakenings(old.stated, new.stated, is_whole) if new.stated else []
-        weaker += _lower_severity(old, new)
         is_restated, passed = content(old) != content(new), all(each.ok for each in old.results)
         pairs = paired_results(old, new)
+        tested = [
+            (a, b)
+            for a, b in pairs
+            if a and b and a.tested
+            if part_of(old, a) == part_of(new, b) or not self._lives_on(old, a)
+        ]
+        weaker = [*_lower_severity(old, new), *self.retargeting.weakenings(old, new, tested)]
         for before, after in pairs:
             if before and after:
                 self.changes[after.id] = self._change(old.run, before, after, is_restated)
@@ -114,9 +128,18 @@ class Comparison:
                 self.changes[after.id] = Change(NEWLY_FAILING)
             if after and self.changes[after.id].kind == NEWLY_FAILING and (not before or before.ok):
                 self.regressions.append(Regression(old, new, after))
-        # A new failure may end a check early; what it then lacks was not removed.
-        failures = (self.changes[each.id].kind for each in new.results if each.verdict == "fail")
-        if all(kind == ALREADY_FAILING for kind in failures):
+        # A new failure may end a check early; what it then lacks was not removed. One that may
+        # leave the gate open is no such excuse, if the check was rewritten too.
+        may_end_early = any(
+            self.changes[each.id].kind != ALREADY_FAILING
+            and (each.severity == HIGH or not is_restated)
+            for each in new.results
+            if each.verdict == "fail"
+        )
+        is_whole = not may_end_early and all(result.status != SKIP for result in new.results)
+        if new.stated:  # an entry states all before it runs
+            weaker += ratchet.weakenings(old.stated, new.stated, is_whole or is_entry(new))
+        if not may_end_early:
             for before in (before for before, after in pairs if before and not after):
                 if not self._lives_on(old, before):
                     self.removed.append(before)
@@ -134,10 +157,12 @@ class Comparison:
     ) -> Change:
         if after.verdict == "fail":
             is_known = (before.status, before.reason) == (after.status, after.reason)
-            is_known &= old.job.name not in self.doubts and not _is_worse(before, after)
+            is_known &= old.job.name not in self.doubts
             if after.status == ERROR:  # the base may fail for a reason of its own
                 is_known &= told(before, self.roots) == told(after, self.roots)
                 is_known &= after.reason not in NOT_CHECKED
+            if is_known and (grown := growth(before, after)):
+                return Change(NEWLY_FAILING, f"it failed on the base too, but {grown}", before)
             return Change(ALREADY_FAILING if is_known else NEWLY_FAILING, "", before)
         if after.ok and not before.ok:
             return Change(FIXED, "", before)
@@ -161,14 +186,6 @@ def _lower_severity(old: Ran, new: Ran) -> list[str]:
     was, now = old.planned.severity, new.planned.severity
     is_lower = SEVERITIES.index(now) < SEVERITIES.index(was)
     return [f"severity was {was.lower()}, and is now {now.lower()}"] if is_lower else []
-
-
-def _is_worse(before: Result, after: Result) -> bool:
-    """Say whether a study that fails on both sides has lost order or accuracy."""
-    if not (isinstance(before, OrderResult) and isinstance(after, OrderResult)):
-        return False
-    is_slower = before.fitted - after.fitted >= _LOST_ORDER
-    return is_slower or (_error_ratio(before, after) or 1) >= _WORSE_ERROR
 
 
 def _lost_evidence(before: Result, after: Result, new: Ran, is_restated: bool) -> Iterator[str]:
@@ -210,21 +227,6 @@ def _drifts(before: Result, after: Result, is_restated: bool) -> Iterator[str]:
     elif after.status == PASS:
         if abs(after.fitted - before.fitted) >= _ORDER_CHANGE:
             yield f"the observed order was {before.fitted:.2f}, and is {after.fitted:.2f}"
-        elif not is_restated and (ratio := _error_ratio(before, after)):
+        elif not is_restated and (ratio := error_ratio(before, after)):
             larger = f"{max(ratio, 1 / ratio):.3g} times {'larger' if ratio > 1 else 'smaller'}"
             yield f"the error constant is {larger}"
-
-
-def _error_ratio(before: OrderResult, after: OrderResult) -> float | None:
-    """Divide the new error by the old at their finest common step. Return None if it is near 1."""
-    old, new = (_usable_levels(result) for result in (before, after))
-    if not (steps := old.keys() & new.keys()):
-        return None
-    ratio = new[min(steps)] / old[min(steps)]
-    return ratio if max(ratio, 1 / ratio) >= _ERROR_CHANGE else None
-
-
-def _usable_levels(result: OrderResult) -> dict[float, float]:
-    aside = {entry["level"] for entry in result.evidence.get("set_aside", ())}
-    levels = enumerate(zip(result.hs, result.errors, strict=False))
-    return {h: error for index, (h, error) in levels if index not in aside and 0 < error < 1e300}
