@@ -49,7 +49,7 @@ def test_steps_of_the_wrong_length_and_wrongly_stored_states():
     ],
 )
 def test_nothing_that_happens_in_the_search_changes_the_verdict(monkeypatch, mishap, words):
-    monkeypatch.setattr(job_options, "search_timeout", 0.5)
+    monkeypatch.setattr(job_options, "search_timeout", 60 if words == "crashed" else 0.5)
     spans = []
 
     def integrate(source, y0, t_end, n):

@@ -7,7 +7,7 @@ from typing import Any
 from ...checks import FAIL, InputError, Result, Stopped
 from ...core.phrases import did_you_mean, listed
 from ...core.report import Report
-from ...formulas.formula import CONSTANTS, Formula, constant, named, names_in, parse
+from ...formulas.formula import CONSTANTS, Formula, constant, named, names_in, parse, walk
 from ...inputs.documents import Path
 from ...inputs.shapes import (
     FORMULA,
@@ -146,6 +146,8 @@ class DataChecks:
             used = [name for each in (subject, formulas.get("to")) if each for name in each.names]
             if subject and not any(name in names for name in used):
                 raise self.entry.error("this uses no column, so it tests nothing", *path)
+            if rule == "equals" and subject and _spelt(subject) == _spelt(formulas["to"]):
+                raise self.entry.error("both sides are the same, so it tests nothing", *path)
             rtol, atol = options.get("rtol"), options.get("atol")
             yield path, Assertion(rule, subject, formulas, options.get("direction", ""), rtol, atol)
 
@@ -166,6 +168,10 @@ class DataChecks:
                 known = f"the columns are {listed(columns, 40)}"
                 raise self.entry.error(f"there is no column {name}{guess}; {known}", *path)
         return formula
+
+
+def _spelt(formula: Formula) -> list[tuple[str, str]]:
+    return [(node.kind, node.text) for node in walk(formula.root)]
 
 
 def _spelt_out(rule: str, given: Any) -> Mapping[str, Any]:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from helpers.projects import principle
 
-from physverify import run_data_checks, run_series_checks
+from physverify import InputError, run_data_checks, run_series_checks
 from physverify.numerics.sizes import row_sizes
 
 NOT_NEGATIVE = principle(seriesConditions=[{"of": "y", "op": ">=", "value": 0}])
@@ -150,3 +150,8 @@ def test_a_close_encounter_widens_no_tolerance(rows):
     for gained, expected in [(1e-6, "pass"), (0.1, "fail")]:
         kinetic = depth - 0.5 + gained * (np.arange(depth.size) > 20)
         assert verdict({"K": kinetic, "U": -depth}, conserved="K + U", rtol=1e-4) == expected
+
+
+def test_a_column_that_is_compared_with_itself_is_refused():
+    with pytest.raises(InputError, match="both sides are the same"):
+        run_data_checks({"y": [1.0, 2.0]}, equals={"2*y": "2 * y"})

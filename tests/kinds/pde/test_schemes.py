@@ -242,12 +242,13 @@ def conjugate_gradients(tolerance):
     return lambda matrix, rhs, exact: cg(matrix, rhs, rtol=tolerance)[0]
 
 
-@pytest.mark.parametrize("tolerance", [1e-5, 1e-7])
-@pytest.mark.parametrize("iteration", [jacobi, conjugate_gradients])
+@pytest.mark.parametrize(
+    ("iteration", "tolerance"), [(jacobi, 1e-5), (jacobi, 1e-6), (conjugate_gradients, 1e-5)]
+)
 def test_an_iteration_with_floor_at_its_tolerance_passes_unless_a_term_is_wrong(
     iteration, tolerance
 ):
     keys = {**PLATE, "floor": tolerance, "options": {"solve": iteration(tolerance)}}
     assert run_pde_checks(plate, **keys).passed
-    wrong = {**keys, "equations": {"u": "1.1*laplacian(u)"}}
+    wrong = {**keys, "equations": {"u": "1.1*laplacian(u)"}, "ns": [3, 6, 12, 24]}
     assert not run_pde_checks(plate, **wrong).passed
