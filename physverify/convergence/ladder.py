@@ -78,7 +78,8 @@ class Ladder:
         """Choose the level to add, or None if no further one could change the verdict."""
         runs, claim, last = self.runs, self.claim, len(measured.levels) - 1
         if claim.form == TOLERANCE:
-            return self._finer() if runs.is_thorough or not reading.ok else None
+            is_settled = reading.ok and reading.values["is_near"]  # one good slope may be luck
+            return self._finer() if runs.is_thorough or not is_settled else None
         if claim.form == NO_ERROR:
             return self._finer() if last in measured.unstable else None
         is_final = reading.reason in ("wrong-limit", "too-few-runs") or "scale" in reading.values

@@ -37,7 +37,7 @@ class Claim(NamedTuple):
     is_lenient: bool = False  # `lowest` allows for stiffness or a kink
     spread: float | None = None  # a card's: every level counts, and the orders lie this close
     work_order: float | None = None  # at which an adaptive solver's error falls with its calls
-    allowed: float = 0.0  # an error that passes at any tolerance
+    allowed: float = 0.0  # times the tolerance: an error that passes, however slowly it falls
     is_spectral: bool = False  # the order keeps growing, and `order` is the least that shows it
 
     @classmethod

@@ -62,12 +62,14 @@ def _tolerance(measured: Measurements, claim: Claim) -> Found:
         return None
     levels = measured.relative
     (tol, error), slope = levels[-1], fit(levels[-claim.fit_points :]).order
-    allowed = max(policy.TOLERANCE_SLACK * tol, measured.roundoff.likely, claim.allowed)
+    near = max(policy.TOLERANCE_SLACK * tol, measured.roundoff.likely)
+    allowed = max(near, claim.allowed * tol)
     keeps_falling = slope >= claim.lowest and min(orders_of(levels[-3:])) > 0
     if not math.isfinite(error):
         return Judgement("non-finite", slope)
     if error <= min(allowed, policy.TELLING) or (keeps_falling and error < policy.FOLLOWING):
-        return _by_work(measured, claim, Judgement("follows-tolerance", slope))
+        follows = Judgement("follows-tolerance", slope, values={"is_near": error <= near})
+        return _by_work(measured, claim, follows)
     if error <= allowed:
         return Judgement("unresolved", slope, words="coarse-tolerance")
     if slope > policy.FLAT:
@@ -92,8 +94,7 @@ def _by_work(measured: Measurements, claim: Claim, follows: Judgement) -> Judgem
 def _tiny_errors(measured: Measurements, claim: Claim) -> Found:
     """Round-off follows no power law, so tiny errors that do are real ones, in small units."""
     errors, roundoff = measured.errors, measured.roundoff
-    is_sized = measured.is_scale_known or measured.is_scale_assumed
-    if is_sized or measured.precision.is_printed or not all(errors):
+    if measured.is_scale_known or measured.precision.is_printed or not all(errors):
         return None
     if not all(error <= roundoff.floor * measured.scale for error in errors):
         return None
@@ -105,7 +106,13 @@ def _tiny_errors(measured: Measurements, claim: Claim) -> Found:
         return None
     is_clear = min(errors) * policy.CARD_CLEARANCE < roundoff.epsilon * measured.scale
     is_slow = trend.reason == "order-too-low" and (claim.spread is None or is_clear)
-    return trend._replace(values={"scale": resized.scale}) if trend.ok or is_slow else None
+    is_real = trend.ok or is_slow
+    if measured.is_scale_assumed:  # only a low order at every level overturns that size
+        orders = orders_of(measured.levels)
+        is_real = (
+            is_slow and not measured.precision.is_stated and is_steady(orders, policy.SAME_TREND)
+        )
+    return trend._replace(values={"scale": resized.scale}) if is_real else None
 
 
 def _random_errors(measured: Measurements, claim: Claim) -> Found:

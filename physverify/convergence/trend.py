@@ -190,6 +190,8 @@ def _may_climb_to(target: float, levels: Sequence[Level]) -> bool:
     """
     before, last = orders_of(levels[-3:])
     ratio = math.sqrt(levels[-3].h / levels[-1].h)
+    if last < 0 and ratio > policy.APART:  # after a change of sign, an error rises for less long
+        return False
     return last + 2 * (last - before) / min(ratio - 1, 1) >= target
 
 

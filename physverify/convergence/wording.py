@@ -64,7 +64,7 @@ _WORDS = {
     ),
     "error-plateau": (
         "error does not decrease: it stays near {finest:.1e}",
-        "This is above round-off (about {floor:.0e}), so smaller steps will not help: the solver "
+        "This is above the floor of {floor:.0e}, so smaller steps will not help: the solver "
         "converges, but to a different answer. The usual suspects are a coefficient, a sign or a "
         "boundary value that differs from the spec. If the solver iterates only to a tolerance, "
         "tighten it, or pass it as floor.",
@@ -332,6 +332,7 @@ def _headline(study: Study) -> str:
 def _set_aside(study: Study) -> dict[int, str]:
     """Say why each level was set aside. A program's floor is that of its digits."""
     noise = "digits printed" if study.measured.precision.is_printed else "round-off"
+    noise = "too small to judge" if study.claim.is_spectral else noise
     return {k: why.replace("round-off", noise) for k, why in sorted(study.verdict.aside.items())}
 
 

@@ -95,18 +95,24 @@ class Digits(NamedTuple):
     significant: int
     last_of_largest: float  # the value of the last digit, in the largest number
     finest: float  # the same, in the number where it is smallest
+    may_be_single: bool = False  # they are few, and could be those of singles
 
     @classmethod
     def of(cls, values: Iterable[float]) -> Digits:
         from decimal import Decimal
 
-        spelt = [Decimal(repr(float(x))).normalize() for x in values if x and math.isfinite(x)]
+        numbers = [float(x) for x in values if x and math.isfinite(x)]
+        spelt = [Decimal(repr(x)).normalize() for x in numbers]
         if not spelt:
             return cls(17, 0.0, 0.0)
         significant = max(len(each.as_tuple().digits) for each in spelt)
         leading = max(each.adjusted() for each in spelt)
         finest = min(int(each.as_tuple().exponent) for each in spelt)
-        return cls(significant, float(f"1e{leading + 1 - significant}"), float(f"1e{finest}"))
+        last = float(f"1e{leading + 1 - significant}")
+        may_be_single = significant <= _SINGLE_DIGITS and all(
+            abs(math.remainder(x, math.ulp(x) * SINGLE / DOUBLE)) <= last for x in numbers
+        )
+        return cls(significant, last, float(f"1e{finest}"), may_be_single)
 
 
 class Precision(NamedTuple):
@@ -127,9 +133,9 @@ class Precision(NamedTuple):
     def at_least(self, floor: float) -> Precision:
         return self._replace(floor=max(self.floor, floor))
 
-    def printed(self, last_digit: float, size: float, significant: int) -> Precision:
+    def printed(self, last_digit: float, size: float, may_be_single: bool) -> Precision:
         """Allow for numbers of that size which were printed to that last digit."""
         floor = min(_DIGITS_OF_MARGIN * last_digit / size, WORST_FLOOR)
-        doubtful = max(self.doubtful, _SINGLE_ROUND_OFF if significant <= _SINGLE_DIGITS else 0)
+        doubtful = max(self.doubtful, _SINGLE_ROUND_OFF if may_be_single else 0)
         is_printed = self.is_printed or floor > self.floor
         return self.at_least(floor)._replace(doubtful=doubtful, is_printed=is_printed)

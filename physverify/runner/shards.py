@@ -7,7 +7,6 @@ from hashlib import blake2b
 
 from ..checks import InputError
 from ..core.report import Shard
-from .copies import COMPILED
 from .discovery import walk
 from .git import git
 from .settings import repository_root
@@ -34,13 +33,12 @@ def share_of(
 
 
 def _version(root: str) -> str:
-    """Describe the commit's files and any edits of its sources, or give nothing without git.
+    """Describe the commit's files and any edits of them, or give nothing without git.
 
-    Other files are left out, since an earlier shard's programs may have written them.
+    Untracked files are left out, since an earlier shard's programs may have written them.
     """
-    sources = (f":(icase)*{suffix}" for suffix in (".py", ".jl", *COMPILED))
     with contextlib.suppress(InputError):
-        edits = git(root, "diff-index", "--patch", "--full-index", "HEAD", "--", *sources)
+        edits = git(root, "diff-index", "--patch", "--full-index", "HEAD")
         return git(root, "rev-parse", "HEAD^{tree}") + edits
     return ""
 

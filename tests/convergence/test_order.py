@@ -269,3 +269,14 @@ def test_an_order_a_little_above_its_claim_is_settled():
 def test_a_spectral_order_keeps_growing(error, status):
     ns = [8, 16, 32, 64, 128]
     assert check_order([1 / n for n in ns], list(map(error, ns)), "spectral").status == status
+
+
+def test_tiny_errors_that_fall_steadily_at_a_low_order_are_no_round_off():
+    slow, right = (from_orders(p, p + 0.01, p, first=3.1e-15) for p in (1, 2))
+    assert check_order(*slow, 2).reason == "order-too-low"
+    assert check_order(*slow, 2, scale=1).status == check_order(*right, 2).status == "EXACT"
+
+
+def test_an_error_that_crosses_zero_and_then_grows_twice_is_not_climbing():
+    errors = [abs(0.0053 - 3 * h**2) for h in HS[:4]]
+    assert check_order(HS[:4], errors, 2).status == "FAIL"

@@ -52,7 +52,7 @@ class Adaptive(Runs):
         if any(output.between is None for output in self.outputs.values()):
             return None
         times = BETWEEN_STEPS * self.case.span
-        at_steps = float(np.max(self.runs[self.levels[-1]].errors / self.scales))
+        at_steps = float(np.max(self.runs[self.levels[-1]].errors / self.scales)) / self.levels[-1]
         other = self._of(lambda output: self._errors(times, np.asarray(output.between)))
         study = other._study(policy.SLOWEST_DENSE_FALL, allowed=policy.TOLERANCE_SLACK * at_steps)
         advice = "Values between steps need an interpolant near the method's own order."

@@ -109,7 +109,7 @@ class OdeSolver:
         for values, own in zip(np.transpose(self.printed), size, strict=False):
             digits = Digits.of([*values.real, *values.imag])
             if own > 0:
-                precision = precision.printed(digits.last_of_largest, own, digits.significant)
+                precision = precision.printed(digits.last_of_largest, own, digits.may_be_single)
         return precision
 
     def _jacobian(self, t: float, y: Any) -> Array:

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,7 +34,7 @@ class Budget(NamedTuple):
     name: str
     density: Compiled  # of the variables and then the fields
     is_claimed: bool
-    has_coordinates: bool  # a solver may then weigh its cells in a way of its own
+    has_coordinates: bool  # as a weight, such as r^2
 
 
 def budgets_of(problem: PdeProblem) -> list[Budget]:
@@ -112,8 +112,8 @@ def checked(budgets: list[Budget], grids: Grids) -> Iterator[Result | str]:
         precision = grids.precision(run[0].epsilon)
         allowed = max(policy.LEAST_DRIFT, precision.floor, policy.FAR_ABOVE * run[0].epsilon)
         # The trapezoidal rule is what a scheme of second order on nodes keeps.
-        is_known = cells and (cells.is_tiling or (cells.is_even and spec.order <= 2))
-        is_known = is_known and not budget.has_coordinates
+        has_even_nodes = cells and cells.is_even and spec.order <= 2 and not budget.has_coordinates
+        is_known = cells and (cells.is_tiling or has_even_nodes)
         what = f"with no source, the total of {budget.name} changes by {drift:.1e} of its size"
         what += f" at n = {level}"
         evidence = {"drift": drift, "allowed": allowed, "n": level, "t_end": run[1]}
@@ -153,16 +153,27 @@ def _free_run(grids: Grids, level: int) -> tuple[Fields, float]:
 
 
 def _drift(budget: Budget, grids: Grids, result: Fields, t: float, cells: Cells | None) -> float:
-    """Compare the total with that at the start, which the solver took at points or as means."""
-    weights, exact = cells.volumes if cells else result.weights, grids.problem.exact
-    starts = [exact(*result.points, 0.0)]
-    if cells:
-        starts.append(cells.means(lambda *where: exact(*where, 0.0)))
+    """Compare the total with that at the start, in each way that a solver may add it up.
 
-    def density(values: Array, at: float) -> Array:
-        return np.asarray(budget.density(*result.points, at, *values)[0])
+    It may start from values at points or from means. It may take a weight, such as r^2, at its
+    points or integrate it over its cells.
+    """
+    exact, points = grids.problem.exact, result.points
+    weights = cells.volumes if cells else result.weights
 
-    size = np.abs(density(starts[0], 0.0)) @ weights
+    def density(values: Array, at: float, *where: Array) -> Array:
+        return np.asarray(budget.density(*where, at, *values)[0])
+
+    def start(*where: Array) -> Array:
+        return exact(*where, 0.0)
+
     with np.errstate(all="ignore"):
-        changes = [abs((density(result.values, t) - density(x, 0.0)) @ weights) for x in starts]
-    return float(np.min(changes) / (size or 1))
+        starts = [start(*points), *([cells.means(start)] if cells else [])]
+        changes = [density(result.values, t, *points) - density(x, 0, *points) for x in starts]
+        if cells and budget.has_coordinates:
+            firsts = [partial(density, x, 0.0) for x in starts]
+            firsts.append(lambda *where: density(start(*where), 0.0, *where))
+            last = cells.means(partial(density, result.values, t))
+            changes += [last - cells.means(first) for first in firsts]
+        size = np.abs(density(starts[0], 0.0, *points)) @ weights
+        return float(np.min(np.abs(np.array(changes) @ weights)) / (size or 1))

@@ -125,10 +125,13 @@ def _in_space(grids: Grids) -> tuple[Grids, Study]:
     if not study.measured.levels:
         return grids, study._replace(family="mms")
     # A cell's average differs from the value at its centre at second order.
-    if not study.ok and study.claim.lowest > 2 and not study.measured.shortfall:
+    is_open = not (study.ok or study.ends_elsewhere or study.measured.shortfall)
+    if is_open and study.claim.lowest > 2:
         other = grids.measured_again(sampling=POINTS if spec.sampling == AVERAGES else AVERAGES)
         again = other.study(spec.levels)
-        if again.ok or again.measured.shortfall or (again.verdict.holds and study.fails):
+        if again.measured.shortfall and not again.verdict.holds:
+            study = study.given(shortfall=again.measured.shortfall)
+        elif again.ok or (again.verdict.holds and study.fails):
             note = f"the results were taken as {_SAMPLINGS[other.sampling]}, and not as "
             note += f"{_SAMPLINGS[spec.sampling]}; write sampling: {other.sampling}"
             grids, study = other, again.noted(note, sampling=other.sampling)

@@ -83,7 +83,7 @@ class PdeRuns(Runs):
             digits = Digits.of(row[::stride])
             last_digit = digits.last_of_largest + float(slopes @ shifts)
             self.known_precision = self.known_precision.printed(
-                last_digit, size, digits.significant
+                last_digit, size, digits.may_be_single
             )
 
     def measured(self, result: Fields, error: Array) -> Run:

@@ -113,8 +113,8 @@ class Sweep(Runs):
             return precision
         digits = Digits.of(x for each in self.readings for x in each.inputs)
         if self.spec.key == "error" and len(first.inputs) == 1:  # the error is printed as it is
-            return precision.printed(digits.finest, size, 17)
-        return precision.printed(self.gain * digits.last_of_largest, size, digits.significant)
+            return precision.printed(digits.finest, size, False)
+        return precision.printed(self.gain * digits.last_of_largest, size, digits.may_be_single)
 
     def round_off(self, epsilon: float, floor: float, finest: float) -> RoundOff:
         return RoundOff.of(epsilon, floor)

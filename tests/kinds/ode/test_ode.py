@@ -553,3 +553,15 @@ def test_errors_that_are_all_round_off_in_single_precision_get_coarser_levels(or
 
     report = run_ode_checks(single, **{**CIRCLE, "t_end": 1.5, "order": order}, **NO_HOOK)
     assert report.passed == passes
+
+
+@pytest.mark.parametrize("tightest", [5, 6, 7])
+def test_output_on_straight_lines_between_steps_fails_at_any_tolerances(tightest):
+    def interpolated(f, y0, times, rtol, atol):
+        run = solve_ivp(f, times[[0, -1]], y0, "RK23", rtol=rtol, atol=atol)
+        return np.transpose([np.interp(times, run.t, row) for row in run.y])
+
+    keys = {**CIRCLE, "t_end": 5, "order": 3, "returns": "trajectory"}
+    keys |= {"args": ["f", "y0", "times", "rtol", "atol"]}
+    report = run_ode_checks(interpolated, **keys, tolerances=[10.0**-k for k in (3, 4, tightest)])
+    assert [each.family for each in report.results if each.status == "FAIL"] == ["dense"]

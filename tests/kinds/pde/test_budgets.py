@@ -98,3 +98,21 @@ def test_a_wave_that_steepens_until_the_solver_gives_up_is_run_for_less_time():
 def test_a_total_that_no_solver_could_keep_is_refused(keys, words):
     with pytest.raises(InputError, match=words):
         run_pde_checks(upwind, **keys)
+
+
+@pytest.mark.parametrize("has_exact_volumes", [False, True])
+@pytest.mark.parametrize(("leak", "reason"), [(0, "conserved"), (0.1, "not-conserved")])
+def test_a_total_may_have_a_weight(has_exact_volumes, leak, reason):
+    def shell(source, initial, t_end, n):
+        edges, dr = np.linspace(1, 2, n + 1, retstep=True)
+        r, steps = edges[1:] - dr / 2, n**2 // 8
+        volumes = np.diff(edges**3) / 3 if has_exact_volumes else r**2 * dr
+        c, dt = initial(r), t_end / steps
+        for k in range(steps):
+            flux = edges**2 * np.r_[0, 0.02 * np.diff(c) / dr, 0]
+            c = c + dt * (np.diff(flux) / volumes + source(r, k * dt) - leak * dr**2 * c)
+        return r, c
+
+    keys = {**BAR, "domain": {"r": [1, 2]}, "boundaries": {"r": "insulated"}, "ns": [8, 16, 32, 64]}
+    keys["equations"] = {"c": "0.02*diff(r^2*diff(c, r), r)/r^2"}
+    assert run_pde_checks(shell, **keys, conserved="r^2*c").results[-1].reason == reason
