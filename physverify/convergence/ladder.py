@@ -82,7 +82,8 @@ class Ladder:
             return self._finer() if runs.is_thorough or not is_settled else None
         if claim.form == NO_ERROR:
             return self._finer() if last in measured.unstable else None
-        is_final = reading.reason in ("wrong-limit", "too-few-runs") or "scale" in reading.values
+        is_noise = reading.reason == "too-few-runs" and reading.holds
+        is_final = reading.reason == "wrong-limit" or is_noise or "scale" in reading.values
         # The reference of another's study may be the floor, and no finer level lowers that.
         is_floor = reading.reason == "small-plateau" and not claim.preset.owns_reference
         is_iteration = ITERATION in reading.aside.values()

@@ -282,15 +282,27 @@ def _shows_nothing(measured: Measurements, claim: Claim, reading: Judgement) -> 
         return reading.concluding("order-unmeasured", "our-solution")
     if measured.is_against_itself and not any(measured.errors):
         return reading.concluding("order-unmeasured", "unchanged")
-    levels = measured.levels
-    if claim.form == ORDER and levels[0].error and not levels[-1].error:
-        last = max(index for index, level in enumerate(levels) if level.error)
-        # A spectral method's error falls ever faster, down to zero.
-        order = max(claim.order, order_between(levels[max(last - 1, 0)], levels[last]))
-        due = levels[last].error * (levels[last + 1].h / levels[last].h) ** order
-        is_sound = measured.relative[last].error <= 1
-        if is_sound and due > policy.SUDDEN * measured.roundoff.floor * measured.scale:
-            return reading.concluding("order-unmeasured", "sudden-zero", due=due)
+    return _sudden_drop(measured, claim, reading) if claim.form == ORDER else None
+
+
+def _sudden_drop(measured: Measurements, claim: Claim, reading: Judgement) -> Found:
+    """A maximum that swallowed a NaN gives zero, or the round-off at a boundary."""
+    levels, floor = measured.levels, measured.roundoff.floor * measured.scale
+    clear = [index for index, level in enumerate(levels) if level.error > floor]
+    before = orders_of(levels[: max(clear, default=0) + 1])[-2:]
+    # Only a clean power law promises that the error goes on. Ours come from no such maximum.
+    is_due = len(before) == 2 and is_steady(before, policy.SAME_TREND) and not claim.is_spectral
+    nothing = floor if is_due and not claim.preset.owns_reference else 0.0
+    if levels[0].error <= nothing or not levels[-1].error <= nothing:
+        return None
+    last = max(index for index, level in enumerate(levels) if level.error > nothing)
+    # A spectral method's error falls ever faster, down to zero.
+    order = max(claim.order, order_between(levels[max(last - 1, 0)], levels[last]))
+    due = levels[last].error * (levels[last + 1].h / levels[last].h) ** order
+    margin = policy.FAR_ABOVE if levels[last + 1].error else policy.SUDDEN
+    if measured.relative[last].error <= 1 and due > margin * floor:
+        to = levels[last + 1].error
+        return reading.concluding("order-unmeasured", "sudden-zero", due=due, dropped_to=to)
     return None
 
 

@@ -152,7 +152,7 @@ _WORDS = {
         "Tighten the tolerance, and give it as floor; or use coarser levels.",
     ),
     "too-few-runs": (
-        "the noise, {noise[0]:.1e} at the first level, hides the order",
+        "the noise, {noise[0]:.1e} at the coarsest level, hides the order",
         "Use more samples, as four times as many halve it; or coarser levels; or give scale.",
     ),
     "other-limit": (
@@ -211,7 +211,7 @@ _WORDS = {
         "Check that the solver uses the level, and that enough digits are printed.",
     ),
     "sudden-zero": (
-        "the error drops to exactly 0, where {due:.0e} was due",
+        "the error drops to {dropped_to:.0e}, where {due:.0e} was due",
         "Look for a NaN that a maximum swallowed, or a level that was ignored.",
     ),
     "hidden": (

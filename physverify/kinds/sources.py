@@ -111,13 +111,15 @@ class ValueSource:
             return contents.data
         return self._columns(contents, ("h", "n", "error"), None)
 
-    def by_method(self) -> Any:
+    def by_method(self, card: Card) -> Any:
         """Return the outputs by method, from a document or from a table with a row for each."""
         contents = self.produce()
         if isinstance(contents.data, Mapping) and not self.keys.keys() & {"columns", "units"}:
             return contents.data
-        table = self._columns(contents, (), None)
+        table = self._columns(contents, (), card)
+        renamed = self.keys.get("columns", {})
         first, *others = table or [""]
+        others = [key for key in others if key in renamed or key not in renamed.values()]
         is_text = hasattr(table.get(first), "dtype") and table[first].dtype.kind in "UO"
         if not is_text or len(set(table[first])) < len(table[first]):
             raise InputError("the first column must name the methods, each once")

@@ -29,6 +29,7 @@ _UNIT = (
     r"|min|hr|days?|yr|sec|Ry|Ha|a\.?u\.?|[Bb]ohr|[Aa]ng(?:strom)?|Å|ppm|%|-|1)(?:(?:\^|\*\*)?-?[0-9]|[²³])?"
 )
 _UNITS = re.compile(rf"{_UNIT}(?:[-/*·. ]{_UNIT}){{0,5}}")
+_UNIT_IN_A_NAME = re.compile(rf".{{1,80}}(?: \(|\[)(?!-?[0-9]*[)\]])({_UNITS.pattern})[)\]]")
 
 
 class Line(NamedTuple):
@@ -202,3 +203,9 @@ def _units_in(line: Line, delimiter: str | None, width: int) -> list[str]:
     if not all(_BRACKETED.fullmatch(unit) or _UNITS.fullmatch(unit) for unit in units if unit):
         return []
     return [unit[1:-1].strip() if _BRACKETED.fullmatch(unit) else unit for unit in units]
+
+
+def units_in_names(names: Sequence[str]) -> dict[str, str]:
+    """Find the units in names such as `E (eV)`. In `g(s)`, the brackets hold an argument."""
+    found = ((name, _UNIT_IN_A_NAME.fullmatch(name)) for name in names)
+    return {name: match[1] for name, match in found if match}

@@ -13,7 +13,7 @@ from ...checks import InputError
 from ...core.phrases import counted, shown
 from ..documents import error_at
 from . import cells
-from .headers import Header
+from .headers import Header, units_in_names
 from .table import Table, distinct_names
 
 _ROWS_A_BLOCK = 10_000
@@ -240,7 +240,7 @@ class Rows:
         table = Table(
             {self.names[index]: columns[index] for index in sorted(columns)},
             self.file,
-            units={name: unit for name, unit in units if unit},
+            units=units_in_names(self.names) | {name: unit for name, unit in units if unit},
             lines=lines,
             notes=self.notes,
         )

@@ -24,7 +24,7 @@ def prepare(key: str, entry: Entry, card: Card) -> Run:
         "output": lambda: physverify.run_usce_checks(source.values(used, card), card),
         "series": lambda: physverify.run_series_checks(source.columns(used, card), card),
         "refinement": lambda: physverify.run_convergence_check(source.pairs(), card, **sizes),
-        "methods": lambda: physverify.run_agreement_checks(source.by_method(), card),
+        "methods": lambda: physverify.run_agreement_checks(source.by_method(card), card),
     }
     return lambda: source.noted(checks[key]())
 

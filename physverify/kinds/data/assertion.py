@@ -48,7 +48,10 @@ class Assertion(NamedTuple):
     def tolerance(self, columns: Columns, sizes: Array, default_rtol: float = 0.0) -> Array:
         """Work out each row's tolerance, relative to `scale` if given, and otherwise to `sizes`."""
         if scale := self.formulas.get("scale"):
-            given = columns.sizes(scale)
+            # Rows that are held to a formula one by one need borrow only if the scale has a zero.
+            own = columns.terms(scale)
+            is_own = self.rule == "equals" and bool((own > 0).all())
+            given = own if is_own else columns.sizes(scale)
             # A scale may come from another table, whose rows are not ours.
             sizes = given if given.shape == sizes.shape else np.full(sizes.shape, given.min())
             default_rtol = default_rtol or DEFAULT_FLOOR

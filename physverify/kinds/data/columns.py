@@ -29,7 +29,7 @@ _INSPECTED = 200  # values of a column, for the digits that it was printed with
 # As in 1+2j, 3 m and tensor(nan), but not in the words "inf norm" or "nan-test".
 _STARTS_AS_A_NUMBER = re.compile(
     r"(?:b'|[\w.]*\(|\[)*\s*[-+]?"
-    r"(?:\.?[0-9]|(?:nan|inf(?:inity)?)j?(?![a-z_/]|[- ](?!nan|inf)[a-z]{3}))",
+    r"(?:\.?[0-9]|(?:nan|inf(?:inity)?)j?(?![a-z_/]|[0-9]{1,2}$|[- ](?!nan|inf)[a-z]{3}))",
     re.IGNORECASE,
 )
 
@@ -218,7 +218,7 @@ def _precision(column: Array, row_size: Array, rounding: Rounding) -> tuple[floa
     sizes = [float(x) for x in inspected if 0 < x < math.inf]
     if not sizes:
         return share, 0.0
-    shown, _, finest = Digits.of(sizes)
+    shown, _, finest, _ = Digits.of(sizes)
     if all(size.is_integer() for size in sizes) and any(size % 10 for size in sizes):
         # A count is exact; but %g prints whole numbers from 100,000 on.
         may_be_rounded = rounding != Rounding.USUAL and min(sizes) >= 1e5 and shown <= _USUAL_DIGITS

@@ -130,11 +130,11 @@ def _conserved(assertion: Assertion, columns: Columns) -> Outcome:
     subject = assertion.quantity
     values, terms = _two_or_more(columns.values(subject)), columns.terms(subject)
     drift = np.abs(values - values[0])
-    # Terms that grow while their sum should stay, as in a close encounter, widen nothing.
     is_zero = abs(values[0]) <= _CANCELLED * abs(terms[0])
-    if not is_zero:
-        terms = np.where(np.abs(terms) / STANDS_OUT > abs(terms[0]), 0, terms)
-    sizes = row_sizes(terms)
+    # Terms that grow while their sum should stay, as in a close encounter, widen no other row.
+    own = np.abs(terms)
+    most = STANDS_OUT * max(own[0], np.median(own))
+    sizes = row_sizes(terms) if is_zero else np.clip(own, own[0], most)
     tolerance = assertion.tolerance(columns, sizes, DEFAULT_RTOL)
 
     def noise(rounding: Rounding) -> Any:
@@ -198,7 +198,12 @@ def _equals(assertion: Assertion, columns: Columns) -> Outcome:
         return columns.plot(title, values - wanted, wrong, worst, _band(tolerance))
 
     def noise(rounding: Rounding) -> Any:
-        return sum(columns.noise(side, rounding, is_lent=~astray) for side in (subject, other))
+        lent, own = (
+            sum(columns.noise(side, rounding, is_lent=is_lent) for side in (subject, other))
+            for is_lent in (~astray & ("scale" not in assertion.formulas), False)
+        )
+        # A formula may amplify what a small value borrows, as when it divides by one.
+        return np.minimum(lent, np.maximum(own, _MOST_ROUNDING[rounding] * sizes))
 
     outcome = assertion.weigh(
         miss,

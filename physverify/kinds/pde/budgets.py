@@ -171,7 +171,7 @@ def _drift(budget: Budget, grids: Grids, result: Fields, t: float, cells: Cells 
         starts = [start(*points), *([cells.means(start)] if cells else [])]
         changes = [density(result.values, t, *points) - density(x, 0, *points) for x in starts]
         if cells and budget.has_coordinates:
-            firsts = [partial(density, x, 0.0) for x in starts]
+            firsts: list[Any] = [partial(density, x, 0.0) for x in starts]
             firsts.append(lambda *where: density(start(*where), 0.0, *where))
             last = cells.means(partial(density, result.values, t))
             changes += [last - cells.means(first) for first in firsts]

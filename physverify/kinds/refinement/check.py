@@ -38,6 +38,10 @@ def check(spec: RefinementSpec, call: Call) -> list[Result]:
         study = study.noted(standard_errors=sweep.noise.tolist())
     elif study.fails and "standard_error" not in spec.fields and not _is_monotone(study):
         study = study.hinted("If the results are random, give their standard_error.")
+    if study.fails and len(set(sweep.values)) == 1:
+        study = study.hinted(
+            "The result is the same at every level: does the level reach the code?"
+        )
     notes = (f"Note: {note}" for each in sweep.readings for note in each.notes)
     return [result_of(study.noted(*dict.fromkeys(notes)))]
 

@@ -155,3 +155,27 @@ def test_a_close_encounter_widens_no_tolerance(rows):
 def test_a_column_that_is_compared_with_itself_is_refused():
     with pytest.raises(InputError, match="both sides are the same"):
         run_data_checks({"y": [1.0, 2.0]}, equals={"2*y": "2 * y"})
+
+
+@pytest.mark.parametrize(("floor", "expected"), [(0, "pass"), (1e3, "fail")])
+def test_a_scale_or_a_ratio_holds_each_row_to_its_own_size(floor, expected):
+    t = np.arange(61.0)
+    table = {"t": t, "N": np.maximum(6e23 * np.exp(-t), floor)}
+    by_scale = {"N": {"to": "6e23*exp(-t)", "scale": "6e23*exp(-t)", "rtol": 1e-6}}
+    assert verdict(table, equals=by_scale) == expected
+    assert verdict(table, equals={"N*exp(t)/6e23": 1}) == expected
+
+
+@pytest.mark.parametrize("depth", [5, 60, 200])
+def test_an_encounter_of_any_depth_excuses_no_later_drift(depth):
+    rows = np.arange(100)
+    kinetic = 1 + depth / (1 + (rows - 50) ** 2)
+    for gained, expected in [(1e-4, "pass"), (0.03, "fail")]:
+        table = {"K": kinetic, "U": gained * (rows > 50) - 1 - kinetic}
+        assert verdict(table, conserved="K + U", rtol=1e-3) == expected
+
+
+def test_a_budget_whose_terms_grow_throughout_is_judged_by_them():
+    work = np.linspace(0, 1e6, 50)
+    table = {"E": 1 + work * (1 + 1e-6), "W": work}
+    assert verdict(table, conserved="E - W", rtol=1e-5) == "pass"

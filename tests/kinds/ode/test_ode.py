@@ -555,8 +555,8 @@ def test_errors_that_are_all_round_off_in_single_precision_get_coarser_levels(or
     assert report.passed == passes
 
 
-@pytest.mark.parametrize("tightest", [5, 6, 7])
-def test_output_on_straight_lines_between_steps_fails_at_any_tolerances(tightest):
+@pytest.mark.parametrize("tightest", [6, 7, 8])
+def test_output_on_straight_lines_between_steps_fails_at_the_user_s_tolerances_too(tightest):
     def interpolated(f, y0, times, rtol, atol):
         run = solve_ivp(f, times[[0, -1]], y0, "RK23", rtol=rtol, atol=atol)
         return np.transpose([np.interp(times, run.t, row) for row in run.y])

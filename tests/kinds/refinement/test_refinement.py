@@ -190,3 +190,18 @@ def test_a_failure_with_errors_that_rise_and_fall_mentions_noise():
     errors = {10: 3e-3, 15: 1e-3, 26: 4e-3, 40: 9e-3}
     result = checked(lambda n: errors.get(n, 0.02), error="e")
     assert (result.status, "standard_error" in result.advice) == ("FAIL", True)
+
+
+def test_a_bias_that_sampling_noise_uncovers_only_slowly_fails():
+    def sampled(n):
+        x = 1.02 + 0.2 * np.random.default_rng(n).normal(size=n)
+        return {"mean": x.mean(), "noise": x.std() / math.sqrt(n)}
+
+    keys = {**NOISY, "order": 0.5, "ns": [100, 400, 1600, 6400]}
+    assert checked(sampled, **{**keys, "exact": 1.02}).status == "PASS"
+    assert checked(sampled, **{**keys, "exact": 1}).status == "FAIL"
+
+
+def test_a_drop_from_a_clean_order_to_round_off_is_no_evidence():
+    result = checked(lambda n: 7.7e-17 if n > 30 else 1 / n**2, error="e")
+    assert (result.reason, result.tested) == ("order-unmeasured", False)
