@@ -13,7 +13,8 @@ from .core.statements import stating
 from .kinds.functions import derivatives
 from .kinds.functions.agreement import agree
 from .kinds.functions.calls import number_text, positional, quietly
-from .kinds.functions.equality import GRAVEST_FIRST, REASONS, Equality, extent
+from .kinds.functions.equality import GRAVEST_FIRST, REASONS, Equality, misses_of
+from .kinds.functions.extents import extent
 from .kinds.functions.inputs import Inputs
 from .kinds.functions.round_trips import RoundTrip
 from .kinds.functions.sameness import ITSELF, is_itself
@@ -117,7 +118,8 @@ def check_identity(
     reason, _ = REASONS.get(miss.kind, ("values-differ", ""))
     has_zero = not miss.ratio or np.isnan(miss.ratio)
     advice = "Where one side is zero, set atol to what counts as small." if has_zero else ""
-    return result_for(reason, message, advice, evidence=extent(failures.values()))
+    evidence = extent(list(map(misses_of, failures.values())))
+    return result_for(reason, message, advice, evidence=evidence)
 
 
 @stating

@@ -80,22 +80,43 @@ def value_of(node: Node, values: Mapping[str, Any]) -> Any:
         return _apply(node, [value_of(arg, values) for arg in node.args])
 
 
-def with_error(node: Node, values: Mapping[str, Any], errors: Mapping[str, Any]) -> tuple[Any, Any]:
+def with_error(
+    node: Node, values: Mapping[str, Any], errors: Mapping[str, Any], dtype: Any = float
+) -> tuple[Any, Any]:
     """Evaluate a node, and bound its error from the names' `errors` and from each rounding."""
     if not node.args:
-        return value_of(node, values), errors.get(node.text, 0.0) if node.kind == "name" else 0.0
-    args, arg_errors = zip(*(with_error(arg, values, errors) for arg in node.args), strict=True)
+        value = np.asarray(value_of(node, values), dtype)
+        return value, errors.get(node.text, 0.0) if node.kind == "name" else 0.0
+    parts = (with_error(arg, values, errors, dtype) for arg in node.args)
+    args, arg_errors = zip(*parts, strict=True)
     with np.errstate(all="ignore"):
         value = _apply(node, args)
-        error = DOUBLE * np.abs(value)
+        # Some functions work in double precision, whatever they are given.
+        epsilon = np.finfo(np.result_type(value, np.float64)).eps
+        error = epsilon * np.abs(value)
         if node.kind == "sum":
-            return value, error + sum(arg_errors) + DOUBLE * sum(map(np.abs, args))
+            return value, error + sum(arg_errors) + epsilon * sum(map(np.abs, args))
         for index, step in enumerate(arg_errors):
             if np.any(step):
                 before, arg, after = args[:index], args[index], args[index + 1 :]
                 up, down = (_apply(node, (*before, arg + s, *after)) - value for s in (step, -step))
                 # One side may lie outside the domain, or on a pole: that is no licence to differ.
                 error = error + np.nan_to_num(np.fmax(np.abs(up), np.abs(down)), posinf=0.0)
+    return value, error
+
+
+def with_round_off(node: Node, values: Mapping[str, Any], dtype: Any) -> tuple[Any, Any]:
+    """Evaluate a node on exact values. Its error is infinite where round-off may reach a pole."""
+    errors = {name: DOUBLE * x / 2 for name, x in CONSTANTS.items() if name not in values}
+    value, error = with_error(node, values, errors, dtype)
+    error = np.where(np.isfinite(value), error, 0)
+    parts = [with_round_off(arg, values, dtype) for arg in node.args]
+    args = [arg for arg, _ in parts]
+    for index, (arg, step) in enumerate(parts):
+        with np.errstate(all="ignore"):
+            at_zero = _apply(node, (*args[:index], 0 * arg, *args[index + 1 :]))
+        is_lost = np.isinf(step) | ((np.abs(arg) < step) & np.isfinite(arg) & ~np.isfinite(at_zero))
+        error = np.where(is_lost, np.inf, error)
     return value, error
 
 

@@ -166,7 +166,9 @@ def _stencils(
     """Yield each row's place and stencil. Fewer rows than points stand in the grid's middle."""
     derivative, _, tol = claims_in(fields)
     n, epsilon = len(x), np.finfo(matrix.dtype).eps
-    for index, row in enumerate(matrix):
+    # Our own grids are unknown to the user, so their stencils are in units of the spacing.
+    h = _SPACING if isinstance(fields.get("grid", ""), str) else 1.0
+    for index, row in enumerate(matrix * h**derivative):
         place = index + (n - len(matrix)) / 2
         offsets = x - np.interp(place, range(n), x)
         if fields.get("periodic"):
@@ -174,19 +176,20 @@ def _stencils(
             offsets = (offsets + period / 2) % period - period / 2
         noise = _ROUNDED * epsilon * np.abs(row).max()
         used = np.flatnonzero(np.abs(row) > noise)
-        at = [coefficient(float(offsets[j]))._replace(place=0.0) for j in used]
+        at = [coefficient(float(offsets[j] / h))._replace(place=0.0) for j in used]
         weights = [
             Coefficient(Fraction(float(row[j])), noise / 4, name=f"the weight of u[{j}]")
             for j in used
         ]
         if weights:
-            yield place, Stencil(at, weights, derivative, tol=tol)
+            yield place, Stencil(at, weights, derivative, tol=tol, spacing=h)
 
 
 def _reach(stencil: Stencil, x: Array, place: float) -> tuple[int, int]:
     """Count the points that a stencil needs before its own, and after it."""
     here = np.interp(place, range(len(x)), x)
-    used = [np.abs(x - here - float(offset.value)).argmin() for offset in stencil.offsets]
+    offsets = (float(offset.value) * stencil.spacing for offset in stencil.offsets)
+    used = [np.abs(x - here - offset).argmin() for offset in offsets]
     return max(math.ceil(place - min(used)), 0), max(math.ceil(max(used) - place), 0)
 
 
@@ -237,6 +240,11 @@ def _check_rows(matrix: Array, x: Array, fields: Mapping[str, Any]) -> Result:
         result.message = f"order {order} at {counted(len(results), 'point')}{edges}"
         if unset:
             result.message += f"; not checked, as they are not set: {listed(unset)}"
+        # One end has a closure of its own, so the other's may have been forgotten.
+        if unset and at_edge and ((left and first == 0) or (right and last == len(x) - 1)):
+            message = f"{result.message}; the other end is set"
+            advice = "Set that end too. If it is meant to be left, set boundary_order: 0."
+            return result_for("all-zero", message, advice, supports_claim=True)
         return result
     place = min(failed, key=lambda place: abs(place - len(x) / 2))
     result, h = results[place], abs(float(x[1] - x[0]))

@@ -29,6 +29,7 @@ class Stencil(NamedTuple):
     derivative: int
     divisor: Coefficient = ONE
     tol: float | None = None
+    spacing: float = 1.0  # the h at which the weights were read from a function
 
     def conditions(self, order: int, *, with_scale: bool = True) -> Conditions:
         n, d = len(self.weights), self.derivative
@@ -85,7 +86,11 @@ class Stencil(NamedTuple):
             return verdicts.held(conditions, judgement, f"derivative {d} to order {order}")
         first = judgement.failing[0]
         mends = [each for each in conditions.mends() if each.entry.name]
-        if first < d and abs(self.moment(first) - 1) < 1e-6 and not mends:
+        if (
+            first < d
+            and abs(self.moment(first) / self.spacing ** (d - first) - 1) < 1e-6
+            and not mends
+        ):
             summary = f"it gives derivative {first}, not {d}"
         elif first < d:
             summary = f"it does not converge: {conditions.describe(first)}"

@@ -26,7 +26,7 @@ _EXPRESSION_KEYS = {
     "variables": Key(mapping_of(_VARIABLE), wider_ranges),
     **dict.fromkeys(("baseline", "candidate"), Key(_EXPRESSION, no_claim)),
     "assumptions": Key(_EXPRESSIONS, fewer_conditions),
-    "properties": Key(_EXPRESSIONS, no_claim),
+    "properties": Key(_EXPRESSIONS, no_claim),  # no number: strictness.py compares two sets
     "relations": Key(mapping_of(_RELATION), no_claim),
     "regression_test": Key(NAME, no_claim),
 }

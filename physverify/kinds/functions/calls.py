@@ -18,6 +18,7 @@ from ...convergence.states import BadOutput
 from ...core.phrases import listed, shown
 from ...formulas import formula
 from ...formulas.equations import about
+from ...formulas.evaluation import with_round_off
 from ...numerics.arrays import Array, as_numbers
 from ...numerics.precision import DOUBLE
 from ...user_code.solver_calls import calling, into_solver
@@ -44,7 +45,7 @@ def bound(fields: Mapping[str, Any], key: str, inputs: Inputs) -> Function:
     """Make a `Function` of the code or formula under `key`, passing variables by name if it can."""
     function, names = fields[key], inputs.names
     if not callable(function):
-        return _formula(function, key, names)
+        return FormulaFunction(function, key, names)
     call = calling(function, *_arguments(fields, key, names))
     return _on_copies(lambda values: call(dict(zip(names, values, strict=True))), inputs)
 
@@ -122,20 +123,30 @@ def _by_name(
     return {name: name for name in names} if set(names) <= set(known) else None
 
 
-def _formula(written: Any, key: str, names: Sequence[str]) -> Function:
-    with about(key):
-        parts = list(map(formula.parse, written if isinstance(written, list) else [written]))
-        for part in parts:
-            require_names(part, names)
+class FormulaFunction:
+    """A spec's formula, or its list of them, as a `Function`."""
 
-    def value(case: Case) -> Any:
+    def __init__(self, written: Any, key: str, names: Sequence[str]) -> None:
+        self.key, self.names, self.is_list = key, names, isinstance(written, list)
+        with about(key):
+            self.parts = list(map(formula.parse, written if self.is_list else [written]))
+            for part in self.parts:
+                require_names(part, names)
+
+    def __call__(self, case: Case) -> Any:
+        named = dict(zip(self.names, case, strict=True))
         try:
-            values = [formula.evaluate(part, dict(zip(names, case, strict=True))) for part in parts]
+            values = [formula.evaluate(part, named) for part in self.parts]
         except ValueError:
-            raise BadField("its variables must be numbers of shapes that fit", key) from None
-        return tuple(values) if isinstance(written, list) else values[0]
+            raise BadField("its variables must be numbers of shapes that fit", self.key) from None
+        return tuple(values) if self.is_list else values[0]
 
-    return value
+    def with_round_off(self, case: Case, dtype: Any = float) -> tuple[Array, Array]:
+        """Work out the numbers in that type, and give them flat, with a bound on their error."""
+        named = dict(zip(self.names, case, strict=True))
+        pairs = [with_round_off(part.root, named, dtype) for part in self.parts]
+        value, error = np.hstack([np.reshape(np.broadcast_arrays(*x), (2, -1)) for x in pairs])
+        return value.astype(float), error.astype(float)
 
 
 def _copies(case: Case) -> list[Any]:

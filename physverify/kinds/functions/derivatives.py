@@ -10,11 +10,13 @@ import numpy as np
 from ...checks import BadField, InputError, Result
 from ...convergence.states import BadOutput
 from ...core.phrases import counted, listed
+from ...numerics.arrays import Array
 from ...numerics.factors import constant_ratio, telling_ratio
 from ..coefficients import given_numbers
 from .agreement import tolerances
 from .calls import Function, bound, number_text, quietly
-from .equality import FEWEST_CASES, relative_miss
+from .equality import FEWEST_CASES
+from .extents import relative_miss, sampled_extent
 from .inputs import Case, Ranges
 from .keys import DERIVATIVE
 from .pace import Conclusion, Pace, Tally
@@ -151,9 +153,13 @@ def _failure(
         summary = f"{wrong} are wrong there; {summary}"
     summary += failing_region(slopes.inputs, slopes.inputs.cases[: len(tables)], failing)
     message, evidence = "\n".join([*lines, summary]), {"failing": len(failing), "input": list(case)}
-    misses = np.concatenate([relative_miss(t.given, t.found)[t.wrong] for t in tables])
-    evidence |= {"violations": misses.size, "miss": float(misses.max())}
+    misses = list(map(_misses, tables))
+    evidence |= sampled_extent(misses, slopes.inputs, lambda x: _misses(slopes.table(x)), pace)
     return Conclusion("derivative-differs", message, _advice(table), evidence, diagnosis=diagnosis)
+
+
+def _misses(table: SlopeTable) -> Array:
+    return np.asarray(relative_miss(table.given, table.found)[table.wrong])
 
 
 def _plainest(

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -13,7 +13,8 @@ from ...core.phrases import counted
 from ...numerics.arrays import Array
 from ...numerics.factors import constant_ratio, telling_ratio
 from ...user_code.solver_calls import came_from_solver
-from .calls import Function, Numbers, number_text, quietly
+from .calls import FormulaFunction, Function, Numbers, number_text, quietly
+from .extents import relative_miss, sampled_extent
 from .inputs import Case, Inputs
 from .noise import hidden_epsilon
 from .pace import Conclusion, Pace, Tally
@@ -27,10 +28,11 @@ _MOST_NOISE = 1e-4  # of a part's size; beyond it round-off is no excuse
 _NO_DIGIT = 0.1  # of that size; noise beyond it, beside a steady value, is a blow-up
 _ALIKE = 1e-2  # numbers this near are no noise, and only those give a part its size
 _LOPSIDED = 1e6  # times the median: a number counts for no more in the size of its part
+_KIN = 3  # decades, within which one number's noise may be the round-off of another
 _MOST_SIZES = 300  # inputs, over which a part's usual size is taken
 _AROUND = (0.1, -0.1, 1, -1, 10, -10)  # shares by which inputs move, in search of a value not zero
 _FAILING = ("wrong-shape", "differs", "non-finite", "undefined")
-GRAVEST_FIRST = (*_FAILING, "erratic", "swamped", "edge")
+GRAVEST_FIRST = (*_FAILING, "erratic", "swamped", "blurred", "edge")
 _NOT_FINITE = "non-finite", "If that input is not a valid one, leave it out."
 # The kind of a mismatch -> its reason and advice. Those of a plain difference are the caller's.
 REASONS = {
@@ -45,6 +47,11 @@ REASONS = {
         "round-off-rules",
         "The round-off of a far larger number in that array could cause it. Return the two apart, "
         "or set atol to what is small.",
+    ),
+    "blurred": (
+        "round-off-rules",
+        "The formula's own round-off could cause it. Write the formula so that it does not cancel, "
+        "or leave such inputs out.",
     ),
     "edge": (
         "singular-edge",
@@ -89,6 +96,7 @@ class Equality:
         self.rtol, self.atol, self.by_part = rtol, atol, by_part
         self.worst, self.is_all_zero = 0.0, True
         self.sizes: dict[str, list[float]] = defaultdict(list)  # of each part, at drawn inputs
+        self.reached: dict[int, Array] = {}  # by the output's size: each number's largest there
         # By the output's size: how often each number was seen to be a leftover of larger ones.
         self.looks: dict[int, Array] = {}
         self.shown: Case = ()  # the input that a failure names
@@ -125,6 +133,8 @@ class Equality:
             wrong |= self._differences(case, first, second, gap, size)
         else:
             self.worst = max(self.worst, (gap / np.where(size, size, 1)).max(initial=0))
+        if isinstance(self.sides[1], FormulaFunction) and any(map(np.any, wrong.values())):
+            wrong = self._beyond_formula(self.sides[1], case, first, second, wrong)
         kind = next((each for each in GRAVEST_FIRST if np.any(wrong.get(each))), None)
         if kind is None:
             return None
@@ -135,6 +145,32 @@ class Equality:
         misses = relative_miss(a, b)[wrong[kind] & is_finite]
         return Mismatch(kind, words, _layout(first, second).name(at), ratio, misses)
 
+    def _beyond_formula(
+        self,
+        formula: FormulaFunction,
+        case: Case,
+        first: Numbers,
+        second: Numbers,
+        wrong: dict[str, Array],
+    ) -> dict[str, Array]:
+        """Work out the formula with more digits, and unmark what its own round-off explains."""
+        a, b, error = np.broadcast_arrays(first.flat, *formula.with_round_off(case, np.longdouble))
+        gap, size = np.abs(a - b), np.where(np.isfinite(b), np.abs(b), 0)
+        allowed = (
+            max(self.rtol, ULPS * first.epsilon, ULPS * self.hidden_epsilon) * size + self.atol
+        )
+        is_ours = np.any(list(wrong.values()), axis=0) & np.isfinite(a)
+        is_ours &= np.isinf(error) | (gap <= allowed + error)
+        # It is evidence only if it would show a factor of two, and is small beside the usual size.
+        usual = np.maximum(size, self._usual(_layout(first, second)))
+        is_sharp = error <= allowed + np.minimum(size / 2, _MOST_NOISE * usual)
+        self.worst = max(self.worst, relative_miss(a, b)[is_ours & is_sharp].max(initial=0))
+        return {kind: x & ~is_ours for kind, x in wrong.items()} | {"blurred": is_ours & ~is_sharp}
+
+    def _usual(self, layout: Numbers) -> Array:
+        """Give each number the size that its part has at most inputs."""
+        return layout.spread([np.median(self.sizes[name] or 0) for name, _ in layout.parts])
+
     def _differences(
         self, case: Case, first: Numbers, second: Numbers, gap: Array, size: Array
     ) -> dict[str, Array]:
@@ -144,7 +180,7 @@ class Equality:
         """
         a, b = np.broadcast_arrays(first.flat, second.flat)
         layout, alike = _layout(first, second), _alike(first, second)
-        epsilon = max(first.epsilon, second.epsilon, self._hidden_epsilon)
+        epsilon = max(first.epsilon, second.epsilon, self.hidden_epsilon)
         rounding, largest = ULPS * epsilon, np.maximum(first.part_sizes, second.part_sizes)
         rtol, has_zero = max(self.rtol, rounding), (a == 0) | (b == 0)
         medians = [x[(x.size - 1) // 2] if x.size else np.inf for x in alike.values()]
@@ -162,9 +198,14 @@ class Equality:
         near = self._nearby(case, a, b, epsilon)
         noise = near.noise + self.own_noise(case, epsilon)
         # A part that passes through zero keeps the round-off of its usual size.
-        usual = [np.median(self.sizes[name] or 0) for name in alike]
         here = [x.max(initial=0) for x in alike.values()]
-        scale, rounded = layout.spread(np.maximum(usual, here).tolist()), rounding * max(here)
+        scale, rounded = np.maximum(self._usual(layout), layout.spread(here)), rounding * max(here)
+        # Noise that is like that of no sound number came from none, so their size is no excuse.
+        levels = np.maximum(noise, epsilon * size)[np.maximum(gap, noise) < _MOST_NOISE * size]
+        has_kin = _is_among(np.log10(noise), np.log10(levels), _KIN)
+        is_alone = (near.steady > 0) & (gap <= noise) & ~has_kin
+        reached = np.maximum(self.reached.get(gap.size, 0), near.steady)
+        scale, parts = (np.where(is_alone, np.minimum(x, reached), x) for x in (scale, parts))
         excused = np.minimum(noise, np.maximum(_MOST_NOISE * scale, rounded * has_zero))
         wrong &= gap > rtol * own + self.atol + rounding * near.slope + excused
         # So few nudges may miss one number's noise, and show it in the others that are all noise.
@@ -185,7 +226,7 @@ class Equality:
         return 0.0
 
     @cached_property
-    def _hidden_epsilon(self) -> float:
+    def hidden_epsilon(self) -> float:
         return max(hidden_epsilon(side, self.inputs) for side in self.sides)
 
     def _both(self, first: str, second: str) -> str:
@@ -262,9 +303,13 @@ class Equality:
         message += f"\n{len(failing):,} of {count} fail"
         message += failing_region(self.inputs, cases, list(failing))
         evidence |= {"input": list(case), "component": miss.component}
-        evidence |= {"failing": len(failing), **extent(misses)}
+        evidence["failing"] = len(failing)
+        if kind in _FAILING:
+            sizes = list(map(misses_of, misses))
+            evidence |= sampled_extent(sizes, self.inputs, lambda x: misses_of(self.miss(x)), pace)
         reason, advice = REASONS.get(kind, (reasons[1], advice))
-        return Conclusion(reason, message, advice, evidence, tally, supports_claim=kind == "edge")
+        is_minor = kind == "edge" or (kind == "blurred" and 2 * len(failing) < len(cases))
+        return Conclusion(reason, message, advice, evidence, tally, supports_claim=is_minor)
 
     def _all_zero(self, count: str) -> Conclusion | None:
         """Warn that every value is zero, unless the inputs are listed and others nearby are not."""
@@ -297,21 +342,19 @@ class Equality:
             if step < _MOST_SIZES and not is_edge and len(numbers) == 2 and _fit(*numbers):
                 for name, alike in _alike(*numbers).items():
                     self.sizes[name] += [float(alike.max())] if alike.size else []
+                a, b = np.broadcast_arrays(numbers[0].flat, numbers[1].flat)
+                sizes = np.where(_are_alike(a, b), np.abs(a), 0)
+                self.reached[a.size] = np.maximum(self.reached.get(a.size, 0), sizes)
             if step >= len(sizing):
                 misses.append(self.miss(case, values))
         return cases[: len(misses)], misses
 
 
-def relative_miss(found: Array, due: Array) -> Array:
-    """Give each miss as a share of the number that is due, or as it is where that is zero."""
-    return np.asarray(np.abs(found - due) / np.where(due, np.abs(due), 1))
-
-
-def extent(mismatches: Iterable[Mismatch | None]) -> dict[str, Any]:
-    """Give the evidence of how many numbers fail in any way, and of how far the worst is off."""
-    misses = [each.misses for each in mismatches if each and each.kind in _FAILING]
-    evidence = {"violations": sum(max(each.size, 1) for each in misses)}
-    return evidence | {"miss": float(max((each.max(initial=0) for each in misses), default=0))}
+def misses_of(mismatch: Mismatch | None) -> Array:
+    """Give a miss for each number that fails. A failure that has no size counts once, as 0."""
+    if mismatch is None or mismatch.kind not in _FAILING:
+        return np.zeros(0)
+    return mismatch.misses if mismatch.misses.size else np.zeros(1)
 
 
 def _layout(first: Numbers, second: Numbers) -> Numbers:

@@ -22,6 +22,7 @@ MAX_SAMPLES = 1_000_000
 _DECADES_NEAR_ZERO = 3  # nearer than that, correct formulas lose their digits to cancellation
 _MOST_CORNERS = 64
 _MOST_SHRINKS = 400  # calls
+_GAUGE = 16  # inputs; few beside the calls that it takes to find the roundest failing one
 
 
 class Variable(NamedTuple):
@@ -100,6 +101,7 @@ class Inputs:
 
     names: tuple[str, ...] = ()
     is_sampled = False
+    seed = 0
 
     def __init__(self, inputs: Iterable[Any]) -> None:
         self.cases = [each if isinstance(each, tuple) else (each,) for each in inputs]
@@ -110,6 +112,10 @@ class Inputs:
     def reach(self, index: int) -> float:
         """Give a typical size of an argument, to use where its value is zero."""
         return 1.0
+
+    def gauge(self) -> list[Case]:
+        """Give inputs that neither `samples` nor `seed` changes, if the others are drawn."""
+        return []
 
     def nudged(self, case: Case, share: float, seed: int) -> Case:
         """Move each number by about that share of itself, in a direction that `seed` fixes."""
@@ -154,15 +160,22 @@ class Ranges(Inputs):
                 require_names(self.condition, self.names)
         if (count := fields.get("samples", samples)) > MAX_SAMPLES:
             raise BadField(f"there may be {MAX_SAMPLES:,} samples", "samples")
-        rng = np.random.default_rng(fields.get("seed", 0))
+        self.seed = fields.get("seed", 0)
+        rng = np.random.default_rng(self.seed)
         self.cases = list(filter(self.allows, self._edge_cases(rng))) if edges else []
         self.special = len(self.cases)
-        drawn = (self._draw(rng) for _ in range(max(20 * count, 5000)))
-        self.cases += islice(filter(self.allows, drawn), count)
+        self.cases += self._allowed(rng, count)
         if len(self.cases) == self.special:
             raise BadField("no input that was drawn meets this; narrow the ranges", "where")
         if all(len(each.choices) == 1 for each in self.variables):
             self.cases, self.special = self.cases[:1], 0
+
+    def gauge(self) -> list[Case]:
+        return self._allowed(np.random.default_rng(0), _GAUGE) if len(self.cases) > 1 else []
+
+    def _allowed(self, rng: np.random.Generator, count: int) -> list[Case]:
+        drawn = (self._draw(rng) for _ in range(max(20 * count, 5000)))
+        return list(islice(filter(self.allows, drawn), count))
 
     def _draw(self, rng: np.random.Generator) -> Case:
         return tuple(each.draw(rng) for each in self.variables)

@@ -10,7 +10,7 @@ import numpy as np
 from ...checks import Result
 from ...numerics.arrays import Array
 from ...user_code.solver_calls import into_solver
-from .calls import Function, Numbers
+from .calls import Function, Numbers, quietly
 from .equality import ULPS, Equality, Mismatch
 from .inputs import Case, Inputs, Ranges
 
@@ -38,9 +38,34 @@ class RoundTrip(Equality):
         kept = [name for name in list(parameters)[1:] if name in names]
         self.kept = kept if len(kept) < len(names) and set(parameters) - set(names) else []
         self.options = {name: value for name, value in options.items() if name in parameters}
-        positional = [each for each in parameters.values() if each.kind < each.VAR_POSITIONAL]
-        needed = {each.name for each in positional if each.default is each.empty}
+        self.places = [name for name, each in parameters.items() if each.kind < each.VAR_POSITIONAL]
+        needed = {
+            name for name in self.places if parameters[name].default is inspect.Parameter.empty
+        }
         self.takes_several = len(needed - {*self.kept, *self.options}) > 1
+        # The items that the function returns fill the first parameters, whatever their names.
+        count, by_names = self._count(), (self.kept, self.takes_several)
+        rest = [name for name in list(parameters)[count:] if name in names]
+        is_filled = needed <= {*self.places[:count], *rest, *self.options}
+        may_be_items = 1 < count <= len(self.places) and is_filled and len(rest) < len(names)
+        # The first parameter may also take them all, as in (state, p). Only a call tells.
+        if kept and may_be_items and not self._fits():
+            self.kept, self.takes_several = rest, True
+            if not (by_names[1] or self._fits()):
+                self.kept, self.takes_several = by_names
+
+    def _count(self) -> int:
+        """Count the items that the function returns, or give 0 if it returns no sequence."""
+        with contextlib.suppress(Exception):  # the sweep reports it at its own input
+            return len(quietly(self.forward, self.inputs.cases[-1]))
+        return 0
+
+    def _fits(self) -> bool:
+        """Tell whether as many numbers come back as are due."""
+        with contextlib.suppress(Exception):  # the inverse is not meant to be called in this way
+            back, due = (Numbers.of(quietly(side, self.inputs.cases[-1])) for side in self.sides)
+            return back.flat.size == due.flat.size
+        return False
 
     def check(self) -> Result:
         advice = "If the function is not one to one there, narrow the inputs."
@@ -55,7 +80,11 @@ class RoundTrip(Equality):
 
     def _back(self, value: Any, case: Case) -> Any:
         keywords = self.options | {name: case[self.inputs.names.index(name)] for name in self.kept}
-        returned = into_solver(self.inverse, value if self.takes_several else [value], keywords)
+        args = list(value) if self.takes_several else [value]
+        for index, name in enumerate(self.places):
+            if name in keywords and index < len(args):
+                args.insert(index, keywords.pop(name))
+        returned = into_solver(self.inverse, args, keywords)
         return value if returned is None else returned  # it may work in place
 
     def miss(self, case: Case, values: Sequence[Numbers | Exception] = ()) -> Mismatch | None:

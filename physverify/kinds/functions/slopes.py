@@ -14,7 +14,7 @@ from ...convergence.states import BadOutput
 from ...core.phrases import counted, listed
 from ...numerics.arrays import Array
 from ...numerics.differences import RATIO, extrapolated
-from .calls import Function, Numbers, array_of, fields_of
+from .calls import FormulaFunction, Function, Numbers, array_of, fields_of
 from .influence import Influence, influence
 from .inputs import Case, Inputs, Place, with_entry
 from .noise import hidden_epsilon, noise_along, shaken
@@ -24,6 +24,12 @@ _ROUGH = 0.1  # and it is a slope at all, and no noise, if it is this good
 _FIRST_STEPS, _MOST_LONGER_STEPS = 4, 30
 _MOST_ENTRIES = 10**7
 _NOISE_SAFETY = 2  # on the largest of a few samples of noise
+# An input of zero has no size, so its steps may be far too long. These factors follow on from each
+# other's steps, and reach below any scale that SI units give.
+_SHRINKS = 1e-6 ** np.arange(1, 7)
+_FALL = 1.5 / RATIO  # a smooth function's change falls at least as the step does
+_LAST_STEPS = 5  # over so many, that of an unresolved wave all but never does so by chance
+_JITTERY = 1e-4  # of an entry; one that moves more with an ulp of the input has no smooth function
 
 Column = Sequence[Place]  # one for each differentiation
 
@@ -54,6 +60,8 @@ class _Verdict(NamedTuple):
     wrong: Array
     undecided: Array
     zero: Array
+    is_clear: Array  # the differences have settled on a slope that is not zero
+    is_unresolved: Array  # even the shortest steps pass over the function's features
 
 
 @dataclass
@@ -112,10 +120,18 @@ class Slopes:
         for j, column in enumerate(columns):
             judge = partial(self._column, point, column, given[:, j], stated[:, j])
             verdict = judge()
-            if verdict.wrong.any():  # both sides may be noisier than their types suggest
+            if (verdict.wrong | verdict.is_unresolved).any():
+                # Both sides may be noisier than their types suggest.
                 noises = [noise_along(self.function, case, at, value.epsilon) for at in column]
-                verdict = judge(_NOISE_SAFETY * sum(noises), slack()[:, j])
-            judged.append(verdict)
+                if isinstance(self.function, FormulaFunction):
+                    noises.append(self.function.with_round_off(case)[1])
+                judge = partial(judge, _NOISE_SAFETY * sum(noises), slack()[:, j])
+                verdict = judge()
+            for shrink in () if all(np.asarray(case[i])[at] for i, at in column) else _SHRINKS:
+                if (verdict.wrong | verdict.is_unresolved).any():
+                    point.quotients.clear()
+                    verdict = _amended(verdict, judge(shrink=shrink))
+            judged.append(verdict[:4])
             point.quotients.clear()
         found, wrong, undecided, zero = (np.array(part).T for part in zip(*judged, strict=True))
         unnamed = ["x"] if len(case) == 1 else [f"x{i}" for i in range(len(case))]
@@ -163,25 +179,31 @@ class Slopes:
         stated: Array,
         noise: Array | float = 0.0,
         slack: Array | float = 0.0,
+        shrink: float = 1.0,
     ) -> _Verdict:
-        """Judge one column. `noise` is that of the function, and `slack` that of the entries."""
+        """Judge one column. `noise` is that of the function, and `slack` that of the entries.
+
+        `shrink` shortens the steps in an input that is zero.
+        """
         case, value = point.case, point.value
         reaches = [self.inputs.reach(index) for index, _ in column]
         sizes = [abs(np.asarray(case[index])[at]) for index, at in column]
-        sizes = [size or reach for size, reach in zip(sizes, reaches, strict=True)]
+        sizes = [size or reach * shrink for size, reach in zip(sizes, reaches, strict=True)]
         # Steps are shares of those sizes. The first balances round-off against truncation; if it
         # settles nothing, longer ones are tried, up to a tenth of the variable's range.
-        if self.step:
+        if self.step and shrink == 1:
             first = widest = self.step / sizes[0]
         else:
             first = 30 * value.epsilon ** (1 / (2.5 + self.order))
             widest = 0.1 * max(1, *(max(r, 1) / x for r, x in zip(reaches, sizes, strict=True)))
-        longer = min(int(np.log(widest / first) / np.log(RATIO)), _MOST_LONGER_STEPS)
+        longer = min(int(np.log(widest / first) / np.log(RATIO)), _MOST_LONGER_STEPS) * (
+            shrink == 1
+        )
         rows, scale = point.quotients, abs(self.factor)
         for levels in (range(_FIRST_STEPS), range(-max(longer, 0), 15 - 4 * self.order)):
             for k in (k for k in levels if k not in rows):
                 rows[k] = self._quotient(point, column, [x * first / RATIO**k for x in sizes])
-            quotients, rounding, bends = np.moveaxis(np.array([rows[k] for k in levels]), 1, 0)
+            quotients, rounding, bends, moves = np.stack([rows[k] for k in levels], axis=1)
             spans = np.prod(sizes) * (first / RATIO ** np.array(levels)[:, None]) ** self.order
             rounding = rounding.real + (noise / spans if np.any(noise) else 0)
             found, error, start = extrapolated(quotients, rounding)
@@ -193,10 +215,11 @@ class Slopes:
             miss, zero = np.abs(given - found), np.abs(given) <= 1e-12 * nearby
             is_zero = zero & (error <= 1e-5 * (usual + nearby))
             is_sharp = error + slack <= _SHARP * np.abs(found) + self.atol
+            is_clear, nowhere = error < _SHARP * np.abs(found), np.zeros_like(zero)
             is_doubted = self.doubts_zeros and (zero & stated & ~is_sharp).any()
             is_sharp |= is_zero & (not is_doubted)
             if (~stated | (is_sharp & (miss <= allowed + error * is_zero))).all():
-                return _Verdict(found, np.zeros_like(zero), np.zeros_like(zero), zero)
+                return _Verdict(found, nowhere, nowhere, zero, is_clear, nowhere)
         if is_doubted:
             # A zero is measured only against an effect that the input is seen to have.
             absent, changes = zip(*map(point.influence, column), strict=True)
@@ -212,10 +235,17 @@ class Slopes:
         is_shown = (miss > scale * rows[2][1].real) | (error < _ROUGH * np.abs(found))
         is_off = miss > allowed + error
         wrong = (miss > allowed + error + kink) & is_shown & ~is_borne_out
-        return _Verdict(found, wrong, ~wrong & (is_off | ~is_sharp), zero)
+        is_open = is_off | ~is_sharp
+        # A change that does not fall with the step is finer than any step, unless it is noise.
+        # What varies from ulp to ulp is taken for noise, but then the entry itself does so too.
+        floor = np.where(slack > _JITTERY * np.abs(given), 0, 8 * rounding * spans)
+        stays = moves[1:].real > _FALL * moves[:-1].real + floor[1:]
+        is_unresolved = is_open & ~is_clear & stays[-_LAST_STEPS:].any(axis=0)
+        wrong &= ~is_unresolved
+        return _Verdict(found, wrong, ~wrong & is_open, zero, is_clear, is_unresolved)
 
     def _quotient(self, point: _Point, column: Column, steps: list[float]) -> Array:
-        """Give the central quotient, its round-off, and the gap between the two sides' slopes."""
+        """Give the central quotient, its round-off, the gap of the sides' slopes, and the move."""
         case, value = point.case, point.value
         corners = list(product((1, -1), repeat=self.order))
         values = []
@@ -234,7 +264,20 @@ class Slopes:
         # Rounding the moved input costs as much as rounding the values.
         sizes = [abs(np.asarray(case[index])[at]) for index, at in column]
         largest = max(size / step for size, step in zip(sizes, steps, strict=True))
-        change = np.abs(np.array(values) - value.flat).max(axis=0) * largest
+        move = np.abs(np.array(values) - value.flat).max(axis=0)
+        change = move * largest
         rounding = value.epsilon * (np.abs(values).max(axis=0) + change) * len(corners) / span
         bend = np.abs(sum(values) - 2 * value.flat) / span if self.order == 1 else 0 * rounding
-        return np.array([quotient, rounding, bend])
+        return np.array([quotient, rounding, bend, move])
+
+
+def _amended(long: _Verdict, short: _Verdict) -> _Verdict:
+    """Let shorter steps judge the entries that longer ones could not resolve.
+
+    If both are sound and only the shorter bear an entry out, it is undecided: they may have found
+    a narrow feature, or lost a term to cancellation.
+    """
+    replaces = long.is_unresolved & short.is_clear
+    is_disputed = long.wrong & short.is_clear & ~short.wrong
+    long = long._replace(wrong=long.wrong & ~is_disputed, undecided=long.undecided | is_disputed)
+    return _Verdict(*(np.where(replaces, new, old) for old, new in zip(long, short, strict=True)))

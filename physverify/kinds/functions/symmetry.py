@@ -1,9 +1,11 @@
 """`kind: symmetry`: what a function returns when its inputs are turned, moved or rescaled."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -15,7 +17,7 @@ from ...formulas.equations import about
 from . import transforms
 from .agreement import tolerances
 from .calls import bound, named_outputs, quietly
-from .equality import FEWEST_CASES, Equality
+from .equality import FEWEST_CASES, ULPS, Equality
 from .inputs import Case, Ranges
 from .keys import SYMMETRY
 from .pace import Conclusion, Pace
@@ -32,6 +34,9 @@ SYMMETRIES = {
     "time_reversal": transforms.sign_changes,
 }
 _SLIPS = (1, "", "many"), (-1, "", "few"), (2, "^2", "many"), (-2, "^2", "few")  # in a power
+# A move must be this many tolerances, so that a fault of 1% would show; or else 1% of the input.
+_MARGIN = 100
+_MOVE_ADVICE = "Move the inputs by about their own size."
 _NOTHING_CHANGES = "name at least one variable, or nothing changes"
 _ADVICE = "Every input and output that changes along must be listed; the others must stay."
 _UNITS_ADVICE = "Look for a wrong power, or a constant with a unit, which must be an input."
@@ -95,12 +100,18 @@ class _SymmetryStudy:
     def changed(self, transform: Transform, values: Mapping[str, Any]) -> dict[str, Any]:
         return self.evaluate(tuple(transform.apply(name, values) for name in self.inputs.names))
 
-    def moves(self, transform: Transform) -> bool:
-        return any(
-            not np.array_equal(transform.apply(name, values), value)
-            for values in map(self.inputs_of, self.inputs.cases)
-            for name, value in values.items()
-        )
+    def move(self, group: Sequence[Transform]) -> float:
+        """Measure the largest change of any input, as a share of that variable's usual size."""
+        cases, shares = list(map(self.inputs_of, self.inputs.cases)), [0.0]
+        for transform, name in product(group, self.inputs.names):
+            pairs = [(values[name], transform.apply(name, values)) for values in cases]
+            if changed := [pair for pair in pairs if not np.array_equal(*pair)]:
+                try:
+                    largest = max(np.abs(new - old).max() for old, new in changed)
+                    shares.append(largest / np.median([np.abs(old).max() for old, _ in changed]))
+                except (TypeError, ValueError):  # it has another shape now, or is no number
+                    return math.inf
+        return float(np.max(shares))
 
     def after(self, transform: Transform, case: Case) -> dict[str, Any]:
         return self.changed(transform, self.inputs_of(case))
@@ -125,8 +136,8 @@ class _SymmetryStudy:
         held = f"it holds for {listed((each.words for each in group), 2)}"
         if key == "time_reversal" and set(self.outputs) <= set(self.inputs.names):
             sides, names = (self.retraced, self.start), ("a step there and back", "the start")
-            held = "a step retraces itself"
-        elif not any(map(self.moves, group)):
+            held, move = "a step retraces itself", math.inf
+        elif not (move := self.move(group)):
             raise InputError("this leaves every input as it is, so any function would pass")
         reasons, found = ("symmetry-holds", "symmetry-broken"), []
         rtol, atol = tolerances(self.fields)
@@ -144,6 +155,11 @@ class _SymmetryStudy:
                 return one._replace(message=powers + one.message, advice=_UNITS_ADVICE)
             if one.status == FAIL:
                 return one
+            tolerance = max(rtol, ULPS * comparison.hidden_epsilon)
+            if one.status == PASS and move < max(tolerance, min(_MARGIN * tolerance, 1 / _MARGIN)):
+                message = f"{transform.words} moves the inputs by only {move:.0e} of their size"
+                message += f", which shows nothing at a tolerance of {tolerance:.0e}"
+                one = one._replace(reason="round-off-rules", message=message, advice=_MOVE_ADVICE)
             found.append(one)
         weakest = max(
             found, key=lambda c: (c.status != PASS, -c.tally.tried, c.evidence.get("worst", 0))
@@ -175,6 +191,9 @@ class _SymmetryStudy:
                     for variable in self.inputs.names
                     if [k * each for each in self.dimensions.get(variable, PURE)] == excess
                 ]
+                symbols = {*re.findall("[A-Za-z]+", f"{found} {describe(own)}")} - {"M", "L", "T"}
+                legend = [f"{x} is {word}" for x, word in transforms.BASES.items() if x in symbols]
+                words += f" ({', '.join(legend)})" if legend else ""
                 if suspects:
                     words += f": a factor of {', or of '.join(suspects[:3])}"
                 return f"{words}\n"

@@ -126,6 +126,14 @@ def by_formulas(label: str, written: Mapping[str, Any], names: list[str]) -> Tra
     return Transform(listed(f"{name} -> {text}" for name, text in written.items()), apply)
 
 
+BASES = {
+    "M": "mass",
+    "L": "length",
+    "T": "time",
+    "Q": "charge",
+    "Theta": "temperature",
+    "N": "amount",
+}
 UNIT_CHANGE = 4.0  # its square root is a power of two too, so that nothing is rounded
 
 
@@ -136,9 +144,8 @@ def unit_changes(dimensions: Mapping[str, Any]) -> Iterator[Transform]:
         power = float(dimensions[name][base]) if name in dimensions else 0
         return values[name] * UNIT_CHANGE**power if power else values[name]
 
-    words = {"M": "mass", "L": "length", "T": "time", "Q": "charge", "Theta": "temperature"}
     for base, powers in enumerate(zip(*dimensions.values(), strict=True)):
         if any(powers):
             symbol = describe(tuple(type(powers[0])(base == i) for i in range(6)))
-            unit = f"a unit of {words.get(symbol, 'amount')} {UNIT_CHANGE:g} times smaller"
+            unit = f"a unit of {BASES[symbol]} {UNIT_CHANGE:g} times smaller"
             yield Transform(f"a change to {unit}", partial(apply, base), base)

@@ -74,7 +74,8 @@ class Comparison:
             if each.ok
         }
         unloaded = {run.job.name: run.results[0] for run in new if run.results and not run.plan}
-        for before, after in paired_checks(checks_of(old), checks_of(new)):
+        pairs = paired_checks(checks_of(old), checks_of(new), self.retargeting.code_of)
+        for before, after in pairs:
             if before and after:
                 self.pairs.append((before, after))
                 self._compare(before, after)

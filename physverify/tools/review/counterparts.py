@@ -63,8 +63,14 @@ def paired(
     return [*pairs, *((item, None) for i, item in enumerate(old) if i not in taken)]
 
 
-def paired_checks(old: Sequence[Ran], new: Sequence[Ran]) -> list[tuple[Ran | None, Ran | None]]:
-    """Pair old checks with new: by what they state before their names, which may be reused."""
+def paired_checks(
+    old: Sequence[Ran], new: Sequence[Ran], code_of: Callable[[Ran, bool], Hashable]
+) -> list[tuple[Ran | None, Ran | None]]:
+    """Pair old checks with new: by what they state before their names, which may be reused.
+
+    `code_of` identifies the code that a check tests. It is told whether the check is a new one.
+    """
+    new_runs = {id(ran.run) for ran in new}
     keys: list[Callable[[Ran], Hashable]] = [
         lambda ran: (ran.planned.id, content(ran)),
         lambda ran: (ran.planned.family, ran.planned.label, content(ran)),
@@ -75,6 +81,7 @@ def paired_checks(old: Sequence[Ran], new: Sequence[Ran]) -> list[tuple[Ran | No
         _measurements,
         _subject,
         lambda ran: re.sub(r'"[\w./-]+:(?=[\w.]+")', "", content(ran)),  # in another module
+        lambda ran: code_of(ran, id(ran.run) in new_runs),
     ]
     return paired(old, new, keys)
 

@@ -1,12 +1,16 @@
 """Whether a failure that the base has too has grown so much that it is a new one."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from ...checks import OrderResult, Result
 
 # Smaller changes come from round-off, or from a level that one side added.
 _ERROR_CHANGE = 1.1
 _LOST_ORDER, _GROWN = 0.5, 2.0
 _SIZES = ("miss", "drift", "difference", "spread")  # in the evidence: how far off a result is
-_COUNTS = ("violations", "failing", "failed")  # and in how many cases, or in which
+_COUNTS = {"failing": "cases", "failed": "cases", "violations": "values"}  # how many fail, or which
+_GROWN_BEYOND_CHANCE = 30  # the median of a few misses may move tenfold with the draw
 
 
 def growth(before: Result, after: Result) -> str:
@@ -16,21 +20,35 @@ def growth(before: Result, after: Result) -> str:
             return f"its order was {before.fitted:.2f}, and is now {after.fitted:.2f}"
         if (ratio := error_ratio(before, after) or 1) >= _GROWN:
             return f"its error is now {ratio:.3g} times as large"
+    old, new = before.evidence, after.evidence
+    if not ("seed" in old and "seed" in new) or all(old[k] == new[k] for k in ("seed", "inputs")):
+        return _grown(old, new)
+    # Other inputs were drawn, which moves the worst miss and the counts. The gauge's are the same.
+    gauges = old.get("gauge"), new.get("gauge")
+    if gauges[0] and gauges[1] and gauges[1]["violations"]:
+        words = _grown(gauges[0], gauges[1])
+        return words and f"on inputs that both sides tried, {words}"
+    was, now = old["median_miss"], new["median_miss"]
+    is_grown = now > was and now >= _GROWN_BEYOND_CHANCE * was
+    return f"its median miss was {was:.3g}, and is now {now:.3g}" if is_grown else ""
+
+
+def _grown(before: Mapping[str, Any], after: Mapping[str, Any]) -> str:
     for key in (*_SIZES, *_COUNTS):
         was, now = _measure(before, key), _measure(after, key)
         if was is None or now is None:
             continue
         if key in _SIZES and now > was and now >= _GROWN * was:
             return f"its {key} was {was:.3g}, and is now {now:.3g}"
-        # Shares are compared, as the two sides may have had time for different numbers of inputs.
-        tried = [_measure(result, "inputs") or 1 for result in (before, after)]
+        # Shares are compared, as the two sides may list different numbers of inputs.
+        tried = [_measure(evidence, "inputs") or 1 for evidence in (before, after)]
         if key in _COUNTS and now > was and now / tried[1] >= _GROWN * was / tried[0]:
-            return f"the cases that fail were {was:,.0f}, and are now {now:,.0f}"
+            return f"the {_COUNTS[key]} that fail were {was:,.0f}, and are now {now:,.0f}"
     return ""
 
 
-def _measure(result: Result, key: str) -> float | None:
-    value = result.evidence.get(key)
+def _measure(evidence: Mapping[str, Any], key: str) -> float | None:
+    value = evidence.get(key)
     if isinstance(value, list):
         return len(value)
     return abs(value) if isinstance(value, int | float) else None

@@ -3,15 +3,16 @@
 import contextlib
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
 from ...checks import InputError
 from ...core.statements import Statement
 from ...kinds.strengths import Strength
+from . import renames
 from .claims import claims_of
 
 
-def weakenings(before: Iterable[Statement], after: Iterable[Statement], whole: bool) -> list[str]:
+def weakenings(before: Sequence[Statement], after: Sequence[Statement], whole: bool) -> list[str]:
     """Describe each weakened claim. If the check ran `whole`, what it did not state is gone."""
     old, new = _by_name(before), _by_name(after)
     fresh = [name for name in new if name not in old and new[name][0].role]
@@ -30,7 +31,21 @@ def weakenings(before: Iterable[Statement], after: Iterable[Statement], whole: b
             if _is_weaker(was, now):
                 found.append(_described(was, now))
                 break
-    return found
+    return [*found, *_loosened_properties(before, after)]
+
+
+def _loosened_properties(before: Sequence[Statement], after: Sequence[Statement]) -> Iterator[str]:
+    """Describe each condition of an experiment's `properties` that its new ones do not imply."""
+    old, new = ([each for each in side if each.get("properties")] for side in (before, after))
+    added = [each for each in new if each not in old]
+    for was, now in zip((each for each in old if each not in new), added, strict=False):
+        from ...kinds.experiments.strictness import loosened
+        from ...kinds.experiments.terms import Abstain
+
+        # The check's own run says what is wrong with it.
+        with contextlib.suppress(Abstain, InputError, AttributeError, TypeError, LookupError):
+            for text in loosened(was, now, renames.of_variables([was], [now])):
+                yield f"the properties held `{text}`, which the new ones do not imply"
 
 
 def _by_name(statements: Iterable[Statement]) -> dict[str, list[Strength]]:

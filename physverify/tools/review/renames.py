@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
+from ...core.statements import Statement
+
 _NAME = re.compile(rb"\b[A-Za-z_]\w*")
 _TARGET = re.compile(rb"\s*([A-Za-z_]\w*) *=(?!=)")
 
@@ -21,6 +23,14 @@ def of_assignments(lines: Iterable[tuple[bytes, bytes]]) -> dict[bytes, bytes]:
     """Find renames in (old, new) assignments. The name's uses may be what the change broke."""
     targets = ([_TARGET.match(line) for line in pair] for pair in lines)
     return {old[1]: new[1] for old, new in targets if old and new and old[1] != new[1]}
+
+
+def of_variables(old: Iterable[Statement], new: Iterable[Statement]) -> dict[str, str]:
+    """Pair the `variables` that a check has lost with those that it has gained, in their order."""
+    given = ([each.get("variables") for each in side] for side in (old, new))
+    was, now = ([name for x in side if isinstance(x, dict) for name in x] for side in given)
+    lost, gained = [x for x in was if x not in now], [x for x in now if x not in was]
+    return dict(zip(lost, gained, strict=False))
 
 
 def applied(renames: dict[bytes, bytes], old: bytes, new: bytes) -> bytes:

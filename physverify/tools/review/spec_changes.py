@@ -1,6 +1,7 @@
 """Findings that come from how the specs' files changed, beside the code that they check."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 
 from ...checks import Result
@@ -8,7 +9,7 @@ from ...core.locations import Location
 from ...core.phrases import listed
 from ...core.statements import CARD
 from ...runner.copies import notes_of
-from . import findings, python_specs
+from . import findings, python_specs, renames
 from .counterparts import Ran
 
 # The keys, of an entry or a card, that say what the right answer is.
@@ -49,9 +50,11 @@ def of_specs(
 
 
 def _restated(old: Ran, new: Ran) -> list[str]:
+    renamed = renames.of_variables(old.stated, new.stated)
+
     def physics(ran: Ran, key: str) -> str:
-        values = [each[key] for each in ran.stated if key in each]
-        return "".join(repr(values).split())
+        text = repr([each[key] for each in ran.stated if key in each])
+        return "".join(re.sub(r"\w+", lambda word: renamed.get(word[0], word[0]), text).split())
 
     is_cards = any(each["kind"] == CARD for each in old.stated)
     keys = [key for key in _PHYSICS if not (is_cards and key == "units")]

@@ -1,13 +1,17 @@
 """Find where an entry now tests another column, file or function, and not the same one renamed."""
 
+import ast
+import contextlib
 import os
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+import warnings
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from ...checks import OrderResult, Result
 from ...core.phrases import listed
+from ...core.syntax import PARSE_ERRORS
 from ...inputs.shapes import COMMAND
 from ...kinds import KINDS
 from ...kinds.common_keys import ROW, TABLE_KEYS
@@ -77,6 +81,19 @@ class Retargeting:
                 others = listed(sorted(now - was or now)) or "another"
                 yield f"{what} was {listed(sorted(was - now))}, and is now {others}"
 
+    def code_of(self, ran: Ran, is_new: bool) -> Hashable:
+        """Identify an entry by its kind and the bodies of the changed functions that it names."""
+        if not is_entry(ran) or ran.stated[0]["kind"] not in KINDS:
+            return None
+        bodies = []
+        for what, names in _subjects(ran).items():
+            for module, _, function in (name.rpartition(":") for name in sorted(names)):
+                stem = re.split(r"[./]", module.removesuffix(".py"))[-1]
+                ends = f"/{stem}.py", f"/{stem}/__init__.py"
+                for file in sorted(name for name in self.changed if f"/{name}".endswith(ends)):
+                    bodies += [(what, x) for x in _bodies(self.roots[is_new], file, function)]
+        return (ran.planned.family, *bodies) if bodies else None
+
     @cached_property
     def _rewordings(self) -> list[_Rewording]:
         """Give the edit of each changed file, and that of the list of their names."""
@@ -94,6 +111,16 @@ class Retargeting:
 def _start_of(root: str, name: str) -> str:
     with open(os.path.join(root, name), "rb") as stream:
         return stream.read(_MOST_READ).decode(errors="replace")
+
+
+def _bodies(root: str, file: str, function: str) -> list[str]:
+    """Give the code of a Python function, without its name, its docstring and its layout."""
+    with contextlib.suppress(OSError, *PARSE_ERRORS), warnings.catch_warnings(action="ignore"):
+        for node in ast.parse(_start_of(root, file)).body:
+            if isinstance(node, ast.FunctionDef) and node.name == function:
+                body = node.body[ast.get_docstring(node) is not None :]
+                return ["".join(map(ast.dump, [node.args, *body]))]
+    return []
 
 
 def _words(text: object) -> set[str]:

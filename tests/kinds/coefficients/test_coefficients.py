@@ -643,3 +643,25 @@ def by_fourier(u, h):
 def test_a_spectral_derivative_that_is_broken_beside_its_waves_fails(function, status):
     keys = {"args": ["u", "h"], "periodic": True, "derivative": 1, "order": 4}
     assert stencil(function=function, **keys).status == status
+
+
+def second_derivative(u, h, last=(-1, 4, -5, 2)):
+    first = np.dot([2, -5, 4, -1], u[:4])
+    return np.array([first, *np.diff(u, 2), np.dot(last, u[-4:])]) / h**2
+
+
+def test_an_end_that_is_unset_beside_one_with_a_closure_is_a_warning():
+    keys = {"function": second_derivative, "args": ["u", "h"], "derivative": 2, "order": 2}
+    assert stencil(**keys).ok
+    unset = {**keys, "options": {"last": (0, 0, 0, 0)}}
+    assert stencil(**unset).status == "INCONCLUSIVE"
+    assert stencil(**unset, boundary_order=0).ok
+    upwind = {"function": lambda u, h: np.append(0, np.diff(u) / h), "derivative": 1, "order": 1}
+    assert stencil(**keys | upwind).ok
+
+
+def test_weights_are_shown_in_units_of_the_spacing():
+    keys = {"function": second_derivative, "args": ["u", "h"], "derivative": 2, "order": 2}
+    message = stencil(**keys, options={"last": (-1, 4, -6, 2)}).message
+    assert "offsets: -3, -2, -1, 0\nweights: -1, 4, -6, 2" in message
+    assert "the weight of u[22] is -6, and -5 would mend it" in message

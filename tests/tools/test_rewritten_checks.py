@@ -1,0 +1,106 @@
+"""`run --against`: a check may be rewritten, moved or sampled anew, but hides nothing by it."""
+
+import numpy as np
+import pytest
+
+from physverify import run_agree_checks, run_derivative_checks
+from physverify.tools.review.growth import growth
+from physverify.tools.review.ratchet import weakenings
+
+WRAP = {"kind": "expression", "variables": {"i": [0, 9], "n": [1, 9]}, "candidate": "grid.py:right"}
+DDX = "def ddx(u, h):\n    return (u[2:] - u[:-2]) / (2 * h)\n"
+STENCIL = "checks: [{{kind: stencil, name: {}, function: '{}', args: [u, h], derivative: 1, {}}}]"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "lost"),
+    [
+        ("0 <= result < n", "0 <= result <= n", "result < n"),
+        ("0 <= result < n", "result < n", "0 <= result"),
+        ("0 <= result < n", "0 <= result < n + i", "result < n"),
+        ("0 <= result < n", "0 <= result < n or i > 3", "0 <= result"),
+        ("result == i", "result <= i", "result == i"),
+        ("result != n", "result != n + 1", "result != n"),
+        ("0 <= result < n", ["n > candidate", "result >= 0", "result != 77"], ""),
+        ("0 <= result < n", "0 < result <= n - 1", ""),
+        ("0 <= result < n", "result == (i + 1) % n", ""),
+        ("result <= 2 * n", "result - n < 0", ""),
+    ],
+)
+def test_a_property_must_follow_from_the_new_ones(old, new, lost):
+    found = weakenings([{**WRAP, "properties": old}], [{**WRAP, "properties": new}], True)
+    assert [words.split("`")[1] for words in found[:1]] == ([lost] if lost else [])
+
+
+def test_renamed_variables_are_no_change_but_hide_none(repository):
+    repository.write("grid.py", "def right(i, size):\n    return (i + 1) % size\n")
+    repository.write("laws.py", "def square(size):\n    return size * size\n")
+    repository.write(
+        "verify_it.yaml",
+        """\
+        checks:
+          - kind: agree
+            name: square
+            function: laws:square
+            formula: size^2
+            variables: {size: [1, 2]}
+          - kind: expression
+            name: wrap
+            variables: {i: [0, 9], size: [1, 9]}
+            candidate: grid.py:right
+            properties: {in range: 0 <= result < size}
+        """,
+    )
+    repository.commit()
+    for name in ("grid.py", "laws.py", "verify_it.yaml"):
+        repository.edit(name, "size", "count")
+    assert not repository.review().findings
+    repository.edit("verify_it.yaml", "< count", "<= count")
+    run = repository.review()
+    assert (run.code, "the properties held `result < size`" in run.out) == (1, True)
+
+
+@pytest.mark.parametrize(("checked", "code"), [("slope", 0), ("forward", 1)])
+def test_a_check_follows_its_function_and_no_other(repository, checked, code):
+    repository.write("ops.py", DDX)
+    repository.write("verify_it.yaml", STENCIL.format("ddx", "ops:ddx", "order: 1"))
+    repository.commit()
+    repository.git("rm", "-q", "ops.py")
+    forward = "def forward(u, h):\n    return (u[1:] - u[:-1]) / h\n"
+    repository.write("flow/fd.py", DDX.replace("ddx", "slope") + forward)
+    entry = STENCIL.format("first", f"flow.fd:{checked}", "order: 1, boundary_order: 1")
+    repository.write("verify_it.yaml", entry)
+    assert repository.review().code == code
+
+
+def wrong_slope(slip, **keys):
+    return run_derivative_checks(
+        lambda x, y: x * (1 - x / 50) - 0.4 * x * y,
+        derivative=lambda x, y: (1 - x / 25 - 0.4 * y + slip * x, -0.4 * x),
+        variables={"x": [1, 40], "y": [1, 20]},
+        **keys,
+    ).results[0]
+
+
+def wrong_value(slip, **keys):
+    variables = {"x": [1e-3, 1e3]}
+    report = run_agree_checks(
+        lambda x: np.sin(x) + slip, formula="sin(x)", variables=variables, **keys
+    )
+    return report.results[0]
+
+
+def rarely_wrong(slip, **keys):
+    def function(x):
+        return x + slip * (4.9 < x < 5)
+
+    return run_agree_checks(function, formula="x", variables={"x": [1, 9]}, **keys).results[0]
+
+
+@pytest.mark.parametrize("failure", [wrong_slope, wrong_value, rarely_wrong])
+def test_other_inputs_make_no_failure_grow_and_hide_no_growth(failure):
+    known = failure(0.01)
+    for keys in ({"samples": 400}, *({"seed": seed} for seed in range(1, 4))):
+        assert not growth(known, failure(0.01, **keys))
+        assert "miss was" in growth(known, failure(1, **keys))
+    assert "miss was" in growth(known, failure(0.03))
