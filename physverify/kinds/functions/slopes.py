@@ -240,7 +240,9 @@ class Slopes:
         # What varies from ulp to ulp is taken for noise, but then the entry itself does so too.
         floor = np.where(slack > _JITTERY * np.abs(given), 0, 8 * rounding * spans)
         stays = moves[1:].real > _FALL * moves[:-1].real + floor[1:]
-        is_unresolved = is_open & ~is_clear & stays[-_LAST_STEPS:].any(axis=0)
+        stays &= is_short[:-1] | ~is_clear  # a clear slope owes nothing to the longer steps
+        is_unresolved = is_open & stays[-_LAST_STEPS:].any(axis=0)
+        is_clear &= ~is_unresolved
         wrong &= ~is_unresolved
         return _Verdict(found, wrong, ~wrong & is_open, zero, is_clear, is_unresolved)
 

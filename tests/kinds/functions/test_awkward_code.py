@@ -110,6 +110,11 @@ def test_what_no_step_resolves_does_not_fail():
         assert only(report).status != "FAIL"
     pulse = check_derivative(lambda t: t * np.exp(-((OMEGA * t) ** 2)), lambda t: 1.0, [0.0])
     assert pulse.status == "INCONCLUSIVE"
+    aliased = [8.223738275430704e-07]  # three of the steps there are nearly whole periods
+    bend = check_derivative(
+        lambda t: np.sin(OMEGA * t), lambda t: -(OMEGA**2) * np.sin(OMEGA * t), aliased, order=2
+    )
+    assert bend.status == "INCONCLUSIVE"
 
 
 @pytest.mark.parametrize(
