@@ -206,6 +206,9 @@ class Slopes:
             quotients, rounding, bends, moves = np.stack([rows[k] for k in levels], axis=1)
             spans = np.prod(sizes) * (first / RATIO ** np.array(levels)[:, None]) ** self.order
             rounding = rounding.real + (noise / spans if np.any(noise) else 0)
+            # A function that moves under short steps, and not under the shortest, climbs in stairs.
+            stair = np.where(moves.real > 0, moves.real, np.inf).min(axis=0)
+            rounding += np.where((rows[2][3].real > 0) & (moves[-1] == 0), stair, 0) / spans
             found, error, start = extrapolated(quotients, rounding)
             found, error = found * self.factor, error * scale
             # The size that the entry would have away from a zero: by the value, and by the bend.

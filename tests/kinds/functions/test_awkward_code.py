@@ -99,6 +99,15 @@ def test_shorter_steps_resolve_a_fast_wave_at_zero(omega, factor, status):
     )
 
 
+@pytest.mark.parametrize(("factor", "status"), [(1, "PASS"), (1.01, "FAIL")])
+@pytest.mark.parametrize(
+    "function", [lambda x: round(np.sin(x), 6), lambda x: 1e8 + np.sin(x) - 1e8]
+)
+def test_the_stairs_of_a_rounded_function_are_no_slope(function, factor, status):
+    keys = {"derivative": lambda x: factor * np.cos(x), "variables": {"x": [-1, 1]}}
+    assert only(run_derivative_checks(function, **keys)).status == status
+
+
 def test_what_no_step_resolves_does_not_fail():
     def slope(t):
         return OMEGA * np.cos(OMEGA * t)
