@@ -111,13 +111,14 @@ MEANINGS = {
         "at-bound": "A value is outside its envelope by round-off",
         "not-gating": "Methods differ, by a tolerance that the card marks `gating: false`",
         "rounded-constants": "A function is off by no more than three-digit constants could cause",
-        "too-few-digits coarse-grid no-scale": "The digits printed, or the table's grid, could "
+        "too-few-digits coarse-grid no-scale": "The digits printed, or the grid's weights, could "
         "cause the miss or hide the order; the quantity may be noise about zero",
         "untestable unproved": "A claim is prose, or cannot be read; sympy could not settle it in"
         " time",
         "unreadable-method": "A stepper or a stencil function has no fixed coefficients",
-        "all-zero round-off-rules singular-edge": "Every value is zero; two values differ as "
-        "noise does; both are undefined at an edge of the inputs",
+        "all-zero round-off-rules singular-edge": "Every value is zero, or one end of a stencil "
+        "is; round-off or the tolerance could hide a difference; both values are undefined at an "
+        "edge of the inputs",
         "no-slope too-few-runs": "Differences cannot measure a derivative; an ensemble cannot "
         "measure a moment, or noise hides an order",
     },
