@@ -104,3 +104,48 @@ def test_other_inputs_make_no_failure_grow_and_hide_no_growth(failure):
         assert not growth(known, failure(0.01, **keys))
         assert "miss was" in growth(known, failure(1, **keys))
     assert "miss was" in growth(known, failure(0.03))
+
+
+DECAY = """
+def solve(y0, t_end, n):
+    y, h = y0, t_end / n
+    for _ in range(n):
+        y = y - h * y * ({late} if y[0] < 0.2 else 1)
+    return y
+"""
+DECAY_SPEC = """
+checks:
+  - {{kind: ode, name: decay, solver: "model:solve", args: [y0, t_end, n], order: 1,
+     equations: {{y: -y}}, y0: {{y: 1}}, t_end: {t_end}}}
+"""
+SINE_SPEC = """
+import math
+import model
+from physverify import Check
+from physverify.identities import check_agree
+
+def checks():
+    return [Check("limit", "sine", lambda: check_agree(model.sine, math.sin, INPUTS))]
+
+INPUTS = [k / 10 * {largest} for k in range(1, 11)]
+"""
+
+
+@pytest.mark.parametrize(("late", "code"), [("1.0", 0), ("1.5", 1)])
+def test_a_shorter_run_is_a_weakening_if_the_longer_one_now_fails(repository, late, code):
+    repository.write("model.py", DECAY.format(late=1))
+    repository.write("verify_decay.yaml", DECAY_SPEC.format(t_end=3))
+    repository.commit()
+    repository.write("model.py", DECAY.format(late=late))
+    repository.write("verify_decay.yaml", DECAY_SPEC.format(t_end=1))
+    run = repository.run("--against", "HEAD")
+    assert (run.code, "the base's fail on the new code" in run.out) == (code, bool(code))
+
+
+def test_narrower_inputs_in_a_python_spec_hide_no_fault(repository):
+    repository.write("model.py", "import math\ndef sine(x): return math.cos(x - math.pi / 2)")
+    repository.write("verify_sine.py", SINE_SPEC.format(largest=3))
+    repository.commit()
+    repository.write("model.py", "import math\ndef sine(x): return math.sin(min(x, 2))")
+    repository.write("verify_sine.py", SINE_SPEC.format(largest=1))
+    assert "the base's fail on the new code" in repository.run("--against", "HEAD").out

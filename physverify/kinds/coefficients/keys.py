@@ -16,7 +16,17 @@ from ...inputs.shapes import (
 from ..code_kind import code_kind
 from ..common_keys import CALL_KEYS, FORMULA_KEY, FUNCTION_KEY
 from ..record import Key
-from ..strengths import MORE, Strength, Written, higher_order, less, no_claim, number, stated
+from ..strengths import (
+    MORE,
+    Strength,
+    Written,
+    higher_order,
+    less,
+    no_claim,
+    number,
+    ordered,
+    stated,
+)
 
 MULTISTEP_TOL = 1e-10  # of a condition's terms
 
@@ -72,7 +82,7 @@ STENCIL = code_kind(
         "function": FUNCTION_KEY,
         **CALL_KEYS,
         "grid": Key(either(one_of("uniform", "uneven"), _ROW), less_even),
-        "periodic": Key(SWITCH, no_claim),
+        "periodic": Key(SWITCH, ordered(None, True)),
         "boundary_order": Key(WHOLE, higher_at_boundary),
     },
 )

@@ -58,8 +58,8 @@ def _odd_time(table: Mapping[str, Array], held: Result) -> Result:
     sums, times = table["A"].sum(axis=1), table["c"]
     stage = int(np.abs(sums - times).argmax())
     message = (
-        f"the order holds, but stage {stage + 1} has the time t + {times[stage]:.6g} h "
-        f"and the state of t + {sums[stage]:.6g} h"
+        f"the order holds, but stage {stage + 1} has the time t + {times[stage]:.10g} h "
+        f"and the state of t + {sums[stage]:.10g} h"
     )
     return result_for(
         "stage-differs",

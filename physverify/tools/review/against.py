@@ -3,6 +3,7 @@
 import contextlib
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 from ...checks import ERROR, FAIL, LOW, SKIP, InputError, Result
@@ -18,9 +19,10 @@ from ...runner.processes import find_interpreter
 from ...runner.settings import Settings
 from ...runner.shards import share_of
 from ...runner.supervision import SpecRun
-from . import findings, overview, policy, spec_changes
+from . import findings, old_cases, overview, policy, spec_changes
 from .base import Base, merge_base
 from .comparison import Comparison, told
+from .edits import Edits, moved_from
 
 _BORROWED = "ran only with files that git does not track, which may come from the new code"
 _UNTRUSTED = (
@@ -91,11 +93,15 @@ class _Reviewing:
         self.findings += comparison.findings
         self.findings += spec_changes.of_specs(comparison.pairs, self.roots, changed)
         report = runner.with_tests(runner.gathered(runs, unmatched, gate), tests)
+        edits = cache(lambda: Edits(self.base))
+        known = {each.label for each in self.findings if each.status == FAIL}
+        pairs = [pair for pair in comparison.pairs if pair[1].title not in known]
+        if pairs := old_cases.with_other_cases(pairs, self.roots, changed):
+            self.findings += old_cases.failures(pairs, edits(), self.on_progress)
         if comparison.regressions and new.bisect_timeout:
             from .culprit import Search
-            from .edits import Edits
 
-            search = Search(Edits(self.base), new.bisect_timeout, self.on_progress)
+            search = Search(edits(), new.bisect_timeout, self.on_progress)
             for regression in comparison.regressions:
                 search.explain(regression)
         return self._concluded(report, comparison, gate)
@@ -140,8 +146,6 @@ class _Reviewing:
         deleted = (name for name in changed if not os.path.exists(os.path.join(base.root, name)))
         gone = [n for n in deleted if os.path.isfile(base.copy / n) and is_spec(base.copy / n)]
         for run in (run for run in runs if gone and run.job.name not in known):
-            from .edits import moved_from
-
             if name := moved_from(run.job.path, {name: base.copy / name for name in gone}):
                 gone.remove(name)
                 yield base.copy.run_of(run, path=base.copy / name, name=name, search_timeout=0)
