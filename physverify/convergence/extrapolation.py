@@ -53,7 +53,8 @@ def grows_like_an_iteration(measured: Measurements, claim: Claim, usable: list[i
     """
     precision = measured.precision
     steps = 1 if precision.is_stated else 2  # where nobody said that it iterates, ask for more
-    most = max(precision.floor, precision.doubtful) * measured.conditioning
+    tolerance = precision.floor if precision.is_stated else max(precision.floor, precision.doubtful)
+    most = tolerance * measured.conditioning
     if len(usable) < steps + 2 or not measured.relative[usable[-1]].error <= most:
         return False
     remainders = _remainders(measured, claim, usable[-steps - 2 :], terms=1)

@@ -126,6 +126,8 @@ FEWEST_STEPS, MOST_STEPS = 10, 300_000  # in time: enough for a multistep start;
 # fourth derivative needs 16 times as many.
 FIRST_DOUBLINGS, LATER_DOUBLINGS = 11, 6
 ENOUGH_STEPS = 0.01  # on the coarsest grid, an error this small needs no more time steps
+# Under a spectral method, what so many steps leave is taken as a floor, if it is this faint.
+SPECTRAL_STEPS, FAINT = 500, 1e-4
 BETTER = 0.7  # twice the steps must take the error under this share, or they were enough before
 SHORTER_STEPS = 16  # times shorter, for a second try: a stiff grid can lower a correct order
 MOST_SHORT_STEPS = 25_000  # with more, the first try already had short ones

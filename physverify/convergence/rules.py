@@ -318,7 +318,9 @@ def _never_converges(measured: Measurements, claim: Claim, reading: Judgement) -
 
 def _small_plateau(measured: Measurements, claim: Claim, reading: Judgement) -> Found:
     """An error stalls where the solver's own tolerance or precision could have stopped it."""
-    if reading.reason == "wrong-limit" and not claim.preset.owns_reference:
+    # An offset that makes up most of the finest error is a plateau, and no fixed step excuses that.
+    is_hidden = reading.values.get("share", 0) < measured.relative[-1].error / 2
+    if reading.reason == "wrong-limit" and is_hidden and not claim.preset.owns_reference:
         return reading.concluding("small-plateau", "other-limit", supports=True, so_far=reading)
     usable = [measured.levels[index] for index in reading.usable(measured)]
     is_falling = is_steady(orders_of(usable)[-2:], policy.SAME_TREND) or keeps_falling(

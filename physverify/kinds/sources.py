@@ -117,9 +117,7 @@ class ValueSource:
         if isinstance(contents.data, Mapping) and not self.keys.keys() & {"columns", "units"}:
             return contents.data
         table = self._columns(contents, (), card)
-        renamed = self.keys.get("columns", {})
         first, *others = table or [""]
-        others = [key for key in others if key in renamed or key not in renamed.values()]
         is_text = hasattr(table.get(first), "dtype") and table[first].dtype.kind in "UO"
         if not is_text or len(set(table[first])) < len(table[first]):
             raise InputError("the first column must name the methods, each once")
@@ -158,6 +156,8 @@ class ValueSource:
             columns = choose(contents.tables(), table, Wanted(names, everything), contents.name)
             self.notes += columns.notes
         self._rename(columns, card)
+        for name in {*picked.values()} - {*picked, *wanted} if card else ():
+            columns.pop(name, None)  # or it would be listed as not checked
         return columns
 
     def _rename(self, columns: dict[str, Any], card: Card | None) -> None:

@@ -120,6 +120,7 @@ checks:
 """
 SINE_SPEC = """
 import math
+import numpy
 import model
 from physverify import Check
 from physverify.identities import check_agree
@@ -127,7 +128,7 @@ from physverify.identities import check_agree
 def checks():
     return [Check("limit", "sine", lambda: check_agree(model.sine, math.sin, INPUTS))]
 
-INPUTS = [k / 10 * {largest} for k in range(1, 11)]
+INPUTS = numpy.linspace(0.1, {largest}, 10).tolist()
 """
 
 

@@ -36,13 +36,17 @@ _ANY_NUMBER = re.compile(
 )  # _GROUPED is first, as it refers to its groups by number
 # NaN or infinity among other text, as in `(nan+0j)`.
 NOT_FINITE = re.compile(r"(?<![a-z_])(?:[qs]?nan[qs]?|inf(?:inity)?|#ind)[ij]?(?![a-z_])", re.I)
+_UNIT = r"(?-i:(?<=[a-z])(?:[kMG]?[A-Z][a-z]?|[munpk]?[smg]|eV)\b)"  # as in `T=nanK`
 # In a log, a NaN counts unless it is spoken of ("no NaN found"). An infinity may name a norm.
 _NAN_IN_A_LOG = re.compile(
-    r"(?:[=:(\[,]|[0-9]\s)\s*[-+]?nan\b(?! (?:values?|found|detected))"
+    r"(?:[=:(\[,]|[0-9]\s)\s*[-+]?(?!(?-i:Nan [A-Z]))nan\b(?! (?:values?|found|detected))"
+    rf"|[=:]\s*[-+]?nan{_UNIT}"
     r"|(?<!\bfor )(?<!\bno )(?<!\bon )(?<!\bof )(?<![a-z_/-])-?nan\b(?!\s*[a-z:=?/)-])",
     re.I,
 )
-_INFINITY_IN_A_LOG = re.compile(r"(?:[=:]|[0-9])\s*[-+]?inf(?:inity)?\b(?![- ]norm)", re.I)
+_INFINITY_IN_A_LOG = re.compile(
+    rf"(?:[=:]|[0-9])\s*[-+]?inf(?:(?:inity)?\b(?![- ]norm)|{_UNIT})", re.I
+)
 _JOINED = re.compile(r"[0-9][-+]?(?:nan|inf)|\..*\.", re.I)
 _NEEDS_CARE = re.compile(r'[#!/("\[]')
 _MISSING = re.compile(r"n/?a|null|none|-+|\?|#?div/0!|#(?:n/a|\w+[!?]|#+)", re.I)
@@ -116,6 +120,10 @@ def reports_not_finite(line: str, *, may_be_a_setting: bool) -> bool:
     """Tell whether a line of a log gives NaN as a value, or infinity other than as a limit."""
     is_infinite = not may_be_a_setting and _INFINITY_IN_A_LOG.search(line)
     return bool(is_infinite or _NAN_IN_A_LOG.search(line))
+
+
+def mentions_not_finite(line: str) -> bool:
+    return bool(NOT_FINITE.search(line)) or reports_not_finite(line, may_be_a_setting=False)
 
 
 def without_fortran(text: str) -> str:

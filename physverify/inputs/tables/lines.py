@@ -3,7 +3,7 @@
 from typing import TextIO
 
 from ..documents import error_at
-from .cells import NOT_FINITE
+from .cells import mentions_not_finite
 
 MAX_LINE = 2**24  # characters
 LOOKAHEAD = 200  # lines that `peek` can always give
@@ -51,6 +51,6 @@ class Lines:
         lowered = (lines[0] + text).lower() if lines else ""
         if "nan" in lowered or "inf" in lowered or "#ind" in lowered:
             numbered = enumerate(lines, line)
-            self.not_finite |= {n: each for n, each in numbered if NOT_FINITE.search(each)}
+            self.not_finite |= {n: each for n, each in numbered if mentions_not_finite(each)}
         self.buffer += lines
         self.tail = (self.tail + lines[-8:])[-8:]

@@ -17,7 +17,7 @@ from ...formulas.formula import Formula, named
 from ...inputs.quantities import split_unit, unquoted
 from ...inputs.tables.cells import NOT_FINITE, is_number
 from ...numerics.arrays import Array
-from ...numerics.precision import Digits, looks_single
+from ...numerics.precision import DOUBLE, Digits, looks_single
 from ...numerics.sizes import row_sizes
 from ..cards.excerpts import Plot, series_plot
 from ..cards.samples import Places, as_samples, first_not_finite, relative_round_off
@@ -219,7 +219,8 @@ def _precision(column: Array, row_size: Array, rounding: Rounding) -> tuple[floa
     if not sizes:
         return share, 0.0
     shown, _, finest, _ = Digits.of(sizes)
-    if all(size.is_integer() for size in sizes) and any(size % 10 for size in sizes):
+    are_whole = all(size.is_integer() for size in sizes) and max(sizes) * DOUBLE < 1
+    if are_whole and any(size % 10 for size in sizes):
         # A count is exact; but %g prints whole numbers from 100,000 on.
         may_be_rounded = rounding != Rounding.USUAL and min(sizes) >= 1e5 and shown <= _USUAL_DIGITS
         return share, float(may_be_rounded)

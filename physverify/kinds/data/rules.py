@@ -225,7 +225,8 @@ def _astray(values: Array, wanted: Array, rtol: float) -> Array:
         # An even background is right by default, and shows nothing.
         is_right = (off[1:] < room[1:]) & (np.abs(np.diff(wanted[way])) > room[1:])
         is_far = off[3:] > STANDS_OUT * np.maximum(room[3:], room[2:-1])
-        is_clipped = (found[3:] == 0) | (found[3:] == np.r_[found[4:], np.nan][: is_far.size])
+        is_flat = found[3:] == np.r_[found[4:], np.nan][: is_far.size]
+        is_clipped = (found[3:] == 0) | (is_flat & (abs(found[3:]) <= DEFAULT_FLOOR * own.max()))
         astray[way][3:] |= is_right[:-2] & is_right[1:-1] & is_far & ~is_clipped
     return astray
 

@@ -139,6 +139,8 @@ class Grids(PdeRuns):
         other = Grids(problem, self.call, span or self.span)
         other.steps, other.finest_allowed = dict(self.steps), self.finest_allowed
         other.sampling = self.sampling
+        if self.spec.is_spectral:  # the same steps leave the same error
+            other.known_precision = self.known_precision
         return other
 
     def measured_again(self, *, sampling: str = "", norm: str = "") -> Grids:
@@ -223,12 +225,13 @@ class Grids(PdeRuns):
     def _first_guess(self, level: int) -> tuple[int, float]:
         """Guess the steps from the coarser grid's, and the error that shows them to be enough."""
         spec, coarser = self.spec, max((n for n in self.steps if n < level), default=None)
+        if spec.is_spectral:  # any error that the steps leave would hide the grid's
+            return self.steps.get(coarser or 0) or max(policy.FEWEST_STEPS, level), 0.0
         if coarser is None:
             return max(policy.FEWEST_STEPS, level), policy.ENOUGH_STEPS
         if not self.relative_error(coarser) < policy.BLOWN_UP:  # more steps did not help there
             return max(policy.FEWEST_STEPS, level), math.inf
         ratio, power = level / coarser, min(2, max(1, spec.order / spec.time_order))
-        power = 1 if self.relative_error(coarser) <= self._good_enough else power
         expected = self.relative_error(coarser) / ratio ** (spec.order - policy.ORDER_TOLERANCE)
         return math.ceil(self.steps[coarser] * ratio**power), expected
 
@@ -250,6 +253,10 @@ class Grids(PdeRuns):
             if kept and (is_no_better or abs(error - before) < policy.AGREES * before < math.inf):
                 self.runs[level], self.results[level], self.steps[level] = kept
                 return
+            is_steps_error = error < policy.BETTER * before < math.inf and error < policy.FAINT
+            if self.spec.is_spectral and steps >= policy.SPECTRAL_STEPS and is_steps_error:
+                doubtful = max(self.known_precision.doubtful, policy.REBOUND * error)
+                self.known_precision = self.known_precision._replace(doubtful=doubtful)
             if error <= max(expected, self._good_enough) or steps >= most:
                 if raised:
                     raise raised

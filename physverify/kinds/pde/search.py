@@ -213,13 +213,21 @@ def _boundary(index: int, failed: Grids | TimeSteps, is_plateau: bool) -> Iterat
 
     every = [(k, side) for k, axis in enumerate(spec.axes) for side in range(2 - axis.is_periodic)]
     every.sort(key=error_near)
+    errors = list(map(failed.relative_error, sorted(failed.runs)))
+    # A solution that is flat at every wall is also an easier start for an iteration.
+    may_iterate = errors[-1] > policy.REBOUND * min(errors) and len(every) > 1
     # Only a solution that is zero at a wall takes away the plateau of data that the solver ignores.
     for to_zero in (False, True) if is_plateau else (False,):
         walls = next((some for some in (every[-1:], every) if is_cured(some, to_zero)), [])
         for wall in walls if walls[1:] else ():
             rest = [other for other in walls if other != wall]
             walls = rest if rest and is_cured(rest, to_zero) else walls
-        if walls and (rerun := flat(tuple(sorted(walls)), to_zero).study(levels)).ok:
+        is_vague = may_iterate and len(walls) == len(every)
+        if (
+            walls
+            and not is_vague
+            and (rerun := flat(tuple(sorted(walls)), to_zero).study(levels)).ok
+        ):
             yield _at_walls(index, spec, sorted(walls), rerun)
             return
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from helpers.projects import principle
 
-from physverify import InputError, run_data_checks, run_series_checks
+from physverify import InputError, read_table, run_data_checks, run_series_checks
 from physverify.numerics.sizes import row_sizes
 
 NOT_NEGATIVE = principle(seriesConditions=[{"of": "y", "op": ">=", "value": 0}])
@@ -179,3 +179,32 @@ def test_a_budget_whose_terms_grow_throughout_is_judged_by_them():
     work = np.linspace(0, 1e6, 50)
     table = {"E": 1 + work * (1 + 1e-6), "W": work}
     assert verdict(table, conserved="E - W", rtol=1e-5) == "pass"
+
+
+@pytest.mark.parametrize("unit", [1e-20, 1, 1e15, 1e21, 1e32])
+def test_six_digits_are_allowed_for_in_any_unit(unit):
+    angles = np.arange(50) / 7
+    parts = unit * np.array([np.cos(angles), np.sin(angles), -np.cos(angles) - np.sin(angles)])
+    table = {name: [float(f"{x:g}") for x in row] for name, row in zip("abc", parts, strict=True)}
+    assert verdict(table, conserved="a + b + c") == "pass"
+
+
+def test_a_clamp_far_above_round_off_is_no_floor():
+    T = np.arange(300.0, 2001, 25)
+    claims = {"equals": {"k": "1e13*exp(-15000/T)"}, "rtol": 1e-4}
+    assert verdict({"T": T, "k": 1e13 * np.exp(-15000 / np.maximum(T, 600))}, **claims) == "fail"
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("Site: Nan River", "pass"),
+        ("mode: infiltration, user=nancy", "pass"),
+        ("mean: T=nanK", "fail"),
+        ("took: infms", "fail"),
+        ("mean: NaN K", "fail"),
+    ],
+)
+def test_a_log_s_nan_may_have_a_unit_and_a_place_may_be_called_nan(tmp_path, line, expected):
+    (path := tmp_path / "log.txt").write_text(f"t E\n0 1.5\n1 1.5\n2 1.5\n{line}\n")
+    assert verdict(read_table(path), finite="all") == expected

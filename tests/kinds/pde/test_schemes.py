@@ -252,3 +252,26 @@ def test_an_iteration_with_floor_at_its_tolerance_passes_unless_a_term_is_wrong(
     assert run_pde_checks(plate, **keys).passed
     wrong = {**keys, "equations": {"u": "1.1*laplacian(u)"}, "ns": [3, 6, 12, 24]}
     assert not run_pde_checks(plate, **wrong).passed
+
+
+def test_an_iteration_that_stops_far_short_of_its_floor_fails_and_no_wall_is_blamed():
+    keys = {**PLATE, "floor": 1e-9, "ns": [4, 8, 16, 32], "options": {"solve": jacobi(3e-5)}}
+    (result,) = run_pde_checks(plate, **keys).results
+    assert (result.status, result.diagnosis) == ("FAIL", [])
+
+
+@pytest.mark.parametrize(("order", "late"), [(2, 0.5), (1, 1.0)])
+def test_a_spectral_method_gets_enough_steps_on_its_coarsest_grid_too(order, late):
+    def fibre(source, initial, t_end, n, n_steps):
+        x, dt = 2 * np.arange(n) / n, t_end / n_steps
+        half = np.exp(-0.005j * dt * (np.pi * np.fft.fftfreq(n, 1 / n)) ** 2)
+        a = initial(x)
+        for k in range(n_steps):
+            kick = dt / 2 * source(x, (k + late) * dt)
+            a = np.fft.ifft(half * np.fft.fft(a)) + kick
+            a = np.fft.ifft(half * np.fft.fft(a * np.exp(1j * dt * abs(a) ** 2) + kick))
+        return x, a
+
+    keys = {**RING, "equations": {"a": "0.01j*diff(a, x, 2) + 1j*abs(a)^2*a"}, "args": STEPPED}
+    report = run_pde_checks(fibre, **keys, order={"space": "spectral", "time": order})
+    assert report.severity == "NONE"

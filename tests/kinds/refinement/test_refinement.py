@@ -205,3 +205,8 @@ def test_a_bias_that_sampling_noise_uncovers_only_slowly_fails():
 def test_a_drop_from_a_clean_order_to_round_off_is_no_evidence():
     result = checked(lambda n: 7.7e-17 if n > 30 else 1 / n**2, error="e")
     assert (result.reason, result.tested) == ("order-unmeasured", False)
+
+
+def test_a_wrong_limit_fails_once_it_makes_up_the_finest_error():
+    result = checked(lambda n: 0.999 + 1 / n**2, exact=1, ns=[4, 8, 16, 32])
+    assert result.reason == "wrong-limit"
