@@ -300,10 +300,19 @@ def _sudden_drop(measured: Measurements, claim: Claim, reading: Judgement) -> Fo
     order = max(claim.order, order_between(levels[max(last - 1, 0)], levels[last]))
     due = levels[last].error * (levels[last + 1].h / levels[last].h) ** order
     margin = policy.FAR_ABOVE if levels[last + 1].error else policy.SUDDEN
-    if measured.relative[last].error <= 1 and due > margin * floor:
-        to = levels[last + 1].error
-        return reading.concluding("order-unmeasured", "sudden-zero", due=due, dropped_to=to)
-    return None
+    if not (measured.relative[last].error <= 1 and due > margin * floor):
+        return None
+    is_lost = is_due and not _is_the_reference(levels[last - 2 : last + 2], claim.order)
+    reason = "non-finite" if is_lost else "order-unmeasured"
+    return reading.concluding(reason, "sudden-zero", due=due, dropped_to=levels[last + 1].error)
+
+
+def _is_the_reference(levels: Sequence[Level], order: float) -> bool:
+    """Tell whether three errors may be measured from a fourth level, which lifts their order."""
+    *coarse, finest = levels
+    modelled = [Level(h, (h / finest.h) ** order - 1) for h, _ in coarse]
+    (before, last), (due_before, due_last) = orders_of(coarse), orders_of(modelled)
+    return not last - before < (due_last - due_before) / 2 - policy.FLAT / 3
 
 
 def _never_converges(measured: Measurements, claim: Claim, reading: Judgement) -> Found:

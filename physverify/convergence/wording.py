@@ -212,7 +212,8 @@ _WORDS = {
     ),
     "sudden-zero": (
         "the error drops to {dropped_to:.0e}, where {due:.0e} was due",
-        "Look for a NaN that a maximum swallowed, or a level that was ignored.",
+        "Look for a NaN that a maximum swallowed, or a level that was ignored. If that level is "
+        "the reference, leave it out.",
     ),
     "hidden": (
         "it converges, but the order shows only {order_shows_only}\n{so_far}",

@@ -53,6 +53,10 @@ def prove(claim: Mapping[str, Any]) -> Outcome:
     if reason != PROVED:
         return reason, message
     if general.sees_signs:  # its author has negative values in mind
+        for name in sorted(general.signed):
+            reason, refutation = _attempt(method, _Algebra(claim, positive=True, negative=name))
+            if reason == REFUTED:
+                return reason, f"where {name} < 0: {refutation}"
         return UNPROVED, f"{message}, but that was proved only for positive symbols"
     return PROVED, f"{message}, taking the symbols as positive"
 
@@ -70,8 +74,10 @@ def _attempt(method: str, algebra: _Algebra) -> Outcome:
 
 
 class _Algebra:
-    def __init__(self, claim: Mapping[str, Any], *, positive: bool) -> None:
-        self.claim, self.positive = claim, positive
+    def __init__(self, claim: Mapping[str, Any], *, positive: bool, negative: str = "") -> None:
+        """With `positive`, every symbol is, but for the one that is named as `negative`."""
+        self.claim, self.positive, self.negative = claim, positive, negative
+        self.signed: set[str] = set()  # alone in a function that sees their sign, as in abs(v)
         self.declared = {*claim["declared"], *claim.get("target_symbols", ())}
         self.varied: set[str] = set()  # these take the claim's values, of either sign
         self.complex: set[str] = set()
@@ -82,12 +88,17 @@ class _Algebra:
         self.declared.add(name)
         if name in self.complex:
             return self.symbol(f"re({name})") + sympy.I * self.symbol(f"im({name})")
+        if name == self.negative:
+            return sympy.Symbol(name, negative=True)
         is_positive = self.positive and name not in self.varied
         return sympy.Symbol(name, positive=True) if is_positive else sympy.Symbol(name, real=True)
 
     def read(self, text: str, *, comparison: bool = False) -> Any:
         root = parse(text, comparison=comparison).root
-        self.sees_signs |= any(n.kind == "call" and n.text in _SEES_SIGNS for n in walk(root))
+        for call in (n for n in walk(root) if n.kind == "call" and n.text in _SEES_SIGNS):
+            names = {node.text for node in walk(call) if node.kind == "name"}
+            self.sees_signs = True
+            self.signed |= names if len(names) == 1 else set()
         return self.build(root)
 
     def build(self, node: Node) -> Any:
@@ -182,7 +193,9 @@ class _Algebra:
                 generator.randint(1, 9) if whole else 3 ** generator.uniform(-1, 1) for _ in symbols
             )
             point = {
-                symbol: sympy.Float(generator.choice(signs) * size, 100)
+                symbol: sympy.Float(
+                    (-1 if symbol.is_negative else generator.choice(signs)) * size, 100
+                )
                 for symbol, size in zip(symbols, sizes, strict=True)
             }
             pair = [side.xreplace(point).evalf(2 * _DIGITS) for side in (got, wanted)]

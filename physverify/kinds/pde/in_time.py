@@ -46,12 +46,14 @@ def order_in_time(problem: PdeProblem, grids: Grids) -> tuple[TimeSteps, Study]:
     """Judge the order on the coarsest grid, which allows the longest explicit steps."""
     levels = grids.spec.levels
     n = levels[0]
+    # A spectral method had far more steps than it needs to be stable.
+    fewest = min(grids.steps[n], 4 * n) if grids.spec.is_spectral else grids.steps[n]
 
     def studied(first: int) -> tuple[TimeSteps, Study]:
         steps = TimeSteps(problem, grids.call, n)
         return steps, steps.study([first * 2**k for k in range(4)])
 
-    steps, study = studied(grids.steps[n])
+    steps, study = studied(fewest)
     # Steps that are long for the grid's fastest mode lower the order of a correct method.
     is_affordable = policy.SHORTER_STEPS * steps.asked <= policy.MOST_SHORT_STEPS
     if study.reason == "order-too-low" and is_affordable:
@@ -59,11 +61,11 @@ def order_in_time(problem: PdeProblem, grids: Grids) -> tuple[TimeSteps, Study]:
         if seconds > clock.left():
             study = study.given(shortfall=clock.Shortfall.of("much shorter time steps", seconds))
         else:
-            shorter, again = studied(policy.SHORTER_STEPS * grids.steps[n])
+            shorter, again = studied(policy.SHORTER_STEPS * fewest)
             if again.status == PASS or again.measured.shortfall:
                 steps, study = shorter, again
     if not (study.ok or study.measured.shortfall or study.reason == "order-unmeasured"):
-        together = FixedCourantNumber(problem, grids.call, grids.steps[n] / n)
+        together = FixedCourantNumber(problem, grids.call, fewest / n)
         with contextlib.suppress(Exception):  # such steps may be too long for the finer grids
             if (again := together.study(levels)).status == PASS or again.measured.shortfall:
                 note = (

@@ -45,7 +45,7 @@ def test_self_convergence_with_uneven_ratios_gives_the_limit_and_the_index():
         (lambda n: 1.5, {"quantity": "q"}, "order-unmeasured"),
         (lambda n: 1 / n**2, {}, "order-confirmed"),
         (trapezoid, {"error": "area - exp(1) + 1"}, "order-confirmed"),
-        (lambda n: (n < 30) / n**2, {}, "order-unmeasured"),
+        (lambda n: (n < 30) / n**2, {}, "non-finite"),
         (lambda n: 0.0, {"error": "e"}, "no-scale"),
         (lambda n: (n > 20) * 2.0**-55, {"error": "e"}, "no-scale"),
         (lambda n: 10 * 2.0**-52 / n, {"error": "e", "ns": [10, 20, 40]}, "no-scale"),
@@ -202,9 +202,12 @@ def test_a_bias_that_sampling_noise_uncovers_only_slowly_fails():
     assert checked(sampled, **{**keys, "exact": 1}).status == "FAIL"
 
 
-def test_a_drop_from_a_clean_order_to_round_off_is_no_evidence():
-    result = checked(lambda n: 7.7e-17 if n > 30 else 1 / n**2, error="e")
-    assert (result.reason, result.tested) == ("order-unmeasured", False)
+@pytest.mark.parametrize("nothing", [0.0, 7.7e-17])
+def test_a_drop_from_a_clean_order_is_a_lost_nan_unless_that_level_is_the_reference(nothing):
+    keys = {"error": "e", "ns": [10, 20, 40, 80]}
+    assert checked(lambda n: nothing if n > 50 else 1 / n**2, **keys).reason == "non-finite"
+    against_finest = checked(lambda n: abs(1 / n**2 - 1 / 80**2) or nothing, **keys)
+    assert against_finest.status != "FAIL"
 
 
 def test_a_wrong_limit_fails_once_it_makes_up_the_finest_error():
