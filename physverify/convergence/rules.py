@@ -302,7 +302,8 @@ def _sudden_drop(measured: Measurements, claim: Claim, reading: Judgement) -> Fo
     margin = policy.FAR_ABOVE if levels[last + 1].error else policy.SUDDEN
     if not (measured.relative[last].error <= 1 and due > margin * floor):
         return None
-    is_lost = is_due and not _is_the_reference(levels[last - 2 : last + 2], claim.order)
+    is_seen = bool(measured.counts)  # an error that was typed may have been rounded to zero
+    is_lost = is_due and is_seen and not _is_the_reference(levels[last - 2 : last + 2], claim.order)
     reason = "non-finite" if is_lost else "order-unmeasured"
     return reading.concluding(reason, "sudden-zero", due=due, dropped_to=levels[last + 1].error)
 

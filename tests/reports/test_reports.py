@@ -75,11 +75,11 @@ FAIL [mms] oscillator: error does not decrease: it stays near 1.5e-02  [error-pl
          0.05   1.48e-02    0.02       1.4e-03
 
   Needed: order 1.7 or better.
-  No cause is confirmed. This is above round-off (about 1e-12), so smaller
-  steps will not help: the solver converges, but to a different answer. The
-  usual suspects are a coefficient, a sign or a boundary value that differs
-  from the spec. If the solver iterates only to a tolerance, tighten it, or
-  pass it as floor.
+  No cause is confirmed. This is above the floor of 1e-12, so smaller steps
+  will not help: the solver converges, but to a different answer. The usual
+  suspects are a coefficient, a sign or a boundary value that differs from the
+  spec. If the solver iterates only to a tolerance, tighten it, or pass it as
+  floor.
   Rerun: physverify run verify_it.py -k mms::oscillator
 
 1 failed, 0 passed. Severity HIGH: the gate is closed.
