@@ -18,7 +18,6 @@ from ..core.reasons import result_for
 from ..core.report import DEADLINE, SPEC_NOT_LOADED
 from ..core.statements import Statement
 from .protocol import STACK_FOLLOWS, Decoder, Job, Planned
-from .startup.facts import look
 
 MAX_OUTPUT = 8000  # bytes kept of what a check printed: the last ones
 _STACK_BYTES = 60_000  # room for a stack dump after that
@@ -76,6 +75,10 @@ class SpecRun:
 
     def has_read_too_early(self) -> bool:
         """Say whether a file or a program that it used has been made anew since."""
+        if not self.read:
+            return False
+        from .startup.facts import look
+
         return any(look(*subject) != found for subject, found in self.read.items())
 
     def receive(self, data: bytes) -> None:

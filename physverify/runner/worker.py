@@ -31,7 +31,6 @@ from ..user_code.bytecode import never_use_cached_bytecode
 from . import loader, startup
 from .execution import run_check
 from .protocol import STACK_FOLLOWS, Job, Planned, frames
-from .startup.facts import kind_for, look
 
 _TURNS = "PHYSVERIFY_TURNS"  # those that are ours, and so those of any run that we start
 
@@ -172,6 +171,8 @@ class _Worker(supervisor.Supervisor):
         faulthandler.dump_traceback_later(seconds, file=self.pipe, exit=True)
 
     def will_read(self, file: str) -> None:
+        from .startup.facts import kind_for, look
+
         if file not in self.read:
             self.read.add(file)
             self.send("reads", [kind := kind_for(file), file, look(kind, file)])
