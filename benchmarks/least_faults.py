@@ -19,7 +19,7 @@ from pathlib import Path
 import yaml
 
 FAULTS = Path(__file__).parent / "faults"
-MULTIPLES = (0.1, 1, 3)
+MULTIPLES = (1e-3, 1, 3)  # the first is a control: the rewriting alone must fail nothing
 TERMS_PER_SOLVER = 3
 COMMAND = [sys.executable, "-m", "physverify", "run", "spec.yaml", "--json", "-"]
 
@@ -67,7 +67,9 @@ def main(*names):
     folders = [x for x in sorted(FAULTS.iterdir()) if x.is_dir() and (not names or x.name in names)]
     with ThreadPoolExecutor(2) as pool:
         rows = [row for each in pool.map(trials, folders) for row in each]
-    for multiple, failed in zip(MULTIPLES, zip(*rows, strict=True), strict=True):
+    fair = [row[1:] for row in rows if not row[0]]
+    print(f"{len(rows) - len(fair)} of {len(rows)} are left out, as their control failed")
+    for multiple, failed in zip(MULTIPLES[1:], zip(*fair, strict=True), strict=True):
         print(f"{multiple} times the figure: {sum(failed)} of {len(failed)} failed")
 
 
