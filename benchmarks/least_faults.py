@@ -19,7 +19,7 @@ from pathlib import Path
 import yaml
 
 FAULTS = Path(__file__).parent / "faults"
-MULTIPLES = (1e-3, 1, 3)  # the first is a control: the rewriting alone must fail nothing
+MULTIPLES = (0, 1, 3)  # the first is a control: the rewriting alone must fail nothing
 TERMS_PER_SOLVER = 3
 COMMAND = [sys.executable, "-m", "physverify", "run", "spec.yaml", "--json", "-"]
 

@@ -18,10 +18,12 @@ HOW_TO_BOUND = "Write it as [min, max], or as {min: ..., max: ...}."
 # An envelope may have keys of its author's own, but not one that was meant for a bound.
 _MEANT_FOR = {
     "min": re.compile(
-        r"min|[min]{2,4}$|m.n$|[^aeioubs]in$|mi[^dx]$|lo$|low|lb$|g[et]$|>|from$|floor|.*least|.*_min"
+        r"min|[min]{2,4}$|m.n$|[^aeioubs]in$|mi[^dx]$|lo$|low|lb$|g[et]$|>|from$|floor|"
+        r"bottom$|.*least|.*_min"
     ),
     "max": re.compile(
-        r"max|[max]{2,4}$|m.x$|[^t]ax$|ma.$|hi$|high|upp|up$|ub$|l[et]$|<|to$|ceil|.*most|.*_max"
+        r"max|[max]{2,4}$|m.x$|[^t]ax$|ma.$|hi$|high|upp|up$|ub$|l[et]$|<|top?$|cap$|ceil|"
+        r".*most|.*_max"
     ),
 }
 _MEANT_FOR_BOTH = re.compile(r"range|bound|limit|interval|between")

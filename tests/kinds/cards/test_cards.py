@@ -60,7 +60,10 @@ def envelope(value, bounds, key="x", **blocks):
         (math.nan, [0, 1], "non-finite"),
         (np.ma.masked, [0, 1], "non-finite"),
         (5, {"min": 0, "maxx": 1}, "invalid-check"),
-        *[(5, {"min": 0, name: 1}, "invalid-check") for name in ("Maximum", "mx", "upper", "amx")],
+        *[
+            (5, {"min": 0, name: 1}, "invalid-check")
+            for name in ("Maximum", "mx", "upper", "amx", "cap", "top")
+        ],
         *[(5, {"max": 9, name: 6}, "invalid-check") for name in ("minimum", "mni", "low", "from")],
         (5, {"max": 9, "mid": 6, "bin": 2}, "within-bounds"),
         (5, {"range": [0, 1]}, "invalid-check"),
