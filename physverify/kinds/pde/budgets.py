@@ -35,6 +35,7 @@ class Budget(NamedTuple):
     density: Compiled  # of the variables and then the fields
     is_claimed: bool
     has_coordinates: bool  # as a weight, such as r^2
+    fields: list[int]  # those that the density is made of
 
 
 def budgets_of(problem: PdeProblem) -> list[Budget]:
@@ -70,8 +71,10 @@ def budgets_of(problem: PdeProblem) -> list[Budget]:
         if not any(value[0] is unknowns[name] for value in densities.values()):
             densities.setdefault(name, [unknowns[name]])
     for name, value in densities.items():
-        has_coordinates = not symbols_in(*value).isdisjoint(set(spec.variables) - {TIME})
-        budget = Budget(name, Compiled(inputs, value), name in claimed, has_coordinates)
+        used = symbols_in(*value)
+        has_coordinates = not used.isdisjoint(set(spec.variables) - {TIME})
+        fields = [index for index, unknown in enumerate(unknowns.values()) if unknown in used]
+        budget = Budget(name, Compiled(inputs, value), name in claimed, has_coordinates, fields)
         imbalance = _imbalance(problem, budget)
         if budget.is_claimed and not imbalance <= policy.TELLING:  # a kink spoils our quadrature
             message = f"the equations and boundaries do not conserve the total of {name}"
@@ -121,6 +124,10 @@ def checked(budgets: list[Budget], grids: Grids) -> Iterator[Result | str]:
         if not budget.is_claimed:
             if is_known and allowed < drift < np.inf:
                 yield f"{what}; if the scheme should keep it, write conserved: [{budget.name}]"
+        elif drift <= allowed and _movement(budget, grids, run[0]) <= policy.MARGIN * allowed:
+            message = f"with no source, nothing in {budget.name} moves, so a leak would not show"
+            advice = "Give a solution that is not at rest at t = 0, or leave solution out."
+            yield result_for("all-zero", message, advice, **fields)
         elif drift <= allowed:
             yield result_for("conserved", f"{what}, which is round-off", **fields)
         elif not np.isfinite(drift):
@@ -150,6 +157,12 @@ def _free_run(grids: Grids, level: int) -> tuple[Fields, float]:
                 break
         grids = grids.on(grids.problem, grids.span / policy.LONGER_SPAN)
     return result, grids.span
+
+
+def _movement(budget: Budget, grids: Grids, result: Fields) -> float:
+    """Give the largest change in the quantity's fields since the start, as a share of each."""
+    changes = np.abs(result.values - grids.problem.exact(*result.points, 0.0)).max(axis=1)
+    return float((changes / grids.scales)[budget.fields].max(initial=0))
 
 
 def _drift(budget: Budget, grids: Grids, result: Fields, t: float, cells: Cells | None) -> float:

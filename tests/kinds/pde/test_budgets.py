@@ -65,6 +65,18 @@ def test_a_leak_fails_if_the_total_is_claimed_and_is_noted_if_not():
     assert (order.status, "write conserved: [c]" in order.message) == ("PASS", True)
 
 
+@pytest.mark.parametrize(
+    ("solver", "keys", "solution"),
+    [
+        (upwind, {**TRACER, "options": {"is_in_flux_form": False}}, {"c": "sin(2*pi*x)*sin(3*t)"}),
+        (bar, {**BAR, "ns": [8, 16, 32, 64]}, {"T": "2 + cos(pi*x)*t"}),
+    ],
+)
+def test_a_run_that_stays_at_rest_proves_no_total(solver, keys, solution):
+    total = run_pde_checks(solver, **keys, solution=solution, conserved=[*solution]).results[-1]
+    assert (total.status, total.reason) == ("INCONCLUSIVE", "all-zero")
+
+
 @pytest.mark.parametrize("stretch", [0.0, 0.2])
 @pytest.mark.parametrize("has_nodes", [False, True])
 def test_insulated_walls_keep_the_heat_on_any_grid(stretch, has_nodes):
