@@ -13,11 +13,12 @@ from .core.statements import stating
 from .kinds.functions import derivatives
 from .kinds.functions.agreement import agree
 from .kinds.functions.calls import number_text, positional, quietly
-from .kinds.functions.equality import GRAVEST_FIRST, REASONS, Equality, misses_of
+from .kinds.functions.equality import REASONS, Equality, misses_of
 from .kinds.functions.extents import extent
 from .kinds.functions.inputs import Inputs
 from .kinds.functions.round_trips import RoundTrip
 from .kinds.functions.sameness import ITSELF, is_itself
+from .kinds.functions.sides import GRAVEST_FIRST
 from .kinds.functions.slopes import Slopes
 from .numerics.arrays import as_numbers
 

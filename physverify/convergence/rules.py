@@ -64,10 +64,10 @@ def _tolerance(measured: Measurements, claim: Claim) -> Found:
     (tol, error), slope = levels[-1], fit(levels[-claim.fit_points :]).order
     near = max(policy.TOLERANCE_SLACK * tol, measured.roundoff.likely)
     allowed = max(near, claim.allowed * tol)
-    keeps_falling = slope >= claim.lowest and min(orders_of(levels[-3:])) > 0
+    is_falling = slope >= claim.lowest and min(orders_of(levels[-3:])) > 0
     if not math.isfinite(error):
         return Judgement("non-finite", slope)
-    if error <= min(allowed, policy.TELLING) or (keeps_falling and error < policy.FOLLOWING):
+    if error <= min(allowed, policy.TELLING) or (is_falling and error < policy.FOLLOWING):
         follows = Judgement("follows-tolerance", slope, values={"is_near": error <= near})
         return _by_work(measured, claim, follows)
     if error <= allowed:

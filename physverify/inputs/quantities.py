@@ -46,7 +46,7 @@ def split_unit(value: Any) -> Quantity:
         return Quantity(value.magnitude, " * ".join(powers).replace("**(1)", "") or "dimensionless")
     if isinstance(value, Mapping) and set(value) in ({"value", "unit"}, {"values", "unit"}):
         return Quantity(value.get("value", value.get("values")), str(value["unit"]))
-    match = _WITH_UNIT.fullmatch(value.replace("\u2212", "-")) if isinstance(value, str) else None
+    match = _number_and_unit(value)
     if match and match[2].strip():
         return Quantity(_as_float(match[1]), match[2].strip())
     return Quantity(value)
@@ -54,8 +54,12 @@ def split_unit(value: Any) -> Quantity:
 
 def unquoted(value: Any) -> Any:
     """Read text that is only a number as that number, and leave anything else as it is."""
-    match = _WITH_UNIT.fullmatch(value.replace("\u2212", "-")) if isinstance(value, str) else None
+    match = _number_and_unit(value)
     return _as_float(match[1]) if match and not match[2] else value
+
+
+def _number_and_unit(value: Any) -> re.Match[str] | None:
+    return _WITH_UNIT.fullmatch(value.replace("\u2212", "-")) if isinstance(value, str) else None
 
 
 def _as_float(text: str) -> float:

@@ -48,15 +48,18 @@ class Entry(NamedTuple):
                 raise InputError("it must be a positive number of seconds")
         return limit
 
+    def inputs(self) -> list[str]:
+        """Give the globs of what the entry's programs read."""
+        written = self.fields.get("inputs", [])
+        return [written] if isinstance(written, str) else list(written)
+
     def build(self) -> Build | None:
         with self.blaming("build"):
             words = self.project.words(self.fields.get("build"))
-        inputs = self.fields.get("inputs", [])
-        inputs = [inputs] if isinstance(inputs, str) else inputs
         limits = self.seconds("build-timeout"), self.seconds("timeout") or 0.0
         if not words:
             return None
-        return Build(words, self.document.locate((*self.path, "build")), inputs, *limits)
+        return Build(words, self.document.locate((*self.path, "build")), self.inputs(), *limits)
 
     def builds_for_each_level(self) -> list[Build]:
         builds = (self.project.first_build, self.build())

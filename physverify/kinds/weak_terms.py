@@ -6,7 +6,6 @@ study's own errors. So such a term is studied again with a larger parameter, or 
 
 import contextlib
 import math
-import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, cast
 
@@ -58,10 +57,8 @@ class Coverage:
 
     def __init__(self, examination: Examination) -> None:
         assert examination.terms is not None
-        self.terms, (studies, self.solutions) = (
-            examination.terms,
-            zip(*examination.solutions, strict=True),
-        )
+        self.terms = examination.terms
+        studies, self.solutions = zip(*examination.solutions, strict=True)
         effects = self.terms.effects(self.solutions)
         self.effects = effects.max(axis=0)
         visible = [
@@ -90,9 +87,9 @@ class Coverage:
 
 def judged(spec: Any, examine: Callable[[Any, bool], Examination]) -> Findings:
     """Run `examine(spec, is_whole)`, and again for its main studies alone where terms are weak."""
-    began = time.monotonic()
+    began = clock.worked()
     examination = examine(spec, True)
-    seconds = time.monotonic() - began
+    seconds = clock.worked() - began
     findings, main = examination.explained(), examination.main
     studies, others = cast(list[Study], findings[:main]), findings[main:]
     if examination.terms and examination.terms.all and examination.solutions:

@@ -53,8 +53,7 @@ def entries_in(path: str, python: str | None) -> Iterator[Entry]:
     project = Project(os.path.dirname(document.file), python)
     entries = [validated(Entry(fields, document, place, project)) for place, fields in written]
     if not is_toml:  # whose own build is the project's, and has run
-        globs = (entry.fields.get("inputs", []) for entry in entries)
-        inputs = [glob for each in globs for glob in ([each] if isinstance(each, str) else each)]
+        inputs = [glob for entry in entries for glob in entry.inputs()]
         top = Entry({**document.data, "inputs": inputs}, document, (), project)
         project.first_build, project.build_timeout = top.build(), top.seconds("build-timeout")
     return iter(entries)
@@ -145,7 +144,7 @@ def check_of(entry: Entry) -> Check:
     location = entry.document.locate((*entry.path, "name" if entry.path[0] in KINDS else "kind"))
     severity = fields.get("severity", kind.severity)
     check = _EntryCheck(fields["kind"], fields["name"], run, timeout, severity=severity)
-    check.location, check.entry, check.inputs = location, stated, fields.get("inputs", ())
+    check.location, check.entry, check.inputs = location, stated, entry.inputs()
     return check
 
 

@@ -4,6 +4,7 @@ import math
 import os
 import time
 from collections.abc import Sequence
+from functools import cache, partial
 from typing import Any
 
 from ..checks import InputError
@@ -98,9 +99,9 @@ def planned(
     unmatched = [pattern for pattern in unmatched if os.path.realpath(pattern) not in with_tables]
     python = find_interpreter(settings.python) if paths and settings.python else None
     options.setdefault("search_timeout", settings.search_timeout)
-    runs = []
+    runs, projects_over = [], cache(partial(inner_projects, project=settings.project))
     for path in paths:
-        name, inner = shortened(path, root, root), inner_projects(path, settings.project)
+        name, inner = shortened(path, root, root), projects_over(os.path.dirname(path))
         over = [settings, *filter(None, inner.values())]
         cards = [folder for each in reversed(over) for folder in each.cards]
         # One that cannot be read may have a build too, and trying that reports the fault.

@@ -81,10 +81,10 @@ def has_checks(document: Document) -> bool:
     return any(kind in document.data for kind in KINDS)
 
 
-def inner_projects(spec: str, project: str) -> dict[str, Settings | None]:
-    """Read the configurations between a project and its spec. One that is faulty gives None."""
+def inner_projects(folder: str, project: str) -> dict[str, Settings | None]:
+    """Read the configurations between a project and a folder in it. A faulty one gives None."""
     found: dict[str, Settings | None] = {}
-    folder, top = os.path.dirname(os.path.abspath(spec)), os.path.abspath(project)
+    folder, top = os.path.abspath(folder), os.path.abspath(project)
     while folder != top and folder.startswith(os.path.join(top, "")):
         file = os.path.relpath(os.path.join(folder, "pyproject.toml"))
         try:

@@ -47,6 +47,7 @@ _NAN_IN_A_LOG = re.compile(
 _INFINITY_IN_A_LOG = re.compile(
     rf"(?:[=:]|[0-9])\s*[-+]?inf(?:(?:inity)?\b(?![- ]norm)|{_UNIT})", re.I
 )
+RAN_TOGETHER = "holds numbers that ran together; widen the format, and run again"
 _JOINED = re.compile(r"[0-9][-+]?(?:nan|inf)|\..*\.", re.I)
 _NEEDS_CARE = re.compile(r'[#!/("\[]')
 _MISSING = re.compile(r"n/?a|null|none|-+|\?|#?div/0!|#(?:n/a|\w+[!?]|#+)", re.I)
@@ -169,7 +170,7 @@ class Spelling:
         if "**" in cell:
             raise ValueError("overflowed its field; widen the format, and run again")
         if ran_together(cell):
-            raise ValueError("holds numbers that ran together; widen the format, and run again")
+            raise ValueError(RAN_TOGETHER)
         raise ValueError("is not a number; mend it, or make the line a comment with #")
 
     def _is_decimal(self, mark: str) -> bool:

@@ -142,9 +142,7 @@ class Rows:
         if "**" in "".join(row):
             return "a field overflowed; widen the format, and run again"
         if joined := next(filter(cells.ran_together, row), None):
-            return (
-                f"{shown(joined)} holds numbers that ran together; widen the format, and run again"
-            )
+            return f"{shown(joined)} {cells.RAN_TOGETHER}"
         size, model = len(cells.trimmed(row)), f"line {self.line}"
         if self.header:
             model = f"the header on line {self.header.line.number}"

@@ -15,12 +15,12 @@ from ...numerics.factors import constant_ratio, telling_ratio
 from ..coefficients import given_numbers
 from .agreement import tolerances
 from .calls import Function, bound, number_text, quietly
-from .equality import FEWEST_CASES
 from .extents import relative_miss, sampled_extent
 from .inputs import Case, Ranges
 from .keys import DERIVATIVE
 from .pace import Conclusion, Pace, Tally
 from .regions import failing_region
+from .sides import FEWEST_CASES
 from .slopes import Slopes, SlopeTable
 
 DEFAULT_RTOL = DERIVATIVE.default("rtol")

@@ -11,8 +11,9 @@ from ...checks import Result
 from ...numerics.arrays import Array
 from ...user_code.solver_calls import into_solver
 from .calls import Function, Numbers, quietly
-from .equality import ULPS, Equality, Mismatch
+from .equality import Equality
 from .inputs import Case, Inputs, Ranges
+from .sides import ULPS, Mismatch
 
 _SHAKES = 4
 

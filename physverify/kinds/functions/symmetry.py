@@ -17,10 +17,11 @@ from ...formulas.equations import about
 from . import transforms
 from .agreement import tolerances
 from .calls import bound, named_outputs, quietly
-from .equality import FEWEST_CASES, ULPS, Equality
+from .equality import Equality
 from .inputs import Case, Ranges
 from .keys import SYMMETRY
 from .pace import Conclusion, Pace
+from .sides import FEWEST_CASES, ULPS
 from .transforms import Transform
 
 _SAMPLES = SYMMETRY.default("samples")

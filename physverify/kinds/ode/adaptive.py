@@ -110,9 +110,6 @@ class Adaptive(Runs):
     def round_off(self, epsilon: float, floor: float, finest: float) -> RoundOff:
         return RoundOff.of(epsilon, floor)
 
-    def coarser(self) -> None:
-        return None
-
     def facts(self) -> dict[str, Any]:
         return {"calls": [self.calls[tol] for tol in self.levels]}
 

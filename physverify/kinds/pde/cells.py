@@ -33,8 +33,8 @@ class Cells(NamedTuple):
             lows.append(edges[:-1][at])
             highs.append(edges[1:][at])
             is_tiling &= is_centred
-            is_even &= np.ptp(np.diff(axis.share(line))) < _SAME_PLACE
-        return cls(np.array(lows), np.array(highs), is_tiling, bool(is_even))
+            is_even &= _is_even(axis, line)
+        return cls(np.array(lows), np.array(highs), is_tiling, is_even)
 
     @property
     def volumes(self) -> Array:
@@ -61,4 +61,8 @@ def _edges(axis: Axis, line: Array) -> tuple[Array, bool]:
     gap = length - (line[-1] - line[0])
     ends = (line[0] - gap / 2, line[-1] + gap / 2) if axis.is_periodic else (axis.low, axis.high)
     edges = np.r_[ends[0], (line[1:] + line[:-1]) / 2, ends[1]]
-    return edges, axis.is_periodic and bool(np.ptp(np.diff(axis.share(line))) < _SAME_PLACE)
+    return edges, axis.is_periodic and _is_even(axis, line)
+
+
+def _is_even(axis: Axis, line: Array) -> bool:
+    return bool(np.ptp(np.diff(axis.share(line))) < _SAME_PLACE)

@@ -4,14 +4,13 @@ import ast
 import contextlib
 import os
 import re
-import warnings
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from ...checks import OrderResult, Result
 from ...core.phrases import listed
-from ...core.syntax import PARSE_ERRORS
+from ...core.syntax import PARSE_ERRORS, parse
 from ...inputs.shapes import COMMAND
 from ...kinds import KINDS
 from ...kinds.common_keys import ROW, TABLE_KEYS
@@ -115,8 +114,8 @@ def _start_of(root: str, name: str) -> str:
 
 def _bodies(root: str, file: str, function: str) -> list[str]:
     """Give the code of a Python function, without its name, its docstring and its layout."""
-    with contextlib.suppress(OSError, *PARSE_ERRORS), warnings.catch_warnings(action="ignore"):
-        for node in ast.parse(_start_of(root, file)).body:
+    with contextlib.suppress(OSError, *PARSE_ERRORS):
+        for node in parse(_start_of(root, file)).body:
             if isinstance(node, ast.FunctionDef) and node.name == function:
                 body = node.body[ast.get_docstring(node) is not None :]
                 return ["".join(map(ast.dump, [node.args, *body]))]
