@@ -67,28 +67,36 @@ def texts(written: Any, *path: str | int) -> list[Text]:
         return [Text(parse(written, calculus=True), path)]
 
 
-def conserved_texts(fields: Mapping[str, Any]) -> dict[str, list[Text]]:
-    """Parse an entry's `conserved`: a formula, a list of them, or a mapping from names."""
-    written = fields.get("conserved", [])
+def named_texts(fields: Mapping[str, Any], key: str) -> dict[str, list[Text]]:
+    """Parse a key that holds a formula, a list of them, or a mapping from names."""
+    written = fields.get(key, [])
     if isinstance(written, Mapping):
-        return {name: texts(formula, "conserved", name) for name, formula in written.items()}
+        return {name: texts(formula, key, name) for name, formula in written.items()}
     if isinstance(written, list):
-        return {str(formula): texts(formula, "conserved", k) for k, formula in enumerate(written)}
-    return {str(written): texts(written, "conserved")}
+        return {str(formula): texts(formula, key, k) for k, formula in enumerate(written)}
+    return {str(written): texts(written, key)}
 
 
 class System:
-    def __init__(self, fields: Mapping[str, Any], variables: Sequence[str]) -> None:
-        """`variables` are the axes and the time."""
+    def __init__(
+        self, fields: Mapping[str, Any], variables: Sequence[str], observed: Sequence[str] = ()
+    ) -> None:
+        """`variables` are the axes and the time.
+
+        `observed` are the fields of a code's output. With those, an equation may also be that of
+        a definition, and a definition may replace the field of its own name.
+        """
         self.variables = list(variables)
         self.equations, self.parameters, self.definitions = (
             {name: texts(written, key, name) for name, written in fields.get(key, {}).items()}
             for key in ("equations", "parameters", "definitions")
         )
-        if not 0 < len(self.equations) <= MAX_UNKNOWNS:
+        self.constraints = named_texts(fields, "constraints")
+        self.unknowns = list(observed or self.equations)
+        if not 0 < len(self.equations) + len(self.constraints) <= MAX_UNKNOWNS:
             raise BadField(f"give from 1 to {MAX_UNKNOWNS} equations", "equations")
         meanings = dict.fromkeys(variables, "the time or an axis")
-        for key in ("equations", "parameters", "definitions"):
+        for key in (*["equations"] * (not observed), "parameters", "definitions"):
             for name in fields.get(key, {}):
                 if name in meanings:
                     raise BadField(f"{name} is already {meanings[name]}; rename one", key, name)
@@ -98,17 +106,22 @@ class System:
             name: [used for text in parts for used in text.formula.names if used in self.named]
             for name, parts in self.named.items()
         }
+        for name in uses.keys() & set(observed):
+            uses[name] = [used for used in uses[name] if used != name]
         try:
             self.in_order = list(TopologicalSorter(uses).static_order())
         except CycleError as problem:
             cycle = problem.args[1]
             message = f"it is defined by itself ({' from '.join(cycle[::-1])}); give it a value"
             raise BadField(message, *self.named[cycle[0]][0].path) from None
-        needed = {n for parts in self.equations.values() for t in parts for n in t.formula.names}
+        stated = self.equations | self.constraints
+        needed = {n for parts in stated.values() for t in parts for n in t.formula.names}
+        needed.update(self.equations)
         for name in reversed(self.in_order):
             needed.update(uses[name] if name in needed else ())
         # Other definitions, such as an energy, are no part of the solver.
-        self.solved = self.equations | {k: v for k, v in self.definitions.items() if k in needed}
+        used = [(k, v) for k, v in self.definitions.items() if k in needed]
+        self.solved = [*self.equations.items(), *self.constraints.items(), *used]
         self.constants = Scope(self, {})
 
     def slopes(self, given: Mapping[str, Vector], scaling: Scaling = UNSCALED) -> Vector:
@@ -156,7 +169,7 @@ class Scope:
     ) -> None:
         self.system, self.scaling, self.values = system, scaling, dict(given)
         self.differentiated: list[Differentiated] = []
-        has_unknowns = system.equations.keys() <= given.keys()
+        has_unknowns = set(system.unknowns) <= given.keys()
         for name in system.in_order:
             if name in system.parameters or has_unknowns:
                 value = self.of(system.named[name])
@@ -219,7 +232,7 @@ class Scope:
             return self.values[name]
         if name in CONSTANTS:
             return [number(CONSTANTS[name])]
-        known = [*system.equations, *system.named, *system.variables]
+        known = [*system.unknowns, *system.named, *system.variables]
         if name in known:
             allowed = listed([*(n for n in system.variables if n in self.values), "parameters"])
             why = f"{name} cannot stand here, where only {allowed} can"
@@ -227,11 +240,15 @@ class Scope:
             why = f"{name} is not defined; for the imaginary unit write 1j"
         elif name == "t":
             why = "t is not defined, as the problem is steady; give t_end if it is not"
-        elif name.partition("_")[0] in system.equations and len(system.variables) > 1:
+        elif name.partition("_")[0] in system.unknowns and len(system.variables) > 1:
             why = f"{name} is not defined; write a derivative as diff(u, x) or diff(u, x, 2)"
         else:
             why = f"{name} is not defined{did_you_mean(name, known)}; add it to parameters"
         raise InputError(f"{why}\n{formula.pointing_at(node)}")
+
+    def partial(self, operand: Expr, axis: str) -> Expr:
+        """Differentiate along an axis. Every derivative in the equations is taken here."""
+        return derivative(operand, self.values[axis][0])
 
     def _derivative(self, formula: Formula, node: Node, value: Expr) -> Expr:
         axes = [name for name in self.system.variables if name != "t" and name in self.values]
@@ -243,7 +260,7 @@ class Scope:
 
         def along(operand: Expr, axis: str) -> Expr:
             self.differentiated.append(Differentiated(operand, axis, formula, node))
-            return derivative(operand, self.values[axis][0])
+            return self.partial(operand, axis)
 
         if node.text == "laplacian":
             parts = {name: along(along(value, name), name) for name in axes}

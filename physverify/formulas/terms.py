@@ -89,7 +89,7 @@ def suspects(system: System) -> list[Suspect]:
     """List the parts that a solver could have wrong by a factor, in the order of their rank."""
     found: list[Suspect] = []
     places: dict[str, list[EquationTerm]] = {name: [] for name in system.named}
-    for name, parts in system.solved.items():
+    for name, parts in system.solved:
         for formula, _ in parts:
             for rank, term in _parts(EquationTerm(name, formula, formula.root), TERM):
                 if rank is None:
@@ -105,7 +105,7 @@ def suspects(system: System) -> list[Suspect]:
     found += [Suspect(REPEATED_TERM, tuple(terms)) for terms in alike.values() if terms[1:]]
     found += [
         Suspect(ONE_AXIS, (EquationTerm(name, formula, node, axis=axis),))
-        for name, parts in system.solved.items()
+        for name, parts in system.solved
         for formula, _ in parts
         for node in walk(formula.root)
         if node.kind == "call" and node.text == "laplacian"

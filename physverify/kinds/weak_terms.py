@@ -6,7 +6,7 @@ study's own errors. So such a term is studied again with a larger parameter, or 
 
 import contextlib
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -189,8 +189,8 @@ def _ways_to_show(
             yield {"t_end": t_end}, f"t_end = {t_end:g}"
 
 
-def _names_time(equations: Mapping[str, Any]) -> bool:
-    return any("t" in text.formula.names for parts in equations.values() for text in parts)
+def _names_time(solved: Sequence[tuple[str, Any]]) -> bool:
+    return any("t" in text.formula.names for _, parts in solved for text in parts)
 
 
 def _with_least_faults(studies: list[Study], coverage: Coverage) -> list[Study]:

@@ -18,7 +18,7 @@ from ...formulas.equations import (
     System,
     Vector,
     about,
-    conserved_texts,
+    named_texts,
     texts,
 )
 from ...formulas.expressions import Expr, symbol
@@ -56,7 +56,9 @@ class OdeSpec:
             name = self.unknown_of(int(np.argmin(np.isfinite(first))))
             raise BadField("it is not finite at y0; correct it, or y0", "equations", name)
         scope = Scope(system, self.given(self.state))
-        self.conserved = {name: scope.of(parts) for name, parts in conserved_texts(fields).items()}
+        self.conserved = {
+            name: scope.of(parts) for name, parts in named_texts(fields, "conserved").items()
+        }
         self._read_arguments()
         self.returns = fields.get("returns", "final")
         self.order = system.real(fields["order"], "order") if "order" in fields else None

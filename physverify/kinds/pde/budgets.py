@@ -11,7 +11,7 @@ from ...checks import BadField, Result
 from ...convergence import policy
 from ...core.reasons import result_for
 from ...formulas.compiled import Compiled
-from ...formulas.equations import Scope, Text, conserved_texts
+from ...formulas.equations import Scope, Text, named_texts
 from ...formulas.expressions import symbol, symbols_in
 from ...numerics.arrays import Array
 from .cells import Cells
@@ -41,7 +41,7 @@ class Budget(NamedTuple):
 def budgets_of(problem: PdeProblem) -> list[Budget]:
     """List what the entry claims to be conserved, and any other field that the equations keep."""
     spec, system = problem.spec, problem.spec.system
-    claimed = conserved_texts(spec.fields)
+    claimed = named_texts(spec.fields, "conserved")
     can_run_free = not spec.is_steady and (spec.args.take("source") or problem.is_unforced)
     if claimed and not can_run_free:
         raise BadField("it needs a problem in time that can run with no source", "conserved")
