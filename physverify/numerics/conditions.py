@@ -32,6 +32,7 @@ _MOST_SUSPECTS = 60
 
 
 class Condition(NamedTuple):
+    name: str  # the same in any table of this shape, whatever its numbers and its other claims
     rank: int  # such as its order
     size: float  # of what it asks for
     scale: float  # that a tolerance is a share of

@@ -61,6 +61,42 @@ def speed(power):
     )
 
 
+def walkers(shifts, seed=0, lost=0.0):
+    def draw(rng, n):
+        return np.where(rng.random((n, 1)) < lost, nan, rng.normal(size=(n, len(shifts))) + shifts)
+
+    return pv.run_ensemble_checks(draw, args=["rng", "n"], mean=0, seed=seed)
+
+
+def rk4(slips):
+    a21, a32 = slips
+    table = {"A": [[a21], [0, a32], [0, 0, 1]], "b": ["1/6", "1/3", "1/3", "1/6"]}
+    return pv.run_tableau_checks(**table, order=4)
+
+
+def theta(weight):
+    return pv.run_tableau_checks(A=[[weight]], b=[1], order=2, a_stable=True)
+
+
+def gauss(slips):
+    nodes, weights = [-(0.6**0.5), slips[0], 0.6**0.5], [5 / 9, 8 / 9, 5 / 9 + slips[1]]
+    return pv.run_quadrature_checks(nodes=nodes, weights=weights, degree=5)
+
+
+def simpson(shift):
+    def integrate(f, a, b):
+        return (b - a) / 5 * (f(a) + 4 * f((a + b) / 2 + shift) + f(b))
+
+    return pv.run_quadrature_checks(integrator=integrate, degree=3)
+
+
+def slope(edges):
+    def derivative(u, h):
+        return np.gradient(u, h, edge_order=2) * [*edges[:-1], *[1] * (len(u) - 3), edges[-1]]
+
+    return pv.run_stencil_checks(function=derivative, args=["u", "h"], derivative=1, order=2)
+
+
 @pytest.mark.parametrize(
     "check, known, more",
     [
@@ -80,6 +116,14 @@ def speed(power):
         (vector, [1, 1, 0], [1, 1, 0.1]),
         (gradient, [1, 1, 0], [1, 1, 0.1]),
         (speed, 1, 1.1),
+        (walkers, [3, 0, 0], [3, 0, 0.5]),
+        (walkers, [3, *[0] * 299], [3, *[0] * 298, -0.5]),
+        (lambda shifts: walkers(shifts, lost=0.1), [0, 0], [0, 0.5]),
+        (rk4, ["3/4", "1/2"], ["3/4", "51/100"]),
+        (theta, "3/5", "2/5"),
+        (gauss, [0, 0.1], [0.01, 0.1]),
+        (simpson, 0, 0.01),
+        (slope, [2, 2, 1], [2, 2, 1.1]),
     ],
 )
 def test_a_second_fault_is_new_and_its_repair_is_not(check, known, more):
@@ -87,6 +131,12 @@ def test_a_second_fault_is_new_and_its_repair_is_not(check, known, more):
     assert (before.status, before.reason) == ("FAIL", after.reason)
     assert growth(before, after)
     assert not growth(before, before) and not growth(after, before)
+
+
+def test_other_draws_make_no_part_of_an_ensemble_grow():
+    shifts = np.linspace(0, 0.3, 40)  # some are at their threshold
+    known, *others = (walkers(shifts, seed).results[0] for seed in range(20))
+    assert known.status == "FAIL" and not any(growth(known, each) for each in others)
 
 
 def test_a_value_that_leaves_its_envelope_on_the_other_side_is_new():

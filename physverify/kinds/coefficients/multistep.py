@@ -34,7 +34,10 @@ def conditions_of(alpha: Row, beta: Row, order: int, tol: float | None) -> Condi
     def residuals(x: Array) -> Array:
         return np.asarray((matrix if x.dtype == object else floats) @ x)
 
-    rows = [Condition(k, size, size, partial(describe, k)) for k, size in enumerate(sizes + 1e-300)]
+    rows = [
+        Condition(f"y = t^{k}", k, size, size, partial(describe, k))
+        for k, size in enumerate(sizes + 1e-300)
+    ]
     slope = floats[1, : len(alpha)] @ [float(entry.value) for entry in alpha]
     rows[1] = rows[1]._replace(wanted=abs(slope))
     return Conditions([*alpha, *beta], rows, residuals, tol, MULTISTEP_TOL)
@@ -53,21 +56,28 @@ def check_multistep(fields: Mapping[str, Any]) -> Result:
     tol = given_numbers.tolerance(fields["tol"]) if "tol" in fields else None
     conditions = conditions_of(alpha, beta, order, tol)
     judgement = conditions.judge()
+    a, b = conditions.x.reshape(2, -1)
+    doubt = len(a) * max(judgement.place, conditions.tol) / (np.abs(a).max() or 1)
+    diverges = root_condition(a, doubt) if a[-1] else "the newest alpha is zero"
+    untrue = {"zero-stable": diverges}
+    if "a_stable" in fields and a[-1]:
+        why = multistep_growth(a, b, doubt)
+        denied = "it is A-stable, and is claimed not to be"
+        problem = f"it is not A-stable: {why}" if why else denied
+        untrue["A-stable"] = problem if bool(fields["a_stable"]) == bool(why) else None
+    parts = verdicts.of_properties(untrue)
     if not judgement.holds:
         summary = f"the order is {max(judgement.failing[0] - 1, 0)}, not {order}"
         if conditions_of(alpha[::-1], beta[::-1], order, tol).judge().holds:
             summary += "; beta has the wrong sign, or both lists have the newest level first"
-            return verdicts.broken(conditions, judgement, summary, [])
-        return verdicts.broken(conditions, judgement, summary, conditions.mends())
-    a, b = conditions.x.reshape(2, -1)
-    doubt = len(a) * max(judgement.place, conditions.tol) / np.abs(a).max()
-    if why := root_condition(a, doubt) if a[-1] else "the newest alpha is zero":
-        return result_for("not-stable", f"it is not zero-stable, so it diverges: {why}")
+            return verdicts.broken(conditions, judgement, summary, [], parts=parts)
+        return verdicts.broken(conditions, judgement, summary, conditions.mends(), parts=parts)
+    if diverges:
+        message = f"it is not zero-stable, so it diverges: {diverges}"
+        return result_for("not-stable", message, evidence={"faults": parts})
+    if differs := untrue.get("A-stable"):
+        return result_for("property-differs", differs, evidence={"faults": parts})
     claims = f"order {order}, zero-stable"
     if "a_stable" in fields:
-        if bool(fields["a_stable"]) == bool(why := multistep_growth(a, b, doubt)):
-            denied = "it is A-stable, and is claimed not to be"
-            message = f"it is not A-stable: {why}" if why else denied
-            return result_for("property-differs", message)
         claims += ", A-stable" if fields["a_stable"] else ", not A-stable"
     return verdicts.held(conditions, judgement, claims)

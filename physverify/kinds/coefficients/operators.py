@@ -209,7 +209,18 @@ def _forgotten(
     if may_be_ghosts:
         advice = "If those are ghost cells, return only the points between them."
         return result_for("all-zero", message, advice)
-    return result_for("conditions-broken", message, "See the loop's bounds.")
+    evidence = {"violations": len(spare)}
+    return result_for("conditions-broken", message, "See the loop's bounds.", evidence=evidence)
+
+
+def _by_point(results: Mapping[float, Result]) -> dict[str, Any]:
+    """Give the measures of each point, and of each part of a point that fails."""
+    faults: dict[str, Any] = {}
+    for place, result in results.items():
+        faults[f"point {place:g}"] = {} if result.ok else {"violations": 1}
+        own = result.evidence.get("faults", {})
+        faults |= {f"point {place:g}, {name}": measures for name, measures in own.items()}
+    return faults
 
 
 def _check_rows(matrix: Array, x: Array, fields: Mapping[str, Any]) -> Result:
@@ -222,7 +233,7 @@ def _check_rows(matrix: Array, x: Array, fields: Mapping[str, Any]) -> Result:
     centre = min(stencils, key=lambda place: abs(place - len(x) / 2))
     # The edges are where the stencil of the middle would not fit.
     left, right = (0, 0) if fields.get("periodic") else _reach(stencils[centre], x, centre)
-    results = {}
+    results: dict[float, Result] = {}
     for place in np.arange(first, last + 1):
         is_inside = left - 0.5 <= place <= len(x) - 0.5 - right
         if place not in stencils:
@@ -232,6 +243,10 @@ def _check_rows(matrix: Array, x: Array, fields: Mapping[str, Any]) -> Result:
     failed = [place for place, result in results.items() if not result.ok]
     unset = [p for p in range(len(x)) if len(matrix) == len(x) and not first <= p <= last]
     gap = _forgotten(unset, len(x), (left, right), bool(fields.get("periodic")))
+    faults = _by_point(results)
+    if gap is not None and gap.status == FAIL:
+        faults["the points left at zero"] = gap.evidence.copy()
+        gap.evidence["faults"] = faults
     if gap is not None and (gap.status == FAIL or not failed):
         return gap
     if not failed:
@@ -250,7 +265,7 @@ def _check_rows(matrix: Array, x: Array, fields: Mapping[str, Any]) -> Result:
     result, h = results[place], abs(float(x[1] - x[0]))
     where = f"at point {place:g} of 0 to {len(x) - 1}"
     result.message = f"{where}, {result.message}"
-    result.evidence["violations"] = len(failed)
+    result.evidence |= {"violations": len(failed), "faults": faults}
     result.message += f"\nit fails at {len(failed)} of {len(results)} points"
     if len(failed) < len(results) / 2:
         result.message += f": {listed(f'{each:g}' for each in failed)}"

@@ -142,7 +142,9 @@ class _Rule:
             return verdicts.is_and_must_be(f"its integral of {_power(term)}", found - due, due)
 
         size = self.measure
-        rows = [Condition(int(p.sum()), size, size, partial(describe, p)) for p in powers]
+        rows = [
+            Condition(_power(p), int(p.sum()), size, size, partial(describe, p)) for p in powers
+        ]
         conditions = Conditions(self.entries, rows, residuals, tol, tol, gradients)
         return conditions
 
@@ -185,19 +187,24 @@ def _check_integrator(fields: Mapping[str, Any], region: Region, degree: int, to
             raise BadOutput("not-numbers", "the integrator must return one number", "")
         return value.ravel()[0]
 
+    misses = {}
     for k in range(degree + 1):
         value = integral(Legendre.basis(k, [a, a + width]))
         rounding = 16 * (k + 1) ** 2 * np.finfo(value.dtype).eps * (1 + abs(a / width))
-        if not abs(value / width - (k == 0)) <= max(tol, rounding):
-            with np.errstate(all="ignore"):  # a high power may overflow
-                due = np.diff(_raised(k + 1, [a, a + width]))[0] / (k + 1)
-                miss = float(integral(partial(_raised, k)).real - due)
-            what = f"its integral of {_power([k])} from {a:g} to {a + width:g}"
-            detail = verdicts.is_and_must_be(what, miss, due)
-            summary = f"the degree is {k - 1}, not {degree}: " if k else ""
-            evidence = {"miss": float(abs(value / width - (k == 0))), "failing": degree + 1 - k}
-            return result_for("conditions-broken", summary + detail, evidence=evidence)
-    return result_for("conditions-hold", f"degree {degree} from {a:g} to {a + width:g}")
+        if not (miss := float(abs(value / width - (k == 0)))) <= max(tol, rounding):
+            misses[k] = {"miss": miss}
+    if not misses:
+        return result_for("conditions-hold", f"degree {degree} from {a:g} to {a + width:g}")
+    faults = {f"degree {k}": misses.get(k, {}) for k in range(degree + 1)}
+    k = min(misses)
+    with np.errstate(all="ignore"):  # a high power may overflow
+        due = np.diff(_raised(k + 1, [a, a + width]))[0] / (k + 1)
+        miss = float(integral(partial(_raised, k)).real - due)
+    what = f"its integral of {_power([k])} from {a:g} to {a + width:g}"
+    detail = verdicts.is_and_must_be(what, miss, due)
+    summary = f"the degree is {k - 1}, not {degree}: " if k else ""
+    evidence = {**misses[k], "failing": degree + 1 - k, "faults": faults}
+    return result_for("conditions-broken", summary + detail, evidence=evidence)
 
 
 def _raised(k: int, x: Any) -> Any:

@@ -1,5 +1,6 @@
 """Hold a Runge-Kutta table to what is claimed for it."""
 
+import contextlib
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -75,9 +76,14 @@ def check_table(table: Tableau, fields: Mapping[str, Any]) -> Result:
     if not judgement.holds:
         summary = "; ".join(shortfalls(table, claims, tol))
         summary = summary or conditions.describe(judgement.failing[0])
-        return verdicts.broken(conditions, judgement, summary, conditions.mends())
-    for problem in _false_properties(table, fields, judgement, tol):
-        return result_for("property-differs", problem)
+        others = {}
+        with contextlib.suppress(BadField, ArithmeticError, ValueError):  # a wild entry
+            others = verdicts.of_properties(dict(_properties(table, fields, judgement, tol)))
+        return verdicts.broken(conditions, judgement, summary, conditions.mends(), parts=others)
+    untrue = dict(_properties(table, fields, judgement, tol))
+    for problem in filter(None, untrue.values()):
+        evidence = {"faults": verdicts.of_properties(untrue)}
+        return result_for("property-differs", problem, evidence=evidence)
     if _has_no_estimate(table):
         message = "the embedded weights are those of b, so the error estimate is always zero"
         return result_for("conditions-broken", message, "Give the pair's other row of weights.")
@@ -113,9 +119,10 @@ def shortfalls(table: Tableau, claims: Claims, tol: float | None = None) -> Iter
             yield f"it is not {_PROPERTIES[key]}"
 
 
-def _false_properties(
+def _properties(
     table: Tableau, fields: Mapping[str, Any], judgement: ConditionsMet, tol: float | None
-) -> Iterator[str]:
+) -> Iterator[tuple[str, str | None]]:
+    """Yield each property that is claimed or denied, with what is untrue about that."""
     lacking: dict[str, str | None] = {}  # why each property does not hold
     for key in ("stiffly_accurate", "symplectic"):
         if key in fields and not fields[key] and not highest(table, key, 1, tol):
@@ -134,5 +141,7 @@ def _false_properties(
         limit = f"|R| tends to {step.at_infinity:.4g} for large z" if step.at_infinity else None
         lacking["l_stable"] = lacking["a_stable"] or limit
     for key, name in _PROPERTIES.items():
-        if key in fields and bool(fields[key]) == bool(why := lacking.get(key)):
-            yield f"it is not {name}: {why}" if why else f"it is {name}, and is claimed not to be"
+        if key in fields:
+            why = lacking.get(key)
+            words = f"it is not {name}: {why}" if why else f"it is {name}, and is claimed not to be"
+            yield name, words if bool(fields[key]) == bool(why) else None

@@ -62,7 +62,13 @@ class Stencil(NamedTuple):
         is_solved = self.tol is None and any(each.is_long for each in self.weights)
         solved = 10.0 ** min(max(n - 12, 0), 2) if is_solved else 1
         rows = [
-            Condition(k - d + 2, size, size * (solved if k < n else 1), partial(describe, k))
+            Condition(
+                f"moment {k}",
+                k - d + 2,
+                size,
+                size * (solved if k < n else 1),
+                partial(describe, k),
+            )
             for k, size in zip(powers, sizes, strict=True)
         ]
         if with_scale:

@@ -107,7 +107,10 @@ def conditions_of(table: Tableau, claims: Claims, tol: float | None = None) -> C
 def _groups(table: Tableau, claims: Claims, degree: int) -> Iterator[_Group]:
     s = len(table.b)
     if table.c:
-        rows = [Condition(1, 1, 1, partial(_row_sum, i, node)) for i, node in enumerate(table.c)]
+        rows = [
+            Condition(f"the sum of row {i}", 1, 1, 1, partial(_row_sum, i, node))
+            for i, node in enumerate(table.c)
+        ]
         yield rows, lambda v: v.a[: len(v.c)].sum(axis=1) - v.c
     yield _of_order("b", claims.order, lambda v: v.b, lambda order: True)
     if table.embedded:
@@ -151,7 +154,8 @@ def _of_order(
         return np.asarray(v.weights[: len(forest)] @ weights(v) - due)
 
     rows = [
-        Condition(t.order, 1 / t.density, 1, partial(describe, i)) for i, t in enumerate(forest)
+        Condition(f"tree {i} of {name}", t.order, 1 / t.density, 1, partial(describe, i))
+        for i, t in enumerate(forest)
     ]
     return rows, residuals
 
@@ -171,7 +175,7 @@ def _linear(k: int) -> _Group:
         return (row.sum() * math.factorial(k) - 1) / math.factorial(k)
 
     describe = partial(is_and_must_be, f"linear order {k}: sum(b*A^{k - 1})", target=target)
-    return [Condition(k, target, min(1, 1e4 * target), describe)], residual
+    return [Condition(f"linear order {k}", k, target, min(1, 1e4 * target), describe)], residual
 
 
 def _stage_misses(stages: int, k: int, v: _StageValues) -> Array:
@@ -180,7 +184,9 @@ def _stage_misses(stages: int, k: int, v: _StageValues) -> Array:
 
 
 def _zeros(names: Sequence[str], rank: int = 1) -> list[Condition]:
-    return [Condition(rank, 1, 1, partial(is_and_must_be, name, target=0.0)) for name in names]
+    return [
+        Condition(name, rank, 1, 1, partial(is_and_must_be, name, target=0.0)) for name in names
+    ]
 
 
 def _row_sum(index: int, node: Coefficient, miss: float) -> str:

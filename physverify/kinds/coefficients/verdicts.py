@@ -1,7 +1,7 @@
 """The result for a table that was held to its conditions."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...checks import Result
@@ -10,6 +10,8 @@ from ...core.phrases import counted, listed
 from ...core.reasons import result_for
 from ...numerics.coefficients import written
 from ...numerics.conditions import Conditions, ConditionsMet, Mend
+
+_MOST_NAMED = 250  # conditions, which is all up to order 8; further ones go by their rank
 
 
 def held(conditions: Conditions, judgement: ConditionsMet, claims: str) -> Result:
@@ -39,10 +41,11 @@ def broken(
     mends: Sequence[Mend],
     shown: int = 3,
     advice: str = "",
+    parts: Mapping[str, Any] = {},
 ) -> Result:
     """Make the failure of a table. `summary` says what it does in place of its claim.
 
-    `advice` is for the case that no single entry mends it.
+    `advice` is for the case that no single entry mends it. `parts` are its other claims.
     """
     details = map(conditions.describe, judgement.failing[: min(shown, 3)])
     lines = [summary, *(detail for detail in details if detail not in summary)]
@@ -50,18 +53,39 @@ def broken(
     lines.append(f"{failing:,} of {counted(count, 'condition')} not met")
     evidence: dict[str, Any] = {"conditions": count, "failing": failing}
     evidence["miss"] = float(abs(conditions.misses).max())
+    # A second wrong entry may break the same conditions as the first, and by less.
+    others = {"a second entry": {} if mends else {"violations": 1}}
+    evidence["faults"] = {**_of_conditions(conditions, judgement), **parts, **others}
     diagnosis = [mend.diagnosis for mend in mends[:1]]
     if mends:
         entry, value = mends[0]
         lines[0] += f"; {entry.name} is {entry}, and {written(value)} would mend it"
-        if others := [f"{each.entry.name} = {written(each.value)}" for each in mends[1:]]:
-            lines.append(f"less likely, so would one of {listed(others, 4)}")
+        if rivals := [f"{each.entry.name} = {written(each.value)}" for each in mends[1:]]:
+            lines.append(f"less likely, so would one of {listed(rivals, 4)}")
         if isinstance(entry.where, tuple):
             evidence["path"] = entry.where
         advice = "Compare that entry with the method's source. Indices count from 0."
     advice = advice or "No single entry mends it. Check the claim, and then each row."
     message = "\n".join(lines)
     return result_for("conditions-broken", message, advice, evidence=evidence, diagnosis=diagnosis)
+
+
+def _of_conditions(conditions: Conditions, judgement: ConditionsMet) -> dict[str, Any]:
+    """Give each condition's measures, which are empty if it holds."""
+    faults: dict[str, dict[str, float]] = {}
+    failing = set(judgement.failing)
+    for index, each in enumerate(conditions.conditions):
+        name = each.name if index < _MOST_NAMED else f"the conditions of rank {each.rank}"
+        own = faults.setdefault(name, {})
+        if index in failing:
+            own["miss"] = max(own.get("miss", 0.0), float(abs(conditions.misses[index])))
+            own["violations"] = own.get("violations", 0) + 1
+    return faults
+
+
+def of_properties(untrue: Mapping[str, str | None]) -> dict[str, Any]:
+    """Give the measures of each claimed property, from what is wrong with it, if anything."""
+    return {f"being {name}": {"violations": 1} if why else {} for name, why in untrue.items()}
 
 
 def no_result() -> BadOutput:

@@ -3,6 +3,8 @@
 Its weights reach around the whole period, so they have no Taylor moments.
 """
 
+from typing import Any
+
 import numpy as np
 
 from ...checks import Result
@@ -48,13 +50,14 @@ def check(matrix: Array, x: Array, derivative: int, order: int) -> Result:
     slopes = -np.diff(np.log(sizes)) / np.diff(np.log(points))
     found = f"its error is {sizes[0]:.2g} on a wave of {points[0]:g} points"
     found += f", and falls at order {round(slopes[0], 1) + 0:g}"
-    evidence = {"orders": slopes.tolist()}
+    evidence: dict[str, Any] = {"orders": slopes.tolist()}
     if slopes[0] >= order - _NEAR and slopes.min() >= order - _FAR:
         return result_for("conditions-hold", f"order {order}: {found}", evidence=evidence)
     if slopes[0] < order - _FAR:
         message = f"the order is not {order}: {found}"
         advice = "Check the coefficients on both sides of the scheme, or the wavenumbers."
-        evidence["miss"] = float(sizes[0])
+        faults = {f"a wave of {n} points": {"miss": error} for n, error in errors.items()}
+        evidence |= {"miss": float(sizes[0]), "faults": faults}
         return result_for("conditions-broken", message, advice, evidence=evidence)
     message = f"order {order} is unconfirmed: {found}"
     advice = "Check that the coefficients have all their digits."

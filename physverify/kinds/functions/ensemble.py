@@ -162,6 +162,10 @@ class _EnsembleStudy:
                 note = "\nthe same seed gives other numbers, so take rng or seed to repeat a run"
         # All are judged first, so that each result knows the time that the whole entry needs.
         found = [self._judged(index) for index in range(len(self.moments))]
+        for index, each in enumerate(found):
+            if each.status == FAIL:
+                extent = self.moments[index].extent(first[index])
+                found[index] = each._replace(evidence={**each.evidence, **extent})
         return [
             self.pace.result(each._replace(message=each.message + note), moment.name)
             for each, moment in zip(found, self.moments, strict=True)

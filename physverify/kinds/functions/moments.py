@@ -1,16 +1,21 @@
 """The verdict on one moment of an ensemble, from a row of samples for each run."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...core.phrases import listed
 from ...formulas import formula
 from ...numerics.arrays import Array
 from ...numerics.factors import ratio_text
+from ...numerics.precision import DEFAULT_FLOOR
 from ...numerics.statistics import Estimate, log_odds_above, tail_weight
+from .extents import MOST_NAMED
 from .pace import Conclusion
 
+_NOT_FINITE = "not finite"
 _RESOLUTION = 0.3  # a pass must rule out an error of this share
 _MOST_DOMINANCE = 0.5
 # Cauchy's tail weighs 1 +- 0.1 in 2,000 runs, and a log-normal's 0.5. A variance averages squares,
@@ -75,6 +80,38 @@ class Moment(NamedTuple):
         worst = max(excesses, key=excesses.__getitem__)
         return worst if excesses[worst] > 1 else None
 
+    def extent(self, samples: Array) -> dict[str, Any]:
+        """Say how far off the moment is in each part, with the `noise` of that figure.
+
+        No part is said to hold, as one near its threshold would fail or not with the draw.
+        """
+        groups: dict[str, list[Array]] = {"the average": [samples]}
+        places = list(np.ndindex(samples.shape[1:])) if samples[0].size > 1 else []
+        size = math.ceil(len(places) / MOST_NAMED) or 1
+        for start in range(0, len(places), size):
+            own = places[start : start + size]
+            name = f"[{listed(own[0])}]" + (f" to [{listed(own[-1])}]" if own[1:] else "")
+            groups[name] = [component(samples, at) for at in own]
+        faults: dict[str, dict[str, float]] = {}
+        for name, members in groups.items():
+            for side, miss, noise in (found for each in members for found in self._misses(each)):
+                if miss >= faults.get(part := f"{name}, {side}", {"miss": 0.0})["miss"]:
+                    faults[part] = {"miss": miss, "noise": noise}
+        misses = (own for part, own in faults.items() if not part.endswith(_NOT_FINITE))
+        return {**max(misses, key=lambda own: own["miss"], default={}), "faults": faults}
+
+    def _misses(self, samples: Array) -> Iterator[tuple[str, float, float]]:
+        """Yield each way to be off, how far the samples are off in it, and the noise of that."""
+        is_finite = np.isfinite(samples).reshape(len(samples), -1).all(axis=1)
+        lost = float((~is_finite).sum())
+        yield _NOT_FINITE, lost, math.sqrt(lost)
+        if is_finite.sum() > 1 and np.isfinite((terms := self.terms(samples[is_finite])).sum()):
+            estimate = Estimate.of(terms)
+            # Runs that all give the same have only their round-off.
+            noise = max(estimate.standard_error, DEFAULT_FLOOR * abs(self.expected))
+            for side, sign in (("too high", 1), ("too low", -1)):
+                yield side, max(sign * (estimate.mean - self.expected) - self.slack, 0.0), noise
+
 
 def component(samples: Array, at: tuple[int, ...]) -> Array:
     index: tuple[slice | int, ...] = (slice(None), *at)
@@ -112,7 +149,6 @@ def verdict(
         message += f"\ncorrect code fails like this in at most 1 of {1 / rate:,.0f} seeds"
         advice = "If the time step can cause that much, shorten it or set rtol."
         is_small = abs(gap) < 0.1 * abs(expected)
-        evidence["miss"] = abs(gap)
         return Conclusion("moment-differs", message, advice if is_small else "", evidence)
     # A mean of zero has no size of its own, so the spread of the samples stands in.
     scale = abs(expected) if expected else float(samples.std()) * (moment.kind == "mean")

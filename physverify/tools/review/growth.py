@@ -1,5 +1,6 @@
 """Whether a failure that the base has too has grown so much that it is a new one."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,6 +12,7 @@ _ERROR_CHANGE = 1.1
 _LOST_ORDER, _GROWN = 0.5, 2.0
 _SIZES = ("miss", "drift", "difference", "spread")  # in the evidence: how far off a result is
 _COUNTS = {"failing": "cases", "failed": "cases", "violations": "values"}  # how many fail, or which
+_BEYOND_NOISE = 5  # standard errors of a difference; any of a hundred parts may stray
 _GROWN_BEYOND_CHANCE = 30  # the median of a few misses may move tenfold with the draw
 
 
@@ -58,11 +60,12 @@ def _grown(before: Mapping[str, Any], after: Mapping[str, Any]) -> str:
 
 
 def _larger(before: Mapping[str, Any], after: Mapping[str, Any]) -> str:
+    noise = math.hypot(*(_measure(evidence, "noise") or 0 for evidence in (before, after)))
     for key in (*_SIZES, *_COUNTS):
         was, now = _measure(before, key), _measure(after, key)
         if was is None or now is None:
             continue
-        if key in _SIZES and now > was and now >= _GROWN * was:
+        if key in _SIZES and now - was > _BEYOND_NOISE * noise and now >= _GROWN * was:
             return f"its {key} was {was:.3g}, and is now {now:.3g}"
         # Shares are compared, as the two sides may list different numbers of inputs.
         tried = [_measure(evidence, "inputs") or 1 for evidence in (before, after)]
