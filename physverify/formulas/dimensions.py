@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from fractions import Fraction
 from functools import reduce
 
-from .formula import CONSTANTS, Formula, Node, derivative_axes
+from .formula import CONSTANTS, DERIVATIVES, PRODUCTS, Formula, Node, derivative_axes
 
 _BASE = ("M", "L", "T", "Q", "Theta", "N")
 _ENERGY = {"M": 1, "L": 2, "T": -2}
 _LARGEST_DENOMINATOR = 100  # so that 0.3333333 is a third
 _LARGEST_EXPONENT = 10**6
-_LIKE_THEIR_ARGUMENTS = ("abs", "min", "max", "hypot", "conjugate", "re", "im", "norm")
+_LIKE_THEIR_ARGUMENTS = ("abs", "min", "max", "hypot", "conjugate", "re", "im", "norm", "transpose")
 
 Dimension = tuple[Fraction, ...]  # the exponents of _BASE
 PURE: Dimension = (Fraction(0),) * len(_BASE)
@@ -56,7 +56,7 @@ def derive(
 ) -> Dimension | None:
     """Derive a formula's dimension, or None for a zero. `expected` tells which term is odd.
 
-    `length` is the dimension of the axes that a Laplacian is taken along.
+    `length` is the dimension of the axes that a gradient or a Laplacian is taken along.
     """
     return _Derivation(formula, symbols, length).of(formula.root, expected)
 
@@ -80,12 +80,17 @@ class _Derivation:
             return self.product(node)
         if node.kind == "power":
             return self.power(node)
-        if node.text in ("dot", "cross"):
+        if node.text == "where":
+            for comparison in node.args[0].args:
+                self.alike(comparison, None)
+            return self.alike(node._replace(args=node.args[1:]), expected)
+        if node.text in PRODUCTS:
             return self.product(node._replace(text="**"))
-        if node.text in ("diff", "laplacian"):
+        if node.text in DERIVATIVES:
             powers = self.of(node.args[0])
             steps = [self.symbols.get(axis.text, PURE) for axis in derivative_axes(node)]
-            return powers and reduce(quotient, steps or [self.length] * 2, powers)
+            steps = steps or [self.length] * (2 if node.text == "laplacian" else 1)
+            return powers and reduce(quotient, steps, powers)
         if node.text in ("sqrt", "cbrt"):
             return _scaled(self.of(node.args[0]), Fraction(1, 2 if node.text == "sqrt" else 3))
         if node.text in ("atan2", "arg", "sign", "heaviside"):  # no change of units affects these

@@ -75,11 +75,11 @@ class Terms:
         scope = self.scope.rescaled(scaling)
         for name in system.in_order if stale <= system.named.keys() else ():
             if name in stale or _uses(system.named[name], stale):
-                scope.values[name] = scope.of(system.named[name])
+                scope.values[name] = scope.named(name)
                 stale.add(name)
         start, definitions = 0, stale & system.named.keys()
         for name, parts in system.equations.items():
-            size = len(self.given[name])
+            size = len(scope.values[name])
             if name in stale or _uses(parts, definitions):
                 yield from enumerate(scope.sized(parts, name, size), start)
             start += size

@@ -2,22 +2,38 @@
 
 import contextlib
 import copy
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
 from graphlib import CycleError, TopologicalSorter
+from operator import mul
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..checks import BadField, InputError
 from ..core.phrases import counted, did_you_mean, listed
+from .calculus import Calculus
 from .evaluation import chained
-from .expressions import NUMBER, Expr, apply, derivative, number, total
-from .formula import CONSTANTS, Formula, Node, derivative_axes, parse, walk
+from .expressions import NUMBER, Expr, apply, chosen, derivative, indicator, number
+from .formula import (
+    CONSTANTS,
+    DERIVATIVES,
+    IDENTITY,
+    PRODUCTS,
+    Formula,
+    Node,
+    derivative_axes,
+    parse,
+    walk,
+)
+from .geometry import Geometry
+from .tensors import TensorAlgebra, mapped, rank_of
+from .tensors import Vector as Vector
 
 MAX_UNKNOWNS = 200
+_NAMING_KEYS = ("parameters", "definitions")
 
-Vector = list[Expr]  # a scalar has one component
 FieldPath = tuple[str | int, ...]
 
 
@@ -84,20 +100,28 @@ class System:
         """`variables` are the axes and the time.
 
         `observed` are the fields of a code's output. With those, an equation may also be that of
-        a definition, and a definition may replace the field of its own name.
+        a definition, and a definition may replace the field of its own name. Without them, the
+        only definition that may have an equation is a list of unknowns, as in `U: [u, v]`.
         """
         self.variables = list(variables)
+        self.axes = [name for name in variables if name != "t"]
+        self.geometry = Geometry(fields, self.axes)
         self.equations, self.parameters, self.definitions = (
             {name: texts(written, key, name) for name, written in fields.get(key, {}).items()}
             for key in ("equations", "parameters", "definitions")
         )
         self.constraints = named_texts(fields, "constraints")
-        self.unknowns = list(observed or self.equations)
+        # For each equation in turn, the unknowns that it is for.
+        self.components = {
+            name: [name] if observed else self._components(name) for name in self.equations
+        }
+        self.unknowns = list(observed or (x for each in self.components.values() for x in each))
         if not 0 < len(self.equations) + len(self.constraints) <= MAX_UNKNOWNS:
             raise BadField(f"give from 1 to {MAX_UNKNOWNS} equations", "equations")
         meanings = dict.fromkeys(variables, "the time or an axis")
-        for key in (*["equations"] * (not observed), "parameters", "definitions"):
-            for name in fields.get(key, {}):
+        keys = {"equations": [] if observed else self.unknowns}
+        for key, names in (keys | {k: fields.get(k, {}) for k in _NAMING_KEYS}).items():
+            for name in names:
                 if name in meanings:
                     raise BadField(f"{name} is already {meanings[name]}; rename one", key, name)
                 meanings[name] = f"under {key}"
@@ -120,15 +144,31 @@ class System:
         for name in reversed(self.in_order):
             needed.update(uses[name] if name in needed else ())
         # Other definitions, such as an energy, are no part of the solver.
-        used = [(k, v) for k, v in self.definitions.items() if k in needed]
+        self.gathered = {k for k in self.definitions if self._only_lists(k, bool(observed))}
+        used = [(k, v) for k, v in self.definitions.items() if k in needed - self.gathered]
         self.solved = [*self.equations.items(), *self.constraints.items(), *used]
         self.constants = Scope(self, {})
+
+    def _components(self, name: str) -> list[str]:
+        if not (self.axes and name in self.definitions):
+            return [name]
+        parts = self.definitions[name]
+        if not all(text.formula.root.kind == "name" and len(text.path) == 3 for text in parts):
+            message = f"{name} is already under equations; rename one, or list a vector's unknowns"
+            raise BadField(f"{message}, as in {name}: [u, v]", "definitions", name)
+        return [text.formula.root.text for text in parts]
+
+    def _only_lists(self, name: str, is_observed: bool) -> bool:
+        """Tell whether a definition only gathers unknowns, so that no solver works it out."""
+        roots = [text.formula.root for text in self.definitions[name] if text.path[2:]]
+        is_list = bool(roots) and not any(root.args or root.text in self.named for root in roots)
+        return is_list and (is_observed or name in self.equations)
 
     def slopes(self, given: Mapping[str, Vector], scaling: Scaling = UNSCALED) -> Vector:
         """Give the right-hand sides, flat, for these values of the unknowns and the variables."""
         scope, slopes = Scope(self, given, scaling), []
         for name, parts in self.equations.items():
-            slopes += scope.sized(parts, name, len(given[name]))
+            slopes += scope.sized(parts, name, len(scope.values[name]))
         return slopes
 
     def numbers(self, written: Any, *path: str | int) -> list[Any]:
@@ -146,7 +186,10 @@ class System:
 
     def parameter(self, name: str) -> Any:
         """Give a parameter as a solver gets it. One written as a whole number stays an int."""
-        values = [value.value.item() for value in self.constants.values[name]]
+        exact = self.constants.values[name]
+        values = [value.value.item() for value in exact]
+        if rank_of(exact) == 2:
+            return np.reshape(values, (math.isqrt(len(values)), -1))
         if len(values) > 1:
             return np.array(values)
         return int(values[0]) if self.parameters[name][0].formula.text.isdigit() else values[0]
@@ -168,13 +211,13 @@ class Scope:
         self, system: System, given: Mapping[str, Vector], scaling: Scaling = UNSCALED
     ) -> None:
         self.system, self.scaling, self.values = system, scaling, dict(given)
+        self.algebra = TensorAlgebra(system.geometry)
         self.differentiated: list[Differentiated] = []
         has_unknowns = set(system.unknowns) <= given.keys()
         for name in system.in_order:
             if name in system.parameters or has_unknowns:
-                value = self.of(system.named[name])
-                is_scaled = name == scaling.name
-                self.values[name] = [x * scaling.factor for x in value] if is_scaled else value
+                value = self.named(name)
+                self.values[name] = self._scaled(value) if name == scaling.name else value
         for name, parts in system.parameters.items() if not given else ():
             if not all(x.op == NUMBER and np.isfinite(x.value) for x in self.values[name]):
                 raise BadField("it must be a finite number", *parts[0].path)
@@ -186,45 +229,89 @@ class Scope:
         return other
 
     def of(self, parts: Sequence[Text]) -> Vector:
-        components = []
+        """Give the components of these formulas, flat. A vector's equation has that vector's."""
+        values: list[Vector] = []
         for text in parts:
             with about(*text.path):
-                components += self.node(text.formula, text.formula.root)
-                if len(components) > MAX_UNKNOWNS:
+                values.append(self.node(text.formula, text.formula.root))
+                if sum(map(len, values)) > MAX_UNKNOWNS:
                     raise InputError(f"a vector may have {MAX_UNKNOWNS} components")
-        return components
+        if len(values) != 1:
+            return [x for value in values for x in value]
+        key, *names = parts[0].path or ("",)
+        if key == "equations" and names and names[0] in self.values:
+            return self.algebra.resized(values[0], len(self.values[str(names[0])]))
+        return values[0]
+
+    def named(self, name: str) -> Vector:
+        """Evaluate a parameter or a definition. A list of lists is a tensor."""
+        parts = self.system.named[name]
+        value, places = self.of(parts), [text.path[2:] for text in parts]
+        if any(len(place) > 1 for place in places):
+            size = math.isqrt(len(value))
+            is_square = places == [(i, k) for i in range(size) for k in range(size)]
+            if not (is_square and self.algebra.axes <= size <= 3):
+                message = "a tensor has as many rows as columns: one for each axis, or three"
+                raise BadField(message, *parts[0].path[:2])
+            return self.algebra.in_space(list(value), rank=2)
+        is_lone_component = places == [(0,)] and len(value) == self.algebra.axes == 1
+        return self.algebra.in_space(value) if is_lone_component else value
 
     def sized(self, parts: Sequence[Text], name: str, size: int) -> Vector:
-        value = self.of(parts)
+        value = self.algebra.resized(self.of(parts), size)
         if len(value) == 1 and value[0].equals(0):
             return value * size
         if len(value) != size:
             message = f"it has {counted(len(value), 'component')}, and {name} has {size}"
+            if self.algebra.axes and parts[0].path[0] == "equations":
+                message += f"; correct it, or list {name}'s under definitions, as in U: [u, v]"
             raise BadField(message, *parts[0].path[:2])
         return value
 
     def node(self, formula: Formula, node: Node) -> Vector:
         value = self._unscaled(formula, node)
         is_scaled = id(node) in self.scaling.nodes and not self.scaling.axis
-        return [x * self.scaling.factor for x in value] if is_scaled else value
+        return self._scaled(value) if is_scaled else value
+
+    def _scaled(self, value: Vector) -> Vector:
+        return mapped(lambda x: x * self.scaling.factor, value)
 
     def _unscaled(self, formula: Formula, node: Node) -> Vector:
         if node.kind == "number":
             return [number(complex(node.text))]
         if node.kind == "name":
             return self._name(formula, node)
-        if node.kind == "call" and node.text in ("diff", "laplacian"):
-            return [self._derivative(formula, node, x) for x in self.node(formula, node.args[0])]
-        args = [self.node(formula, arg) for arg in node.args]
-        size = max(map(len, args))
-        is_bad_cross = node.text == "cross" and list(map(len, args)) != [3, 3]
-        if is_bad_cross or any(len(arg) not in (1, size) for arg in args):
-            why = f"vectors of {listed(map(len, args))} components do not fit"
-            raise InputError(f"{why}\n{formula.pointing_at(node)}")
-        rows = list(zip(*(arg * (size // len(arg)) for arg in args), strict=True))
-        if node.kind == "call":
-            return _called(node.text, rows)
-        return [apply("^", *row) if node.kind == "power" else chained(node, row) for row in rows]
+        is_derivative = node.kind == "call" and node.text in DERIVATIVES
+        args = [self.node(formula, arg) for arg in node.args[: 1 if is_derivative else None]]
+        try:
+            if is_derivative:
+                return self._derivative(formula, node, args[0])
+            return self._combined(node, args)
+        except InputError as problem:
+            raise InputError(f"{problem}\n{formula.pointing_at(node)}") from None
+
+    def _combined(self, node: Node, args: Sequence[Vector]) -> Vector:
+        algebra, name = self.algebra, node.text
+        if node.kind == "sum":
+            algebra.require_alike(args)
+            return algebra.each(lambda row: chained(node, row), args)
+        if node.kind == "product":
+            algebra.require_scaling(args, name)
+            return algebra.each(lambda row: chained(node, row), args)
+        if node.kind in ("comparison", "and"):
+            if any(len(arg) > 1 for arg in args):
+                raise InputError("a condition compares scalars; take a component, or norm(a)")
+            sides = [arg[0] for arg in args]
+            return [reduce(mul, sides) if node.kind == "and" else indicator(name, *sides)]
+        if name == "where":
+            algebra.require_alike(args[1:])
+            return algebra.each(lambda row: chosen(*row), args)
+        if name in ("norm", "transpose", *PRODUCTS):
+            value: Vector = getattr(algebra, name)(*args)
+            return value
+        if any(rank_of(arg) == 2 for arg in args):
+            raise InputError("this has no meaning for a tensor; write dot(a, b) or norm(a)")
+        return algebra.each(lambda row: apply("^" if node.kind == "power" else name, *row), args)
 
     def _name(self, formula: Formula, node: Node) -> Vector:
         name, system = node.text, self.system
@@ -233,11 +320,14 @@ class Scope:
         if name in CONSTANTS:
             return [number(CONSTANTS[name])]
         known = [*system.unknowns, *system.named, *system.variables]
+        if name == IDENTITY and name not in known:
+            return self.algebra.identity
         if name in known:
             allowed = listed([*(n for n in system.variables if n in self.values), "parameters"])
             why = f"{name} cannot stand here, where only {allowed} can"
         elif name in ("i", "I", "j"):
             why = f"{name} is not defined; for the imaginary unit write 1j"
+            why += f", and for the unit tensor {IDENTITY}" * (name == "I" and bool(system.axes))
         elif name == "t":
             why = "t is not defined, as the problem is steady; give t_end if it is not"
         elif name.partition("_")[0] in system.unknowns and len(system.variables) > 1:
@@ -250,32 +340,26 @@ class Scope:
         """Differentiate along an axis. Every derivative in the equations is taken here."""
         return derivative(operand, self.values[axis][0])
 
-    def _derivative(self, formula: Formula, node: Node, value: Expr) -> Expr:
-        axes = [name for name in self.system.variables if name != "t" and name in self.values]
+    def _derivative(self, formula: Formula, node: Node, value: Vector) -> Vector:
+        axes = [name for name in self.system.axes if name in self.values]
         names = [axis.text for axis in derivative_axes(node)]
         if not axes or not set(names) <= set(axes):
             why = f"a derivative must be along {listed(axes)}" if axes else "there are no axes here"
-            why += "; for a time derivative, add an unknown, as in x: v"
-            raise InputError(f"{why}\n{formula.pointing_at(node)}")
+            raise InputError(f"{why}; for a time derivative, add an unknown, as in x: v")
 
         def along(operand: Expr, axis: str) -> Expr:
+            if operand.equals(0):
+                return operand
             self.differentiated.append(Differentiated(operand, axis, formula, node))
             return self.partial(operand, axis)
 
+        if node.text == "diff":
+            return mapped(lambda x: reduce(along, names, x), value)
+        calculus = Calculus(self.algebra, self.values, along)
         if node.text == "laplacian":
-            parts = {name: along(along(value, name), name) for name in axes}
+            factors = dict.fromkeys(axes, 1.0)
             if id(node) in self.scaling.nodes and self.scaling.axis:
-                parts[self.scaling.axis] *= self.scaling.factor
-            return total(parts.values())
-        return reduce(along, names, value)
-
-
-def _called(name: str, rows: Sequence[Sequence[Expr]]) -> Vector:
-    """Apply a function to vectors. `rows` holds the arguments for each component."""
-    if name == "norm":
-        return [apply("sqrt", total(apply("re", x * apply("conjugate", x)) for (x,) in rows))]
-    if name == "dot":
-        return [total(a * b for a, b in rows)]
-    if name == "cross":
-        return [rows[k - 2][0] * rows[k - 1][1] - rows[k - 1][0] * rows[k - 2][1] for k in range(3)]
-    return [apply(name, *row) for row in rows]
+                factors[self.scaling.axis] = self.scaling.factor
+            return calculus.laplacian(value, factors)
+        result: Vector = getattr(calculus, node.text)(value)
+        return result

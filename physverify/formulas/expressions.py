@@ -26,6 +26,8 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "^": operator.pow,
     "log": np.log,
     "abs": abs,
+    # The product of a 0 or 1 and a value, which need not be defined where the first is 0.
+    "masked": lambda mask, value: np.where(mask == 0, 0, mask * value)[()],
 }
 _ALWAYS_REAL = ("abs", "re", "im", "arg")
 
@@ -109,6 +111,7 @@ def apply(op: str, *operands: Operand) -> Expr:
 
 
 def _simplified(op: str, a: Expr, b: Expr) -> Expr | None:
+    op = "*" if op == "masked" else op
     if (op in ("+", "-") and b.equals(0)) or (op in ("*", "/", "^") and b.equals(1)):
         return a
     if (op == "+" and a.equals(0)) or (op == "*" and (a.equals(1) or b.equals(0))):
@@ -124,6 +127,19 @@ def _simplified(op: str, a: Expr, b: Expr) -> Expr | None:
 
 def total(terms: Iterable[Expr]) -> Expr:
     return sum(terms, number(0))
+
+
+def indicator(comparison: str, a: Expr, b: Expr) -> Expr:
+    """Give 1 where a comparison holds, and 0 elsewhere."""
+    side = apply("sign", b - a if "<" in comparison else a - b)
+    if comparison in ("==", "!="):
+        return side * side if comparison == "!=" else 1 - side * side
+    return 1 - side * (side - 1) / 2 if "=" in comparison else side * (side + 1) / 2
+
+
+def chosen(mask: Expr, a: Expr, b: Expr) -> Expr:
+    """Give `a` where an indicator is 1, and `b` where it is 0."""
+    return apply("masked", mask, a) + apply("masked", 1 - mask, b)
 
 
 def ordered(roots: Iterable[Expr]) -> list[Expr]:
@@ -171,6 +187,8 @@ def _chain_rule(f: Expr, da: Expr, db: Expr) -> Expr:
         return apply(op, da)
     if op == "*":
         return da * b + a * db
+    if op == "masked":
+        return apply(op, a, db)
     if op == "/":
         return (da - f * db) / b
     if op == "^":

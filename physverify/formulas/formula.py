@@ -37,7 +37,10 @@ FUNCTIONS = {
     "log": (1, 2),
 }
 # Only equations may use these, and imaginary numbers.
-CALCULUS = {"diff": (2, 9), "laplacian": (1, 1), "norm": (1, 1), "dot": (2, 2), "cross": (2, 2)}
+DERIVATIVES = {"diff": (2, 9), **dict.fromkeys(("grad", "div", "curl", "laplacian"), (1, 1))}
+PRODUCTS = dict.fromkeys(("dot", "cross", "outer"), (2, 2))
+CALCULUS = {**DERIVATIVES, **PRODUCTS, "norm": (1, 1), "transpose": (1, 1), "where": (3, 3)}
+IDENTITY = "identity"  # the tensor, unless the name is given another meaning
 # Only a simulation's claims may use these. Each of the first gives one number for a whole field.
 REDUCTIONS = {
     **dict.fromkeys(("integral", "maximum", "minimum", "variation"), (1, 1)),

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ..core.phrases import listed
 from .equations import Scaling, System
-from .formula import Formula, Node, walk
+from .formula import DERIVATIVES, PRODUCTS, Formula, Node, walk
 
 # Where several suspects change the equations alike, the first of these is named.
 TERM, SHARED_PARAMETER, INNER_TERM, REPEATED_TERM, PARAMETER, WHOLE_SIDE, ARGUMENT = range(7)
@@ -20,9 +20,12 @@ class EquationTerm(NamedTuple):
     node: Node
     sign: str = ""
     axis: str = ""  # for a Laplacian's part along one
+    is_curved: bool = False  # that part is then more than a second derivative
 
     @property
     def text(self) -> str:
+        if self.axis and self.is_curved:
+            return f"{self.formula.source(self.node)} along {self.axis}"
         if self.axis:
             return f"diff({self.formula.source(self.node.args[0])}, {self.axis}, 2)"
         return self.sign + self.formula.source(self.node)
@@ -88,35 +91,40 @@ def source_factor(scaling: Scaling) -> float:
 def suspects(system: System) -> list[Suspect]:
     """List the parts that a solver could have wrong by a factor, in the order of their rank."""
     found: list[Suspect] = []
-    places: dict[str, list[EquationTerm]] = {name: [] for name in system.named}
+    places: dict[str, list[EquationTerm]] = {
+        name: [] for name in system.named if name not in system.gathered
+    }
     for name, parts in system.solved:
-        for formula, _ in parts:
+        for formula, path in parts:
+            is_inner = path[0] == "definitions"
             for rank, term in _parts(EquationTerm(name, formula, formula.root), TERM):
                 if rank is None:
                     places.get(term.node.text, []).append(term)
                 else:
-                    found.append(
-                        Suspect(max(rank, INNER_TERM) if name in places else rank, (term,))
-                    )
+                    found.append(Suspect(max(rank, INNER_TERM) if is_inner else rank, (term,)))
     alike: dict[str, list[EquationTerm]] = {}
     for rank, (term,), _ in found:
         if rank <= INNER_TERM and term.node.args:
             alike.setdefault("".join(term.text.split()).lstrip("-"), []).append(term)
     found += [Suspect(REPEATED_TERM, tuple(terms)) for terms in alike.values() if terms[1:]]
     found += [
-        Suspect(ONE_AXIS, (EquationTerm(name, formula, node, axis=axis),))
+        Suspect(ONE_AXIS, (EquationTerm(name, formula, node, "", axis, system.geometry.is_curved),))
         for name, parts in system.solved
         for formula, _ in parts
         for node in walk(formula.root)
         if node.kind == "call" and node.text == "laplacian"
-        for axis in system.variables
-        if axis != "t"
+        for axis in system.axes
     ]
     found += [
         Suspect(SHARED_PARAMETER if terms[1:] else PARAMETER, tuple(terms), name)
         for name, terms in places.items()
     ]
     return sorted(found, key=lambda suspect: suspect.rank)
+
+
+def _is_linear(call: Node) -> bool:
+    """Tell whether a factor on an argument is just that factor on the call."""
+    return call.text in (*DERIVATIVES, *PRODUCTS, "transpose")
 
 
 def _parts(term: EquationTerm, rank: int | None) -> Iterator[tuple[int | None, EquationTerm]]:
@@ -129,9 +137,11 @@ def _parts(term: EquationTerm, rank: int | None) -> Iterator[tuple[int | None, E
     if node.kind == "name":
         yield None, term
     for index, arg in enumerate(node.args):
-        if is_sum:
+        if arg.kind == "and":  # a factor means nothing on a condition, but does on its names
+            yield from _parts(term._replace(node=arg, sign=""), None)
+        elif is_sum:
             sign = node.text[index].strip("+")
             yield from _parts(term._replace(node=arg, sign=sign), TERM if is_root else INNER_TERM)
         else:
-            is_argument = node.kind == "call" and node.text not in ("diff", "laplacian")
+            is_argument = node.kind == "call" and not _is_linear(node)
             yield from _parts(term._replace(node=arg, sign=""), ARGUMENT if is_argument else None)

@@ -7,6 +7,7 @@ from ..core.phrases import did_you_mean, listed
 from ..formulas import dimensions
 from ..formulas.dimensions import PURE, Dimension, Inconsistent, describe, dimension, quotient
 from ..formulas.equations import System, Text, about
+from ..formulas.formula import IDENTITY
 from .quantities import parse_unit
 
 _AXES = {"[mass]": "M", "[length]": "L", "[time]": "T", "[temperature]": "Theta"}
@@ -14,16 +15,20 @@ _AXES |= {"[substance]": "N", "[current]": "Q"}
 
 
 def check_units(system: System, units: Mapping[str, object]) -> None:
-    names = [*system.equations, *system.named, *system.variables]
-    symbols = {"t": dimension({"T": 1})}
+    names = [*system.unknowns, *system.named, *system.variables]
+    symbols = {"t": dimension({"T": 1})} | {IDENTITY: PURE}
     for name, unit in units.items():
         if name not in names:
             raise BadField(f"nothing has this name{did_you_mean(name, names)}", "units", name)
         with about("units", name):
             symbols[name] = dimension_of(str(unit))
+    for name in system.gathered & units.keys():  # a vector's unit is that of its components
+        for text in system.named[name]:
+            symbols = dict.fromkeys(text.formula.names, symbols[name]) | symbols
     unlisted = [name for name in names if name not in symbols]
     symbols |= dict.fromkeys(unlisted, PURE)
-    length = symbols[system.variables[0]]
+    # Angles have no unit, so in a curved geometry only the radius tells the length.
+    length = symbols[system.geometry.axes[0] if system.geometry.is_curved else system.variables[0]]
 
     def derived(text: Text, expected: Dimension | None) -> Dimension | None:
         formula = text.formula
@@ -52,6 +57,9 @@ def check_units(system: System, units: Mapping[str, object]) -> None:
         rate = quotient(symbols[name], symbols["t"]) if "t" in system.variables else None
         for text in parts:
             derived(text, rate)
+    for parts in system.constraints.values():
+        for text in parts:
+            derived(text, None)
 
 
 def dimension_of(unit: str) -> Dimension:

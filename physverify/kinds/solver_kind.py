@@ -10,7 +10,8 @@ from types import ModuleType
 from typing import Any
 
 from ..core.report import Report
-from ..inputs.shapes import COUNT, FORMULA, either, list_of, mapping_of
+from ..formulas.geometry import GEOMETRIES
+from ..inputs.shapes import COUNT, FORMULA, either, list_of, mapping_of, one_of
 from ..user_code.solver_calls import Call, calling, reporting_our_faults
 from .common_keys import CALL_KEYS, DTYPE, FUNCTION_KEY, TABLE_KEYS, UNITS
 from .entry import Entry
@@ -19,9 +20,11 @@ from .strengths import less, no_claim
 
 VECTOR = either(FORMULA, list_of(FORMULA, 1))
 _LEVELS = {**list_of(COUNT, 2), "maxItems": 50, "title": "a list of 2 to 50 whole numbers"}
+TENSOR = either(FORMULA, list_of(VECTOR, 1))
+GEOMETRY = Key(one_of(*GEOMETRIES), no_claim)
 EQUATION_KEYS = {
     "solver": FUNCTION_KEY,
-    **dict.fromkeys(("parameters", "definitions"), Key(mapping_of(VECTOR), no_claim)),
+    **dict.fromkeys(("parameters", "definitions"), Key(mapping_of(TENSOR), no_claim)),
     "units": UNITS,
 }
 

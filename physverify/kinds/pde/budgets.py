@@ -11,8 +11,9 @@ from ...checks import BadField, Result
 from ...convergence import policy
 from ...core.reasons import result_for
 from ...formulas.compiled import Compiled
-from ...formulas.equations import Scope, Text, named_texts
+from ...formulas.equations import Scope, Text, named_texts, texts
 from ...formulas.expressions import symbol, symbols_in
+from ...formulas.geometry import volume_weight
 from ...numerics.arrays import Array
 from .cells import Cells
 from .fields import Fields
@@ -56,6 +57,9 @@ def budgets_of(problem: PdeProblem) -> list[Budget]:
     unknowns = {name: symbol(f"u {name}", is_complex) for name in spec.names}
     inputs, budgets = [*spec.variables, *unknowns.values()], []
 
+    weight = texts(volume_weight(spec.fields, system.axes), "geometry")
+    (volume,) = Scope(system, spec.given({})).of(weight)
+
     def density(parts: list[Text]) -> Any:
         value, on_solution = (
             Scope(system, spec.given(each)).sized(parts, "a total", 1)
@@ -70,7 +74,8 @@ def budgets_of(problem: PdeProblem) -> list[Budget]:
     for name in spec.names if is_closed else ():
         if not any(value[0] is unknowns[name] for value in densities.values()):
             densities.setdefault(name, [unknowns[name]])
-    for name, value in densities.items():
+    for name, (bare,) in densities.items():
+        value = [bare * volume]
         used = symbols_in(*value)
         has_coordinates = not used.isdisjoint(set(spec.variables) - {TIME})
         fields = [index for index, unknown in enumerate(unknowns.values()) if unknown in used]

@@ -16,7 +16,7 @@ from ...inputs.shapes import (
 )
 from ..common_keys import FORMULA_KEY
 from ..record import Key
-from ..solver_kind import EQUATION_KEYS, solver_keys, solver_kind
+from ..solver_kind import EQUATION_KEYS, GEOMETRY, VECTOR, solver_keys, solver_kind
 from ..strengths import MORE, Strength, Written, no_claim, number, ordered, smaller_scale
 
 WORK = ".pde.check"
@@ -37,7 +37,8 @@ PDE = solver_kind(
     WORK,
     {
         "domain": Key(_DOMAIN, no_claim, is_required=True),
-        "equations": Key(mapping_of(FORMULA), no_claim, is_required=True),
+        "geometry": GEOMETRY,
+        "equations": Key(mapping_of(VECTOR), no_claim, is_required=True),
         "order": Key(_ORDERS, higher_orders, is_required=True),
         "t_end": FORMULA_KEY,
         "periodic": Key(either(list_of(NAME), NAME, SWITCH), no_claim),

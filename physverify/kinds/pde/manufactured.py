@@ -74,6 +74,7 @@ def _stamp(spec: PdeSpec) -> float:
         for text in parts
         for node in walk(text.formula.root)
     ]
+    nodes += [system.geometry.name] * system.geometry.is_curved
     return 1 - 0.1 * zlib.crc32(";".join(nodes).encode(errors="replace")) / 2**32
 
 

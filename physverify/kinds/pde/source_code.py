@@ -66,7 +66,8 @@ LANGUAGES = {
         _SHARED
         | _same("expm1", "log1p", "cbrt", "erf", "erfc", "floor")
         | {"^": "pow({0}, {1})", "abs": "fabs({0})", "sign": "(double)(({0} > 0) - ({0} < 0))"}
-        | {"min": "fmin({0}, {1})", "max": "fmax({0}, {1})", "atan2": "atan2({0}, {1})"},
+        | {"min": "fmin({0}, {1})", "max": "fmax({0}, {1})", "atan2": "atan2({0}, {1})"}
+        | {"masked": "({0} != 0 ? {1} : 0.0)"},
         _real,
         _in_c,
         "/* {comment} */\n#include <math.h>\n\n{functions}",
@@ -77,7 +78,7 @@ LANGUAGES = {
         | {"^": "({0} ** {1})", "sign": "merge(sign(1d0, {0}), 0d0, {0} /= 0)"}
         | {"expm1": "(exp({0}) - 1)", "log1p": "log(1 + {0})", "floor": "dble(floor({0}))"}
         | {"cbrt": "sign(abs({0}) ** (1d0 / 3), {0})", "atan2": "atan2({0}, {1})"}
-        | {"min": "min({0}, {1})", "max": "max({0}, {1})"},
+        | {"min": "min({0}, {1})", "max": "max({0}, {1})", "masked": "merge({1}, 0d0, {0} /= 0)"},
         lambda value: _real(value).replace("e", "d") + "d0" * ("e" not in _real(value)),
         _in_fortran,
         "! {comment}\nmodule mms\n  implicit none\ncontains\n\n{functions}\nend module mms\n",
@@ -91,7 +92,7 @@ LANGUAGES = {
         | {name: f"np.vectorize(math.{name})({{0}})" for name in ("erf", "erfc")}
         | {"^": "({0} ** {1})", "re": "np.real({0})", "im": "np.imag({0})"}
         | {"min": "np.minimum({0}, {1})", "max": "np.maximum({0}, {1})"}
-        | {"atan2": "np.arctan2({0}, {1})"},
+        | {"atan2": "np.arctan2({0}, {1})", "masked": "np.where({0} != 0, {1}, 0.0)"},
         lambda value: repr(value if value.imag else value.real),
         _in_python,
         "# {comment}\nimport math\n\nimport numpy as np\n\n{functions}",
@@ -100,7 +101,8 @@ LANGUAGES = {
         _SHARED
         | _same("abs", "sign", "floor", "cbrt", "expm1", "log1p")
         | {"^": "({0} ^ {1})", "re": "real({0})", "im": "imag({0})", "conjugate": "conj({0})"}
-        | {"min": "min({0}, {1})", "max": "max({0}, {1})", "atan2": "atan({0}, {1})"},
+        | {"min": "min({0}, {1})", "max": "max({0}, {1})", "atan2": "atan({0}, {1})"}
+        | {"masked": "({0} != 0 ? {1} : 0.0)"},
         lambda value: f"complex({value.real!r}, {value.imag!r})" if value.imag else _real(value),
         _in_julia,
         "# {comment}\n\n{functions}",

@@ -47,7 +47,7 @@ class PdeSpec:
         if not 1 <= len(domain) <= 3 or "t" in domain:
             raise BadField("give one to three axes; the time is not one, and has t_end", "domain")
         self.system = system = System(fields, [*domain, *["t"] * (not self.is_steady)])
-        self.names = list(system.equations)
+        self.names = list(system.unknowns)
         periodic = fields.get("periodic", [])
         periodic = list(domain) * periodic if isinstance(periodic, bool) else periodic
         periodic = [periodic] if isinstance(periodic, str) else periodic
