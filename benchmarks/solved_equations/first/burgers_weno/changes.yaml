@@ -1,0 +1,10 @@
+- {name: nonlinear flux, file: sim.f90, old: "f = v**2/2", new: "f = 0.99_dp*v**2/2", truth: term, equation: u, term: "u^2/2", factor: 0.99}
+- {name: frequency of the forcing, file: sim.f90, old: "omega = 5.0_dp", new: "omega = 5.1_dp", truth: parameter, parameter: omega, factor: 1.02}
+- {name: drift, file: sim.f90, old: "+ drift*v", new: "+ 1.1_dp*drift*v", truth: term, equation: u, term: "c*u", factor: 1.1}
+- {name: damping twice, file: sim.f90, old: "- damping*q", new: "- 2*damping*q", truth: term, equation: u, term: "k*u", factor: 2}
+- {name: sign of the forcing, file: sim.f90, old: "+ push*sin", new: "- push*sin", truth: term, equation: u, term: "A*sin(pi*x - omega*t)", factor: -1}
+- {name: quadratic damping, file: sim.f90, old: "- damping*q", new: "- damping*q*abs(q)", truth: other, equation: u}
+- {name: forcing stands still after a time, file: sim.f90, old: "omega*time)", new: "omega*min(time, 0.5_dp))", truth: other, equation: u}
+- {name: WENO-Z weights, file: sim.f90, old: "/(1e-6_dp + beta)**2", new: "*(1 + abs(beta(1) - beta(3))/(1e-30_dp + beta))", truth: harmless}
+- {name: smaller CFL number, file: sim.f90, old: "cfl = 0.5_dp", new: "cfl = 0.23_dp", truth: harmless}
+- {name: four digits, file: sim.f90, old: "es18.9", new: "es12.3", truth: harmless}

@@ -1,0 +1,10 @@
+- {name: fourth derivative, file: sim.py, old: "- DAMPING * k**4", new: "- 1.01 * DAMPING * k**4", truth: term, equation: u, term: "b*diff(u, x, 4)", factor: 1.01}
+- {name: growth rate, file: sim.py, old: "GROWTH = 1.0", new: "GROWTH = 0.99", truth: parameter, parameter: a, factor: 0.99}
+- {name: sign of the dispersion, file: sim.py, old: "+ 1j * DISPERSION", new: "- 1j * DISPERSION", truth: term, equation: u, term: "d*diff(u, x, 3)", factor: -1}
+- {name: half forgotten in the nonlinear term, file: sim.py, old: "-0.5j * k", new: "-1j * k", truth: term, equation: u, term: "u*diff(u, x)", factor: 2}
+- {name: dispersion, file: sim.py, old: "DISPERSION = 0.3", new: "DISPERSION = 0.315", truth: parameter, parameter: d, factor: 1.05}
+- {name: wavenumbers of a shorter domain, file: sim.py, old: "k = 2 * np.pi / LENGTH", new: "k = 2 * np.pi / (LENGTH - 2)", truth: other, equation: u}
+- {name: an extra cubic flux, file: sim.py, old: "rfft(u**2)", new: "rfft(u**2 + 0.05 * u**3)", truth: other, equation: u}
+- {name: no dealiasing, file: sim.py, old: "< n / 3", new: "< n / 2", truth: harmless}
+- {name: second-order exponential integrator, file: sim.py, old: "return whole * v + f1 * nv + 2 * f2 * (na + nb) + f3 * nc", new: "return whole * v + (f1 + 4 * f2 + f3) * na", truth: harmless}
+- {name: float32 output, file: sim.py, old: "np.array(rows)", new: "np.array(rows, dtype=np.float32)", truth: harmless}
