@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from ..checks import Check, InputError, Result, Stopped
-from ..core import statements
+from ..core import job_options, statements
 from ..core.phrases import listed
 from ..core.reasons import result_for
 from ..core.report import BAD_INPUT, Report, our_fault
@@ -116,7 +116,10 @@ def _fitted(entry: Entry, label: str = "") -> Entry:
     shape = _shape(entry.fields["kind"])
     fields = with_numbers(entry.fields, shape)
     validate(fields, shape, entry.document, entry.path)
-    return entry._replace(fields={**fields, "name": fields["name"] + label})
+    fields = {**fields, "name": fields["name"] + label}
+    if other := job_options.other_keys.get(f"{fields['kind']} {fields['name']}"):
+        fields = {key: value for key, value in (fields | other).items() if value is not None}
+    return entry._replace(fields=fields)
 
 
 def _blanks(value: Any, path: Path) -> Iterator[Path]:

@@ -38,6 +38,7 @@ class Job(NamedTuple):
     build_timeout: float = DEFAULT_BUILD_TIMEOUT
     jobs: int | None = None  # the cores that the programs of all specs may use together
     is_apart: bool = False  # the project's other specs run in other runs, as under pytest
+    other_keys: dict[str, dict[str, Any]] | None = None  # in place of those that entries have
 
     @property
     def is_in_copy(self) -> bool:

@@ -103,6 +103,7 @@ class _Worker(supervisor.Supervisor):
                 elif self.job.notes:
                     startup.install("usage", {"notes": self.job.notes})
                 job_options.search_timeout = self.job.search_timeout
+                job_options.other_keys = self.job.other_keys or {}
                 statements.is_wanted = self.job.stating
                 gc.freeze()  # what exists now is not the user's: neither to collect nor to flush
                 never_use_cached_bytecode()

@@ -185,3 +185,48 @@ def test_other_options_or_flags_hide_no_fault(repository, was_right, is_right, f
     repository.write("verify_it.yaml", SETTINGS.format(wind=1, timeout=90))
     run = repository.review()
     assert (run.code, len(run.findings)) == (bool(findings), findings), run.out
+
+
+COOLING = """
+def solve(y0, t_end, n, k):
+    y, h = y0, t_end / n
+    for _ in range(n):
+        y = y + h * ({rate})
+    return y
+"""
+COOLING_SPEC = """
+checks:
+  - {{kind: ode, name: cooling, solver: "model:solve", args: [y0, t_end, n, k], order: 1,
+     equations: {{y: {}}}, parameters: {{k: {}}}, y0: {{y: 1}}, t_end: {}}}
+"""
+
+
+@pytest.mark.parametrize(
+    ("rate", "spec", "code"),
+    [
+        ("-k * k * y", ("-k*y", 1, 2), 1),
+        ("-y * k", ("-k*y", 1, 2), 0),
+        ("-k * k * y - y**2", ("-k*y - y^2", 1, 2), 1),
+        ("-k * y - y**2", ("-k*y - y^2", 1, 1), 0),
+        ("-k * y - y**2 * (t_end < 1.5)", ("-k*y - y^2", 2, 1), 1),
+        ("-k * y / 60", ("-k*y/60", 120, 2), 0),
+    ],
+)
+def test_other_equations_or_parameters_hide_no_fault(repository, rate, spec, code):
+    repository.write("model.py", COOLING.format(rate="-k * y"))
+    repository.write("verify_it.yaml", COOLING_SPEC.format("-k*y", 2, 2))
+    repository.commit()
+    repository.write("model.py", COOLING.format(rate=rate))
+    repository.write("verify_it.yaml", COOLING_SPEC.format(*spec))
+    run = repository.review()
+    assert (run.code, "the base's fail on the new code" in run.out) == (code, bool(code)), run.out
+
+
+@pytest.mark.parametrize(("largest", "code"), [(1, 1), (3, 0)])
+def test_another_constant_in_a_python_spec_hides_no_fault(repository, largest, code):
+    repository.write("model.py", "import math\ndef sine(x): return math.cos(x - math.pi / 2)")
+    repository.write("verify_sine.py", SINE_SPEC.format(largest=3) + "GRAVITY = 9.8")
+    repository.commit()
+    repository.write("model.py", f"import math\ndef sine(x): return math.sin(min(x, {largest}))")
+    repository.write("verify_sine.py", SINE_SPEC.format(largest=largest) + "GRAVITY = 9.81")
+    assert repository.review().code == code

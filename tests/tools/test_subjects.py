@@ -145,6 +145,7 @@ TIGHTER, BOUND = SUM("fuel + product", 1e-11), "bounded: {fuel: {max: 5}}"
         ("src/reactor.py", RENAME, [BOUND, TIGHTER], 0),
         ("src/sim.py", (), ["bounded: {a: {max: 5}}", SUM("a + b", 1e-11)], 0),
         ("src/reactor.py", RENAME, [BOUND, SUM("fuel + product", 1e-3)], 1),
+        ("src/reactor.py", RENAME, [f"{BOUND}, {SUM('fuel + product', 1e-3)}"], 1),
         ("src/reactor.py", RENAME, [BOUND.replace("5", "9"), TIGHTER], 1),
         ("sim.py", RENAME, [f"{BOUND.replace('5', '9')}, {TIGHTER}"], 1),
         ("src/reactor.py", RENAME, [TIGHTER], 1),
@@ -171,6 +172,9 @@ def test_assertions_are_held_through_a_move_a_rename_and_a_split(
     run = repository.review()
     assert (run.code, "[review]" in run.out or not code) == (code, True), run.out
     assert all(each["verdict"] != "fail" for each in run.checks if each["family"] == "data")
+    if "0.001" in entries[-1]:
+        (finding,) = (each for each in run.findings if each["status"] == "FAIL")
+        assert "was 1e-09, and is now 0.001" in str(finding) and "gone" not in run.out
 
 
 def test_a_choice_that_is_swapped_for_another_is_still_tried(repository):

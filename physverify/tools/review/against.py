@@ -96,8 +96,8 @@ class _Reviewing:
         edits = cache(lambda: Edits(self.base))
         known = {each.label for each in self.findings if each.status == FAIL}
         pairs = [pair for pair in comparison.pairs if pair[1].title not in known]
-        if pairs := old_cases.with_other_cases(pairs, self.roots, changed):
-            self.findings += old_cases.failures(pairs, edits(), self.on_progress)
+        if pairs := old_cases.rewritten(pairs, changed):
+            self.findings += old_cases.failures(pairs, self.roots, edits(), self.on_progress)
         if comparison.regressions and new.bisect_timeout:
             from .culprit import Search
 

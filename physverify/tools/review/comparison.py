@@ -68,6 +68,7 @@ class Comparison:
         self.removed: list[Result] = []
         self.regressions: list[Regression] = []
         self.pairs: list[tuple[Ran, Ran]] = []
+        self.weaker: dict[str, tuple[Ran, list[str]]] = {}  # by the id of the new check
         self.passes: dict[tuple[str, ...], list[tuple[Ran, Result]]] = defaultdict(list)
         for ran in checks_of(new):
             for each in (each for each in ran.results if each.ok):
@@ -80,6 +81,8 @@ class Comparison:
                 self._compare(before, after)
             elif before:
                 self._gone(before, unloaded.get(before.run.job.name))
+        for ran, weaker in self.weaker.values():
+            self._report_weakened(ran, weaker)
         for run in (run for run in old if run.job.name in unloaded and not run.plan):
             now = unloaded[run.job.name]
             self.changes[now.id] = self._change(run, run.results[0], now)
@@ -91,7 +94,10 @@ class Comparison:
             return
         lost = [result for result in old.results if not self._lives_on(old, result)]
         self.removed += lost
-        if any(result.ok for result in lost):
+        passed = [(result, self._heir(old, result)) for result in lost if result.ok]
+        for heir, weaker in (found for _, found in passed if found):
+            self._weakened(heir, weaker)
+        if not all(found for _, found in passed):
             fate = "its spec is now skipped" if unloaded else "is gone"
             message = f"it passed on the base, and {fate}"
             file = os.path.join(self.roots[1], old.run.job.name)
@@ -100,8 +106,17 @@ class Comparison:
 
     def _lives_on(self, old: Ran, result: Result) -> bool:
         """Say whether another check, split off or merged, does this result's work as well."""
-        heirs = self.passes.get(_work(old, result), ()) if result.ok else ()
-        return any(self._is_heir(old, result, *each) for each in heirs)
+        return (found := self._heir(old, result)) is not None and not found[1]
+
+    def _heir(self, old: Ran, result: Result) -> tuple[Ran, list[str]] | None:
+        """Find the check that best does this result's work now, and how it is weaker."""
+        alike = self.passes.get(_work(old, result), ()) if result.ok else ()
+        heirs = [
+            (heir, self._shortfalls(old, result, heir, same))
+            for heir, same in alike
+            if self._is_heir(old, result, heir, same)
+        ]
+        return min(heirs, key=lambda each: len(each[1]), default=None)
 
     def _is_heir(self, old: Ran, result: Result, heir: Ran, same: Result) -> bool:
         was, now = part_of(old, result), part_of(heir, same)
@@ -111,11 +126,12 @@ class Comparison:
         if not (is_same_part and self.retargeting.has_same_source(old, heir)):
             return False
         has_parts = bool(was) and old.planned.family in ("data", "card")
-        if not has_parts and content(old) != content(heir):
-            return False
+        return has_parts or content(old) == content(heir)
+
+    def _shortfalls(self, old: Ran, result: Result, heir: Ran, same: Result) -> list[str]:
         weaker = ratchet.weakenings(_restated(old, heir, [(result, same)]), heir.stated, False)
         weaker += self.retargeting.weakenings(old, heir, [(result, same)])
-        return not (weaker or _lower_severity(old, heir))
+        return weaker + _lower_severity(old, heir)
 
     def _compare(self, old: Ran, new: Ran) -> None:
         is_restated, passed = content(old) != content(new), all(each.ok for each in old.results)
@@ -151,15 +167,24 @@ class Comparison:
             for before in (before for before, after in pairs if before and not after):
                 if not self._lives_on(old, before):
                     self.removed.append(before)
-                    if before.ok and not _is_optional(old, before, new):
+                    if found := self._heir(old, before):
+                        self._weakened(*found)
+                    elif before.ok and not _is_optional(old, before, new):
                         part = part_of(old, before) or old.planned.family
                         weaker.append(f"`{part}` passed, and is no longer checked")
+        self._weakened(new, weaker)
+
+    def _weakened(self, new: Ran, weaker: Sequence[str]) -> None:
         if weaker:
-            place, message = Location(new.planned.file, new.planned.line), "; ".join(weaker)
-            self.findings.append(findings.weakened(new.title, message, place, "check-weakened"))
-            for result in new.results:
-                if self.changes[result.id].kind in (FIXED, CHANGED, UNCHANGED):
-                    self.changes[result.id] = self.changes[result.id]._replace(kind=WEAKENED)
+            self.weaker.setdefault(new.planned.id, (new, []))[1].extend(weaker)
+
+    def _report_weakened(self, new: Ran, weaker: Sequence[str]) -> None:
+        place = Location(new.planned.file, new.planned.line)
+        message = "; ".join(dict.fromkeys(weaker))
+        self.findings.append(findings.weakened(new.title, message, place, "check-weakened"))
+        for result in new.results:
+            if self.changes[result.id].kind in (FIXED, CHANGED, UNCHANGED):
+                self.changes[result.id] = self.changes[result.id]._replace(kind=WEAKENED)
 
     def _change(
         self, old: SpecRun, before: Result, after: Result, restated: bool = False
