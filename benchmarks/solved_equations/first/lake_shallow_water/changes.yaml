@@ -1,0 +1,10 @@
+- {name: bed slope along x, file: sim.py, old: "-G * depth * bed_x", new: "-1.02 * G * depth * bed_x", truth: term, equation: qx, term: "g*depth*diff(bed, x)", factor: 1.02}
+- {name: gravity, file: sim.py, old: "G = 9.81", new: "G = 9.7119", truth: parameter, parameter: g, factor: 0.99}
+- {name: sign of the Coriolis force along y, file: sim.py, old: "- CORIOLIS * qx", new: "+ CORIOLIS * qx", truth: term, equation: qy, term: "f*qx", factor: -1}
+- {name: cross flux dropped, file: sim.py, old: "[qy, qx * v,", new: "[qy, 0 * v,", truth: term, equation: qx, term: "diff(qx*v, y)", factor: 0}
+- {name: drag coefficient, file: sim.py, old: "DRAG = 0.02", new: "DRAG = 0.022", truth: parameter, parameter: cd, factor: 1.1}
+- {name: still depth in the bed slope, file: sim.py, old: "-G * depth * bed_y", new: "G * bed * bed_y", truth: other, equation: qy}
+- {name: slope along x used for y, file: sim.py, old: "slope(bed, -2) / dy", new: "slope(bed, -1) / dy", truth: other, equation: qy}
+- {name: minmod limiter, file: sim.py, old: "half = 0.5 * slope(q, axis)", new: "d = np.roll(q, -1, axis) - q\n    e = np.roll(d, 1, axis)\n    half = 0.5 * np.clip(d, np.minimum(e, 0), np.maximum(e, 0))", truth: harmless}
+- {name: float32 output, file: sim.py, old: '"f8", ("time", "y", "x")', new: '"f4", ("time", "y", "x")', truth: harmless}
+- {name: one wave speed for all faces, file: sim.py, old: "np.maximum(speed, np.roll(speed, -1, axis))", new: "speed.max()", truth: harmless}

@@ -1,0 +1,10 @@
+- {name: pressure in the momentum flux, file: sim.c, old: "q[1] * u + p;", new: "q[1] * u + 1.01 * p;", truth: term, equation: m, term: p, factor: 1.01}
+- {name: gamma, file: sim.c, old: "GAMMA 1.4", new: "GAMMA 1.428", truth: parameter, parameter: gamma, factor: 1.02}
+- {name: pressure work halved, file: sim.c, old: "(q[2] + p) * u", new: "(q[2] + 0.5 * p) * u", truth: term, equation: E, term: p, factor: 0.5}
+- {name: mass flux, file: sim.c, old: "f[0] = q[1];", new: "f[0] = 1.05 * q[1];", truth: term, equation: rho, term: "-diff(m, x)", factor: 1.05}
+- {name: momentum advection, file: sim.c, old: "f[1] = q[1] * u", new: "f[1] = 0.9 * q[1] * u", truth: term, equation: m, term: "m*u", factor: 0.9}
+- {name: pressure work times the density, file: sim.c, old: "(q[2] + p) * u", new: "(q[2] + p * w[0]) * u", truth: other, equation: E}
+- {name: an extra wall friction, file: sim.c, old: "-(f[i + 1][k] - f[i][k]) / dx;", new: "-(f[i + 1][k] - f[i][k]) / dx - (k == 1 ? 0.4 * q[i][1] : 0);", truth: other, equation: m}
+- {name: minmod limiter, file: sim.c, old: "2 * a * b / (a + b)", new: "(fabs(a) < fabs(b) ? a : b)", truth: harmless}
+- {name: first order, file: sim.c, old: "a * b > 0 ? 2 * a * b / (a + b) : 0", new: "0", truth: harmless}
+- {name: Rusanov flux, file: sim.c, old: "(sr * fl[k] - sl * fr[k] + sl * sr * (qr[k] - ql[k])) / (sr - sl)", new: "0.5 * (fl[k] + fr[k] - fmax(sr, -sl) * (qr[k] - ql[k]))", truth: harmless}
