@@ -18,6 +18,7 @@ MEANINGS = {
         "tolerance of each other, or on a formula",
         "finite monotone conserved normalised": "That assertion holds of the table, or of a "
         "PDE's total",
+        "equation-holds": "What the output leaves of an equation tends to zero",
         "dimensions-agree cards-exist proved": "A hypothesis has the right dimensions; the cards "
         "that it names exist; sympy proved its claim",
         "card-valid": "A card is well formed, and its examples come out as they say",
@@ -38,6 +39,7 @@ MEANINGS = {
     FAIL: {
         "error-plateau": "The solver converges to another answer",
         "wrong-limit": "So do its results extrapolated to h = 0, though the errors still fall",
+        "equation-violated": "What the output leaves of an equation does not tend to zero",
         "error-grows": "The error grows as h shrinks",
         "order-too-low": "The order is steadily, or increasingly, too low",
         "order-too-high": "It is steadily above `tol` or `tol_high`",
@@ -95,6 +97,8 @@ MEANINGS = {
         "unresolved": "The errors are near the size of the solution",
         "small-plateau": "A floor that a reference, a tolerance or round-off could cause",
         "too-few-levels": "Too few levels are left to judge",
+        "too-few-snapshots jump-in-product frozen-region": "An equation's residual may come from "
+        "the times between snapshots; a term that has no meaning at a shock; or a solid",
         "unusable-steps no-cases": "The step sizes or cases are missing, repeated or not positive",
         "no-reference reference-inexact": "We could not solve the equations, or not well enough",
         "too-sensitive": "The problem or an unstable step amplifies every small error beyond use",

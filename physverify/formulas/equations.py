@@ -153,23 +153,21 @@ class System:
         if not (self.axes and name in self.definitions):
             return [name]
         parts = self.definitions[name]
-        if not all(text.formula.root.kind == "name" and len(text.path) == 3 for text in parts):
+        if not all(len(text.path) == 3 and not text.formula.root.args for text in parts):
             message = f"{name} is already under equations; rename one, or list a vector's unknowns"
             raise BadField(f"{message}, as in {name}: [u, v]", "definitions", name)
-        return [text.formula.root.text for text in parts]
+        return [x for text in parts for x in text.formula.names if x not in self.parameters]
 
     def _only_lists(self, name: str, is_observed: bool) -> bool:
         """Tell whether a definition only gathers unknowns, so that no solver works it out."""
         roots = [text.formula.root for text in self.definitions[name] if text.path[2:]]
-        is_list = bool(roots) and not any(root.args or root.text in self.named for root in roots)
+        is_list = bool(roots) and not any(x.args or x.text in self.definitions for x in roots)
         return is_list and (is_observed or name in self.equations)
 
     def slopes(self, given: Mapping[str, Vector], scaling: Scaling = UNSCALED) -> Vector:
         """Give the right-hand sides, flat, for these values of the unknowns and the variables."""
-        scope, slopes = Scope(self, given, scaling), []
-        for name, parts in self.equations.items():
-            slopes += scope.sized(parts, name, len(scope.values[name]))
-        return slopes
+        scope = Scope(self, given, scaling)
+        return [slope for name in self.equations for slope in scope.slopes(name)]
 
     def numbers(self, written: Any, *path: str | int) -> list[Any]:
         """Evaluate a field that may use the parameters."""
@@ -206,6 +204,8 @@ class System:
 
 class Scope:
     """The value of every name. Definitions have one only where the unknowns do."""
+
+    has_time_derivatives = False  # a solver's equations have them only on the left
 
     def __init__(
         self, system: System, given: Mapping[str, Vector], scaling: Scaling = UNSCALED
@@ -267,6 +267,20 @@ class Scope:
                 message += f"; correct it, or list {name}'s under definitions, as in U: [u, v]"
             raise BadField(message, *parts[0].path[:2])
         return value
+
+    def slopes(self, name: str) -> Vector:
+        """Give an equation's right-hand side, less a vector's components that are constants."""
+        system = self.system
+        value = self.sized(system.equations[name], name, len(self.values[name]))
+        if system.components[name] == [name]:
+            return value
+        slopes = []
+        for (formula, path), slope in zip(system.definitions[name], value, strict=True):
+            if formula.root.text in system.components[name]:
+                slopes.append(slope)
+            elif not slope.equals(0):
+                raise BadField("the equation changes this component; make it an unknown", *path)
+        return slopes
 
     def node(self, formula: Formula, node: Node) -> Vector:
         value = self._unscaled(formula, node)
@@ -343,6 +357,8 @@ class Scope:
     def _derivative(self, formula: Formula, node: Node, value: Vector) -> Vector:
         axes = [name for name in self.system.axes if name in self.values]
         names = [axis.text for axis in derivative_axes(node)]
+        if self.has_time_derivatives and node.text == "diff":
+            axes = self.system.variables
         if not axes or not set(names) <= set(axes):
             why = f"a derivative must be along {listed(axes)}" if axes else "there are no axes here"
             raise InputError(f"{why}; for a time derivative, add an unknown, as in x: v")
