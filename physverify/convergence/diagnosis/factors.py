@@ -197,14 +197,16 @@ def causes(
             cause = confirmed(
                 failure, words, remedy, result, fit.suspect.entries(fit.factor, system)
             )
-            yield cause._replace(details=fit.suspect.pointed_at, advice=_advice(system, fit))
+            named = [(each.suspect, each.factor) for each in (fit, *fit.alike)]
+            yield cause._replace(details=fit.suspect.pointed_at, advice=advice_for(system, named))
 
 
-def _advice(system: System, fit: FactorFit) -> str:
+def advice_for(system: System, named: Sequence[tuple[Suspect, float]]) -> str:
+    """Say what to do about a factor. Those after the first change the equations alike."""
     hints = []
-    for suspect, factor, *_ in (fit, *fit.alike):
+    for suspect, factor in named:
         value = system.parameter(suspect.name) if suspect.name in system.parameters else None
-        if isinstance(value, int | float) and fit.factor:
+        if isinstance(value, int | float) and named[0][1]:
             hints.append(
                 f"{suspect.name} acts like {value * factor:.6g}, and the spec says {value:.6g}"
             )
