@@ -78,10 +78,10 @@ class Terms:
                 scope.values[name] = scope.named(name)
                 stale.add(name)
         start, definitions = 0, stale & system.named.keys()
-        for name, parts in system.equations.items():
-            size = len(scope.values[name])
+        for name, parts in system.rows.items():
+            size = sum(len(self.given[unknown]) for unknown in system.components[name])
             if name in stale or _uses(parts, definitions):
-                yield from enumerate(scope.sized(parts, name, size), start)
+                yield from enumerate(scope.slopes(name), start)
             start += size
 
 

@@ -143,10 +143,20 @@ class System:
         needed.update(self.equations)
         for name in reversed(self.in_order):
             needed.update(uses[name] if name in needed else ())
+        # A constraint's name is an unknown too if a formula uses it, as with a pressure.
+        self.multipliers = [k for k in self.constraints if k in needed and not observed]
+        for name in self.multipliers:
+            if name in meanings:
+                message = f"{name} is already {meanings[name]}; name a constraint by its multiplier"
+                raise BadField(message, "constraints", name)
+        self.unknowns += self.multipliers
+        self.components |= {name: [name] for name in self.multipliers}
+        # The formula for each unknown: its time derivative, or what its multiplier keeps at zero.
+        self.rows = self.equations | {name: self.constraints[name] for name in self.multipliers}
         # Other definitions, such as an energy, are no part of the solver.
         self.gathered = {k for k in self.definitions if self._only_lists(k, bool(observed))}
         used = [(k, v) for k, v in self.definitions.items() if k in needed - self.gathered]
-        self.solved = [*self.equations.items(), *self.constraints.items(), *used]
+        self.solved = [*(stated if observed else self.rows).items(), *used]
         self.constants = Scope(self, {})
 
     def _components(self, name: str) -> list[str]:
@@ -156,7 +166,8 @@ class System:
         if not all(len(text.path) == 3 and not text.formula.root.args for text in parts):
             message = f"{name} is already under equations; rename one, or list a vector's unknowns"
             raise BadField(f"{message}, as in {name}: [u, v]", "definitions", name)
-        return [x for text in parts for x in text.formula.names if x not in self.parameters]
+        known = self.parameters | self.definitions
+        return [x for text in parts for x in text.formula.names if x not in known]
 
     def _only_lists(self, name: str, is_observed: bool) -> bool:
         """Tell whether a definition only gathers unknowns, so that no solver works it out."""
@@ -167,7 +178,7 @@ class System:
     def slopes(self, given: Mapping[str, Vector], scaling: Scaling = UNSCALED) -> Vector:
         """Give the right-hand sides, flat, for these values of the unknowns and the variables."""
         scope = Scope(self, given, scaling)
-        return [slope for name in self.equations for slope in scope.slopes(name)]
+        return [slope for name in self.rows for slope in scope.slopes(name)]
 
     def numbers(self, written: Any, *path: str | int) -> list[Any]:
         """Evaluate a field that may use the parameters."""
@@ -271,7 +282,7 @@ class Scope:
     def slopes(self, name: str) -> Vector:
         """Give an equation's right-hand side, less a vector's components that are constants."""
         system = self.system
-        value = self.sized(system.equations[name], name, len(self.values[name]))
+        value = self.sized(system.rows[name], name, len(self.values[name]))
         if system.components[name] == [name]:
             return value
         slopes = []

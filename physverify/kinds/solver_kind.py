@@ -21,10 +21,13 @@ from .strengths import less, no_claim
 VECTOR = either(FORMULA, list_of(FORMULA, 1))
 _LEVELS = {**list_of(COUNT, 2), "maxItems": 50, "title": "a list of 2 to 50 whole numbers"}
 TENSOR = either(FORMULA, list_of(VECTOR, 1))
+# An equation, or a bundled set with its parameters.
+EQUATIONS = mapping_of(either(*VECTOR["anyOf"], mapping_of(TENSOR)))
 GEOMETRY = Key(one_of(*GEOMETRIES), no_claim)
 EQUATION_KEYS = {
     "solver": FUNCTION_KEY,
     **dict.fromkeys(("parameters", "definitions"), Key(mapping_of(TENSOR), no_claim)),
+    "constraints": Key(either(mapping_of(VECTOR), list_of(FORMULA), FORMULA), no_claim),
     "units": UNITS,
 }
 

@@ -10,6 +10,7 @@ from ...checks import InputError
 # command -> its module, in the order of --help
 _COMMANDS = {
     **{name: name for name in ("run", "demo", "scan", "init", "mutate", "lab", "merge", "source")},
+    "equations": "equations",
     "verify": "verify",
     "crosscheck": "verify",
     "cards": "cards",
