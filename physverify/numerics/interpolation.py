@@ -1,5 +1,6 @@
 """Take values from one mesh to the points, or the cells, of another."""
 
+import math
 from collections.abc import Mapping
 from itertools import product
 
@@ -51,11 +52,11 @@ def at_places(source: Mesh, values: Array, places: Mapping[str, Array], order: i
     if not source.axes:
         return _fitted(source.rows(names), values.ravel(), np.stack(columns, axis=1), order - 1)
     stencils = [
-        _stencil(source.line(name), wanted, order)
+        stencil(source.line(name), wanted, order)
         for name, wanted in zip(names, columns, strict=True)
     ]
     total = np.zeros(columns[0].size)
-    for picks in product(*(zip(*stencil, strict=True) for stencil in stencils)):
+    for picks in product(*(zip(*each, strict=True) for each in stencils)):
         index: list[Array | int] = [0] * values.ndim
         for name, (indices, _) in zip(names, picks, strict=True):
             index[source.axes[name]] = indices
@@ -67,11 +68,11 @@ def _along(values: Array, axis: int, known: Array, wanted: Array, width: int) ->
     if np.array_equal(known, wanted):
         return values
     shape = [-1 if each == axis else 1 for each in range(values.ndim)]
-    pairs = zip(*_stencil(known, wanted, width), strict=True)
+    pairs = zip(*stencil(known, wanted, width), strict=True)
     return np.asarray(sum(np.take(values, at, axis) * share.reshape(shape) for at, share in pairs))
 
 
-def _stencil(known: Array, wanted: Array, width: int) -> tuple[Array, Array]:
+def stencil(known: Array, wanted: Array, width: int) -> tuple[Array, Array]:
     """Give the indices of the `width` points around each wanted one, and Lagrange's weights."""
     width, sign = min(width, known.size), np.sign(known[-1] - known[0])
     first = np.searchsorted(sign * known, sign * wanted) - width // 2
@@ -83,25 +84,65 @@ def _stencil(known: Array, wanted: Array, width: int) -> tuple[Array, Array]:
     return indices, weights
 
 
+def slopes_along(values: Array, axis: int, known: Array, width: int) -> Array:
+    """Differentiate along an axis, by the polynomial through so many points around each."""
+    width, own = min(width, known.size), np.arange(known.size)
+    first = np.clip(own - (width - 1) // 2, 0, known.size - width)
+    indices = first + np.arange(width)[:, None]
+    offsets = known[indices] - known
+    steps = np.abs(offsets).max(axis=0)
+    powers = (offsets / steps).T[:, None, :] ** np.arange(width)[:, None]
+    shares = np.linalg.inv(powers)[:, :, 1].T / steps
+    shape = [-1 if each == axis else 1 for each in range(values.ndim)]
+    # Differences from the point itself keep a large background out of the round-off.
+    pairs = zip(indices, shares, strict=True)
+    return np.asarray(
+        sum((np.take(values, at, axis) - values) * w.reshape(shape) for at, w in pairs)
+    )
+
+
 def _fitted(points: Array, values: Array, places: Array, degree: int) -> Array:
-    """Fit a polynomial to the points around each place. A point at the place itself is taken."""
-    degree = min(degree, _HIGHEST_DEGREE)
-    powers = [p for p in product(range(degree + 1), repeat=points.shape[1]) if sum(p) <= degree]
-    around = nearest(points, places, int(_POINTS_PER_TERM * len(powers)))
-    ridge = np.diag([_RIDGE * sum(each) ** 2 for each in powers])
+    """Fit a polynomial to the points around each place."""
+    around = neighbours_for(points, places, degree)
     found = np.empty(len(places))
     for start in range(0, len(places), _BATCH):
         part = np.s_[start : start + _BATCH]
-        offsets = points[around[part]] - places[part, None]
-        offsets /= np.abs(offsets).max(axis=1, keepdims=True).clip(np.finfo(float).tiny)
-        distances = np.linalg.norm(offsets, axis=2)
-        terms = np.stack([np.prod(offsets**each, axis=2) for each in powers], axis=2)
-        weighted = np.swapaxes(terms / (0.1 + distances[..., None] ** 2), 1, 2)
         near = values[around[part]].astype(float)
-        changes = (near - near[:, :1])[..., None]
-        fit = np.linalg.solve(weighted @ terms + ridge, weighted @ changes)[:, 0, 0]
-        found[part] = near[:, 0] + np.where(distances[:, 0] < _RIDGE, 0, fit)
+        shares = fitting_weights(points, places[part], around[part], degree)
+        found[part] = near[:, 0] + np.einsum("pn,pn->p", shares, near - near[:, :1])
     return found
+
+
+def neighbours_for(points: Array, places: Array, degree: int) -> Array:
+    """Give the points around each place that a fit of this degree needs, the nearest first."""
+    return nearest(points, places, int(_POINTS_PER_TERM * len(_powers(points.shape[1], degree))))
+
+
+def fitting_weights(points: Array, places: Array, around: Array, degree: int) -> Array:
+    """Weigh the differences from the nearest point, to give a fit's own difference at each place.
+
+    A point at the place itself is taken as it is.
+    """
+    powers = _powers(points.shape[1], degree)
+    ridge = np.diag([_RIDGE * sum(each) ** 2 for each in powers])
+    offsets = points[around] - places[:, None]
+    offsets /= np.abs(offsets).max(axis=1, keepdims=True).clip(np.finfo(float).tiny)
+    distances = np.linalg.norm(offsets, axis=2)
+    raised = [np.ones_like(offsets)]
+    while len(raised) <= max(map(sum, powers)):
+        raised.append(raised[-1] * offsets)
+    terms = np.stack(
+        [math.prod(raised[k][..., axis] for axis, k in enumerate(each)) for each in powers], axis=2
+    )
+    weighted = np.swapaxes(terms / (0.1 + distances[..., None] ** 2), 1, 2)
+    constant = np.broadcast_to(np.eye(len(powers), 1), (len(places), len(powers), 1))
+    row = np.linalg.solve(weighted @ terms + ridge, constant)
+    return np.asarray((np.swapaxes(row, 1, 2) @ weighted)[:, 0] * (distances[:, :1] >= _RIDGE))
+
+
+def _powers(axes: int, degree: int) -> list[tuple[int, ...]]:
+    degree = min(degree, _HIGHEST_DEGREE)
+    return [each for each in product(range(degree + 1), repeat=axes) if sum(each) <= degree]
 
 
 def matched(source: Mesh, values: Array, target: Mesh, slack: Mapping[str, float]) -> Array | None:

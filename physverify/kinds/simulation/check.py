@@ -12,6 +12,7 @@ from ..entry import Entry
 from ..record import Run
 from .claims.assertions import Asserted
 from .claims.claim import SimulationClaim
+from .claims.equations import Equations
 from .claims.order import Order
 from .claims.quantities import Quantities
 from .claims.same import Same
@@ -25,6 +26,7 @@ from .survey import survey
 # the keys that ask for a claim -> the claim
 CLAIMS: Mapping[tuple[str, ...], type[SimulationClaim]] = {
     ("order", "max_error", "exact"): Order,
+    ("equations", "constraints", "residual"): Equations,
     ("conserved",): Asserted,
     ("steady",): Steady,
     ("bounded",): Asserted,
@@ -46,7 +48,7 @@ def prepare(entry: Entry) -> Run:
     claims, keys = [], [key for some in CLAIMS for key in some]
     for some, claim in CLAIMS.items():
         if key := next((key for key in some if key in entry.fields), None):
-            if entry.fields[key] == {}:
+            if entry.fields[key] in ({}, []):
                 raise entry.error("it is empty, and so claims nothing", key)
             claims.append(claim(key, language))
     if not claims:

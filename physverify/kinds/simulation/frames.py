@@ -13,6 +13,7 @@ from ...checks import BadField, InputError
 from ...core.phrases import listed
 from ...formulas.evaluation import largest_term, value_of, with_error
 from ...formulas.formula import CONSTANTS, Node, named
+from ...formulas.geometry import volume_weight
 from ...inputs.fields.snapshot import TIME
 from ...numerics.arrays import Array
 from ...numerics.interpolation import at_places, interpolated
@@ -144,11 +145,14 @@ class Frame:
         return np.broadcast_to(with_error(node, inputs, errors)[1], shape)
 
     def weigh(self, mesh: Mesh) -> Mesh:
-        """Apply `weights`: a formula of places multiplies, and one of a field or n replaces."""
+        """Apply `weights`, or else the geometry's: one of a field or n replaces the cells' own."""
         output = self.output
-        if "weights" in output.keys and mesh not in self.weighed:
-            path = output.case.setup.path("weights")
-            root = output.language.read(output.keys["weights"], *path).root
+        if output.keys.keys() & {"weights", "geometry"} and mesh not in self.weighed:
+            path = output.case.setup.path("weights" if "weights" in output.keys else "geometry")
+            written = output.keys.get("weights")
+            if written is None:
+                written = volume_weight(output.keys, sorted(mesh.coordinates))
+            root = output.language.read(written, *path).root
             is_volume = bool(output.fields_in(root, path) or {"n", "h"} & set(names_of(root)))
             given = np.asarray(value_of(root, self.inputs(root, mesh)[0]))
             if not (np.isfinite(given).all() and given.min() >= 0 and given.any()):

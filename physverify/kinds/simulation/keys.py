@@ -24,6 +24,7 @@ from ..data.claims import KEYS as ASSERTIONS
 from ..data.keys import tighter_assertions
 from ..entry import Entry
 from ..record import Key, Kind, Run
+from ..solver_kind import EQUATIONS, GEOMETRY, TENSOR
 from ..strengths import (
     LESS,
     MORE,
@@ -58,6 +59,16 @@ def higher_orders(key: Written) -> Iterator[Strength]:
 
 def smaller_errors(key: Written) -> Iterator[Strength]:
     yield from _by_field(key, LESS, TOLERANCE_SLACK)
+
+
+def smaller_residuals(key: Written) -> Iterator[Strength]:
+    """Accepting less is stricter, for all equations or for one. By default nothing is accepted."""
+    values = {name: number(value) for name, value in _for_each("", key.value).items()}
+    yield Strength(key.name, max(values.values(), default=0.0), LESS, slack=TOLERANCE_SLACK)
+    for name, value in values.items():
+        yield Strength(
+            f"{key.name} of {name or 'every equation'}", value, LESS, 0.0, TOLERANCE_SLACK
+        )
 
 
 def _by_field(key: Written, stronger: int, slack: float) -> Iterator[Strength]:
@@ -164,7 +175,11 @@ SIMULATION = Kind(
         **_RUN_KEYS,
         "ns": Key(_LEVELS, no_claim),
         "h": Key(FORMULA, no_claim, is_subject=True),
-        "definitions": Key(mapping_of(FORMULA), no_claim),
+        "definitions": Key(mapping_of(TENSOR), no_claim),
+        "geometry": GEOMETRY,
+        "equations": Key(EQUATIONS, is_given),
+        "constraints": Key(either(FORMULA, list_of(FORMULA, 1), mapping_of(FORMULA)), is_given),
+        "residual": Key(_BY_FIELD, smaller_residuals),
         "order": Key(_BY_FIELD, higher_orders),
         "max_error": Key(_BY_FIELD, smaller_errors),
         "exact": Key(_EXACT, is_given, refers_to="function"),

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ...checks import InputError
+from ...formulas.equations import texts
 from ...formulas.formula import MAX_DEPTH, REDUCTIONS, Formula, Node, parse, walk
 from ..entry import Entry
 
@@ -15,7 +16,14 @@ class ClaimLanguage:
         self.entry, self.written = entry, entry.fields.get("definitions", {})
         self.defined: dict[str, Node] = {}
         for name in self.written:
-            self._definition(name, ())
+            try:
+                self._definition(name, ())
+            except InputError:
+                # Equations have a wider grammar, and refuse what is wrong in it themselves.
+                if entry.fields.keys().isdisjoint(("equations", "constraints")):
+                    raise
+                with entry.blaming():
+                    texts(self.written[name], "definitions", name)
 
     def read(self, text: Any, *path: str | int) -> Formula:
         with self.entry.blaming(*path):
@@ -36,6 +44,8 @@ class ClaimLanguage:
     def _definition(self, name: str, within: tuple[str, ...]) -> Node:
         if name not in self.defined:
             with self.entry.blaming("definitions", name):
+                if isinstance(self.written[name], list):
+                    raise InputError("only equations take a vector; give other claims a component")
                 if len(within) > MAX_DEPTH:
                     raise InputError(f"definitions may be nested {MAX_DEPTH} deep")
                 self.defined[name] = self._parsed(self.written[name], (*within, name)).root

@@ -43,6 +43,22 @@ class Reduced(NamedTuple):
     doubt: float = 0.0
 
 
+class Wholeness:
+    """Stops a run at a snapshot that is not finite, or lacks a piece of the first one's points."""
+
+    def __init__(self, output: RunOutput) -> None:
+        self.output = output
+        self.first: dict[str, tuple[Mesh, int]] = {}  # each field's points, and the files of those
+
+    def require(self, frame: Frame, names: Iterable[str]) -> None:
+        output, snapshot = self.output, self.output.snapshots[frame.index]
+        for name, (_, mesh) in frame.load([n for n in names if n in snapshot.names]).items():
+            before, files = self.first.setdefault(name, (mesh, len(snapshot.files)))
+            if has_lost_a_piece(before, mesh, len(snapshot.files) < files):
+                has = f"{name} has only {mesh.size:,} of its {before.size:,} points"
+                output.stop_without(f"{has} at {output.when(frame.index)}")
+
+
 def survey(output: RunOutput, formulas: Iterable[Formula]) -> None:
     """Put the series of each reduction in these formulas into the output, unless it is there."""
     formulas = list(formulas)
@@ -58,15 +74,10 @@ def survey(output: RunOutput, formulas: Iterable[Formula]) -> None:
         if spelt(node) not in output.series
     }
     rows, first = {key: list[Reduced]() for key in reductions}, dict[str, MeshField]()
-    whole: dict[str, tuple[Mesh, int]] = {}  # each field's first points, and the files of those
+    wholeness = Wholeness(output)
 
     def take(frame: Frame) -> None:
-        snapshot = output.snapshots[frame.index]
-        for name, (_, mesh) in frame.load([n for n in names if n in snapshot.names]).items():
-            before, files = whole.setdefault(name, (mesh, len(snapshot.files)))
-            if has_lost_a_piece(before, mesh, len(snapshot.files) < files):
-                has = f"{name} has only {mesh.size:,} of its {before.size:,} points"
-                output.stop_without(f"{has} at {output.when(frame.index)}")
+        wholeness.require(frame, names)
         for key, (node, text) in reductions.items():
             field = frame.evaluate(node.args[0], text)
             start = first.setdefault(key, field) if node.text == DEPARTURE else None

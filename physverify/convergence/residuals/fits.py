@@ -1,0 +1,279 @@
+"""Find the term or parameter whose factor makes the residuals vanish, from the same snapshots."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain, combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from ...formulas.terms import ARGUMENT, WHOLE_SIDE, Suspect
+from ...formulas.weak_form import TIME, Form, combined
+from ...numerics.arrays import Array
+from ...numerics.limits import rms
+from . import policy
+from .balance import Balance, Equation, Forms, Measurements
+
+Changed = Mapping[str, Forms]  # the equations that a suspect stands in
+_STEPS = 8
+_PROMISING = 0.7  # of the residual, which the first step may leave
+_MOST_FOLLOWED = 12
+_FAR_STARTS = (0.5, 2.0, -1.0, 0.1, 10.0)
+_SAME = 2e-3  # of the change: two fits that differ by less make the same equations
+
+
+class Part(NamedTuple):
+    """A suspect, or its share in one component or along one axis, as a split code treats it."""
+
+    suspect: Suspect
+    component: int | None = None
+    axis: str = ""
+
+    def holds(self, component: int, orders: Sequence[str]) -> bool:
+        return self.component in (None, component) and (not self.axis or self.axis in orders)
+
+
+class Factor(NamedTuple):
+    part: Part
+    value: float
+    error: float
+
+
+class Fit(NamedTuple):
+    factors: Sequence[Factor]
+    balances: Mapping[str, Balance]  # of the equations that it changes, with the factors
+    before: float  # the misfit without them, measured as that with them is
+    after: float
+    alike: Sequence[Factor] = ()  # others that change the equations in the same way
+
+    @property
+    def is_clear(self) -> bool:
+        """Tell whether the factors are needed, and leave nothing that a finer level would keep."""
+        most = policy.LEFT_BY_TWO if self.factors[1:] else policy.LEFT_BY_A_FACTOR
+        is_needed = all(abs(each.value - 1) > policy.STALLS * each.error for each in self.factors)
+        vanishes = all(each.misfit <= policy.FITS for each in self.balances.values())
+        return is_needed and vanishes and self.after <= most * self.before
+
+
+class Search:
+    def __init__(self, measured: Measurements, equations: Mapping[str, Equation]) -> None:
+        self.measured, self.equations = measured, equations
+        self.found: dict[Part, Fit] = {}
+
+    def causes(self, name: str) -> list[Fit]:
+        """List the fits that mend an equation and cannot be told apart, the plainest first."""
+        whole = [Part(each) for each in self.measured.suspects if self._change(Part(each), name)]
+        # A factor on all of a definition may only be another way to write one on a term.
+        whole.sort(key=lambda part: part.suspect.name in self.measured.forms.system.definitions)
+        attempts: Sequence[Callable[[], list[Fit]]] = (
+            lambda: self._fitted(whole, name),
+            lambda: self._fitted(list(self._shares(whole, name)), name),
+            lambda: self._from_afar([each for each in whole if each.suspect.is_nonlinear], name),
+            lambda: self._pairs(whole, name),
+        )
+        for attempt in attempts:
+            if clear := [fit for fit in attempt() if name in fit.balances and fit.is_clear]:
+                return self._distinct(self._best(clear))
+        return []
+
+    def _change(self, part: Part, name: str) -> bool:
+        """Tell whether a factor changes an equation, other than by multiplying all of it."""
+        change, plain = self.measured.change(part.suspect)[name], self.measured.plain[name]
+        pairs = zip(change, plain, strict=True)
+        shares = [
+            new.get(k, 0.0) / (old.get(k) or math.nan) for new, old in pairs for k in new | old
+        ]
+        return any(change) and not np.allclose(shares, shares[0], rtol=1e-6, atol=0)
+
+    def _shares(self, whole: Sequence[Part], name: str) -> Iterator[Part]:
+        for suspect, *_ in whole:
+            change = self.measured.change(suspect)[name]
+            if suspect.name or suspect.rank == ARGUMENT or suspect.terms[0].equation != name:
+                continue
+            filled = [k for k, form in enumerate(change) if form]
+            for component in (None, *filled[: len(filled) * (len(filled) > 1)]):
+                forms = change if component is None else [change[component]]
+                axes = sorted({x for piece in chain(*forms) for x in piece.orders} - {TIME})
+                for axis in ("", *axes[: len(axes) * (len(axes) > 1)]):
+                    if axis or component is not None:
+                        yield Part(suspect, component, axis)
+
+    def _with(self, part: Part, factor: float) -> Changed:
+        """Give the equations that a factor changes, with that factor."""
+        plain, scaled = (
+            self.measured.plain,
+            self.measured.forms.residuals(part.suspect.times(factor)),
+        )
+        slopes = self.measured.change(part.suspect)
+
+        def mixed(component: int, old: Form, new: Form) -> Form:
+            kept = {k: x for k, x in old.items() if not part.holds(component, k.orders)}
+            return kept | {k: x for k, x in new.items() if part.holds(component, k.orders)}
+
+        return {
+            name: [
+                mixed(k, *pair)
+                for k, pair in enumerate(zip(plain[name], scaled[name], strict=True))
+            ]
+            for name in self.equations
+            if any(slopes[name])
+        }
+
+    def _fitted(
+        self, parts: Sequence[Part], name: str, starts: Mapping[Part, float] = {}
+    ) -> list[Fit]:
+        """Take Gauss-Newton steps for all parts at once, so that a step reads the output once."""
+        factors = {
+            part: starts.get(part, 1.0) for part in parts if starts or part not in self.found
+        }
+        for step in range(_STEPS):
+            pairs = {
+                k: (self._with(k, x), self._with(k, x + _nudge(x))) for k, x in factors.items()
+            }
+            self.measured.require(chain(*pairs.values()))
+            stepped = {k: self._step(k, factors[k], *pair) for k, pair in pairs.items()}
+            fits = {k: fit for k, fit in stepped.items() if fit}
+            self.found |= fits
+            moving = [
+                k
+                for k, fit in fits.items()
+                if abs(fit.factors[0].value - factors[k]) > 1e-4 * abs(fit.factors[0].value - 1)
+                and (step == 0 or fit.after < _PROMISING * fit.before)
+            ]
+            moving.sort(key=lambda k: fits[k].after / fits[k].before)
+            # The first step is measured by errors that the fault itself may have swollen.
+            factors = {
+                k: fits[k].factors[0].value
+                for k in moving[: _MOST_FOLLOWED * (3 if step == 0 else 1)]
+            }
+            if not factors:
+                break
+        return [self.found[part] for part in parts if part in self.found and part not in factors]
+
+    def _step(self, part: Part, factor: float, there: Changed, nudged: Changed) -> Fit | None:
+        """Measure the equations with a factor, and give the fit with the factor to try next."""
+        balances = {name: self._balance(name, forms) for name, forms in there.items()}
+        if not all(each.is_finite for each in balances.values()):
+            return None
+        slope = np.concatenate(
+            [b.likely(b.slope(_less(nudged[k], there[k]))) for k, b in balances.items()]
+        ) / _nudge(factor)
+        if not 0 < (size := float(np.linalg.norm(slope))) < math.inf:
+            return None
+        left = np.concatenate([each.likely(each.left) for each in balances.values()])
+        step = -float(slope @ left) / size**2
+        after = float(np.linalg.norm(left + step * slope))
+        return Fit([Factor(part, factor + step, 1 / size)], balances, self._before(balances), after)
+
+    def _balance(self, name: str, forms: Forms) -> Balance:
+        equation = self.equations[name]
+        return equation.plain if forms == equation.forms else Balance(equation, forms)
+
+    def _before(self, balances: Mapping[str, Balance]) -> float:
+        lengths = (
+            each.likely.length(each.slope(each.equation.forms)) for each in balances.values()
+        )
+        return math.hypot(*lengths) or math.nan
+
+    def _from_afar(self, parts: Sequence[Part], name: str) -> list[Fit]:
+        """Start again where a factor that is far from 1 leaves less, as beyond a pole."""
+        tried = {(part, x): self._with(part, x) for part in parts for x in _FAR_STARTS}
+        self.measured.require(tried.values())
+        equation, starts = self.equations[name], {}
+        for part in parts:
+            left = {x: rms(equation.at(-1, tried[part, x][name])) for x in _FAR_STARTS}
+            nearer = {
+                x: each for x, each in left.items() if each < rms(equation.plain.residuals[-1])
+            }
+            if nearer:
+                starts[part] = min(nearer, key=nearer.__getitem__)
+        return self._fitted(list(starts), name, starts)
+
+    def _pairs(self, parts: Sequence[Part], name: str) -> list[Fit]:
+        """Fit two terms of one equation at once, where neither is a part of the other."""
+        equation, plain = self.equations[name], self.equations[name].plain
+        changes = {}
+        for part in parts:
+            change = self.measured.change(part.suspect)
+            is_own = not any(any(forms) for other, forms in change.items() if other != name)
+            is_linear = all(
+                a.keys() <= b.keys() for a, b in zip(change[name], equation.forms, strict=True)
+            )
+            if is_own and is_linear and not part.suspect.name and part.suspect.rank < WHOLE_SIDE:
+                changes[part] = change[name]
+        columns = {part: plain.likely(plain.slope(forms)) for part, forms in changes.items()}
+        left, fits = plain.likely(plain.left), []
+        for pair in combinations(changes, 2):
+            one, other = (changes[part] for part in pair)
+            both = np.array([columns[part] for part in pair]).T
+            if (
+                any(a.keys() & b.keys() for a, b in zip(one, other, strict=True))
+                or np.linalg.matrix_rank(both) < 2
+            ):
+                continue
+            steps = -np.linalg.lstsq(both, left)[0]
+            if np.linalg.norm(left + both @ steps) <= policy.LEFT_BY_A_FACTOR * np.linalg.norm(
+                left
+            ):
+                triples = zip(equation.forms, one, other, strict=True)
+                forms = [combined(*zip((1.0, *steps), each, strict=True)) for each in triples]
+                balances = {name: Balance(equation, forms)}
+                errors = np.linalg.norm(np.linalg.pinv(both), axis=1)
+                factors = list(map(Factor, pair, (1 + steps).tolist(), errors.tolist()))
+                fits.append(Fit(factors, balances, self._before(balances), balances[name].misfit))
+        return fits
+
+    def _best(self, fits: Sequence[Fit]) -> list[Fit]:
+        """Keep the fits that leave about as little as the best, of all the equations."""
+        names = {name for fit in fits for name in fit.balances}
+
+        def left(fit: Fit, measure: Mapping[str, Balance]) -> float:
+            forms = {k: fit.balances.get(k, self.equations[k].plain).forms for k in names}
+            return math.hypot(*(b.likely.length(b.slope(forms[k])) for k, b in measure.items()))
+
+        plain = {name: self.equations[name].plain for name in names}
+        best = min(fits, key=lambda fit: left(fit, plain))
+        lengths = [left(fit, {**plain, **best.balances}) for fit in fits]
+        return [
+            fit
+            for fit, each in zip(fits, lengths, strict=True)
+            if each <= policy.RIVAL * min(lengths)
+        ]
+
+    def _distinct(self, fits: Sequence[Fit]) -> list[Fit]:
+        """Fold each fit into an earlier, plainer one that makes the same equations."""
+        kept: list[Fit] = []
+        plain = self._shape(None)
+        for fit in fits:
+            shape = self._shape(fit)
+            for index, other in enumerate(kept):
+                is_alike = rms(shape - self._shape(other)) <= _SAME * rms(shape - plain)
+                one, two = (each.factors[0].part.suspect for each in (fit, other))
+                if is_alike and (one.name or two.name or not one.rivals(two)):
+                    kept[index] = other._replace(alike=[*other.alike, *fit.factors])
+                    break
+            else:
+                kept.append(fit)
+        return kept
+
+    def _shape(self, fit: Fit | None) -> Array:
+        """Give the sizes of all equations' parts, but for a factor on a whole equation."""
+        found = []
+        for name, equation in self.equations.items():
+            forms = fit.balances[name].forms if fit and name in fit.balances else equation.forms
+            parts = [equation.at(-1, each) for each in equation.by_derivative(forms)]
+            whole = np.concatenate(
+                [np.zeros(0), *parts[: len(equation.by_derivative(equation.forms))]]
+            )
+            found.append(whole / (rms(whole) or 1.0))
+        return np.concatenate(found)
+
+
+def _nudge(factor: float) -> float:
+    return 0.01 * max(1.0, abs(factor))
+
+
+def _less(one: Forms, other: Forms) -> Forms:
+    return [combined((1.0, a), (-1.0, b)) for a, b in zip(one, other, strict=True)]

@@ -1,0 +1,316 @@
+"""Put the finding on an equation into a result, with its numbers and its pictures."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...checks import Result
+from ...core.phrases import counted, listed
+from ...core.reasons import result_for
+from ...formulas.equations import System
+from ...formulas.terms import WHOLE_SIDE, Suspect
+from ...numerics.factors import factor_in_words, plainest
+from ...numerics.limits import rms
+from ..diagnosis.factors import advice_for
+from . import policy
+from .balance import DIGITS, SNAPSHOTS
+from .fits import Factor, Fit
+from .regions import region_of
+from .rules import Facts
+
+_LEAST_SHOWN = 1e-5  # in the message; `evidence` has smaller faults too
+_ENOUGH_SNAPSHOTS = 20
+_SNAPSHOT_ORDER = 4  # at which our error in time falls, while the snapshots are few
+_MOST_PLOTTED = 12
+_NEARLY_ZERO = 0.02
+_MOSTLY = 0.9  # of the squared residual, for one component to be named
+
+
+class Words(NamedTuple):
+    reason: str
+    headline: str
+    advice: str = ""
+    details: Sequence[str] = ()
+    diagnosis: Sequence[dict[str, Any]] = ()
+
+
+def result_of(facts: Facts, finding: str) -> Result:
+    words = _FINDINGS[finding](facts)
+    lines, evidence, plots = [words.headline], dict[str, Any](), []
+    if finding not in ("no-room", "idle", "blown-up"):
+        by_level = (f"{x:.1e}" for x in facts.shares)
+        lines += [f"residual over the largest term, from coarse to fine: {listed(by_level)}"]
+        evidence, plots = _evidence(facts, finding), _plots(facts, finding)
+    return result_for(
+        words.reason,
+        "\n".join([*lines, *words.details]),
+        words.advice,
+        evidence=evidence,
+        diagnosis=list(words.diagnosis),
+        plots=plots,
+    )
+
+
+def place_of(term: Suspect) -> dict[str, str]:
+    return {"equation": term.terms[0].equation, "term": term.terms[0].text}
+
+
+def _subject(facts: Facts) -> str:
+    name, system = facts.equation.name, facts.measured.forms.system
+    return f"the equation for `{name}`" if name in system.equations else f"the constraint `{name}`"
+
+
+def _percent(share: float) -> str:
+    return f"{float(f'{100 * max(share, _LEAST_SHOWN):.0e}'):g}%"
+
+
+def _holds(facts: Facts) -> Words:
+    share, accepted = facts.shares[-1], facts.equation.accepted
+    if facts.order >= policy.SLOWEST:
+        headline = (
+            f"the residual falls at order {facts.order:.2f}, to {share:.1e} of the largest term"
+        )
+    else:
+        headline = f"the residual is {share:.1e} of the largest term"
+        headline += f", and {accepted:g} is accepted" if accepted else ""
+    own = {
+        k: x.least_fault
+        for k, x in facts.terms.items()
+        if k.terms[0].equation == facts.equation.name
+    }
+    seen = {term: fault for term, fault in own.items() if fault <= policy.UNSEEN}
+    details = []
+    if seen:
+        weakest = max(seen, key=seen.__getitem__)
+        text, fault = weakest.terms[0].text, _percent(seen[weakest])
+        details.append(f"the weakest term is `{text}`: a fault of about {fault} in it would show")
+    return Words("equation-holds", headline, details=details)
+
+
+def _violated(facts: Facts) -> Words:
+    headline, details = f"{_subject(facts)} is not satisfied", []
+    advice = (
+        "Look for a wrong function, a missing or an extra term, or a tolerance or time step that "
+        "does not shrink with the grid. A scheme that is not conservative leaves a residual at a "
+        f"shock, which `residual: {float(f'{1.5 * facts.left:.1g}'):g}` would accept."
+    )
+    if len(facts.causes) == 1:
+        (fit,) = facts.causes
+        factors = [_plain(each) for each in fit.factors]
+        named = " and ".join(f"{_part(facts, x)} {factor_in_words(x.value)}" for x in factors)
+        after = fit.balances[facts.equation.name]
+        shares = listed(f"{after.share(each):.1e}" for each in after.residuals)
+        details = [*(x.part.suspect.pointed_at for x in factors), f"with that factor: {shares}"]
+        system = facts.measured.forms.system
+        entries = [entry for each in factors for entry in _entries(facts, each)]
+        headline += f": the code behaves as if {named}"
+        return Words("equation-violated", headline, _where_to_look(system, fit), details, entries)
+    headline += f": its residual tends to {facts.left:.1e} of the largest term"
+    if facts.causes:
+        options = (
+            " with ".join(f"{_part(facts, x)} times {_plain(x).value:g}" for x in fit.factors)
+            for fit in facts.causes[:4]
+        )
+        details.append(f"these runs cannot tell which is wrong: {' or '.join(options)}")
+        advice = "Check each of those. A problem in which they differ more would tell them apart."
+    else:
+        headline += "".join(f", {words}" for words in _whereabouts(facts))
+    return Words("equation-violated", headline, advice, details)
+
+
+def _plain(factor: Factor) -> Factor:
+    """Round a factor to the digits that its error leaves, or to a telling number within that."""
+    value, error = factor.value, factor.error
+    if abs(value) <= min(error, _NEARLY_ZERO):
+        return factor._replace(value=0.0)
+    # A twentieth of the distance from 1 is always kept, as the error is given on the large side.
+    digits = -math.floor(math.log10(max(min(error, abs(value - 1) / 20), _LEAST_SHOWN**2)))
+    return factor._replace(value=plainest(round(value, digits), error))
+
+
+def _part(facts: Facts, factor: Factor) -> str:
+    suspect, component, axis = factor.part
+    words = str(suspect)
+    if not suspect.name and {each.equation for each in suspect.terms} == {facts.equation.name}:
+        words = (
+            "its whole right side" if suspect.rank == WHOLE_SIDE else f"`{suspect.terms[0].text}`"
+        )
+    shares = [f"along {axis}"] * bool(axis) + [f"in component {(component or 0) + 1}"] * (
+        component is not None
+    )
+    return f"{words}, {' '.join(shares)}," if shares else words
+
+
+def _entries(facts: Facts, factor: Factor) -> list[dict[str, Any]]:
+    suspect, component, axis = factor.part
+    more = {"axis": axis} if axis else {}
+    more |= {} if component is None else {"component": component + 1}  # type: ignore[dict-item]
+    return [each | more for each in suspect.entries(factor.value, facts.measured.forms.system)]
+
+
+def _where_to_look(system: System, fit: Fit) -> str:
+    return advice_for(
+        system, [(x.part.suspect, _plain(x).value) for x in (*fit.factors, *fit.alike)]
+    )
+
+
+def _whereabouts(facts: Facts) -> list[str]:
+    equation, words = facts.equation, []
+    squares = np.array(
+        [rms(each) ** 2 for each in np.split(equation.plain.left, len(equation.forms))]
+    )
+    if squares.size > 1 and squares.max() > _MOSTLY * squares.sum():
+        words.append(f"in component {squares.argmax() + 1}")
+    ranges = []
+    for axis, (low, high) in region_of(equation).items():
+        ends = [f"{low:.2g} <"] * (low is not None and high is not None) + [axis]
+        ranges.append(" ".join([*ends, f"> {low:.2g}" if high is None else f"< {high:.2g}"]))
+    return words + [f"where about {' and '.join(ranges)}"] * bool(ranges)
+
+
+def _few_snapshots(facts: Facts) -> Words:
+    count, error = facts.levels[-1].times.size, facts.own_errors[SNAPSHOTS]
+    more = max(2.0, min(10.0, policy.STALLS * error / policy.SMALL) ** (1 / _SNAPSHOT_ORDER))
+    more *= 10 if facts.is_stroboscopic else 1
+    needed = float(f"{max(_ENOUGH_SNAPSHOTS, more * count):.2g}")
+    noun = "row" if facts.levels[-1].is_history else "snapshot"
+    headline = (
+        f"{counted(count, noun)} cannot follow the solution in time, so our own error decides"
+    )
+    return Words(
+        "too-few-snapshots", headline, f"Write about {needed:.0f} {noun}s, or shorten the run."
+    )
+
+
+def _few_digits(facts: Facts) -> Words:
+    error = facts.own_errors[DIGITS]
+    more = max(1, math.ceil(math.log10(error / policy.DOUBTFUL)))
+    headline = f"the digits written could leave a residual of {error:.0e} of the largest term"
+    return Words("too-few-digits", headline, f"Write {more} more digits, of the times too.")
+
+
+def _jump(facts: Facts) -> Words:
+    headline = "a field multiplies a derivative where both jump, and there that has no meaning"
+    return Words("jump-in-product", headline, "Write the equation in flux form, as diff(flux, x).")
+
+
+def _unrefined(facts: Facts) -> Words:
+    axes = listed(facts.measured.placing.unrefined)
+    headline = f"the levels keep their points along {axes}, so that error stays in the residual"
+    return Words("too-few-levels", headline, f"Refine {axes} with n too.")
+
+
+def _one_level(facts: Facts) -> Words:
+    headline = f"one level cannot tell a residual of {facts.shares[-1]:.1e} from the scheme's error"
+    return Words(
+        "too-few-levels", headline, "Give ns with three levels; or bound it with residual."
+    )
+
+
+def _over_accepted(facts: Facts) -> Words:
+    found = (
+        f"{facts.shares[-1]:.1e} of the largest term, and {facts.equation.accepted:g} is accepted"
+    )
+    advice = "Give ns with three levels, to tell a fault from the scheme's error, and to name it."
+    return Words("equation-violated", f"the residual of {_subject(facts)} is {found}", advice)
+
+
+def _fixed_step(facts: Facts) -> Words:
+    headline = (
+        f"the residual tends to {facts.left:.1e}, as it would with a time step that stays put"
+    )
+    return Words("small-plateau", headline, "Let the time step shrink with n, or give residual.")
+
+
+def _small(facts: Facts) -> Words:
+    headline = f"the residual tends to {facts.left:.1e} of the largest term, too little to blame"
+    advice = (
+        "A tolerance, a fixed time step or a rounded constant can cause this; residual accepts it."
+    )
+    return Words("small-plateau", headline, advice)
+
+
+def _frozen(facts: Facts) -> Words:
+    headline = (
+        f"{_subject(facts)} fails only beside a region that never changes, which may be a solid"
+    )
+    advice = "If it is one, leave it out with weights that are zero there, such as where(solid > 0, 0, 1)."
+    return Words("frozen-region", headline, advice)
+
+
+def _unsettled(facts: Facts) -> Words:
+    headline = f"the levels cannot tell whether the residual tends to zero or to {facts.left:.0e}"
+    if facts.least_visible > policy.BLUNT:
+        headline = "the levels are too coarse, or too unlike, to show even a fault of 5% in a term"
+    advice = f"Add a level or two beyond {facts.levels[-1].label}; if the flow is chaotic, shorten the run."
+    return Words("too-few-levels" if len(facts.levels) < 3 else "unresolved", headline, advice)
+
+
+_FINDINGS: Mapping[str, Callable[[Facts], Words]] = {
+    "no-room": lambda facts: Words(
+        "coarse-grid",
+        "no bump fits inside the domain, clear of its holes and of where a term is undefined",
+        "Use finer levels. Points on a curve or a surface need coordinates along it.",
+    ),
+    "blown-up": lambda facts: Words(
+        "blown-up",
+        f"the terms of {_subject(facts)} grow over 1,000 times as the grid is refined",
+        "Look for an unstable time step, or a wrong sign on a diffusion.",
+    ),
+    "idle": lambda facts: Words(
+        "idle-term",
+        f"every term of {_subject(facts)} is zero, or lost in the digits written, so it went untested",
+        "Choose a problem that puts it to work, or write more digits.",
+    ),
+    "holds": _holds,
+    "violated": _violated,
+    "over-accepted": _over_accepted,
+    "few-snapshots": _few_snapshots,
+    "few-digits": _few_digits,
+    "jump": _jump,
+    "unrefined": _unrefined,
+    "one-level": _one_level,
+    "fixed-step": _fixed_step,
+    "small": _small,
+    "frozen": _frozen,
+    "unsettled": _unsettled,
+}
+
+
+def _evidence(facts: Facts, finding: str) -> dict[str, Any]:
+    plain = facts.equation.plain
+    evidence: dict[str, Any] = {
+        "hs": [level.h for level in facts.levels],
+        "residuals": facts.shares,
+        "limit": facts.left,
+        "misfit": plain.misfit,
+        "own_errors": facts.own_errors,
+        "bumps": int(facts.equation.is_used.sum()),
+    }
+    if finding == "holds":
+        evidence["least_faults"] = [
+            {**place_of(term), "fault": x.least_fault if x.error < math.inf else None}
+            for term, x in facts.terms.items()
+        ]
+    if finding in ("violated", "over-accepted"):
+        evidence["faults"] = {"residual": {"miss": facts.left}}
+    return evidence
+
+
+def _plots(facts: Facts, finding: str) -> list[dict[str, Any]]:
+    curves = [{"label": "the equation as written", "y": facts.shares}]
+    if finding == "violated" and len(facts.causes) == 1:
+        after = facts.causes[0].balances[facts.equation.name]
+        curves.append({"label": "with the factor", "y": list(map(after.share, after.residuals))})
+    hs, own = [level.h for level in facts.levels], math.hypot(*facts.own_errors.values())
+    figures = [(term, x) for term, x in facts.terms.items() if x.error < policy.UNSEEN]
+    terms = [
+        {"label": term.terms[0].text, "factor": x.factor, "error": x.error}
+        for term, x in figures[:_MOST_PLOTTED]
+    ]
+    return [
+        {"kind": "residuals", "hs": hs, "curves": curves, "own_error": own},
+        {"kind": "factors", "terms": terms},
+    ]
