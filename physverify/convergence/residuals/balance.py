@@ -145,7 +145,13 @@ class Equation:
     def columns(self) -> dict[Suspect, Forms]:
         """Give what each term that stands in this equation adds to its residual."""
         found = {term: self.measured.change(term)[self.name] for term in self.measured.terms}
-        return {term: forms for term, forms in found.items() if any(forms)}
+        return {term: forms for term, forms in found.items() if self.is_moved_by(forms)}
+
+    def is_moved_by(self, change: Forms) -> bool:
+        """Tell whether a change does anything to the equation but multiply all of it."""
+        pairs = zip(change, self.forms, strict=True)
+        shares = [a.get(k, 0.0) / (b.get(k) or math.nan) for a, b in pairs for k in a | b]
+        return any(change) and not np.allclose(shares, shares[0], rtol=1e-6, atol=0)
 
     def largest_terms(self, level: int) -> Array:
         """Give the size of the largest term in each row."""

@@ -9,9 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...formulas.formula import walk
 from ...formulas.terms import ARGUMENT, WHOLE_SIDE, Suspect
 from ...formulas.weak_form import TIME, Form, combined
 from ...numerics.arrays import Array
+from ...numerics.factors import plainest
 from ...numerics.limits import rms
 from . import policy
 from .balance import Balance, Equation, Forms, Measurements
@@ -20,6 +22,7 @@ Changed = Mapping[str, Forms]  # the equations that a suspect stands in
 _STEPS = 8
 _PROMISING = 0.7  # of the residual, which the first step may leave
 _MOST_FOLLOWED = 12
+_NEARLY_ZERO, _LAST_DIGIT = 0.02, 1e-10
 _FAR_STARTS = (0.5, 2.0, -1.0, 0.1, 10.0)
 _SAME = 2e-3  # of the change: two fits that differ by less make the same equations
 
@@ -40,6 +43,15 @@ class Factor(NamedTuple):
     value: float
     error: float
 
+    @property
+    def rounded(self) -> float:
+        """Give the digits that the error leaves, or a telling number within it."""
+        if abs(self.value) <= min(self.error, _NEARLY_ZERO):
+            return 0.0
+        # A twentieth of the distance from 1 is always kept, as the error is on the large side.
+        last = max(min(self.error, abs(self.value - 1) / 20), _LAST_DIGIT)
+        return plainest(round(self.value, -math.floor(math.log10(last))), self.error)
+
 
 class Fit(NamedTuple):
     factors: Sequence[Factor]
@@ -47,6 +59,7 @@ class Fit(NamedTuple):
     before: float  # the misfit without them, measured as that with them is
     after: float
     alike: Sequence[Factor] = ()  # others that change the equations in the same way
+    inverse: Sequence[Factor] = ()  # and one on the rest of the equation that does
 
     @property
     def is_clear(self) -> bool:
@@ -64,7 +77,8 @@ class Search:
 
     def causes(self, name: str) -> list[Fit]:
         """List the fits that mend an equation and cannot be told apart, the plainest first."""
-        whole = [Part(each) for each in self.measured.suspects if self._change(Part(each), name)]
+        equation, change = self.equations[name], self.measured.change
+        whole = [Part(x) for x in self.measured.suspects if equation.is_moved_by(change(x)[name])]
         # A factor on all of a definition may only be another way to write one on a term.
         whole.sort(key=lambda part: part.suspect.name in self.measured.forms.system.definitions)
         attempts: Sequence[Callable[[], list[Fit]]] = (
@@ -77,15 +91,6 @@ class Search:
             if clear := [fit for fit in attempt() if name in fit.balances and fit.is_clear]:
                 return self._distinct(self._best(clear))
         return []
-
-    def _change(self, part: Part, name: str) -> bool:
-        """Tell whether a factor changes an equation, other than by multiplying all of it."""
-        change, plain = self.measured.change(part.suspect)[name], self.measured.plain[name]
-        pairs = zip(change, plain, strict=True)
-        shares = [
-            new.get(k, 0.0) / (old.get(k) or math.nan) for new, old in pairs for k in new | old
-        ]
-        return any(change) and not np.allclose(shares, shares[0], rtol=1e-6, atol=0)
 
     def _shares(self, whole: Sequence[Part], name: str) -> Iterator[Part]:
         for suspect, *_ in whole:
@@ -245,30 +250,51 @@ class Search:
     def _distinct(self, fits: Sequence[Fit]) -> list[Fit]:
         """Fold each fit into an earlier, plainer one that makes the same equations."""
         kept: list[Fit] = []
-        plain = self._shape(None)
+        plain = self._shapes(None)
         for fit in fits:
-            shape = self._shape(fit)
+            shapes = self._shapes(fit)
             for index, other in enumerate(kept):
-                is_alike = rms(shape - self._shape(other)) <= _SAME * rms(shape - plain)
+                theirs = self._shapes(other)
+                if _apart(shapes, theirs) > _SAME * _apart(shapes, plain):
+                    continue
                 one, two = (each.factors[0].part.suspect for each in (fit, other))
-                if is_alike and (one.name or two.name or not one.rivals(two)):
+                if one.name or two.name or not one.rivals(two):
                     kept[index] = other._replace(alike=[*other.alike, *fit.factors])
+                    break
+                sizes = (np.concatenate(each) for each in (shapes, theirs, plain))
+                ours, others, written = sizes
+                if (
+                    rms(ours - others) > rms(ours - written) / 2
+                ):  # one is the other, divided through
+                    first, second = sorted((other, fit), key=_plainness)
+                    kept[index] = first._replace(inverse=second.factors)
                     break
             else:
                 kept.append(fit)
         return kept
 
-    def _shape(self, fit: Fit | None) -> Array:
-        """Give the sizes of all equations' parts, but for a factor on a whole equation."""
+    def _shapes(self, fit: Fit | None) -> list[Array]:
+        """Give the values of each equation's parts, which are those with the same derivatives."""
         found = []
         for name, equation in self.equations.items():
             forms = fit.balances[name].forms if fit and name in fit.balances else equation.forms
-            parts = [equation.at(-1, each) for each in equation.by_derivative(forms)]
-            whole = np.concatenate(
-                [np.zeros(0), *parts[: len(equation.by_derivative(equation.forms))]]
-            )
-            found.append(whole / (rms(whole) or 1.0))
-        return np.concatenate(found)
+            parts = equation.by_derivative(forms)[: len(equation.by_derivative(equation.forms))]
+            found.append(np.concatenate([np.zeros(0), *(equation.at(-1, x) for x in parts)]))
+        return found
+
+
+def _apart(one: Sequence[Array], other: Sequence[Array]) -> float:
+    """Measure how far two sets of equations differ, but for a factor on a whole equation."""
+    pairs = ((a / (rms(a) or 1.0), b / (rms(b) or 1.0)) for a, b in zip(one, other, strict=True))
+    return math.hypot(*(min(rms(a - b), rms(a + b)) for a, b in pairs))
+
+
+def _plainness(fit: Fit) -> tuple[bool, int]:
+    """Put a factor on a time derivative last, and a round factor first."""
+    factor = fit.factors[0]
+    calls = (x for term in factor.part.suspect.terms for x in walk(term.node) if x.text == "diff")
+    is_rate = any(arg.text == TIME for call in calls for arg in call.args[1:])
+    return is_rate, len(f"{factor.rounded:g}")
 
 
 def _nudge(factor: float) -> float:

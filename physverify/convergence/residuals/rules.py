@@ -15,7 +15,7 @@ from ...formulas.weak_form import TIME, Piece
 from ...numerics.arrays import Array
 from ...numerics.limits import rms
 from . import policy
-from .balance import DIGITS, JUMPS, SNAPSHOTS, UNREFINED, Equation
+from .balance import DIGITS, JUMPS, SNAPSHOTS, UNREFINED, Balance, Equation
 from .fits import Fit, Search
 
 _FEWEST_BUMPS = 8
@@ -68,7 +68,11 @@ class Facts:
 
     @cached_property
     def terms(self) -> dict[Suspect, TermFigure]:
-        plain, found = self.equation.plain, {}
+        return self.figures(self.equation.plain)
+
+    def figures(self, plain: Balance) -> dict[Suspect, TermFigure]:
+        """Fit a factor to each term in turn, with the equation as written or with a cause in it."""
+        found = {}
         left = plain.as_observed(plain.left)
         for term, forms in self.equation.columns.items():
             column = plain.as_observed(np.nan_to_num(plain.slope(forms)))

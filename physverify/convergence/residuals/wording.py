@@ -11,20 +11,19 @@ from ...core.phrases import counted, listed
 from ...core.reasons import result_for
 from ...formulas.equations import System
 from ...formulas.terms import WHOLE_SIDE, Suspect
-from ...numerics.factors import factor_in_words, plainest
+from ...numerics.factors import factor_in_words
 from ...numerics.limits import rms
 from ..diagnosis.factors import advice_for
 from . import policy
 from .balance import DIGITS, SNAPSHOTS
 from .fits import Factor, Fit
 from .regions import region_of
-from .rules import Facts
+from .rules import Facts, TermFigure
 
 _LEAST_SHOWN = 1e-5  # in the message; `evidence` has smaller faults too
 _ENOUGH_SNAPSHOTS = 20
 _SNAPSHOT_ORDER = 4  # at which our error in time falls, while the snapshots are few
 _MOST_PLOTTED = 12
-_NEARLY_ZERO = 0.02
 _MOSTLY = 0.9  # of the squared residual, for one component to be named
 
 
@@ -93,16 +92,21 @@ def _violated(facts: Facts) -> Words:
     headline, details = f"{_subject(facts)} is not satisfied", []
     advice = (
         "Look for a wrong function, a missing or an extra term, or a tolerance or time step that "
-        "does not shrink with the grid. A scheme that is not conservative leaves a residual at a "
-        f"shock, which `residual: {float(f'{1.5 * facts.left:.1g}'):g}` would accept."
+        "does not shrink with the grid."
     )
+    if facts.left < policy.BLUNT and facts.measured.placing.space:
+        advice += " A scheme that is not conservative leaves a residual at a shock too; if that is "
+        advice += f"known, `residual: {float(f'{1.5 * facts.left:.1g}'):g}` accepts it."
     if len(facts.causes) == 1:
         (fit,) = facts.causes
-        factors = [_plain(each) for each in fit.factors]
-        named = " and ".join(f"{_part(facts, x)} {factor_in_words(x.value)}" for x in factors)
+        factors = fit.factors
+        named = " and ".join(f"{_part(facts, x)} {factor_in_words(x.rounded)}" for x in factors)
         after = fit.balances[facts.equation.name]
         shares = listed(f"{after.share(each):.1e}" for each in after.residuals)
         details = [*(x.part.suspect.pointed_at for x in factors), f"with that factor: {shares}"]
+        details += [
+            f"that is the same as {_part(facts, x)} times {x.rounded:g}" for x in fit.inverse
+        ]
         system = facts.measured.forms.system
         entries = [entry for each in factors for entry in _entries(facts, each)]
         headline += f": the code behaves as if {named}"
@@ -110,7 +114,7 @@ def _violated(facts: Facts) -> Words:
     headline += f": its residual tends to {facts.left:.1e} of the largest term"
     if facts.causes:
         options = (
-            " with ".join(f"{_part(facts, x)} times {_plain(x).value:g}" for x in fit.factors)
+            " with ".join(f"{_part(facts, x)} times {x.rounded:g}" for x in fit.factors)
             for fit in facts.causes[:4]
         )
         details.append(f"these runs cannot tell which is wrong: {' or '.join(options)}")
@@ -118,16 +122,6 @@ def _violated(facts: Facts) -> Words:
     else:
         headline += "".join(f", {words}" for words in _whereabouts(facts))
     return Words("equation-violated", headline, advice, details)
-
-
-def _plain(factor: Factor) -> Factor:
-    """Round a factor to the digits that its error leaves, or to a telling number within that."""
-    value, error = factor.value, factor.error
-    if abs(value) <= min(error, _NEARLY_ZERO):
-        return factor._replace(value=0.0)
-    # A twentieth of the distance from 1 is always kept, as the error is given on the large side.
-    digits = -math.floor(math.log10(max(min(error, abs(value - 1) / 20), _LEAST_SHOWN**2)))
-    return factor._replace(value=plainest(round(value, digits), error))
 
 
 def _part(facts: Facts, factor: Factor) -> str:
@@ -147,13 +141,11 @@ def _entries(facts: Facts, factor: Factor) -> list[dict[str, Any]]:
     suspect, component, axis = factor.part
     more = {"axis": axis} if axis else {}
     more |= {} if component is None else {"component": component + 1}  # type: ignore[dict-item]
-    return [each | more for each in suspect.entries(factor.value, facts.measured.forms.system)]
+    return [each | more for each in suspect.entries(factor.rounded, facts.measured.forms.system)]
 
 
 def _where_to_look(system: System, fit: Fit) -> str:
-    return advice_for(
-        system, [(x.part.suspect, _plain(x).value) for x in (*fit.factors, *fit.alike)]
-    )
+    return advice_for(system, [(x.part.suspect, x.rounded) for x in (*fit.factors, *fit.alike)])
 
 
 def _whereabouts(facts: Facts) -> list[str]:
@@ -301,16 +293,20 @@ def _evidence(facts: Facts, finding: str) -> dict[str, Any]:
 
 def _plots(facts: Facts, finding: str) -> list[dict[str, Any]]:
     curves = [{"label": "the equation as written", "y": facts.shares}]
+    fitted = facts.terms
     if finding == "violated" and len(facts.causes) == 1:
         after = facts.causes[0].balances[facts.equation.name]
         curves.append({"label": "with the factor", "y": list(map(after.share, after.residuals))})
+        named = {x.part.suspect: TermFigure(x.value, x.error) for x in facts.causes[0].factors}
+        fitted = named | facts.figures(after) | named
     hs, own = [level.h for level in facts.levels], math.hypot(*facts.own_errors.values())
-    figures = [(term, x) for term, x in facts.terms.items() if x.error < policy.UNSEEN]
+    figures = [(term, x) for term, x in fitted.items() if x.error < policy.UNSEEN]
     terms = [
-        {"label": term.terms[0].text, "factor": x.factor, "error": x.error}
+        {"label": term.name or term.terms[0].text, "factor": x.factor, "error": x.error}
         for term, x in figures[:_MOST_PLOTTED]
     ]
+    shared = {"is_violated": finding == "violated"}
     return [
-        {"kind": "residuals", "hs": hs, "curves": curves, "own_error": own},
-        {"kind": "factors", "terms": terms},
+        {"kind": "residuals", "hs": hs, "curves": curves, "own_error": own, **shared},
+        {"kind": "factors", "terms": terms, **shared},
     ]

@@ -1,7 +1,6 @@
 """Run a `simulation` entry: runs give snapshots, and each claim gives results."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 
 from ...checks import InputError, Result, Stopped
 from ...core.phrases import listed
@@ -101,12 +100,7 @@ def _judged(
         others = {
             k: each if isinstance(each, Result) else reread(each) for k, each in variants.items()
         }
-        pairs = list(zip(results, claim.results(again, others), strict=False))
-        if all(new.ok or not old.ok for old, new in pairs) and len(pairs) == len(results):
-            results = [
-                replace(new, message=f"{new.message}\n{words}") if new.ok and not old.ok else old
-                for old, new in pairs
-            ]
+        results = claim.better(results, list(claim.results(again, others)), words)
     return results
 
 

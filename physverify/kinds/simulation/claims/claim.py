@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ....checks import Result
@@ -52,6 +53,16 @@ class SimulationClaim(ABC):
         self, levels: Sequence[RunOutput], variants: Mapping[str, RunOutput | Result]
     ) -> Iterable[Result]:
         """Judge the levels, which run from coarse to fine."""
+
+    def better(self, results: list[Result], others: list[Result], words: str) -> list[Result]:
+        """Take each result that holds only on another reading of the file, if none is lost by it."""
+        pairs = list(zip(results, others, strict=False))
+        if len(pairs) < len(results) or any(old.ok and not new.ok for old, new in pairs):
+            return results
+        return [
+            replace(new, message=f"{new.message}\n{words}") if new.ok and not old.ok else old
+            for old, new in pairs
+        ]
 
     def placed(self, result: Result, label: str, *path: str | int) -> Result:
         """Name a result, and point it at what was claimed unless it has a place of its own."""

@@ -72,6 +72,18 @@ class Equations(SimulationClaim):
         if warning := study.idle_terms():
             yield self.placed(warning, "", self.key)
 
+    def better(self, results: list[Result], others: list[Result], words: str) -> list[Result]:
+        """Take the other reading whole, if the output is nearer to the equations on it."""
+
+        def distance(some: list[Result]) -> tuple[int, float]:
+            unnamed = sum(each.verdict == "fail" and not each.diagnosis for each in some)
+            return unnamed, sum(each.evidence.get("residuals", [0.0])[-1] for each in some)
+
+        if not distance(others) < distance(results):
+            return results
+        others[0].message += "\nThe file does not say which index is x; the first one fits better."
+        return others
+
     def _path(self, key: str, name: str) -> tuple[str | int, ...]:
         written = self.entry.fields.get(key)
         if isinstance(written, list) and name in written:
