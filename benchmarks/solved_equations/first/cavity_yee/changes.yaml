@@ -1,0 +1,10 @@
+- {name: one derivative in the curl of E, file: sim.py, old: "(ddz(ey) - ddy(ez))", new: "(ddz(ey) - 1.02 * ddy(ez))", truth: term, equation: Hx, term: "diff(Ez, y)", factor: 1.02}
+- {name: permeability, file: sim.py, old: "MU0 = 1.25663706212e-6", new: "MU0 = 1.01 * 1.25663706212e-6", truth: parameter, parameter: mu0, factor: 1.01}
+- {name: one derivative in the curl of H, file: sim.py, old: "curl_y = ddz(hx)", new: "curl_y = 0.9 * ddz(hx)", truth: term, equation: Ey, term: "diff(Hx, z)", factor: 0.9}
+- {name: half forgotten in the loss, file: sim.py, old: "sigma * dt / (2 * eps[inside])", new: "sigma * dt / eps[inside]", truth: parameter, parameter: sigma, factor: 2}
+- {name: loss of Ez halved, file: sim.py, old: "ez, eps_z, SIGMA", new: "ez, eps_z, SIGMA / 2", truth: term, equation: Ez, term: "sigma*Ez", factor: 0.5}
+- {name: permittivity of Ex mirrored, file: sim.py, old: "advance_e(ex, eps_x,", new: "advance_e(ex, eps_x[:, :, ::-1],", truth: other, equation: Ex}
+- {name: an extra magnetic loss, file: sim.py, old: "(ddy(ex) - ddx(ey))", new: "(ddy(ex) - ddx(ey) - 800 * hz)", truth: other, equation: Hz}
+- {name: smaller Courant number, file: sim.py, old: "COURANT = 0.5", new: "COURANT = 0.2", truth: harmless}
+- {name: float32 output, file: sim.py, old: '"f8", ("time", *place)', new: '"f4", ("time", *place)', truth: harmless}
+- {name: exponential step for the loss, file: sim.py, old: "((1 - loss) * e[inside] + dt / eps[inside] * curl) / (1 + loss)", new: "np.exp(-2 * loss) * e[inside] - np.expm1(-2 * loss) / sigma * curl", truth: harmless}

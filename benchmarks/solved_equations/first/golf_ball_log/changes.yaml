@@ -1,0 +1,10 @@
+- {name: gravity, file: sim.c, old: "- GRAVITY;", new: "- 0.99 * GRAVITY;", truth: term, equation: vz, term: g, factor: 0.99}
+- {name: radius, file: sim.c, old: "RADIUS 0.02135", new: "RADIUS 0.0215635", truth: parameter, parameter: R, factor: 1.01}
+- {name: sign of the lift along the range, file: sim.c, old: "- magnus * az", new: "+ magnus * az", truth: term, equation: vx, term: "cl*R*w*vz", factor: -1}
+- {name: vertical drag, file: sim.c, old: "-k * CD * speed * az", new: "-1.05 * k * CD * speed * az", truth: term, equation: vz, term: "cd*speed*vz", factor: 1.05}
+- {name: decay of the spin, file: sim.c, old: "ds[SPIN] = -", new: "ds[SPIN] = -0.5 * ", truth: term, equation: w, term: "-cw*speed*w", factor: 0.5}
+- {name: ground speed in the drag, file: sim.c, old: "speed * ax", new: "speed * s[VX]", truth: other, equation: vx}
+- {name: drag from one component, file: sim.c, old: "speed * az", new: "fabs(az) * az", truth: other, equation: vz}
+- {name: midpoint rule, file: sim.c, old: "(a[i] + 4 * b[i] + c[i]) / 6", new: "b[i]", truth: harmless}
+- {name: forward Euler, file: sim.c, old: "(a[i] + 4 * b[i] + c[i]) / 6", new: "a[i]", truth: harmless}
+- {name: six digits, file: sim.c, old: "pos=(%.9g, %.9g) vel=(%.9g, %.9g) spin=%.9g", new: "pos=(%g, %g) vel=(%g, %g) spin=%g", truth: harmless}

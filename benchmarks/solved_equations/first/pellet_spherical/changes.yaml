@@ -1,0 +1,10 @@
+- {name: heat of reaction, file: sim.f90, old: "+ heat*reaction", new: "+ 1.01_dp*heat*reaction", truth: term, equation: T, term: "dH*rate", factor: 1.01}
+- {name: diffusivity, file: sim.f90, old: "diffusivity = 4e-7_dp", new: "diffusivity = 3.96e-7_dp", truth: parameter, parameter: D, factor: 0.99}
+- {name: metric of a cylinder for the heat, file: sim.f90, old: "2/r*first(temp)", new: "1/r*first(temp)", truth: term, equation: T, term: "2/x*diff(T, x)", factor: 0.5}
+- {name: activation temperature, file: sim.f90, old: "activation = 6000", new: "activation = 6600", truth: parameter, parameter: Ta, factor: 1.1}
+- {name: consumption, file: sim.f90, old: ") - reaction", new: ") - 1.05_dp*reaction", truth: term, equation: c, term: rate, factor: 1.05}
+- {name: outer radius in the metric term, file: sim.f90, old: "2/r*first(c)", new: "2/radius*first(c)", truth: other, equation: c}
+- {name: heat released at the rate of the gas temperature, file: sim.f90, old: "+ heat*reaction", new: "+ heat*rate_ref*s(:, 1)", truth: other, equation: T}
+- {name: finite volumes for the reactant, file: sim.f90, old: "(second(c) + 2/r*first(c))", new: "((r + dr/2)**2*(c(2:n + 1) - c(1:n)) &\n      - (r - dr/2)**2*(c(1:n) - c(0:n - 1)))/(dr**2*(r**2 + dr**2/12))", truth: harmless}
+- {name: forward Euler, file: sim.f90, old: "rates(q + dt/2*rates(q))", new: "rates(q)", truth: harmless}
+- {name: seven digits, file: sim.f90, old: "4es17.9", new: "4es14.6", truth: harmless}

@@ -1,0 +1,10 @@
+- {name: wind, file: sim.py, old: "diags(WIND *", new: "diags(1.01 * WIND *", truth: term, equation: c, term: "U*log(1 + y/y0)*diff(c, x)", factor: 1.01}
+- {name: vertical diffusion, file: sim.py, old: "diags(K0 + K1 * yy)", new: "diags(1.02 * (K0 + K1 * yy))", truth: term, equation: c, term: "(K0 + K1*y)*diff(c, y, 2)", factor: 1.02}
+- {name: gradient of the diffusivity forgotten, file: sim.py, old: " + K1 * d_y", new: "", truth: term, equation: c, term: K1, factor: 0}
+- {name: roughness length, file: sim.py, old: "1.5, 20.0", new: "1.5, 22.0", truth: parameter, parameter: y0, factor: 1.1}
+- {name: dust rises, file: sim.py, old: "SETTLING = 0.12", new: "SETTLING = -0.12", truth: parameter, parameter: ws, factor: -1}
+- {name: second difference of an even grid, file: sim.py, old: "matrix(2 / (a * (a + b)), 2 / (b * (a + b)))", new: "matrix(1 / (a * b), 1 / (a * b))", truth: other, equation: c}
+- {name: power law for the wind, file: sim.py, old: "np.log(1 + yy / ROUGHNESS)", new: "1.5 * (yy / ROUGHNESS) ** (1 / 7)", truth: other, equation: c}
+- {name: upwind differences along the wind, file: sim.py, old: "(shift - shift.T) / (2 * dx)", new: "(same - shift.T) / dx", truth: harmless}
+- {name: stronger stretching, file: sim.py, old: "STRETCH = 2.2", new: "STRETCH = 3.2", truth: harmless}
+- {name: first derivative from the chord, file: sim.py, old: "matrix(-b / (a * (a + b)), a / (b * (a + b)))", new: "matrix(-1 / (a + b), 1 / (a + b))", truth: harmless}

@@ -1,0 +1,10 @@
+- {name: feed rate, file: sim.py, old: "0.04, 0.06", new: "0.0404, 0.06", truth: parameter, parameter: F, factor: 1.01}
+- {name: production of v, file: sim.py, old: "+ reaction", new: "+ 0.99 * reaction", truth: term, equation: v, term: "u*v^2", factor: 0.99}
+- {name: diffusion of u, file: sim.py, old: "du = DU *", new: "du = 1.05 * DU *", truth: term, equation: u, term: "Du*laplacian(u)", factor: 1.05}
+- {name: diffusivity of u used for v, file: sim.py, old: "dv = DV *", new: "dv = DU *", truth: term, equation: v, term: "Dv*laplacian(v)", factor: 2}
+- {name: feed in the removal of v only, file: sim.py, old: "(FEED + KILL)", new: "(0.9 * FEED + KILL)", truth: term, equation: v, term: F, factor: 0.9}
+- {name: saturating consumption of u, file: sim.py, old: "- reaction", new: "- reaction / (1 + v**2)", truth: other, equation: u}
+- {name: faster removal in one half, file: sim.py, old: "(FEED + KILL) * v", new: "(FEED + KILL) * v * np.where(np.arange(v.shape[1]) * dx > 0.2, 1.05, 1)", truth: other, equation: v}
+- {name: nine-point Laplacian, file: sim.py, old: "(g[1:-1, 2:] + g[1:-1, :-2] + g[2:, 1:-1] + g[:-2, 1:-1] - 4 * a) / dx**2", new: "(4 * (g[1:-1, 2:] + g[1:-1, :-2] + g[2:, 1:-1] + g[:-2, 1:-1]) + g[2:, 2:] + g[2:, :-2] + g[:-2, 2:] + g[:-2, :-2] - 20 * a) / (6 * dx**2)", truth: harmless}
+- {name: forward Euler, file: sim.py, old: "rates(u + dt * du, v + dt * dv, dx)", new: "du, dv", truth: harmless}
+- {name: float32 output, file: sim.py, old: 'dtype="f8"', new: 'dtype="f4"', truth: harmless}
