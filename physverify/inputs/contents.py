@@ -80,15 +80,18 @@ class Contents(NamedTuple):
         return table
 
     def _strays(self, text: str) -> Iterator[str]:
-        from .tables.cells import NOT_FINITE, reports_not_finite
+        from .tables.cells import NOT_FINITE, mentions_not_finite
+        from .tables.logs import Log
 
+        lines = text.split("\n") if NOT_FINITE.search(text) else []
+        log = Log(lambda: lines, filter(mentions_not_finite, lines))
         is_above = bool(self.log)  # the JSON
-        for number, line in enumerate(text.split("\n") if NOT_FINITE.search(text) else (), 1):
+        for number, line in enumerate(lines, 1):
             is_json = bool(self.log and _JSON_START.match(line))
             is_above &= not is_json
             is_read = is_json and line.lstrip().startswith("{")
-            is_skipped = is_read or line.lstrip().startswith("#")
-            if not is_skipped and reports_not_finite(line, may_be_a_setting=is_above):
+            is_skipped = is_read or line.lstrip().startswith("#") or not mentions_not_finite(line)
+            if not is_skipped and log.reports_not_finite(line, may_be_a_setting=is_above):
                 yield f"{self.name}:{number}: {shown(line.strip())}"
 
     def beside_tables(self) -> list[str]:

@@ -146,3 +146,45 @@ def test_other_formats_are_refused_by_name(check, name, content, words):
 
 def test_a_plain_table_may_have_the_suffix_xyz(check):
     assert check("x y z\n0 0 1.5\n0 1 2.5\n", "heights.xyz").message.startswith("3 columns")
+
+
+def solver_log(line, *words):
+    rows = (f"{k} 1.0\n{line.format(k=k, r=10.0**-k, x=x)}\n" for k, x in enumerate(words, 1))
+    return "t E\n0 1.0\n" + "".join(rows)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "norm {x}: {r}",
+        "|r|_{x} = {r}",
+        "iter {k} {x}: {r}",
+        "iter {k}: {x} = {r}",
+        "L2 = {r} {x} = {r}",
+        "residual (norm: {x}) = {r}",
+        "norm: {x} {r}",
+        "iter {k} L2 {r} {x} {r}",
+    ],
+)
+def test_inf_may_name_a_norm(check, line):
+    assert check(solver_log(line, "inf", "inf", "inf")).status == "PASS"
+    blown_up = solver_log(line, "inf", "inf", "inf").replace("0.001", "inf")
+    assert check(blown_up).reason == "non-finite"
+
+
+@pytest.mark.parametrize(
+    ("line", "first"),
+    [
+        ("norm = {x}", "inf"),
+        ("iter {k} norm={x} res={r}", "inf"),
+        ("step {k} energy {x}", "inf"),
+        ("iter {k} L2 {x}", "inf"),
+        ("step {k} energy {x} in {r} s", "2.5"),
+        ("norm: {x} {r}", "2.5"),
+        ("iter {k} L2 {r} {x} {r}", "2.5"),
+        ("iter {k} {x}: {r}", "2.5"),
+    ],
+)
+def test_inf_as_a_value_fails_with_the_remedy_for_a_name(check, line, first):
+    result = check(solver_log(line, first, "inf", "inf"))
+    assert result.reason == "non-finite" and "Linf" in result.advice

@@ -30,6 +30,11 @@ class Lines:
         self.position += count
         self.taken += count
 
+    def from_the_start(self) -> TextIO:
+        """Give all lines again, once the last has been taken."""
+        self.stream.seek(0)
+        return self.stream
+
     def _fill(self) -> None:
         text = self.stream.read(_CHUNK)
         self.buffer, self.position = self.buffer[self.position :], 0

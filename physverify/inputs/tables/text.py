@@ -12,6 +12,7 @@ from ..documents import error_at
 from . import cells, headers
 from .headers import Header, Line
 from .lines import LOOKAHEAD, Lines
+from .logs import Log
 from .rows import Rows
 from .table import MAX_COLUMNS, MOST_NOTES, Found
 
@@ -34,23 +35,24 @@ def in_text(file: str, name: str) -> list[Found]:
 def in_stream(stream: TextIO, name: str) -> list[Found]:
     lines = Lines(stream, name)
     tables = _real(_Scanner(lines, name).scan())
-    not_finite = _outside(tables, lines.not_finite, name) if tables and lines.not_finite else []
+    not_finite = _outside(tables, lines, name) if tables and lines.not_finite else []
     for rows in tables:
         rows.not_finite = not_finite
     return [Found(rows.names[: rows.filled], rows.table, rows.line) for rows in tables]
 
 
-def _outside(tables: list[Rows], suspects: dict[int, str], file: str) -> list[str]:
+def _outside(tables: list[Rows], lines: Lines, file: str) -> list[str]:
     """List the lines that give a NaN or an infinity, and are in no table."""
+    suspects = lines.not_finite
     taken = {rows.header.line.number for rows in tables if rows.header}
     in_rows = np.concatenate([rows.line_numbers() for rows in tables])
     taken.update(in_rows[np.isin(in_rows, list(suspects))].tolist())
+    loose = {n: x for n, x in suspects.items() if n not in taken and not headers.COMMENT.match(x)}
+    log = Log(lines.from_the_start, loose.values())
     return [
         f"{file}:{number}: {shown(text.strip())}"
-        for number, text in suspects.items()
-        if number not in taken
-        and not headers.COMMENT.match(text)
-        and cells.reports_not_finite(text, may_be_a_setting=number < tables[0].line)
+        for number, text in loose.items()
+        if log.reports_not_finite(text, may_be_a_setting=number < tables[0].line)
     ]
 
 

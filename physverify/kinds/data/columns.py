@@ -61,6 +61,10 @@ class Columns:
                 raise
             return 0
 
+    def is_all_inf(self, name: str) -> bool:
+        """Tell whether a column has only ever held `inf`, as the name of a norm would."""
+        return all(str(cell).lower() == "inf" for cell in _cells(self.table[name]))
+
     def require_finite(self, name: str) -> int:
         """Test a column of any sort for NaN and infinity, and count the numbers in it."""
         written = self.table[name]

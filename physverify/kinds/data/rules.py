@@ -28,6 +28,8 @@ _CANCELLED = 1e-3  # of its terms: a smaller sum is meant to be zero, and says n
 _AGREES = 1e-5  # of a value: six printed digits are this near
 _MOST_ROUNDING = {Rounding.USUAL: 1e-4, Rounding.SHORT: 1e-2, Rounding.SINGLE: 1e-2}  # of a sum
 
+_IF_A_NORM = "If inf is meant, as a norm's name, print Linf, or name the columns in place of all."
+
 
 def _finite(assertion: Assertion, columns: Columns) -> Outcome:
     if assertion.subject:
@@ -46,6 +48,7 @@ def _finite(assertion: Assertion, columns: Columns) -> Outcome:
     broken: list[Result] = []
     faults: dict[str, Any] = {}
     strays: dict[str, None] = {}
+    may_be_a_name = False
     try:
         for each in chain([columns], others):
             placeholders = getattr(each.table, "placeholders", ())
@@ -57,6 +60,7 @@ def _finite(assertion: Assertion, columns: Columns) -> Outcome:
                     if "violations" not in stopped.result.evidence:
                         raise
                     own["violations"] = stopped.result.evidence["violations"] + sum(own.values())
+                    may_be_a_name |= not broken and each.is_all_inf(name)
                     broken.append(stopped.result)
             strays |= dict.fromkeys(getattr(each.table, "not_finite", ()))
     except InputError:
@@ -67,12 +71,14 @@ def _finite(assertion: Assertion, columns: Columns) -> Outcome:
         if further := [name for name, own in faults.items() if own][1:]:
             broken[0].message += f"\nNot finite either: {listed(further)}"
         broken[0].evidence = {"faults": faults}
+        broken[0].advice = broken[0].advice or _IF_A_NORM * may_be_a_name
         raise Stopped(broken[0])
     if strays:
         first, *rest = strays
         more = f", and in {counted(len(rest), 'more place')}" if rest else ""
         message = f"a value outside the table is not finite, at {first}{more}"
         advice = "If that is meant, name the columns in place of all."
+        advice = _IF_A_NORM if "inf" in first.partition(": ")[2].lower() else advice
         return Outcome("non-finite", message, advice, {"faults": faults})
     # Only now, as a lack of rows must not keep anything else from being tested.
     if columns.where and columns.rows is not None and not columns.rows.size:
