@@ -39,8 +39,12 @@ class Supervisor:
     def note_scratch(self, folder: str, *, is_kept: bool = False) -> None:
         """Note a folder that must go when this process ends, by a kill too; or that it stays."""
 
-    def have_made(self, file: str) -> None:
-        """See to it that a file is new, if it is the output of a spec that runs apart from this."""
+    def have_made(self, file: str) -> list[str]:
+        """See to it that a file is new, if it is the output of a spec that runs apart from this.
+
+        Return a note if that is in doubt.
+        """
+        return []
 
     def will_read(self, file: str) -> None:
         """Note a file or a program that a later command may turn out to make."""

@@ -74,7 +74,11 @@ class Kind(NamedTuple):
 
         def run_when_built() -> Report:
             entry.project.get_ready(build, builds_so_far)
-            return run()
+            entry.project.doubts.clear()
+            report = run()
+            for result in report.results[-1:]:
+                result.message = "\n".join([result.message, *dict.fromkeys(entry.project.doubts)])
+            return report
 
         return run_when_built
 

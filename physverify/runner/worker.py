@@ -79,6 +79,7 @@ class _Worker(supervisor.Supervisor):
         self.all_builds = os.path.abspath("the builds")  # a name to take turns at, and no file
         self.inputs: Sequence[str] = ()  # of the running check
         self.read: set[str] = set()
+        self.doubts: dict[str, list[str]] = {}  # that a file which was read is new
         self.deadline = 0.0
         supervisor.current = self
         self.job, self.pid = job, os.getpid()
@@ -179,11 +180,12 @@ class _Worker(supervisor.Supervisor):
     def note_scratch(self, folder: str, *, is_kept: bool = False) -> None:
         self.send("kept" if is_kept else "scratch", folder)
 
-    def have_made(self, file: str) -> None:
+    def have_made(self, file: str) -> list[str]:
         if self.job.is_apart and file not in self.read:
             from .makers import make
 
-            make(file, self.job.path, self.job.python)
+            self.doubts[file] = make(file, self.job)
+        return self.doubts.get(file, [])
 
     def will_read(self, file: str) -> None:
         from .startup.facts import kind_for, look

@@ -176,11 +176,7 @@ def _marked_time(status: os.stat_result, name: str, mark: str) -> int:
 
 def _is_tracked(file: str) -> bool:
     folder, name = os.path.split(file)
-    words = ["git", "--literal-pathspecs", "ls-files", "--error-unmatch", "--", name]
-    env = {key: value for key, value in os.environ.items() if not key.startswith("GIT_")}
-    with contextlib.suppress(OSError):
-        return programs.captured(words, folder, b"", env=env).code == 0
-    return False
+    return programs.asked_of_git(folder, "ls-files", "--error-unmatch", "--", name) is not None
 
 
 def _say(words: str) -> None:

@@ -1,6 +1,7 @@
 """Start any program, and wait for its end: with no shell, no terminal and a time limit."""
 
 import contextlib
+import os
 import shlex
 import shutil
 import subprocess
@@ -106,3 +107,13 @@ def captured(
         for stream in (out, err):
             stream.seek(0)
         return Captured(code, out.read(most_bytes), err.read(most_bytes))
+
+
+def asked_of_git(folder: str, *arguments: str) -> str | None:
+    """Return what git prints in a folder, or None if it fails or is not there."""
+    env = {key: value for key, value in os.environ.items() if not key.startswith("GIT_")}
+    words = ["git", "--literal-pathspecs", "--no-optional-locks", *arguments]
+    with contextlib.suppress(OSError):
+        done = captured(words, folder, b"", env=env)
+        return os.fsdecode(done.out) if done.code == 0 else None
+    return None

@@ -63,6 +63,7 @@ class Project:
     last_build: Sequence[str] = ()
     has_commands: bool = False
     runs: list[PrivateRun] = field(default_factory=list)  # which entries share
+    doubts: list[str] = field(default_factory=list)  # that what the running entry tests is new
 
     def call(self, work: Callable[..., Any], *arguments: Any) -> Any:
         """Call a function of ours under the project's interpreter, with the user's code in hand.
@@ -136,7 +137,7 @@ class Project:
         if words and not self.built and not supervisor.current.is_built:
             from .staleness import refuse_stale
 
-            refuse_stale(words, self.folder)
+            self.doubts += refuse_stale(words, self.folder)
 
     def output(self, recipe: Recipe) -> Contents:
         """Return a recipe's output, running it only once for all the entries that share it.
@@ -155,7 +156,7 @@ class Project:
             if maker and self.writers.get(place) != maker:
                 return self.output(maker)
             if not maker:
-                supervisor.current.have_made(place)
+                self.doubts += supervisor.current.have_made(place)
             with turn_at_output(place, writing=False):
                 if not maker:
                     supervisor.current.will_read(place)
@@ -165,6 +166,8 @@ class Project:
             self.writers.pop(place, None)
             self.outputs[place] = run, self._produce(recipe, file)
             self.writers[place] = recipe
+        else:
+            self.refuse_stale(recipe.words)  # for its doubts, which hold for this entry too
         return self.outputs[place][1]
 
     def maker_of(self, place: str, reader: Recipe | None = None) -> Recipe | None:

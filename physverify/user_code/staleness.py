@@ -1,48 +1,117 @@
 """Notice a program that is older than its source, where a spec has no build to renew it."""
 
+import contextlib
 import os
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from ..checks import Stopped
 from ..core.reasons import result_for
+from . import programs
+from .compiled import INCLUDED, SOURCE, Sources
 
 _COMPILED = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"MZ")
-_SOURCE = re.compile(r".+\.(c|cc|cpp|cxx|cu|f|for|f90|f95|f03|f08)", re.IGNORECASE)
 _SAME_MOMENT = 2.0  # seconds, within which a checkout or a copy writes both
+_LONGEST_CLONE = 600.0  # seconds
 _MOST_FOLDERS, _MOST_BYTES = 2000, 2**28
+_MOST_ASKED = 20  # files whose history is looked up; after a checkout, all may be newer
+_REMEDY = "Give the spec a build, such as build: make, or compile it again."
 
 
-def refuse_stale(words: Sequence[str], folder: str) -> None:
-    """Raise `Stopped` if a command runs a program of the project's that names a newer source."""
+def refuse_stale(words: Sequence[str], folder: str) -> list[str]:
+    """Raise `Stopped` if a command runs a program of the project's that has a newer source.
+
+    Return a note for each program of which that cannot be told.
+    """
+    notes = []
     for word in words:
         path = os.path.abspath(os.path.join(folder, word))
         roots = (os.getcwd(), os.path.abspath(folder))
         root = next((each for each in roots if path.startswith(each + os.sep)), None)
-        is_program = root and os.path.isfile(path) and os.access(path, os.X_OK)
-        if root and is_program and (source := _newer_source(path, root)):
+        if not (root and os.path.isfile(path) and os.access(path, os.X_OK)):
+            continue
+        doubted = []
+        for source, doubt in _newer_sources(path, root):
             program, source = (os.path.relpath(each, root) for each in (path, source))
-            message = f"{program} is older than {source}, from which it was compiled"
-            advice = "Give the spec a build, such as build: make, or compile it again."
-            raise Stopped(result_for("stale-program", message, advice))
+            older = f"{program} is older than {source}"
+            if not doubt:
+                message = f"{older}, from which it was compiled"
+                raise Stopped(result_for("stale-program", message, _REMEDY))
+            doubted.append(f"{older}, and may be out of date: {doubt}. {_REMEDY}")
+        notes += doubted[:1]
+    return notes
 
 
-def _newer_source(program: str, root: str) -> str | None:
+def _newer_sources(program: str, root: str) -> Iterator[tuple[str, str]]:
+    """Yield each newer file that may be in a program, and what keeps that from being certain."""
     with open(program, "rb") as stream:
         if not stream.read(4).startswith(_COMPILED):
-            return None
-        made, by_name = os.stat(program).st_mtime, dict[str, list[str]]()
-        for folder, inner, files in islice(os.walk(root), _MOST_FOLDERS):
-            inner[:] = [name for name in inner if not name.startswith(".")]
-            for name in filter(_SOURCE.fullmatch, files):
-                if os.path.exists(path := os.path.join(folder, name)):
-                    by_name.setdefault(name, []).append(path)
-        # A compiler leaves only the file's name in the program, so every such file must be newer.
-        newer = {
-            name: paths[0]
-            for name, paths in by_name.items()
-            if all(os.stat(path).st_mtime > made + _SAME_MOMENT for path in paths)
-        }
-        content = stream.read(_MOST_BYTES) if newer else b""
-    return next((newer[n] for n in newer if b"\0%s\0" % os.fsencode(n) in content), None)
+            return
+        files = list(_files_under(root))
+        made = os.stat(program).st_mtime + _SAME_MOMENT
+        if not (newer := {path for path in files if os.stat(path).st_mtime > made}):
+            return
+        stream.seek(0)
+        uses = Sources(files).used_by(stream.read(_MOST_BYTES))
+    # Where a name fits several files, the program is stale for certain only if all are newer.
+    found = [
+        (
+            min(newer & use.files),
+            use.doubt or ("" if use.files <= newer else "others have its name"),
+        )
+        for use in uses
+        if newer & use.files
+    ]
+    history = _History(program)
+    for source, doubt in islice(sorted(found, key=lambda each: history.rank(*each)), _MOST_ASKED):
+        if history.is_clean(source) and history.has_program_after(source):
+            continue
+        is_copied = history.is_clean(source) and history.was_cloned_after(source)
+        yield source, doubt or ("a checkout set the source's time" if is_copied else "")
+
+
+def _files_under(root: str) -> Iterator[str]:
+    for folder, inner, names in islice(os.walk(root), _MOST_FOLDERS):
+        inner[:] = [name for name in inner if not name.startswith(".")]
+        code = (name for name in names if SOURCE.fullmatch(name) or INCLUDED.fullmatch(name))
+        yield from filter(os.path.isfile, (os.path.join(folder, name) for name in code))
+
+
+class _History:
+    """What git knows of a program and its sources, whose times are those of their checkout."""
+
+    def __init__(self, program: str) -> None:
+        self.program, self.folder = program, os.path.dirname(program)
+        top = self._git("rev-parse", "--show-toplevel").strip()
+        tracked = set(self._git("ls-files", "-z", "--full-name", top or ".").split("\0"))
+        status = self._git("status", "--porcelain", "-z", "--no-renames", "--untracked-files=no")
+        edited = {line[3:] for line in status.split("\0")}
+        self.clean = {os.path.normpath(os.path.join(top, name)) for name in tracked - edited}
+
+    def is_clean(self, file: str) -> bool:
+        return os.path.realpath(file) in self.clean
+
+    def rank(self, source: str, doubt: str) -> tuple[bool, bool]:
+        """Put first the sources that are the likeliest to make the program stale."""
+        return bool(doubt), self.is_clean(source)
+
+    def has_program_after(self, source: str) -> bool:
+        """Tell whether the program, as it is, was committed with the source or later."""
+        if not self.is_clean(self.program):
+            return False
+        commit = self._git("rev-list", "-1", "HEAD", "--", os.path.realpath(self.program)).strip()
+        changes = ("diff-tree", "-r", "--name-only", commit, "HEAD", "--", os.path.realpath(source))
+        return bool(commit) and not self._git(*changes)
+
+    def was_cloned_after(self, source: str) -> bool:
+        """Tell whether a source came with a clone that is newer than the program, as in CI."""
+        # git writes this file once, as it makes the repository.
+        marker = self._git("rev-parse", "--git-path", "description").strip()
+        with contextlib.suppress(OSError):
+            began = os.path.getmtime(os.path.join(self.folder, marker or "description"))
+            is_of_clone = 0 <= os.path.getmtime(source) - began <= _LONGEST_CLONE
+            return is_of_clone and began > os.path.getmtime(self.program)
+        return False
+
+    def _git(self, *arguments: str) -> str:
+        return programs.asked_of_git(self.folder, *arguments) or ""

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import sys
+import time
 
 import pytest
 
@@ -199,6 +200,23 @@ def test_a_reader_that_runs_apart_from_its_maker_sees_no_old_output(project):
     assert "1 failed, 1 passed" in done.stdout and project.read("out") == old
 
 
+@pytest.mark.parametrize("name", ["'budget.txt'", "'bud' + 'get.txt'"])
+def test_a_reader_that_runs_apart_from_a_python_maker_sees_no_old_output_or_says_so(project, name):
+    model = f"def run():\n    with open({name}, 'w') as f: return f.write('t m\\n0 1\\n1 2\\n')"
+    project.write("model.py", model)
+    project.spec("Result(PASS, str(model.run()))", above="import model", name="verify_maker.py")
+    spec(project, {"kind": "data", "name": "reader", "file": "budget.txt", "conserved": "m"})
+    project.write("budget.txt", old := "t m\n0 1\n1 1\n")
+    run = project.run("--shard", "1/2")
+    if "+" in name:
+        assert run.statuses == ["PASS"] and "budget.txt was read as it is" in run.out
+        return
+    assert run.statuses == ["FAIL"]
+    project.write("budget.txt", old)
+    done = project.call(sys.executable, "-m", "pytest", "-p", "no:cacheprovider")
+    assert "1 failed, 1 passed" in done.stdout
+
+
 def test_a_program_that_another_spec_builds_is_run_again_after_that(project):
     project.write("sim.c", SOURCE)
     project.call("cc", "-o", "sim", "sim.c")
@@ -283,3 +301,68 @@ def test_with_no_build_a_program_that_is_older_than_its_source_is_an_error(proje
     os.utime(source, (later, later))
     run = project.run()
     assert (run.code, run.reasons) == (1, ["stale-program"]) and "src/sim.c" in run.out
+
+
+def touch(project, *names):
+    for name in names:
+        later = time.time() + 60
+        os.utime(project.folder / name, (later, later))
+
+
+WITH_HEADERS = {
+    "src/sim.c": '#include "flux.h"\n/*\n#include "old.h"\n*/\n'
+    + '#ifdef GPU\n#include "gpu.h"\n#endif\n'
+    + SOURCE.replace("    printf", '    puts("# a box model of the ocean");\n    printf'),
+    "src/flux.h": "#ifndef FLUX\n#define FLUX\n#include <lib/units.h>\n#endif\n",
+    **dict.fromkeys(("include/lib/units.h", "src/old.h", "src/gpu.h", "src/tool.c"), ""),
+}
+
+
+@pytest.mark.parametrize(
+    ("flags", "edited", "outcome"),
+    [
+        ("-O2", "src/flux.h", "stale"),
+        ("-O2", "include/lib/units.h", "stale"),
+        ("-O2", "src/old.h", ""),
+        ("-O2", "src/tool.c", ""),
+        ("-O2", "src/gpu.h", "doubted"),
+        ("-s", "src/sim.c", "stale"),
+        ("-s", "src/flux.h", "stale"),
+        ("-s", "src/tool.c", "doubted"),
+    ],
+)
+def test_headers_count_as_sources_also_of_a_stripped_program(project, flags, edited, outcome):
+    for name, text in WITH_HEADERS.items():
+        project.write(name, text)
+    assert project.call("cc", flags, "-Iinclude", "-o", "sim", "src/sim.c").returncode == 0
+    spec(project, MASS, {**MASS, "name": "again"})
+    touch(project, edited)
+    run = project.run()
+    assert run.reasons == ["stale-program" if outcome == "stale" else "conserved"] * 2
+    assert [edited in each["message"] for each in run.checks] == [bool(outcome)] * 2
+    assert ("may be out of date" in run.out) == (outcome == "doubted")
+
+
+@pytest.mark.skipif(not shutil.which("gfortran"), reason="needs gfortran")
+def test_an_include_file_of_fortran_counts(project):
+    project.write("sim.f90", "include 'mass.inc'\nprint *, 'm = ', m\nend\n")
+    project.write("mass.inc", "real, parameter :: m = 1\n")
+    assert project.call("gfortran", "-o", "sim", "sim.f90").returncode == 0
+    spec(project, MASS)
+    touch(project, "mass.inc")
+    assert project.run().reasons == ["stale-program"]
+
+
+def test_the_times_of_a_checkout_make_no_program_stale(repository):
+    repository.write("sim.c", SOURCE)
+    repository.call("cc", "-o", "sim", "sim.c")
+    spec(repository, MASS)
+    repository.commit()
+    touch(repository, "sim.c")
+    assert (run := repository.run()).code == 0 and "older" not in run.out
+    repository.edit("sim.c", "END 1", "END 2")
+    repository.commit()
+    touch(repository, "sim.c")
+    assert repository.run().reasons == ["stale-program"]
+    os.utime(repository.folder / "sim", (1e9, 1e9))
+    assert (run := repository.run()).code == 0 and "a checkout set" in run.out
