@@ -110,6 +110,7 @@ MEANINGS = {
         "idle-term": "A term stayed at zero, or was too weak to show, and went untested",
         "stage-differs": "Another stage time would make the patch test exact, though the order "
         "holds",
+        "unread-bound": "A value is beyond a number that the card's envelope has under another key",
         "no-match no-samples unusable-bound": "No key or column meets the card's; no sample is "
         "selected; the card's bound is not a number",
         "at-bound": "A value is outside its envelope by round-off",

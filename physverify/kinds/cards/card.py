@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ from . import schema
 LIMIT_METHODS = ("limit", "substitute", "solveFor", "fixedPoint")
 EXAMPLE_INPUTS = ("output", "series", "refinement", "methods", "function")
 HOW_TO_BOUND = "Write it as [min, max], or as {min: ..., max: ...}."
+HOW_TO_CLOSE = "If that is a bound, name it min or max. If it is none, write the open side as null."
 # An envelope may have keys of its author's own, but not one that was meant for a bound.
 _MEANT_FOR = {
     "min": re.compile(
@@ -35,6 +36,16 @@ class Envelope(NamedTuple):
     basis: str = ""
     fault: str = ""  # why one of its bounds cannot be read
     has_bound: bool = True
+    unread: Sequence[tuple[str, float]] = ()  # the numbers under its author's own keys
+
+    def doubt(self, value: float) -> str:
+        """Name a number that would put a value outside, if it is meant for the side left open."""
+        for name, number in self.unread:
+            is_over = self.high == math.inf and self.low < number < value
+            if is_over or (self.low == -math.inf and value < number < self.high):
+                where = f"{'above' if is_over else 'below'} the {digits(number)} under `{name}`"
+                return f"{where}, which nothing reads"
+        return ""
 
     def __str__(self) -> str:
         opening = "(" if self.low == -math.inf else "["
@@ -96,7 +107,12 @@ class Card:
                 ]
         fault = f"the envelope {key} {faults[0]}" if faults else ""
         has_bound = any(written.get(side) is not None for side in bounds)
-        return Envelope(bounds["min"], bounds["max"], written.get("basis", ""), fault, has_bound)
+        own = (name for name in written if name not in (*bounds, "unit", "basis"))
+        # A side that is written as null or as infinite is left open on purpose.
+        is_whole = written.keys() >= bounds.keys()
+        unread = [] if is_whole else [(name, x) for name in own for x in _numbers_in(written[name])]
+        basis = written.get("basis", "")
+        return Envelope(bounds["min"], bounds["max"], basis, fault, has_bound, unread)
 
     def _contradictions(self) -> Iterator[tuple[Path, str]]:
         ranges: dict[Path, Any] = {
@@ -117,6 +133,17 @@ class Card:
                 yield from _only_one(path, claim, *LIMIT_METHODS)
             if claim.get("target"):
                 yield from _only_one((*path, "target"), claim["target"], "cardId", "expr", "point")
+
+
+def _numbers_in(written: Any) -> Iterator[float]:
+    """Yield the numbers in a field, be they quoted, with a unit, or in a list or a mapping."""
+    if isinstance(written, Mapping | list | tuple):
+        for each in written.values() if isinstance(written, Mapping) else written:
+            yield from _numbers_in(each)
+        return
+    number = split_unit(unquoted(written)).value
+    if isinstance(number, int | float) and not isinstance(number, bool) and abs(number) < 1e308:
+        yield float(number)
 
 
 def _only_one(path: Path, block: Mapping[str, Any], *keys: str) -> Iterator[tuple[Path, str]]:

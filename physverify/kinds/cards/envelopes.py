@@ -11,7 +11,7 @@ from ...core.report import Report
 from ...core.statements import stating
 from ...inputs.quantities import WrongDimension, in_card_unit, precision_of, real_number, split_unit
 from ...numerics.factors import telling_factor
-from .card import HOW_TO_BOUND, Card, Envelope
+from .card import HOW_TO_BOUND, HOW_TO_CLOSE, Card, Envelope
 from .findings import NO_MATCH, as_mapping, finding, note_unchecked, placed, report_on, with_basis
 from .library import CardLike, card_from
 
@@ -69,6 +69,8 @@ def _check(card: Card, key: str, written: Any) -> Result:
         return found("invalid-check", f"on the card, {envelope.fault}", HOW_TO_BOUND)
     if not envelope.has_bound:
         return found("unusable-bound", f"the card's envelope for {key} has no bound", HOW_TO_BOUND)
+    if doubt := envelope.doubt(value):
+        return found("unread-bound", f"{stated} is within {envelope}, but {doubt}", HOW_TO_CLOSE)
     if miss > 0 and value == number:  # after a conversion, the round-off is ours
         message = f"{stated} is outside {envelope} by {miss:.2g}, which is round-off"
         return found("at-bound", message, "Clip the value, or widen the bound by that much.")

@@ -12,7 +12,7 @@ from .card import Card
 
 NO_MATCH = "no-match"
 _NOTHING = "nothing-checked"
-_SUPPORTING = ("at-bound", "too-few-digits", "rounded-constants")
+_SUPPORTING = ("at-bound", "unread-bound", "too-few-digits", "rounded-constants")
 _MOST_GUESSED = 240  # keys for which a near miss is looked for
 
 

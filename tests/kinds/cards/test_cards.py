@@ -65,7 +65,11 @@ def envelope(value, bounds, key="x", **blocks):
             for name in ("Maximum", "mx", "upper", "amx", "cap", "top")
         ],
         *[(5, {"max": 9, name: 6}, "invalid-check") for name in ("minimum", "mni", "low", "from")],
-        (5, {"max": 9, "mid": 6, "bin": 2}, "within-bounds"),
+        (7, {"max": 9, "mid": 6, "bin": 2}, "within-bounds"),
+        (5, {"max": 9, "mid": 6, "bin": 2}, "unread-bound"),
+        (5, {"min": None, "max": 9, "mid": 6}, "within-bounds"),
+        *[(5, {"min": 0, "safe": x}, "unread-bound") for x in (4, "4", "4 K", [0, 4], {"max": 4})],
+        (3, {"min": 0, "safe": 4, "checked": True, "note": "see table 2"}, "within-bounds"),
         (5, {"range": [0, 1]}, "invalid-check"),
         (5, {"min": 0, "typical": 1, "updated": "2020-01-01", "max": None}, "within-bounds"),
         (5, {"min": "0", "max": "1e0"}, "out-of-bounds"),
