@@ -6,15 +6,16 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import Any
 
+from .. import __version__
 from ..checks import InputError
 from ..core import supervisor
 from . import entries, settings
-from .delegate import Delegate, Ended, Tell
+from .delegate import Delegate, Ended
 from .discovery import find_specs, walk
 from .protocol import Job
 
+_RUNS_ONE_SPEC = f"{__package__}.cluster"  # in a fresh interpreter, as for a task of Dask
 _NAME = re.compile(r"\w[\w.-]*")
 _MOST_READ = 2**20  # bytes; code and decks are smaller, and data names no file
 _PROSE = (".md", ".rst", ".html", ".ipynb")
@@ -94,18 +95,7 @@ def _run_apart(spec: str, reader: Job) -> None:
     job = job._replace(is_apart=False, other_keys=None, notes=None)
     with (
         supervisor.current.paused(f"running {os.path.basename(spec)} first"),
-        contextlib.closing(Delegate(__name__)) as delegate,
+        contextlib.closing(Delegate(_RUNS_ONE_SPEC)) as delegate,
         contextlib.suppress(Ended),
     ):
-        delegate.ask(job)
-
-
-def answer(request: Sequence[Any], tell: Tell) -> None:
-    """Run one spec in the delegate."""
-    from .lanes import drive
-    from .supervision import SpecRun
-
-    job = Job(*request)
-    run = SpecRun(job, job.path, job.python)
-    run.builds_to_come = ()  # those ran before the reader
-    drive([run], 1, lambda progress: tell(None))
+        delegate.ask([__version__, os.getcwd(), job, spec, job.python])
