@@ -7,9 +7,8 @@ simplifying a difference to zero, and refuted only by numbers that differ.
 from __future__ import annotations
 
 import random
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import reduce
-from itertools import combinations, pairwise
 from typing import Any
 
 import sympy
@@ -19,15 +18,13 @@ from ..core.phrases import did_you_mean, listed
 from .evaluation import OPERATORS
 from .formula import Node, parse, walk
 from .nodes import sympy_name
+from .sequences import DIGITS, POINTS, ROUNDED, SETTLED, limits_in_numbers, relative_gap
 
 PROVED, REFUTED, UNPROVED, UNTESTABLE = "proved", "refuted", "unproved", "untestable"
 Outcome = tuple[str, str]  # one of those, and a message
 
-_POINTS, _DIGITS = 24, 40
 _LARGEST_EXPONENT = 10_000
-_ROUNDED = 2e-3  # of a number that is written with three digits
 _FEWEST_SEQUENCES = 4
-_SETTLED, _RACING = 1e-18, 1e-5  # from one step of a sequence to the next, which is 1e40 nearer
 _CONSTANTS = {"pi": sympy.pi, "π": sympy.pi, "E": sympy.E, "I": sympy.I}
 _CONSTANTS |= dict.fromkeys(("oo", "inf"), sympy.oo)
 _SEES_SIGNS = ("abs", "sign", "min", "max", "heaviside", "atan2")
@@ -171,7 +168,7 @@ class _Algebra:
             return (REFUTED if certain else UNPROVED), differs
         gaps = self.gaps(got, wanted)
         # A decimal such as 3.14 or 6.674e-11 may be meant for the exact number.
-        if len(gaps) > 2 and min(gaps) > (_ROUNDED if self.rounded else 1e-25):
+        if len(gaps) > 2 and min(gaps) > (ROUNDED if self.rounded else 1e-25):
             at_integers = self.gaps(got, wanted, whole=True)
             if got.free_symbols and at_integers and max(at_integers) <= 1e-25:
                 return UNPROVED, f"{differs}, though they agree where the symbols are whole numbers"
@@ -192,7 +189,7 @@ class _Algebra:
         generator, gaps = random.Random(0), []
         signs = (1,) if self.positive else (1, -1)
         may_be_complex = got.has(sympy.I) or wanted.has(sympy.I)
-        for _ in range(_POINTS):
+        for _ in range(POINTS):
             sizes = (
                 generator.randint(1, 9) if whole else 3 ** generator.uniform(-1, 1) for _ in symbols
             )
@@ -202,11 +199,11 @@ class _Algebra:
                 )
                 for symbol, size in zip(symbols, sizes, strict=True)
             }
-            pair = [side.xreplace(point).evalf(2 * _DIGITS) for side in (got, wanted)]
+            pair = [side.xreplace(point).evalf(2 * DIGITS) for side in (got, wanted)]
             if all(x.is_number and x.is_finite and (may_be_complex or x.is_real) for x in pair):
                 terms = (abs(t.xreplace(point).evalf(5)) for t in sympy.Add.make_args(got))
                 largest = max(1 if got.free_symbols else 0, *terms)
-                noise = largest * sympy.Float(10) ** (-2 * _DIGITS)
+                noise = largest * sympy.Float(10) ** (-2 * DIGITS)
                 gap, size = abs(pair[0] - pair[1]), max(map(abs, pair))
                 gaps.append(float(gap / size) if gap > noise else 0.0)
         return gaps
@@ -232,83 +229,20 @@ def _limit(algebra: _Algebra, block: Mapping[str, Any]) -> Outcome:
     if got is not None and not got.has(sympy.Limit):
         return algebra.compare(what, got, wanted)
     # A mismatch for negative symbols is no proof, as they may be masses and lengths.
-    found = list(_limits_in_numbers(along, step, wanted)) if algebra.positive else []
+    found = list(limits_in_numbers(along, step, wanted)) if algebra.positive else []
     # A decimal such as 3.14 may be meant for the exact number.
-    least = _ROUNDED if algebra.rounded else 1e3 * _SETTLED
-    gaps = [_gap(value, due) for _, value, due in found]
+    least = ROUNDED if algebra.rounded else 1e3 * SETTLED
+    gaps = [relative_gap(value, due) for _, value, due in found]
     if len(found) >= _FEWEST_SEQUENCES and min(gaps) > least:
         point, value, due = found[0]
         at = listed(f"{name} = {x:.4g}" for name, x in point.items())
         numbers = f"{what} {_brief(value.n(6))}, and {_brief(wanted)} is {_brief(due.n(6))}"
         return REFUTED, f"{f'at {at}, ' if at else ''}{numbers} (in numbers, along a sequence)"
-    if len(found) >= _FEWEST_SEQUENCES and max(gaps) <= 1e3 * _SETTLED:
+    if len(found) >= _FEWEST_SEQUENCES and max(gaps) <= 1e3 * SETTLED:
         support = f"{what} {_brief(wanted)} in numbers, at {len(found)} points"
         return UNPROVED, f"{support}, but sympy cannot take this limit, so that is no proof"
     some = ", and numbers agree only roughly, or only for some values" if found else ""
     return UNPROVED, f"sympy cannot take this limit{some}; claim it of the branch that applies"
-
-
-def _limits_in_numbers(along: Any, step: Any, wanted: Any) -> Iterator[tuple[Any, Any, Any]]:
-    """Yield seeded values of the symbols, with the limit and the target there, where it shows."""
-    symbols = sorted((along.free_symbols | wanted.free_symbols) - {step}, key=str)
-    # Past all of the formula's own numbers, any of which may be where it changes its branch.
-    first = _DIGITS + sum(len(str(max(abs(x.p), x.q))) for x in along.atoms(sympy.Rational))
-    generator = random.Random(0)
-    for index in range(_POINTS if first < 10 * _DIGITS else 0):
-        # Every other point is whole, as a symbol may be meant to be.
-        sizes = (
-            generator.randint(1, 9) if index % 2 else 3 ** generator.uniform(-1, 1) for _ in symbols
-        )
-        point = dict(zip(symbols, sizes, strict=True))
-        rows = []
-        try:
-            for power in (first, 2 * first, 3 * first):
-                known = {name: sympy.Float(x, 8 * power) for name, x in point.items()}
-                known[step] = sympy.Float(generator.uniform(1, 2), 8 * power) / 10**power
-                _in_numbers(along, known, 8 * power)
-                rows.append(known)
-            due = wanted.xreplace({name: rows[0][name] for name in symbols}).evalf(_DIGITS)
-            # A slow part, such as a logarithm, may turn the whole far beyond the last step.
-            ends = {part: _end_of(*(row[part] for row in rows)) for part in rows[0]}
-        except Exception:  # the formula has no real value there
-            continue
-        if None not in ends.values() and due.is_extended_real:
-            yield point, ends[along], due
-
-
-def _in_numbers(part: Any, known: dict[Any, Any], digits: int) -> Any:
-    """Evaluate a formula, and note its parts in `known`. Refuse a part that lost its digits."""
-    if part not in known:
-        args = [_in_numbers(arg, known, digits) for arg in part.args]
-        value = (part.func(*args) if args else part).evalf(digits)
-        is_switch = isinstance(part, sympy.Max | sympy.Min | sympy.Heaviside | sympy.sign)
-        noise = max(map(abs, args)) / 10 ** (digits - _DIGITS) if part.is_Add else 0
-        is_lost = args and all(args) and not is_switch and abs(value) <= noise
-        if is_lost or not (value.is_Number and value.is_finite):
-            raise ArithmeticError
-        known[part] = value
-        if isinstance(part, sympy.Max | sympy.Min):  # one branch may be slowly overtaking another
-            for (a, x), (b, y) in combinations(zip(part.args, args, strict=True), 2):
-                known[a, b] = x / y if y else y
-    return known[part]
-
-
-def _end_of(*values: Any) -> Any:
-    """Give what three values settle on or race to, or None if they do neither."""
-    if all(_gap(x, values[-1]) <= _SETTLED for x in values[1:]) and _gap(*values[:2]) < _ROUNDED:
-        return values[-1]
-    if all(abs(b) < _RACING * abs(a) for a, b in pairwise(values)):
-        return sympy.S.Zero
-    if all(abs(a) < _RACING * abs(b) and a * b > 0 for a, b in pairwise(values)):
-        return sympy.sign(values[-1]) * sympy.oo
-    return None
-
-
-def _gap(a: Any, b: Any) -> float:
-    if a.is_infinite or b.is_infinite:
-        return float(a != b)
-    size = max(abs(a), abs(b))
-    return float(abs(a - b) / size) if size else 0.0
 
 
 def _substitute(algebra: _Algebra, block: Mapping[str, Any]) -> Outcome:

@@ -111,9 +111,13 @@ class PrivateRun:
         beside, inside = (os.path.join(folder, word) for folder in (self.here, self.folder))
         return os.path.isfile(beside) and not os.path.exists(inside)
 
+    def last_printed(self, size: int = _SHOWN_BYTES) -> tuple[str, str]:
+        """Give the last bytes of the run's output, and of its errors."""
+        return _tail(self.printed, size), _tail(self.complaints, size)
+
     def explained(self, result: Result) -> Result:
         """Keep the folder of a run that went wrong, and add where it is to a result."""
-        out, err = _tail(self.printed), _tail(self.complaints)
+        out, err = self.last_printed()
         print(out + err, end="")
         last_words = [
             line.strip()[:300] for line in err.splitlines() if any(map(str.isalnum, line))
@@ -226,8 +230,8 @@ def _stamp(path: str) -> tuple[int, int]:
     return status.st_mtime_ns, status.st_size
 
 
-def _tail(file: str) -> str:
+def _tail(file: str, size: int) -> str:
     with contextlib.suppress(FileNotFoundError), open(file, "rb") as stream:
-        stream.seek(max(0, os.path.getsize(file) - _SHOWN_BYTES))
+        stream.seek(max(0, os.path.getsize(file) - size))
         return stream.read().decode(errors="replace")
     return ""

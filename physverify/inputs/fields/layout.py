@@ -1,57 +1,24 @@
 """Pieces from named arrays: which are coordinates, and how each field's axes meet them."""
 
-import itertools
 import math
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ...numerics.arrays import Array
 from ..documents import error_at
 from ..tables.stores import Store, Stored, broken_link
+from .dimensions import CELLS, OWN_POINTS, UNNAMED, FileArray, fitted, lies_in, with_dimensions
 from .meshes import separated, structured
 from .pieces import AXES, Piece, Reader, as_time, chosen_names, roles, usual_role, wanted_names
 from .rows import history, pieces_of_rows
 from .snapshot import TIME, Points, Reading
 
-OWN_POINTS = "/values"  # how a field is named in a group of its own, beside its coordinates
 _MOST_COMPONENTS = 9  # of a tensor
-_CELLS = "'"  # marks the dimension of the cells between the points of another
-_UNNAMED = "#"  # starts the name of a dimension that the file does not name
-
-
-class _Array(NamedTuple):
-    """An array of a file, or one component of it."""
-
-    name: str
-    shape: tuple[int, ...]
-    dimensions: tuple[str, ...]
-    source: Stored | Array
-    part: tuple[int | None, ...] = ()  # the index of a component, with None for each whole axis
-    member: str = ""  # of a record
-
-    @property
-    def group(self) -> str:
-        return self.name.rpartition("/")[0]
-
-    def split(self, axes: Sequence[int]) -> Iterator["_Array"]:
-        """Yield the components along some axes. An axis of one is only dropped."""
-        kept = [axis for axis in range(len(self.shape)) if axis not in axes]
-        shape = tuple(self.shape[axis] for axis in kept)
-        dimensions = tuple(self.dimensions[axis] for axis in kept if self.dimensions)
-        indices = list(np.ndindex(*(self.shape[axis] for axis in axes)))
-        for number, index in enumerate(indices, 1):
-            given = iter(map(dict(zip(axes, index, strict=True)).get, range(len(self.shape))))
-            part = tuple(
-                next(given) if i is None else i for i in self.part or [None] * len(self.shape)
-            )
-            name = self.name.removesuffix(OWN_POINTS)
-            name = f"{name}_{number}".removeprefix("_") if len(indices) > 1 else name
-            yield _Array(name, shape, dimensions, self.source, part, self.member)
 
 
 def pieces_of_arrays(store: Store, reading: Reading) -> list[Piece]:
@@ -69,11 +36,11 @@ class _Layout:
         for name in store.lost:
             if not self.wanted or name in self.wanted | picked or usual_role(name):
                 raise broken_link(self.file, name)
-        arrays: list[_Array] = []
+        arrays: list[FileArray] = []
         for array in listed:  # coordinates may be the columns of one array
             is_split = array.shape and _has_component(array.name, picked - self.wanted)
             arrays += array.split([_shortest(array.shape)]) if is_split else [array]
-        marks = [_Array(name, (), (), value) for name, value in store.attributes.items()]
+        marks = [FileArray(name, (), (), value) for name, value in store.attributes.items()]
         self.role = roles([each.name for each in arrays], self.reading)
         timed = roles([each.name for each in marks], self.reading)
         marks = [each for each in marks if timed.get(each.name) == TIME]
@@ -82,7 +49,7 @@ class _Layout:
             if getattr(array.source, "is_coordinate", False) and array.name not in self.role:
                 self.role[array.name] = array.name.rpartition("/")[2]
         self.fields = [each for each in arrays if each.name not in self.role]
-        self.placed: dict[str, list[_Array]] = {}
+        self.placed: dict[str, list[FileArray]] = {}
         for array in (*arrays, *marks):
             if array.name in self.role:
                 self.placed.setdefault(self.role[array.name], []).append(array)
@@ -95,9 +62,9 @@ class _Layout:
         }
         self.own = {each.group for each in arrays if each.name.endswith(OWN_POINTS)}
 
-    def _arrays(self, reading: Reading) -> Iterator[_Array]:
+    def _arrays(self, reading: Reading) -> Iterator[FileArray]:
         for each in self.store.arrays:
-            array = _Array(each.name, each.shape, each.dimensions, each)
+            array = FileArray(each.name, each.shape, each.dimensions, each)
             for member in each.dtype.names or ():
                 if each.dtype[member].kind in "fiub":
                     yield array._replace(name=f"{array.group}/{member}".lstrip("/"), member=member)
@@ -113,7 +80,7 @@ class _Layout:
                 stem = os.path.splitext(os.path.basename(self.file))[0]
                 yield array._replace(name=re.sub(r"(?<=\D)[-_.]?[\d.]+$", "", stem).rstrip("-_."))
 
-    def read(self, array: _Array, at: Mapping[str, int] = {}) -> Array:
+    def read(self, array: FileArray, at: Mapping[str, int] = {}) -> Array:
         """Read an array, or its part at an index of some dimensions."""
         if not isinstance(array.source, Stored):
             return array.source
@@ -124,7 +91,7 @@ class _Layout:
         return values[array.member] if array.member else values
 
     def pieces(self) -> list[Piece]:
-        scopes: dict[tuple[tuple[str, str], ...], list[_Array]] = {}
+        scopes: dict[tuple[tuple[str, str], ...], list[FileArray]] = {}
         by_name = {each.name: each for arrays in self.placed.values() for each in arrays}
         for array in self.fields:
             if math.prod(array.shape):
@@ -164,7 +131,7 @@ class _Layout:
                 found.append((role, by_group[(near or anywhere)[0]].name))
         return tuple(found)
 
-    def _pieces(self, arrays: list[_Array], placed: dict[str, _Array]) -> Iterator[Piece]:
+    def _pieces(self, arrays: list[FileArray], placed: dict[str, FileArray]) -> Iterator[Piece]:
         clock = placed.pop(TIME, None)
         arrays = [self._renamed(array, clock) for array in arrays]
         if clock and math.prod(clock.shape) != max(clock.shape, default=1):
@@ -173,10 +140,10 @@ class _Layout:
         if times is not None and not len(times):
             return
         steps = self._time_dimension(clock, arrays)
-        placed, axes = _with_dimensions(placed, arrays, steps, 0 if times is None else len(times))
-        groups: dict[tuple[Any, ...], list[_Array]] = {}
+        placed, axes = with_dimensions(placed, arrays, steps, 0 if times is None else len(times))
+        groups: dict[tuple[Any, ...], list[FileArray]] = {}
         for array in arrays:
-            array, is_guessed = (array, False) if array.dimensions else _fitted(array, axes, steps)
+            array, is_guessed = (array, False) if array.dimensions else fitted(array, axes, steps)
             for each in self._components(array, placed, steps):
                 groups.setdefault((each.dimensions, each.shape, is_guessed), []).append(each)
         has_frames = any(steps in key[0] and len(key[0]) > 1 for key in groups)
@@ -185,9 +152,9 @@ class _Layout:
             stamps: list[float | None] = [None]
         else:
             stamps = [None] * count if times is None else [as_time(t, self.file) for t in times]
-        name = clock.name if clock else "" if _UNNAMED in steps else steps
+        name = clock.name if clock else "" if UNNAMED in steps else steps
         for (dimensions, shape, is_guessed), group in groups.items():
-            coordinates = {r: c for r, c in placed.items() if _lies_in(c, (*dimensions, steps))}
+            coordinates = {r: c for r, c in placed.items() if lies_in(c, (*dimensions, steps))}
             if dimensions in ((), (steps,)):
                 yield from self._series(group, coordinates, clock, times, steps)
                 continue
@@ -202,7 +169,7 @@ class _Layout:
             own = [each for each in zip(dimensions, shape, strict=True) if each[0] != steps]
             axes_named = [coordinates[role].name for role in sorted(coordinates)]
             axes_named += [
-                each for each, _ in own if _UNNAMED not in each and each not in axes_named
+                each for each, _ in own if UNNAMED not in each and each not in axes_named
             ]
             for frame, time in enumerate(stamps):
                 yield Piece(
@@ -218,30 +185,32 @@ class _Layout:
                     is_lasting=steps not in dimensions and not is_moving,
                 )
 
-    def _renamed(self, array: _Array, clock: _Array | None) -> _Array:
+    def _renamed(self, array: FileArray, clock: FileArray | None) -> FileArray:
         """Name a field within its group, if each time has a group."""
         name = array.name.removesuffix(OWN_POINTS)
         if clock and len(self.by_group[TIME]) > 1 and name not in self.wanted and "/" in name:
             name = name.removeprefix(f"{clock.group}/")
         return array._replace(name=name)
 
-    def _time_dimension(self, clock: _Array | None, arrays: list[_Array]) -> str:
+    def _time_dimension(self, clock: FileArray | None, arrays: list[FileArray]) -> str:
         if clock and clock.dimensions:
             return clock.dimensions[int(np.argmax(clock.shape))]
         named = roles({name for array in arrays for name in array.dimensions}, self.reading)
-        return next((name for name, role in named.items() if role == TIME), f"{_UNNAMED}t")
+        return next((name for name, role in named.items() if role == TIME), f"{UNNAMED}t")
 
-    def _components(self, array: _Array, placed: Mapping[str, _Array], steps: str) -> list[_Array]:
+    def _components(
+        self, array: FileArray, placed: Mapping[str, FileArray], steps: str
+    ) -> list[FileArray]:
         """Split a field along its short axes that have no coordinate, unless it is used whole."""
         known = {steps, *(name for each in placed.values() for name in each.dimensions)}
         free = [
             axis
             for axis, name in enumerate(array.dimensions)
-            if name.removesuffix(_CELLS) not in known and not roles([name], self.reading)
+            if name.removesuffix(CELLS) not in known and not roles([name], self.reading)
         ]
         ones = [axis for axis in free if array.shape[axis] == 1]
         free = [axis for axis in free if axis not in ones]
-        is_placed = any(name.removesuffix(_CELLS) in known - {steps} for name in array.dimensions)
+        is_placed = any(name.removesuffix(CELLS) in known - {steps} for name in array.dimensions)
         is_short = math.prod(array.shape[axis] for axis in free) <= _MOST_COMPONENTS
         if array.name in self.wanted or not free:
             free = []
@@ -252,9 +221,9 @@ class _Layout:
 
     def _series(
         self,
-        group: list[_Array],
-        coordinates: Mapping[str, _Array],
-        clock: _Array | None,
+        group: list[FileArray],
+        coordinates: Mapping[str, FileArray],
+        clock: FileArray | None,
         times: Array | None,
         steps: str,
     ) -> list[Piece]:
@@ -275,13 +244,18 @@ class _Layout:
         return [piece._replace(numbered=self.numbered) for piece in pieces]
 
     def _points(
-        self, placed: Mapping[str, _Array], like: _Array, steps: str, is_guessed: bool, frame: int
+        self,
+        placed: Mapping[str, FileArray],
+        like: FileArray,
+        steps: str,
+        is_guessed: bool,
+        frame: int,
     ) -> Points:
         kept = [
             (n, size) for n, size in zip(like.dimensions, like.shape, strict=True) if n != steps
         ]
         names, shape = tuple(name for name, _ in kept), tuple(size for _, size in kept)
-        plain = [name.removesuffix(_CELLS) for name in names]
+        plain = [name.removesuffix(CELLS) for name in names]
         coordinates, edges, corners = {}, {}, {}
         for role in sorted(placed):
             array = placed[role]
@@ -299,7 +273,7 @@ class _Layout:
             coordinates[array.name] = values
         if len(edges) < len(corners) >= len(shape) and all(map(str.__ne__, names, plain)):
             return structured(self.file, corners, tuple(size + 1 for size in shape), True)
-        is_named = not any(name.startswith(_UNNAMED) for name in names)
+        is_named = not any(name.startswith(UNNAMED) for name in names)
         is_guessed = is_guessed and len(shape) > 1
         return Points(shape, coordinates, None, edges, names if is_named else (), is_guessed)
 
@@ -314,81 +288,3 @@ def _has_component(name: str, names: set[str] | set[str | int]) -> bool:
 
 def _shortest(shape: Sequence[int]) -> int:
     return min(reversed(range(len(shape))), key=shape.__getitem__)
-
-
-def _lies_in(coordinate: _Array, dimensions: Sequence[str]) -> bool:
-    known = {name.removesuffix(_CELLS) for name in dimensions}
-    return len(coordinate.dimensions) == len(coordinate.shape) and known >= {*coordinate.dimensions}
-
-
-def _with_dimensions(
-    placed: Mapping[str, _Array], fields: list[_Array], steps: str, times: int
-) -> tuple[dict[str, _Array], list[tuple[str, int]]]:
-    """Name the coordinates' dimensions, and list them with their lengths in the usual order."""
-    arrays = {role: placed[role] for role in sorted(placed, reverse=True)}
-    deepest = max(len(each.shape) for each in (*fields, *arrays.values()))
-    lengths = {each.shape for each in arrays.values() if each.shape}
-    size = max(lengths, default=(0,))[0]
-
-    def spanned(array: _Array) -> int:
-        own = array.shape[1:] if array.shape[:1] == (times,) and times != size else array.shape
-        return sum(length in (size, size - 1) for length in own)
-
-    is_flat = lengths == {(size,)} and max(map(spanned, fields)) < 2
-    axes = {steps: times} if times else {}
-    for role, array in arrays.items():
-        shape = array.shape
-        if array.dimensions or not shape:
-            names = array.dimensions
-        elif (
-            shape == (times,) and deepest == 1 and all(each.shape in ((), shape) for each in fields)
-        ):
-            names = (steps,)
-        elif len(shape) == 1:
-            names = (f"{_UNNAMED}point" if is_flat else _UNNAMED + role,)
-        else:
-            is_moving = len(shape) == deepest and shape[0] == times
-            names = (steps,) * is_moving + tuple(
-                f"{_UNNAMED}{n}" for n in range(len(shape) - is_moving)
-            )
-        arrays[role] = array._replace(dimensions=names)
-        for name, length in zip(names, shape, strict=True):
-            axes[name] = max(length, axes.get(name, 0))
-    return arrays, list(axes.items())
-
-
-def _fitted(array: _Array, axes: Sequence[tuple[str, int]], steps: str) -> tuple[_Array, bool]:
-    """Name a field's dimensions by their lengths, and tell whether convention had to decide."""
-    options = [
-        [(rank, False) for rank, (_, length) in enumerate(axes) if length == size]
-        + [
-            (rank, True)
-            for rank, (name, n) in enumerate(axes)
-            if n == size + 1 > 2 and name != steps
-        ]
-        + [None]
-        for size in array.shape
-    ]
-    fits = []
-    for fit in itertools.product(*options):
-        ranks = [each[0] for each in fit if each]
-        if len(set(ranks)) == len(ranks):
-            on_cells = sum(each[1] for each in fit if each)
-            disorder = sum(a > b for a, b in itertools.combinations(ranks, 2))
-            spare = [axis for axis, each in enumerate(fit) if not each]
-            fits.append(((-len(ranks), on_cells), (disorder, -sum(ranks), spare), fit))
-    quality, _, best = min(fits, key=lambda each: each[:2])
-    names = [
-        axes[each[0]][0] + _CELLS * each[1] if each else f"{_UNNAMED}free{axis}"
-        for axis, each in enumerate(best)
-    ]
-    # Time is the first axis, and coordinates that are shaped like the field have its order.
-    rivals = [
-        fit
-        for other, _, fit in fits
-        if other == quality and (names[:1] != [steps] or len(best) == 1 or fit[0] == best[0])
-    ]
-    is_by_length = any(
-        not name.strip(_UNNAMED + _CELLS).isdigit() for name in names if name != steps
-    )
-    return array._replace(dimensions=tuple(names)), len(rivals) > 1 and is_by_length

@@ -22,6 +22,7 @@ from ...user_code.staleness import refuse_stale
 from .invocation import Invocation
 from .written_files import Choice, chosen_output
 
+_READ_BYTES = 4000  # at the end of each stream of the trial
 LEVEL = 64  # for {n}: fine enough to keep a front off the walls, and still cheap in two dimensions
 _MOST_ATTEMPTS = 6  # each adds a file that the last one missed
 _SHOWN_LINES = 6
@@ -109,7 +110,7 @@ def _attempt(invocation: Invocation, project: Project, seconds: float) -> Trial 
     spent = time.monotonic() - began
     if isinstance(run.failure, InputError):
         raise run.failure
-    printed = _tail(run.printed) + _tail(run.complaints)
+    printed = "".join(run.last_printed(_READ_BYTES))
     remedy = _DECK_REMEDY.format(listed(invocation.decks) or "no files")
     if run.failure:
         why = run.failure.message.partition("\n")[0]
@@ -132,12 +133,6 @@ def _attempt(invocation: Invocation, project: Project, seconds: float) -> Trial 
 def _entry(keys: Mapping[str, Any], project: Project) -> Entry:
     fields = {"kind": "simulation", "name": "trial", **keys}
     return Entry(fields, in_memory(fields), (), project)
-
-
-def _tail(file: str, size: int = 4000) -> str:
-    with open(file, "rb") as stream:
-        stream.seek(max(0, os.path.getsize(file) - size))
-        return stream.read().decode(errors="replace")
 
 
 def _tell(doing: str) -> None:
