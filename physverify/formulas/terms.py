@@ -47,7 +47,7 @@ class Suspect(NamedTuple):
 
     @property
     def is_nonlinear(self) -> bool:
-        return self.rank in (SHARED_PARAMETER, INNER_TERM, PARAMETER, ARGUMENT)
+        return self is SOURCE or self.rank in (SHARED_PARAMETER, INNER_TERM, PARAMETER, ARGUMENT)
 
     @property
     def pointed_at(self) -> str:
@@ -96,11 +96,11 @@ def suspects(system: System) -> list[Suspect]:
     }
     for name, parts in system.solved:
         for formula, path in parts:
-            is_inner = path[0] == "definitions"
+            is_inner, offsets = path[0] == "definitions", _offsets(formula, system)
             for rank, term in _parts(EquationTerm(name, formula, formula.root), TERM):
                 if rank is None:
                     places.get(term.node.text, []).append(term)
-                else:
+                elif term.node not in offsets:
                     found.append(Suspect(max(rank, INNER_TERM) if is_inner else rank, (term,)))
     alike: dict[str, list[EquationTerm]] = {}
     for rank, (term,), _ in found:
@@ -120,6 +120,17 @@ def suspects(system: System) -> list[Suspect]:
         for name, terms in places.items()
     ]
     return sorted(found, key=lambda suspect: suspect.rank)
+
+
+def _offsets(formula: Formula, system: System) -> list[Node]:
+    """List each number that is only added to a parameter, as in gamma - 1. That is no suspect."""
+    pairs = (node.args for node in walk(formula.root) if node.kind == "sum" and len(node.args) == 2)
+    return [
+        one
+        for pair in pairs
+        for one, other in (pair, pair[::-1])
+        if one.kind == "number" and other.kind == "name" and other.text in system.parameters
+    ]
 
 
 def _is_linear(call: Node) -> bool:

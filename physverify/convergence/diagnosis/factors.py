@@ -88,13 +88,19 @@ def fits(suspects: Sequence[Suspect], experiment: Experiment, far: bool = False)
         left = _norm(miss.values + _step(slope, miss.values) * slope)
         return round(left / miss.size, 6) if left < miss.size else math.inf
 
+    def far_start(index: int) -> float:
+        """Choose where to start. A divisor's factor cannot descend through 0 to a negative one."""
+        step = _step((quick(index, 1 + _NUDGE) - miss.values) / _NUDGE, miss.values)
+        as_divisor = [1 / (1 - step / (1 + _NUDGE))] if step > 1 + _NUDGE else []
+        return min((*_FAR_STARTS, *as_divisor), key=lambda factor: _norm(quick(index, factor)))
+
     ranked = [] if far else list(map(unexplained, range(len(suspects))))
     cut = sorted(set(ranked))[:_MOST_FITTED]
     near = []
     for index, suspect in enumerate(suspects):
         start = 1.0
         if far and suspect.is_nonlinear:
-            start = min(_FAR_STARTS, key=lambda factor: _norm(quick(index, factor)))
+            start = far_start(index)
         elif far or ranked[index] not in cut or ranked[index] > 0.8:
             continue
         factor, values, slope = _descend(partial(quick, index), start)

@@ -4,6 +4,7 @@ import contextlib
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,9 @@ _SHARP = 1000  # a miss this many times its noise gives the factor to three digi
 _ROUGH = 4e-3  # a whole number of time steps, or an irregular mesh, makes errors no smooth series
 _FINE = 3e-6  # so does noise as small as this, where the factor is near 1
 _GONE = 0.01  # of a fault; a flat solution alone can weaken one tenfold, as in a ball
-_SHORTER, _SHORTER_TRIES = 8, 5
+_SHORTER, _SHORTER_TRIES = 8, 10  # a fourth derivative on 96 cells needs about 1e-9 of the time
+_GROWING = 1.1  # a wrong factor alone leaves the same error on each grid
+_SHORT_FITS = 3  # a run may be short enough to fit, and too long to converge with the factor
 _WALL_ADVICE = (
     "Check that condition: its sign, its time, where the wall lies, and the order of its stencil. "
     "If the solver has a fixed value or an insulated wall there, say so under boundaries."
@@ -47,13 +50,14 @@ def search(
         return
     for runs in filter(None, (grids, steps)):
         runs.finest_allowed = max(runs.levels, default=0)
-    found, first = list(_factor(grids)) if 0 in failed else [], min(failed)
+    seen = _factor(grids, failed[0]) if 0 in failed else []
+    found, first = [cause for cause in seen if cause.entries], min(failed)
     for index in [] if found or spec.is_steady else failed:
         if not failed[index].ends_elsewhere:
             found += _timing(index, steps if index and steps else grids, grids)
     if not found:
         found += _boundary(first, steps if first and steps else grids, failed[first].ends_elsewhere)
-    yield from found
+    yield from found or seen
 
 
 def _ran(grids: PdeRuns, levels: Sequence[int]) -> bool:
@@ -75,20 +79,72 @@ def _scaled(grids: PdeRuns, moments: Array | None) -> Array:
     return np.ravel(np.asarray(moments).reshape(-1, grids.scales.size) / grids.scales)
 
 
-def _factor(grids: Grids) -> Iterator[Cause]:
-    spec, solution, levels = grids.spec, grids.problem.solution, sorted(grids.runs)[-4:]
+def _factor(grids: Grids, failure: Study) -> list[Cause]:
+    """Look for a wrong factor, on shorter runs if the error is too large to say anything.
+
+    A wrong sign can make the problem ill-posed: the finer the grid, the sooner it blows up,
+    whatever the time step. Until then, it solves the equations with that sign.
+    """
+    spec, levels = grids.spec, sorted(grids.runs)[-4:]
     if len(levels) < 3:
-        return
+        return []
     for start in range(len(grids.runs) - 4):  # the cheapest levels that are sharp enough
         miss = _miss(grids, window := sorted(grids.runs)[start : start + 4])
         if miss.noise < max(miss.size / _SHARP, min(miss.size / 100, _FINE)):
             levels = window
             break
-    for _ in range(_SHORTER_TRIES if spec.takes_span else 0):  # before a wrong sign has blown up
-        if _ran(grids, levels) and max(map(grids.relative_error, levels[1:])) < _NEARLY_LINEAR:
+    before, last = map(grids.relative_error, sorted(grids.runs)[-2:])
+    may_blow_up = failure.ends_elsewhere and not last < _GROWING * before
+    can_shorten = spec.takes_span or (spec.args.take("n_steps") and spec.args.take("dt"))
+    if not can_shorten or _is_small(grids, levels):
+        causes, has_wrong_sign = _fitted(grids, levels)
+        if causes or spec.is_steady or not (may_blow_up := may_blow_up or has_wrong_sign):
+            return causes
+    if not can_shorten:
+        words = "if the solver took t_end, a short run could tell whether a sign is wrong"
+        return [Cause(0, "", details=words)]
+    return _in_short_runs(grids, may_blow_up)
+
+
+def _in_short_runs(grids: Grids, may_blow_up: bool) -> list[Cause]:
+    levels = grids.spec.levels[-4:]
+    for short in islice(_short_runs(grids, levels), _SHORT_FITS):
+        causes, has_wrong_sign = _fitted(short, levels)
+        where = f"on a run to t = {short.span:.2g}" + ", too short to blow up" * may_blow_up
+        if causes:
+            return [x._replace(details=f"judged {where}\n{x.details}".strip()) for x in causes]
+        if not (may_blow_up or has_wrong_sign):
             break
-        levels = spec.levels[-4:]
-        grids = grids.on(grids.problem, grids.span / _SHORTER)
+        if (study := short.study(levels)).ok and study.verdict.order > 0:
+            words = f"{where}, the order is {study.verdict.order:.2f}"
+            return [Cause(0, "", details=f"{words}; so suspect an unstable scheme or time step")]
+    return []
+
+
+def _is_small(grids: Grids, levels: Sequence[int]) -> bool:
+    return _ran(grids, levels) and max(map(grids.relative_error, levels[1:])) < _NEARLY_LINEAR
+
+
+def _short_runs(grids: Grids, levels: Sequence[int]) -> Iterator[Grids]:
+    """Yield ever shorter runs, from the first whose error is small and the same on each grid."""
+    # They may take one step on every grid, and most methods are exact in time for this solution.
+    problem = PdeProblem(grids.spec, chosen(grids.spec, is_linear_in_time=True))
+    for count in range(1, _SHORTER_TRIES + 1):
+        short = grids.on(problem, grids.span / _SHORTER**count)
+        # Our steps were doubled in vain against the blow-up, and more would only follow it better.
+        shrunk = {n: math.ceil(steps / _SHORTER**count) for n, steps in grids.steps.items()}
+        short.steps = {n: max(policy.FEWEST_STEPS, n, steps) for n, steps in shrunk.items()}
+        short.finest_allowed = levels[-1]
+        if _is_small(short, levels):
+            before, last = map(short.relative_error, levels[-2:])
+            if last < _GROWING * before:
+                yield short
+
+
+def _fitted(grids: Grids, levels: Sequence[int]) -> tuple[list[Cause], bool]:
+    """Fit a factor on each suspect. Give what a rerun confirms, and whether a negative one fits."""
+    spec, solution = grids.spec, grids.problem.solution
+    is_short = grids.span < spec.span / 2
 
     @cache
     def scaled(scaling: Scaling) -> Grids:
@@ -110,7 +166,7 @@ def _factor(grids: Grids) -> Iterator[Cause]:
         if fit.suspect is SOURCE and not fit.factor:
             return None
         if spec.own_solution is None:
-            other = chosen(spec, variant=1, is_linear_in_time=spec.takes_steps)
+            other = chosen(spec, variant=1, is_linear_in_time=spec.takes_steps or is_short)
             left = _miss(grids.on(PdeProblem(spec, other, fit.scaling)), levels)
             if not left.size < max(5 * left.noise, 0.02 * _miss(grids, levels).size):
                 return None
@@ -118,11 +174,13 @@ def _factor(grids: Grids) -> Iterator[Cause]:
 
     experiment = Experiment(quick, lambda scaling: _miss(scaled(scaling), levels), sources, _ROUGH)
     candidates = [*suspects(spec.system), SOURCE]
+    has_wrong_sign = False
     for far in (False, True):
         fits = factors.fits(candidates, experiment, far)
+        has_wrong_sign |= any(fit.factor < 0 for fit in fits)
         if named := list(factors.causes(spec.system, fits, {0: rerun})):
-            yield from named
-            return
+            return named, has_wrong_sign
+    return [], has_wrong_sign
 
 
 def _timing(index: int, failed: PdeRuns, grids: Grids) -> Iterator[Cause]:
