@@ -1,1 +1,1 @@
-"""Formulas as text: parsing, evaluation, derivatives and dimensions. Nothing here does I/O."""
+"""Formulas as text: parsing, evaluation, derivatives and dimensions. No user's file is read."""
