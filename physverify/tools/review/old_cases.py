@@ -24,7 +24,7 @@ _IF_PASSED = {"t_end", "y0"}  # one that is built into the solver must change wi
 _SETTINGS = {"options", "command", "commands", "env", "build", "the call's args"}
 # The base's values of these are no less right for the new code.
 _BESIDE = {*NO_CLAIM, "build-timeout", "rtol", "atol", "tol", "floor", "samples", "max_error"}
-_ANSWERS = ("equations", "definitions", "formula")
+_ANSWERS = ("equations", "constraints", "definitions", "formula")
 
 Pair = tuple[Ran, Ran]
 

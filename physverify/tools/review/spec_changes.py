@@ -18,7 +18,7 @@ _PHYSICS = (
     *("formula", "factor", "mean", "variance", "equals", "units", "expected"),
     *("baseline", "properties", "relations", "monotone", "normalised", "normalized", "outputs"),
     *("rotation", "translation", "permutation", "shift", "inversion", "time_reversal"),
-    "transforms",
+    *("transforms", "geometry", "constraints"),
 )
 _BY_SUBJECT = ("conserved", "monotone")
 _NOT_CODE = (".md", ".rst", ".txt", ".toml", ".yaml", ".yml", ".json", ".lock", ".cfg", ".png")
