@@ -37,6 +37,14 @@ def parameter(name, factor):
             "+ DAMPING",
             [{"kind": "term", "equation": "rate", "term": "-c*rate", "factor": -1}],
         ),
+        (
+            "flow",
+            "sh",
+            "projection.py",
+            "NU = 0.02",
+            "NU = 0.022",
+            [{"kind": "term", "equation": "U", "term": "nu*laplacian(U)", "factor": 1.1}],
+        ),
         ("fortran_program", "gfortran", "rod.f90", "side + c", "side + c / 2", []),
     ],
 )

@@ -32,6 +32,9 @@ class Terms:
     def __init__(self, system: System, given: Mapping[str, Vector]) -> None:
         self.system, self.given = system, given
         self.all = [each for each in suspects(system) if each.rank in (TERM, INNER_TERM)]
+        # A factor on a whole constraint changes nothing, so that is no term.
+        whole = {id(text.formula.root) for parts in system.constraints.values() for text in parts}
+        self.all = [each for each in self.all if id(each.terms[0].node) not in whole]
         self.scope, self.slopes = Scope(system, given), system.slopes(given)
 
     def effects(self, solutions: Sequence[Sampled]) -> Array:

@@ -1,13 +1,13 @@
 """Find the values that a study wants in what a program printed."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from ..checks import InputError
 from ..core.phrases import shown
 from ..inputs.quantities import split_unit
-from ..inputs.tables.table import Table
+from ..inputs.tables.table import Found, Table
 from ..numerics.arrays import as_numbers
 from .sources import ValueSource
 
@@ -36,6 +36,32 @@ def columns_of(source: ValueSource, wanted: Collection[str]) -> dict[str, Any]:
     found = {names[name]: split_unit(values).value for name, values in columns.items()}
     is_numeric = (as_numbers(found[name]) is not None for name in found if name in wanted)
     return found if any(is_numeric) or not in_words else in_words
+
+
+def fields_apart(
+    source: ValueSource, axes: Sequence[str], fields: Collection[str]
+) -> dict[str, Any]:
+    """Find fields that have points of their own: in JSON by name, or in a table for each."""
+    contents = source.produce()
+    if isinstance(data := contents.data, Mapping):
+        own = [data[name] for name in fields if isinstance(data.get(name), Mapping)]
+        if any(not each.keys().isdisjoint(axes) for each in own):
+            return dict(data)
+    if source.keys.keys() & {"table", "columns"}:
+        return {}
+    latest: dict[str, tuple[Found, dict[str, str]]] = {}
+    for table in contents.tables():
+        names = _as_wanted(table.names, [*axes, *fields, "t"])
+        if set(axes) <= set(names.values()):
+            latest |= {name: (table, names) for name in fields if name in names.values()}
+    if len({id(table) for table, _ in latest.values()}) < 2:
+        return {}
+    found = {}
+    for name, (table, names) in latest.items():
+        used = [header for header in names if names[header] in (*axes, name, "t")]
+        columns = table.load().without_gaps(used)
+        found[name] = {"values" if names[k] == name else names[k]: columns[k] for k in used}
+    return found
 
 
 def _in_words(text: str, wanted: Collection[str]) -> dict[str, Any]:

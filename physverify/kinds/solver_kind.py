@@ -69,7 +69,8 @@ def read_entry(work: str, subject: str, entry: Entry) -> tuple[Any, Call | None]
             from ..inputs.equation_units import check_units
 
             check_units(spec.system, fields["units"])
-    return spec, partial(program.run, spec.outputs) if program else None
+    axes = list(fields.get("domain", ()))
+    return spec, partial(program.run, spec.outputs, axes=axes) if program else None
 
 
 def _prepare(work: str, subject: str, entry: Entry) -> Run:

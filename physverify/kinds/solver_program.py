@@ -11,7 +11,7 @@ import numpy as np
 from ..checks import InputError
 from ..user_code.solver_calls import Printed
 from .entry import Entry
-from .printouts import columns_of
+from .printouts import columns_of, fields_apart
 from .sources import ValueSource
 
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|(?<!\$)\{(\w+)\}")
@@ -30,8 +30,13 @@ class SolverProgram:
         found = (match[1] for word in templates for match in _PLACEHOLDER.finditer(word))
         self.placeholders = list(dict.fromkeys(filter(None, found)))
 
-    def run(self, wanted: Collection[str], values: Mapping[str, Any]) -> Printed:
-        """Run it with these values, though it ran with them before, and find the wanted columns."""
+    def run(
+        self, wanted: Collection[str], values: Mapping[str, Any], axes: Sequence[str] = ()
+    ) -> Printed:
+        """Run it with these values, though it ran with them before, and find the wanted columns.
+
+        With `axes`, each of the other names may have coordinates of its own.
+        """
         fields = self.entry.fields
         keys = {key: fields[key] for key in ("table", "columns") if key in fields}
         for build in self.builds:
@@ -44,7 +49,8 @@ class SolverProgram:
         entry = self.entry._replace(project=project)
         with entry.blaming("command" if self.words else "file"):
             source = ValueSource(keys, entry)
-            printed = Printed(columns_of(source, wanted))
+            apart = axes and fields_apart(source, axes, [k for k in wanted if k not in axes])
+            printed = Printed(apart or columns_of(source, wanted))
         printed.notes = source.notes
         return printed
 

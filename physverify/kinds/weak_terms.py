@@ -23,7 +23,8 @@ from ..formulas.terms import Suspect
 
 Findings = list[Study | Result]
 Changes = dict[str, Any]  # to an entry's keys
-_SETTING = ("domain", "boundaries", "solution", "scale", "n_steps", "y0", "exact", "t0", "t_end")
+_IN_TIME = ("n_steps", "y0", "exact", "t0", "t_end")
+_SETTING = ("domain", "where", "boundaries", "solution", "scale", *_IN_TIME)
 _LEAST_SHOWN = 1e-5  # in the message; `evidence` has smaller faults too
 _ADVICE = (
     "Choose parameters, initial values or a solution that put every term to work. Or let the "

@@ -16,10 +16,11 @@ from ...formulas.expressions import symbol, symbols_in
 from ...formulas.geometry import volume_weight
 from ...numerics.arrays import Array
 from .cells import Cells
+from .domain import TIME
+from .ends import GIVEN
 from .fields import Fields
 from .grids import Grids
 from .problem import PdeProblem
-from .spec import GIVEN, TIME
 
 _NODES = {1: 200, 2: 48, 3: 20}  # of our own quadrature, along each axis
 _NUDGE = 1e-5  # of the solution, for the rate at which a quantity changes
@@ -46,9 +47,12 @@ def budgets_of(problem: PdeProblem) -> list[Budget]:
     can_run_free = not spec.is_steady and (spec.args.take("source") or problem.is_unforced)
     if claimed and not can_run_free:
         raise BadField("it needs a problem in time that can run with no source", "conserved")
-    is_closed = can_run_free and all(
-        axis.is_periodic or GIVEN not in ends[index]
-        for ends in spec.ends.values()
+    if claimed and spec.domain.margins:
+        message = "we know no cells along the wall of where; let the solver add the total up"
+        raise BadField(f"{message}, and check that with kind: data", "conserved")
+    is_closed = (can_run_free and not spec.domain.margins) and all(
+        axis.is_periodic or GIVEN not in spec.walls[name].ends[index]
+        for name in spec.driven
         for index, axis in enumerate(spec.axes)
     )
     if not (claimed or is_closed):
@@ -71,7 +75,7 @@ def budgets_of(problem: PdeProblem) -> list[Budget]:
         return value
 
     densities = {name: density(parts) for name, parts in claimed.items()}
-    for name in spec.names if is_closed else ():
+    for name in spec.driven if is_closed else ():
         if not any(value[0] is unknowns[name] for value in densities.values()):
             densities.setdefault(name, [unknowns[name]])
     for name, (bare,) in densities.items():
@@ -113,10 +117,15 @@ def checked(budgets: list[Budget], grids: Grids) -> Iterator[Result | str]:
     level, claims = spec.levels[1], [each for each in budgets if each.is_claimed]
     with contextlib.suppress(*(() if claims else (Exception,))):  # nobody promised this run
         run = _free_run(grids, level) if budgets else None
-    cells = run and Cells.around(spec.axes, run[0].points)
     for budget in budgets if run else ():
         assert run is not None
-        drift = _drift(budget, grids, *run, cells)
+        own = next((x for x in run[0].sets if {*budget.fields} <= {*x.fields}), None)
+        if own is None:
+            message = f"the solver does not return the fields in {budget.name} on one set of points"
+            raise BadField(f"{message}; name each alone, or use kind: data", "conserved")
+        result = run[0].on(own)
+        cells = Cells.around(spec.axes, result.points)
+        drift = _drift(budget, grids, result, run[1] + own.lag, cells)
         precision = grids.precision(run[0].epsilon)
         allowed = max(policy.LEAST_DRIFT, precision.floor, policy.FAR_ABOVE * run[0].epsilon)
         # The trapezoidal rule is what a scheme of second order on nodes keeps.
@@ -129,7 +138,7 @@ def checked(budgets: list[Budget], grids: Grids) -> Iterator[Result | str]:
         if not budget.is_claimed:
             if is_known and allowed < drift < np.inf:
                 yield f"{what}; if the scheme should keep it, write conserved: [{budget.name}]"
-        elif drift <= allowed and _movement(budget, grids, run[0]) <= policy.MARGIN * allowed:
+        elif drift <= allowed and _movement(budget, grids, result) <= policy.MARGIN * allowed:
             message = f"with no source, nothing in {budget.name} moves, so a leak would not show"
             advice = "Give a solution that is not at rest at t = 0, or leave solution out."
             yield result_for("all-zero", message, advice, **fields)
@@ -177,7 +186,7 @@ def _drift(budget: Budget, grids: Grids, result: Fields, t: float, cells: Cells 
     points or integrate it over its cells.
     """
     exact, points = grids.problem.exact, result.points
-    weights = cells.volumes if cells else result.weights
+    weights = cells.volumes if cells else result.sets[0].weights
 
     def density(values: Array, at: float, *where: Array) -> Array:
         return np.asarray(budget.density(*where, at, *values)[0])

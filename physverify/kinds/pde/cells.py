@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...numerics.arrays import Array
-from .spec import Axis
+from .domain import Axis
 
 _SAME_PLACE = 1e-9  # of an axis: round-off in the coordinates
 _GAUSS_POINTS = 5  # along each axis, for an order of 10

@@ -1,31 +1,33 @@
 """Run a `pde` entry."""
 
-import contextlib
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
 from itertools import chain
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from ...checks import PASS, Result
-from ...convergence import policy
-from ...convergence.study import Study
+from ...convergence import extrapolation, policy
+from ...convergence.study import Cause, Study
 from ...convergence.wording import worded
 from ...core.phrases import listed
 from ...formulas.effects import Sampled, Terms
+from ...formulas.formula import names_in
+from ...numerics.precision import DOUBLE
 from ...numerics.reference import GOLDEN
 from ...numerics.slopes import Level, orders_of
 from ...user_code.solver_calls import Call, keeping_failures
 from ..weak_terms import Examination, Findings, judged
-from . import budgets, ending, fields, own_values
+from . import budgets, ending, fields, outputs, own_values, step_probes
 from . import spec as specs
-from .grids import Grids
+from .ends import UNKNOWN, WHERE
+from .grids import Grids, TimeSteps
 from .in_time import order_in_time, step_count
 from .manufactured import chosen
 from .problem import PdeProblem
-from .spec import AVERAGES, NORMS, POINTS, UNKNOWN
+from .spec import AVERAGES, NORMS, POINTS
 
 _ADVICE = {
     "order-too-low": "The usual suspects are a low-order boundary or stencil, a grid spacing or "
@@ -58,62 +60,107 @@ def check(spec: PdeSpecWithProblem, call: Call) -> list[Result]:
 
 def _examine(call: Call, spec: PdeSpecWithProblem, is_whole: bool) -> Examination:
     problem = spec.problem
-    # Most methods are exact in time for this one, which leaves the grid's own error.
-    is_linear = spec.takes_steps and not spec.args.is_command
-    in_space = PdeProblem(spec, chosen(spec, is_linear_in_time=True)) if is_linear else problem
-    # After a whole period, a wave that went the wrong way is back too.
-    is_period = problem.ends_at_start and spec.takes_span
-    grids, study = _in_space(Grids(in_space, call, GOLDEN * spec.span if is_period else None))
-    findings: Findings = [study]
-    steps = None
-    if is_whole and spec.levels[1] in grids.runs and study.reason != "non-finite":
+    groups, studies = _in_space_by_order(call, spec)
+    grids, findings = groups[0], cast(Findings, list(studies))
+    in_time: dict[int, tuple[TimeSteps, int]] = {}  # by group: the runs, and their finding's index
+    has_run = all(spec.levels[1] in each.runs for each in groups)
+    # Where no grid keeps a digit of the solution, further studies would only follow a blow-up.
+    has_run = has_run and any(grids.relative_error(n) < 1 / DOUBLE for n in grids.runs)
+    if is_whole and has_run and all(study.reason != "non-finite" for study in studies):
         with keeping_failures(findings):
-            if spec.takes_steps and spec.claims_time:
-                steps, in_time = order_in_time(problem, grids)
-                findings.append(in_time)
+            for k, each in enumerate(groups):
+                if spec.takes_steps and each.spec.claims_time:
+                    steps, study = order_in_time(PdeProblem(each.spec, problem.solution), each)
+                    in_time[k] = steps, len(findings)
+                    findings.append(study._replace(label=studies[k].label))
             if spec.takes_steps:
                 findings += step_count(problem, call)
             has_own_steps = spec.takes_span and not spec.takes_steps
-            ends = ending.checked(grids, study.fails) if has_own_steps else ()
-            for each in chain(ends, budgets.checked(spec.budgets, grids)):
-                if isinstance(each, str):
-                    findings[0] = study = study.noted(each)
+            ends = ending.checked(grids, studies[0].fails) if has_own_steps else ()
+            for found in chain(ends, budgets.checked(spec.budgets, grids)):
+                if isinstance(found, str):
+                    findings[0] = studies[0] = studies[0].noted(found)
                 else:
-                    findings.append(each)
+                    findings.append(found)
 
-    def search(findings: Findings) -> Any:
+    def search(findings: Findings) -> Iterator[Cause]:
+        """Search with each group of fields in turn, until one shows a cause."""
         from .search import search
 
-        return search(grids, steps, findings)
+        others = [each for each in findings if not isinstance(each, Study)]
+        for k, each in enumerate(groups):
+            steps, places = (in_time[k][0], [k, in_time[k][1]]) if k in in_time else (None, [k])
+            each.other_groups = [other.spec for other in groups if other is not each]
+            causes = list(search(each, steps, [*(findings[at] for at in places), *others]))
+            yield from (cause._replace(failure=places[cause.failure]) for cause in causes)
+            if any(cause.entries for cause in causes):
+                return
 
-    values = problem.sampled(problem.values)
-    varying = np.abs(values - values.mean(axis=1, keepdims=True)).mean(axis=1) / grids.scales
-    varying = np.maximum(varying, policy.TELLING)
-    sampled = Sampled(problem.sampled, grids.scales, grids.span or math.inf, varying)
     may_last = spec.takes_span and spec.own_solution is None and not spec.args.is_command
     return Examination(
         findings,
-        1,
+        len(groups),
         search,
-        Terms(spec.system, spec.given(problem.solution)),
-        [(study, sampled)],
-        partial(_longest_span, grids) if may_last else None,
+        _terms(problem, grids),
+        # A fault may show in one field alone, so the study that sees least counts.
+        [(max(studies, key=_least_visible), _sampled(problem, grids))],
+        partial(step_probes.longest_span, grids) if may_last else None,
     )
 
 
-def _longest_span(grids: Grids, wanted: float) -> float:
-    """Lengthen the span while the solver's own steps do not become many more."""
-    spec = grids.spec
-    if spec.takes_steps:
-        return wanted
-    affordable, span, most = grids.span, grids.span, math.inf
-    with contextlib.suppress(Exception):  # the spec never promised that such a run works
-        while affordable < wanted:
-            if (calls := grids.calls(spec.levels[0], span)) > most:
-                break
-            most = min(most, max(policy.MORE_CALLS * calls, policy.FEW_CALLS))
-            affordable, span = span, min(policy.LONGER_SPAN * span, wanted)
-    return affordable
+def _in_space_by_order(call: Call, spec: PdeSpecWithProblem) -> tuple[list[Grids], list[Study]]:
+    """Judge each group of fields that has an order of its own. They share the solver's runs."""
+    # Most methods are exact in time for this one, which leaves the grid's own error.
+    is_linear = spec.takes_steps and not spec.args.is_command
+    solution = chosen(spec, is_linear_in_time=True) if is_linear else spec.problem.solution
+    # After a whole period, a wave that went the wrong way is back too.
+    span = GOLDEN * spec.span if spec.problem.ends_at_start and spec.takes_span else None
+    entries, shared = spec.by_order(), cast(dict[Any, fields.Fields], {})
+    groups: list[Grids] = []
+    studies: list[Study] = []
+    for entry in entries:
+        grids = Grids(PdeProblem(entry, solution), call, span)
+        grids.shared = shared if entries[1:] else None
+        for first in groups[:1]:
+            grids.known_precision, grids.last_times = first.known_precision, dict(first.last_times)
+            if studies[0].fails:  # finer grids would only add to the wait
+                grids.finest_allowed = first.levels[-1]
+        grids, study = _in_space(grids)
+        groups.append(grids)
+        studies.append(study._replace(label=listed(entry.judged) if entries[1:] else ""))
+        if not study.measured.levels:  # what stopped it would stop the others too
+            break
+    return groups, studies
+
+
+def _least_visible(study: Study) -> float:
+    if study.fails or not study.measured.levels:
+        return math.inf
+    return extrapolation.least_visible(study.measured, study.claim, study.verdict)
+
+
+def _not_returned(grids: Grids) -> list[str]:
+    results = [result for result, _ in grids.results.values()]
+    names = enumerate(grids.spec.names)
+    return [name for k, name in names if any(each.set_of(k) is None for each in results)]
+
+
+def _terms(problem: PdeProblem, grids: Grids) -> Terms:
+    """List the terms. A factor on a pressure changes nothing else, so its own go with it."""
+    spec = problem.spec
+    terms = Terms(spec.system, spec.given(problem.solution))
+    unseen = set(spec.pressures).intersection(_not_returned(grids))
+    terms.all = [each for each in terms.all if unseen.isdisjoint(names_in(each.terms[0].text))]
+    return terms
+
+
+def _sampled(problem: PdeProblem, grids: Grids) -> Sampled:
+    values = problem.sampled(problem.values)
+    varying = np.abs(values - values.mean(axis=1, keepdims=True)).mean(axis=1) / grids.scales
+    # A constraint holds at once, so what balances one of its terms is only the others.
+    is_driven = np.isin(problem.spec.names, problem.spec.driven)
+    varying = np.where(is_driven, np.maximum(varying, policy.TELLING), 1.0)
+    return Sampled(problem.sampled, grids.scales * is_driven, grids.span or math.inf, varying)
 
 
 def _in_space(grids: Grids) -> tuple[Grids, Study]:
@@ -123,7 +170,7 @@ def _in_space(grids: Grids) -> tuple[Grids, Study]:
     if not study.measured.levels:
         return grids, study._replace(family="mms")
     if study.ends_elsewhere and grids.last_times and grids.has_long_steps():
-        study = study.given(has_long_steps=grids.is_error_of_steps())
+        study = study.given(has_long_steps=step_probes.is_error_of_steps(grids))
     # A cell's average differs from the value at its centre at second order.
     is_open = not (study.ok or study.ends_elsewhere or study.measured.shortfall)
     if is_open and study.claim.lowest > 2:
@@ -135,9 +182,10 @@ def _in_space(grids: Grids) -> tuple[Grids, Study]:
             note = f"the results were taken as {_SAMPLINGS[other.sampling]}, and not as "
             note += f"{_SAMPLINGS[spec.sampling]}; write sampling: {other.sampling}"
             grids, study = other, again.noted(note, sampling=other.sampling)
-    field = 0 if study.ok else study.component
+    is_named = not study.ok and grids.is_judged[study.component]
+    field = study.component if is_named else spec.names.index(spec.judged[0])
     if not study.ok and _is_transposed(grids, grids.levels[-1], field):
-        study = study.given(obstacle=fields.transposed_output(spec, spec.names[field]).obstacle)
+        study = study.given(obstacle=outputs.transposed_output(spec, spec.names[field]).obstacle)
     is_copy = spec.own_solution is None and not any(study.measured.errors)
     study = study.given(
         idle="at-start" if grids.problem.ends_at_start else "",
@@ -151,12 +199,14 @@ def _in_space(grids: Grids) -> tuple[Grids, Study]:
 def _described(study: Study, grids: Grids, field: int) -> Study:
     """Add the field's errors in each norm, its picture, and where it is worst."""
     spec, levels = grids.spec, grids.levels
-    finest, error = grids.results[levels[-1]]
-    by_level = [grids.norms(*grids.results[n]) for n in levels]
+    finest, errors = grids.results[levels[-1]]
+    at = (finest.set_of(field) or finest.sets[0]).at
+    points, error = finest.points[:, at], errors[field, at]
+    by_level = [result.norms(each) for result, each in map(grids.results.__getitem__, levels)]
     norms = {name: [float(each[name][field]) for each in by_level] for name in by_level[0]}
     title = f"error in {spec.names[field]} at n = {levels[-1]}"
     study = study.noted(norms=norms)._replace(
-        plots=[fields.picture(spec.axes, finest, error[field], title)]
+        plots=[fields.picture(spec.axes, points, error, title)]
     )
     if grids.steps:
         study = study.noted(n_steps=[grids.steps[n] for n in levels])
@@ -164,29 +214,54 @@ def _described(study: Study, grids: Grids, field: int) -> Study:
         other = "l2" if spec.norm == "max" else "max"
         orders = orders_of(list(map(Level, map(grids.h, levels), norms[other])))
         shown = listed(f"{order:z.2f}" if math.isfinite(order) else "n/a" for order in orders)
-        worst = finest.points[:, np.argmax(np.abs(error[field]))]
+        worst = points[:, np.argmax(np.abs(error))]
         place = listed(f"{axis.name} = {x:.4g}" for axis, x in zip(spec.axes, worst, strict=True))
         study = study.noted(f"largest at {place}; orders in the {other} norm: {shown}")
         study = study.noted(_norm_that_passes(grids))
-    if spec.args.is_command and study.fails:
-        study = study.hinted("If the spec has changed, build in what physverify source now prints.")
-    if spec.is_spectral and study.fails and not (spec.is_steady or spec.takes_steps):
-        study = study.hinted("If its time steps limit the order, let the solver take n_steps.")
-    if free := [name for name, is_free in zip(spec.names, grids.is_free, strict=True) if is_free]:
-        study = study.noted(f"{listed(free)} was compared up to a constant")
+    if study.fails:
+        study = study._replace(hints=[*study.hints, *_hints(grids, field)])
+    return study.noted(*_limits(grids, study))
+
+
+def _hints(grids: Grids, field: int) -> Iterator[str]:
+    """Yield what else, in the spec or in how the solver is called, could cause a failure."""
+    spec, (finest, _) = grids.spec, grids.results[grids.levels[-1]]
+    if spec.args.is_command:
+        yield "If the spec has changed, build in what physverify source now prints."
+    if spec.is_spectral and not (spec.is_steady or spec.takes_steps):
+        yield "If its time steps limit the order, let the solver take n_steps."
+    values = finest.values[field, (finest.set_of(field) or finest.sets[0]).at]
+    blank = np.mean((values == 0) | np.isnan(values))
+    if spec.axes[1:] and not spec.domain.margins and 2 * policy.UNSOLVED < blank < 1:
+        yield f"If the points that hold 0 or NaN lie outside the domain, say so under {WHERE}."
+    if spec.names[field] in spec.pressures and len(spec.groups) == 1 and spec.order >= 2:
+        orders = listed(f"{name}: {spec.order - (name in spec.pressures):g}" for name in spec.names)
+        yield f"If the method has a lower order for it, write order: {{{orders}}}."
+
+
+def _limits(grids: Grids, study: Study) -> Iterator[str]:
+    """Yield what a reader must know of how far the study goes."""
+    spec = grids.spec
+    missing = [name for name in _not_returned(grids) if name in spec.judged]
+    free = [spec.names[k] for k in np.flatnonzero(grids.is_free & grids.is_judged)]
+    if free := [name for name in free if name not in missing]:
+        yield f"{listed(free)} was compared up to a constant"
+    if missing:
+        yield f"the solver does not return {listed(missing)}, which went untested"
     if study.status == PASS and (share := own_values.unsolved_share(grids)) > policy.UNSOLVED:
-        study = study.noted(f"{share:.0%} of the points hold our own values, and went untested")
-    unknown = [
-        axis.name
-        for index, axis in enumerate(spec.axes)
-        if any(UNKNOWN in ends[index] for ends in spec.ends.values())
-    ]
-    if unknown and spec.own_solution is None:
-        study = study.noted(
-            f"the solver takes no boundary data, so the solution and its slope are zero at the "
-            f"ends of {listed(unknown)}; say what it does there, under boundaries or periodic"
+        yield f"{share:.0%} of the points hold our own values, and went untested"
+    if spec.is_steady and study.ok:
+        finest = grids.levels[max(study.verdict.usable(study.measured), default=-1)]
+        yield f"tested up to n = {finest}; on a finer grid, an iteration may stop short at its cap"
+    walls = spec.walls.values()
+    unknown = [a.name for k, a in enumerate(spec.axes) if any(UNKNOWN in x.ends[k] for x in walls)]
+    places = [f"at the ends of {listed(unknown)}"] * bool(unknown)
+    places += [f"on the wall of {WHERE}"] * any(each.curved == UNKNOWN for each in walls)
+    if places and spec.own_solution is None:
+        yield (
+            f"the solver takes no boundary data, so the solution and its slope are zero "
+            f"{' and '.join(places)}; say what it does there, under boundaries or periodic"
         )
-    return study
 
 
 def _norm_that_passes(grids: Grids) -> str:
@@ -206,5 +281,7 @@ def _norm_that_passes(grids: Grids) -> str:
 
 def _is_transposed(grids: Grids, level: int, field: int) -> bool:
     result, error = grids.results[level]
-    others = (grids.error_of(result._replace(values=u), grids.span) for u in result.transposed())
+    others = (
+        grids.error_of(result._replace(values=u), grids.span) for u in result.transposed(field)
+    )
     return any(np.abs(other[field]).max() < 0.1 * np.abs(error[field]).max() for other in others)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import math
 from abc import abstractmethod
 from collections import deque
@@ -16,23 +15,21 @@ import numpy as np
 from ...convergence import policy, states
 from ...convergence.ladder import Ladder
 from ...convergence.measurements import Claim
-from ...convergence.refusals import unless_refused
 from ...convergence.runs import Run, Runs, Unstable, next_in_pattern
 from ...convergence.study import Study
 from ...core import clock
 from ...numerics.arrays import Array
 from ...numerics.precision import DOUBLE, Digits, Precision
 from ...user_code.solver_calls import Call, may_be_a_long_step
-from . import fields
+from . import fields, outputs, step_probes
 from .cells import Cells
 from .fields import Fields
 from .problem import PdeProblem
-from .spec import AVERAGES
+from .spec import AVERAGES, CALLBACKS, PdeSpec
 
 Solve = Callable[..., Fields]  # one run, with another source and another start if they are given
 
 _LAST_CALLS = 64  # four steps of the method with the most stages
-_NOISE = 1e-6  # put on a start, to see whether a run amplifies it; a single can hold it
 
 
 class PdeRuns(Runs):
@@ -42,10 +39,10 @@ class PdeRuns(Runs):
         self.span = self.spec.span if span is None else span
         self.scales, self.norm = problem.scales, self.spec.norm
         self.callbacks = {
-            role: problem.callback(role)
-            for role in ("source", "initial", "boundary", "gradient")
-            if self.spec.args.take(role)
+            role: problem.callback(role) for role in CALLBACKS if self.spec.args.take(role)
         }
+        self.is_judged = np.isin(self.spec.names, self.spec.judged)
+        self.is_free = np.array(list(map(problem.has_free_level, self.spec.names)))
         self.known_precision, self.order = self.spec.precision, self.spec.order
         self.asked = self.spec.levels[-1]  # the finest level that the study began with
         self.results: dict[int, tuple[Fields, Array]] = {}  # with their errors
@@ -69,15 +66,17 @@ class PdeRuns(Runs):
         values |= {"dt": steps and self.span / steps, "source": source or values.get("source")}
         values["initial"] = initial or values.get("initial")
         with np.errstate(all="ignore"):
-            result = fields.read(self.call(self.spec.args.values(values.__getitem__)), self.spec)
+            returned = self.call(self.spec.args.values(values.__getitem__))
+            result = outputs.read(returned, self.spec, self.span)
         if not any(value.is_complex for value in self.problem.values + self.problem.sources):
             real = states.require_real(result.values.T, result.epsilon).T
             result = result._replace(values=real)
         if self.spec.args.is_command:
-            self._allow_for_digits(result)
+            for each in result.sets:
+                self._allow_for_digits(result.on(each), each.fields)
         return result
 
-    def _allow_for_digits(self, result: Fields) -> None:
+    def _allow_for_digits(self, result: Fields, held: list[int]) -> None:
         stride = 1 + result.points.shape[1] // 200
         gradients = self.problem.sampled(self.problem.gradients)
         steepest = np.abs(gradients).max(axis=1).reshape(self.scales.size, -1)
@@ -88,35 +87,48 @@ class PdeRuns(Runs):
             * (np.ptp(np.diff(line)) > 1e-12 * np.ptp(line))
             for line in lines
         ]
-        for row, size, slopes in zip(result.values, self.scales, steepest, strict=True):
+        for row, size, slopes in zip(
+            result.values[held], self.scales[held], steepest[held], strict=True
+        ):
             digits = Digits.of(row[::stride])
             last_digit = digits.last_of_largest + float(slopes @ shifts)
             self.known_precision = self.known_precision.printed(
                 last_digit, size, digits.may_be_single
             )
 
-    def measured(self, result: Fields, error: Array) -> Run:
-        with np.errstate(all="ignore"):
-            sizes = self.norms(result, error)[self.norm]
-            signed = fields.moments(self.spec.axes, result, error)
-        return Run(sizes, signed, result.values.ravel()[:200], result.epsilon)
+    def levelled(self, result: Fields, error: Array) -> Array:
+        """Take the mean out of the error of each field that is fixed only up to a constant."""
+        if not self.is_free.any():
+            return error
+        means = np.where(self.is_free, result.means(error), 0)[:, None]
+        return error - result.evaluated(lambda points, lag: means * np.ones(points.shape[1]))
 
-    @staticmethod
-    def norms(result: Fields, error: Array) -> dict[str, Array]:
+    def difference(self, coarse: Fields, fine: Fields) -> Array:
+        """Subtract two results on one grid, less what the solution does between their times."""
+
+        def exact(points: Array, lag: float) -> Array:
+            return self.problem.exact(*points, self.span + lag)
+
         with np.errstate(all="ignore"):
-            largest = np.abs(error).max(axis=1)
-            unit = np.where(largest > 0, largest, 1.0)  # so that squares cannot underflow
-            return {
-                "max": largest,
-                "l2": unit * np.sqrt(np.abs(error / unit[:, None]) ** 2 @ result.weights),
-                "l1": np.abs(error) @ result.weights,
-            }
+            difference = coarse.values - fine.values
+            if any(each.lag for each in (*coarse.sets, *fine.sets)):
+                difference = difference - (coarse.evaluated(exact) - fine.evaluated(exact))
+            return self.levelled(coarse, difference)
+
+    def measured(self, result: Fields, error: Array) -> Run:
+        error = np.where(self.is_judged[:, None], error, 0)
+        with np.errstate(all="ignore"):
+            sizes = result.norms(error)[self.norm]
+            signed = fields.moments(self.spec.axes, result, error)
+        first = result.sets[0]
+        state = result.values[first.fields, first.at].ravel()[:200]
+        return Run(sizes, signed, state, result.epsilon)
 
     def precision(self, epsilon: float) -> Precision:
         if epsilon <= DOUBLE:
             return self.known_precision
-        points = self.results[min(self.levels[-1], self.asked)][0].points
-        amplified = policy.SINGLE_GRID_FLOOR * points.shape[1] ** (2 / len(points))
+        along = self.results[min(self.levels[-1], self.asked)][0].along
+        amplified = policy.SINGLE_GRID_FLOOR * along**2
         floor = min(amplified, policy.WORST_GRID_FLOOR)
         return self.known_precision.at_least(floor)._replace(doubtful=policy.GRID_DOUBT * floor)
 
@@ -143,15 +155,28 @@ class Grids(PdeRuns):
         self.spacings: dict[int, float] = {}
         self.last_times: dict[int, list[float]] = {}  # at which each run called the source
         self.sampling = self.spec.sampling
-        self.is_free = np.array(list(map(problem.has_free_level, self.spec.names)))
+        # By level and steps, where the studies of several groups of fields share their runs.
+        self.shared: dict[tuple[int, int | None], Fields] | None = None
+        # For a diagnosis: the other groups, which a rerun must not fail to confirm a cause.
+        self.other_groups: Sequence[PdeSpec] = ()
 
     def on(self, problem: PdeProblem, span: float | None = None) -> Grids:
         other = Grids(problem, self.call, span or self.span)
         other.steps, other.finest_allowed = dict(self.steps), self.finest_allowed
-        other.sampling = self.sampling
+        other.sampling, other.other_groups = self.sampling, self.other_groups
+        other.shared = {} if self.other_groups else None
         if self.spec.is_spectral:  # the same steps leave the same error
             other.known_precision = self.known_precision
         return other
+
+    def study(self, levels: Sequence[int]) -> Study:
+        study = super().study(levels)
+        for group in self.other_groups if study.ok else ():
+            other = self.on(PdeProblem(group, self.problem.solution, self.problem.scaling))
+            other.other_groups, other.shared, other.through = (), self.shared, self.through
+            if (again := other.study(levels)).fails:
+                return again
+        return study
 
     def measured_again(self, *, sampling: str = "", norm: str = "") -> Grids:
         """Make the same runs with their results taken in another way, and solve none again."""
@@ -165,8 +190,7 @@ class Grids(PdeRuns):
 
     def conditioning(self) -> float:
         """An iteration on a second difference is off by up to n^2 times its last change."""
-        points = self.results[self.levels[-1]][0].points
-        return float(points.shape[1] ** (2 / len(points)))
+        return self.results[self.levels[-1]][0].along ** 2
 
     def h(self, level: int) -> float:
         """Measure the spacing, unless the solver returns the same few points at every level."""
@@ -190,41 +214,13 @@ class Grids(PdeRuns):
         if self.spec.takes_steps or not self.spec.takes_span or self.through or not self.levels[1:]:
             return False
         if "source" not in self.callbacks:  # a program's steps cannot be counted
-            return self.is_error_of_steps()
+            return step_probes.is_error_of_steps(self)
         before, last = (self.last_times.get(n) for n in self.levels[-2:])
         return bool(last) and before == last and self._would_refine_steps
 
-    def is_error_of_steps(self) -> bool:
-        """Tell whether the error falls far faster than the span. A wrong term's falls with it."""
-        level, shorter = self.levels[-1], self.on(self.problem, self.span / policy.LONGER_SPAN)
-        with unless_refused():
-            error = shorter._add(level, None)
-            return error < self.relative_error(level) / math.pow(policy.LONGER_SPAN, 1.5)
-        return False
-
     @cached_property
     def _would_refine_steps(self) -> bool:
-        """Tell whether a finer grid gets more steps in a longer run, unlike with a fixed step."""
-        coarse, fine = self.levels[:2]
-        with unless_refused():
-            least = self.calls(fine, self.span)
-            for k in range(1, policy.LONGER_SPANS + 1):
-                span = self.span * policy.LONGER_SPAN**k
-                if (calls := self.calls(fine, span)) > 2 * least:
-                    return calls > self.calls(coarse, span)
-        return False
-
-    def calls(self, level: int, span: float) -> int:
-        """Count the calls of the source in a run over another span."""
-        source, count = self.callbacks["source"], 0
-
-        def counted(*where: Any) -> Any:
-            nonlocal count
-            count += 1
-            return source(*where)
-
-        self.on(self.problem, span).solved(level, None, counted)
-        return count
+        return step_probes.would_refine_steps(self)
 
     def coarser(self) -> int | None:
         half = min(self.runs) // 2
@@ -238,44 +234,22 @@ class Grids(PdeRuns):
             self._add(level, steps)
         before = max((n for n in self.runs if n < level), default=level)
         has_jumped = self.relative_error(level) > policy.JUMP * self.relative_error(before)
-        if level > self.spec.levels[-1] and has_jumped and self._may_be_unstable(level):
+        is_added = level > self.spec.levels[-1]
+        if is_added and has_jumped and step_probes.may_be_unstable(self, level):
             for known in (self.runs, self.results, self.spacings, self.steps, self.last_times):
                 known.pop(level, None)
             raise Unstable
 
-    def _may_be_unstable(self, level: int) -> bool:
-        """Tell whether a time step could have spoilt a run: it blew up, or it amplifies noise.
-
-        Any other run counts, such as one whose iteration stopped short without a word.
-        """
-        if self.spec.is_steady:
-            return False
-        initial = self.callbacks.get("initial")
-        if initial is None or not self.relative_error(level) < policy.BLOWN_UP:
-            return True
-        chance = np.random.default_rng(0)
-
-        def noisy(*where: Any) -> Any:
-            values = initial(*where)
-            noise = _NOISE * chance.uniform(-1, 1, np.shape(values)).T
-            return values + (noise * self.scales.squeeze()).T
-
-        with contextlib.suppress(Exception):  # the solver may refuse such a start
-            result = self.solved(level, self.steps.get(level), initial=noisy)
-            moved = np.abs(result.values - self.results[level][0].values).T / self.scales
-            return not moved.max() < policy.MARGIN * _NOISE
-        return True
-
     def error_of(self, result: Fields, t: float) -> Array:
-        def exact(*where: Array) -> Array:
-            return self.problem.exact(*where, *[t] * (not self.spec.is_steady))
+        def exact(points: Array, lag: float) -> Array:
+            def at(*where: Array) -> Array:
+                return self.problem.exact(*where, *[t + lag] * (not self.spec.is_steady))
 
-        cells = Cells.around(self.spec.axes, result.points) if self.sampling == AVERAGES else None
+            cells = Cells.around(self.spec.axes, points) if self.sampling == AVERAGES else None
+            return cells.means(at) if cells else at(*points)
+
         with np.errstate(all="ignore"):
-            error: Array = result.values - (cells.means(exact) if cells else exact(*result.points))
-            if self.is_free.any():
-                error[self.is_free] -= (error[self.is_free] @ result.weights)[:, None]
-        return error
+            return self.levelled(result, result.values - result.evaluated(exact))
 
     def keep(self, level: int, result: Fields, error: Array) -> None:
         self.runs[level] = self.measured(result, error)
@@ -283,7 +257,10 @@ class Grids(PdeRuns):
 
     def _add(self, level: int, steps: int | None) -> float:
         if self.through is None:
-            result, t = self._timed(level, steps), self.span
+            known = {} if self.shared is None else self.shared
+            if (level, steps) not in known:
+                known[level, steps] = self._timed(level, steps)
+            result, t = known[level, steps], self.span
         else:
             result, t = self.through(partial(self.solved, level, steps))
         self.keep(level, result, self.error_of(result, t))
@@ -383,7 +360,6 @@ class TimeSteps(PdeRuns):
             solve = partial(self.solved, self.n, steps)
             self.solutions[steps] = solve() if self.through is None else self.through(solve)[0]
         coarse, fine = self.solutions[level], self.solutions[2 * level]
-        with np.errstate(all="ignore"):
-            difference = coarse.values - fine.values
+        difference = self.difference(coarse, fine)
         self.results[level] = coarse, difference
         self.runs[level] = self.measured(coarse, difference)

@@ -38,8 +38,7 @@ class FixedCourantNumber(Grids):
     def measure(self, level: int) -> None:
         self.steps[level] = steps = math.ceil(self.steps_per_cell * level)
         coarse, fine = self.solved(level, steps), self.solved(level, 2 * steps)
-        with np.errstate(all="ignore"):
-            self.keep(level, coarse, coarse.values - fine.values)
+        self.keep(level, coarse, self.difference(coarse, fine))
 
 
 def order_in_time(problem: PdeProblem, grids: Grids) -> tuple[TimeSteps, Study]:
@@ -98,12 +97,18 @@ def overrun(runs: Grids, n: int, steps: int | None) -> float:
     A constant is added to the source. The change that it causes is proportional to the time that
     really passed.
     """
-    source, push = runs.callbacks["source"], 1e-3 * runs.scales
+    source, push = runs.callbacks["source"], 1e-3 * runs.scales[: len(runs.spec.driven)]
 
     def pushed(*where: Any) -> Any:
         plain = source(*where)
         return (plain.T + (push if push[1:].size else push[0]) / runs.span).T
 
     moved, plain = (runs.solved(n, steps, each) for each in (pushed, source))
-    shares = np.median((moved.values - plain.values).real, axis=1) / push
-    return float(shares.max()) - 1
+    change, most_lag = (moved.values - plain.values).real, 0.5 / (steps or 1)
+    shares = [
+        np.median(change[k, each.at]) / push[k] - np.clip(each.lag / runs.span, -most_lag, most_lag)
+        for each in plain.sets
+        for k in each.fields
+        if k < push.size
+    ]
+    return float(np.max(shares)) - 1

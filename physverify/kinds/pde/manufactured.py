@@ -4,20 +4,20 @@ Users paste what follows from `chosen(spec)` into their programs, so it must nev
 """
 
 import math
-import zlib
-from collections.abc import Collection
-from functools import reduce
-from operator import mul
+from collections.abc import Collection, Mapping
 
-from ...checks import BadField
-from ...formulas.expressions import Expr, apply, derivative, number, total
-from ...formulas.formula import walk
-from .spec import GIVEN, INSULATED, TIME, UNKNOWN, Axis, End, PdeSpec
+from ...formulas.expressions import Expr, apply, derivative, number
+from .constraints import constrained, divergence_in
+from .domain import TIME
+from .ends import level_of
+from .flows import STREAM, without_tilt
+from .spec import PdeSpec
+from .waves import built_in_level, mode_between, stamp, usual_level, waves, within_walls
 
-Solution = dict[str, Expr]
+Solution = dict[str, Expr]  # the fields; and then the potentials of any flow with no divergence
 Wall = tuple[int, int]  # an axis, and 0 or 1 for its end; a periodic axis has the one wall 0
 
-_SECOND_MODE = 0.35
+_DRIVEN = 0.5  # of its scale: how far a field that is solved for follows its multiplier
 
 
 def chosen(spec: PdeSpec, *, variant: int = 0, is_linear_in_time: bool = False) -> Solution:
@@ -27,60 +27,63 @@ def chosen(spec: PdeSpec, *, variant: int = 0, is_linear_in_time: bool = False) 
     solution = {}
     for index, name in enumerate(spec.names):
         seed = index + 3.7 * variant
-        waves = _waves(spec, name, seed, is_linear_in_time)
+        wave = _waves(spec, name, seed, is_linear_in_time)
         if spec.system.has_imaginary_numbers:
-            waves = waves + 1j * _waves(spec, name, seed + 0.6, is_linear_in_time)
-        waves = waves * _stamp(spec)
-        size, level = spec.scales[name] * 0.6**variant, _built_in_level(spec, name)
+            wave = wave + 1j * _waves(spec, name, seed + 0.6, is_linear_in_time)
+        wave = wave * stamp(spec)
+        size, level = spec.scales[name] * 0.6**variant, built_in_level(spec, name)
         if level is None:  # positive, for logarithms and upwinding, and under 1, for fractions
-            solution[name] = size * _mean(index) * (1 + 0.4 * waves)
+            solution[name] = size * usual_level(spec, name) * (1 + 0.4 * wave)
         else:
-            solution[name] = level + size * (0.8 if level.equals(0) else 0.25) * waves
-    return _with_velocities(spec, solution)
+            solution[name] = level + size * (0.8 if level.equals(0) else 0.25) * wave
+    for index, name in enumerate(spec.system.constraints):
+        if divergence := divergence_in(spec, name):
+            found = divergence.potentials(spec, 2.3 * index + 3.7 * variant, is_linear_in_time)
+            solution |= {key: 0.6**variant * value for key, value in found.items()}
+    for name in spec.system.multipliers:
+        level = built_in_level(spec, name) or number(0)
+        if name not in spec.scaled and level.equals(0):
+            solution[name] = solution[name] * _balancing_factor(spec, solution, name)
+    return _completed(spec, solution)
 
 
 def flattened(
     spec: PdeSpec, solution: Solution, walls: Collection[Wall], to_zero: bool
 ) -> Solution:
     """The same, but constant to a high order near these walls, so that they cause no error."""
-    power = 2 * math.ceil(spec.order / 2) + 2
     flat = dict(solution)
-    for place, name in enumerate(spec.names):
+    for name in solution:
+        # A flow that is flat at one wall alone no longer balances on a grid by its symmetry.
+        for index in () if name in spec.names else {*range(len(spec.axes))} - {*dict(walls)}:
+            flat[name] = without_tilt(spec, flat[name], index)
         for index, side in walls:
-            axis, end = spec.axes[index], spec.ends[name][index][side]
+            axis = spec.axes[index]
             is_both = axis.is_periodic or (index, 1 - side) in walls
             if is_both and side:
                 continue
-            usual = number(_mean(place) * spec.scales[name] * (not to_zero))
-            level = _built_in_level(spec, name) or usual
-            level = number(end) if isinstance(end, float) and not is_both else level
+            level, power = number(0), 2 * math.ceil(spec.order / 2) + 2
+            if name in spec.driven:
+                usual = number(usual_level(spec, name) * spec.scales[name] * (not to_zero))
+                own = None if is_both else level_of(spec.walls[name].ends[index][side])
+                level = (built_in_level(spec, name) or usual) if own is None else number(own)
+            elif name in spec.names:
+                level = built_in_level(spec, name) or level
             # It reaches 1, so that a fault inside keeps its size.
             angle = math.pi * (axis.share(axis.symbol) - side) / (1 if is_both else 2)
             flat[name] = level + (flat[name] - level) * apply("sin", angle) ** power
-    return _with_velocities(spec, flat)
+    return _completed(spec, flat | {STREAM: number(float(not to_zero))})
 
 
-def _stamp(spec: PdeSpec) -> float:
-    """For a program, a factor from 0.9 to 1 that changes with the equations.
+def _waves(spec: PdeSpec, field: str, seed: float, is_linear_in_time: bool) -> Expr:
+    def factor(k: int, mode: int, seed: float) -> Expr:
+        return mode_between(spec.axes[k], spec.walls[field].ends[k], mode, seed)
 
-    Functions that were pasted in for other equations then fail, where they would pass untested.
-    """
-    if not spec.args.is_command:
-        return 1.0
-    system = spec.system
-    nodes = [
-        f"{node.kind} {complex(node.text) if node.kind == 'number' else node.text}"
-        for parts in (*system.equations.values(), *(system.named[n] for n in sorted(system.named)))
-        for text in parts
-        for node in walk(text.formula.root)
-    ]
-    nodes += [system.geometry.name] * system.geometry.is_curved
-    return 1 - 0.1 * zlib.crc32(";".join(nodes).encode(errors="replace")) / 2**32
+    return within_walls(spec, field, waves(spec, factor, seed, is_linear_in_time))
 
 
-def _mean(index: int) -> float:
-    """Unlike for neighbouring fields, so that one taken for another shows."""
-    return (0.64, 0.41, 0.53)[index % 3]
+def _completed(spec: PdeSpec, solution: Solution) -> Solution:
+    """Work out the fields that follow from others."""
+    return constrained(spec, _with_velocities(spec, dict(solution)))
 
 
 def _with_velocities(spec: PdeSpec, solution: Solution) -> Solution:
@@ -88,67 +91,35 @@ def _with_velocities(spec: PdeSpec, solution: Solution) -> Solution:
     taken: set[str] = set()
     for name, (text, *_) in spec.system.equations.items() if not spec.is_steady else ():
         root = text.formula.root
-        if root.kind == "name" and root.text in solution.keys() - taken - {name}:
+        if (
+            name in solution
+            and root.kind == "name"
+            and root.text in {*spec.driven} - taken - {name}
+        ):
             solution[root.text] = derivative(solution[name], TIME)
             taken |= {name, root.text}
     return solution
 
 
-def _waves(spec: PdeSpec, field: str, seed: float, is_linear_in_time: bool) -> Expr:
-    """From -1 to 1. Each axis but the last has a second mode, so that no two terms look alike."""
-    doubled = [None, *range(max(1, len(spec.axes) - 1))]
-    products = []
-    for count, special in enumerate(doubled):
-        factors = [
-            _mode(axis, spec.ends[field][k], 1 + (k == special), seed + 1.3 * k + 0.45 * count)
-            for k, axis in enumerate(spec.axes)
-        ]
-        if not spec.is_steady:
-            share, phase = TIME / spec.span, 2.1 * (seed + count)
-            linear = (1.6 * share - 0.8) * (-1) ** (count + int(seed))
-            wave = apply("sin", (2.8 + 0.5 * count) * share - 1.1 + phase)
-            factors.append(0.65 + 0.35 * (linear if is_linear_in_time else wave))
-        products.append(reduce(mul, factors) * (_SECOND_MODE if count else 1))
-    return total(products) / (1 + _SECOND_MODE * (len(doubled) - 1))
+def _balancing_factor(spec: PdeSpec, solution: Solution, multiplier: str) -> float:
+    """Find how many times larger a multiplier must be to matter as much as the other fields do.
 
-
-def _mode(axis: Axis, ends: tuple[End, End], mode: int, seed: float) -> Expr:
-    """Odd about a fixed end and even about an insulated one, as ghost cells assume."""
-    share = axis.share(axis.symbol)
-    phase = 0.45 + 0.9 * seed
-    if axis.is_periodic:
-        return apply("sin", 2 * math.pi * mode * share + phase)
-    generic = 2.3 * mode - 0.2 + 0.4 * (seed % 1)
-    if ends == (GIVEN, GIVEN):
-        return apply("sin", generic * share + phase)
-    if ends[0] == GIVEN:
-        ends, share = (ends[1], ends[0]), 1 - share
-    near, far = (isinstance(end, float) for end in ends)
-    half_turns = mode - 0.5 * (near != far) - (ends == (UNKNOWN, UNKNOWN))
-    wave = apply(
-        "sin" if near else "cos", (generic if ends[1] == GIVEN else math.pi * half_turns) * share
+    A pressure that is small beside the forces it balances would be lost in their errors.
+    """
+    whole, bare = (
+        _completed(spec, solution | {multiplier: x * solution[multiplier]}) for x in (1, 0)
     )
-    for side in (side for side, end in enumerate(ends) if end == UNKNOWN):
-        # No value and no slope there, which meets any condition with zero data.
-        wave = wave * 2 * apply("sin", math.pi / 2 * (share - side)) ** 2
-    return wave
+    largest = spec.domain.largest
+    if multiplier in spec.pressures:
+        slopes, without = (_driving(spec, each) for each in (whole, bare))
+        wanted = largest(*without, *(derivative(bare[name], TIME) for name in spec.driven))
+        effect = largest(*(a - b for a, b in zip(slopes, without, strict=True)))
+    else:
+        wanted = _DRIVEN
+        effect = largest(*((whole[name] - bare[name]) / spec.scales[name] for name in spec.driven))
+    is_known = 0 < effect < math.inf and 0 < wanted < math.inf
+    return float(f"{wanted / effect:.1g}") if is_known else 1.0
 
 
-def _built_in_level(spec: PdeSpec, field: str) -> Expr | None:
-    """What meets the fixed values at the ends, if there are any."""
-    fixed = [
-        [0.0 if end == UNKNOWN else end for end in pair if end not in (GIVEN, INSULATED)]
-        for pair in spec.ends[field]
-    ]
-    values = {float(value) for pair in fixed for value in pair}
-    if len(values) < 2:
-        return number(values.pop()) if values else None
-    if sum(map(bool, fixed)) > 1:
-        raise BadField("fixed values differ at a corner; give a solution instead", "boundaries")
-    index = next(k for k, pair in enumerate(fixed) if pair)
-    axis, ends, (low, high) = spec.axes[index], spec.ends[field][index], fixed[index]
-    share: Expr = axis.share(axis.symbol)
-    if UNKNOWN in ends:  # it must have no slope there either
-        angle = math.pi / 2 * share
-        share = apply("sin", angle) if ends[1] == UNKNOWN else 1 - apply("cos", angle)
-    return float(low) + (float(high) - float(low)) * share
+def _driving(spec: PdeSpec, solution: Mapping[str, Expr]) -> list[Expr]:
+    return spec.system.slopes(spec.given(solution))[: len(spec.driven)]

@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from ...convergence import policy
 from ...numerics.arrays import Array
 from .grids import Grids
 
-_BINS = 8  # along each axis
+_FEWEST_BINS, _MOST_BINS = 8, 64  # along each axis
 
 
 def unsolved_share(grids: Grids) -> float:
@@ -58,28 +57,36 @@ def leans_on_boundary(grids: Grids) -> bool:
         if was_asked:
             bumped.add(finest)
             # Not a shift of the whole field: walls may leave its level for `boundary` to fix.
-            error = bumped.results[finest][1]
-            trace = np.abs(error - error[:, :1]).max(axis=1) / bumped.scales
+            result, error = bumped.results[finest]
+            parts = (error[:, each.at] for each in result.sets)
+            trace = np.abs(np.hstack([x - x[:, :1] for x in parts])).max(axis=1) / bumped.scales
+            trace = trace[bumped.is_judged]
             return not trace.max() <= max(policy.TRACE, 3 * grids.relative_error(finest))
     return False
 
 
 def _solved_box(grids: Grids) -> tuple[Array, float]:
-    """Find the centre and half the width, as shares, of the largest box with no wall in it.
+    """Find the centre and half the width, as shares, of a large box with no wall in it.
 
     A domain may be an L, or have holes. In one dimension it has neither.
     """
-    axes = grids.spec.axes
-    bins = np.clip((_shares(grids) * _BINS).astype(int), 0, _BINS - 1)
-    is_solved = np.zeros((_BINS,) * len(axes), bool)
-    is_solved[tuple(bins)] = True
-    is_solved[tuple(bins[:, _copied(grids)])] = False
-    for width in range(_BINS // 2, 0, -1) if axes[1:] else ():
-        centres = [
-            (np.array(corner) + width / 2) / _BINS
-            for corner in product(range(1, _BINS - width), repeat=len(axes))
-            if is_solved[tuple(slice(low, low + width) for low in corner)].all()
-        ]
-        if centres:
-            return min(centres, key=lambda each: np.linalg.norm(each - 0.5)), width / 2 / _BINS
-    return np.full(len(axes), 0.5), 0.25
+    axes, result = len(grids.spec.axes), grids.results[grids.spec.levels[-1]][0]
+    count = int(np.clip(result.along / 2, _FEWEST_BINS, _MOST_BINS))
+    bins = np.clip((_shares(grids) * count).astype(int), 0, count - 1)
+    is_deep = np.zeros((count,) * axes, bool)
+    is_deep[tuple(bins)] = True
+    is_deep[tuple(bins[:, _copied(grids)])] = False
+    depth = 0
+    while depth < count / 4 and (deeper := _eroded(is_deep)).any():
+        is_deep, depth = deeper, depth + 1
+    if axes == 1 or not depth or (depth >= count / 4 and is_deep[(count // 2,) * axes]):
+        return np.full(axes, 0.5), 0.25
+    centres = (np.argwhere(is_deep) + 0.5) / count
+    # A wall may cut the outermost bins, so the box ends before them.
+    return centres[np.linalg.norm(centres - 0.5, axis=1).argmin()], (depth - 0.5) / count
+
+
+def _eroded(marks: Array) -> Array:
+    """Keep the marks that have only marks around them."""
+    around = np.lib.stride_tricks.sliding_window_view(np.pad(marks, 1), (3,) * marks.ndim)
+    return np.asarray(around.reshape(*marks.shape, -1).all(axis=-1))

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from ...checks import InputError
 from ...formulas.expressions import NUMBER, Expr, number, ordered, substituted
+from .domain import TIME
 from .problem import PdeProblem
-from .spec import TIME
 
 _LONGEST_INLINE = 45  # characters; two such parts and their brackets fit Fortran's line of 132
 _PLAIN = ("sin", "cos", "tan", "sinh", "cosh", "tanh", "exp", "log", "sqrt")
@@ -122,7 +122,8 @@ def source_code(problem: PdeProblem, language_name: str) -> str:
     axes, gradients = list(variables.values())[: len(spec.axes)], iter(problem.gradients)
     functions = []
     for k, field in enumerate(names):
-        wanted = {"source": problem.sources[k], "boundary": problem.values[k]}
+        wanted = {"source": problem.sources[k]} if k < len(spec.driven) else {}
+        wanted |= {"boundary": problem.values[k]}
         wanted |= {f"gradient_{axis}": next(gradients) for axis in axes}
         wanted |= (
             {} if spec.is_steady else {"initial": substituted(problem.values[k], TIME, number(0))}

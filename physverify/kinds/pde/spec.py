@@ -1,43 +1,32 @@
 """A `pde` entry, read and checked for what needs no run."""
 
+from __future__ import annotations
+
+import copy
 import math
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any, Self
 
 from ...checks import BadField
 from ...convergence import policy
 from ...core.phrases import did_you_mean, listed
 from ...formulas.equations import Scope, System, Vector, texts
-from ...formulas.expressions import Expr, number, symbol
+from ...formulas.expressions import Expr, apply, number, total
+from ...formulas.sets import with_sets
 from ...numerics.precision import Precision
 from ...user_code.solver_calls import Arguments
+from .domain import Axis, Domain
+from .ends import conditions, read_walls
+from .orders import Orders, read_orders
 
-GIVEN, INSULATED = "given", "insulated"
-UNKNOWN = "unknown"  # the solver is given no data, and the spec does not say what it assumes
 POINTS, AVERAGES = "points", "averages"
 NORMS = ("max", "l2", "l1")  # each lets more through than the one before
-TIME = symbol("t")
 
-_CALLBACKS = ("source", "initial", "boundary", "gradient")
+CALLBACKS = ("source", "initial", "boundary", "gradient", "constraint_source")
+
 _UNSTEADY = ("initial", "t_end", "n_steps", "dt")
 _LEVELS = {1: (12, 24, 48, 96), 2: (6, 12, 24, 48), 3: (8, 12, 16, 24)}
-
-End = str | float
-
-
-class Axis(NamedTuple):
-    name: str
-    low: float
-    high: float
-    is_periodic: bool
-    written: tuple[str, str]
-
-    @property
-    def symbol(self) -> Expr:
-        return symbol(self.name)
-
-    def share(self, position: Any) -> Any:
-        return (position - self.low) / (self.high - self.low)
 
 
 class PdeSpec:
@@ -46,21 +35,31 @@ class PdeSpec:
         self.is_steady = "t_end" not in fields
         if not 1 <= len(domain) <= 3 or "t" in domain:
             raise BadField("give one to three axes; the time is not one, and has t_end", "domain")
+        self.fields = fields = with_sets(fields, list(domain))
         self.system = system = System(fields, [*domain, *["t"] * (not self.is_steady)])
         self.names = list(system.unknowns)
+        self.driven = [name for name in self.names if name not in system.multipliers]
+        if not self.driven:
+            raise BadField("give at least one; a steady problem is 0 = equation", "equations")
         periodic = fields.get("periodic", [])
         periodic = list(domain) * periodic if isinstance(periodic, bool) else periodic
         periodic = [periodic] if isinstance(periodic, str) else periodic
-        self._require_known("periodic", periodic, list(domain))
+        self.require_known("periodic", periodic, list(domain))
         self.axes = [self._axis(name, name in periodic) for name in domain]
-        self.variables = [axis.symbol for axis in self.axes] + [TIME] * (not self.is_steady)
         self.span = 0.0 if self.is_steady else system.real(fields["t_end"], "t_end")
         if not (self.is_steady or self.span > 0):
             raise BadField("it must be above zero; leave it out for a steady problem", "t_end")
+        self.domain = Domain(system, self.axes, self.span, fields.get("where"))
+        self.variables = self.domain.variables
         self._read_arguments()
-        self._read_orders()
-        self.ends = {name: self._ends(name) for name in self.names}
-        self.scales = self._scales()
+        self.groups, with_orders = read_orders(self)
+        self._claim(next(iter(self.groups)))
+        # A solver need not return a multiplier, unless its order is claimed by name.
+        self.optional = [name for name in system.multipliers if name not in with_orders]
+        self.needed = [name for name in self.names if name not in self.optional]
+        self.pressures = list(filter(self._is_pressure, system.multipliers))
+        self.walls = {name: read_walls(self, name) for name in self.names}
+        self._read_scales()
         self.own_solution = self._own_solution()
         self.levels = sorted(set(fields.get("ns", _LEVELS[len(domain)])))
         floor = system.real(fields["floor"], "floor") if "floor" in fields else None
@@ -72,6 +71,31 @@ class PdeSpec:
     @property
     def outputs(self) -> list[str]:
         return [*(axis.name for axis in self.axes), *self.names]
+
+    @cached_property
+    def probes(self) -> dict[str, Expr]:
+        """A function for each field that has nothing special, to try formulas on."""
+        shares = [x / (self.span or 1) for x in self.variables[len(self.axes) :]]
+        shares += [axis.share(axis.symbol) for axis in self.axes]
+        angle = total((0.9 + 0.4 * k) * share for k, share in enumerate(shares))
+        return {
+            name: 0.6 + 0.3 * apply("sin", (1 + 0.3 * k) * angle + k)
+            for k, name in enumerate(self.names)
+        }
+
+    def by_order(self) -> list[Self]:
+        """Make an entry for each group of fields with the same orders, which judges only those."""
+        entries = [copy.copy(self) for _ in self.groups]
+        for entry, orders in zip(entries, self.groups, strict=True):
+            entry._claim(orders)
+        return entries
+
+    def by_field(self, key: str, written: Mapping[str, Any]) -> dict[str, Any]:
+        """Read a mapping from fields, in which a vector's name stands for its components."""
+        vectors = {k: parts for k, parts in self.system.components.items() if k not in parts}
+        self.require_known(key, written, [*self.names, *vectors])
+        whole = {name: written[k] for k in vectors if k in written for name in vectors[k]}
+        return whole | {name: value for name, value in written.items() if name not in vectors}
 
     def given(self, solution: Mapping[str, Expr]) -> dict[str, Vector]:
         return {x.value: [x] for x in self.variables} | {k: [u] for k, u in solution.items()}
@@ -86,7 +110,7 @@ class PdeSpec:
             raise BadField("it must be a count, for a solver that takes n_steps or dt", "n_steps")
         return math.ceil(float(steps) - 1e-9)
 
-    def _require_known(self, key: str, names: Any, known: list[str]) -> None:
+    def require_known(self, key: str, names: Any, known: list[str]) -> None:
         for name in names:
             if name not in known:
                 path = (key, name) if isinstance(names, Mapping) else (key,)
@@ -102,7 +126,7 @@ class PdeSpec:
         return Axis(name, low, high, is_periodic, (str(written[0]), str(written[1])))
 
     def _read_arguments(self) -> None:
-        roles = {name: name for name in (*_CALLBACKS, *_UNSTEADY, "n")}
+        roles = {name: name for name in (*CALLBACKS, *_UNSTEADY, "n")}
         default = ["source", "initial", "t_end", "n"]
         if self.is_steady:
             has_walls = not all(axis.is_periodic for axis in self.axes)
@@ -110,79 +134,56 @@ class PdeSpec:
         self.default_args = default
         self.args = args = Arguments(self.fields, self.system, default, roles)
         self.takes_steps, self.takes_span = args.take("n_steps", "dt"), args.take("t_end")
+        self.has_constraint_source = args.take("constraint_source")
+        if self.has_constraint_source and not self.system.multipliers:
+            raise args.error("constraint_source needs a constraint with a multiplier")
         if not args.take("n"):
             raise args.error("the solver must take n, for us to refine it")
         if self.is_steady and args.take(*_UNSTEADY):
             raise args.error(
                 "with no t_end the problem is steady, and has no time or start; add it"
             )
-        if args.is_command and args.take(*_CALLBACKS):
+        if args.is_command and args.take(*CALLBACKS):
             raise args.error("a program gets no functions; build in those of physverify source")
         needs = ["source", *["initial"] * (not self.is_steady)]
         if not (args.is_command or "solution" in self.fields or all(map(args.take, needs))):
             raise args.error(f"the solver must take {listed(needs)}; or give an exact solution")
 
-    def _read_orders(self) -> None:
-        written = self.fields["order"]
-        if isinstance(written, Mapping) and "time" in written and not self.takes_steps:
-            raise BadField("an order in time needs a solver that takes n_steps or dt", "order")
-        parts = written if isinstance(written, Mapping) else {"space": written}
-        self.is_spectral = policy.is_spectral(parts["space"])
-        self.claims_time = "time" in parts or not self.is_spectral
-        self.order = self.system.real(policy.as_order(parts["space"]), "order")
-        # With no claim, this only sets how many steps each grid is first tried with.
-        in_time = parts.get("time", 2 if self.is_spectral else parts["space"])
-        self.time_order = self.system.real(in_time, "order")
-        if not (0 < self.order <= 30 and 0 < self.time_order <= 30):
-            raise BadField("give the order that the method should have, such as 2", "order")
+    def _claim(self, orders: Orders) -> None:
+        self.order, self.time_order, self.is_spectral, self.claims_time = orders
+        self.judged = self.groups[orders]
 
-    def _ends(self, field: str) -> list[tuple[End, End]]:
-        written = self.fields.get("boundaries", {})
-        walled = [axis.name for axis in self.axes if not axis.is_periodic]
-        self._require_known("boundaries", written, walled + self.names)
-        own = written.get(field, {})
-        if not isinstance(own, Mapping) or not own.keys() <= set(walled):
-            raise BadField(f"give its ends on {listed(walled)}, as in x: 0", "boundaries", field)
-        has_data = self.args.is_command or self.args.take("boundary", "gradient")
+    def _is_pressure(self, multiplier: str) -> bool:
+        """Tell whether a multiplier is absent from its own constraint, and acts on others alone."""
+        index, doubled = self.names.index(multiplier), {multiplier: 2 * self.probes[multiplier]}
+        plain, moved = (self.system.slopes(self.given(self.probes | x)) for x in ({}, doubled))
+        return plain[index] is moved[index]
 
-        def end(word: Any, axis: Axis) -> End:
-            kind = {"dirichlet": GIVEN, "neumann": GIVEN}.get(str(word).lower(), str(word).lower())
-            if kind in (GIVEN, INSULATED):
-                is_unknown = kind == GIVEN and not (has_data or axis.is_periodic)
-                return UNKNOWN if is_unknown else kind
-            try:
-                return self.system.real(word, "boundaries")
-            except BadField:
-                message = f"an end is a number, {INSULATED} or {GIVEN}, not {word}"
-                raise BadField(
-                    message + did_you_mean(kind, (GIVEN, INSULATED)), "boundaries"
-                ) from None
-
-        pairs = []
-        for axis in self.axes:
-            words = own.get(axis.name, written.get(axis.name, GIVEN))
-            low, high = words if isinstance(words, list) else (words, words)
-            pairs.append((end(low, axis), end(high, axis)))
-        return pairs
-
-    def _scales(self) -> dict[str, float]:
+    def _read_scales(self) -> None:
         written = self.fields.get("scale", {})
-        written = written if isinstance(written, Mapping) else dict.fromkeys(self.names, written)
-        self._require_known("scale", written, self.names)
-        scales = {}
+        written = written if isinstance(written, Mapping) else dict.fromkeys(self.driven, written)
+        self.scaled = self.by_field("scale", written)
+        self.scales = {}
         for name in self.names:
-            fixed = [abs(end) for pair in self.ends[name] for end in pair if isinstance(end, float)]
-            scales[name] = self.system.real(written.get(name, max(fixed, default=0) or 1), "scale")
-            if not scales[name]:
+            pairs, curved = self.walls[name]
+            lengths = [*(axis.length for axis in self.axes), 1.0]
+            fixed = [
+                abs(c / a if a else c / b * length)
+                for pair, length in zip([*pairs, [curved]], lengths, strict=True)
+                for end in pair
+                for a, b, c in conditions(end)
+            ]
+            scale = self.scaled.get(name, max(fixed, default=0) or 1)
+            self.scales[name] = self.system.real(scale, "scale")
+            if not self.scales[name]:
                 raise BadField("it must not be zero", "scale")
-        return scales
 
     def _own_solution(self) -> dict[str, Expr] | None:
         written = self.fields.get("solution")
         if written is None:
             return None
         written = written if isinstance(written, Mapping) else {self.names[0]: written}
-        self._require_known("solution", written, self.names)
+        self.require_known("solution", written, self.names)
         if missing := [name for name in self.names if name not in written]:
             raise BadField(f"it has no formula for {listed(missing)}; add one", "solution")
         scope = Scope(self.system, self.given({}))

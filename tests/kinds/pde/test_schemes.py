@@ -7,7 +7,7 @@ from scipy.sparse.linalg import cg, spsolve
 
 from physverify import run_pde_checks
 from physverify.kinds.pde.cells import Cells
-from physverify.kinds.pde.spec import Axis
+from physverify.kinds.pde.domain import Axis
 
 pytestmark = pytest.mark.slow
 
@@ -173,6 +173,8 @@ def test_a_spectral_method_may_take_time_steps_of_a_low_order(order):
     report = run_pde_checks(split_step, **WAVE, order=order, args=STEPPED)
     assert report.severity == "NONE"
     assert ("time" in by_family(report)) == (order != "spectral")
+    assert "which time steps or an iteration can leave" in report.results[0].message
+    assert "round-off" not in report.results[0].message
 
 
 def creeping(source, boundary, n, pressure=1.0):
