@@ -85,6 +85,9 @@ WORTH_CHASING_OF_ERROR = 0.01  # or from this share of that error if that is les
 SAME_LIMIT = 0.05  # extrapolations that differ by this share of their size agree
 APART = 1.99  # the ratio of steps that three extrapolations must span; close ones agree on anything
 SMOOTH_GAIN = 1.5  # extrapolation gains two orders on a smooth series, and none on limiters
+SAME_FACTOR = 0.03  # of a lower power of h, found from several runs of levels; noise seldom agrees
+SLOWER_SHARE = 0.02  # of the finest error; a lower power that is smaller takes many levels to show
+LEVELS_TO_SUSPECT, LEVELS_TO_SHOW = 4, 5  # such a power: for two values of its factor, and three
 STILL_MOVING = 0.01  # of the error, between the last two levels: the solver has not converged
 
 # Terms of the equations
@@ -155,6 +158,7 @@ TOLERANCE_SLACK = 100  # local errors add up, and a controller's norm is not our
 # Control of the error in each step gives tol^(p / (p + 1)), which is 1/2 for Euler's method. A
 # cubic between the steps of a fifth-order method gives 0.8.
 SLOWEST_FALL, SLOWEST_FIRST_ORDER_FALL, SLOWEST_DENSE_FALL = 0.55, 0.4, 0.75
+SLOWEST_MULTIPLIER_FALL = 0.25  # Radau IIA at index 3 has order 2 there, and steps of tol^(1/6)
 SEED_SIZE = 10  # times a value that is amplified later, so that the loosest atol is 1% of it
 USUAL_SPEED = 30  # times its size that a solution moves in a run; faster, any lag is a large error
 FOLLOWING = 0.01  # an error that falls with the tolerance is evidence once it is under this

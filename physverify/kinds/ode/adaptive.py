@@ -81,7 +81,7 @@ class Adaptive(Runs):
         self.errors_of: Callable[[SolverOutput], Array] = self._step_errors
         self.names, self.scales = solver.spec.names, states.own_scales(case.size)
         self.floor = max(floor, float(np.max(policy.MARGIN * case.error / self.scales)))
-        self.smallest = _size_for_atol(whole)
+        self.smallest, self.is_judged = _size_for_atol(whole), ~solver.spec.has_high_index
         self.is_thorough = "tolerances" not in solver.spec.fields
         self.asked = sorted(
             solver.spec.fields.get("tolerances", policy.TOLERANCES[:3]), reverse=True
@@ -105,6 +105,12 @@ class Adaptive(Runs):
         other = self._of(lambda output: np.abs(quantity(output.states[-1]) - value))
         other.size, other.names = size, []
         return other._study(policy.SLOWEST_FALL)
+
+    def high_index(self) -> Study:
+        """Judge the unknowns that step control leaves out, which need only converge."""
+        exact, marks = self.case.solution(self.case.span), self.solver.spec.has_high_index
+        other = self._of(lambda output: np.abs(output.states[-1] - exact) * marks)
+        return other._study(policy.SLOWEST_MULTIPLIER_FALL)
 
     def lasts_until(self, span: float) -> bool:
         return bool(np.isfinite(self._run(_TOLERANCE_TO_THE_END, span).states).all())
@@ -132,7 +138,9 @@ class Adaptive(Runs):
 
     def _study(self, slowest: float, **claimed: Any) -> Study:
         spec = self.solver.spec
-        slowest = policy.SLOWEST_FIRST_ORDER_FALL if (spec.order or 2) < 2 else slowest
+        slowest = (
+            min(slowest, policy.SLOWEST_FIRST_ORDER_FALL) if (spec.order or 2) < 2 else slowest
+        )
         claim = Claim(policy.ODE, TOLERANCE, 1.0, slowest, **claimed)
         ladder = Ladder(self, self.asked, claim, dtype=spec.fields.get("dtype"))
         return Study.measuring(claim, ladder.climb)._replace(advice=_ADVICE).noted(axis="tolerance")
@@ -180,7 +188,7 @@ class Adaptive(Runs):
         if self.case.y0.dtype.kind != "c":
             states.require_real(rows, epsilon_of(rows.dtype))
         final = rows[-1] + np.where(np.isfinite(rows).all(axis=0), 0, np.nan)
-        errors: Array = np.abs(final - self.case.solution(self.case.span))
+        errors: Array = np.abs(final - self.case.solution(self.case.span)) * self.is_judged
         if times is None:
             return errors
         picked = np.unique(np.linspace(0, len(rows) - 1, _SAMPLED_ROWS).astype(int))[:-1]
@@ -197,4 +205,4 @@ class Adaptive(Runs):
             slope = self.solver.rhs.at(case.start + t, exact) + case.source(t)
             haste = np.max(np.abs(slope) / self.scales) * case.span / policy.USUAL_SPEED
             errors.append(np.abs(row - exact) / max(1, haste))
-        return np.asarray(np.max(errors, axis=0))
+        return np.asarray(np.max(errors, axis=0) * self.is_judged)

@@ -1,17 +1,19 @@
 """A chosen solution that keeps to the sizes and the region of the spec's own."""
 
+import contextlib
 from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
 
 from ...checks import InputError
+from ...convergence import policy
 from ...formulas.compiled import Compiled
 from ...formulas.expressions import NUMBER, Expr, apply, derivative, symbols_in
 from ...formulas.terms import source_factor
 from ...numerics.arrays import Array
-from ...numerics.reference import GOLDEN
-from .cases import Case, unsolved
+from ...numerics.reference import GOLDEN, NoReference
+from .cases import Case, Solved, unsolved
 from .problem import OdeProblem
 from .spec import TIME, OdeSpec
 
@@ -35,6 +37,8 @@ def manufactured(problem: OdeProblem, span: float, shape: Shape = wave) -> Case 
 
     There is none if the equations are not finite on any solution that we try.
     """
+    if problem.spec.is_algebraic:
+        return _forced(problem, span) if shape is wave else None
     for reach in (_REACH, _REACH / 10, _REACH / 1000):
         case = _case(problem, span, shape, reach)
         if case is not None and problem.spec.takes_span and (rates := case.rates()):
@@ -90,6 +94,46 @@ def _case(problem: OdeProblem, span: float, shape: Shape, reach: float) -> Case 
     return case._replace(solution=at(values), size=size, times=times, is_manufactured=True)
 
 
+def _forced(problem: OdeProblem, span: float) -> Case | None:
+    """Choose the source instead of the solution, and solve for that ourselves.
+
+    No formula need meet the constraints, and the source leaves them, and the start, as they are.
+    """
+    spec, y0 = problem.spec, problem.solved.case.y0
+    positions = spec.reduction().positions
+    positions |= {spec.state[k] for k, _ in _velocities(spec).values()} | {
+        *spec.state[spec.driven :]
+    }
+    for reach in (_REACH, _REACH / 100):
+        pushes = 2 * (_region(problem, reach)[0] - spec.y0) / span
+        forcing = [
+            float(push * (y not in positions))
+            * apply("sin", (2 + (k + 1) * GOLDEN % 1) * (TIME - spec.t0) / span)
+            for k, (y, push) in enumerate(zip(spec.state, pushes, strict=True))
+        ]
+        with contextlib.suppress(NoReference):
+            return _solved(problem, span, y0, forcing)
+    return None
+
+
+def _solved(problem: OdeProblem, span: float, y0: Array, forcing: list[Expr]) -> Case:
+    spec, start = problem.spec, problem.spec.t0
+    slopes = spec.reduction(problem.scaling, forcing).slopes(start, y0)
+    program, sources = Compiled([TIME, *spec.state], slopes), Compiled([TIME], forcing)
+    source = lru_cache(8)(lambda t: sources.at(start + t))
+    solved = Solved.of(
+        unsolved(start, span, y0, lambda t, y: program.at(start + t, y), spec.no_source),
+        policy.ODE,
+        lambda: spec.takes_span,
+        rows=lambda times, states: program.along(start + times, states),
+        vectors=list(spec.parts.values()),
+    )
+    return solved.case._replace(
+        rhs=lambda t, y: program.at(start + t, y) - source(float(t)),
+        source=lambda t: source(float(t)),
+    )
+
+
 def _region(problem: OdeProblem, reach: float) -> tuple[Array, Array]:
     """Choose each component's centre and amplitude, from y0 towards the middle of its path."""
     spec, size = problem.spec, problem.size
@@ -106,9 +150,9 @@ def _region(problem: OdeProblem, reach: float) -> tuple[Array, Array]:
 
 def _velocities(spec: OdeSpec) -> dict[int, tuple[int, complex]]:
     """Map v to (x, c) for each equation x' = c v, whose source a solver may have no place for."""
-    index = {unknown: k for k, unknown in enumerate(spec.state)}
+    index = {unknown: k for k, unknown in enumerate(spec.state[: spec.driven])}
     found: dict[int, tuple[int, complex]] = {}
-    for position, slope in enumerate(spec.rhs):
+    for position, slope in enumerate(spec.rhs[: spec.driven]):
         velocity, *others = symbols_in(slope) or [TIME]
         if others or velocity not in index or index[velocity] in found:
             continue

@@ -44,7 +44,7 @@ class Probes:
         return self.plain._replace(values=self.plain.values - change)
 
     def _scaled(self, states: Array) -> Array:
-        return np.ravel(states / self.scales)
+        return np.ravel(states / self.scales * ~self.spec.has_high_index)
 
     def _extrapolated(self, first: int) -> Miss:
         printed = self.solver.precision(self.cases[0].size)
@@ -85,22 +85,24 @@ class Probes:
             free = program(times, *states.transpose(2, 0, 1)).transpose(1, 2, 0)
             return np.asarray(free + weight * self.sources)
 
-        def final(case: Case) -> Array:
+        def final(case: Case, start: Array) -> Array:
             sources = cache(lambda *times: weight * np.array(list(map(case.source, times))))
 
             def rows(times: Array, states: Array) -> Any:
                 return program.along(case.start + times, states) + sources(*times)
 
             seconds = _SHARE_OF_SEARCH * job_options.search_timeout
-            return solve_quickly(rows, case.y0, case.span, own_scales(case.size), seconds)
+            return solve_quickly(rows, start, case.span, own_scales(case.size), seconds)
 
-        starts = np.array([case.y0 for case in cases])
+        starts = np.array([spec.consistent(case.start, case.y0, scaling) for case in cases])
+        if not np.isfinite(starts).all():
+            return np.full(starts.shape, np.nan)
         with contextlib.suppress(NoReference):
             quick = collocation.solve(slopes, starts, self.elapsed[:, -1], self.scales)
             self.is_short |= quick is not None and scaling == UNSCALED
             # On short runs, a factor that needs more than one step is too wild to be the one.
             if quick is not None or not self.is_short:
-                return np.array(list(map(final, cases))) if quick is None else quick
+                return np.array(list(map(final, cases, starts))) if quick is None else quick
         return np.full(starts.shape, np.nan)
 
 

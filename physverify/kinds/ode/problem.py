@@ -12,6 +12,7 @@ from ...formulas.compiled import Compiled
 from ...formulas.equations import UNSCALED, Scaling
 from ...formulas.expressions import branches
 from ...numerics.arrays import Array
+from ...numerics.reference import NoReference
 from .cases import Case, Solved, unsolved
 from .spec import TIME, OdeSpec
 
@@ -20,10 +21,11 @@ class OdeProblem:
     def __init__(self, spec: OdeSpec, scaling: Scaling = UNSCALED, y0: Array | None = None) -> None:
         self.spec, self.scaling, self.slopes = spec, scaling, spec.slopes(scaling)
         self.program = Compiled([TIME, *spec.state], self.slopes)
+        y0 = spec.consistent(spec.t0, spec.y0, scaling) if y0 is None else y0
+        if spec.is_algebraic and not np.isfinite(y0).all():
+            raise NoReference("the constraints have no solution at the start")
         self.solved = Solved.of(
-            unsolved(
-                spec.t0, spec.span, spec.y0 if y0 is None else y0, self.rhs(spec.t0), spec.no_source
-            ),
+            unsolved(spec.t0, spec.span, y0, self.rhs(spec.t0), spec.no_source),
             policy.ODE,
             lambda: spec.takes_span,
             rows=lambda times, states: self.program.along(spec.t0 + times, states),

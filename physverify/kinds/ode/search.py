@@ -47,7 +47,7 @@ def search(suite: Suite, findings: Sequence[Study | Result]) -> Iterator[Cause]:
         if isinstance(runs := suite.deciding[failure.family].runs, Stepped):
             stepper = stepper_for(suite.problem, runs.case, runs.final)
             found = list(search_method(index, failure, runs, stepper, known))
-        if not found and has_physics and spec.takes_y0 and free:
+        if not found and has_physics and spec.takes_y0 and free and not spec.is_algebraic:
             stepper = stepper_for(suite.problem, free.case, free.final)
             found = [Cause(index, "", details=wrong_components(stepper, free.name))]
         yield from found
@@ -71,7 +71,7 @@ def _rerun(scaled: Callable[[Scaling], Suite], failure: Study, fit: FactorFit) -
 def _fits(suite: Suite, is_plateau: bool) -> Iterator[list[FactorFit]]:
     """Fit factors on runs so short that the miss is nearly linear in them, yet clear of noise."""
     spec = suite.spec
-    candidates = [*suspects(spec.system), SOURCE] if spec.has_hook else suspects(spec.system)
+    candidates = [*suspects(spec.system), SOURCE] if _has_source(suite) else suspects(spec.system)
     stretch = 1.0
     probes = _probes(suite, stretch)
     for _ in range(_MOST_STRIDES if spec.takes_span else 0):
@@ -89,19 +89,26 @@ def _fits(suite: Suite, is_plateau: bool) -> Iterator[list[FactorFit]]:
         yield factors.fits(candidates, experiment, far)
 
 
+def _has_source(suite: Suite) -> bool:
+    """Tell whether the probes can add a source to the slopes. It would move a constraint's too."""
+    return suite.spec.has_hook and not suite.spec.is_algebraic
+
+
 def _probes(suite: Suite, stretch: float) -> Probes:
     spec, problem = suite.spec, suite.problem
     free = problem.free(problem.span)
     runs = suite.free_runs
     level = runs.levels[0] if runs else _FEWEST_STEPS
-    cases = [free] + [t.runs.case for f, t in suite.whole.items() if t.runs and f == "mms"]
+    forced = suite.whole["mms"].runs if _has_source(suite) and "mms" in suite.whole else None
+    cases = [free, forced.case] if forced else [free]
     if spec.takes_y0:  # a state on the way keeps any constraint that the solver relies on
-        later = (free.solution(share * free.span) for share in (0.23, 0.71))
+        later = (spec.as_start(free.solution(share * free.span)) for share in (0.23, 0.71))
         cases += [
             unsolved(free.start, free.span, y, free.rhs, free.source)._replace(
                 size=free.size, times=free.times
             )
             for y in later
+            if y is not None
         ]
     if not spec.takes_span:
         return Probes(suite.solver, cases, level)

@@ -32,6 +32,7 @@ class Setup(NamedTuple):
     precision: Callable[[Array], Precision]  # for components of these sizes
     scale: Any = None
     dtype: Any = None
+    is_judged: Array | bool = True  # for each component
 
 
 class Stepped(Runs):
@@ -120,7 +121,7 @@ class Stepped(Runs):
         path, epsilon = self._path(level, 0.0)
         shares = (self._rows(level) / level).tolist() if self.whole_trajectory else [1.0]
         exact = np.array([self.case.solution(share * self.case.span) for share in shares])
-        difference = self._observed(path) - exact
+        difference = (self._observed(path) - exact) * (bool(self.quantity) or self.setup.is_judged)
         errors = np.abs(difference).max(axis=0)
         self.runs[level] = Run(errors, difference[-1].copy(), path[-1].copy(), epsilon)
 

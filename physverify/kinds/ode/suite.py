@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
-from typing import NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from ...convergence import policy, states
 from ...convergence.measurements import DRIFT, Claim, Measurements, Obstacle
 from ...convergence.states import own_scales
 from ...convergence.study import Study
+from ...core.phrases import listed
 from ...core.reasons import result_for
 from ...formulas.compiled import Compiled
 from ...formulas.effects import Sampled
@@ -26,6 +27,9 @@ from .solver import OdeSolver
 from .spans import Attempt, Subject, layer
 from .spec import TIME
 from .stepped import Setup, Stepped
+
+if TYPE_CHECKING:
+    from .adaptive import Adaptive
 
 _NO_HOOK = "Add source(t) to dy/dt; or, if there is no hook, take it out of args."
 _FEWEST_STEPS = 14  # not a power of two, and enough to start a multistep method
@@ -42,7 +46,8 @@ class Suite(Subject):
         super().__init__()
         self.solver, self.spec = solver, solver.spec
         self.floor = 0.0  # beside the spec's own
-        self.problem, self.has_other_evidence = OdeProblem(solver.spec, scaling), self.spec.has_hook
+        self.problem = OdeProblem(solver.spec, scaling)
+        self.has_other_evidence = self.spec.has_hook and not self.spec.is_algebraic
         self.claim = Claim.of_order(policy.ODE, self.spec.order or 1)
         ns, names = sorted(set(self.spec.fields.get("ns", ()))), self.spec.names
         self.setup = Setup(
@@ -50,6 +55,7 @@ class Suite(Subject):
             lambda component: names[component] if names[1:] else "",
             solver.precision,
             dtype=self.spec.fields.get("dtype"),
+            is_judged=~self.spec.has_high_index,
         )
         self.families = ["exact" if self.spec.exact else "reference"]
         if self.spec.has_hook:
@@ -80,7 +86,9 @@ class Suite(Subject):
             if runs:
                 case = runs.case
                 evaluate = partial(self._evaluated, _samples(case))
-                found[id(runs)] = study, Sampled(evaluate, own_scales(case.size), abs(case.span))
+                sizes = own_scales(case.size)
+                sizes[self.spec.driven :] = 0  # only its other terms balance one of a constraint
+                found[id(runs)] = study, Sampled(evaluate, sizes, abs(case.span))
         return list(found.values())
 
     def of_family(self, family: str) -> Study:
@@ -98,6 +106,8 @@ class Suite(Subject):
     def _further(self, quantities: dict[str, Conserved]) -> Iterator[Study | Result | str]:
         """Yield the findings beside the main studies, and any note for the first of those."""
         free, runs = self.whole[self.families[-1]]
+        if runs and self.spec.has_high_index.any():
+            yield self._high_index(runs)
         for name, quantity in quantities.items():
             if runs and runs.case.is_at_rest():
                 message = f"nothing moves from y0, so a solver that loses {name} would keep it too"
@@ -118,6 +128,19 @@ class Suite(Subject):
                 yield from consistency.patch(
                     self.problem, self.solver, stepped, self.deciding["mms"].study.ok
                 )
+
+    def _high_index(self, runs: "Stepped | Adaptive") -> Study:
+        """Judge the likes of a tension. Methods lose up to three orders there, so one will do."""
+        spec, marks = self.spec, self.spec.has_high_index
+        if isinstance(runs, Stepped):
+            setup = self.setup._replace(levels=lambda _: runs.asked, is_judged=marks)
+            study = Stepped(runs.case, runs.final, setup, runs.rates).study(
+                Claim.of_order(policy.ODE, 1, tol_high=math.inf)
+            )
+        else:
+            study = runs.high_index()
+        label = listed(name for name, part in spec.parts.items() if marks[part].any())
+        return study._replace(family="multiplier", label=label)
 
     def _ending(self) -> Iterator[Result | str]:
         """See whether an adaptive solver ends at t_end, on any case that shows a miss."""
@@ -170,7 +193,10 @@ class Suite(Subject):
     def restarted(self, case: Case) -> Case | None:
         if not (self.spec.takes_y0 and self.spec.takes_span):
             return None
-        other = OdeProblem(self.spec, self.problem.scaling, case.solution(0.71 * case.span))
+        scaling = self.problem.scaling
+        if (y0 := self.spec.as_start(case.solution(0.71 * case.span), scaling)) is None:
+            return None
+        other = OdeProblem(self.spec, scaling, y0)
         span = other.smooth_until(other.free(other.span))
         return None if span == 0 else other.free(span or other.span)
 
