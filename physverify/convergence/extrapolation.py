@@ -1,6 +1,8 @@
 """What the signed errors show beyond their sizes: where the solver's results are heading."""
 
-from itertools import pairwise
+import contextlib
+import math
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -8,7 +10,7 @@ from ..numerics.arrays import Array
 from ..numerics.richardson import limit_weights
 from ..numerics.slopes import Level, order_between, orders_of
 from . import policy
-from .measurements import TOLERANCE, Claim, Judgement, Measurements
+from .measurements import ORDER, TOLERANCE, Claim, Judgement, Measurements
 
 
 def wrong_limit(measured: Measurements, claim: Claim, usable: list[int]) -> Array | None:
@@ -44,6 +46,32 @@ def hides_a_fault(measured: Measurements, claim: Claim, usable: list[int]) -> bo
     slowest = claim.order + policy.SMOOTH_GAIN if is_smooth else claim.lowest
     is_visible = last.error > _visible(measured, claim, usable[-1])
     return is_visible and order_between(before, last) < slowest
+
+
+def lower_power(measured: Measurements, claim: Claim, count: int) -> tuple[int, float] | None:
+    """Find a whole power of h under the claimed error, and its share of the finest error.
+
+    Each three of the last `count` levels give its factor, beside those of the claimed power and of
+    the next or the one after. These must agree. The error may change sign once, anywhere.
+    """
+    levels = measured.relative[-count:]
+    if claim.form != ORDER or claim.is_spectral or len(levels) < count or any(measured.noise):
+        return None
+    hs, errors = np.array(levels).T
+    if not (errors > policy.MARGIN * measured.roundoff.floor).all() or not errors[-1] < math.inf:
+        return None
+    signed = errors * np.where(np.arange(count) < np.arange(count)[:, None], -1, 1)
+    powers = range(1, math.ceil(min(claim.lowest, policy.SPECTRAL_ORDER)))
+    for power, step in product(powers, (1, 2)):
+        with np.errstate(all="ignore"), contextlib.suppress(np.linalg.LinAlgError):
+            terms = (hs[:, None] / hs[-1]) ** np.array([power, claim.order, claim.order + step])
+            windows = (slice(start, start + 3) for start in range(count - 2))
+            factors = np.array([np.linalg.solve(terms[w], signed[:, w].T)[0] for w in windows])
+            agree = np.ptp(factors, axis=0) <= policy.SAME_FACTOR * np.abs(factors[-1])
+            shares = np.abs(factors[-1, agree]) / errors[-1]
+            if shares.size and shares[0] >= policy.SLOWER_SHARE:
+                return power, float(shares[0])
+    return None
 
 
 def grows_like_an_iteration(measured: Measurements, claim: Claim, usable: list[int]) -> bool:

@@ -95,6 +95,8 @@ class Ladder:
         is_iteration = ITERATION in reading.aside.values()
         if is_final or is_floor or is_iteration or measured.reference_error > policy.TELLING:
             return None
+        if self._suspects_a_lower_power(measured, reading):
+            return self._finer()
         if reading.reason == "round-off":  # larger steps may still show the order
             is_sound = any(measured.errors) and BLEW_UP not in reading.aside.values()
             return runs.coarser() if is_sound and claim.form == ORDER else None
@@ -115,6 +117,14 @@ class Ladder:
             return self._finer() if is_hiding else None
         is_settled = reading.fails and extrapolation.has_settled(measured, claim, reading)
         return None if is_settled else self._finer()
+
+    def _suspects_a_lower_power(self, measured: Measurements, reading: Judgement) -> bool:
+        """Tell whether a pass against another's reference needs a level to confirm such a power."""
+        claim = self.claim
+        is_open = reading.ok and not claim.preset.owns_reference
+        return is_open and bool(
+            extrapolation.lower_power(measured, claim, policy.LEVELS_TO_SUSPECT)
+        )
 
     def _finer(self) -> Any:
         return self.runs.finer() if self.runs.headroom(self.asked[-1]) else None

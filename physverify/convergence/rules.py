@@ -22,7 +22,7 @@ from .measurements import (
     Judgement,
     Measurements,
 )
-from .trend import has_slower_term, keeps_falling, read_trend
+from .trend import has_slower_term, is_abrupt, keeps_falling, read_trend
 
 Found = Judgement | None
 
@@ -210,6 +210,31 @@ def _wrong_limit(measured: Measurements, claim: Claim, trend: Judgement) -> Foun
     return trend.concluding("wrong-limit", offset=share * scale, share=share, component=worst)
 
 
+def _lower_power(measured: Measurements, claim: Claim, trend: Judgement) -> Found:
+    """A lower power of h lies under the claimed error, where slopes show only a bend or a dip."""
+    if trend.fails or claim.preset.owns_reference or claim.spread is not None:
+        return None
+    found = extrapolation.lower_power(measured, claim, policy.LEVELS_TO_SHOW)
+    if found is None or not measured.relative[-1].error <= policy.UNRESOLVED:
+        return None
+    power, share = found
+    aside = {index: why for index, why in trend.aside.items() if why == BLEW_UP}
+    if share >= 1 / 2:
+        return Judgement("order-too-low", power, aside=aside)
+    return trend.concluding(
+        "order-unsteady", "lower-power", supports=trend.holds, power=power, part=share
+    )
+
+
+def _chance_deficit(measured: Measurements, claim: Claim, trend: Judgement) -> Found:
+    """Two low orders that come without warning may be a noisy floor's, and agree by chance."""
+    if trend.reason != "order-too-low" or claim.preset.owns_reference or claim.spread is not None:
+        return None
+    levels = [measured.relative[index] for index in trend.usable(measured)]
+    is_noise = levels[-1].error <= policy.INEXACT_REFERENCE and is_abrupt(levels, claim)
+    return trend.concluding("small-plateau", supports=True) if is_noise else None
+
+
 def _same_floor(measured: Measurements, claim: Claim, trend: Judgement) -> Found:
     """Levels that we added to a small plateau show no slower error, but only how it wanders."""
     levels = measured.relative
@@ -232,6 +257,8 @@ SECOND_LOOKS = (
     _lost_again,
     _jump,
     _wrong_limit,
+    _lower_power,
+    _chance_deficit,
     _same_floor,
 )
 READINGS: Sequence[Callable[[Measurements, Claim], Found]] = (

@@ -195,6 +195,15 @@ def has_slower_term(levels: Sequence[Level], claim: Claim) -> bool:
     return False
 
 
+def is_abrupt(levels: Sequence[Level], claim: Claim) -> bool:
+    """Tell whether what lowers the last two orders was absent just before, as no power of h is."""
+    if len(levels) < 4 or abs(order_between(*levels[-4:-2]) - claim.order) > SAME_TREND:
+        return False
+    first, second, last = (_constant_part(*pair, claim) for pair in pairwise(levels[-4:]))
+    # A power of h would have been larger still at the coarser levels.
+    return abs(first) < second / 2 and 0 < last < second
+
+
 def _constant_part(coarse: Level, fine: Level, claim: Claim) -> float:
     """Solve for E in the error C h^p + E that passes through both levels."""
     gain: float = (fine.h / coarse.h) ** claim.order

@@ -9,12 +9,16 @@ from ..core.phrases import listed, on_first_line
 from ..numerics.precision import WORST_FLOOR
 from ..numerics.slopes import orders_of
 from . import policy
-from .measurements import NO_ERROR, TOLERANCE, Judgement
+from .measurements import BLEW_UP, NO_ERROR, TOLERANCE, Judgement
 from .study import Study
 
 _SHORTER = "The problem may be chaotic or not smooth. Use a shorter t_end."
 _MORE_DIGITS = (
     "Print more digits, of any coordinates too, as with %.17g in C or ES24.16 in Fortran."
+)
+_NOISY_FLOOR = (
+    "Noise in the results can imitate this in so small an error. If a tighter tolerance or more "
+    "precision moves the errors, pass that noise's size as floor."
 )
 # These are about no one component.
 _OF_THE_WHOLE = {"order-unmeasured", "too-sensitive", "tiny-component", "no-reference", "timeout"}
@@ -44,6 +48,17 @@ _WORDS = {
         "To measure it, use larger steps or a problem that the method does not solve exactly. "
         "Round-off was taken as {floor:.0e}, for a solution of size {scale:.3g}; if the solution "
         "is much smaller, pass its size as scale.",
+    ),
+    "spectral round-off": (
+        "every error is under {unjudged:.0e}, which time steps or an iteration can leave, so the "
+        "order went unmeasured",
+        "These errors are above round-off, and a fault as small would pass too. To measure the "
+        "order, use coarser levels or a solution with finer detail.",
+    ),
+    "spectral straight-to-round-off": (
+        "the error falls under {unjudged:.0e}, which time steps or an iteration can leave, at "
+        "order {order:.2f} or more (expected {expected})",
+        "",
     ),
     "exact": ("reproduced to round-off (largest error {largest:.1e})", ""),
     "conserved": ("conserved to {largest_share:.0e} of its size", ""),
@@ -127,6 +142,11 @@ _WORDS = {
         "the order has not settled: {last:.2f} at the finest level (expected {expected})",
         "The error may be changing sign, or a small fault may be starting to show. "
         "Add finer levels.",
+    ),
+    "lower-power": (
+        "{part:.0%} of the finest error falls only at order {power} (expected {expected})",
+        "It will take over at finer levels, so add some. Look for a small fault, or for a time "
+        "step that shrinks only with h.",
     ),
     "order-scattered": (
         "the errors scatter: fitted order {fitted} (expected {expected})",
@@ -332,7 +352,13 @@ def _filled(study: Study, verdict: Judgement) -> tuple[str, str]:
         values["dropped"] = ", ".join(steps.values())
     if "so_far" in values:
         values["so_far"] = _filled(study, values["so_far"])[0].replace("\n", "; ")
-    headline, advice = _WORDS[verdict.words or verdict.reason]
+    case = verdict.words or verdict.reason
+    # A spectral method's errors are set aside well above round-off, and must not be called that.
+    left = [levels[index].error for index, why in verdict.aside.items() if why != BLEW_UP]
+    if claim.is_spectral and min(left or measured.errors, default=0) > values["floor"]:
+        values["unjudged"] = max(measured.precision.doubtful * scale, values["floor"])
+        case = f"spectral {case}" if f"spectral {case}" in _WORDS else case
+    headline, advice = _WORDS[case]
     return headline.format(**values), advice.format(**values)
 
 
@@ -361,7 +387,9 @@ def _notes(study: Study) -> Iterator[str]:
         yield line
     if measured.added:
         yield f"added runs of {measured.naming[1].format(listed(measured.added))} to decide"
-    yield from (measured.refusal, *study.notes)
+    if not any(cause.entries for cause in study.causes):  # or its guess would mislead
+        yield measured.refusal
+    yield from study.notes
 
 
 def _advice(study: Study) -> str:
@@ -371,9 +399,19 @@ def _advice(study: Study) -> str:
     if study.needs_a_cause and study.reason not in ("over-atol", "order-too-high"):
         sentences.insert(0, "No cause is confirmed.")
     precision = study.measured.precision
+    if study.reason in ("order-too-low", "error-grows") and _may_be_noise(study):
+        sentences.append(_NOISY_FLOOR)
     if study.fails and precision.is_printed and precision.floor == WORST_FLOOR:
         sentences.append(f"The output has very few digits. {_MORE_DIGITS}")
     return " ".join(filter(None, sentences))
+
+
+def _may_be_noise(study: Study) -> bool:
+    """Tell whether a floor that the spec does not state could have bent the errors."""
+    measured = study.measured
+    if study.claim.preset.owns_reference or measured.precision.is_stated:
+        return False
+    return any(level.error <= policy.INEXACT_REFERENCE for level in measured.relative)
 
 
 def _acceptance(study: Study) -> str:

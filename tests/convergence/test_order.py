@@ -10,7 +10,14 @@ from helpers.projects import shared
 
 import physverify.mms
 import physverify.order
-from physverify import InputError, check_exact, check_order, fit_order, pairwise_orders
+from physverify import (
+    InputError,
+    check_exact,
+    check_order,
+    fit_order,
+    pairwise_orders,
+    run_refinement_checks,
+)
 
 NAN = math.nan
 HS = [0.1 / 2**k for k in range(5)]
@@ -280,3 +287,26 @@ def test_tiny_errors_that_fall_steadily_at_a_low_order_are_no_round_off():
 def test_an_error_that_crosses_zero_and_then_grows_twice_is_not_climbing():
     errors = [abs(0.0053 - 3 * h**2) for h in HS[:4]]
     assert check_order(HS[:4], errors, 2).status == "FAIL"
+
+
+def trapezoid(slip, n):
+    """Integrate exp from 0 to 1, with the last point's weight too large by that share."""
+    values = np.exp(np.linspace(0, 1, n + 1))
+    return float(values.sum() - values[0] / 2 - values[-1] * (1 - slip) / 2) / n
+
+
+@pytest.mark.parametrize("exact", [{"exact": math.e - 1}, {}])
+@pytest.mark.parametrize("slip", [0, 1e-4, -1e-4, 3e-4, -3e-4, -5e-4, -1e-3])
+def test_a_small_first_order_fault_does_not_pass_for_a_bend_or_a_dip(slip, exact):
+    keys = {"ns": [16, 32, 64, 128, 256], "order": 2, "quantity": "q", **exact}
+    (result,) = run_refinement_checks(lambda n: trapezoid(slip, n), **keys).results
+    assert result.ok == (not slip), result.message
+    assert result.ok or result.status == "FAIL" or "falls only at order 1" in result.message
+    assert slip or not result.evidence["added_levels"]
+
+
+def test_two_low_orders_of_a_noisy_floor_are_no_failure():
+    hs, noisy = HS[:4], [1.1e-5, 7.1e-7, 2.4e-7, 8.3e-8]
+    assert check_order(hs, noisy, 4, scale=1).reason == "small-plateau"
+    result = check_order(HS, [1e-7 * (16.0**-k * 30 + 2.0**-k) for k in range(5)], 4, scale=1)
+    assert result.reason == "order-too-low"

@@ -269,7 +269,7 @@ def test_a_small_first_order_error_after_a_change_of_sign_is_no_plateau(finest):
     ns = [n for n in 2 ** np.arange(5, 12) if n <= finest]
     result = checked(simpson_without_its_last_point, quantity="q", order=4, ns=list(map(int, ns)))
     assert result.reason == "order-too-low"
-    assert result.evidence["levels"][-1] == 2048
+    assert result.evidence["levels"][-1] == max(finest, 1024)
 
 
 @pytest.mark.parametrize("floor", [[1, 1, 1], [-1, -1, -1], [1, 4, 1.5], [1, -5, 20]])
