@@ -1,5 +1,6 @@
 """Find the values that a study wants in what a program printed."""
 
+import contextlib
 import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
@@ -47,11 +48,16 @@ def fields_apart(
         own = [data[name] for name in fields if isinstance(data.get(name), Mapping)]
         if any(not each.keys().isdisjoint(axes) for each in own):
             return dict(data)
-    if source.keys.keys() & {"table", "columns"}:
+    if len(fields) < 2 or source.keys.keys() & {"table", "columns"}:
         return {}
+    with contextlib.suppress(InputError):  # that they do not meet
+        if source.meeting(contents, [*axes, *fields]):
+            return {}
     latest: dict[str, tuple[Found, dict[str, str]]] = {}
     for table in contents.tables():
         names = _as_wanted(table.names, [*axes, *fields, "t"])
+        if {*axes, *fields} <= set(names.values()):
+            return {}
         if set(axes) <= set(names.values()):
             latest |= {name: (table, names) for name in fields if name in names.values()}
     if len({id(table) for table, _ in latest.values()}) < 2:

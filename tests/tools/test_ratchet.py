@@ -309,6 +309,21 @@ def test_a_pde_s_two_orders_are_each_held():
 
 
 @pytest.mark.parametrize(
+    ("stricter", "looser"),
+    [
+        (2, {"u": 2, "p": 1}),
+        ({"u": 2, "p": 1}, 1),
+        ({"u": 2, "v": 2, "p": 1}, {"u": 2, "v": 1, "p": 1}),
+        ({"space": {"u": 3, "p": 2}, "time": 1}, {"space": {"u": 3, "p": 1}, "time": 1}),
+    ],
+)
+def test_so_is_the_order_of_each_field(stricter, looser):
+    before, after = ([{"kind": "pde", "order": order}] for order in (stricter, looser))
+    assert weakenings(before, after, True)
+    assert not weakenings(after, before, True)
+
+
+@pytest.mark.parametrize(
     ("entry", "key", "default", "stricter", "looser"),
     [
         ({"kind": "pde", "order": 2}, "floor", 1e-10, 1e-11, 1e-9),

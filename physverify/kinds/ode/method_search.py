@@ -32,9 +32,12 @@ def search_given(failure: Study, runs: Stepped) -> Iterator[Cause]:
 
 
 def search_method(
-    index: int, failure: Study, runs: Stepped, stepper: Stepper, known: list[Retiming]
+    index: int, failure: Study, runs: Stepped, stepper: Stepper, known: list[Retiming] | None
 ) -> Iterator[Cause]:
-    """Yield at most one cause. `known` keeps confirmed stage times for the next failure."""
+    """Yield at most one cause. `known` keeps confirmed stage times for the next failure.
+
+    It is None where those cannot be found, as no straight line meets the constraints.
+    """
 
     def rerun(integrate: Integrate) -> Study:
         return runs.again(integrate).study(failure.claim, runs.floor)
@@ -49,6 +52,8 @@ def search_method(
     if miscount and miscount.wrong:
         if (result := rerun(ending_in_time(stepper, miscount))).ok:
             yield miscount.cause(index, result)
+        return
+    if known is None:
         return
     # Steps that are stable, and still long enough to tell one stage from the next.
     h = min(stepper.span / counts[0], 30 * (stepper.short_run(stepper.y0) or [np.inf])[0], key=abs)

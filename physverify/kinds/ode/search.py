@@ -41,7 +41,7 @@ def search(suite: Suite, findings: Sequence[Study | Result]) -> Iterator[Cause]:
             if named := list(factors.causes(spec.system, fits, reruns)):
                 yield from named
                 return
-    known: list[Retiming] = []
+    known: list[Retiming] | None = None if spec.is_algebraic else []
     for index, failure in failed.items() if spec.takes_span else ():
         found, free = [], suite.free_runs
         if isinstance(runs := suite.deciding[failure.family].runs, Stepped):

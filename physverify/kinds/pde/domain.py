@@ -44,7 +44,7 @@ class Axis(NamedTuple):
         return (position - self.low) / (self.high - self.low)
 
 
-class Domain:
+class PdeDomain:
     def __init__(self, system: System, axes: Sequence[Axis], span: float, where: Any) -> None:
         """`span` is 0 for a steady problem, and `where` is None for the whole box."""
         self.axes, self.span = axes, span

@@ -6,6 +6,8 @@ Users paste what follows from `chosen(spec)` into their programs, so it must nev
 import math
 from collections.abc import Collection, Mapping
 
+import numpy as np
+
 from ...formulas.expressions import Expr, apply, derivative, number
 from .constraints import constrained, divergence_in
 from .domain import TIME
@@ -109,14 +111,17 @@ def _balancing_factor(spec: PdeSpec, solution: Solution, multiplier: str) -> flo
     whole, bare = (
         _completed(spec, solution | {multiplier: x * solution[multiplier]}) for x in (1, 0)
     )
-    largest = spec.domain.largest
     if multiplier in spec.pressures:
         slopes, without = (_driving(spec, each) for each in (whole, bare))
-        wanted = largest(*without, *(derivative(bare[name], TIME) for name in spec.driven))
-        effect = largest(*(a - b for a, b in zip(slopes, without, strict=True)))
+        forces = [*without, *(derivative(bare[name], TIME) for name in spec.driven)]
+        changes = [a - b for a, b in zip(slopes, without, strict=True)]
+        # Medians, as a force may have no bound on an axis.
+        wanted, effect = (
+            float(np.median(np.abs(spec.domain.sampled(x)).max(axis=0))) for x in (forces, changes)
+        )
     else:
-        wanted = _DRIVEN
-        effect = largest(*((whole[name] - bare[name]) / spec.scales[name] for name in spec.driven))
+        changes = [(whole[name] - bare[name]) / spec.scales[name] for name in spec.driven]
+        wanted, effect = _DRIVEN, spec.domain.largest(*changes)
     is_known = 0 < effect < math.inf and 0 < wanted < math.inf
     return float(f"{wanted / effect:.1g}") if is_known else 1.0
 

@@ -1,6 +1,8 @@
 """A solution, with the source that makes the equations have it, as functions for a solver."""
 
+import copy
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -57,13 +59,17 @@ class PdeProblem:
         wanted = [x.value for x in spec.variables if not (role == "initial" and x is TIME)]
         leading = [count for count in (len(outputs) // axes, axes) if count > 1]
 
+        # A program keeps its work on one grid, and a staggered solver asks for several in turn.
+        for_grid = lru_cache(len(spec.names))(lambda *first_points: copy.copy(program))
+
         def callback(*where: Any) -> Any:
             if len(where) != len(wanted):
                 raise spec.args.error(
                     f"the solver calls {role} with {counted(len(where), 'argument')}; it is "
                     f"{role}({listed(wanted)})"
                 )
-            stack = program(*where, *[0.0] * (role == "initial"))
+            own = for_grid(*map(_first, where[: len(spec.axes)])) if spec.names[1:] else program
+            stack = own(*where, *[0.0] * (role == "initial"))
             return stack.reshape(*leading, *stack.shape[1:]) if leading else stack[0]
 
         return callback
@@ -168,3 +174,7 @@ class PdeProblem:
         beside = np.maximum(steps[:, :-2], steps[:, 2:]) + 1e-9 * np.abs(values).max()
         jumps = np.flatnonzero((steps[:, 1:-1] > 10 * beside).any(axis=0))
         return float(line[jumps[0] + 1] + line[jumps[0] + 2]) / 2 if jumps.size else None
+
+
+def _first(coordinates: Any) -> bytes:
+    return np.ravel(coordinates)[:1].tobytes()

@@ -16,7 +16,7 @@ from ...formulas.expressions import Expr, apply, number, total
 from ...formulas.sets import with_sets
 from ...numerics.precision import Precision
 from ...user_code.solver_calls import Arguments
-from .domain import Axis, Domain
+from .domain import Axis, PdeDomain
 from .ends import conditions, read_walls
 from .orders import Orders, read_orders
 
@@ -49,7 +49,7 @@ class PdeSpec:
         self.span = 0.0 if self.is_steady else system.real(fields["t_end"], "t_end")
         if not (self.is_steady or self.span > 0):
             raise BadField("it must be above zero; leave it out for a steady problem", "t_end")
-        self.domain = Domain(system, self.axes, self.span, fields.get("where"))
+        self.domain = PdeDomain(system, self.axes, self.span, fields.get("where"))
         self.variables = self.domain.variables
         self._read_arguments()
         self.groups, with_orders = read_orders(self)

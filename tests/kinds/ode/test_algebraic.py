@@ -51,6 +51,12 @@ def test_a_fault_in_an_equation_or_in_a_constraint_is_named(fault, found):
     assert factors(run_ode_checks(rectifier, **DIODE, options=fault)) == found
 
 
+def test_a_constraint_at_the_wrong_time_loses_the_order():
+    assert (
+        run_ode_checks(rectifier, **DIODE, options={"lag": 1}).results[0].reason == "order-too-low"
+    )
+
+
 @pytest.mark.parametrize("keys", [{}, {"order": 3, "options": {"method": radau}}])
 def test_a_tension_need_only_converge(keys):
     report = run_ode_checks(pendulum, **{**SWING, **keys})
