@@ -25,11 +25,12 @@ from physverify.formulas.equations import UNSCALED, System
 from physverify.formulas.expressions import symbols_in
 from physverify.formulas.formula import names_in
 from physverify.formulas.terms import suspects
-from physverify.formulas.weak_form import Piece, WeakForms
+from physverify.formulas.weak_form import WeakPiece, WeakForms
 
 SETS = Path(__file__).with_suffix("")
 COMMAND = [sys.executable, "-m", "physverify", "run", "spec.yaml", "--json", "-"]
 AXES = ("x", "y", "z", "r")
+SINGLE = ("term", "parameter")
 CLOSE = 0.1  # of the factor's distance from 1
 
 
@@ -68,7 +69,7 @@ class Score(NamedTuple):
             return "GREEN" if self.passes else "undecided"
         if self.is_right is False:
             return "NAMED WRONGLY"
-        return "unnamed" if self.is_right is None and self.truth != "other" else ""
+        return "unnamed" if self.is_right is None and self.truth in SINGLE else ""
 
 
 def cases(folder, codes=()):
@@ -101,7 +102,16 @@ def judged(case, checks):
 def is_true(case, entries):
     """Tell whether a diagnosis changes the equations as the fault does, however it words that."""
     change = case.change
-    if change["truth"] not in ("term", "parameter"):
+    if change["truth"] == "two":
+        return all(
+            any(
+                [each.get("equation"), each.get("term")] == place
+                and abs(each["factor"] - factor) <= CLOSE * abs(factor - 1)
+                for *place, factor in change["terms"]
+            )
+            for each in entries
+        )
+    if change["truth"] not in SINGLE:
         return False
     (entry,) = yaml.safe_load((case.folder / "spec.yaml").read_text("utf-8"))["checks"]
     forms = weak_forms(entry)
@@ -150,7 +160,7 @@ def values(forms, scaling):
         for form in parts:
             total = np.zeros(16)
             for piece, size in form.items():
-                root = forms.expression(Piece((), piece.product))
+                root = forms.expression(WeakPiece((), piece.product))
                 inputs = list(symbols_in(root))
                 value = (
                     Compiled(inputs, [root])(*(draw(x.value) for x in inputs))[0]
@@ -165,12 +175,13 @@ def values(forms, scaling):
 def print_totals(scores):
     correct = [each for each in scores if each.truth == "harmless"]
     faults = [each for each in scores if each.truth != "harmless"]
-    single = [each for each in faults if each.truth != "other"]
+    single = [each for each in faults if each.truth in SINGLE]
     print(f"{len({each.case.folder for each in scores})} codes")
     red, passing = (sum(getattr(x, name) for x in correct) for name in ("is_red", "passes"))
     print(f"correct or harmless: {len(correct)}; red {red}; PASS {passing}")
     print(f"faults: {len(faults)}; red {sum(each.is_red for each in faults)}")
-    named, wrongly = (sum(x.is_right is y for x in faults) for y in (True, False))
+    named = sum(each.is_right is True for each in single)
+    wrongly = sum(each.is_right is False for each in faults)
     print(f"single factors: {len(single)}; named {named}; faults named wrongly {wrongly}")
 
 

@@ -89,6 +89,7 @@ def test_the_core_names_no_kind_and_no_tool():
         ("core.statements", "card"),
         ("core.report", "review"),
         ("reports.charts", "data"),
+        ("reports.residual_charts", "data"),
     }
 
 

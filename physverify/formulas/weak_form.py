@@ -9,11 +9,12 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from functools import reduce
+from functools import cache, reduce
 from operator import mul
 from typing import NamedTuple
 
 from ..checks import BadField
+from .compiled import Compiled
 from .equations import UNSCALED, Scaling, Scope, System, Text, Vector
 from .expressions import (
     NUMBER,
@@ -36,18 +37,18 @@ Orders = tuple[str, ...]  # the axis of each derivative, sorted
 Monomial = tuple[tuple[int, int], ...]  # each factor's number, with its power
 
 
-class Piece(NamedTuple):
+class WeakPiece(NamedTuple):
     """A derivative of a product."""
 
     orders: Orders
     product: Monomial
 
-    def along(self, *axes: str) -> Piece:
-        return Piece(tuple(sorted((*self.orders, *axes))), self.product)
+    def along(self, *axes: str) -> WeakPiece:
+        return WeakPiece(tuple(sorted((*self.orders, *axes))), self.product)
 
 
-Form = dict[Piece, float]  # the sum of these pieces, each times its number
-_ONE = Piece((), ())
+Form = dict[WeakPiece, float]  # the sum of these pieces, each times its number
+_ONE = WeakPiece((), ())
 
 
 class Slope(NamedTuple):
@@ -82,6 +83,9 @@ class WeakForms:
         self._slope_names: dict[Slope, Expr] = {}
         self._expanded: dict[Expr, Form] = {}
         self._residuals: dict[Scaling, dict[str, list[Form]]] = {}
+        # These are asked for at every snapshot.
+        self.expression, self.compiled = cache(self._expression), cache(self._compiled)
+        self.names_in, self.slopes_in = cache(self._names_in), cache(self._slopes_in)
 
     def residuals(self, scaling: Scaling = UNSCALED) -> dict[str, list[Form]]:
         """Give each equation's time derivative less its right side, and each constraint."""
@@ -104,7 +108,7 @@ class WeakForms:
         parts = self.form(operand).items()
         return total(self._slope(self.expression(piece), axis) * size for piece, size in parts)
 
-    def expression(self, piece: Piece) -> Expr:
+    def _expression(self, piece: WeakPiece) -> Expr:
         """Give a piece's value at a point. Products that start alike share their work."""
         factors = [(self._listed[index], power) for index, power in piece.product]
         value = reduce(mul, (x for x, power in factors for _ in range(power)), number(1))
@@ -112,7 +116,15 @@ class WeakForms:
             value = reduce(Expr.__truediv__, [x] * -power, value)
         return reduce(self._slope, piece.orders, value)
 
-    def names_in(self, root: Expr) -> list[str]:
+    def fields_in(self, roots: Iterable[Expr]) -> list[str]:
+        names = dict.fromkeys(name for root in roots for name in self.names_in(root))
+        return [name for name in names if name in self.system.unknowns]
+
+    def _compiled(self, root: Expr) -> tuple[list[Expr], Compiled]:
+        inputs = sorted(symbols_in(root), key=lambda each: each.value) or [symbol(TIME)]
+        return inputs, Compiled(inputs, [root])
+
+    def _names_in(self, root: Expr) -> list[str]:
         """List the fields, variables and constants that an expression uses, within slopes too."""
         names = []
         for part in ordered([root]):
@@ -122,7 +134,7 @@ class WeakForms:
                 names.append(part.value)
         return list(dict.fromkeys(names))
 
-    def slopes_in(self, root: Expr) -> list[Expr]:
+    def _slopes_in(self, root: Expr) -> list[Expr]:
         """List the slopes that an expression needs, each after those that it is taken of."""
         found = [part for part in ordered([root]) if part in self.slopes]
         inner = (x for each in found for x in (*self.slopes_in(self.slopes[each].operand), each))
@@ -154,7 +166,7 @@ class WeakForms:
         if part not in self.factors:
             self.factors[part] = len(self._listed)
             self._listed.append(part)
-        return {Piece((), ((self.factors[part], power),)): 1.0}
+        return {WeakPiece((), ((self.factors[part], power),)): 1.0}
 
     def _expansion(self, part: Expr) -> Form:
         if part.op == NUMBER:
@@ -179,7 +191,7 @@ class WeakForms:
             return self._with_size_outside(part, *next(iter(args[0].items())))
         return self._whole(part)
 
-    def _with_size_outside(self, part: Expr, piece: Piece, size: float) -> Form:
+    def _with_size_outside(self, part: Expr, piece: WeakPiece, size: float) -> Form:
         """Turn a power of a number times a product into a number times that product's power."""
         inner = self.expression(piece) * math.copysign(1, size)
         outer = apply(part.op, abs(size), *part.args[1:])
@@ -193,14 +205,14 @@ class WeakForms:
             return self._whole(base, power)
         ((piece, size),) = form.items()
         product = tuple((index, own * power) for index, own in self._flat(piece))
-        return {Piece((), product): float((number(size) ** power).value)}
+        return {WeakPiece((), product): float((number(size) ** power).value)}
 
     def _product(self, left: Form, right: Form) -> Form:
         return combined(
             *((x * y, self._times(a, b)) for a, x in left.items() for b, y in right.items())
         )
 
-    def _times(self, one: Piece, other: Piece) -> Form:
+    def _times(self, one: WeakPiece, other: WeakPiece) -> Form:
         for known, piece in ((one, other), (other, one)):
             if piece.orders and not known.orders:
                 factor = self.expression(known)
@@ -208,16 +220,18 @@ class WeakForms:
                     return self._moved_inside(factor, known, piece)
         powers = Counter(dict(self._flat(one)))
         powers.update(dict(self._flat(other)))
-        return {Piece((), tuple(sorted((k, power) for k, power in powers.items() if power))): 1.0}
+        return {
+            WeakPiece((), tuple(sorted((k, power) for k, power in powers.items() if power))): 1.0
+        }
 
-    def _moved_inside(self, factor: Expr, known: Piece, piece: Piece) -> Form:
+    def _moved_inside(self, factor: Expr, known: WeakPiece, piece: WeakPiece) -> Form:
         """Write c dF as d(c F) - F dc, for a known function c."""
-        axis, inner = piece.orders[0], Piece(piece.orders[1:], piece.product)
+        axis, inner = piece.orders[0], WeakPiece(piece.orders[1:], piece.product)
         whole = {k.along(axis): size for k, size in self._times(known, inner).items() if k.product}
         rest = self._product(self.form(derivative(factor, symbol(axis))), {inner: 1.0})
         return combined((1.0, whole), (-1.0, rest))
 
-    def _flat(self, piece: Piece) -> Monomial:
+    def _flat(self, piece: WeakPiece) -> Monomial:
         """Give a piece as a plain product, in which its derivative is a slope."""
         return (
             next(iter(self._whole(self.expression(piece)))).product

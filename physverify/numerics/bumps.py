@@ -1,7 +1,6 @@
 """Smooth test functions along one axis, and the weights that integrate samples against them."""
 
 import math
-from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
@@ -38,34 +37,29 @@ class Bumps(NamedTuple):
         margins = self.widths / 2 * (1 - 2.2 / math.sqrt(2 * self.power + 3))
         return self.lows + margins, self.highs - margins
 
-    def weights(self, points: Array, orders: Iterable[int]) -> dict[int, Array]:
-        """Give, for each order, the matrix from samples to integrals of their derivative.
+    def weights(self, points: Array, order: int) -> Array:
+        """Give the matrix from samples of f to the integral of each bump times a derivative of f.
 
-        Row k times the samples of f is the integral of bump k times that derivative of f. The
-        derivative is moved onto the bump, so f may jump. The samples are joined by polynomials,
+        The derivative is moved onto the bump, so f may jump. The samples are joined by polynomials,
         which are integrated exactly: any spacing will do, and a constant gives exactly zero.
         A bump that reaches beyond the points has a row of NaN.
         """
         used = apart(points)
-        known = points[used]
-        matrices = {order: np.zeros((self.size, points.size)) for order in orders}
+        known, matrix = points[used], np.zeros((self.size, points.size))
         slack = 1e-9 * (known[-1] - known[0])
-        for row, (low, high) in enumerate(zip(self.lows, self.highs, strict=True)):
-            if low < known[0] - slack or high > known[-1] + slack:
-                for matrix in matrices.values():
-                    matrix[row] = math.nan
+        for row, low, high in zip(matrix, self.lows, self.highs, strict=True):
+            if not known[0] - slack <= low < high <= known[-1] + slack:
+                row[:] = math.nan
                 continue
-            cuts = np.r_[low, known[(low < known) & (known < high)], high]
+            cuts = np.concatenate([[low], known[(low < known) & (known < high)], [high]])
             roots, shares = _gauss(4 if cuts.size > _MANY_GAPS else self.power + STENCIL // 2)
             gaps, half = np.diff(cuts)[:, None], (high - low) / 2
             places = (cuts[:-1, None] + gaps * roots).ravel()
             indices, basis = stencil(known, places, STENCIL)
-            for order, matrix in matrices.items():
-                shape = _shape(self.power, order)((places - low) / half - 1)
-                parts = basis * (shape * (gaps * shares).ravel() * (-1) ** order)
-                sums = np.bincount(indices.ravel(), parts.ravel(), known.size)
-                matrix[row, used] = sums / half ** (order + 1)
-        return matrices
+            shape = _shape(self.power, order)((places - low) / half - 1)
+            parts = basis * (shape * (gaps * shares).ravel() * (-1) ** order / half ** (order + 1))
+            row[used] = np.bincount(indices.ravel(), parts.ravel(), known.size)
+        return matrix
 
 
 def apart(points: Array) -> Array:
@@ -96,7 +90,7 @@ def spread(
     centres = np.interp((steps + 0.5) / count, shares, np.arange(points.size))
     starts = np.clip(centres - sizes / 2, 0, gaps - sizes)
     ends = np.unique(np.stack([starts, starts + sizes], axis=1).round(9), axis=0)
-    lows, highs = (np.interp(each, np.arange(points.size), points) for each in ends.T)
+    lows, highs = np.interp(ends.T, np.arange(points.size), points)
     return Bumps(lows, highs, power)
 
 
@@ -109,5 +103,4 @@ def _gauss(count: int) -> tuple[Array, Array]:
 @cache
 def _shape(power: int, order: int) -> Polynomial:
     bump = Polynomial([1, 0, -1]) ** power
-    area = bump.integ(lbnd=-1)(1)
-    return (bump / area).deriv(order)
+    return Polynomial(np.divide(bump.coef, bump.integ(lbnd=-1)(1))).deriv(order)

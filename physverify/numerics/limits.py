@@ -13,6 +13,7 @@ _SLOWEST_OF_TWO = 0.5  # two levels show no order, and no common feature converg
 # The share by which the step to the limit may be off when nothing shows it: with a fourth level
 # to check the order on, and without.
 _LEAST_DOUBT, _UNCHECKED_DOUBT = 0.05, 0.2
+_OWN_TURN = 0.3
 
 
 def rms(values: Array | float) -> float:
@@ -50,12 +51,17 @@ def limit_of(levels: Array, hs: Sequence[float], activity: Array) -> Limit:
         gains.append(_gain(hs[-2:], _order(hs[-4:-1], _share(before, earlier[0]))))
     least = (_LEAST_DOUBT if earlier else _UNCHECKED_DOUBT) * gain
     along = max(least, *(abs(each - gain) for each in gains))
-    turn = last - _share(last, before) * before
+    # A second error term shows as a turn from one difference to the next.
+    shrinking = _share(last, before)
+    turns = [last - shrinking * before]
+    turns += [shrinking * (before - _share(before, each) * each) for each in earlier]
+    turns = [(1 + gain) * each for each in turns]
     others = np.array([before, *earlier]).T
     unexplained = last - others @ np.linalg.lstsq(others, last, rcond=1e-6)[0]
+    # A few numbers may have an order of their own, which a fit to all would pass over.
+    scatter = np.hypot(rms(unexplained), _OWN_TURN * np.hypot.reduce(turns))
     weights[-2:] += -gain, gain
-    doubts = np.array([along * last, (1 + gain) * turn])
-    return Limit(weights, rms(unexplained) * units, doubts * units)
+    return Limit(weights, scatter * units, np.array([along * last, *turns]) * units)
 
 
 def _units(steps: Array, activity: Array) -> Array:

@@ -1,4 +1,4 @@
-"""One equation's residual at every level, its limit, and the errors that are ours and not the code's."""
+"""One equation's residual at every level, its limit, and the errors that are our own."""
 
 from __future__ import annotations
 
@@ -10,10 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from ...formulas.equations import UNSCALED
+from ...formulas.equations import Scaling
+from ...formulas.expressions import ordered, symbol, symbols_in
 from ...formulas.terms import INNER_TERM, TERM, Suspect, suspects
-from ...formulas.weak_form import TIME, Form, Piece, WeakForms, combined
+from ...formulas.weak_form import TIME, Form, WeakForms, WeakPiece, combined
 from ...numerics.arrays import Array
+from ...numerics.bumps import STENCIL
+from ...numerics.interpolation import stencil
 from ...numerics.limits import Limit, Metric, limit_of, rms
 from . import policy
 from .integrals import EVEN, FOURTH, ODD, LevelIntegrals
@@ -28,10 +31,15 @@ _JUMP_REACH = 3  # a jump that is spread over some cells is this much more ambig
 # Halving the snapshots is known to raise our error by some factor. Doubling them is trusted to
 # lower it by a quarter of that factor, and by 30 at most.
 _TRUSTED_GAIN, _MOST_GAIN = 4, 30
+_FEW_SNAPSHOTS = 10  # a quarter of so few is no measure, and nothing is trusted
+_PLACES, _OFF_CENTRE = 7, 0.382  # where a forcing is tried between snapshots; no simple fraction
+_MISSED = 0.3  # of its range; a switch between two snapshots misses by less
 _FEW_IN_SPACE = 4
+_SHARED_BY_ALL = 0.01  # of the mean squared error, as a place has only a few bumps in time
+_LEAST_KEPT = 0.3  # of the bumps at which the terms are active
 
 
-class Measurements:
+class WeakIntegrals:
     """The integrals of every level, over one set of bumps."""
 
     def __init__(self, forms: WeakForms, levels: Sequence[SampledLevel]) -> None:
@@ -41,11 +49,10 @@ class Measurements:
         roots = [forms.expression(piece) for piece in self.pieces]
         slopes = [forms.slopes[x].axis for root in roots for x in forms.slopes_in(root)]
         names = dict.fromkeys(chain(*map(forms.names_in, roots), slopes))
-        self.fields = [name for name in names if name in forms.system.unknowns]
         self.is_steady = TIME not in slopes and not levels[-1].is_history
         axes = [axis for axis in forms.system.axes if axis in names or axis == "id"]
         lattices = [Lattices() for _ in levels]
-        fields = self.fields or forms.system.unknowns[:1]
+        fields = forms.fields_in(roots) or forms.system.unknowns[:1]
         self.placing = place(levels, lattices, fields, axes, self.is_steady)
         self.integrals = [
             LevelIntegrals(level, forms, self.placing, own)
@@ -53,7 +60,8 @@ class Measurements:
         ]
         self.suspects = suspects(forms.system)
         self.terms = [each for each in self.suspects if each.rank in (TERM, INNER_TERM)]
-        self.bounds: dict[Piece, Array] = {}
+        self._changes: dict[Scaling, dict[str, Forms]] = {}
+        self.bounds: dict[WeakPiece, Array] = {}
         self.require(forms.residuals(each.times(1 + NUDGE)) for each in self.terms)
 
     def require(self, systems: Iterable[Mapping[str, Forms]]) -> None:
@@ -61,22 +69,46 @@ class Measurements:
         pieces = [*self.pieces, *chain(*map(pieces_in, systems))]
         if not self.is_steady:  # what a time step adds, and the unknowns themselves
             pieces += [each.along(*[TIME] * k) for each in self.pieces for k in (1, 2)]
-            pieces += [Piece((), each.product) for each in self.pieces if each.orders == (TIME,)]
+            pieces += [
+                WeakPiece((), each.product) for each in self.pieces if each.orders == (TIME,)
+            ]
         for level in self.integrals:
             level.require(each for each in pieces if each.orders.count(TIME) <= 4)
         if not self.bounds:
             self.bounds = self.integrals[0].rounding(self.pieces, self.levels[-1])
 
-    def change(self, suspect: Suspect, factor: float = 1.0) -> dict[str, Forms]:
+    def change(self, suspect: Suspect) -> dict[str, Forms]:
         """Give the slope of each equation's residual with a suspect's factor."""
-        there, nudged = (self.forms.residuals(_scaling(suspect, factor + x)) for x in (0, NUDGE))
-        return {
-            name: [
-                combined((1 / NUDGE, b), (-1 / NUDGE, a))
-                for a, b in zip(old, nudged[name], strict=True)
-            ]
-            for name, old in there.items()
+        if (scaling := suspect.times(1 + NUDGE)) not in self._changes:
+            nudged = self.forms.residuals(scaling)
+            self._changes[scaling] = {k: less(nudged[k], x, NUDGE) for k, x in self.plain.items()}
+        return self._changes[scaling]
+
+    def misses_a_forcing(self, forms: Forms) -> bool:
+        """Tell whether a known function of time changes faster than the snapshots can follow."""
+        finest, time = self.integrals[-1], symbol(TIME)
+        times = finest.level.times[finest.used]
+        if self.is_steady or times.size < 2:
+            return False
+        places = {
+            axis: np.linspace(bumps.lows.min(), bumps.highs.max(), _PLACES)[:, None]
+            for axis, bumps in self.placing.space.items()
         }
+        between = times[:-1] + np.diff(times) * _OFF_CENTRE
+        indices, shares = stencil(times, between, STENCIL)
+        known = {**finest.level.numbers, **places}
+        for part in ordered(self.forms.expression(piece) for piece in chain(*forms)):
+            inputs = symbols_in(part)
+            if time in inputs and inputs.isdisjoint(self.forms.measured):
+                names, compiled = self.forms.compiled(part)
+                sampled, true = (
+                    compiled(*({**known, TIME: t}[x.value] for x in names))[0]
+                    for t in (times, between)
+                )
+                miss = rms(true - (sampled[..., indices] * shares).sum(axis=-2))
+                if miss > _MISSED * rms(true - true.mean()) > 0:
+                    return True
+        return False
 
     @cached_property
     def gap(self) -> float:
@@ -89,11 +121,12 @@ class Measurements:
         )
 
 
-def _scaling(suspect: Suspect, factor: float) -> Any:
-    return UNSCALED if factor == 1 else suspect.times(factor)
+def less(one: Forms, other: Forms, step: float) -> Forms:
+    """Give the difference of two equations, over a step in some factor."""
+    return [combined((1 / step, a), (-1 / step, b)) for a, b in zip(one, other, strict=True)]
 
 
-def pieces_in(system: Mapping[str, Forms]) -> Iterable[Piece]:
+def pieces_in(system: Mapping[str, Forms]) -> Iterable[WeakPiece]:
     return (piece for forms in system.values() for form in forms for piece in form)
 
 
@@ -101,7 +134,7 @@ class Equation:
     """The rows of one equation: each component with each bump that is of use."""
 
     def __init__(
-        self, measured: Measurements, name: str, accepted: float, among: Array | None = None
+        self, measured: WeakIntegrals, name: str, accepted: float, among: Array | None = None
     ) -> None:
         """`accepted` is the residual that the user allows, and `among` marks the bumps to use."""
         self.measured, self.name, self.forms = measured, name, measured.plain[name]
@@ -113,7 +146,23 @@ class Equation:
                 self.is_used = self.is_used & np.isfinite(level.known[piece].by_snapshots).all(
                     axis=0
                 )
+        self.left_out = 0.0  # the share of the bumps that were too fast for the snapshots
         self.size = int(self.is_used.sum()) * len(self.forms)
+
+    def well_sampled(self) -> Equation:
+        """Leave out the bumps that the solution crosses too fast for the snapshots to follow."""
+        if not (self.size and self.scale and self.plain.is_finite):
+            return self
+        errors = self.plain.own_errors[SNAPSHOTS].reshape(len(self.forms), -1).max(axis=0)
+        activity = self.activity.reshape(len(self.forms), -1).max(axis=0)
+        most = np.quantile(errors[activity >= np.median(activity)], _LEAST_KEPT)
+        among = self.is_used.copy()
+        among[among] = errors <= max(most, policy.SMALL * self.scale)
+        if among.sum() == errors.size:
+            return self
+        kept = Equation(self.measured, self.name, self.accepted, among)
+        kept.left_out = 1 - kept.size / self.size
+        return kept
 
     def summed(self, forms: Forms, values: Any, shape: tuple[int, ...] = ()) -> Array:
         """Sum each form's numbers times `values(piece)`, at the bumps in use."""
@@ -223,7 +272,8 @@ class Balance:
     def own_errors(self) -> dict[str, Array]:
         """Give the errors that no finer level would lower, by their cause."""
         halved, quartered = self._thinned
-        gain = np.clip(quartered / (_TRUSTED_GAIN * halved).clip(1e-300), 1, _MOST_GAIN)
+        most = np.clip((self.measured.integrals[-1].used.size / _FEW_SNAPSHOTS) ** 3, 1, _MOST_GAIN)
+        gain = np.clip(quartered / (_TRUSTED_GAIN * halved).clip(1e-300), 1, most)
         return {
             SNAPSHOTS: halved / gain,
             DIGITS: self._digits(),
@@ -242,15 +292,20 @@ class Balance:
         )
 
     def _pooled(self, errors: Array) -> Array:
-        """Raise errors that happen to be small to those of the rows that share their time."""
-        placing = self.measured.placing
+        """Raise errors that happen to be small to those of rows with the same time and place."""
+        placing, rows = self.measured.placing, self.equation.rows
         squares = (errors / (peak := np.abs(errors).max() or 1.0)) ** 2
-        times = self.equation.rows(placing.rows(TIME, np.arange(placing.shape[0])))
-        counts = np.bincount(times)[times]
-        shared = np.bincount(times, squares)[times] / counts
-        return np.asarray(
-            peak * np.sqrt((squares + np.where(counts < _FEW_IN_SPACE, squares.mean(), shared)) / 2)
+        index = np.arange(placing.is_inside.size).reshape(placing.is_inside.shape)
+        groups = (
+            rows(placing.rows(TIME, np.arange(placing.shape[0]))),
+            rows(placing.in_space(index)),
         )
+        in_time, in_space = (np.bincount(k, squares)[k] / np.bincount(k)[k] for k in groups)
+        mean = squares.mean() or 1.0
+        if index.size < _FEW_IN_SPACE:
+            in_time = np.full_like(squares, mean)
+        shared = in_time * (in_space / mean + _SHARED_BY_ALL)
+        return np.asarray(peak * np.sqrt((squares + shared) / 2))
 
     def _digits(self) -> Array:
         measured, equation = self.measured, self.equation
@@ -270,7 +325,7 @@ class Balance:
             for level in self.measured.integrals[-2:]
         )
         stays = finest > _STILL_AMBIGUOUS * coarser[0] if coarser else False
-        return np.nan_to_num(_JUMP_REACH * finest * stays)
+        return np.asarray(np.nan_to_num(_JUMP_REACH * finest * stays))
 
     def _unrefined(self) -> Array:
         """Allow a first-order error in each derivative along an axis that keeps its points."""
@@ -278,7 +333,7 @@ class Balance:
         errors = np.zeros(equation.size)
         for axis, spacing in placing.unrefined.items():
 
-            def is_along(piece: Piece, axis: str = axis) -> bool:
+            def is_along(piece: WeakPiece, axis: str = axis) -> bool:
                 slopes = forms.slopes_in(forms.expression(piece))
                 return any(forms.slopes[each].axis == axis for each in slopes)
 

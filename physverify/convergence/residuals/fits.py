@@ -16,7 +16,7 @@ from ...numerics.arrays import Array
 from ...numerics.factors import plainest
 from ...numerics.limits import rms
 from . import policy
-from .balance import Balance, Equation, Forms, Measurements
+from .balance import Balance, Equation, Forms, WeakIntegrals, less
 
 Changed = Mapping[str, Forms]  # the equations that a suspect stands in
 _STEPS = 8
@@ -53,7 +53,7 @@ class Factor(NamedTuple):
         return plainest(round(self.value, -math.floor(math.log10(last))), self.error)
 
 
-class Fit(NamedTuple):
+class ResidualFit(NamedTuple):
     factors: Sequence[Factor]
     balances: Mapping[str, Balance]  # of the equations that it changes, with the factors
     before: float  # the misfit without them, measured as that with them is
@@ -66,22 +66,25 @@ class Fit(NamedTuple):
         """Tell whether the factors are needed, and leave nothing that a finer level would keep."""
         most = policy.LEFT_BY_TWO if self.factors[1:] else policy.LEFT_BY_A_FACTOR
         is_needed = all(abs(each.value - 1) > policy.STALLS * each.error for each in self.factors)
-        vanishes = all(each.misfit <= policy.FITS for each in self.balances.values())
+        vanishes = all(
+            each.cautious.length(each.left) <= policy.FITS and _remains(each)
+            for each in self.balances.values()
+        )
         return is_needed and vanishes and self.after <= most * self.before
 
 
-class Search:
-    def __init__(self, measured: Measurements, equations: Mapping[str, Equation]) -> None:
+class FactorSearch:
+    def __init__(self, measured: WeakIntegrals, equations: Mapping[str, Equation]) -> None:
         self.measured, self.equations = measured, equations
-        self.found: dict[Part, Fit] = {}
+        self.found: dict[Part, ResidualFit] = {}
 
-    def causes(self, name: str) -> list[Fit]:
+    def causes(self, name: str) -> list[ResidualFit]:
         """List the fits that mend an equation and cannot be told apart, the plainest first."""
         equation, change = self.equations[name], self.measured.change
         whole = [Part(x) for x in self.measured.suspects if equation.is_moved_by(change(x)[name])]
         # A factor on all of a definition may only be another way to write one on a term.
         whole.sort(key=lambda part: part.suspect.name in self.measured.forms.system.definitions)
-        attempts: Sequence[Callable[[], list[Fit]]] = (
+        attempts: Sequence[Callable[[], list[ResidualFit]]] = (
             lambda: self._fitted(whole, name),
             lambda: self._fitted(list(self._shares(whole, name)), name),
             lambda: self._from_afar([each for each in whole if each.suspect.is_nonlinear], name),
@@ -128,7 +131,7 @@ class Search:
 
     def _fitted(
         self, parts: Sequence[Part], name: str, starts: Mapping[Part, float] = {}
-    ) -> list[Fit]:
+    ) -> list[ResidualFit]:
         """Take Gauss-Newton steps for all parts at once, so that a step reads the output once."""
         factors = {
             part: starts.get(part, 1.0) for part in parts if starts or part not in self.found
@@ -157,20 +160,23 @@ class Search:
                 break
         return [self.found[part] for part in parts if part in self.found and part not in factors]
 
-    def _step(self, part: Part, factor: float, there: Changed, nudged: Changed) -> Fit | None:
+    def _step(
+        self, part: Part, factor: float, there: Changed, nudged: Changed
+    ) -> ResidualFit | None:
         """Measure the equations with a factor, and give the fit with the factor to try next."""
         balances = {name: self._balance(name, forms) for name, forms in there.items()}
         if not all(each.is_finite for each in balances.values()):
             return None
-        slope = np.concatenate(
-            [b.likely(b.slope(_less(nudged[k], there[k]))) for k, b in balances.items()]
-        ) / _nudge(factor)
+        changes = {name: less(nudged[name], there[name], _nudge(factor)) for name in there}
+        slope = np.concatenate([x.likely(x.slope(changes[k])) for k, x in balances.items()])
         if not 0 < (size := float(np.linalg.norm(slope))) < math.inf:
             return None
         left = np.concatenate([each.likely(each.left) for each in balances.values()])
         step = -float(slope @ left) / size**2
         after = float(np.linalg.norm(left + step * slope))
-        return Fit([Factor(part, factor + step, 1 / size)], balances, self._before(balances), after)
+        return ResidualFit(
+            [Factor(part, factor + step, 1 / size)], balances, self._before(balances), after
+        )
 
     def _balance(self, name: str, forms: Forms) -> Balance:
         equation = self.equations[name]
@@ -182,7 +188,7 @@ class Search:
         )
         return math.hypot(*lengths) or math.nan
 
-    def _from_afar(self, parts: Sequence[Part], name: str) -> list[Fit]:
+    def _from_afar(self, parts: Sequence[Part], name: str) -> list[ResidualFit]:
         """Start again where a factor that is far from 1 leaves less, as beyond a pole."""
         tried = {(part, x): self._with(part, x) for part in parts for x in _FAR_STARTS}
         self.measured.require(tried.values())
@@ -196,7 +202,7 @@ class Search:
                 starts[part] = min(nearer, key=nearer.__getitem__)
         return self._fitted(list(starts), name, starts)
 
-    def _pairs(self, parts: Sequence[Part], name: str) -> list[Fit]:
+    def _pairs(self, parts: Sequence[Part], name: str) -> list[ResidualFit]:
         """Fit two terms of one equation at once, where neither is a part of the other."""
         equation, plain = self.equations[name], self.equations[name].plain
         changes = {}
@@ -227,14 +233,16 @@ class Search:
                 balances = {name: Balance(equation, forms)}
                 errors = np.linalg.norm(np.linalg.pinv(both), axis=1)
                 factors = list(map(Factor, pair, (1 + steps).tolist(), errors.tolist()))
-                fits.append(Fit(factors, balances, self._before(balances), balances[name].misfit))
+                fits.append(
+                    ResidualFit(factors, balances, self._before(balances), balances[name].misfit)
+                )
         return fits
 
-    def _best(self, fits: Sequence[Fit]) -> list[Fit]:
+    def _best(self, fits: Sequence[ResidualFit]) -> list[ResidualFit]:
         """Keep the fits that leave about as little as the best, of all the equations."""
         names = {name for fit in fits for name in fit.balances}
 
-        def left(fit: Fit, measure: Mapping[str, Balance]) -> float:
+        def left(fit: ResidualFit, measure: Mapping[str, Balance]) -> float:
             forms = {k: fit.balances.get(k, self.equations[k].plain).forms for k in names}
             return math.hypot(*(b.likely.length(b.slope(forms[k])) for k, b in measure.items()))
 
@@ -247,9 +255,9 @@ class Search:
             if each <= policy.RIVAL * min(lengths)
         ]
 
-    def _distinct(self, fits: Sequence[Fit]) -> list[Fit]:
+    def _distinct(self, fits: Sequence[ResidualFit]) -> list[ResidualFit]:
         """Fold each fit into an earlier, plainer one that makes the same equations."""
-        kept: list[Fit] = []
+        kept: list[ResidualFit] = []
         plain = self._shapes(None)
         for fit in fits:
             shapes = self._shapes(fit)
@@ -273,7 +281,7 @@ class Search:
                 kept.append(fit)
         return kept
 
-    def _shapes(self, fit: Fit | None) -> list[Array]:
+    def _shapes(self, fit: ResidualFit | None) -> list[Array]:
         """Give the values of each equation's parts, which are those with the same derivatives."""
         found = []
         for name, equation in self.equations.items():
@@ -283,13 +291,22 @@ class Search:
         return found
 
 
+def _remains(balance: Balance) -> bool:
+    """Tell whether some factors leave an equation standing. Anything satisfies 0 = 0."""
+    pairs = list(zip(balance.forms, balance.equation.forms, strict=True))
+    shares = {k: abs(new.get(k, 0.0) / size) for new, old in pairs for k, size in old.items()}
+    rates = [share for piece, share in shares.items() if TIME in piece.orders]
+    is_new = any(new.keys() - old.keys() for new, old in pairs)
+    return is_new or max(rates or shares.values()) > _NEARLY_ZERO
+
+
 def _apart(one: Sequence[Array], other: Sequence[Array]) -> float:
     """Measure how far two sets of equations differ, but for a factor on a whole equation."""
     pairs = ((a / (rms(a) or 1.0), b / (rms(b) or 1.0)) for a, b in zip(one, other, strict=True))
     return math.hypot(*(min(rms(a - b), rms(a + b)) for a, b in pairs))
 
 
-def _plainness(fit: Fit) -> tuple[bool, int]:
+def _plainness(fit: ResidualFit) -> tuple[bool, int]:
     """Put a factor on a time derivative last, and a round factor first."""
     factor = fit.factors[0]
     calls = (x for term in factor.part.suspect.terms for x in walk(term.node) if x.text == "diff")
@@ -299,7 +316,3 @@ def _plainness(fit: Fit) -> tuple[bool, int]:
 
 def _nudge(factor: float) -> float:
     return 0.01 * max(1.0, abs(factor))
-
-
-def _less(one: Forms, other: Forms) -> Forms:
-    return [combined((1.0, a), (-1.0, b)) for a, b in zip(one, other, strict=True)]

@@ -12,7 +12,7 @@ from ...numerics.arrays import Array
 from ...numerics.bumps import Bumps, apart, spread
 from ...numerics.lattices import Lattice, lattice_of
 from ...numerics.meshes import Mesh
-from .sampled import Sample, SampledLevel
+from .sampled import KEPT_GRIDS, FieldSample, SampledLevel
 
 # Along each axis, by the number of axes. Every combination is a bump, and costs next to nothing.
 _COUNTS = {0: 1, 1: 32, 2: 12, 3: 7}
@@ -23,7 +23,6 @@ _WIDEST, _NARROWEST = 0.75, 1 / 32  # of an axis
 _MARGIN = 0.02  # of an axis, where a boundary's own treatment may show
 _FEWEST_CLEAR = 16  # bumps that miss every hole; with fewer, narrower ones are tried
 _LEAST_TO_SKIP = 8  # snapshots, for the first to be left out
-_KEPT_LATTICES = 5  # of a level: as many as a staggered grid has sets of points
 
 
 class Lattices:
@@ -32,9 +31,9 @@ class Lattices:
     def __init__(self) -> None:
         self.known: dict[Mesh, Lattice] = {}
 
-    def of(self, sample: Sample) -> Lattice:
+    def of(self, sample: FieldSample) -> Lattice:
         if sample.mesh not in self.known:
-            self.known = dict(list(self.known.items())[1 - _KEPT_LATTICES :])
+            self.known = dict(list(self.known.items())[1 - KEPT_GRIDS :])
             self.known[sample.mesh] = lattice_of(sample.mesh, sample.is_empty)
         return self.known[sample.mesh]
 
@@ -47,6 +46,10 @@ class Placing(NamedTuple):
     is_inside: Array  # of each combination in space
     is_frozen: Array  # it covers a region that never changes, which may be a solid
     unrefined: Mapping[str, float]  # the spacing of each axis that no level refines
+
+    @property
+    def axes(self) -> dict[str, Bumps]:
+        return {**self.space, **({TIME: self.time} if self.time else {})}
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -100,8 +103,9 @@ def place(
     def bumps(narrower: int) -> dict[str, Bumps]:
         found = {}
         for axis, line in points.items():
-            most = max(_WIDEST * line.size / narrower, _FEWEST_CELLS / narrower)
+            most = max(_WIDEST * line.size / narrower, _FEWEST_CELLS / 2)
             least = max(_FEWEST_CELLS / math.sqrt(narrower), _NARROWEST * line.size)
+            least = min(least, max(_WIDEST * most, _FEWEST_CELLS / 2))
             count = _COUNTS[len(axes)] * min(narrower, 2)
             found[axis] = spread(line, activity[axis], count, (least, most), _POWER)
         return found
@@ -185,7 +189,7 @@ def _covering(space: Mapping[str, Bumps], marks: Sequence[tuple[Mesh, Array | No
             continue
         order = [grid.axes[axis] for axis in space]
         counts = np.moveaxis(is_marked, order, range(len(order)))
-        counts = counts.all(axis=tuple(range(len(order), counts.ndim))).astype(np.float32)
+        counts = np.asarray(counts.all(axis=tuple(range(len(order), counts.ndim))), np.float32)
         for axis, bumps in space.items():
             line = grid.line(axis)
             reach = 2 * np.abs(np.gradient(line))

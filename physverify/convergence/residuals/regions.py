@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ...formulas.weak_form import TIME
 from ...numerics.limits import rms
 from . import policy
 from .balance import Equation
@@ -15,10 +14,9 @@ _FEWEST_BUMPS = 2
 def region_of(equation: Equation) -> dict[str, tuple[float | None, float | None]]:
     """Give, for each axis that has any, the ends beyond which the residual vanishes."""
     placing, plain = equation.measured.placing, equation.plain
-    axes = {**placing.space, **({TIME: placing.time} if placing.time else {})}
     misfits = plain.likely(plain.left) * np.sqrt(equation.size)
     found = {}
-    for axis, bumps in axes.items():
+    for axis, bumps in placing.axes.items():
         lows, highs = (equation.rows(placing.rows(axis, each)) for each in bumps.cores)
         ends: list[float | None] = []
         for sign, reach in ((1, highs), (-1, -lows)):

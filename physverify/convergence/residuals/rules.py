@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ...formulas.terms import TERM, Suspect
-from ...formulas.weak_form import TIME, Piece
+from ...formulas.weak_form import TIME, WeakPiece
 from ...numerics.arrays import Array
 from ...numerics.limits import rms
 from . import policy
 from .balance import DIGITS, JUMPS, SNAPSHOTS, UNREFINED, Balance, Equation
-from .fits import Fit, Search
+from .fits import FactorSearch, ResidualFit
 
 _FEWEST_BUMPS = 8
 _OF_OWN_ERROR = {
@@ -41,7 +41,7 @@ class TermFigure(NamedTuple):
 class Facts:
     """What is known of one equation. Each fact is worked out when a rule first asks for it."""
 
-    def __init__(self, equation: Equation, search: Search) -> None:
+    def __init__(self, equation: Equation, search: FactorSearch) -> None:
         self.equation, self.search, self.measured = equation, search, equation.measured
         self.levels = self.measured.levels
 
@@ -93,7 +93,7 @@ class Facts:
         return policy.VANISHES / (max(lengths, default=0.0) or 1e-300)
 
     @cached_property
-    def causes(self) -> list[Fit]:
+    def causes(self) -> list[ResidualFit]:
         return self.search.causes(self.equation.name) if len(self.levels) > 1 else []
 
     @cached_property
@@ -125,7 +125,7 @@ class Facts:
         """Tell whether the equation has the solution change by more than its range in one gap."""
         equation = self.equation
         unknowns = [
-            {Piece((), k.product): x for k, x in form.items() if k.orders == (TIME,)}
+            {WeakPiece((), k.product): x for k, x in form.items() if k.orders == (TIME,)}
             for form in equation.forms
         ]
         if self.measured.is_steady or not any(unknowns):
@@ -138,7 +138,9 @@ class Facts:
 
     def among(self, rows: Array) -> Equation | None:
         """Give the equation at some of the bumps, if enough of them are left."""
-        part = Equation(self.measured, self.equation.name, self.equation.accepted, rows)
+        part = Equation(
+            self.measured, self.equation.name, self.equation.accepted, rows & self.equation.is_used
+        )
         return part if part.size >= _FEWEST_BUMPS * len(part.forms) else None
 
 
@@ -177,7 +179,13 @@ def _vanishes(facts: Facts) -> str | None:
 def _too_few_to_blame(facts: Facts) -> str | None:
     count = facts.measured.integrals[-1].used.size
     is_short = not facts.measured.is_steady and count < policy.FEWEST_SNAPSHOTS
-    return "few-snapshots" if is_short or facts.is_stroboscopic else None
+    misses_a_forcing = facts.measured.misses_a_forcing(facts.equation.forms)
+    return "few-snapshots" if is_short or facts.is_stroboscopic or misses_a_forcing else None
+
+
+def _within_own_errors(facts: Facts) -> str | None:
+    """Spare the search for a factor where our own errors could have made the residual."""
+    return _own_error(facts) if facts.equation.plain.misfit <= policy.VANISHES else None
 
 
 def _one_level(facts: Facts) -> str | None:
@@ -220,10 +228,8 @@ def _stalls(facts: Facts) -> str | None:
     if facts.left <= policy.DOUBTFUL:
         return "small"
     placing = facts.measured.placing
-    if placing.is_frozen.any() and (rest := facts.among(~placing.in_space(placing.is_frozen))):
-        if rest.plain.misfit <= policy.VANISHES:
-            return "frozen"
-    return "violated"
+    rest = placing.is_frozen.any() and facts.among(~placing.in_space(placing.is_frozen))
+    return "frozen" if rest and rest.plain.misfit <= policy.VANISHES else "violated"
 
 
 def _own_error(facts: Facts) -> str | None:
@@ -249,6 +255,7 @@ RULES: Sequence[Callable[[Facts], str | None]] = (
     _vanishes,
     _too_few_to_blame,
     _one_level,
+    _within_own_errors,
     _fixed_step,
     _wrong_factor,
     _stalls,

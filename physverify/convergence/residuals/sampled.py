@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 from ...numerics.arrays import Array
 from ...numerics.meshes import Mesh
 
+KEPT_GRIDS = 9  # of one level: as many as a staggered code has sets of points
 
-class Sample(NamedTuple):
+
+class FieldSample(NamedTuple):
     """One field of one snapshot."""
 
     values: Array
@@ -15,7 +17,7 @@ class Sample(NamedTuple):
     is_empty: Array | None = None  # marks the points that are no part of the domain
 
 
-Samples = Mapping[str, Sample]
+Samples = Mapping[str, FieldSample]
 
 
 class SampledLevel(NamedTuple):

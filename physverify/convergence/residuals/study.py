@@ -8,8 +8,8 @@ from ...core.reasons import result_for
 from ...formulas.terms import Suspect
 from ...formulas.weak_form import WeakForms
 from . import policy
-from .balance import Equation, Measurements
-from .fits import Search
+from .balance import Equation, WeakIntegrals
+from .fits import FactorSearch
 from .rules import Facts, verdict
 from .sampled import SampledLevel
 from .wording import place_of, result_of
@@ -20,9 +20,11 @@ class ResidualStudy:
         self, forms: WeakForms, levels: Sequence[SampledLevel], accepted: Mapping[str, float] = {}
     ) -> None:
         """`accepted` gives the residual that the user allows an equation, if any."""
-        measured = Measurements(forms, levels)
-        equations = {k: Equation(measured, k, accepted.get(k, 0.0)) for k in measured.plain}
-        search = Search(measured, {k: each for k, each in equations.items() if each.size})
+        measured = WeakIntegrals(forms, levels)
+        equations = {
+            k: Equation(measured, k, accepted.get(k, 0.0)).well_sampled() for k in measured.plain
+        }
+        search = FactorSearch(measured, {k: each for k, each in equations.items() if each.size})
         self.facts = {name: Facts(equation, search) for name, equation in equations.items()}
         self.findings = {name: verdict(facts) for name, facts in self.facts.items()}
 

@@ -16,7 +16,7 @@ from ...numerics.limits import rms
 from ..diagnosis.factors import advice_for
 from . import policy
 from .balance import DIGITS, SNAPSHOTS
-from .fits import Factor, Fit
+from .fits import Factor, ResidualFit
 from .regions import region_of
 from .rules import Facts, TermFigure
 
@@ -24,6 +24,7 @@ _LEAST_SHOWN = 1e-5  # in the message; `evidence` has smaller faults too
 _ENOUGH_SNAPSHOTS = 20
 _SNAPSHOT_ORDER = 4  # at which our error in time falls, while the snapshots are few
 _MOST_PLOTTED = 12
+_WORTH_TELLING = 0.25
 _MOSTLY = 0.9  # of the squared residual, for one component to be named
 
 
@@ -85,6 +86,8 @@ def _holds(facts: Facts) -> Words:
         weakest = max(seen, key=seen.__getitem__)
         text, fault = weakest.terms[0].text, _percent(seen[weakest])
         details.append(f"the weakest term is `{text}`: a fault of about {fault} in it would show")
+    if (share := facts.equation.left_out) > _WORTH_TELLING:
+        details.append(f"{share:.0%} of the bumps were left out, as they need more snapshots")
     return Words("equation-holds", headline, details=details)
 
 
@@ -144,7 +147,7 @@ def _entries(facts: Facts, factor: Factor) -> list[dict[str, Any]]:
     return [each | more for each in suspect.entries(factor.rounded, facts.measured.forms.system)]
 
 
-def _where_to_look(system: System, fit: Fit) -> str:
+def _where_to_look(system: System, fit: ResidualFit) -> str:
     return advice_for(system, [(x.part.suspect, x.rounded) for x in (*fit.factors, *fit.alike)])
 
 
@@ -157,8 +160,10 @@ def _whereabouts(facts: Facts) -> list[str]:
         words.append(f"in component {squares.argmax() + 1}")
     ranges = []
     for axis, (low, high) in region_of(equation).items():
-        ends = [f"{low:.2g} <"] * (low is not None and high is not None) + [axis]
-        ranges.append(" ".join([*ends, f"> {low:.2g}" if high is None else f"< {high:.2g}"]))
+        if low is None or high is None:
+            ranges.append(f"{axis} < {high:.3g}" if low is None else f"{axis} > {low:.3g}")
+        else:
+            ranges.append(f"{low:.3g} < {axis} < {high:.3g}")
     return words + [f"where about {' and '.join(ranges)}"] * bool(ranges)
 
 
@@ -228,7 +233,7 @@ def _frozen(facts: Facts) -> Words:
     headline = (
         f"{_subject(facts)} fails only beside a region that never changes, which may be a solid"
     )
-    advice = "If it is one, leave it out with weights that are zero there, such as where(solid > 0, 0, 1)."
+    advice = "If it is one, leave it out, as in weights: 'where(solid > 0, 0, 1)'."
     return Words("frozen-region", headline, advice)
 
 
@@ -236,7 +241,7 @@ def _unsettled(facts: Facts) -> Words:
     headline = f"the levels cannot tell whether the residual tends to zero or to {facts.left:.0e}"
     if facts.least_visible > policy.BLUNT:
         headline = "the levels are too coarse, or too unlike, to show even a fault of 5% in a term"
-    advice = f"Add a level or two beyond {facts.levels[-1].label}; if the flow is chaotic, shorten the run."
+    advice = f"Add a level or two beyond {facts.levels[-1].label}, or shorten a chaotic run."
     return Words("too-few-levels" if len(facts.levels) < 3 else "unresolved", headline, advice)
 
 
@@ -253,7 +258,7 @@ _FINDINGS: Mapping[str, Callable[[Facts], Words]] = {
     ),
     "idle": lambda facts: Words(
         "idle-term",
-        f"every term of {_subject(facts)} is zero, or lost in the digits written, so it went untested",
+        f"every term of {_subject(facts)} is zero, or lost in the digits, and went untested",
         "Choose a problem that puts it to work, or write more digits.",
     ),
     "holds": _holds,

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ...checks import InputError, Stopped
+from ...convergence.residuals.sampled import KEPT_GRIDS
 from ...core.phrases import did_you_mean, listed
 from ...core.reasons import result_for
 from ...formulas.formula import CONSTANTS, Node, evaluate, names_in, parse
@@ -31,7 +32,6 @@ from .setup import is_number
 from .times import falls_short, is_reversed, number_in, slack_in, stands_for
 
 _PIECES = 16  # of a field, compared one by one to save memory
-_KEPT_MESHES = 5  # as many as a staggered grid has sets of points
 # Columns that tell of the computation, and not of the physics.
 _BOOKKEEPING = re.compile(
     r"(?i)[ijkn]|i[xyz]|i[dx]x?|index|cell|node|row|n?steps?|iter\w*|cycle|level|block|gid|proc\w*"
@@ -182,7 +182,7 @@ class RunOutput:
         with self.case.setup.entry.blaming():
             mesh, aliases = with_plain_axes(mesh_of(points, self.layout))
         self.aliases |= aliases
-        self.meshes = [*self.meshes[1 - _KEPT_MESHES :], (points, mesh)]
+        self.meshes = [*self.meshes[1 - KEPT_GRIDS :], (points, mesh)]
         self.cropped = {known: self.cropped.get(known) for _, known in self.meshes}
         with self.case.setup.entry.blaming():
             self.cropped[mesh] = inside(mesh, self.domain)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from ...convergence.residuals.sampled import Sample, SampledLevel, Samples
+from ...convergence.residuals.sampled import FieldSample, SampledLevel, Samples
 from ...numerics.arrays import Array
 from ...numerics.meshes import Mesh
 from ...numerics.precision import Digits
@@ -34,7 +34,9 @@ class Sampler:
     def _read(self, index: int, names: Collection[str]) -> Samples:
         output = self.output
         if output.is_history:
-            return {name: Sample(output.column(name), Mesh((len(output),), {})) for name in names}
+            return {
+                name: FieldSample(output.column(name), Mesh((len(output),), {})) for name in names
+            }
         if not self.names:  # the first snapshot shows which points there are
             self.wholeness.require(output.frame(0), names)
             self.unread.discard(0)
@@ -43,7 +45,7 @@ class Sampler:
         frame = output.last if index == len(output) - 1 else output.frame(index)
         self.wholeness.require(frame, names)
         return {
-            name: Sample(
+            name: FieldSample(
                 values, mesh, frame.weigh(mesh).weights() == 0 if "weights" in output.keys else None
             )
             for name, (values, mesh) in frame.load(names).items()

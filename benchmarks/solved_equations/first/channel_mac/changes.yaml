@@ -3,7 +3,7 @@
 - {name: viscosity, file: sim.py, old: "VISCOSITY = 1.0e-4", new: "VISCOSITY = 1.05e-4", truth: parameter, parameter: nu, factor: 1.05}
 - {name: viscous term of v halved, file: sim.py, old: "VISCOSITY * lap_v", new: "0.5 * VISCOSITY * lap_v", truth: term, equation: v, term: "nu*laplacian(v)", factor: 0.5}
 - {name: drive dropped, file: sim.py, old: " + DRIVE", new: "", truth: term, equation: u, term: G, factor: 0}
-- {name: wrong spacing in a second difference, file: sim.py, old: "np.diff(ug, 2, 0) / dy**2", new: "np.diff(ug, 2, 0) / dx**2", truth: other, equation: u}
+- {name: wrong spacing in a second difference, file: sim.py, old: "np.diff(ug, 2, 0) / dy**2", new: "np.diff(ug, 2, 0) / dx**2", truth: term, equation: u, term: "diff(u, y, 2)", factor: 0.79012}
 - {name: an extra drag on v, file: sim.py, old: "VISCOSITY * lap_v", new: "VISCOSITY * lap_v - 0.4 * w", truth: other, equation: v}
 - {name: forward Euler, file: sim.py, old: "            du, dv, _ = rates(u + dt / 2 * du, v + dt / 2 * dv)\n", new: "", truth: harmless}
 - {name: mean of squares, file: sim.py, old: "(0.5 * (u + east(u))) ** 2", new: "0.5 * (u**2 + east(u) ** 2)", truth: harmless}

@@ -4,7 +4,7 @@
 - {name: a part of the Poynting flux dropped, file: sim.f90, old: " + bz*vz)/mu0", new: ")/mu0", truth: term, equation: E, term: "Bz*vz", factor: 0}
 - {name: stretching of Bz, file: sim.f90, old: "bz*vx - bx*vz", new: "bz*vx - 1.1_dp*bx*vz", truth: term, equation: Bz, term: "Bx*vz", factor: 1.1}
 - {name: mean density in the advection of mz, file: sim.f90, old: "f(4) = c(4)*vx", new: "f(4) = 1e-12_dp*vz*vx", truth: other, equation: mz}
-- {name: two faults in the induction of By, file: sim.f90, old: "by*vx - bx*vy", new: "0.9_dp*by*vx - 1.1_dp*bx*vy", truth: other, equation: By}
+- {name: two faults in the induction of By, file: sim.f90, old: "by*vx - bx*vy", new: "0.9_dp*by*vx - 1.1_dp*bx*vy", truth: two, terms: [[By, "By*vx", 0.9], [By, "-Bx*vy", 1.1]]}
 - {name: minmod limiter, file: sim.f90, old: "min(2*abs(l), 2*abs(r), abs(l + r)/2)", new: "min(abs(l), abs(r))", truth: harmless}
 - {name: constant dropped from the momentum flux, file: sim.f90, old: " - bx**2/mu0", new: "", truth: harmless}
 - {name: fewer snapshots, file: sim.f90, old: "frames = 40", new: "frames = 25", truth: harmless}

@@ -4,7 +4,7 @@
 - {name: torch, file: sim.py, old: "(torch + LOSS", new: "(1.05 * torch + LOSS", truth: term, equation: T, term: "Q*spot", factor: 1.05}
 - {name: loss from one face only, file: sim.py, old: "LOSS = 2.0e4", new: "LOSS = 1.0e4", truth: term, equation: T, term: "H*(T - Ta)", factor: 0.5}
 - {name: coordinates swapped in the conductivity, file: sim.py, old: "x, y = corners.mean", new: "y, x = corners.mean", truth: other, equation: T}
-- {name: torch in the wrong place, file: sim.py, old: "(y - 0.015)", new: "(y - 0.010)", truth: other, equation: T}
+- {name: torch in the wrong place, file: sim.py, old: "(y - 0.015)", new: "(y - 0.010)", truth: term, equation: spot, term: "0.015", factor: 0.66667}
 - {name: lumped mass, file: sim.py, old: "(1 + np.eye(3)) / 12", new: "np.eye(3) / 3", truth: harmless}
 - {name: backward Euler, file: sim.py, old: "theta = 0.5", new: "theta = 1.0", truth: harmless}
 - {name: six digits, file: sim.py, old: "{value:.10g}", new: "{value:.6g}", truth: harmless}

@@ -3,7 +3,7 @@
 - {name: flux of u along x in the equilibrium, file: sim.c, old: "uu = u * u", new: "uu = 0.9 * u * u", truth: term, equation: u, term: "diff(u^2, x)", factor: 0.9}
 - {name: no drag on v, file: sim.c, old: "drag_y = DRAG * dt", new: "drag_y = 0", truth: term, equation: v, term: "r*v", factor: 0}
 - {name: rise time, file: sim.c, old: "RISE 0.25", new: "RISE 0.275", truth: parameter, parameter: tau, factor: 1.1}
-- {name: cross term of the equilibrium halved, file: sim.c, old: "2 * CX[k] * CY[k] * uv", new: "CX[k] * CY[k] * uv", truth: other, equation: u}  # and v
+- {name: cross term of the equilibrium halved, file: sim.c, old: "2 * CX[k] * CY[k] * uv", new: "CX[k] * CY[k] * uv", truth: two, terms: [[u, "-diff(u*v, y)", 0.5], [v, "-diff(u*v, x)", 0.5]]}
 - {name: phase of the stirring along y, file: sim.c, old: "cos(4 * M_PI * i * dx)", new: "cos(4 * M_PI * i * dx + 0.1)", truth: other, equation: v}
 - {name: lower Mach number, file: sim.c, old: "n * n / 2.0", new: "n * n / 1.5", truth: harmless}
 - {name: forcing without its second moment, file: sim.c, old: "(3 * (ca - u * ax - v * ay) + 9 * cu * ca)", new: "3 * ca", truth: harmless}

@@ -55,7 +55,7 @@ class SimulationClaim(ABC):
         """Judge the levels, which run from coarse to fine."""
 
     def better(self, results: list[Result], others: list[Result], words: str) -> list[Result]:
-        """Take each result that holds only on another reading of the file, if none is lost by it."""
+        """Take each result that holds only on another reading of the file, if none is lost."""
         pairs = list(zip(results, others, strict=False))
         if len(pairs) < len(results) or any(old.ok and not new.ok for old, new in pairs):
             return results

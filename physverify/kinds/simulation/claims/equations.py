@@ -1,4 +1,4 @@
-"""`equations` and `constraints`: the snapshots solve them, ever more nearly as the grid is refined."""
+"""`equations` and `constraints`: the snapshots solve them, in the limit of a fine grid."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
@@ -91,7 +91,7 @@ class Equations(SimulationClaim):
         return (key, name) if isinstance(written, Mapping) and name in written else (self.key,)
 
     def _forms(self, output: RunOutput) -> tuple[WeakForms, list[str]]:
-        """Give the equations on this output, and the names of the numbers that go with the level."""
+        """Give the equations on this output, and the names of numbers that go with the level."""
         fields = dict(self.entry.fields)
         written = {k: x for k, x in fields.get("parameters", {}).items() if k in output.numbers}
         varying = set(output.numbers) - written.keys()
