@@ -26,8 +26,7 @@ from .sampled import SampledLevel
 Forms = Sequence[Form]  # one for each component
 SNAPSHOTS, DIGITS, JUMPS, UNREFINED = "snapshots", "digits", "jumps", "unrefined"
 NUDGE = 0.01  # of a factor, for the slope of the residual
-_STILL_AMBIGUOUS = 0.75  # of the level before: a smooth product's ambiguity halves with h
-_JUMP_REACH = 3  # a jump that is spread over some cells is this much more ambiguous than it shows
+_JUMP_REACH = 10  # a jump that is spread over some cells is this much more ambiguous than it shows
 # Halving the snapshots is known to raise our error by some factor. Doubling them is trusted to
 # lower it by a quarter of that factor, and by 30 at most.
 _TRUSTED_GAIN, _MOST_GAIN = 4, 30
@@ -320,11 +319,14 @@ class Balance:
 
     def _jumps(self) -> Array:
         """Measure how far a product with a derivative has no meaning, as at a shock."""
-        *coarser, finest = (
-            np.abs(self.equation.summed(self.forms, lambda k, own=level: own.known[k].ambiguity))
-            for level in self.measured.integrals[-2:]
+        integrals = self.measured.integrals[-2:]
+        sizes = [{k: abs(x) for k, x in form.items()} for form in self.forms]
+        before, finest = (
+            self.equation.summed(sizes, lambda k, own=level: np.abs(own.known[k].ambiguity))
+            for level in (integrals[0], integrals[-1])
         )
-        stays = finest > _STILL_AMBIGUOUS * coarser[0] if coarser else False
+        # A smooth product's ambiguity falls as h does, and one at a jump stays.
+        stays = finest > before * math.sqrt(integrals[-1].level.h / integrals[0].level.h)
         return np.asarray(np.nan_to_num(_JUMP_REACH * finest * stays))
 
     def _unrefined(self) -> Array:

@@ -22,6 +22,7 @@ from ...numerics.meshes import Mesh
 from ...numerics.precision import DEFAULT_FLOOR
 from ...user_code.launches import PrivateRun
 from ..cards.samples import first_not_finite
+from .axes import own_axes, renamed
 from .coverage import inside
 from .doubts import Doubt, digits_of, doubt_of
 from .frames import Frame, as_floats
@@ -61,8 +62,11 @@ class RunOutput:
         if not (self.snapshots and self.snapshots[-1].names):
             raise Stopped(run.explained(result_for("no-output", "the output has no fields")))
         full = {name: full_name(name, self.snapshots[-1].names) for name in wanted}
-        if bare := {name: each for name, each in full.items() if each != name}:
-            self.snapshots = snapshots_of(case, run, wanted, bare)
+        bare = {name: each for name, each in full.items() if each != name}
+        self.own_axes = own_axes(self.keys, self.snapshots[-1], wanted)
+        if bare or self.own_axes:
+            wanted = [name for name in wanted if name not in self.own_axes.values()]
+            self.snapshots = snapshots_of(case, run, wanted, bare | self.own_axes)
         self.is_history = self.snapshots[-1].is_history
         self.names = list(self.snapshots[-1].names)
         self.times = self._times()
@@ -180,7 +184,7 @@ class RunOutput:
         if found := next((mesh for known, mesh in self.meshes if _are_same(known, points)), None):
             return found
         with self.case.setup.entry.blaming():
-            mesh, aliases = with_plain_axes(mesh_of(points, self.layout))
+            mesh, aliases = with_plain_axes(mesh_of(renamed(points, self.own_axes), self.layout))
         self.aliases |= aliases
         self.meshes = [*self.meshes[1 - KEPT_GRIDS :], (points, mesh)]
         self.cropped = {known: self.cropped.get(known) for _, known in self.meshes}
