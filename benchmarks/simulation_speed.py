@@ -4,18 +4,16 @@ python benchmarks/simulation_speed.py [CELLS] [a fieldcompare command]
 """
 
 import json
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import meshio
 import numpy as np
+from timing import measured
 
 CELLS = int(float(sys.argv[1])) if sys.argv[1:] else 4_000_000
-SNAPSHOTS, TRIES = 30, 3
+SNAPSHOTS = 30
 RUN = [sys.executable, "-m", "physverify", "run"]
 WAVE = "2 + sin(2*pi*(x - t))"
 CLAIMS = {"conserved": "u", "bounded": {"u": [0, 4]}, "exact": {"u": WAVE}, "max_error": 1e-4}
@@ -37,18 +35,6 @@ for file in glob.glob("data/*"):
         import h5py
         h5py.File(file)["u"][...].sum()
 """
-
-
-def measured(command, folder):
-    """The least seconds of some tries, and the most memory of any one process, in bytes."""
-    spans = []
-    for _ in range(TRIES):
-        began = time.perf_counter()
-        process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        spans.append(time.perf_counter() - began)
-        assert status == 0, command
-    return min(spans), 1024 * usage.ru_maxrss
 
 
 def gated(folder, **keys):

@@ -25,7 +25,7 @@ from physverify.formulas.equations import UNSCALED, System
 from physverify.formulas.expressions import symbols_in
 from physverify.formulas.formula import names_in
 from physverify.formulas.terms import suspects
-from physverify.formulas.weak_form import WeakPiece, WeakForms
+from physverify.formulas.weak_form import WeakForms, WeakPiece
 
 SETS = Path(__file__).with_suffix("")
 COMMAND = [sys.executable, "-m", "physverify", "run", "spec.yaml", "--json", "-"]

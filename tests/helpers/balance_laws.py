@@ -36,7 +36,7 @@ def tube(n, frames=26, pressure=1.0, work=1.0, gamma=1.4):
     while True:
         if t >= 0.2 * len(found) / (frames - 1) - 1e-12:
             found.append(
-                {"t": t, "x": x, **dict(zip("rho u p".split(), primitive(state), strict=True))}
+                {"t": t, "x": x, **dict(zip(["rho", "u", "p"], primitive(state), strict=True))}
             )
         if t >= 0.2 - 1e-12:
             return found
