@@ -45,7 +45,14 @@ def parameter(name, factor):
             "NU = 0.022",
             [{"kind": "term", "equation": "U", "term": "nu*laplacian(U)", "factor": 1.1}],
         ),
-        ("fortran_program", "gfortran", "rod.f90", "side + c", "side + c / 2", []),
+        (
+            "fortran_program",
+            "gfortran",
+            "rod.f90",
+            "side + c",
+            "side + c / 2",
+            [{"kind": "term", "equation": "u", "term": "-c*u", "factor": 0.5}],
+        ),
     ],
 )
 def test_an_example_passes_and_its_fault_is_named(

@@ -28,6 +28,7 @@ from .expressions import (
     symbols_in,
     total,
 )
+from .terms import source_factor
 
 TIME = "t"
 _MOST_PRODUCTS = 64  # from multiplying out two sums; beyond that they are evaluated as they stand
@@ -73,8 +74,12 @@ class WeakForms:
     def __init__(
         self, system: System, constants: Iterable[str] = (), sources: Mapping[str, Expr] = {}
     ) -> None:
-        """`constants` name numbers that differ between levels, and `sources` add to equations."""
-        self.system, self.sources = system, sources
+        """`constants` name numbers that differ between levels.
+
+        `sources` are known functions that add to the equations of these unknowns.
+        """
+        self.system = system
+        self.sources = {symbol(k): source for k, source in sources.items() if not source.equals(0)}
         self.given = {k: [symbol(k)] for k in (*system.unknowns, *system.variables, *constants)}
         self.measured = {symbol(name) for name in system.unknowns}  # and then each slope
         self.slopes: dict[Expr, Slope] = {}
@@ -88,18 +93,28 @@ class WeakForms:
         self.names_in, self.slopes_in = cache(self._names_in), cache(self._slopes_in)
 
     def residuals(self, scaling: Scaling = UNSCALED) -> dict[str, list[Form]]:
-        """Give each equation's time derivative less its right side, and each constraint."""
+        """Give each equation's time derivative less its right side, and each constraint.
+
+        A system that has no time is steady.
+        """
         if scaling not in self._residuals:
             scope, found = _WeakScope(self, scaling), {}
             for name, parts in self.system.equations.items():
                 own = scope.own_value(name, parts)
-                source = self.sources.get(name, number(0))
                 pairs = zip(own, scope.sized(parts, name, len(own)), strict=True)
-                found[name] = [self.partial(q, TIME) - rate - source for q, rate in pairs]
+                found[name] = [self._balance(q, rate, scaling) for q, rate in pairs]
             for name, parts in self.system.constraints.items():
-                found[name] = list(scope.of(parts))
-            self._residuals[scaling] = {k: list(map(self.form, v)) for k, v in found.items()}
+                found[name] = list(map(self.form, scope.of(parts)))
+            self._residuals[scaling] = found
         return self._residuals[scaling]
+
+    def _balance(self, own: Expr, rate: Expr, scaling: Scaling) -> Form:
+        change = self.partial(own, TIME) if TIME in self.system.variables else number(0)
+        form = self.form(change - rate)
+        if own not in self.sources:
+            return form
+        # Multiplied out, a source would be hundreds of products to integrate.
+        return combined((1.0, form), (-source_factor(scaling), self._whole(self.sources[own])))
 
     def partial(self, operand: Expr, axis: str) -> Expr:
         """Differentiate what is known, and put a symbol for each derivative of the output."""

@@ -21,6 +21,7 @@ _RIVAL = 300  # a fit that is this many times worse than the best is none
 _MOST_DOUBT = 1e-3
 _NUDGE = 0.02
 _MOST_FITTED = 6
+_MOST_LISTED = 4
 _MAX_STEPS = 12
 # A frequency that is far off is not found from 1, as the miss oscillates on the way.
 _FAR_STARTS = (2 * math.pi, 1 / (2 * math.pi), 2.0, 0.5, -1.0, 10.0, 0.1, math.pi / 180)
@@ -194,17 +195,28 @@ def causes(
     for failure, rerun in reruns.items():
         passed = [(fit, result) for fit in found if (result := rerun(fit)) and result.ok]
         if len(passed) > 1:
-            options = " or ".join(f"{fit.suspect} times {fit.factor:.7g}" for fit, _ in passed[:4])
-            yield Cause(failure, "", details=f"these runs cannot tell which is wrong: {options}")
+            options = [f"{fit.suspect} times {fit.factor:.7g}" for fit, _ in passed]
+            yield Cause(failure, "", details=cannot_tell(options))
             return
         for fit, result in passed:
-            words = f"the solver behaves as if {fit.suspect} {factor_in_words(fit.factor)}"
-            remedy = "with that factor" if fit.factor else "without it"
+            words, remedy = behaves_as_if(str(fit.suspect), fit.factor), remedy_of(fit.factor)
             cause = confirmed(
                 failure, words, remedy, result, fit.suspect.entries(fit.factor, system)
             )
             named = [(each.suspect, each.factor) for each in (fit, *fit.alike)]
             yield cause._replace(details=fit.suspect.pointed_at, advice=advice_for(system, named))
+
+
+def behaves_as_if(part: str, factor: float) -> str:
+    return f"the solver behaves as if {part} {factor_in_words(factor)}"
+
+
+def remedy_of(factor: float) -> str:
+    return "with that factor" if factor else "without it"
+
+
+def cannot_tell(options: Sequence[str]) -> str:
+    return f"these runs cannot tell which is wrong: {' or '.join(options[:_MOST_LISTED])}"
 
 
 def advice_for(system: System, named: Sequence[tuple[Suspect, float]]) -> str:

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...formulas.equations import Scaling
 from ...formulas.expressions import ordered, symbol, symbols_in
-from ...formulas.terms import INNER_TERM, TERM, Suspect, suspects
+from ...formulas.terms import INNER_TERM, SOURCE, TERM, Suspect, suspects
 from ...formulas.weak_form import TIME, Form, WeakForms, WeakPiece, combined
 from ...numerics.arrays import Array
 from ...numerics.bumps import STENCIL
@@ -57,7 +57,7 @@ class WeakIntegrals:
             LevelIntegrals(level, forms, self.placing, own)
             for level, own in zip(levels, lattices, strict=True)
         ]
-        self.suspects = suspects(forms.system)
+        self.suspects = suspects(forms.system) + [SOURCE] * bool(forms.sources)
         self.terms = [each for each in self.suspects if each.rank in (TERM, INNER_TERM)]
         self._changes: dict[Scaling, dict[str, Forms]] = {}
         self.bounds: dict[WeakPiece, Array] = {}

@@ -13,7 +13,8 @@ from ...formulas.equations import System
 from ...formulas.terms import WHOLE_SIDE, Suspect
 from ...numerics.factors import factor_in_words
 from ...numerics.limits import rms
-from ..diagnosis.factors import advice_for
+from ..diagnosis.factors import advice_for, behaves_as_if, cannot_tell, remedy_of
+from ..study import Cause
 from . import policy
 from .balance import DIGITS, SNAPSHOTS
 from .fits import Factor, ResidualFit
@@ -40,8 +41,7 @@ def result_of(facts: Facts, finding: str) -> Result:
     words = _FINDINGS[finding](facts)
     lines, evidence, plots = [words.headline], dict[str, Any](), []
     if finding not in ("no-room", "idle", "blown-up"):
-        by_level = (f"{x:.1e}" for x in facts.shares)
-        lines += [f"residual over the largest term, from coarse to fine: {listed(by_level)}"]
+        lines.append(_by_level(facts))
         evidence, plots = _evidence(facts, finding), _plots(facts, finding)
     return result_for(
         words.reason,
@@ -107,30 +107,64 @@ def _violated(facts: Facts) -> Words:
         after = fit.balances[facts.equation.name]
         shares = listed(f"{after.share(each):.1e}" for each in after.residuals)
         details = [*(x.part.suspect.pointed_at for x in factors), f"with that factor: {shares}"]
-        details += [
-            f"that is the same as {_part(facts, x)} times {x.rounded:g}" for x in fit.inverse
-        ]
+        details += _inverses(facts, fit)
         system = facts.measured.forms.system
         entries = [entry for each in factors for entry in _entries(facts, each)]
         headline += f": the code behaves as if {named}"
         return Words("equation-violated", headline, _where_to_look(system, fit), details, entries)
     headline += f": its residual tends to {facts.left:.1e} of the largest term"
     if facts.causes:
-        options = (
-            " with ".join(f"{_part(facts, x)} times {x.rounded:g}" for x in fit.factors)
-            for fit in facts.causes[:4]
-        )
-        details.append(f"these runs cannot tell which is wrong: {' or '.join(options)}")
+        details.append(cannot_tell(_options(facts)))
         advice = "Check each of those. A problem in which they differ more would tell them apart."
     else:
         headline += "".join(f", {words}" for words in _whereabouts(facts))
     return Words("equation-violated", headline, advice, details)
 
 
-def _part(facts: Facts, factor: Factor) -> str:
+def cause_of(facts: Facts, failure: int, rivals: Sequence[str] = ()) -> Cause:
+    """Word the factor that mends an equation for a study that failed on its errors.
+
+    `rivals` are other faults that would leave the same residual.
+    """
+    if len(options := [*_options(facts, is_whole=True), *rivals]) > 1:
+        return Cause(failure, "", details=cannot_tell(options))
+    (fit,) = facts.causes
+    (factor,) = fit.factors
+    remedy, after = remedy_of(factor.rounded), fit.balances[facts.equation.name]
+    words = behaves_as_if(_part(facts, factor, is_whole=True), factor.rounded)
+    shares = listed(f"{after.share(each):.1e}" for each in after.residuals)
+    details = [factor.part.suspect.pointed_at, _by_level(facts), f"{remedy}: {shares}"]
+    details += _inverses(facts, fit)
+    return Cause(
+        failure,
+        f"{words}; {remedy} the residual vanishes",
+        _entries(facts, factor),
+        "\n".join(filter(None, details)),
+        _where_to_look(facts.measured.forms.system, fit),
+    )
+
+
+def _inverses(facts: Facts, fit: ResidualFit) -> list[str]:
+    return [f"that is the same as {_part(facts, x)} times {x.rounded:g}" for x in fit.inverse]
+
+
+def _by_level(facts: Facts) -> str:
+    shares = listed(f"{each:.1e}" for each in facts.shares)
+    return f"residual over the largest term, from coarse to fine: {shares}"
+
+
+def _options(facts: Facts, is_whole: bool = False) -> list[str]:
+    return [
+        " with ".join(f"{_part(facts, x, is_whole)} times {x.rounded:g}" for x in fit.factors)
+        for fit in facts.causes
+    ]
+
+
+def _part(facts: Facts, factor: Factor, is_whole: bool = False) -> str:
+    """Name a factor's place. Its equation is left out, unless the whole of it is asked for."""
     suspect, component, axis = factor.part
-    words = str(suspect)
-    if not suspect.name and {each.equation for each in suspect.terms} == {facts.equation.name}:
+    words, is_own = str(suspect), {x.equation for x in suspect.terms} == {facts.equation.name}
+    if is_own and not (suspect.name or is_whole):
         words = (
             "its whole right side" if suspect.rank == WHOLE_SIDE else f"`{suspect.terms[0].text}`"
         )

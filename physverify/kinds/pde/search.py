@@ -21,6 +21,7 @@ from ...formulas.terms import SOURCE, suspects
 from ...numerics.arrays import Array
 from ...numerics.richardson import limit_and_doubt, limit_weights
 from ...numerics.slopes import Level, order_between
+from . import residual_fit
 from .fields import Fields
 from .grids import Grids, PdeRuns, Solve, TimeSteps
 from .manufactured import Wall, chosen, flattened
@@ -46,10 +47,13 @@ def search(
 ) -> Iterator[Cause]:
     spec = grids.spec
     failed = {k: x for k, x in enumerate(findings[:2]) if isinstance(x, Study) and x.needs_a_cause}
-    if not spec.args.take("source") or not failed or any(each.diagnosis for each in findings):
+    if not failed or any(each.diagnosis for each in findings):
         return
     for runs in filter(None, (grids, steps)):
         runs.finest_allowed = max(runs.levels, default=0)
+    if not spec.args.take("source"):
+        yield from _factor_in_results(grids, failed[0]) if 0 in failed else ()
+        return
     seen = _factor(grids, failed[0]) if 0 in failed else []
     found, first = [cause for cause in seen if cause.entries], min(failed)
     for index in [] if found or spec.is_steady else failed:
@@ -93,30 +97,62 @@ def _factor(grids: Grids, failure: Study) -> list[Cause]:
         if miss.noise < max(miss.size / _SHARP, min(miss.size / 100, _FINE)):
             levels = window
             break
-    before, last = map(grids.relative_error, sorted(grids.runs)[-2:])
-    may_blow_up = failure.ends_elsewhere and not last < _GROWING * before
-    can_shorten = spec.takes_span or (spec.args.take("n_steps") and spec.args.take("dt"))
-    if not can_shorten or _is_small(grids, levels):
+    may_blow_up = _may_blow_up(grids, failure)
+    if not spec.may_end_early or _is_small(grids, levels):
         causes, has_wrong_sign = _fitted(grids, levels)
         if causes or spec.is_steady or not (may_blow_up := may_blow_up or has_wrong_sign):
             return causes
-    if not can_shorten:
+    if not spec.may_end_early:
         words = "if the solver took t_end, a short run could tell whether a sign is wrong"
         return [Cause(0, "", details=words)]
     return _in_short_runs(grids, may_blow_up)
+
+
+def _factor_in_results(grids: Grids, failure: Study) -> list[Cause]:
+    """Look for a wrong factor in the results alone, as the solver's source cannot be changed."""
+    spec = grids.spec
+    if not (spec.is_steady or spec.may_end_early):
+        # One state has no time derivative, and any rate would do for the equations.
+        words = "if the solver took t_end, its results at other times could name a wrong term"
+        return [Cause(0, "", details=words)]
+    may_blow_up = not spec.is_steady and _may_blow_up(grids, failure)
+    if not may_blow_up:
+        causes, is_too_long = residual_fit.fitted(grids, failure)
+        if causes or not is_too_long:
+            return causes
+    for short in _short_runs(grids, spec.levels[:4]):
+        causes, is_too_long = residual_fit.fitted(short, failure)
+        if causes or not (may_blow_up or is_too_long):
+            return _judged_on(short, causes, may_blow_up)
+    return []
+
+
+def _may_blow_up(grids: Grids, failure: Study) -> bool:
+    errors = list(map(grids.relative_error, grids.levels))
+    return failure.ends_elsewhere and not (errors[1:] and errors[-1] < _GROWING * errors[-2])
+
+
+def _short_run_in_words(short: Grids, may_blow_up: bool) -> str:
+    return f"on a run to t = {short.span:.2g}" + ", too short to blow up" * may_blow_up
+
+
+def _judged_on(short: Grids, causes: Sequence[Cause], may_blow_up: bool) -> list[Cause]:
+    where = _short_run_in_words(short, may_blow_up)
+    return [x._replace(details=f"judged {where}\n{x.details}".strip()) for x in causes]
 
 
 def _in_short_runs(grids: Grids, may_blow_up: bool) -> list[Cause]:
     levels = grids.spec.levels[-4:]
     for short in islice(_short_runs(grids, levels), _SHORT_FITS):
         causes, has_wrong_sign = _fitted(short, levels)
-        where = f"on a run to t = {short.span:.2g}" + ", too short to blow up" * may_blow_up
         if causes:
-            return [x._replace(details=f"judged {where}\n{x.details}".strip()) for x in causes]
+            return _judged_on(short, causes, may_blow_up)
         if not (may_blow_up or has_wrong_sign):
             break
         if (study := short.study(levels)).ok and study.verdict.order > 0:
-            words = f"{where}, the order is {study.verdict.order:.2f}"
+            words = (
+                f"{_short_run_in_words(short, may_blow_up)}, the order is {study.verdict.order:.2f}"
+            )
             return [Cause(0, "", details=f"{words}; so suspect an unstable scheme or time step")]
     return []
 
@@ -128,7 +164,9 @@ def _is_small(grids: Grids, levels: Sequence[int]) -> bool:
 def _short_runs(grids: Grids, levels: Sequence[int]) -> Iterator[Grids]:
     """Yield ever shorter runs, from the first whose error is small and the same on each grid."""
     # They may take one step on every grid, and most methods are exact in time for this solution.
-    problem = PdeProblem(grids.spec, chosen(grids.spec, is_linear_in_time=True))
+    # A program has its own built in.
+    is_linear = not grids.spec.args.is_command
+    problem = PdeProblem(grids.spec, chosen(grids.spec, is_linear_in_time=is_linear))
     for count in range(1, _SHORTER_TRIES + 1):
         short = grids.on(problem, grids.span / _SHORTER**count)
         # Our steps were doubled in vain against the blow-up, and more would only follow it better.

@@ -134,6 +134,7 @@ class PdeSpec:
         self.default_args = default
         self.args = args = Arguments(self.fields, self.system, default, roles)
         self.takes_steps, self.takes_span = args.take("n_steps", "dt"), args.take("t_end")
+        self.may_end_early = self.takes_span or (args.take("n_steps") and args.take("dt"))
         self.has_constraint_source = args.take("constraint_source")
         if self.has_constraint_source and not self.system.multipliers:
             raise args.error("constraint_source needs a constraint with a multiplier")

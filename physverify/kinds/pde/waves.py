@@ -20,6 +20,7 @@ from .spec import PdeSpec
 
 Factor = Callable[[int, int, float], Expr]  # along an axis, of a mode, from a seed
 
+STAMP_RANGE = 0.1  # under 1, of the factor that `stamp` gives
 _SECOND_MODE = 0.35
 _HALVINGS = 60  # of a range of wavenumbers, down to the last bit
 
@@ -68,7 +69,7 @@ def stamp(spec: PdeSpec) -> float:
         for node in walk(text.formula.root)
     ]
     nodes += [system.geometry.name] * system.geometry.is_curved
-    return 1 - 0.1 * zlib.crc32(";".join(nodes).encode(errors="replace")) / 2**32
+    return 1 - STAMP_RANGE * zlib.crc32(";".join(nodes).encode(errors="replace")) / 2**32
 
 
 def mode_between(axis: Axis, ends: tuple[End, End], mode: int, seed: float) -> Expr:
