@@ -115,6 +115,34 @@ def periodic_flow(source, initial, t_end, n, n_steps, axes=2, carried=1.0, extra
     return *[x] * axes, *runge_kutta(slope, start, t_end * steps / n_steps, steps)
 
 
+def boxed_flow(source, initial, t_end, n, n_steps=None, extra=0, stretch=0):
+    """Stokes flow in the unit square, by Euler steps that are each projected."""
+    h, eye = 1 / n, sparse.identity
+    faces, centres = np.arange(1, n) * h, (np.arange(n) + 0.5) * h
+    at_u, at_v = (faces[:, None], centres), (centres[:, None], faces)
+    along, across = second_difference(n - 1, h, -2), second_difference(n, h, -3)
+    viscous = sparse.block_diag([sparse.kronsum(across, along), sparse.kronsum(along, across)])
+    step = difference(n, h)
+    outflow = sparse.hstack([sparse.kron(step, eye(n)), sparse.kron(eye(n), step)], "csr")[1:]
+    inverse = splu((outflow @ outflow.T).tocsc())
+
+    def projected(flow):
+        return flow - outflow.T @ inverse.solve(outflow @ flow)
+
+    def on_faces(function, *t):
+        return np.r_[function(*at_u, *t)[0].ravel(), function(*at_v, *t)[1].ravel()]
+
+    n_steps = n_steps or 4 * n
+    flow, dt = projected(on_faces(initial)), t_end / (n_steps - stretch)
+    for k in range(n_steps + extra):
+        flow = projected(flow + dt * (0.01 * viscous @ flow + on_faces(source, k * dt)))
+    u, v = np.split(flow, 2)
+    return {
+        "u": {"x": faces, "y": centres, "values": u},
+        "v": {"x": centres, "y": faces, "values": v},
+    }
+
+
 def vorticity(source, initial, t_end, n, constraint_source=None, sign=1.0):
     """Between walls with free slip, where the stream function and the vorticity are zero."""
     x, h = np.linspace(0, 1, n + 1, retstep=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import math
 from collections.abc import Callable, Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -93,6 +94,23 @@ class Miscount(NamedTuple):
         extra = {n: max(-2, min(2, round(steps))) for n, steps in beyond.items()}
         for found in (cls(extra), cls(extra, is_stretched=True)):
             if all(abs(beyond[n] - found.overshoot(n, extra[n])) < _WHOLE for n in beyond):
+                return found
+        return None
+
+    @classmethod
+    def in_proportion(cls, sizes: dict[int, float], lags: dict[int, float]) -> Miscount | None:
+        """Find the miscount from numbers that are some unknown multiple of how far each run went.
+
+        A step is another share of the run at each count, so only the right multiple makes every
+        count whole. `lags` are the shares of the span by which the results say that they are late.
+        """
+        first = min(sizes)
+        if not sizes[first] > 0:
+            return None
+        for extra, is_stretched in product((0, 1, -1, 2, -2), (False, True)):
+            reach = 1 + lags[first] + cls({}, is_stretched).overshoot(first, extra) / first
+            shares = {n: reach * size / sizes[first] - lags[n] for n, size in sizes.items()}
+            if found := cls.of({n: n * (share - 1) for n, share in shares.items()}):
                 return found
         return None
 

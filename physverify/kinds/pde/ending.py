@@ -7,6 +7,7 @@ only say where to look, and reruns with another t_end decide: the result must fo
 
 import math
 from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from ...convergence.stairs import SAME_PLACE, Stair, missed_end, stair_of
 from ...numerics.arrays import Array
 from ...numerics.slopes import Level, order_between
 from .grids import Grids
-from .in_time import instant, overrun
+from .in_time import instant, overrun, stirred
 
 _LAST_DIGITS = 1e-11  # of the span: enough to round in another way
 _ROUNDINGS = 20  # other values of t_end to try; each rounds the other way about half the time
@@ -113,10 +114,14 @@ def _miscounted(grids: Grids, schedules: dict[int, Schedule]) -> MissedEnd | Non
     end, h = max(schedules[n].shares), schedules[n].h
     if -SAME_PLACE < end < 1 + SAME_PLACE or not _is_visible(grids, h):
         return None
-    beyond = overrun(instant(grids.problem, grids.call), n, None) * math.copysign(1, end)
+    runs = instant(grids.problem, grids.call)
+    overruns = [overrun(runs, n, None)]
+    if grids.spec.system.multipliers:
+        overruns.append(stirred(runs, n, None).overrun)
     # The short run has as many steps, or only one. Stages half a step apart look like two steps.
     due = (h / grids.span, 2 * h / grids.span, 1)
-    if not any(math.isclose(beyond, each, rel_tol=SAME_PLACE) for each in due):
+    pairs = product(overruns, (math.copysign(each, end) for each in due))
+    if not any(math.isclose(*pair, rel_tol=SAME_PLACE) for pair in pairs):
         return None
     words = f"the solver takes a step too {'many' if end > 0 else 'few'}, and so misses t_end"
     return MissedEnd(words, n, _order_of_steps(grids, schedules))

@@ -2,8 +2,8 @@
 
 import contextlib
 import math
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,14 +12,34 @@ from ...convergence import policy
 from ...convergence.diagnosis.steps import Miscount, awkward_counts
 from ...convergence.study import Study
 from ...core import clock
+from ...numerics.arrays import Array
 from ...user_code.solver_calls import Call
+from .fields import volumes
 from .grids import Grids, TimeSteps
 from .problem import PdeProblem
 
 _INSTANT = 2.0**-26  # of the span; a power of two, so that the steps round in the same way
+_PUSH = 1e-3  # of a field's size
 _ADVICE = {
     "order-unmeasured": "If the solver chooses its own steps, take n_steps or dt out of args."
 }
+
+
+class _Response(NamedTuple):
+    """What a push over a very short run did to one field, at each of its points."""
+
+    push: Any
+    change: Array
+    volumes: Array
+    lag: float  # of the field's time, as a share of the span
+
+
+class Stir(NamedTuple):
+    """What a swirling push did to a flow, of which the pressure took up some unknown part."""
+
+    size: float  # of the change, which is in proportion to the time that passed
+    overrun: float  # as a share of the span, if the solver's projection is orthogonal
+    lag: float
 
 
 class FixedCourantNumber(Grids):
@@ -82,7 +102,13 @@ def step_count(problem: PdeProblem, call: Call) -> Iterator[Result]:
     runs = instant(problem, call)
     with contextlib.suppress(Exception):  # the spec never promised that such a run works
         counts = awkward_counts(spec.span)
-        if miscount := Miscount.of({n: n * overrun(runs, spec.levels[1], n) for n in counts}):
+        level = spec.levels[1]
+        miscount = Miscount.of({n: n * overrun(runs, level, n) for n in counts})
+        if not miscount and spec.system.multipliers:
+            stirs = {n: stirred(runs, level, n) for n in counts}
+            lags = {n: each.lag for n, each in stirs.items()}
+            miscount = Miscount.in_proportion({n: each.size for n, each in stirs.items()}, lags)
+        if miscount:
             yield miscount.result()
 
 
@@ -97,18 +123,51 @@ def overrun(runs: Grids, n: int, steps: int | None) -> float:
     A constant is added to the source. The change that it causes is proportional to the time that
     really passed.
     """
-    source, push = runs.callbacks["source"], 1e-3 * runs.scales[: len(runs.spec.driven)]
+    responses = _responses(runs, n, steps, lambda field, where: 1.0)
+    return float(np.max([np.median(x.change / x.push) - x.lag for x in responses])) - 1
+
+
+def stirred(runs: Grids, n: int, steps: int | None) -> Stir:
+    """Push a very short run in a way that no pressure can take up, as it does a constant one."""
+    axes = runs.spec.axes
+
+    def swirl(field: int, where: Sequence[Array]) -> Any:
+        pairs = enumerate(zip(axes, where, strict=False))
+        return sum(np.sin(2 * np.pi * axis.share(x) + field + 2 * k) for k, (axis, x) in pairs)
+
+    responses = _responses(runs, n, steps, swirl)
+    squares = [float(x.change**2 @ x.volumes) for x in responses]
+    along = sum(float((x.change * x.push) @ x.volumes) for x in responses)
+    lag = responses[int(np.argmax(squares))].lag
+    return Stir(math.sqrt(sum(squares)), (sum(squares) / along if along else 0.0) - lag - 1, lag)
+
+
+def _responses(
+    runs: Grids, n: int, steps: int | None, shape: Callable[[int, Sequence[Array]], Any]
+) -> list[_Response]:
+    """Run with and without a push of some shape on each field that has a source."""
+    source, count = runs.callbacks["source"], len(runs.spec.driven)
+
+    def push(field: int, where: Sequence[Array]) -> Any:
+        return _PUSH * runs.scales[field] * shape(field, where)
 
     def pushed(*where: Any) -> Any:
-        plain = source(*where)
-        return (plain.T + (push if push[1:].size else push[0]) / runs.span).T
+        plain, points = source(*where), list(map(np.asarray, where))
+        rows = [
+            np.broadcast_to(push(k, points), np.shape(plain)[count > 1 :]) for k in range(count)
+        ]
+        return plain + np.reshape(rows, np.shape(plain)) / runs.span
 
     moved, plain = (runs.solved(n, steps, each) for each in (pushed, source))
     change, most_lag = (moved.values - plain.values).real, 0.5 / (steps or 1)
-    shares = [
-        np.median(change[k, each.at]) / push[k] - np.clip(each.lag / runs.span, -most_lag, most_lag)
+    return [
+        _Response(
+            push(k, list(plain.points[:, each.at])),
+            change[k, each.at],
+            volumes(plain.points[:, each.at]),
+            float(np.clip(each.lag / runs.span, -most_lag, most_lag)),
+        )
         for each in plain.sets
         for k in each.fields
-        if k < push.size
+        if k < count
     ]
-    return float(np.max(shares)) - 1

@@ -141,6 +141,35 @@ def test_the_bundled_equations_test_a_solver_that_returns_no_pressure():
         run_pde_checks(flows.periodic_flow, **keys, order={"velocity": 2, "p": 2})
 
 
+CAVITY = {**BOX, "domain": {"x": [0, 1], "y": [0, 1]}, "parameters": {"nu": 0.01}, "t_end": 0.25}
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        ({}, "reaches t_end in the steps asked for"),
+        ({"extra": 1}, "one step too many"),
+        ({"extra": -1}, "one step too few"),
+        ({"stretch": 1}, "a step too late"),
+    ],
+)
+def test_the_steps_of_a_flow_between_walls_are_counted(fault, words):
+    keys = {
+        "args": ["source", "initial", "t_end", "n", "n_steps"],
+        "order": {"space": 2, "time": 1},
+    }
+    report = run_pde_checks(flows.boxed_flow, **CAVITY | keys, options=fault)
+    (steps,) = (result for result in report.results if result.family == "steps")
+    assert (report.passed, words in steps.message) == (not fault, True)
+
+
+@pytest.mark.parametrize("extra", [0, -1])
+def test_so_are_the_steps_that_it_chooses_itself(extra):
+    keys = {"args": ["source", "initial", "t_end", "n"], "order": 1}
+    report = run_pde_checks(flows.boxed_flow, **CAVITY | keys, options={"extra": extra})
+    assert ("takes a step too few" in report.results[0].message) == bool(extra)
+
+
 def test_an_elliptic_constraint_is_solved_for_or_gets_a_source():
     forced = {**VORTEX, "args": ["source", "initial", "t_end", "n", "constraint_source"]}
     for keys in (VORTEX, forced):
