@@ -53,7 +53,8 @@ def coefficient(given: Any, name: str = "", where: Any = None) -> Coefficient:
     except (TypeError, ValueError, ArithmeticError):
         is_usable = False
     if not is_usable:
-        raise InputError(f"{name} must be a finite real number, not {shown(given)}")
+        wanted = f"a finite real number, under {_LARGEST:g} in size"
+        raise InputError(f"{name} must be {wanted}, not {shown(given)}")
     if isinstance(value, Rational):
         read = Coefficient(Fraction(int(value.numerator), int(value.denominator)))
     elif getattr(value, "itemsize", 8) < 8:  # its text has only the digits that it holds
@@ -133,6 +134,14 @@ def _bits(x: float) -> int:
     return math.frexp(x)[0].as_integer_ratio()[0].bit_length()
 
 
+def saturated(value: Fraction) -> float:
+    """Make a float of a fraction. One that is too large for that becomes infinite."""
+    try:
+        return float(value)
+    except OverflowError:
+        return math.inf if value > 0 else -math.inf
+
+
 def written(value: Fraction | float) -> str:
     """Write a number as a fraction or a decimal, whichever is shorter."""
     if isinstance(value, float):
@@ -153,7 +162,8 @@ def plainest_near(value: float, doubt: float, typed: Coefficient) -> Fraction:
         top, bottom = typed.value.numerator, typed.value.denominator
         if not (typed.place and typed.error) and bottom > 1 and value:
             # Half of the fraction is known, so only the other half could fit by chance.
-            halves = Fraction(round(value * bottom), bottom), Fraction(top, round(top / value) or 1)
+            own = Fraction(value)  # either half may be too long for a float
+            halves = Fraction(round(own * bottom), bottom), Fraction(top, round(top / own) or 1)
             yield from ((len(str(option)) / 2, option) for option in halves)
         for digits in range(1, 18):
             yield digits, Fraction(f"{value:.{digits}g}")

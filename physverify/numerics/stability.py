@@ -55,14 +55,14 @@ class Amplification:
     @property
     def at_infinity(self) -> float:
         p, q = self.pq[:, np.flatnonzero(self.pq.any(axis=0))[-1]]
-        return abs(p / q) if q else np.inf
+        return abs(float(p) / float(q)) if q else np.inf
 
     def growth(self) -> str | None:
         """Say where in the left half-plane a step amplifies, if so: on its edge, or at a pole."""
-        poles = polyroots(np.trim_zeros(self.pq[1], "b"))
+        poles = _roots(self.pq[1])
         z = np.concatenate([[-1, -3, -10, -100], 1j * _HEIGHTS, 1j * poles.imag])
-        z = np.concatenate([z, poles[poles.real < 0] * (1 + 1e-6)])
         with np.errstate(all="ignore"):
+            z = np.concatenate([z, poles[poles.real < 0] * (1 + 1e-6)])
             p, q = np.abs(polyval(z, self.pq.T))
             grows = np.flatnonzero(p - q > polyval(np.abs(z), self.doubts.sum(axis=0)) + _SLACK * q)
             if not grows.size:
@@ -72,10 +72,10 @@ class Amplification:
 
 def root_condition(alpha: Array, doubt: float) -> str | None:
     """Say why a multistep method is not zero-stable. `doubt` is relative to the sum of `alpha`."""
-    roots = polyroots(alpha)
+    roots = _roots(alpha)
     near = 10 * max(doubt, _SLACK) ** 0.5  # how far rounding splits a double root
     for root in roots[np.argsort(-np.abs(roots))]:
-        is_repeated = np.count_nonzero(np.abs(roots - root) < near) > 1
+        is_repeated = np.isfinite(root) and np.count_nonzero(np.abs(roots - root) < near) > 1
         if abs(root) > 1 + (near if is_repeated else near**2):
             return f"its polynomial has a root of size {_above_one(abs(root))}"
         if is_repeated and abs(root) > 1 - near:
@@ -85,10 +85,19 @@ def root_condition(alpha: Array, doubt: float) -> str | None:
 
 def multistep_growth(alpha: Array, beta: Array, doubt: float) -> str | None:
     for z in (-1, -3, -10, -100, -1e6, *(1j * _HEIGHTS[:8]), *(1j * _HEIGHTS[8::10])):
-        size = np.abs(polyroots(alpha - z * beta)).max(initial=0)
+        size = np.abs(_roots(alpha - z * beta)).max(initial=0)
         if size > 1 + 100 * max(doubt, _SLACK):
             return f"at z = {_shown(complex(z))} a step multiplies by {_above_one(size)}"
     return None
+
+
+def _roots(coefficients: Array) -> Array:
+    """Find a polynomial's roots. Those that are too large for a float are infinite."""
+    trimmed = np.trim_zeros(coefficients, "b")
+    with np.errstate(all="ignore"):
+        if trimmed.size < 2 or np.isfinite(trimmed / trimmed[-1]).all():
+            return np.asarray(polyroots(coefficients))
+    return np.append(_roots(trimmed[:-1]), np.inf)
 
 
 def _shown(z: complex) -> str:

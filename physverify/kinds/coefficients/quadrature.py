@@ -68,8 +68,11 @@ def _region(fields: Mapping[str, Any]) -> Region:
         low, high = _floats(ranges).T
         region = Region(low, np.diag(high - low), False)
     directions = region.edges / (np.abs(region.edges).max(axis=0) + 1e-300)
+    key = "vertices" if "vertices" in fields else "domain"
     if np.linalg.matrix_rank(directions) < region.dimension:
-        raise BadField("this region is empty", "vertices" if "vertices" in fields else "domain")
+        raise BadField("this region is empty", key)
+    if abs(np.linalg.det(region.edges)) < np.finfo(float).tiny:
+        raise BadField("this region is too small for a float to hold its size; rescale it", key)
     return region
 
 

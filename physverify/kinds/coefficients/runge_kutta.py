@@ -8,6 +8,7 @@ import numpy as np
 
 from ...checks import BadField, Result
 from ...core.reasons import result_for
+from ...numerics.arrays import Array
 from ...numerics.conditions import ConditionsMet
 from ...numerics.stability import Amplification
 from ...numerics.trees import MAX_ORDER
@@ -136,7 +137,7 @@ def _properties(
         own = [[max(e.place if e.place < 1e-4 else 0, 4 * e.error) for e in row] for row in rows]
         share = tol if tol is not None else 0.0 if judgement.is_exact else DEFAULT_TOL
         doubts = np.maximum(np.maximum(own, judgement.place), share * abs(values.astype(float)))
-        step = Amplification(values, np.where(values != 0, doubts, 0))
+        step = _amplification(values, np.where(values != 0, doubts, 0))
         lacking["a_stable"] = step.growth()
         limit = f"|R| tends to {step.at_infinity:.4g} for large z" if step.at_infinity else None
         lacking["l_stable"] = lacking["a_stable"] or limit
@@ -145,3 +146,12 @@ def _properties(
             why = lacking.get(key)
             words = f"it is not {name}: {why}" if why else f"it is {name}, and is claimed not to be"
             yield name, words if bool(fields[key]) == bool(why) else None
+
+
+def _amplification(values: Array, doubts: Array) -> Amplification:
+    """Refuse a stability function that overflows, as no comparison would show that it grows."""
+    with contextlib.suppress(OverflowError), np.errstate(all="ignore"):
+        step = Amplification(values, doubts)
+        if np.isfinite([step.pq, step.doubts]).all():
+            return step
+    raise BadField("its entries are too large to work out its stability; check them", "A")

@@ -11,7 +11,7 @@ import numpy as np
 from ...checks import BadField, Result
 from ...core.phrases import counted
 from ...numerics.arrays import Array
-from ...numerics.coefficients import ONE, Coefficient, written
+from ...numerics.coefficients import ONE, Coefficient, saturated, written
 from ...numerics.conditions import Condition, Conditions
 from . import given_numbers, verdicts
 from .keys import STENCIL
@@ -38,6 +38,9 @@ class Stencil(NamedTuple):
         reach = max(abs(entry.value) for entry in self.offsets) or 1
         unit = Fraction(2) ** round(math.log2(reach))
         due = Fraction(math.factorial(d)) / unit**d
+        if saturated(due * max(ONE.value, abs(self.divisor.value))) == math.inf:
+            message = f"with offsets as small as {float(reach):.0e}, derivative {d} overflows"
+            raise BadField(f"{message}; give them in units of the spacing", "offsets")
         # Offsets that are whole or halves say where the points are, and are no suspects.
         is_free = any(entry.place for entry in self.offsets)
         fixed = np.array([entry.value for entry in self.offsets], object)
@@ -49,7 +52,7 @@ class Stencil(NamedTuple):
             return np.array(rows).reshape(len(powers), n + 1)
 
         def describe(k: int, miss: float) -> str:
-            found = miss * float(unit**k / self.divisor.value)
+            found = miss * saturated(unit**k / self.divisor.value)
             moment = f"sum(weights*offsets^{k})" if k else "sum(weights)"
             if self.divisor.value != 1:
                 moment += "/divisor"
@@ -94,14 +97,14 @@ class Stencil(NamedTuple):
         mends = [each for each in conditions.mends() if each.entry.name]
         if (
             first < d
-            and abs(self.moment(first) / self.spacing ** (d - first) - 1) < 1e-6
+            and abs(saturated(self.moment(first)) / self.spacing ** (d - first) - 1) < 1e-6
             and not mends
         ):
             summary = f"it gives derivative {first}, not {d}"
         elif first < d:
             summary = f"it does not converge: {conditions.describe(first)}"
         elif first == d:
-            summary = f"it gives {written(float(self.moment(d)))} times derivative {d}"
+            summary = f"it gives {written(saturated(self.moment(d)))} times derivative {d}"
             if self.conditions(order, with_scale=False).judge().holds:  # all weights are in step
                 mends = [each for each in mends if each.entry.name == self.divisor.name]
         else:

@@ -665,3 +665,35 @@ def test_weights_are_shown_in_units_of_the_spacing():
     message = stencil(**keys, options={"last": (-1, 4, -6, 2)}).message
     assert "offsets: -3, -2, -1, 0\nweights: -1, 4, -6, 2" in message
     assert "the weight of u[22] is -6, and -5 would mend it" in message
+
+
+@pytest.mark.parametrize(
+    ("run", "keys"),
+    [
+        (run_quadrature_checks, {"nodes": [0, 1e30], "weights": [1, 5e-324], "degree": 0}),
+        (run_tableau_checks, {"alpha": ["1/6", 0, 5e-324], "beta": [0, 0.25, 0], "order": 1}),
+        (
+            run_stencil_checks,
+            {"offsets": [-1e60, 1e60], "weights": [1, 1], "derivative": 8, "order": 12},
+        ),
+    ],
+)
+def test_entries_at_the_ends_of_a_floats_range_fail_as_any_others(run, keys):
+    assert only(run(**keys)).reason == "conditions-broken"
+
+
+def test_a_pole_beyond_a_floats_range_hides_no_other():
+    result = table(A=[[0, -1e-310], [2, -1]], b=[1, 0], order=1, a_stable=True)
+    assert result.reason == "property-differs"
+
+
+def test_sizes_that_no_float_holds_are_refused():
+    with pytest.raises(InputError, match="give them in units of the spacing"):
+        run_stencil_checks(offsets=[0, 1e-200], weights=[1, 0], derivative=3, order=4)
+    with pytest.raises(InputError, match="too small for a float"):
+        run_quadrature_checks(nodes=[[0, 0]], weights=[1], degree=1, domain=[[0, 1e-200]] * 2)
+    for a in (np.diag([9e99] * 4), np.diag([9e99] * 4, -1)):
+        with pytest.raises(InputError, match="too large to work out its stability"):
+            table(A=a, b=np.eye(len(a))[-1], order=1, a_stable=True)
+    with pytest.raises(InputError, match=r"under 1e\+100 in size"):
+        table(A=[[1e300]], b=[1], order=1)
