@@ -1,9 +1,11 @@
 """Notice a program that is older than its source, where a spec has no build to renew it."""
 
 import contextlib
+import math
 import os
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from functools import cache
+from itertools import islice, pairwise
 
 from ..checks import Stopped
 from ..core.reasons import result_for
@@ -11,9 +13,11 @@ from . import programs
 from .compiled import INCLUDED, SOURCE, Sources
 
 _COMPILED = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"MZ")
-_SAME_MOMENT = 2.0  # seconds, within which a checkout or a copy writes both
+_SAME_MOMENT = 2.0  # seconds, within which a checkout or a copy may write both, in any order
+_LONGEST_PAUSE = 0.5  # seconds, between two files of such a copy
+_SLOWEST_COPY = 1e7  # bytes a second
 _LONGEST_CLONE = 600.0  # seconds
-_MOST_FOLDERS, _MOST_BYTES = 2000, 2**28
+_MOST_FOLDERS, _MOST_FILES, _MOST_BYTES = 2000, 20_000, 2**28
 _MOST_ASKED = 20  # files whose history is looked up; after a checkout, all may be newer
 _REMEDY = "Give the spec a build, such as build: make, or compile it again."
 
@@ -33,10 +37,10 @@ def refuse_stale(words: Sequence[str], folder: str) -> list[str]:
         doubted = []
         for source, doubt in _newer_sources(path, root):
             program, source = (os.path.relpath(each, root) for each in (path, source))
-            older = f"{program} is older than {source}"
             if not doubt:
-                message = f"{older}, from which it was compiled"
+                message = f"{program} is older than {source}, from which it was compiled"
                 raise Stopped(result_for("stale-program", message, _REMEDY))
+            older = f"{program} is no newer than {source}"
             doubted.append(f"{older}, and may be out of date: {doubt}. {_REMEDY}")
         notes += doubted[:1]
     return notes
@@ -48,20 +52,22 @@ def _newer_sources(program: str, root: str) -> Iterator[tuple[str, str]]:
         if not stream.read(4).startswith(_COMPILED):
             return
         files = list(_files_under(root))
-        made = os.stat(program).st_mtime + _SAME_MOMENT
-        if not (newer := {path for path in files if os.stat(path).st_mtime > made}):
+        made = os.path.getmtime(program)
+        # An edit straight after the compiler may fall in the same tick of the clock.
+        if not (newer := {path for path in files if os.path.getmtime(path) >= made}):
             return
         stream.seek(0)
         uses = Sources(files).used_by(stream.read(_MOST_BYTES))
-    # Where a name fits several files, the program is stale for certain only if all are newer.
-    found = [
-        (
-            min(newer & use.files),
-            use.doubt or ("" if use.files <= newer else "others have its name"),
-        )
-        for use in uses
-        if newer & use.files
-    ]
+    end_of_copy = cache(lambda: _end_of_copy(root, made))
+    found = []
+    for use in (use for use in uses if newer & use.files):
+        source = min(newer & use.files, key=lambda path: (os.path.getmtime(path), path))
+        # Where a name fits several files, the program is stale for certain only if all are newer.
+        doubt = use.doubt or ("" if use.files <= newer else "others have its name")
+        written = os.path.getmtime(source)
+        if not doubt and written <= made + _SAME_MOMENT and written <= end_of_copy():
+            doubt = "they were written at one moment, by a copy or by an edit"
+        found.append((source, doubt))
     history = _History(program)
     for source, doubt in islice(sorted(found, key=lambda each: history.rank(*each)), _MOST_ASKED):
         if history.is_clean(source) and history.has_program_after(source):
@@ -75,6 +81,30 @@ def _files_under(root: str) -> Iterator[str]:
         inner[:] = [name for name in inner if not name.startswith(".")]
         code = (name for name in names if SOURCE.fullmatch(name) or INCLUDED.fullmatch(name))
         yield from filter(os.path.isfile, (os.path.join(folder, name) for name in code))
+
+
+def _end_of_copy(root: str, made: float) -> float:
+    """Give the time up to which a copy that wrote a program may have gone on writing.
+
+    A copy writes one file straight after another, so what follows a pause is an edit.
+    """
+    paths = (
+        os.path.join(folder, name) for folder, _, names in os.walk(root) for name in (".", *names)
+    )
+    writes = [(made, 0)]
+    for count, path in enumerate(paths):
+        # A pause may lie among files that we do not look at, or be that of a clock of seconds.
+        if count == _MOST_FILES or made.is_integer():
+            return math.inf
+        with contextlib.suppress(OSError):
+            if (stat := os.lstat(path)).st_mtime > made:
+                writes.append((stat.st_mtime, stat.st_size))
+    # Of the files that share a tick of the clock, the largest may be the one that took the time.
+    writes.sort(key=lambda write: (write[0], -write[1]))
+    for (before, _), (after, size) in pairwise(writes):
+        if after - before > _LONGEST_PAUSE + size / _SLOWEST_COPY:
+            return before
+    return math.inf
 
 
 class _History:

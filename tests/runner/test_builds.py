@@ -303,6 +303,32 @@ def test_with_no_build_a_program_that_is_older_than_its_source_is_an_error(proje
     assert (run.code, run.reasons) == (1, ["stale-program"]) and "src/sim.c" in run.out
 
 
+@pytest.mark.parametrize(
+    ("program", "between", "source", "outcome"),
+    [
+        (0.25, [], 1.25, "stale"),
+        (0.25, [], 0.25, "doubted"),
+        (0.25, [], 0.3, "doubted"),
+        (0.25, [0.6, 0.9], 1.25, "doubted"),  # a copy that had other files to write
+        (0, [], 1, "doubted"),  # on a disk that keeps whole seconds
+        (0.25, [], 0.2, ""),
+    ],
+)
+def test_an_edit_straight_after_the_compiler_gets_no_plain_pass(
+    project, program, between, source, outcome
+):
+    project.write("sim.c", SOURCE)
+    assert project.call("cc", "-o", "sim", "sim.c").returncode == 0
+    project.edit("sim.c", "END 1", "END 2")
+    spec(project, MASS)
+    others = {project.write(f".data/{k}", ""): at for k, at in enumerate(between)}
+    for name, at in {"sim": program, "sim.c": source, **others}.items():
+        os.utime(project.folder / name, (1e9 + at, 1e9 + at))
+    run = project.run()
+    assert run.reasons == ["stale-program" if outcome == "stale" else "conserved"]
+    assert ("may be out of date" in run.out) == (outcome == "doubted")
+
+
 def touch(project, *names):
     for name in names:
         later = time.time() + 60
