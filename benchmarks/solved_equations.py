@@ -21,9 +21,9 @@ import numpy as np
 import yaml
 
 from physverify.formulas.compiled import Compiled
-from physverify.formulas.equations import UNSCALED, System
+from physverify.formulas.equations import UNSCALED, Scaling, System
 from physverify.formulas.expressions import symbols_in
-from physverify.formulas.formula import names_in
+from physverify.formulas.formula import names_in, walk
 from physverify.formulas.terms import suspects
 from physverify.formulas.weak_form import WeakForms, WeakPiece
 
@@ -147,6 +147,12 @@ def scalings(system, entries):
     for suspect in suspects(system):
         if list(map(key, suspect.entries(1, system))) == list(map(key, entries)):
             yield suspect.times(entries[0]["factor"])
+    for name, parts in system.solved if not entries[1:] else ():
+        for formula, _ in parts:
+            for node in walk(formula.root):  # a part that is no suspect, such as a whole flux
+                place = {"kind": "term", "equation": name, "term": formula.source(node)}
+                if key(place) == key(entries[0]):
+                    yield Scaling(entries[0]["factor"], nodes=frozenset([id(node)]))
 
 
 def values(forms, scaling):

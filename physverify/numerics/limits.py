@@ -9,11 +9,16 @@ import numpy as np
 from .arrays import Array
 
 _SLOWEST, _FASTEST = 0.25, 12.0  # orders; under the first, the levels are too alike to extrapolate
+_OF_TWO = 1.6  # times their difference, for the scatter of two levels
 _SLOWEST_OF_TWO = 0.5  # two levels show no order, and no common feature converges more slowly
 # The share by which the step to the limit may be off when nothing shows it: with a fourth level
 # to check the order on, and without.
 _LEAST_DOUBT, _UNCHECKED_DOUBT = 0.05, 0.2
-_OWN_TURN = 0.3
+_OWN_TURN = 0.3  # of a number's own turn, which counts as its scatter
+# A low order mixes powers of h that lie close together, as a shock's and a contact's do, so its
+# errors are raised. A high one that two triples of levels show leaves less than the turns suggest.
+_LOW_ORDER, _MOST_CAUTION = 1.4, 2.5
+_CLEAN_ORDER, _LEAST_CAUTION = 1.7, 0.55
 
 
 def rms(values: Array | float) -> float:
@@ -41,14 +46,15 @@ def limit_of(levels: Array, hs: Sequence[float], activity: Array) -> Limit:
         return Limit(weights, 0 * levels[0], np.zeros((0, levels.shape[1])))
     if len(steps) == 1:
         gain = _gain(hs[-2:], _SLOWEST_OF_TWO)
-        return Limit(weights, np.full(steps[0].shape, rms(steps[0])), gain * steps)
+        return Limit(weights, np.full(steps[0].shape, _OF_TWO * rms(steps[0])), gain * steps)
     units = _units(steps, activity)
     last, before, *earlier = steps / units
-    gain = _gain(hs[-2:], _order(hs[-3:], _share(last, before)))
+    order = _order(hs[-3:], _share(last, before))
+    gain = _gain(hs[-2:], order)
     # A difference that turns as it shrinks leaves the order open, up to that of its length.
     gains = [_gain(hs[-2:], _order(hs[-3:], rms(last) / (rms(before) or math.nan)))]
-    if earlier:
-        gains.append(_gain(hs[-2:], _order(hs[-4:-1], _share(before, earlier[0]))))
+    orders = [_order(hs[-4:-1], _share(before, each)) for each in earlier]
+    gains += [_gain(hs[-2:], each) for each in orders]
     least = (_LEAST_DOUBT if earlier else _UNCHECKED_DOUBT) * gain
     along = max(least, *(abs(each - gain) for each in gains))
     # A second error term shows as a turn from one difference to the next.
@@ -61,7 +67,16 @@ def limit_of(levels: Array, hs: Sequence[float], activity: Array) -> Limit:
     # A few numbers may have an order of their own, which a fit to all would pass over.
     scatter = np.hypot(rms(unexplained), _OWN_TURN * np.hypot.reduce(turns))
     weights[-2:] += -gain, gain
+    # Levels that lie close together leave more of a first-order term still to come.
+    units = units * _caution([order, *orders]) * max(1.0, _gain(hs[-2:], 1))
     return Limit(weights, scatter * units, np.array([along * last, *turns]) * units)
+
+
+def _caution(orders: Sequence[float]) -> float:
+    """Give a factor on the errors, by the orders of the last three levels and of those before."""
+    if orders[1:] and min(orders) >= _CLEAN_ORDER:
+        return _LEAST_CAUTION
+    return float(np.clip((_LOW_ORDER / orders[0]) ** 2, 1, _MOST_CAUTION))
 
 
 def _units(steps: Array, activity: Array) -> Array:

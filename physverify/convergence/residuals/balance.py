@@ -140,6 +140,8 @@ class Equation:
         self.accepted = accepted
         placing = measured.placing
         self.is_used = placing.in_space(placing.is_inside) & (True if among is None else among)
+        for level in measured.integrals[-3:]:
+            self.is_used = self.is_used & ~placing.in_space(level.covers_a_hole)
         for level in measured.integrals:
             for piece in chain(*self.forms):
                 self.is_used = self.is_used & np.isfinite(level.known[piece].by_snapshots).all(
@@ -265,7 +267,7 @@ class Balance:
     @cached_property
     def cautious(self) -> Metric:
         """Take our error in time to be no smaller than it is with half the snapshots."""
-        return self.metric(*(self.own_errors | {SNAPSHOTS: self._thinned[0]}).values())
+        return self.metric(*(self.own_errors | {SNAPSHOTS: self.with_half_the_snapshots}).values())
 
     @cached_property
     def own_errors(self) -> dict[str, Array]:
@@ -279,6 +281,10 @@ class Balance:
             JUMPS: self._jumps(),
             UNREFINED: self._unrefined(),
         }
+
+    @property
+    def with_half_the_snapshots(self) -> Array:
+        return self._thinned[0]
 
     @cached_property
     def _thinned(self) -> tuple[Array, Array]:

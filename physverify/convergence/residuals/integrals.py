@@ -12,7 +12,7 @@ from ...formulas.weak_form import TIME, WeakForms, WeakPiece
 from ...numerics.arrays import Array
 from ...numerics.meshes import Mesh
 from ...numerics.precision import DOUBLE
-from .placing import Lattices, Placing, used_snapshots
+from .placing import Lattices, Placing, covering, used_snapshots
 from .products import CENTRAL, ONE_SIDED, GridValues, by_grid
 from .sampled import KEPT_GRIDS, FieldSample, SampledLevel
 
@@ -43,6 +43,7 @@ class LevelIntegrals:
         self.level, self.forms, self.placing, self.lattices = level, forms, placing, lattices
         self.used = used_snapshots(level, placing.time is None)
         self.known: dict[WeakPiece, Integral] = {}
+        self.covers_a_hole = np.zeros((), bool)  # of each bump, at any time: a hole may move
         self._axes = [TIME] if level.is_history else list(placing.space)
         self._in_time = lru_cache(None)(self._time_weights)
         self._in_space = lru_cache(8 * KEPT_GRIDS)(self._space_weights)
@@ -52,6 +53,8 @@ class LevelIntegrals:
         wanted = self._by_product(each for each in pieces if each not in self.known)
         sums: dict[tuple[WeakPiece, int], Any] = {}
         for column, grid in self._grids(list(wanted), range(self.used.size)):
+            hole = grid.grid, grid.lattice.is_outside
+            self.covers_a_hole = self.covers_a_hole | covering(self.placing.space, [hole])
             with_slopes = list(filter(self.forms.slopes_in, grid.products))
             for width, products in ((CENTRAL, grid.products), (ONE_SIDED, with_slopes)):
                 grid.take_slopes(width)

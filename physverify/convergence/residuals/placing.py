@@ -112,7 +112,7 @@ def place(
 
     for narrower in (1, 2, 4, 8):
         space = bumps(narrower)
-        is_inside = ~_covering(space, holes)
+        is_inside = ~covering(space, holes)
         if is_inside.sum() >= min(_FEWEST_CLEAR, is_inside.size):
             break
     unrefined = {
@@ -120,7 +120,7 @@ def place(
         for axis, each in lines.items()
         if len(each) > 1 and each[-1].size <= each[-2].size
     }
-    is_frozen = _covering(space, _frozen(frames[guide]))
+    is_frozen = covering(space, _frozen(frames[guide]))
     return Placing(space, time, is_inside, is_frozen, unrefined)
 
 
@@ -181,7 +181,7 @@ def _frozen(frames: Sequence[Sequence[tuple[Lattice, Array]]]) -> list[tuple[Mes
     return found
 
 
-def _covering(space: Mapping[str, Bumps], marks: Sequence[tuple[Mesh, Array | None]]) -> Array:
+def covering(space: Mapping[str, Bumps], marks: Sequence[tuple[Mesh, Array | None]]) -> Array:
     """Tell which combinations of bumps cover a marked place, or come within a cell or two of it."""
     covers = np.zeros([each.size for each in space.values()], bool)
     for grid, is_marked in marks:

@@ -16,6 +16,8 @@ BLUNT = 0.05  # a study that would miss a larger fault in its best-seen term dec
 UNSEEN = 1.0  # a term that could be missing altogether went untested
 BLOWN_UP = 1e3  # times their size at a coarser level, for the terms
 SLOWEST = 0.3  # the order of a residual that falls; a contact's is 1/2 or more
+FLAT = 0.1  # and of one that does not
+FAR_OFF, UNRESOLVED = 0.02, 0.3  # a flat residual between these is a fault, whatever its pattern
 FEWEST_SNAPSHOTS = 5  # with fewer, every second one is too few to measure our own error by
 # The change between two snapshots that the residual stands for, over the range of the solution. A
 # wave that the snapshots mistake for a slower one turns by over pi between them.

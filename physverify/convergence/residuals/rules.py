@@ -232,6 +232,23 @@ def _stalls(facts: Facts) -> str | None:
     return "frozen" if rest and rest.plain.misfit <= policy.VANISHES else "violated"
 
 
+def _never_falls(facts: Facts) -> str | None:
+    """Fail levels that are each far off, though they share no limit, as in a chaotic flow."""
+    equation, plain = facts.equation, facts.equation.plain
+    if len(facts.levels) < 3:
+        return None
+    shares = [rms(plain.residuals[k]) / (rms(equation.largest_terms(k)) or 1) for k in (-3, -2, -1)]
+    least = shares[0] * (facts.levels[-1].h / facts.levels[-3].h) ** policy.FLAT
+    own = plain.share(np.hypot.reduce([*plain.own_errors.values(), plain.with_half_the_snapshots]))
+    is_clear = min(shares) > max(policy.FAR_OFF, policy.STALLS * (own + equation.accepted))
+    is_flat = shares[0] < policy.UNRESOLVED and min(shares[1:]) > least
+    return (
+        "never-falls"
+        if is_clear and is_flat and not facts.measured.placing.is_frozen.any()
+        else None
+    )
+
+
 def _own_error(facts: Facts) -> str | None:
     """Name our largest error, if it and not the levels keeps the residual from deciding."""
     plain = facts.equation.plain
@@ -259,6 +276,7 @@ RULES: Sequence[Callable[[Facts], str | None]] = (
     _fixed_step,
     _wrong_factor,
     _stalls,
+    _never_falls,
     _own_error,
     _unsettled,
 )

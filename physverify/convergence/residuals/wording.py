@@ -68,13 +68,14 @@ def _percent(share: float) -> str:
 
 def _holds(facts: Facts) -> Words:
     share, accepted = facts.shares[-1], facts.equation.accepted
-    if facts.order >= policy.SLOWEST:
-        headline = (
-            f"the residual falls at order {facts.order:.2f}, to {share:.1e} of the largest term"
-        )
+    if accepted:
+        headline = f"the residual tends to {facts.left:.1e} of the largest term, and `residual` "
+        headline += f"accepts {accepted:g}"
+    elif facts.order >= policy.SLOWEST and share > policy.FLOOR:
+        headline = f"the residual falls at order {facts.order:.2f}, to {share:.1e} of the "
+        headline += "largest term"
     else:
         headline = f"the residual is {share:.1e} of the largest term"
-        headline += f", and {accepted:g} is accepted" if accepted else ""
     own = {
         k: x.least_fault
         for k, x in facts.terms.items()
@@ -98,8 +99,8 @@ def _violated(facts: Facts) -> Words:
         "does not shrink with the grid."
     )
     if facts.left < policy.BLUNT and facts.measured.placing.space:
-        advice += " A scheme that is not conservative leaves a residual at a shock too; if that is "
-        advice += f"known, `residual: {float(f'{1.5 * facts.left:.1g}'):g}` accepts it."
+        advice += " If the cause is known, such as a filter or a scheme that is not conservative, "
+        advice += f"`residual: {float(f'{1.5 * facts.left:.1g}'):g}` accepts it."
     if len(facts.causes) == 1:
         (fit,) = facts.causes
         factors = fit.factors
@@ -163,11 +164,15 @@ def _options(facts: Facts, is_whole: bool = False) -> list[str]:
 def _part(facts: Facts, factor: Factor, is_whole: bool = False) -> str:
     """Name a factor's place. Its equation is left out, unless the whole of it is asked for."""
     suspect, component, axis = factor.part
-    words, is_own = str(suspect), {x.equation for x in suspect.terms} == {facts.equation.name}
-    if is_own and not (suspect.name or is_whole):
-        words = (
-            "its whole right side" if suspect.rank == WHOLE_SIDE else f"`{suspect.terms[0].text}`"
-        )
+    words, system = str(suspect), facts.measured.forms.system
+    stated = (system.equations | system.constraints)[facts.equation.name]
+    if not (suspect.name or suspect.terms[1:]):
+        (term,) = suspect.terms
+        if any(term.formula is x.formula for x in system.definitions.get(term.equation, ())):
+            words = f"`{term.text}` in the definition of `{term.equation}`"
+        elif term.equation == facts.equation.name and not is_whole:
+            is_all = suspect.rank == WHOLE_SIDE and not stated[1:]
+            words = "its whole right side" if is_all else f"`{term.text}`"
     shares = [f"along {axis}"] * bool(axis) + [f"in component {(component or 0) + 1}"] * (
         component is not None
     )
@@ -199,6 +204,14 @@ def _whereabouts(facts: Facts) -> list[str]:
         else:
             ranges.append(f"{low:.3g} < {axis} < {high:.3g}")
     return words + [f"where about {' and '.join(ranges)}"] * bool(ranges)
+
+
+def _never_falls(facts: Facts) -> Words:
+    headline = (
+        f"{_subject(facts)} is not satisfied: its residual does not fall as the grid is refined"
+    )
+    advice = "Look for a wrong function, a wrong power of the step in a term, or an unstable step."
+    return Words("equation-violated", headline, advice)
 
 
 def _few_snapshots(facts: Facts) -> Words:
@@ -297,6 +310,7 @@ _FINDINGS: Mapping[str, Callable[[Facts], Words]] = {
     ),
     "holds": _holds,
     "violated": _violated,
+    "never-falls": _never_falls,
     "over-accepted": _over_accepted,
     "few-snapshots": _few_snapshots,
     "few-digits": _few_digits,
@@ -325,8 +339,8 @@ def _evidence(facts: Facts, finding: str) -> dict[str, Any]:
             {**place_of(term), "fault": x.least_fault if x.error < math.inf else None}
             for term, x in facts.terms.items()
         ]
-    if finding in ("violated", "over-accepted"):
-        evidence["faults"] = {"residual": {"miss": facts.left}}
+    else:
+        evidence["miss"] = facts.left
     return evidence
 
 
@@ -344,7 +358,7 @@ def _plots(facts: Facts, finding: str) -> list[dict[str, Any]]:
         {"label": term.name or term.terms[0].text, "factor": x.factor, "error": x.error}
         for term, x in figures[:_MOST_PLOTTED]
     ]
-    shared = {"is_violated": finding == "violated"}
+    shared = {"is_violated": finding in ("violated", "never-falls")}
     return [
         {"kind": "residuals", "hs": hs, "curves": curves, "own_error": own, **shared},
         {"kind": "factors", "terms": terms, **shared},

@@ -8,6 +8,9 @@ from helpers.balance_laws import EULER, RING, lagrangian, ring, trajectory, tube
 from helpers.flows import printed
 
 from physverify import InputError, run_simulation_checks
+from physverify.reports import html_report
+
+pytestmark = pytest.mark.slow
 
 NS = [32, 64, 128, 256]
 TUBE = [64, 128, 256, 512]
@@ -164,7 +167,8 @@ def test_a_known_residual_is_accepted_up_to_its_size():
     (failure,) = results(solve, ns=NS, **RING)
     limit = failure.evidence["limit"]
     assert failure.status == "FAIL" and "`residual: " in failure.advice
-    assert reasons(solve, ns=NS, **RING, residual={"u": 1.2 * limit}) == ["equation-holds"]
+    (accepted,) = results(solve, ns=NS, **RING, residual={"u": 1.2 * limit})
+    assert accepted.ok and "`residual` accepts" in accepted.message
     assert reasons(solve, ns=NS, **RING, residual=limit / 2) == ["equation-violated"]
 
 
@@ -241,6 +245,46 @@ def test_levels_that_part_in_chaos_still_name_a_term(factor):
     *others, last = results(lorenz, ns=[2000, 4000, 8000], equations=equations)
     assert all(each.ok for each in others)
     assert last.ok if factor == 1 else last.diagnosis == [term("c", "-8/3*c", factor)]
+
+
+def test_a_wrong_function_fails_in_chaos_too():
+    def lorenz(n):
+        def rate(t, s):
+            lift = s[0] * (28 - s[2]) - s[1] + 8 * np.sin(s[0] / 3)
+            return np.array([10 * (s[1] - s[0]), lift, s[0] * s[1] - 8 / 3 * s[2]])
+
+        return trajectory(rate, [-6, -7, 23], "abc", 60, n)
+
+    (result,) = results(lorenz, ns=[2000, 4000, 8000], equations={"b": "a*(28 - c) - b"})
+    assert (result.status, result.diagnosis) == ("FAIL", [])
+
+
+def test_a_term_with_a_wrong_power_of_the_step_fails():
+    assert results(lambda n: ring(n, k=0.4 * n / 28), ns=NS[:3], **RING)[0].status == "FAIL"
+
+
+def test_a_hole_that_moves_is_kept_clear_of():
+    def stirred(n):
+        x, y = np.random.default_rng(n).uniform(0, 1, (2, n * n))
+        for t in np.linspace(0, 0.02, 13):
+            is_fluid = np.hypot(x - 0.1, y - 0.15 - 30 * t) > 0.08
+            u = np.exp(-25 * t) * np.sin(3 * x + 4 * y) + np.exp(-4 * t) * np.cos(2 * x)
+            yield {"t": t, "x": (x + t)[is_fluid], "y": y[is_fluid], "u": u[is_fluid]}
+
+    equations = {"u": "laplacian(u) - diff(u, x)"}
+    assert (
+        reasons(lambda n: list(stirred(n)), ns=[24, 36, 54], equations=equations)[0]
+        == "equation-holds"
+    )
+
+
+def test_a_column_that_the_equations_differentiate_along_is_a_coordinate():
+    def renamed(n):
+        return [{"t": each["t"], "s": each["x"], "u": each["u"]} for each in ring(n, push=0)]
+
+    assert reasons(renamed, ns=NS, equations={"u": "0.05*diff(u, s, 2) - 0.4*u"}) == [
+        "equation-holds"
+    ]
 
 
 def test_particles_are_held_one_by_one():
@@ -383,3 +427,9 @@ def test_a_parameter_may_go_with_the_level():
 def test_bad_input_is_refused_with_a_remedy(keys, words):
     with pytest.raises(InputError, match=words):
         results(ring, ns=NS[:3], **keys)
+
+
+def test_the_page_draws_the_residual_and_the_factors():
+    page = html_report.render(run_simulation_checks(lambda n: ring(n, k=0.44), ns=NS, **RING))
+    assert "residual over the largest term, against h" in page and "with the factor" in page
+    assert "the factor that fits each term best" in page and ">nu*diff(u, x, 2)</text>" in page
