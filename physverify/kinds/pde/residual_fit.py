@@ -6,6 +6,7 @@ from functools import cache, partial
 import numpy as np
 
 from ...convergence.refusals import unless_refused
+from ...convergence.residuals.rules import Facts
 from ...convergence.residuals.sampled import SampledLevel
 from ...convergence.residuals.study import ResidualStudy
 from ...convergence.residuals.wording import cause_of
@@ -21,6 +22,9 @@ from .snapshots import sampled_level
 from .waves import STAMP_RANGE, stamp
 
 _LEVELS, _FEWEST_LEVELS = 4, 3  # in one study of residuals
+# Of a factor's distance from 1. Under the first, finer levels would add nothing to its digits. Over
+# the second, the fault hardly shows, and a wrong term can fit as well as the right one.
+_SHARP, _MOST_DOUBT = 0.02, 0.1
 _SAME_SHAPE = 4e-3  # of the error: what uneven steps or meshes leave of one with the right shape
 _OLD_FUNCTIONS = "functions that physverify source printed for other equations"
 
@@ -28,7 +32,7 @@ _OLD_FUNCTIONS = "functions that physverify source printed for other equations"
 def fitted(grids: Grids, failure: Study) -> tuple[list[Cause], bool]:
     """Give the cause that the results show, and whether the run is too long for its snapshots.
 
-    The coarsest levels come first, as their reruns are cheap, and finer ones if those show none.
+    The coarsest levels come first, as their reruns are cheap, and finer ones if those leave doubt.
     """
     spec, problem, levels = grids.spec, grids.problem, grids.levels
     is_complex = any(each.is_complex for each in problem.values + problem.sources)
@@ -39,6 +43,7 @@ def fitted(grids: Grids, failure: Study) -> tuple[list[Cause], bool]:
         return [Cause(0, "", details=words)], False
     sources = {} if problem.is_unforced else dict(zip(spec.driven, problem.sources, strict=True))
     forms, sampled = WeakForms(spec.system, (), sources), cache(partial(sampled_level, grids))
+    best, is_too_long = None, False
     for start in range(max(0, len(levels) - _LEVELS) + 1):
         window: list[SampledLevel] = []
         with unless_refused():
@@ -46,15 +51,18 @@ def fitted(grids: Grids, failure: Study) -> tuple[list[Cause], bool]:
         if not window:
             break
         study = ResidualStudy(forms, window)
-        causes, findings = _named(grids, study), set(study.findings.values())
+        best, findings = _mended(study), set(study.findings.values())
         is_too_long = "few-snapshots" in findings
-        if causes or is_too_long or (findings == {"holds"} and not failure.ends_elsewhere):
-            return causes, is_too_long
-    return [], False
+        is_inside_right = findings == {"holds"} and not failure.ends_elsewhere
+        if is_too_long or is_inside_right or (best and _doubt(best) < _SHARP):
+            break
+    if not (best and _doubt(best) < _MOST_DOUBT):
+        return [], is_too_long
+    return [cause_of(best, 0, [_OLD_FUNCTIONS] * _may_have_old_functions(grids))], is_too_long
 
 
-def _named(grids: Grids, study: ResidualStudy) -> list[Cause]:
-    """Name a factor only if it mends every equation that is violated."""
+def _mended(study: ResidualStudy) -> Facts | None:
+    """Find an equation whose factor mends every equation that is violated."""
     violated = [study.facts[k] for k, finding in study.findings.items() if finding == "violated"]
     for facts in violated:
         # Two factors can pass for a wrong function, where no second solution tells them from it.
@@ -62,8 +70,13 @@ def _named(grids: Grids, study: ResidualStudy) -> list[Cause]:
             len(fit.factors) == 1 and all(each.equation.name in fit.balances for each in violated)
             for fit in facts.causes
         ):
-            return [cause_of(facts, 0, [_OLD_FUNCTIONS] * _may_have_old_functions(grids))]
-    return []
+            return facts
+    return None
+
+
+def _doubt(facts: Facts) -> float:
+    """Give the error of the fitted factors, as a share of their distance from 1."""
+    return max(x.error / abs(x.value - 1) for fit in facts.causes for x in fit.factors)
 
 
 def _may_have_old_functions(grids: Grids) -> bool:
