@@ -68,9 +68,7 @@ class WeakIntegrals:
         pieces = [*self.pieces, *chain(*map(pieces_in, systems))]
         if not self.is_steady:  # what a time step adds, and the unknowns themselves
             pieces += [each.along(*[TIME] * k) for each in self.pieces for k in (1, 2)]
-            pieces += [
-                WeakPiece((), each.product) for each in self.pieces if each.orders == (TIME,)
-            ]
+            pieces += [WeakPiece((), each.product) for each in self.pieces if TIME in each.orders]
         for level in self.integrals:
             level.require(each for each in pieces if each.orders.count(TIME) <= 4)
         if not self.bounds:

@@ -62,15 +62,17 @@ class ResidualFit(NamedTuple):
     inverse: Sequence[Factor] = ()  # and one on the rest of the equation that does
 
     @property
+    def vanishes(self) -> bool:
+        """Tell whether the factors leave nothing that a finer level would keep."""
+        balances = self.balances.values()
+        return all(x.cautious.length(x.left) <= policy.FITS and _remains(x) for x in balances)
+
+    @property
     def is_clear(self) -> bool:
-        """Tell whether the factors are needed, and leave nothing that a finer level would keep."""
+        """Tell whether the factors are surely not 1, and explain nearly all of the residual."""
         most = policy.LEFT_BY_TWO if self.factors[1:] else policy.LEFT_BY_A_FACTOR
         is_needed = all(abs(each.value - 1) > policy.STALLS * each.error for each in self.factors)
-        vanishes = all(
-            each.cautious.length(each.left) <= policy.FITS and _remains(each)
-            for each in self.balances.values()
-        )
-        return is_needed and vanishes and self.after <= most * self.before
+        return is_needed and self.after <= most * self.before
 
 
 class FactorSearch:
@@ -90,9 +92,13 @@ class FactorSearch:
             lambda: self._from_afar([each for each in whole if each.suspect.is_nonlinear], name),
             lambda: self._pairs(whole, name),
         )
+        fits: list[ResidualFit] = []
         for attempt in attempts:
-            if clear := [fit for fit in attempt() if name in fit.balances and fit.is_clear]:
-                return self._distinct(self._best(clear))
+            # One that is not clear enough to be named may still be the true cause.
+            fits += [fit for fit in attempt() if name in fit.balances and fit.vanishes]
+            if any(fit.is_clear for fit in fits):
+                best = self._best(fits)
+                return self._distinct(best) if any(fit.is_clear for fit in best) else []
         return []
 
     def _shares(self, whole: Sequence[Part], name: str) -> Iterator[Part]:
@@ -249,11 +255,8 @@ class FactorSearch:
         plain = {name: self.equations[name].plain for name in names}
         best = min(fits, key=lambda fit: left(fit, plain))
         lengths = [left(fit, {**plain, **best.balances}) for fit in fits]
-        return [
-            fit
-            for fit, each in zip(fits, lengths, strict=True)
-            if each <= policy.RIVAL * min(lengths)
-        ]
+        most = max(policy.RIVAL * min(lengths), min(lengths) + policy.FITS / 2)
+        return [fit for fit, each in zip(fits, lengths, strict=True) if each <= most]
 
     def _distinct(self, fits: Sequence[ResidualFit]) -> list[ResidualFit]:
         """Fold each fit into an earlier, plainer one that makes the same equations."""

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...formulas.terms import TERM, Suspect
-from ...formulas.weak_form import TIME, WeakPiece
+from ...formulas.weak_form import TIME
 from ...numerics.arrays import Array
 from ...numerics.limits import rms
 from . import policy
@@ -122,19 +122,25 @@ class Facts:
 
     @property
     def is_stroboscopic(self) -> bool:
-        """Tell whether the equation has the solution change by more than its range in one gap."""
+        """Tell whether the equation has the solution change by more than its range in one gap.
+
+        An even rate is no sign of a wave, unless it is large beside the solution itself.
+        """
         equation = self.equation
+        order = max((k.orders.count(TIME) for k in chain(*equation.forms)), default=0)
         unknowns = [
-            {WeakPiece((), k.product): x for k, x in form.items() if k.orders == (TIME,)}
+            {k._replace(orders=()): x for k, x in form.items() if k.orders == (TIME,) * order}
             for form in equation.forms
         ]
-        if self.measured.is_steady or not any(unknowns):
+        if not (order and any(unknowns)):
             return False
-        values = equation.at(-1, unknowns).reshape(len(unknowns), -1)
-        spread = rms(values - values.mean(axis=1, keepdims=True))
-        return (
-            rms(equation.plain.residuals[-1]) * self.measured.gap > policy.STROBOSCOPIC * spread > 0
+        values, rates = (
+            each.reshape(len(unknowns), -1)
+            for each in (equation.at(-1, unknowns), equation.plain.residuals[-1])
         )
+        reach = (self.measured.gap / policy.STROBOSCOPIC) ** order
+        spread, swing = (rms(x - x.mean(axis=1, keepdims=True)) for x in (values, rates))
+        return swing * reach > spread > 0 or rms(rates) * reach > rms(values) > 0
 
     def among(self, rows: Array) -> Equation | None:
         """Give the equation at some of the bumps, if enough of them are left."""

@@ -63,12 +63,9 @@ def smaller_errors(key: Written) -> Iterator[Strength]:
 
 def smaller_residuals(key: Written) -> Iterator[Strength]:
     """Accepting less is stricter, for all equations or for one. By default nothing is accepted."""
-    values = {name: number(value) for name, value in _for_each("", key.value).items()}
-    yield Strength(key.name, max(values.values(), default=0.0), LESS, slack=TOLERANCE_SLACK)
-    for name, value in values.items():
-        yield Strength(
-            f"{key.name} of {name or 'every equation'}", value, LESS, 0.0, TOLERANCE_SLACK
-        )
+    for name, value in _for_each("", key.value).items():
+        what = f"{key.name} of {name}" if name else key.name
+        yield Strength(what, number(value), LESS, 0.0, TOLERANCE_SLACK)
 
 
 def _by_field(key: Written, stronger: int, slack: float) -> Iterator[Strength]:

@@ -140,6 +140,16 @@ def test_a_wave_that_turns_between_snapshots_is_not_taken_for_a_slower_one(turns
         return [{"t": t, "x": x, "u": np.sin(2 * np.pi * (x - t)) + 1 / n**2} for t in times]
 
     assert reasons(wave, ns=NS, equations={"u": "-diff(u, x)"}) == ["too-few-snapshots"]
+    second_order = {"constraints": "diff(u, t, 2) - diff(u, x, 2)"}
+    assert reasons(wave, ns=NS, **second_order) == ["too-few-snapshots"]
+
+
+def test_a_large_fault_in_a_slow_solution_is_no_matter_of_snapshots():
+    def warm(n):
+        return [each | {"u": 300 + each["u"]} for each in ring(n, push=0, k=0)]
+
+    (result,) = results(warm, ns=NS, equations={"u": "0.05*diff(u, x, 2) - 0.4*u"})
+    assert result.diagnosis == [term("u", "-0.4*u", 0)]
 
 
 def test_a_forcing_that_turns_between_snapshots_is_not_taken_for_a_missing_one():
@@ -427,6 +437,16 @@ def test_a_parameter_may_go_with_the_level():
 def test_bad_input_is_refused_with_a_remedy(keys, words):
     with pytest.raises(InputError, match=words):
         results(ring, ns=NS[:3], **keys)
+
+
+def test_a_radius_and_an_angle_are_coordinates_in_their_geometry():
+    def sector(n):
+        r, theta = 1 + (np.arange(n) + 0.5) / n, (np.arange(2 * n) + 0.5) / n
+        return {"r": r, "theta": theta, "u": r[:, None] ** 2 * (1 + np.cos(2 * theta))}
+
+    keys = {"ns": [16, 32, 64], "geometry": "cylindrical"}
+    assert reasons(sector, **keys, constraints="laplacian(u) - 4") == ["equation-holds"]
+    assert reasons(sector, **keys, constraints="laplacian(u) - 4.1") == ["equation-violated"]
 
 
 def test_the_page_draws_the_residual_and_the_factors():
