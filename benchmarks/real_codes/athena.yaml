@@ -46,3 +46,12 @@ checks:
     conserved: [rho, rho*vel_1]
     same:
       two blocks: {parameters: {block: 32}}
+
+  - kind: simulation
+    name: Euler equations
+    command: bin/shock_tube/athena -i athinput.sod mesh/nx1={n}
+    deck: inputs/hydro/athinput.sod
+    file: "*.tab"
+    columns: {x: x1v, p: press, u: vel1}
+    ns: [64, 128, 256, 512]
+    equations: {euler: {gamma: 1.4}}

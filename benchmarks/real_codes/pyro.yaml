@@ -29,3 +29,21 @@ checks:
     exact: {a: 1 + exp(-60*((x - 0.5)^2 + (y - 0.5)^2))}
     conserved: a
     bounded: {maximum(a): {max: 2}}
+
+  - kind: simulation
+    name: Euler equations
+    command: >-
+      python -m pyro.pyro_sim compressible sod inputs.sod.x vis.dovis=0 mesh.nx={n}
+      driver.max_steps=9999 io.dt_out=0.008
+    env: {PYTHONPATH: "{here}"}
+    file: "*.h5"
+    columns: {rho: state/density/data, m: state/x-momentum/data, E: state/energy/data}
+    domain: {x: [0, 1], y: [0, 0.05]}
+    ns: [64, 128, 256, 512]
+    timeout: 600
+    parameters: {gamma: 1.4}
+    definitions: {u: m/rho, p: (gamma - 1)*(E - m*u/2)}
+    equations:
+      rho: -diff(m, x)
+      m: -diff(m*u + p, x)
+      E: -diff((E + p)*u, x)
