@@ -1,14 +1,14 @@
 """What the signed errors show beyond their sizes: where the solver's results are heading."""
 
-import contextlib
 import math
+from collections.abc import Iterator
 from itertools import pairwise, product
 
 import numpy as np
 
 from ..numerics.arrays import Array
 from ..numerics.richardson import limit_weights
-from ..numerics.slopes import Level, order_between, orders_of
+from ..numerics.slopes import Level, is_steady, order_between, orders_of
 from . import policy
 from .measurements import ORDER, TOLERANCE, Claim, Judgement, Measurements
 
@@ -33,45 +33,93 @@ def wrong_limit(measured: Measurements, claim: Claim, usable: list[int]) -> Arra
 def hides_a_fault(measured: Measurements, claim: Claim, usable: list[int]) -> bool:
     """Tell whether a slower error lies under the claimed one, which finer levels would uncover.
 
-    For a correct solver, what extrapolation leaves falls faster than the error itself.
+    For a correct solver, what extrapolation leaves falls faster than the error itself. Each wall
+    is looked at alone, as what it adds may stay in a thin layer, under a larger error inside.
     """
     if measured.signed is None or len(usable) < 3:
         return False
     if measured.precision.is_stated and grows_like_an_iteration(measured, claim, usable):
         return False
-    before, last = _remainders(measured, claim, usable[-4:], terms=min(len(usable) - 2, 2))
+    terms, visible = min(len(usable) - 2, 2), _visible(measured, claim, usable[-1])
+    before, last = _remainders(measured, claim, usable[-4:], terms)
     # Where extrapolation removes nearly all of the error, that error is a smooth series in h.
     error = measured.relative[usable[-1]].error
     is_smooth = len(usable) > 3 and last.error < policy.SAME_LIMIT * error
     slowest = claim.order + policy.SMOOTH_GAIN if is_smooth else claim.lowest
-    is_visible = last.error > _visible(measured, claim, usable[-1])
-    return is_visible and order_between(before, last) < slowest
+    if last.error > visible and order_between(before, last) < slowest:
+        return True
+    for layers in measured.at_walls.values():
+        at_wall = measured._replace(signed=layers[:, 0])
+        before, last = _remainders(at_wall, claim, usable[-4:], terms)
+        # Higher powers may mask or cancel a slower error in the values, but hardly in their slope.
+        hs = {index: measured.levels[index].h for index in usable[-3:]}
+        slopes = [Level(h, _size(layers[k, 0] - layers[k, 1]) / h) for k, h in hs.items()]
+        orders = orders_of(slopes)
+        is_steep = is_steady(orders, policy.SAME_TREND) and policy.FLAT < orders[-1] < claim.lowest
+        # A wall's values are no means over many cells, so less smoothness is asked of them.
+        if last.error > visible and (is_steep or order_between(before, last) < claim.lowest):
+            return True
+    return False
 
 
 def lower_power(measured: Measurements, claim: Claim, count: int) -> tuple[int, float] | None:
     """Find a whole power of h under the claimed error, and its share of the finest error.
 
-    Each three of the last `count` levels give its factor, beside those of the claimed power and of
-    the next or the one after. These must agree. The error may change sign once, anywhere.
+    The last `count` levels must agree on it. The error may change sign once, anywhere.
     """
     levels = measured.relative[-count:]
-    if claim.form != ORDER or claim.is_spectral or len(levels) < count or any(measured.noise):
+    if len(levels) < count or any(measured.noise):
         return None
     hs, errors = np.array(levels).T
     if not (errors > policy.MARGIN * measured.roundoff.floor).all() or not errors[-1] < math.inf:
         return None
-    signed = errors * np.where(np.arange(count) < np.arange(count)[:, None], -1, 1)
-    powers = range(1, math.ceil(min(claim.lowest, policy.SPECTRAL_ORDER)))
-    for power, step in product(powers, (1, 2)):
-        with np.errstate(all="ignore"), contextlib.suppress(np.linalg.LinAlgError):
-            terms = (hs[:, None] / hs[-1]) ** np.array([power, claim.order, claim.order + step])
-            windows = (slice(start, start + 3) for start in range(count - 2))
-            factors = np.array([np.linalg.solve(terms[w], signed[:, w].T)[0] for w in windows])
-            agree = np.ptp(factors, axis=0) <= policy.SAME_FACTOR * np.abs(factors[-1])
-            shares = np.abs(factors[-1, agree]) / errors[-1]
-            if shares.size and shares[0] >= policy.SLOWER_SHARE:
-                return power, float(shares[0])
+    signs = np.where(np.arange(count)[:, None] < np.arange(count), -1, 1)
+    for power, _, size in _lower_powers(hs, (errors[:, None] * signs)[:, None], claim):
+        if (share := size / errors[-1]) >= policy.SLOWER_SHARE:
+            return power, float(share)
     return None
+
+
+def slow_wall(
+    measured: Measurements, claim: Claim, usable: list[int]
+) -> tuple[str, int, int] | None:
+    """Find a wall, and a component, whose error is mostly a whole power of h under the claim."""
+    if len(indices := usable[-policy.LEVELS_TO_SHOW :]) < policy.LEVELS_TO_SHOW:
+        return None
+    hs = np.array([measured.levels[index].h for index in indices])
+    visible = _visible(measured, claim, indices[-1])
+    for wall, layers in measured.at_walls.items():
+        signed = layers[indices, 0]
+        for power, component, size in _lower_powers(hs, signed, claim):
+            if size > max(visible, _size(signed[-1, :, component]) / 2):
+                return wall, component, power
+    return None
+
+
+def _lower_powers(hs: Array, signed: Array, claim: Claim) -> Iterator[tuple[int, int, float]]:
+    """Yield each power under the claim that a series holds, the series, and its finest size there.
+
+    `signed` is by level, sample and series. Each three levels give the power's factor, beside
+    those of the claimed power and of the next or the one after. These must agree.
+    """
+    if claim.form != ORDER or claim.is_spectral:
+        return
+    powers = range(1, math.ceil(min(claim.lowest, policy.SPECTRAL_ORDER)))
+    windows = [slice(start, start + 3) for start in range(len(hs) - 2)]
+    for power, step in product(powers, (1, 2)):
+        try:
+            with np.errstate(all="ignore"):
+                exponents = np.array([power, claim.order, claim.order + step])
+                terms = (hs[:, None] / hs[-1]) ** exponents
+                factors = np.array(
+                    [np.tensordot(np.linalg.inv(terms[w])[0], signed[w], 1) for w in windows]
+                )
+                spreads = np.abs(factors[:, None] - factors).max(axis=(0, 1, 2))
+        except np.linalg.LinAlgError:
+            continue
+        sizes = np.abs(factors[-1]).max(axis=0)
+        for series in np.flatnonzero(spreads <= policy.SAME_FACTOR * sizes).tolist():
+            yield power, series, float(sizes[series])
 
 
 def grows_like_an_iteration(measured: Measurements, claim: Claim, usable: list[int]) -> bool:

@@ -86,7 +86,8 @@ class Ladder:
         if is_stuck and runs.has_long_steps():
             return self._finer()
         is_noise = reading.reason == "too-few-runs" and reading.holds
-        is_final = reading.reason == "wrong-limit" or is_noise or "scale" in reading.values
+        is_shown = reading.reason == "wrong-limit" or reading.words == "slow-wall"
+        is_final = is_shown or is_noise or "scale" in reading.values
         # The reference of another's study may be the floor, and no finer level lowers that.
         is_floor = reading.reason == "small-plateau" and not claim.preset.owns_reference
         if is_floor and reading.holds and last not in reading.aside:
@@ -114,9 +115,19 @@ class Ladder:
             is_hiding = claim.preset.owns_reference and extrapolation.hides_a_fault(
                 measured, claim, usable
             )
-            return self._finer() if is_hiding else None
+            return self._finer() if is_hiding or self._would_see_more(measured, reading) else None
         is_settled = reading.fails and extrapolation.has_settled(measured, claim, reading)
         return None if is_settled else self._finer()
+
+    def _would_see_more(self, measured: Measurements, reading: Judgement) -> bool:
+        """Tell whether a pass hardly sees what it must, and the levels that are left might."""
+        if (effect := self.runs.must_show / policy.SURELY_SHOWN) == math.inf:
+            return False
+        visible = extrapolation.least_visible(measured, self.claim, reading)
+        # At best, what extrapolation leaves falls two orders faster than the error.
+        gain = 2 ** ((self.claim.order + 2) * self.runs.headroom(self.asked[-1]))
+        best = max(visible / gain, measured.precision.doubtful, measured.roundoff.possible)
+        return visible > max(best, policy.WEAK * effect) and best <= policy.UNSEEN * effect
 
     def _suspects_a_lower_power(self, measured: Measurements, reading: Judgement) -> bool:
         """Tell whether a pass against another's reference needs a level to confirm such a power."""
@@ -175,6 +186,12 @@ class Ladder:
                     np.array([run.signed for run in own]).reshape(len(own), -1, scales.size)
                     / scales
                 )
+        with np.errstate(all="ignore"):
+            at_walls = {
+                wall: np.array([run.at_walls[wall] for run in own]) / scales
+                for wall in own[0].at_walls
+                if all(wall in run.at_walls for run in own)
+            }
         asked = runs.runs.get(self.asked[-1], own[-1])
         measured = worst_components(list(map(runs.h, levels)), [run.errors for run in own], scales)
         return measured._replace(
@@ -183,6 +200,7 @@ class Ladder:
             name=runs.name,
             asked_error=float(asked.errors.max()),
             signed=signed,
+            at_walls=at_walls,
             reference_error=reference_error,
             counts=runs.levels,
             added=[] if runs.is_thorough else [n for n in runs.levels if n not in self.asked],

@@ -100,6 +100,7 @@ class Measurements(NamedTuple):
     name: Callable[[int], str] = lambda component: ""  # empty if there is only one
     asked_error: float = math.nan  # the largest at the finest level that was asked for
     signed: Array | None = None  # errors by level, sample and component, each on its own scale
+    at_walls: Mapping[str, Array] = {}  # the same by wall, with two layers of points at each level
     scales: Array | None = None  # of the components
     reference_error: float = 0.0  # a safe bound, as a share of the solution
     amplification: float = 1.0  # of a small disturbance, by the equations themselves
@@ -121,6 +122,7 @@ class Measurements(NamedTuple):
     is_at_rest: bool = False
     jumps: float = 0.0  # the sum of those in the time derivative, over the solution's size
     has_long_steps: bool = False  # its least number on every grid, and the error is theirs
+    has_our_steps: bool = False  # in time: only enough for the largest error to be the grid's
     hides_every_term: bool = False  # of the equations, under the study's own errors
     is_against_itself: bool = False  # each error is the change from one level to the next
     copies_our_solution: bool = False

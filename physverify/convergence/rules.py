@@ -226,6 +226,17 @@ def _lower_power(measured: Measurements, claim: Claim, trend: Judgement) -> Foun
     )
 
 
+def _slow_wall(measured: Measurements, claim: Claim, trend: Judgement) -> Found:
+    """The error at one wall has a lower order, which the largest error must come to have too."""
+    if trend.fails or measured.has_our_steps:
+        return None
+    if (found := extrapolation.slow_wall(measured, claim, trend.usable(measured))) is None:
+        return None
+    wall, component, power = found
+    slow = Judgement("order-too-low", power, aside=trend.aside)
+    return slow.concluding(slow.reason, "slow-wall", wall=wall, component=component)
+
+
 def _chance_deficit(measured: Measurements, claim: Claim, trend: Judgement) -> Found:
     """Two low orders that come without warning may be a noisy floor's, and agree by chance."""
     if trend.reason != "order-too-low" or claim.preset.owns_reference or claim.spread is not None:
@@ -258,6 +269,7 @@ SECOND_LOOKS = (
     _jump,
     _wrong_limit,
     _lower_power,
+    _slow_wall,
     _chance_deficit,
     _same_floor,
 )

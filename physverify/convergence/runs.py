@@ -3,7 +3,7 @@
 import math
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -20,6 +20,7 @@ class Run(NamedTuple):
     signed: Array | None  # samples of the error that mean the same at every level, or None
     state: Array  # some of the solver's own numbers
     epsilon: float  # of the type that they came in
+    at_walls: Mapping[str, Array] = {}  # signed errors along each, by layer, sample and component
 
 
 class Unstable(Exception):
@@ -37,6 +38,7 @@ class Runs(ABC):
     steepest_growth = 16.0  # of the cost from one level to the next: an explicit solver in 2-D
     is_thorough = False  # every level that is allowed is due, whatever the errors show
     reference_error: Array | float = 0.0
+    must_show = math.inf  # a share of the solution: the effect that a pass should see well
 
     def __init__(self, size: Array) -> None:
         self.size = size  # of each component

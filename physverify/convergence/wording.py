@@ -102,6 +102,11 @@ _WORDS = {
         "a low-order start or boundary, and, if the order keeps falling, a coefficient that is "
         "slightly off.",
     ),
+    "slow-wall": (
+        "the error at {wall} falls only at order {order:g}, below the {expected} claimed\n"
+        "the last five levels agree on that, though a larger error may hide it in the table",
+        "Look for a low-order condition or stencil at that wall.",
+    ),
     "order-too-high": (
         "observed order {order:.2f}, above the {highest:g} allowed",
         "A symmetry of this problem may cancel the leading error. Use a less special problem, or "

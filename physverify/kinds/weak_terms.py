@@ -2,6 +2,7 @@
 
 A solver with the wrong sign on a term passes, if that term moves the solution by less than the
 study's own errors. So such a term is studied again with a larger parameter, or a longer span.
+Where every term stays weak even so, finer levels are added.
 """
 
 import contextlib
@@ -42,6 +43,8 @@ class Examination(NamedTuple):
     solutions: Sequence[tuple[Study, Sampled]] = ()
     # Gives the longest span up to the one asked for that is affordable, if the span may change.
     longest_span: Callable[[float], float] | None = None
+    # Examines again, with the finer levels that it takes to see such a share of the solution.
+    sharper: Callable[[float], "Examination"] | None = None
 
     def explained(self) -> Findings:
         """Give the findings, with the causes of any failures."""
@@ -90,7 +93,13 @@ def judged(spec: Any, examine: Callable[[Any, bool], Examination]) -> Findings:
     """Run `examine(spec, is_whole)`, and again for its main studies alone where terms are weak."""
     began = clock.worked()
     examination = examine(spec, True)
-    seconds = clock.worked() - began
+    return _covered(spec, examine, examination, clock.worked() - began)
+
+
+def _covered(
+    spec: Any, examine: Callable[[Any, bool], Examination], examination: Examination, seconds: float
+) -> Findings:
+    """Give an examination's findings, with what they rule out. It took so many seconds."""
     findings, main = examination.explained(), examination.main
     studies, others = cast(list[Study], findings[:main]), findings[main:]
     if examination.terms and examination.terms.all and examination.solutions:
@@ -99,6 +108,11 @@ def judged(spec: Any, examine: Callable[[Any, bool], Examination]) -> Findings:
         if any(study.tested for study in studies) and not any(map(_has_failed, findings)):
             try:
                 others += _raised(spec, examine, examination, coverage, studies, seconds)
+                is_blunt = coverage.effects.any() and (coverage.faults > policy.WEAK).all()
+                if is_blunt and examination.sharper and not any(map(_has_failed, others)):
+                    clock.require("a study with finer levels", policy.TIME_MARGIN * seconds)
+                    sharper = examination.sharper(float(coverage.effects.max()))
+                    return _covered(spec, examine, sharper, seconds)
             except clock.NoTimeFor as late:
                 studies[0] = studies[0].given(shortfall=late.shortfall)
             if not any(map(_has_failed, others)):

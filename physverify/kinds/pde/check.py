@@ -56,9 +56,11 @@ def check(spec: PdeSpecWithProblem, call: Call) -> list[Result]:
     return worded(judged(spec, partial(_examine, call)))
 
 
-def _examine(call: Call, spec: PdeSpecWithProblem, is_whole: bool) -> Examination:
+def _examine(
+    call: Call, spec: PdeSpecWithProblem, is_whole: bool, must_show: float = math.inf
+) -> Examination:
     problem = spec.problem
-    groups, studies = _in_space_by_order(call, spec)
+    groups, studies = _in_space_by_order(call, spec, must_show)
     grids, findings = groups[0], cast(Findings, list(studies))
     in_time: dict[int, tuple[TimeSteps, int]] = {}  # by group: the runs, and their finding's index
     has_run = all(spec.levels[1] in each.runs for each in groups)
@@ -103,10 +105,13 @@ def _examine(call: Call, spec: PdeSpecWithProblem, is_whole: bool) -> Examinatio
         # A fault may show in one field alone, so the study that sees least counts.
         [(max(studies, key=_least_visible), _sampled(problem, grids))],
         partial(step_probes.longest_span, grids) if may_last else None,
+        partial(_examine, call, spec, is_whole) if must_show == math.inf else None,
     )
 
 
-def _in_space_by_order(call: Call, spec: PdeSpecWithProblem) -> tuple[list[Grids], list[Study]]:
+def _in_space_by_order(
+    call: Call, spec: PdeSpecWithProblem, must_show: float
+) -> tuple[list[Grids], list[Study]]:
     """Judge each group of fields that has an order of its own. They share the solver's runs."""
     # Most methods are exact in time for this one, which leaves the grid's own error.
     is_linear = spec.takes_steps and not spec.args.is_command
@@ -118,7 +123,7 @@ def _in_space_by_order(call: Call, spec: PdeSpecWithProblem) -> tuple[list[Grids
     studies: list[Study] = []
     for entry in entries:
         grids = Grids(PdeProblem(entry, solution), call, span)
-        grids.shared = shared if entries[1:] else None
+        grids.shared, grids.must_show = shared if entries[1:] else None, must_show
         for first in groups[:1]:
             grids.known_precision, grids.last_times = first.known_precision, dict(first.last_times)
             if studies[0].fails:  # finer grids would only add to the wait

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import reduce
-from itertools import permutations
+from itertools import permutations, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from .domain import Axis
 
 _WINDOWS = {1: 9, 2: 5, 3: 3}  # along each axis
 _MOST_BINS = {1: 128, 2: 40}
+_SAME_LAYER = 1e-9  # of an axis: round-off in the coordinates
 
 
 class PointSet(NamedTuple):
@@ -108,21 +109,51 @@ def volumes(points: Array) -> Array:
 def moments(axes: Sequence[Axis], fields: Fields, error: Array) -> Array:
     """Take local means of the error, by window and then by field. They suit any grid alike."""
     count = _WINDOWS[len(axes)]
+    means = np.zeros((count ** len(axes), len(error)), error.dtype)
+    for each in fields.sets:
+        points, rows = fields.points[:, each.at], error[each.fields, each.at]
+        means[:, each.fields] = _local_means(axes, points, rows, count)
+    return means.ravel()
+
+
+def at_walls(axes: Sequence[Axis], fields: Fields, error: Array) -> dict[str, Array]:
+    """Take such means along each end of the box, over each of its two nearest layers of points."""
+    count, walls = _WINDOWS[len(axes)], {}
+    for (index, axis), side in product(enumerate(axes), (0, 1)):
+        if axis.is_periodic:
+            continue
+        others = [k for k in range(len(axes)) if k != index]
+        means = np.zeros((2, count ** len(others), len(error)), error.dtype)
+        for each in fields.sets:
+            points, rows = fields.points[:, each.at], error[each.fields, each.at]
+            distance = np.abs(axis.share(points[index]) - side)
+            for of_layer in means:
+                nearest = distance.min()
+                layer = distance <= nearest + _SAME_LAYER
+                # The outermost points of a disc, or of a cloud, are others on every grid.
+                if nearest == math.inf or 2 * layer.sum() < layer.size ** (len(others) / len(axes)):
+                    means[..., each.fields] = 0
+                    break
+                along = [axes[k] for k in others], points[others][:, layer]
+                of_layer[:, each.fields] = _local_means(*along, rows[:, layer], count)
+                distance[layer] = math.inf
+        walls[f"{axis.name} = {axis.written[side]}"] = means
+    return walls
+
+
+def _local_means(axes: Sequence[Axis], points: Array, rows: Array, count: int) -> Array:
+    """Average each row over `count` windows along each axis. Give them by window, then by row."""
     centres = (np.arange(count)[:, None] + 0.5) / count
     letters = "abc"[: len(axes)]
-    recipe = ",".join(f"{letter}p" for letter in letters) + f",fp->{letters}f"
-    means = np.zeros((*[count] * len(axes), len(error)), error.dtype)
-    for each in fields.sets:
-        windows = []
-        for axis, row in zip(axes, fields.points[:, each.at], strict=True):
-            share = axis.share(row)
-            # Zero at the ends, so that it matters little whether a grid has points there.
-            taper = np.sin(np.pi * share) ** 2 + 1e-12
-            windows.append(np.exp(-(((share - centres) * count / 1.2) ** 2)) * taper)
-        rows = np.vstack([error[each.fields, each.at], np.ones(each.weights.size)])
-        sums = np.einsum(recipe, *windows, rows)
-        means[..., each.fields] = sums[..., :-1] / sums[..., -1:]
-    return means.ravel()
+    recipe = "".join(f"{letter}p," for letter in letters) + f"fp->{letters}f"
+    windows = []
+    for axis, row in zip(axes, points, strict=True):
+        share = axis.share(row)
+        # Zero at the ends, so that it matters little whether a grid has points there.
+        taper = np.sin(np.pi * share) ** 2 + 1e-12
+        windows.append(np.exp(-(((share - centres) * count / 1.2) ** 2)) * taper)
+    sums = np.einsum(recipe, *windows, np.vstack([rows, np.ones(rows.shape[1])]))
+    return np.asarray(sums[..., :-1] / sums[..., -1:]).reshape(-1, len(rows))
 
 
 def picture(axes: Sequence[Axis], points: Array, error: Array, title: str) -> dict[str, Any]:

@@ -183,10 +183,13 @@ class Grids(PdeRuns):
         other = self.on(self.problem)
         other.sampling, other.norm = sampling or self.sampling, norm or self.norm
         other.known_precision, other.seconds = self.known_precision, dict(self.seconds)
-        other.last_times = dict(self.last_times)
+        other.last_times, other.must_show = dict(self.last_times), self.must_show
         for level, (result, _) in self.results.items():
             other.keep(level, result, other.error_of(result, self.span))
         return other
+
+    def facts(self) -> dict[str, Any]:
+        return {"has_our_steps": bool(self.steps)}
 
     def conditioning(self) -> float:
         """An iteration on a second difference is off by up to n^2 times its last change."""
@@ -252,7 +255,12 @@ class Grids(PdeRuns):
             return self.levelled(result, result.values - result.evaluated(exact))
 
     def keep(self, level: int, result: Fields, error: Array) -> None:
-        self.runs[level] = self.measured(result, error)
+        run = self.measured(result, error)
+        if self.norm == "max":  # in a mean, a thin layer may rightly have a lower order
+            with np.errstate(all="ignore"):
+                judged = np.where(self.is_judged[:, None], error, 0)
+                run = run._replace(at_walls=fields.at_walls(self.spec.axes, result, judged))
+        self.runs[level] = run
         self.results[level], self.spacings[level] = (result, error), result.h
 
     def _add(self, level: int, steps: int | None) -> float:

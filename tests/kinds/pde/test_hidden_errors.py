@@ -1,0 +1,51 @@
+"""Faults and terms that lie under a larger error at the levels that were asked for."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from physverify.kinds.pde.check import read_spec
+from physverify.kinds.pde.source_code import source_code
+
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler"),
+]
+
+
+def outlet(project, order, t_end):
+    entry = {
+        "command": "./outlet {n} {t_end}",
+        "order": 2,
+        "domain": {"x": [0, 1]},
+        "equations": {"u": "0.015*laplacian(u) - 0.2*diff(u, x)"},
+        "t_end": t_end,
+    }
+    project.write("mms.h", source_code(read_spec({**entry, "args": ["n", "t_end"]}).problem, "c"))
+    shutil.copy(Path(__file__).with_name("outlet.c"), project.folder)
+    entry |= {
+        "kind": "pde",
+        "name": "it",
+        "build": f"cc -O2 -DOUTLET={order} -o outlet outlet.c -lm",
+    }
+    project.write("verify_it.yaml", json.dumps({"checks": [entry]}))
+    return project.run()
+
+
+@pytest.mark.parametrize("t_end", [0.15, 0.3, 0.4, 1])
+def test_a_first_order_wall_fails_under_a_larger_error_inside(project, t_end):
+    run = outlet(project, 1, t_end)
+    assert run.reasons == ["order-too-low"]
+    assert "the error at x = 1 falls only at order 1" in run.out and "norm: l2" not in run.out
+
+
+def test_a_second_order_wall_needs_no_finer_grid(project):
+    run = outlet(project, 2, 1)
+    assert run.reasons == ["order-confirmed"] and "added runs" not in run.out
+
+
+def test_finer_grids_show_the_terms_of_a_short_run(project):
+    run = outlet(project, 2, 0.1)
+    assert run.reasons == ["order-confirmed"] and "added runs" in run.out
