@@ -4,6 +4,8 @@ import reprlib
 from collections.abc import Iterable
 from itertools import islice
 
+PRINTED = "the command's output"  # stands in place of a file's name
+
 _MOST_COMPARED = 20_000  # names, each cut to the length below: likeness is costly to work out
 _COMPARED_LENGTH = 60
 
@@ -16,6 +18,11 @@ def listed(items: Iterable[object], most: int = 12) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def line_of(file: str, number: int) -> str:
+    """Name a line of a file as editors do, and one of what a command printed in words."""
+    return f"line {number} of {file}" if file == PRINTED else f"{file}:{number}"
 
 
 def distinct(names: Iterable[str]) -> list[str]:

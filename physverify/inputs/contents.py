@@ -12,7 +12,7 @@ from functools import cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..checks import BadField, InputError
-from ..core.phrases import shown
+from ..core.phrases import line_of, shown
 from . import documents
 from .documents import Document, in_memory
 from .quantities import Quantity, split_unit
@@ -92,7 +92,7 @@ class Contents(NamedTuple):
             is_read = is_json and line.lstrip().startswith("{")
             is_skipped = is_read or line.lstrip().startswith("#") or not mentions_not_finite(line)
             if not is_skipped and log.reports_not_finite(line, may_be_a_setting=is_above):
-                yield f"{self.name}:{number}: {shown(line.strip())}"
+                yield f"{line_of(self.name, number)}: {shown(line.strip())}"
 
     def beside_tables(self) -> list[str]:
         """List where a document, or the log around it, has NaN or infinity that is in no table."""

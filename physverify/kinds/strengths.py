@@ -127,7 +127,8 @@ def of_condition(text: str, parameters: Mapping[str, Any] | None, about: str = "
         name = f"the condition `{''.join(text.split())}`"
         return Strength(name, 0, MORE, math.inf, words="it leaves cases out")
     sense = MORE if match[2] == "<" else LESS
-    name = f"the bound in `where {''.join(match[1].split())} {match[2]}`{about}"
+    side, subject = "upper" if sense == MORE else "lower", "".join(match[1].split())
+    name = f"the {side} bound that a condition{about} puts on `{subject}`"
     return Strength(name, bound, sense, sense * math.inf, role=match[2] + about)
 
 

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ..checks import InputError, Stopped
 from ..core import supervisor
 from ..core.locations import Location
+from ..core.phrases import PRINTED
 from ..core.raised import from_exception
 from .functions import NamedCode, call_with_code, returned
 
@@ -201,4 +202,4 @@ class Project:
         if recipe.function:
             return in_values(run())
         with commands.printed_by(recipe.words, self.folder) as printed:
-            return in_file(printed, "the command's output")
+            return in_file(printed, PRINTED)

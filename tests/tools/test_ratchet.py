@@ -53,6 +53,7 @@ ENTRIES = {
     "range": (AGREE, "[-4, 4]", "[0, 4]", "the least x that is tried was -4"),
     "samples": (AGREE, "x^2", "x^2, samples: 5", "samples was 300"),
     "where": (AGREE, "x^2", "x^2, where: x != 1", "the condition `x!=1` is new"),
+    "cut": (f"{DATA}, finite: m", "finite", "where: t < 2, finite", "puts on `t` is new: 2"),
     "rows": (f"{DATA}, finite: m, where: t > 0", "t > 0", "t > 2", "was 0, and is now 2"),
     "bound": (f"{DATA}, bounded: {{m: [0, 6]}}", "[0, 6]", "{min: 0}", "upper bound of m was 6"),
     "shared": (f"{DATA}, conserved: m", "conserved", "atol: 1, conserved", "atol of `conserved"),

@@ -7,7 +7,7 @@ from typing import NamedTuple, TextIO
 
 import numpy as np
 
-from ...core.phrases import shown
+from ...core.phrases import line_of, shown
 from ..documents import error_at
 from . import cells, headers
 from .headers import Header, Line
@@ -50,7 +50,7 @@ def _outside(tables: list[Rows], lines: Lines, file: str) -> list[str]:
     loose = {n: x for n, x in suspects.items() if n not in taken and not headers.COMMENT.match(x)}
     log = Log(lines.from_the_start, loose.values())
     return [
-        f"{file}:{number}: {shown(text.strip())}"
+        f"{line_of(file, number)}: {shown(text.strip())}"
         for number, text in loose.items()
         if log.reports_not_finite(text, may_be_a_setting=number < tables[0].line)
     ]

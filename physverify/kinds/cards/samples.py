@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...checks import InputError
-from ...core.phrases import counted, digits
+from ...core.phrases import counted, digits, line_of
 from ...formulas.evaluation import OPERATORS
 from ...inputs.quantities import precision_of, real_number, unquoted
 from ...numerics.arrays import Array as Array
@@ -52,7 +52,7 @@ class Places(NamedTuple):
         return cls(getattr(columns, "file", ""), getattr(columns, "lines", None))
 
     def describe(self, index: int) -> str:
-        return f"index {index}" if self.lines is None else f"{self.file}:{self.lines[index]}"
+        return f"index {index}" if self.lines is None else line_of(self.file, self.lines[index])
 
 
 class Breach(NamedTuple):

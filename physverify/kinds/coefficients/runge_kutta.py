@@ -1,7 +1,7 @@
 """Hold a Runge-Kutta table to what is claimed for it."""
 
 import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,8 @@ import numpy as np
 from ...checks import BadField, Result
 from ...core.reasons import result_for
 from ...numerics.arrays import Array
-from ...numerics.conditions import ConditionsMet
+from ...numerics.coefficients import Coefficient
+from ...numerics.conditions import ConditionsMet, Mend
 from ...numerics.stability import Amplification
 from ...numerics.trees import MAX_ORDER
 from . import given_numbers, verdicts
@@ -80,7 +81,8 @@ def check_table(table: Tableau, fields: Mapping[str, Any]) -> Result:
         others = {}
         with contextlib.suppress(BadField, ArithmeticError, ValueError):  # a wild entry
             others = verdicts.of_properties(dict(_properties(table, fields, judgement, tol)))
-        return verdicts.broken(conditions, judgement, summary, conditions.mends(), parts=others)
+        mends = [m for m in conditions.mends() if _keeps_properties(table, m, fields, claims, tol)]
+        return verdicts.broken(conditions, judgement, summary, mends, parts=others)
     untrue = dict(_properties(table, fields, judgement, tol))
     for problem in filter(None, untrue.values()):
         evidence = {"faults": verdicts.of_properties(untrue)}
@@ -95,6 +97,25 @@ def check_table(table: Tableau, fields: Mapping[str, Any]) -> Result:
     if table.c:
         words.append("row sums")
     return verdicts.held(conditions, judgement, ", ".join(words))
+
+
+def _keeps_properties(
+    table: Tableau, mend: Mend, fields: Mapping[str, Any], claims: Claims, tol: float | None
+) -> bool:
+    """Tell whether a table with one entry changed is as stable as is claimed, and the like."""
+    if _PROPERTIES.keys().isdisjoint(fields):
+        return True
+
+    def changed(row: Sequence[Coefficient]) -> list[Coefficient]:
+        new = mend.entry._replace(value=mend.value)
+        return [new if entry.name == new.name else entry for entry in row]
+
+    rows = {key: changed(getattr(table, key)) for key in ("b", "c", "embedded", "error")}
+    mended = Tableau(list(map(changed, table.a)), dense=list(map(changed, table.dense)), **rows)
+    with contextlib.suppress(BadField, ArithmeticError, ValueError):  # a wild entry
+        judgement = conditions_of(mended, claims, tol).judge()
+        return not any(why for _, why in _properties(mended, fields, judgement, tol))
+    return True
 
 
 def _has_no_estimate(table: Tableau) -> bool:

@@ -45,6 +45,7 @@ def _finite(assertion: Assertion, columns: Columns) -> Outcome:
         for each in getattr(columns.table, "others", ())
     )
     counts: list[tuple[str, int]] = []
+    lengths: list[int] = []  # of each table
     broken: list[Result] = []
     faults: dict[str, Any] = {}
     strays: dict[str, None] = {}
@@ -52,6 +53,7 @@ def _finite(assertion: Assertion, columns: Columns) -> Outcome:
     try:
         for each in chain([columns], others):
             placeholders = getattr(each.table, "placeholders", ())
+            before = len(counts)
             for name in each.table:
                 own = faults.setdefault(f"the column {name}", {})
                 try:
@@ -62,6 +64,7 @@ def _finite(assertion: Assertion, columns: Columns) -> Outcome:
                     own["violations"] = stopped.result.evidence["violations"] + sum(own.values())
                     may_be_a_name |= not broken and each.is_all_inf(name)
                     broken.append(stopped.result)
+            lengths.append(max((count for _, count in counts[before:]), default=0))
             strays |= dict.fromkeys(getattr(each.table, "not_finite", ()))
     except InputError:
         if not broken:  # a NaN that was found stands, though the rest cannot be read
@@ -83,10 +86,12 @@ def _finite(assertion: Assertion, columns: Columns) -> Outcome:
     # Only now, as a lack of rows must not keep anything else from being tested.
     if columns.where and columns.rows is not None and not columns.rows.size:
         raise Stopped(result_for("no-samples", f"no row has {columns.where.text}"))
-    filled = [count for _, count in counts if count]
+    filled = {name for name, count in counts if count}
     if not filled:
         raise Stopped(result_for("no-samples", "no column holds numbers"))
-    message = f"{counted(len(filled), 'column')} finite in {counted(max(filled), 'row')}"
+    message = f"{counted(len(filled), 'column')} finite in {counted(sum(lengths), 'row')}"
+    if (tables := np.count_nonzero(lengths)) > 1:
+        message += f" of {tables} tables"
     if text := listed(name for name, count in counts if not count):
         message += f"\nNot checked, as they hold no numbers: {text}"
     return Outcome("finite", message)
@@ -201,12 +206,15 @@ def _conserved(assertion: Assertion, columns: Columns) -> Outcome:
     worst, first = _worst(drift, allowed), int((drift > allowed).argmax())
     size = float(sizes[worst])
     evidence = {"drift": float(drift[worst]), "size": size, "tolerance": float(allowed[worst])}
-    measured = f"{drift[worst]:.3g} ({drift[worst] / (size or 1):.2g} of its size)"
-    stays = f"stays within {measured} of" if drift[worst] else "stays at"
+    measured = f"{drift[worst]:.3g} ({drift[worst] / (size or 1):.2g} of its size"
+    stays = f"stays within {measured}) of" if drift[worst] else "stays at"
     holds = f"{stays} {values[0]:.9g} over {counted(values.size, 'row')}"
+    # A row's size is that of its terms, so the share and the tolerance are both the worst row's.
+    if not is_zero and f"{size:.2g}" != f"{abs(values[0]):.2g}":
+        measured += f" there, {size:.4g}"
     fails = (
-        f"drifts by {measured} from {values[0]:.9g}; over the tolerance of "
-        f"{allowed[first]:.2g} from {columns.describe(first)}, worst at {columns.describe(worst)}"
+        f"drifts by {measured}) from {values[0]:.9g}; over the tolerance of "
+        f"{allowed[worst]:.2g} from {columns.describe(first)}, worst at {columns.describe(worst)}"
     )
 
     def plot() -> Plot:

@@ -6,6 +6,7 @@ import contextlib
 import math
 import sys
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator
 from copy import copy
 from typing import Any
@@ -16,6 +17,7 @@ from ...convergence import policy, states
 from ...convergence.ladder import Ladder
 from ...convergence.measurements import TOLERANCE, Claim
 from ...convergence.runs import Run, Runs
+from ...convergence.states import Source
 from ...convergence.study import Study
 from ...core import clock
 from ...numerics.arrays import Array
@@ -25,6 +27,7 @@ from .outputs import BETWEEN_STEPS, SolverOutput
 from .solver import OdeSolver
 
 _SAMPLED_ROWS = 12
+_LAST_CALLS = 32  # two steps of the method with the most stages
 _TOLERANCE_TO_THE_END = 1e-6
 _LATE = 0.8  # of the time left, after which a call that has not returned is named
 _ADVICE = {
@@ -119,12 +122,23 @@ class Adaptive(Runs):
         """Repeat a run, up to another time."""
         return np.asarray(self._run(tol, span).states[-1])
 
-    def _run(self, tol: float, span: float) -> SolverOutput:
+    def last_times(self, tol: float) -> list[float]:
+        """Repeat a run, and give the times of its last calls of the source, if it makes any."""
+        times: deque[float] = deque(maxlen=_LAST_CALLS)
+
+        def timed(t: float) -> Any:
+            times.append(t)
+            return self.case.source(t)
+
+        self._run(tol, self.case.span, timed)
+        return list(times)
+
+    def _run(self, tol: float, span: float, source: Source | None = None) -> SolverOutput:
         solver, case = self.solver, self.case
         solver.smallest = self.smallest
         atol = f", atol = {tol * self.smallest:.2g}" if solver.spec.args.take("atol") else ""
         with _named_if_late(f"tol = {tol:g}{atol} and t_end = {case.start + span:g}"):
-            return solver.run(case.start, case.source, case.y0, span, tol)
+            return solver.run(case.start, source or case.source, case.y0, span, tol)
 
     def _of(self, errors_of: Callable[[SolverOutput], Array]) -> Adaptive:
         """Make the same runs, of which other errors are judged."""

@@ -23,6 +23,8 @@ def checked(runs: Adaptive, study: Study) -> Iterator[Result | str]:
     stairs = _stairs(runs, study)
     places = [each.place(runs.case.span) for each in stairs]
     off = [x for x in places if all(abs(x - each) > SAME_PLACE for each in _ON_TIME)]
+    if not off and study.fails and runs.case.is_manufactured:
+        yield from _at_another_time(runs)
     if not off or (study.ok and max(places) - min(places) <= SAME_PLACE):
         return
     first, last = (Level(each.level, each.step) for each in (stairs[0], stairs[-1]))
@@ -31,6 +33,34 @@ def checked(runs: Adaptive, study: Study) -> Iterator[Result | str]:
         yield f"{words}; its steps shrink fast enough to follow the tolerance"
     else:
         yield missed_end(words, tol=last.h)
+
+
+def _at_another_time(runs: Adaptive) -> Iterator[Result]:
+    """Yield a failure if the results meet their tolerances, but for a time that is not t_end.
+
+    Where the first step is a share of the span, every step moves with t_end, and makes no stair.
+    """
+    case = runs.case
+    ends: dict[float, float] = {}
+
+    def error(tol: float, t: float) -> float:
+        miss = np.abs(runs.outputs[tol].states[-1] - case.solution(t)) * runs.is_judged
+        return float(np.max(miss / runs.scales)) / (policy.TOLERANCE_SLACK * tol)
+
+    with unless_refused():
+        ends = {
+            tol: min(runs.last_times(tol), key=partial(error, tol), default=case.span)
+            for tol in runs.levels[-2:]
+        }
+    # One result may lie on the solution by chance, and one run may end at t_end by chance.
+    if len(ends) < 2 or not all(error(tol, end) < 1 for tol, end in ends.items()):
+        return
+    for tol, end in reversed(ends.items()):
+        if error(tol, case.span) > max(1, policy.MARGIN * error(tol, end)):
+            when = f"{abs(end - case.span):.3g} {'after' if end > case.span else 'before'} it"
+            words = f"the solver ends up to a step away from t_end: at tol = {tol} it returns"
+            yield missed_end(f"{words} the solution {when}", tol=tol)
+            return
 
 
 def _stairs(runs: Adaptive, study: Study) -> list[Stair]:

@@ -325,7 +325,10 @@ def _boundary(index: int, failed: Grids | TimeSteps, is_plateau: bool) -> Iterat
         return float(np.nan_to_num(np.abs(error[:, near] / failed.scales[:, None]).mean(), nan=0.0))
 
     every = [(k, side) for k, axis in enumerate(spec.axes) for side in range(2 - axis.is_periodic)]
-    every.sort(key=error_near)
+    # A solution that is flat at an end outside the domain is only flatter at the wall of `where`.
+    every = sorted((wall for wall in every if spec.domain.on_end(*wall).size), key=error_near)
+    if not every:
+        return
     errors = list(map(failed.relative_error, sorted(failed.runs)))
     # A solution that is flat at every wall is also an easier start for an iteration.
     may_iterate = errors[-1] > policy.REBOUND * min(errors) and len(every) > 1

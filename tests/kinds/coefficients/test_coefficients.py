@@ -165,6 +165,16 @@ def test_an_exact_short_decimal_excuses_nothing(published):
     assert mend(table(**keys, order=5))[0] == "A[4][2]"
 
 
+def test_a_value_mends_a_table_only_if_it_keeps_the_claimed_properties():
+    claims = {"order": 2, "l_stable": True, "stiffly_accurate": True}
+    right, wrong = 1 - 0.5**0.5, (3 + 3**0.5) / 6
+    other = {"A": [[wrong, 0], [1 - wrong, wrong]], "b": [1 - wrong, wrong]}
+    assert "would mend it" in table(**other, order=2).message
+    assert not table(**other, **claims).diagnosis
+    slip = table(A=[[0.5, 0], [1 - right, right]], b=[1 - right, right], **claims)
+    assert slip.diagnosis[0]["expected"] == pytest.approx(right)
+
+
 def test_order_ten_and_the_properties_of_implicit_methods():
     claims = {"a_stable": True, "l_stable": False, "symplectic": True, "stiffly_accurate": False}
     assert table(**gauss(5), order=10, stage_order=5, linear_order=10, **claims).status == "PASS"

@@ -155,6 +155,21 @@ def test_a_matrix_runs_each_value():
     assert [result.status for result in report.results] == ["FAIL", "PASS"]
 
 
+def test_a_drift_s_share_and_tolerance_are_of_one_size():
+    table = {"a": [10.0, 11.0, 13.0], "b": [-4.0, -4.9, -5.7]}
+    (result,) = run_data_checks(table, conserved="a + b", rtol=1e-3).results
+    assert "1.3 (0.1 of its size there, 13) from 6; over the tolerance of 0.013" in result.message
+
+
+def test_the_rows_of_all_tables_are_counted(check):
+    assert check(RUN + RUN, finite="all").message == "2 columns finite in 4 rows of 2 tables"
+
+
+def test_a_line_that_a_command_printed_is_named_in_words():
+    entry = Entry.alone({"command": "printf 't m\\n0 1.5\\n1 2.5\\n'", "conserved": "m"})
+    assert "from line 3 of the command's output" in DATA.prepare(entry)().results[0].message
+
+
 def test_a_drift_is_placed_beyond_what_the_digits_explain():
     table = {"a": [0.312345, 0.312346, 0.312344, 0.322345], "b": [0.250001] * 4}
     (result,) = run_data_checks(table, conserved="a + b").results

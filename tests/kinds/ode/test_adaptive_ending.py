@@ -40,6 +40,24 @@ def test_a_last_step_that_is_not_clipped_fails(ending, t_end, longest):
     assert all(each.ok for each in results(adaptive("clipped", longest), t_end))
 
 
+@pytest.mark.parametrize(("ending", "is_named"), [("late", True), ("wrong", False)])
+def test_steps_that_move_with_t_end_hide_no_missed_end(ending, is_named):
+    def solve(f, y0, t_end, tol):
+        t, y, h = 0.0, y0, t_end * tol**0.25 / 3.7
+        while t < t_end - 1e-12:
+            h = h if ending == "late" else min(h, t_end - t)
+            a = f(t, y)
+            b = f(t + h / 2, y + h / 2 * a)
+            c = f(t + h / 2, y + h / 2 * b)
+            weight = 2 if ending == "late" else 2.01
+            t, y = t + h, y + h / 6 * (a + weight * b + 2 * c + f(t + h, y + h * c))
+        return y
+
+    found = results(solve, 2, args=["f", "y0", "t_end", "tol"])
+    assert found[0].status == "FAIL"
+    assert ("wrong-steps" in [each.reason for each in found]) == is_named
+
+
 @pytest.mark.parametrize("count", [round, lambda x: math.ceil(x - 1e-6), lambda x: int(x + 1e-6)])
 def test_fixed_steps_may_divide_t_end(count):
     def solve(y0, t_end, tol):

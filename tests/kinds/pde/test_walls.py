@@ -119,6 +119,19 @@ def test_a_solution_need_be_finite_only_inside():
     assert run_pde_checks(walls.masked, **keys, options=options).passed
 
 
+@pytest.mark.slow
+def test_no_end_of_the_box_is_blamed_that_the_domain_does_not_reach():
+    def stairs(source, boundary, n):
+        def at_wall(x, y):
+            share = 0.95 / np.maximum(np.hypot(x, y), 0.1)
+            return boundary(share * x, share * y)
+
+        return walls.masked(source, at_wall, n, lambda x, y: np.hypot(x, y) < 0.95, np.nan)
+
+    (result,) = run_pde_checks(stairs, **BOX, where="x^2 + y^2 < 0.95^2").results
+    assert (result.status, result.diagnosis) == ("FAIL", [])
+
+
 def test_a_mask_hides_no_fault():
     options = {"inside": MASKS[RING], "outside": np.nan}
     assert not run_pde_checks(
