@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterator, Mapping, Sequence
+from functools import reduce
+from operator import getitem
 from typing import Any, NamedTuple
 
 from ..checks import BadField, InputError, Result
@@ -54,14 +56,16 @@ class Entry(NamedTuple):
         written = self.fields.get("inputs", [])
         return [written] if isinstance(written, str) else list(written)
 
-    def build(self) -> Build | None:
-        with self.blaming("build"):
-            words = self.project.words(self.fields.get("build"))
+    def build(self, *within: Any) -> Build | None:
+        """Give the entry's build, or that of a part of it, such as a variant."""
+        holder = reduce(getitem, within, self.fields)
+        with self.blaming(*within, "build"):
+            words = self.project.words(holder.get("build"))
         limits = self.seconds("build-timeout"), self.seconds("timeout") or 0.0
         if not words:
             return None
-        place = self.document.locate((*self.path, "build"))
-        return Build(words, place, self.inputs(), *limits, self.filled)
+        place = self.document.locate((*self.path, *within, "build"))
+        return Build(words, place, self.inputs(), *limits, () if within else self.filled)
 
     def builds_for_each_level(self) -> list[Build]:
         builds = (self.project.first_build, self.build())

@@ -10,6 +10,7 @@ from ..core.phrases import did_you_mean, distinct
 from ..core.statements import plain
 from ..inputs.documents import Path
 from ..inputs.shapes import ANYTHING, list_of, mapping_of, titled, validate
+from ..user_code.commands import PLACEHOLDER
 from ..user_code.functions import names_code
 from .entry import Entry
 from .record import Kind
@@ -21,7 +22,6 @@ MATRIX = titled(
 )
 TABLES = ("parameters", "variables", "options")  # in which a name may have a value
 
-_PLACEHOLDER = re.compile(r"\{\{|\}\}|(?<!\$)\{(\w+)\}")
 _LABELS = ("kind", "name", "matrix")
 _NO_FORMULAS = (*_LABELS, "command", "build", "file", "inputs", "options", "units", "columns")
 _LONGEST_LABEL = 40  # characters, of one value
@@ -97,12 +97,12 @@ def _places(name: str, entry: Entry, kind: Kind) -> list[tuple[Path, bool]]:
         return [(("parameters", name), False)]
     fields = entry.fields
     top = entry.document.data.get("build") if entry.path else None
-    if name in _PLACEHOLDER.findall(_spelt(top)):
+    if name in PLACEHOLDER.findall(_spelt(top)):
         message = f"the build at the top has {{{name}}}, and serves every entry; move it here"
         raise entry.error(message, "matrix", name)
     parts = [part for key in fields if key not in _LABELS for part in _parts(fields[key], (key,))]
     texts = [
-        path for path, each in parts if isinstance(each, str) and name in _PLACEHOLDER.findall(each)
+        path for path, each in parts if isinstance(each, str) and name in PLACEHOLDER.findall(each)
     ]
     is_declared = {key: _has(fields.get(key), name) for key in TABLES}
     is_named = name in {word for path, each in parts for word in _words(path, each)}
@@ -161,7 +161,7 @@ def _words(path: Path, value: Any) -> list[str]:
         return []
     is_formula_key = len(path) == 2 and path[0] not in (*TABLES, "args", "values")
     texts = (value, path[-1] if is_formula_key else "")
-    words = " ".join(_PLACEHOLDER.sub(" ", text) for text in texts if isinstance(text, str))
+    words = " ".join(PLACEHOLDER.sub(" ", text) for text in texts if isinstance(text, str))
     return re.findall(r"(?<![\w.])[^\W\d]\w*(?![\w(])", words)
 
 
@@ -170,7 +170,7 @@ def _with(holder: Any, path: Path, placeholder: str | None, value: Any) -> Any:
     if not path:
         if placeholder is None or holder == f"{{{placeholder}}}":
             return value
-        return _PLACEHOLDER.sub(lambda m: _spelt(value) if m[1] == placeholder else m[0], holder)
+        return PLACEHOLDER.sub(lambda m: _spelt(value) if m[1] == placeholder else m[0], holder)
     step, rest = path[0], path[1:]
     if placeholder is None and path == ("values", 0):
         return {"values": [value]}

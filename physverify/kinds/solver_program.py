@@ -2,19 +2,17 @@
 
 import dataclasses
 import os
-import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from ..checks import InputError
+from ..user_code.commands import PLACEHOLDER
 from ..user_code.solver_calls import Printed
 from .entry import Entry
 from .printouts import columns_of, fields_apart
 from .sources import ValueSource
-
-_PLACEHOLDER = re.compile(r"\{\{|\}\}|(?<!\$)\{(\w+)\}")
 
 
 class SolverProgram:
@@ -27,7 +25,7 @@ class SolverProgram:
             os.register_at_fork(after_in_parent=entry.project.forget_last_build)
         templates = [*self.words, entry.fields.get("file", "")]
         templates += (word for build in self.builds for word in build.words)
-        found = (match[1] for word in templates for match in _PLACEHOLDER.finditer(word))
+        found = (match[1] for word in templates for match in PLACEHOLDER.finditer(word))
         self.placeholders = list(dict.fromkeys(filter(None, found)))
 
     def run(
@@ -69,6 +67,6 @@ def _filled(word: str, values: Mapping[str, Any]) -> list[str]:
             )
         return list(map(repr, np.ravel(values[name]).tolist()))
 
-    if (whole := _PLACEHOLDER.fullmatch(word)) and whole[1]:
+    if (whole := PLACEHOLDER.fullmatch(word)) and whole[1]:
         return spelt(whole[1])
-    return [_PLACEHOLDER.sub(lambda m: ",".join(spelt(m[1])) if m[1] else m[0][0], word)]
+    return [PLACEHOLDER.sub(lambda m: ",".join(spelt(m[1])) if m[1] else m[0][0], word)]

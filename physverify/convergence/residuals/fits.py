@@ -16,7 +16,8 @@ from ...numerics.arrays import Array
 from ...numerics.factors import plainest
 from ...numerics.limits import rms
 from . import policy
-from .balance import Balance, Equation, Forms, WeakIntegrals, less
+from .balance import Balance, Equation
+from .measured import Forms, WeakIntegrals, less
 
 Changed = Mapping[str, Forms]  # the equations that a suspect stands in
 _STEPS = 8

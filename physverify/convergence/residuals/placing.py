@@ -17,7 +17,9 @@ from .sampled import KEPT_GRIDS, FieldSample, SampledLevel
 # Along each axis, by the number of axes. Every combination is a bump, and costs next to nothing.
 _COUNTS = {0: 1, 1: 32, 2: 12, 3: 7}
 _IN_TIME, _IN_A_HISTORY = 6, 64
-_POWER, _POWER_IN_TIME = 6, 4  # snapshots are fewer than cells, so bumps in time are blunter
+# A bump takes over as many derivatives as its power. Snapshots are fewer than cells, so bumps in
+# time are blunter.
+POWER, POWER_IN_TIME = 6, 4
 _FEWEST_CELLS, _FEWEST_GAPS = 8, 12  # under a bump, on the third level from the finest
 _WIDEST, _NARROWEST = 0.75, 1 / 32  # of an axis
 _MARGIN = 0.02  # of an axis, where a boundary's own treatment may show
@@ -107,7 +109,7 @@ def place(
             least = max(_FEWEST_CELLS / math.sqrt(narrower), _NARROWEST * line.size)
             least = min(least, max(_WIDEST * most, _FEWEST_CELLS / 2))
             count = _COUNTS[len(axes)] * min(narrower, 2)
-            found[axis] = spread(line, activity[axis], count, (least, most), _POWER)
+            found[axis] = spread(line, activity[axis], count, (least, most), POWER)
         return found
 
     for narrower in (1, 2, 4, 8):
@@ -131,9 +133,9 @@ def _in_time(levels: Sequence[SampledLevel]) -> Bumps:
     sparse = min(times[-3:], key=len)
     points = np.r_[first, sparse[(first < sparse) & (sparse < last)], last]
     if levels[0].is_history:
-        return spread(points, 0 * points, _IN_A_HISTORY, (_FEWEST_GAPS, points.size), _POWER)
+        return spread(points, 0 * points, _IN_A_HISTORY, (_FEWEST_GAPS, points.size), POWER)
     widths = max(_FEWEST_GAPS, points.size / 4), points.size
-    return spread(points, 0 * points, _IN_TIME, widths, _POWER_IN_TIME)
+    return spread(points, 0 * points, _IN_TIME, widths, POWER_IN_TIME)
 
 
 def _line(grids: Sequence[Mesh], axis: str) -> Array:

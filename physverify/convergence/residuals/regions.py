@@ -14,7 +14,7 @@ def region_of(equation: Equation) -> dict[str, tuple[float | None, float | None]
     """Give, for each axis that has any, the ends beyond which the residual vanishes."""
     placing, plain = equation.measured.placing, equation.plain
     left = np.abs(plain.left)
-    errors = np.hypot.reduce([plain.limit.scatter, *plain.own_errors.values()])
+    errors = np.hypot.reduce([plain.limit.scatter, *plain.own.by_cause.values()])
     is_violated = left > np.maximum(_CLEAN * left.max(), policy.STALLS * errors)
     if not is_violated.any():
         return {}

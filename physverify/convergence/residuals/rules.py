@@ -14,9 +14,11 @@ from ...formulas.terms import TERM, Suspect
 from ...formulas.weak_form import TIME
 from ...numerics.arrays import Array
 from ...numerics.limits import rms
+from ..policy import LARGEST_QUANTITY
 from . import policy
-from .balance import DIGITS, JUMPS, SNAPSHOTS, UNREFINED, Balance, Equation
+from .balance import Balance, Equation
 from .fits import FactorSearch, ResidualFit
+from .own_errors import DIGITS, JUMPS, SNAPSHOTS, UNREFINED
 
 _FEWEST_BUMPS = 8
 _OF_OWN_ERROR = {
@@ -64,7 +66,9 @@ class Facts:
 
     @cached_property
     def own_errors(self) -> dict[str, float]:
-        return {k: self.equation.plain.share(x) for k, x in self.equation.plain.own_errors.items()}
+        return {
+            k: self.equation.plain.share(x) for k, x in self.equation.plain.own.by_cause.items()
+        }
 
     @cached_property
     def terms(self) -> dict[Suspect, TermFigure]:
@@ -148,6 +152,10 @@ class Facts:
             self.measured, self.equation.name, self.equation.accepted, rows & self.equation.is_used
         )
         return part if part.size >= _FEWEST_BUMPS * len(part.forms) else None
+
+
+def _overflows(facts: Facts) -> str | None:
+    return "blown-up" if facts.measured.peak > LARGEST_QUANTITY else None
 
 
 def _no_room(facts: Facts) -> str | None:
@@ -245,7 +253,7 @@ def _never_falls(facts: Facts) -> str | None:
         return None
     shares = [rms(plain.residuals[k]) / (rms(equation.largest_terms(k)) or 1) for k in (-3, -2, -1)]
     least = shares[0] * (facts.levels[-1].h / facts.levels[-3].h) ** policy.FLAT
-    own = plain.share(np.hypot.reduce([*plain.own_errors.values(), plain.with_half_the_snapshots]))
+    own = plain.share(np.hypot.reduce(plain.own.cautious))
     is_clear = min(shares) > max(policy.FAR_OFF, policy.STALLS * (own + equation.accepted))
     is_flat = shares[0] < policy.UNRESOLVED and min(shares[1:]) > least
     return (
@@ -271,6 +279,7 @@ def _unsettled(facts: Facts) -> str:
 
 
 RULES: Sequence[Callable[[Facts], str | None]] = (
+    _overflows,
     _no_room,
     _blown_up,
     _idle,

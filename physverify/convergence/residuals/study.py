@@ -8,8 +8,9 @@ from ...core.reasons import result_for
 from ...formulas.terms import Suspect
 from ...formulas.weak_form import WeakForms
 from . import policy
-from .balance import Equation, WeakIntegrals
+from .balance import Equation
 from .fits import FactorSearch
+from .measured import WeakIntegrals
 from .rules import Facts, verdict
 from .sampled import SampledLevel
 from .wording import place_of, result_of

@@ -16,8 +16,8 @@ from ...numerics.limits import rms
 from ..diagnosis.factors import advice_for, behaves_as_if, cannot_tell, remedy_of
 from ..study import Cause
 from . import policy
-from .balance import DIGITS, SNAPSHOTS
 from .fits import Factor, ResidualFit
+from .own_errors import DIGITS, SNAPSHOTS
 from .regions import region_of
 from .rules import Facts, TermFigure
 
@@ -300,7 +300,7 @@ _FINDINGS: Mapping[str, Callable[[Facts], Words]] = {
     ),
     "blown-up": lambda facts: Words(
         "blown-up",
-        f"the terms of {_subject(facts)} grow over 1,000 times as the grid is refined",
+        f"the terms of {_subject(facts)} blow up",
         "Look for an unstable time step, or a wrong sign on a diffusion.",
     ),
     "idle": lambda facts: Words(

@@ -13,6 +13,7 @@ from ...checks import InputError
 from ...core.phrases import did_you_mean, listed
 from ...formulas.formula import CONSTANTS, Formula, evaluate, parse
 from ...inputs.documents import Path
+from ...user_code.commands import PLACEHOLDER
 from ...user_code.functions import NamedCode
 from ...user_code.launches import Launch
 from ...user_code.programs import words_of
@@ -23,7 +24,6 @@ Values = dict[str, Any]  # a number or a word for each name
 
 MOST_DECK_FILES, LARGEST_TEMPLATE = 20_000, 2**26  # a larger file is copied as it is
 _WAYS_TO_RUN = ("command", "commands", "function")
-_PLACEHOLDER = re.compile(r"\{\{|\}\}|(?<!\$)\{(\w+)\}")
 _BINARY = re.compile(rb"[\x01-\x08\x0e-\x19]|\0{4}")
 _WHOLE = 1e-12  # n/3*3 is this near to a whole number
 
@@ -115,7 +115,7 @@ class RunSetup:
                 raise self.error(f"{message}; {remedy}, or write {{{{ for a brace", key)
             return _spelt(values[match[1]]) if match[1] else match[0][0]
 
-        return _PLACEHOLDER.sub(spelt, _spelt(text))
+        return PLACEHOLDER.sub(spelt, _spelt(text))
 
     def _commands(self) -> Iterator[list[str]]:
         single = [self.fields["command"]] if "command" in self.fields else []
@@ -125,14 +125,8 @@ class RunSetup:
 
     def _builds(self) -> list[Build]:
         """List the builds that come before each run, as against once for the spec."""
-        builds = self.entry.builds_for_each_level()
-        if "build" not in self.changes:
-            return builds
-        with self.entry.blaming(*self.path("build")):
-            words = self.entry.project.words(self.changes["build"])
-        place = self.entry.document.locate((*self.entry.path, *self.path("build")))
-        limits = self.entry.seconds("build-timeout"), self.entry.seconds("timeout") or 0.0
-        return [Build(words, place, self.entry.inputs(), *limits)]
+        own = self.entry.build(*self.path("build")[:-1]) if "build" in self.changes else None
+        return [own] if own else self.entry.builds_for_each_level()
 
     def builds_at(self, values: Values) -> list[Build]:
         return [

@@ -166,8 +166,13 @@ def test_a_time_step_that_stays_put_is_a_warning():
     assert on_the_ring(dt=0.004, k=0.5).status == "FAIL"
 
 
-def test_a_wrong_sign_that_blows_up_fails():
-    assert on_the_ring(nu=-0.02).status == "FAIL"
+@pytest.mark.parametrize("t_end", [0.03, 0.1, 0.3, 1, 2.5])
+def test_a_wrong_sign_fails_however_far_it_has_blown_up(t_end):
+    def unstable(n):
+        return ring(n, push=0, nu=-0.05, t_end=t_end)
+
+    equations = {"u": "0.05*diff(u, x, 2) - 0.4*u - 1e-200*u^3"}
+    assert results(unstable, ns=NS, equations=equations)[0].status == "FAIL"
 
 
 def test_a_known_residual_is_accepted_up_to_its_size():
@@ -426,6 +431,7 @@ def test_a_parameter_may_go_with_the_level():
         ({"constraints": "u*diff(u, t)"}, "no field may multiply a derivative in time"),
         ({"equations": {"u": "u"}, "residual": {"v": 0.1}}, "v is not among u"),
         ({"equations": {"u": "u"}, "residual": 5}, "at most 0.2"),
+        ({"constraints": "diff(u, t, 5)"}, "of order 4 at most"),
         ({"equations": {}}, "it is empty"),
         ({"residual": 0.1}, "it needs equations"),
         (
