@@ -120,7 +120,8 @@ class WeakForms:
         """Differentiate what is known, and put a symbol for each derivative of the output."""
         if self._is_smooth_and_known(operand):
             return derivative(operand, symbol(axis))
-        parts = self.form(operand).items()
+        # A known part stays with the rest, as a background that is taken off must cancel there.
+        parts = ((piece, size) for piece, size in self.form(operand).items() if piece.product)
         return total(self._slope(self.expression(piece), axis) * size for piece, size in parts)
 
     def _expression(self, piece: WeakPiece) -> Expr:
@@ -165,8 +166,6 @@ class WeakForms:
         return self._expanded[root]
 
     def _slope(self, operand: Expr, axis: str) -> Expr:
-        if self._is_smooth_and_known(operand):
-            return derivative(operand, symbol(axis))
         if (slope := Slope(operand, axis)) not in self._slope_names:
             # No name in a formula has a backtick.
             self._slope_names[slope] = name = symbol(f"`slope {len(self.slopes)}")

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...core import clock, job_options
 from ...formulas.formula import walk
 from ...formulas.terms import ARGUMENT, WHOLE_SIDE, Suspect
 from ...formulas.weak_form import TIME, Form, combined
@@ -22,7 +23,10 @@ from .measured import Forms, WeakIntegrals, less
 Changed = Mapping[str, Forms]  # the equations that a suspect stands in
 _STEPS = 8
 _PROMISING = 0.7  # of the residual, which the first step may leave
-_MOST_FOLLOWED = 12
+_MOST_FOLLOWED, _MOST_COSTLY = 12, 4
+_NEAR_THE_BEST = 0.25  # of the residual; a first step misses by less, if the factor is right
+_FAR_OFF = 0.02  # a smaller residual is not left by a factor that the first step cannot approach
+_SHARE_OF_TIME_LEFT = 0.5  # so that the check itself does not run out of time
 _NEARLY_ZERO, _LAST_DIGIT = 0.02, 1e-10
 _FAR_STARTS = (0.5, 2.0, -1.0, 0.1, 10.0)
 _SAME = 2e-3  # of the change: two fits that differ by less make the same equations
@@ -63,6 +67,10 @@ class ResidualFit(NamedTuple):
     inverse: Sequence[Factor] = ()  # and one on the rest of the equation that does
 
     @property
+    def share_left(self) -> float:
+        return self.after / self.before if self.before > 0 else math.inf
+
+    @property
     def vanishes(self) -> bool:
         """Tell whether the factors leave nothing that a finer level would keep."""
         balances = self.balances.values()
@@ -79,6 +87,8 @@ class ResidualFit(NamedTuple):
 class FactorSearch:
     def __init__(self, measured: WeakIntegrals, equations: Mapping[str, Equation]) -> None:
         self.measured, self.equations = measured, equations
+        self.seconds = job_options.search_timeout  # for reading the snapshots again
+        self.is_hurried = False
         self.found: dict[Part, ResidualFit] = {}
 
     def causes(self, name: str) -> list[ResidualFit]:
@@ -144,28 +154,47 @@ class FactorSearch:
             part: starts.get(part, 1.0) for part in parts if starts or part not in self.found
         }
         for step in range(_STEPS):
-            pairs = {
+            pairs: Mapping[Part, Sequence[Changed]] = {
                 k: (self._with(k, x), self._with(k, x + _nudge(x))) for k, x in factors.items()
             }
-            self.measured.require(chain(*pairs.values()))
+            pairs = self._readable(pairs)
             stepped = {k: self._step(k, factors[k], *pair) for k, pair in pairs.items()}
             fits = {k: fit for k, fit in stepped.items() if fit}
-            self.found |= fits
-            moving = [
-                k
-                for k, fit in fits.items()
-                if abs(fit.factors[0].value - factors[k]) > 1e-4 * abs(fit.factors[0].value - 1)
-                and (step == 0 or fit.after < _PROMISING * fit.before)
-            ]
-            moving.sort(key=lambda k: fits[k].after / fits[k].before)
-            # The first step is measured by errors that the fault itself may have swollen.
-            factors = {
-                k: fits[k].factors[0].value
-                for k in moving[: _MOST_FOLLOWED * (3 if step == 0 else 1)]
-            }
+            self.found = {k: x for k, x in self.found.items() if k not in factors} | fits
+            moving = [k for k, fit in fits.items() if _has_moved(fit.factors[0], factors[k])]
+            factors = self._followed({k: fits[k] for k in moving}, is_first=step == 0)
             if not factors:
                 break
         return [self.found[part] for part in parts if part in self.found and part not in factors]
+
+    def _followed(self, fits: Mapping[Part, ResidualFit], is_first: bool) -> dict[Part, float]:
+        """Choose the fits that are worth another step. Fewer are, if it takes another reading."""
+        best = min((fit.share_left for fit in self.found.values()), default=1.0)
+        factors, costly = dict[Part, float](), 0
+        for part in sorted(fits, key=lambda k: fits[k].share_left):
+            factor, left = fits[part].factors[0].value, fits[part].share_left
+            if self.measured.lacks(self._with(part, factor)):
+                costly += 1
+                is_worth = costly <= _MOST_COSTLY and left < min(_PROMISING, _NEAR_THE_BEST + best)
+            else:  # the first step is measured by errors that the fault itself may have swollen
+                is_worth = is_first or left < _PROMISING
+            if is_worth and len(factors) < _MOST_FOLLOWED * (3 if is_first else 1):
+                factors[part] = factor
+        return factors
+
+    def _readable(
+        self, tries: Mapping[Part, Sequence[Changed]]
+    ) -> Mapping[Part, Sequence[Changed]]:
+        """Integrate what some tries need; or leave out those that need it, if time is short."""
+        costly = [k for k, systems in tries.items() if any(map(self.measured.lacks, systems))]
+        reading = self.measured.seconds_to_read(chain(*tries.values()))
+        if costly and reading > min(self.seconds, _SHARE_OF_TIME_LEFT * clock.left()):
+            self.is_hurried = True
+            return {part: systems for part, systems in tries.items() if part not in costly}
+        began = clock.worked()
+        self.measured.require(chain(*tries.values()))
+        self.seconds -= clock.worked() - began
+        return tries
 
     def _step(
         self, part: Part, factor: float, there: Changed, nudged: Changed
@@ -193,15 +222,17 @@ class FactorSearch:
         lengths = (
             each.likely.length(each.slope(each.equation.forms)) for each in balances.values()
         )
-        return math.hypot(*lengths) or math.nan
+        return math.hypot(*lengths)
 
     def _from_afar(self, parts: Sequence[Part], name: str) -> list[ResidualFit]:
         """Start again where a factor that is far from 1 leaves less, as beyond a pole."""
-        tried = {(part, x): self._with(part, x) for part in parts for x in _FAR_STARTS}
-        self.measured.require(tried.values())
         equation, starts = self.equations[name], {}
-        for part in parts:
-            left = {x: rms(equation.at(-1, tried[part, x][name])) for x in _FAR_STARTS}
+        if equation.plain.share(equation.plain.residuals[-1]) < _FAR_OFF:
+            return []
+        tries = self._readable({part: [self._with(part, x) for x in _FAR_STARTS] for part in parts})
+        for part, systems in tries.items():
+            sizes = (rms(equation.at(-1, each[name])) for each in systems)
+            left = dict(zip(_FAR_STARTS, sizes, strict=True))
             nearer = {
                 x: each for x, each in left.items() if each < rms(equation.plain.residuals[-1])
             }
@@ -316,6 +347,10 @@ def _plainness(fit: ResidualFit) -> tuple[bool, int]:
     calls = (x for term in factor.part.suspect.terms for x in walk(term.node) if x.text == "diff")
     is_rate = any(arg.text == TIME for call in calls for arg in call.args[1:])
     return is_rate, len(f"{factor.rounded:g}")
+
+
+def _has_moved(factor: Factor, before: float) -> bool:
+    return abs(factor.value - before) > _SAME / 10 * abs(factor.value - 1)
 
 
 def _nudge(factor: float) -> float:

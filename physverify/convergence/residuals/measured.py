@@ -10,6 +10,7 @@ from itertools import chain
 import numpy as np
 
 from ...checks import BadField
+from ...core import clock
 from ...formulas.equations import Scaling
 from ...formulas.expressions import ordered, symbol, symbols_in
 from ...formulas.terms import INNER_TERM, SOURCE, TERM, Suspect, suspects
@@ -55,7 +56,19 @@ class WeakIntegrals:
         self.terms = [each for each in self.suspects if each.rank in (TERM, INNER_TERM)]
         self._changes: dict[Scaling, dict[str, Forms]] = {}
         self.bounds: dict[WeakPiece, Array] = {}
+        began = clock.worked()
         self.require(forms.residuals(each.times(1 + NUDGE)) for each in self.terms)
+        self._first_reading = clock.worked() - began, len(self.integrals[-1].known)
+
+    def lacks(self, system: Mapping[str, Forms]) -> bool:
+        """Tell whether some equations need another reading of the snapshots."""
+        return any(piece not in self.integrals[-1].known for piece in pieces_in(system))
+
+    def seconds_to_read(self, systems: Iterable[Mapping[str, Forms]]) -> float:
+        """Estimate how long another reading for these equations would take, on the long side."""
+        new = set(chain(*map(pieces_in, systems))) - self.integrals[-1].known.keys()
+        seconds, count = self._first_reading
+        return seconds * (1 + 3 * len(new) / max(count, 1))  # three of those shared each integral
 
     def require(self, systems: Iterable[Mapping[str, Forms]]) -> None:
         """Integrate whatever these equations need that is not yet known."""

@@ -43,6 +43,8 @@ def result_of(facts: Facts, finding: str) -> Result:
     if finding not in ("no-room", "idle", "blown-up"):
         lines.append(_by_level(facts))
         evidence, plots = _evidence(facts, finding), _plots(facts, finding)
+    if is_hurried := facts.search.is_hurried and finding != "holds":
+        lines += ["some factors went untried; raise --search-timeout, or the check's timeout"]
     return result_for(
         words.reason,
         "\n".join([*lines, *words.details]),
@@ -50,6 +52,7 @@ def result_of(facts: Facts, finding: str) -> Result:
         evidence=evidence,
         diagnosis=list(words.diagnosis),
         plots=plots,
+        is_hurried=is_hurried,
     )
 
 
@@ -115,7 +118,9 @@ def _violated(facts: Facts) -> Words:
         return Words("equation-violated", headline, _where_to_look(system, fit), details, entries)
     headline += f": its residual tends to {facts.left:.1e} of the largest term"
     if facts.causes:
-        details.append(cannot_tell(_options(facts)))
+        headline += ", and several terms fit that alike"
+        details += ["these runs cannot tell which of these is wrong:"]
+        details += [f"  {each}" for each in _options(facts)[:_MOST_PLOTTED]]
         advice = "Check each of those. A problem in which they differ more would tell them apart."
     else:
         headline += "".join(f", {words}" for words in _whereabouts(facts))

@@ -8,6 +8,7 @@ from helpers.balance_laws import EULER, RING, lagrangian, ring, trajectory, tube
 from helpers.flows import printed
 
 from physverify import InputError, run_simulation_checks
+from physverify.core import job_options
 from physverify.reports import html_report
 
 pytestmark = pytest.mark.slow
@@ -453,6 +454,29 @@ def test_a_radius_and_an_angle_are_coordinates_in_their_geometry():
     keys = {"ns": [16, 32, 64], "geometry": "cylindrical"}
     assert reasons(sector, **keys, constraints="laplacian(u) - 4") == ["equation-holds"]
     assert reasons(sector, **keys, constraints="laplacian(u) - 4.1") == ["equation-violated"]
+
+
+def test_a_background_that_is_taken_off_does_not_count_as_a_large_term():
+    def layered(n):
+        return [each | {"p": 1e4 * np.exp(-each["x"]) + each["u"]} for each in ring(n, push=0)]
+
+    keys = {"definitions": {"u": "p - 1e4*exp(-x)"}, "ns": NS}
+    (plain,) = results(
+        lambda n: ring(n, push=0), ns=NS, equations={"u": "0.05*diff(u, x, 2) - 0.4*u"}
+    )
+    (result,) = results(layered, **keys, equations={"u": "0.05*diff(u, x, 2) - 0.4*u"})
+    assert result.evidence["residuals"] == pytest.approx(plain.evidence["residuals"], rel=0.2)
+
+
+def test_a_search_with_no_time_to_read_again_still_fails_and_says_so(monkeypatch):
+    monkeypatch.setattr(job_options, "search_timeout", 0)
+    equations = {"u": RING["equations"]["u"] + " + exp(-2/(1 + u))"}
+    (result,) = results(
+        lambda n: ring(n, extra=lambda x, t, u: np.exp(-2.2 / (1 + u))),
+        ns=NS,
+        **RING | {"equations": equations},
+    )
+    assert result.status == "FAIL" and result.is_hurried and "--search-timeout" in result.message
 
 
 def test_the_page_draws_the_residual_and_the_factors():
