@@ -81,10 +81,13 @@ def lower_power(measured: Measurements, claim: Claim, count: int) -> tuple[int, 
 
 
 def slow_wall(
-    measured: Measurements, claim: Claim, usable: list[int]
+    measured: Measurements, claim: Claim, usable: list[int], count: int
 ) -> tuple[str, int, int] | None:
-    """Find a wall, and a component, whose error is mostly a whole power of h under the claim."""
-    if len(indices := usable[-policy.LEVELS_TO_SHOW :]) < policy.LEVELS_TO_SHOW:
+    """Find a wall, and a component, whose error is mostly a whole power of h under the claim.
+
+    The last `count` levels must agree on it.
+    """
+    if len(indices := usable[-count:]) < count:
         return None
     hs = np.array([measured.levels[index].h for index in indices])
     visible = _visible(measured, claim, indices[-1])

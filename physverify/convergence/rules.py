@@ -6,6 +6,7 @@ applies gives the verdict, and if none does, the reading stands. docs/order-judg
 
 import math
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from ..numerics.precision import DEFAULT_FLOOR, DOUBLE, RoundOff, fits_bits
 from ..numerics.slopes import Level, fit, is_steady, order_between, orders_of
@@ -230,11 +231,18 @@ def _slow_wall(measured: Measurements, claim: Claim, trend: Judgement) -> Found:
     """The error at one wall has a lower order, which the largest error must come to have too."""
     if trend.fails or measured.has_our_steps:
         return None
-    if (found := extrapolation.slow_wall(measured, claim, trend.usable(measured))) is None:
-        return None
-    wall, component, power = found
-    slow = Judgement("order-too-low", power, aside=trend.aside)
-    return slow.concluding(slow.reason, "slow-wall", wall=wall, component=component)
+    for count in (policy.LEVELS_TO_SHOW, policy.LEVELS_TO_SUSPECT):
+        if found := extrapolation.slow_wall(measured, claim, trend.usable(measured), count):
+            wall, component, power = found
+            values: dict[str, Any] = {"wall": wall, "component": component, "power": power}
+            if count == policy.LEVELS_TO_SHOW:
+                return trend._replace(order=power).concluding(
+                    "order-too-low", "slow-wall", **values
+                )
+            return trend.concluding(
+                "order-unsteady", "suspect-wall", supports=trend.holds, **values
+            )
+    return None
 
 
 def _chance_deficit(measured: Measurements, claim: Claim, trend: Judgement) -> Found:

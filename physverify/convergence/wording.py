@@ -107,6 +107,10 @@ _WORDS = {
         "the last five levels agree on that, though a larger error may hide it in the table",
         "Look for a low-order condition or stencil at that wall.",
     ),
+    "suspect-wall": (
+        "the error at {wall} seems to fall only at order {power} (expected {expected})",
+        "Add a finer level, which would confirm it.",
+    ),
     "order-too-high": (
         "observed order {order:.2f}, above the {highest:g} allowed",
         "A symmetry of this problem may cancel the leading error. Use a less special problem, or "

@@ -37,7 +37,7 @@ def described(study: Study, grids: Grids, field: int) -> Study:
         worst = points[:, np.argmax(np.abs(error))]
         place = listed(f"{axis.name} = {x:.4g}" for axis, x in zip(spec.axes, worst, strict=True))
         study = study.noted(f"largest at {place}; orders in the {other} norm: {shown}")
-        if study.verdict.words != "slow-wall":  # a mean would only hide that wall again
+        if "wall" not in study.verdict.values:  # a mean would only hide that wall again
             study = study.noted(_norm_that_passes(grids))
     if study.fails:
         study = study._replace(hints=[*study.hints, *_hints(grids, study, field)])

@@ -41,6 +41,11 @@ def test_a_first_order_wall_fails_under_a_larger_error_inside(project, t_end):
     assert "the error at x = 1 falls only at order 1" in run.out and "norm: l2" not in run.out
 
 
+def test_a_wall_that_only_the_finest_levels_show_is_a_warning(project):
+    run = outlet(project, 1, 0.033)
+    assert run.reasons[0] == "order-unsteady" and "at x = 1 seems to fall only" in run.out
+
+
 def test_a_second_order_wall_needs_no_finer_grid(project):
     run = outlet(project, 2, 1)
     assert run.reasons == ["order-confirmed"] and "added runs" not in run.out
