@@ -21,6 +21,7 @@ _JUMP_REACH = 10  # a jump that is spread over some cells is this much more ambi
 # lower it by a quarter of that factor, and by 30 at most.
 _TRUSTED_GAIN, _MOST_GAIN = 4, 30
 _FEW_SNAPSHOTS = 10  # a quarter of so few is no measure, and nothing is trusted
+_SHARED_BY_SIZE = 0.5
 _FEW_IN_SPACE = 4
 _SHARED_BY_ALL = 0.01  # of the mean squared error, as a place has only a few bumps in time
 
@@ -64,7 +65,21 @@ class OwnErrors:
         if index.size < _FEW_IN_SPACE:
             in_time = np.full_like(squares, mean)
         shared = in_time * (in_space / mean + _SHARED_BY_ALL)
-        return np.asarray(peak * np.sqrt((squares + shared) / 2))
+        return np.asarray(peak * np.sqrt((squares + shared + self._of_their_size(squares)) / 2))
+
+    def _of_their_size(self, squares: Array) -> Array:
+        """Give each row the squared error that bumps of its size have, for terms as large.
+
+        A periodic wave can turn just once between two snapshots at one place, and so hide there.
+        """
+        placing, equation = self.measured.placing, self.equation
+        sizes = np.zeros(equation.size)
+        for axis, bumps in placing.space.items():
+            narrower = equation.rows(placing.rows(axis, bumps.widths.max() / bumps.widths))
+            sizes = np.maximum(sizes, np.log2(narrower))
+        groups, terms = sizes.astype(int), (equation.activity / (equation.scale or 1.0)) ** 2
+        shares = np.bincount(groups, squares) / np.bincount(groups, terms).clip(1e-300)
+        return np.asarray(_SHARED_BY_SIZE * shares[groups] * terms)
 
     def _digits(self) -> Array:
         measured, equation = self.measured, self.equation

@@ -30,7 +30,17 @@ class ResidualStudy:
         self.findings = {name: verdict(facts) for name, facts in self.facts.items()}
 
     def results(self) -> dict[str, Result]:
-        return {name: result_of(self.facts[name], each) for name, each in self.findings.items()}
+        """Word each finding. Beside a residual that seems to stall, a pass is no evidence."""
+        in_doubt = any(
+            finding == "unsettled" and self.facts[name].equation.plain.misfit > policy.VANISHES
+            for name, finding in self.findings.items()
+        )
+        fails = "violated" in self.findings.values()
+        return {
+            name: result_of(self.facts[name], finding)
+            for name, finding in self.findings.items()
+            if finding != "holds" or fails or not in_doubt
+        }
 
     def idle_terms(self) -> Result | None:
         """Warn of the terms that no equation which holds could have missed, but for inner ones."""

@@ -479,6 +479,33 @@ def test_a_search_with_no_time_to_read_again_still_fails_and_says_so(monkeypatch
     assert result.status == "FAIL" and result.is_hurried and "--search-timeout" in result.message
 
 
+def test_beside_a_residual_that_seems_to_stall_other_equations_open_no_gate():
+    def solve(n):
+        return [each | {"c": np.exp(-each["t"]) * np.sin(each["x"])} for each in ring(n, k=0.41)]
+
+    keys = RING | {"ns": NS, "equations": RING["equations"] | {"c": "-c"}}
+    failure, other = results(solve, **keys)
+    assert failure.status == "FAIL" and other.ok
+    report = run_simulation_checks(solve, **keys, residual={"u": 0.8 * failure.evidence["limit"]})
+    assert [each.reason for each in report.results] == ["unresolved"] and not report.passed
+
+
+@pytest.mark.parametrize("period", [0.97, 1.0, 1.06])
+def test_a_small_fast_wave_on_a_slow_one_is_not_blamed(period):
+    def waves(n):
+        x, times = (np.arange(n) + 0.5) / n, np.arange(31) / 40
+
+        def u(t):
+            packet = np.exp(-(((x - t) % 1 - 0.3) ** 2) / 0.02)
+            ripple = 0.01 * packet * np.sin(2 * np.pi * 40 * (x - t) / period)
+            return np.sin(2 * np.pi * (x - t)) + ripple + x / n**2
+
+        return [{"t": t, "x": x, "u": u(t)} for t in times]
+
+    (result,) = results(waves, ns=[256, 512, 1024], equations={"u": "-diff(u, x)"})
+    assert result.verdict != "fail"
+
+
 def test_the_page_draws_the_residual_and_the_factors():
     page = html_report.render(run_simulation_checks(lambda n: ring(n, k=0.44), ns=NS, **RING))
     assert "residual over the largest term, against h" in page and "with the factor" in page
