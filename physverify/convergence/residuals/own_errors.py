@@ -72,12 +72,9 @@ class OwnErrors:
 
         A periodic wave can turn just once between two snapshots at one place, and so hide there.
         """
-        placing, equation = self.measured.placing, self.equation
-        sizes = np.zeros(equation.size)
-        for axis, bumps in placing.space.items():
-            narrower = equation.rows(placing.rows(axis, bumps.widths.max() / bumps.widths))
-            sizes = np.maximum(sizes, np.log2(narrower))
-        groups, terms = sizes.astype(int), (equation.activity / (equation.scale or 1.0)) ** 2
+        equation = self.equation
+        groups = equation.rows(self.measured.placing.octaves)
+        terms = (equation.activity / (equation.scale or 1.0)) ** 2
         shares = np.bincount(groups, squares) / np.bincount(groups, terms).clip(1e-300)
         return np.asarray(_SHARED_BY_SIZE * shares[groups] * terms)
 

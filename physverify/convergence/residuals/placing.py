@@ -63,6 +63,12 @@ class Placing(NamedTuple):
         shape = [-1 if each == place else 1 for each in range(len(self.shape))]
         return np.broadcast_to(values.reshape(shape), self.shape).ravel()
 
+    @property
+    def octaves(self) -> Array:
+        """Give each row the number of halvings from the widest bump, along its narrowest axis."""
+        ratios = (self.rows(k, x.widths.max() / x.widths) for k, x in self.space.items())
+        return np.log2(reduce(np.maximum, ratios, np.ones(math.prod(self.shape)))).astype(int)
+
     def in_space(self, values: Array) -> Array:
         return np.broadcast_to(values, self.shape).ravel()
 

@@ -22,6 +22,8 @@ FEWEST_SNAPSHOTS = 5  # with fewer, every second one is too few to measure our o
 # The change between two snapshots that the residual stands for, over the range of the solution. A
 # wave that the snapshots mistake for a slower one turns by over pi between them.
 STROBOSCOPIC = 2.0
+# Bumps within two halvings of the widest average a short wave away, but not a local fault.
+WIDE_OCTAVES, ALIASED = 2, 0.03
 FIXED_STEP = 1e-2  # a time step that the levels leave as it is seldom causes a larger residual
 LEFT_BY_A_FACTOR = 0.2  # of the residual; a wrong function can leave a little more than this
 LEFT_BY_TWO = 0.05  # two factors fit more by chance

@@ -146,6 +146,18 @@ class Facts:
         spread, swing = (rms(x - x.mean(axis=1, keepdims=True)) for x in (values, rates))
         return swing * reach > spread > 0 or rms(rates) * reach > rms(values) > 0
 
+    @property
+    def is_only_fine_grained(self) -> bool:
+        """Tell whether only narrow bumps see the residual, though the terms act on wide ones too.
+
+        A short wave that turns once between two snapshots looks so, and shows in no other way.
+        """
+        equation, left = self.equation, self.equation.plain.left
+        is_wide = equation.rows(self.measured.placing.octaves) < policy.WIDE_OCTAVES
+        if self.measured.is_steady or not is_wide.any():
+            return False
+        return rms(left[is_wide]) < policy.ALIASED * self.left * rms(equation.activity[is_wide])
+
     def among(self, rows: Array) -> Equation | None:
         """Give the equation at some of the bumps, if enough of them are left."""
         part = Equation(
@@ -241,6 +253,8 @@ def _stalls(facts: Facts) -> str | None:
         return None
     if facts.left <= policy.DOUBTFUL:
         return "small"
+    if facts.is_only_fine_grained:
+        return "few-snapshots"
     placing = facts.measured.placing
     rest = placing.is_frozen.any() and facts.among(~placing.in_space(placing.is_frozen))
     return "frozen" if rest and rest.plain.misfit <= policy.VANISHES else "violated"
