@@ -99,6 +99,33 @@ def slow_wall(
     return None
 
 
+def slow_slopes(
+    measured: Measurements, claim: Claim, usable: list[int]
+) -> Iterator[tuple[str, int, float, float]]:
+    """Yield each wall and component whose error has a slope there of a steady, lower order.
+
+    With them come that order, and the finest h that shows it. A low-order flux leaves such a
+    slope from the first step on, long before the values show it.
+    """
+    if claim.is_spectral:
+        return
+    for wall, layers in measured.at_walls.items():
+        for component in range(layers.shape[-1]):
+            outer, inner = layers[:, 0, :, component], layers[:, 1, :, component]
+            jumps = {k: _size(outer[k] - inner[k]) for k in usable}
+            clear = [k for k in usable if jumps[k] > measured.roundoff.floor]
+            clear = clear[-policy.LEVELS_TO_SUSPECT :]
+            # Where the wall holds the value, the slope is only the error inside, over h.
+            if len(clear) < policy.LEVELS_TO_SUSPECT or 2 * jumps[clear[-1]] > _size(
+                outer[clear[-1]]
+            ):
+                continue
+            hs = [measured.levels[k].h for k in clear]
+            orders = orders_of([Level(h, jumps[k] / h) for k, h in zip(clear, hs, strict=True)])
+            if is_steady(orders, policy.SAME_TREND) and policy.FLAT < orders[-1] < claim.lowest:
+                yield wall, component, orders[-1], hs[-1]
+
+
 def _lower_powers(hs: Array, signed: Array, claim: Claim) -> Iterator[tuple[int, int, float]]:
     """Yield each power under the claim that a series holds, the series, and its finest size there.
 
@@ -145,9 +172,10 @@ def least_visible(measured: Measurements, claim: Claim, verdict: Judgement) -> f
     usable = verdict.usable(measured)
     finest = measured.relative[usable[-1] if usable else -1 :]  # and those at round-off
     h, error = min(finest, key=lambda level: level.error)
+    is_clean = verdict.ok or (verdict.holds and "wall" in verdict.values)  # inside the walls
     if claim.form == TOLERANCE:
         error = max(error, policy.TOLERANCE_SLACK * h)
-    elif not verdict.ok:  # only an error that clearly stalls would have changed such a verdict
+    elif not is_clean:  # only an error that clearly stalls would have changed such a verdict
         error *= policy.MARGIN
     elif measured.signed is not None and len(usable) > 2:
         (left,) = _remainders(measured, claim, usable[-3:], terms=2)

@@ -87,6 +87,15 @@ class Obstacle(NamedTuple):
     diagnosis: Sequence[dict[str, Any]] = ()
 
 
+class Layer(NamedTuple):
+    """The part of the domain into which a component diffuses from a wall, within the run."""
+
+    wall: str
+    component: int
+    depth: float
+    share: float  # of the domain's length
+
+
 class Measurements(NamedTuple):
     """All that the rules may look at. A caller leaves out what it cannot measure."""
 
@@ -121,7 +130,8 @@ class Measurements(NamedTuple):
     idle: str = ""  # "at-start" or "settled": the final state does not depend on the way there
     is_at_rest: bool = False
     jumps: float = 0.0  # the sum of those in the time derivative, over the solution's size
-    has_long_steps: bool = False  # its least number on every grid, and the error is theirs
+    long_steps: int = 0  # so many coarse grids get its least number, and their error is the steps'
+    layers: Sequence[Layer] = ()
     has_our_steps: bool = False  # in time: only enough for the largest error to be the grid's
     hides_every_term: bool = False  # of the equations, under the study's own errors
     is_against_itself: bool = False  # each error is the change from one level to the next

@@ -147,6 +147,13 @@ SINGLE_GRID_FLOOR = 1e-8  # times n^2, by which a second difference amplifies a 
 WORST_GRID_FLOOR = 2e-4  # more would hide real faults
 GRID_DOUBT = 16  # that floor two grids finer, where added levels may meet it
 LONGER_SPANS = 7  # ever longer ones, to see whether a solver's least number of steps ever grows
+# Over a span LONGER_SPAN times shorter, one step's error falls by that squared, and a wrong term's
+# by that alone. This lies between them.
+STEP_ERROR_FALL = math.pow(LONGER_SPAN, 1.5)
+LONGEST_STEP = 10  # about the Courant number, beyond which not even an implicit solver would step
+# Of an axis. A flux's error moves the values by itself times the depth that it has diffused to,
+# which under the first share may stay below the error inside. The second is advised.
+THIN_LAYER, DEEP_LAYER = 0.1, 0.15
 BUDGET_TRIES = 3  # ever shorter spans, for an unforced run that steepens until it blows up
 BUMP = 0.3  # put into the middle of the values that `boundary` gives
 UNSOLVED = 0.05  # of the inner points; more with no error at all are no chance

@@ -6,6 +6,7 @@ applies gives the verdict, and if none does, the reading stands. docs/order-judg
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import product
 from typing import Any
 
 from ..numerics.precision import DEFAULT_FLOOR, DOUBLE, RoundOff, fits_bits
@@ -353,9 +354,19 @@ def _too_sensitive(measured: Measurements, claim: Claim, reading: Judgement) -> 
 
 
 def _long_steps(measured: Measurements, claim: Claim, reading: Judgement) -> Found:
-    """The error is that of time steps which would shrink only on finer grids than we may add."""
-    is_excused = measured.has_long_steps and reading.fails
-    return reading.concluding("order-unmeasured", "long-steps") if is_excused else None
+    """The time steps shrink only on the finest grids or on none, and those show no fault."""
+    if not (measured.long_steps and reading.fails):
+        return None
+    last, *finer = measured.relative[measured.long_steps - 1 :]
+    if not all(level.error < last.error for level in finer):
+        return None
+    is_shown = reading.reason == "wrong-limit" or "wall" in reading.values
+    if len(finer) >= claim.fit_points and (
+        is_shown or read_trend(finer, claim, measured.roundoff).fails
+    ):
+        return None
+    grids = f"the {measured.long_steps} coarsest grids" if finer else "every grid"
+    return reading.concluding("order-unmeasured", "long-steps", grids=grids)
 
 
 def _no_solution(measured: Measurements, claim: Claim, reading: Judgement) -> Found:
@@ -415,6 +426,22 @@ def _is_the_reference(levels: Sequence[Level], order: float) -> bool:
     modelled = [Level(h, (h / finest.h) ** order - 1) for h, _ in coarse]
     (before, last), (due_before, due_last) = orders_of(coarse), orders_of(modelled)
     return not last - before < (due_last - due_before) / 2 - policy.FLAT / 3
+
+
+def _thin_layer(measured: Measurements, claim: Claim, reading: Judgement) -> Found:
+    """The slope at a wall has a lower order, and the run ends before that can reach the values."""
+    if not (measured.layers and reading.ok):
+        return None
+    slopes = extrapolation.slow_slopes(measured, claim, reading.usable(measured))
+    for (wall, component, power, h), layer in product(slopes, measured.layers):
+        is_thin = h < layer.depth and layer.share < policy.THIN_LAYER
+        if is_thin and (layer.wall, layer.component) == (wall, component):
+            longer = float(f"{(policy.DEEP_LAYER / layer.share) ** 2:.1g}")
+            values: dict[str, Any] = {"wall": wall, "component": component, "power": power}
+            return reading.concluding(
+                "order-unsteady", "thin-layer", supports=True, longer=longer, **values
+            )
+    return None
 
 
 def _never_converges(measured: Measurements, claim: Claim, reading: Judgement) -> Found:
@@ -576,6 +603,7 @@ RULES: Sequence[Callable[[Measurements, Claim, Judgement], Found]] = (
     _no_solution,
     _conserved,
     _shows_nothing,
+    _thin_layer,
     _never_converges,
     _small_plateau,
     _few_digits,

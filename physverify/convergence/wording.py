@@ -111,6 +111,12 @@ _WORDS = {
         "the error at {wall} seems to fall only at order {power} (expected {expected})",
         "Add a finer level, which would confirm it.",
     ),
+    "thin-layer": (
+        "the run is too short to test the wall at {wall}, where the error's slope falls only at "
+        "order {power:.1f} (expected {expected})",
+        "Look for a low-order condition or stencil at that wall. To test it, make t_end about "
+        "{longer:g} times as long.",
+    ),
     "order-too-high": (
         "observed order {order:.2f}, above the {highest:g} allowed",
         "A symmetry of this problem may cancel the leading error. Use a less special problem, or "
@@ -256,7 +262,7 @@ _WORDS = {
         "End before the jump, or start after it.",
     ),
     "long-steps": (
-        "the solver takes its least number of time steps on every grid, and their error hides "
+        "the solver takes its least number of time steps on {grids}, and their error hides "
         "the order",
         "Use a longer t_end or finer ns, or let the solver take n_steps.",
     ),

@@ -23,6 +23,7 @@ from . import budgets, ending, fields, notes, outputs, own_values, step_probes
 from . import spec as specs
 from .grids import Grids, TimeSteps
 from .in_time import order_in_time, step_count
+from .layers import diffusion_layers
 from .manufactured import chosen
 from .problem import PdeProblem
 from .spec import AVERAGES, POINTS
@@ -75,8 +76,7 @@ def _examine(
                     findings.append(study._replace(label=studies[k].label))
             if spec.takes_steps:
                 findings += step_count(problem, call)
-            has_own_steps = spec.takes_span and not spec.takes_steps
-            ends = ending.checked(grids, studies[0].fails) if has_own_steps else ()
+            ends = ending.checked(grids, studies[0].fails) if grids.has_own_steps else ()
             for found in chain(ends, budgets.checked(spec.budgets, grids)):
                 if isinstance(found, str):
                     findings[0] = studies[0] = studies[0].noted(found)
@@ -166,8 +166,7 @@ def _in_space(grids: Grids) -> tuple[Grids, Study]:
     study = grids.study(spec.levels)
     if not study.measured.levels:
         return grids, study._replace(family="mms")
-    if study.ends_elsewhere and grids.last_times and grids.has_long_steps():
-        study = study.given(has_long_steps=step_probes.is_error_of_steps(grids))
+    study = study.given(long_steps=step_probes.levels_with_long_steps(grids, study))
     # A cell's average differs from the value at its centre at second order.
     is_open = not (study.ok or study.ends_elsewhere or study.measured.shortfall)
     if is_open and study.claim.lowest > 2:
@@ -183,6 +182,9 @@ def _in_space(grids: Grids) -> tuple[Grids, Study]:
     field = study.component if is_named else spec.names.index(spec.judged[0])
     if not study.ok and _is_transposed(grids, grids.levels[-1], field):
         study = study.given(obstacle=outputs.transposed_output(spec, spec.names[field]).obstacle)
+    usable = study.verdict.usable(study.measured)
+    if any(extrapolation.slow_slopes(study.measured, study.claim, usable)) and not spec.is_steady:
+        study = study.given(layers=diffusion_layers(grids))
     is_copy = spec.own_solution is None and not any(study.measured.errors)
     study = study.given(
         idle="at-start" if grids.problem.ends_at_start else "",
@@ -190,7 +192,8 @@ def _in_space(grids: Grids) -> tuple[Grids, Study]:
         or (study.verdict.holds and own_values.leans_on_boundary(grids)),
     )
     family = "space" if spec.takes_steps else "mms"
-    return grids, notes.described(study._replace(family=family, advice=_ADVICE), grids, field)
+    advice = {} if study.verdict.words == "thin-layer" else _ADVICE
+    return grids, notes.described(study._replace(family=family, advice=advice), grids, field)
 
 
 def _is_transposed(grids: Grids, level: int, field: int) -> bool:

@@ -137,8 +137,12 @@ def at_walls(axes: Sequence[Axis], fields: Fields, error: Array) -> dict[str, Ar
                 along = [axes[k] for k in others], points[others][:, layer]
                 of_layer[:, each.fields] = _local_means(*along, rows[:, layer], count)
                 distance[layer] = math.inf
-        walls[f"{axis.name} = {axis.written[side]}"] = means
+        walls[wall_name(axis, side)] = means
     return walls
+
+
+def wall_name(axis: Axis, side: int) -> str:
+    return f"{axis.name} = {axis.written[side]}"
 
 
 def _local_means(axes: Sequence[Axis], points: Array, rows: Array, count: int) -> Array:

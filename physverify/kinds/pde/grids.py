@@ -213,8 +213,13 @@ class Grids(PdeRuns):
         levels = self.levels
         return next_in_pattern(levels, self.h(levels[-2:][0]) / self.h(levels[-1]))
 
+    @property
+    def has_own_steps(self) -> bool:
+        """Whether the solver chooses its time steps, and can be run over another span."""
+        return self.spec.takes_span and not (self.spec.takes_steps or self.through)
+
     def has_long_steps(self) -> bool:
-        if self.spec.takes_steps or not self.spec.takes_span or self.through or not self.levels[1:]:
+        if not (self.has_own_steps and self.levels[1:]):
             return False
         if "source" not in self.callbacks:  # a program's steps cannot be counted
             return step_probes.is_error_of_steps(self)

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import contextlib
 import math
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ...convergence import policy
 from ...convergence.refusals import unless_refused
+from ...convergence.study import Study
+from ...numerics.slopes import orders_of
 
 if TYPE_CHECKING:
     from .grids import Grids
@@ -17,14 +20,57 @@ if TYPE_CHECKING:
 _NOISE = 1e-6  # put on a start, to see whether a run amplifies it; a single can hold it
 
 
+def levels_with_long_steps(grids: Grids, study: Study) -> int:
+    """Count the coarsest levels whose error is that of the solver's least number of time steps."""
+    if not (study.fails and grids.has_own_steps):
+        return 0
+    orders = orders_of(study.measured.levels)
+    count = 1 + len(list(takewhile(lambda order: abs(order) <= policy.FLAT, orders)))
+    if study.ends_elsewhere and grids.has_long_steps():
+        # A source that is stuck at t = 0 leaves such an error too, but also in a long run.
+        count = len(grids.levels) if grids.last_times or _may_be_one_step(grids) else 0
+    elif count == len(grids.levels):  # nothing shows that the steps would ever follow the grid
+        return 0
+    if count < 2 or not math.isfinite(study.measured.errors[count - 1]):
+        return 0
+    coarse, fine = grids.levels[count - 2 : count]
+    noise = max(study.measured.precision.doubtful, study.measured.roundoff.floor)
+    return count if _hides_no_term(grids, coarse, fine, noise) else 0
+
+
 def is_error_of_steps(grids: Grids) -> bool:
     """Tell whether the error falls far faster than the span. A wrong term's falls with it."""
     level, shorter = grids.levels[-1], grids.on(grids.problem, grids.span / policy.LONGER_SPAN)
     with unless_refused():
         shorter.measure(level)
-        least = grids.relative_error(level) / math.pow(policy.LONGER_SPAN, 1.5)
-        return shorter.relative_error(level) < least
+        return shorter.relative_error(level) < grids.relative_error(level) / policy.STEP_ERROR_FALL
     return False
+
+
+def _hides_no_term(grids: Grids, coarse: int, fine: int, noise: float) -> bool:
+    """Tell whether the error keeps falling that fast, until it is noise or is the grid's own."""
+    error, span = grids.relative_error(fine), grids.span
+    if error <= policy.MARGIN * noise:
+        return is_error_of_steps(grids)
+    with unless_refused():
+        while error > policy.MARGIN * noise:
+            span /= policy.LONGER_SPAN
+            shorter = grids.on(grids.problem, span)
+            shorter.measure(fine)
+            due, error = error / policy.STEP_ERROR_FALL, shorter.relative_error(fine)
+            if not error < max(due, noise):
+                shorter.measure(coarse)
+                return error < policy.BETTER * shorter.relative_error(coarse)
+        return True
+    return False
+
+
+def _may_be_one_step(grids: Grids) -> bool:
+    """Tell whether the equations move the solution by only a few of the finest cells in the run."""
+    problem, along = grids.problem, grids.results[grids.levels[-1]][0].along
+    count = len(grids.spec.driven)
+    rates = np.abs(problem.sampled(problem.slopes[:count])).max(axis=1) / grids.scales[:count]
+    return bool(rates.max() * grids.span * along <= policy.LONGEST_STEP)
 
 
 def would_refine_steps(grids: Grids) -> bool:
