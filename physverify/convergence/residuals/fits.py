@@ -287,7 +287,7 @@ class FactorSearch:
         plain = {name: self.equations[name].plain for name in names}
         best = min(fits, key=lambda fit: left(fit, plain))
         lengths = [left(fit, {**plain, **best.balances}) for fit in fits]
-        most = max(policy.RIVAL * min(lengths), min(lengths) + policy.FITS / 2)
+        most = max(policy.RIVAL * min(lengths), policy.FITS * (best.before < policy.FAINT))
         return [fit for fit, each in zip(fits, lengths, strict=True) if each <= most]
 
     def _distinct(self, fits: Sequence[ResidualFit]) -> list[ResidualFit]:

@@ -28,3 +28,4 @@ FIXED_STEP = 1e-2  # a time step that the levels leave as it is seldom causes a 
 LEFT_BY_A_FACTOR = 0.2  # of the residual; a wrong function can leave a little more than this
 LEFT_BY_TWO = 0.05  # two factors fit more by chance
 RIVAL = 2.0  # times the misfit of the best factor, within which another cannot be ruled out
+FAINT = 8.0  # under this misfit, neither can any other factor that makes the residual vanish
