@@ -7,10 +7,10 @@ from itertools import product
 from typing import Any
 
 from ..core.phrases import did_you_mean, distinct
+from ..core.placeholders import PLACEHOLDER
 from ..core.statements import plain
 from ..inputs.documents import Path
 from ..inputs.shapes import ANYTHING, list_of, mapping_of, titled, validate
-from ..user_code.commands import PLACEHOLDER
 from ..user_code.functions import names_code
 from .entry import Entry
 from .record import Kind

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..checks import InputError
-from ..user_code.commands import PLACEHOLDER
+from ..core.placeholders import PLACEHOLDER
 from ..user_code.solver_calls import Printed
 from .entry import Entry
 from .printouts import columns_of, fields_apart

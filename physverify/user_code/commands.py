@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import re
 import shlex
 import signal
 import tempfile
@@ -15,8 +14,6 @@ from ..core import clock
 from ..core.reasons import result_for
 from . import programs
 
-# A name in braces, or a doubled brace. A shell's ${name} is neither.
-PLACEHOLDER = re.compile(r"\{\{|\}\}|(?<!\$)\{(\w+)\}")
 _SPARE_SECONDS = 0.25  # before the worker's own limit, to say which command it was
 
 

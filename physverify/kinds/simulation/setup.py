@@ -11,9 +11,9 @@ from typing import Any
 
 from ...checks import InputError
 from ...core.phrases import did_you_mean, listed
+from ...core.placeholders import PLACEHOLDER
 from ...formulas.formula import CONSTANTS, Formula, evaluate, parse
 from ...inputs.documents import Path
-from ...user_code.commands import PLACEHOLDER
 from ...user_code.functions import NamedCode
 from ...user_code.launches import Launch
 from ...user_code.programs import words_of
