@@ -12,21 +12,15 @@ import numpy as np
 from ...checks import BadField
 from ...core import clock
 from ...formulas.equations import Scaling
-from ...formulas.expressions import ordered, symbol, symbols_in
 from ...formulas.terms import INNER_TERM, SOURCE, TERM, Suspect, suspects
 from ...formulas.weak_form import TIME, Form, WeakForms, WeakPiece, combined
 from ...numerics.arrays import Array
-from ...numerics.bumps import STENCIL
-from ...numerics.interpolation import stencil
-from ...numerics.limits import rms
 from .integrals import LevelIntegrals
 from .placing import POWER, POWER_IN_TIME, Lattices, place
 from .sampled import SampledLevel
 
 Forms = Sequence[Form]  # one for each component
 NUDGE = 0.01  # of a factor, for the slope of the residual
-_PLACES, _OFF_CENTRE = 7, 0.382  # where a forcing is tried between snapshots; no simple fraction
-_MISSED = 0.3  # of its range; a switch between two snapshots misses by less
 
 
 class WeakIntegrals:
@@ -87,32 +81,6 @@ class WeakIntegrals:
             nudged = self.forms.residuals(scaling)
             self._changes[scaling] = {k: less(nudged[k], x, NUDGE) for k, x in self.plain.items()}
         return self._changes[scaling]
-
-    def misses_a_forcing(self, forms: Forms) -> bool:
-        """Tell whether a known function of time changes faster than the snapshots can follow."""
-        finest, time = self.integrals[-1], symbol(TIME)
-        times = finest.level.times[finest.used]
-        if self.is_steady or times.size < 2:
-            return False
-        places = {
-            axis: np.linspace(bumps.lows.min(), bumps.highs.max(), _PLACES)[:, None]
-            for axis, bumps in self.placing.space.items()
-        }
-        between = times[:-1] + np.diff(times) * _OFF_CENTRE
-        indices, shares = stencil(times, between, STENCIL)
-        known = {**finest.level.numbers, **places}
-        for part in ordered(self.forms.expression(piece) for piece in chain(*forms)):
-            inputs = symbols_in(part)
-            if time in inputs and inputs.isdisjoint(self.forms.measured):
-                names, compiled = self.forms.compiled(part)
-                sampled, true = (
-                    compiled(*({**known, TIME: t}[x.value] for x in names))[0]
-                    for t in (times, between)
-                )
-                miss = rms(true - (sampled[..., indices] * shares).sum(axis=-2))
-                if miss > _MISSED * rms(true - true.mean()) > 0:
-                    return True
-        return False
 
     @cached_property
     def gap(self) -> float:

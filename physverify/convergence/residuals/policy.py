@@ -24,6 +24,10 @@ FEWEST_SNAPSHOTS = 5  # with fewer, every second one is too few to measure our o
 STROBOSCOPIC = 2.0
 # Bumps within two halvings of the widest average a short wave away, but not a local fault.
 WIDE_OCTAVES, ALIASED = 2, 0.03
+# The angle between two snapshots of a wave as long as the domain. Past it, a wave that is a few
+# times shorter can turn just once, and wide bumps would still see it.
+FAST_TURN = 1.5
+SLOWED = 0.5  # a wave that the snapshots mistake for another seems to have under half its speed
 FIXED_STEP = 1e-2  # a time step that the levels leave as it is seldom causes a larger residual
 LEFT_BY_A_FACTOR = 0.2  # of the residual; a wrong function can leave a little more than this
 LEFT_BY_TWO = 0.05  # two factors fit more by chance

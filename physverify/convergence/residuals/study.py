@@ -9,11 +9,14 @@ from ...formulas.terms import Suspect
 from ...formulas.weak_form import WeakForms
 from . import policy
 from .balance import Equation
+from .facts import Facts
 from .fits import FactorSearch
 from .measured import WeakIntegrals
-from .rules import Facts, verdict
+from .rules import verdict
 from .sampled import SampledLevel
 from .wording import place_of, result_of
+
+_MAY_BE_FAULTS = ("unsettled", "step-or-fault", "unseen-wave")
 
 
 class ResidualStudy:
@@ -32,7 +35,7 @@ class ResidualStudy:
     def results(self) -> dict[str, Result]:
         """Word each finding. Beside a residual that seems to stall, a pass is no evidence."""
         in_doubt = any(
-            finding == "unsettled" and self.facts[name].equation.plain.misfit > policy.VANISHES
+            finding in _MAY_BE_FAULTS and self.facts[name].equation.plain.misfit > policy.VANISHES
             for name, finding in self.findings.items()
         )
         fails = "violated" in self.findings.values()

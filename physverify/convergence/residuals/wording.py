@@ -16,10 +16,11 @@ from ...numerics.limits import rms
 from ..diagnosis.factors import advice_for, behaves_as_if, cannot_tell, remedy_of
 from ..study import Cause
 from . import policy
+from .aliasing import is_stroboscopic
+from .facts import Facts, TermFigure
 from .fits import Factor, ResidualFit
 from .own_errors import DIGITS, SNAPSHOTS
 from .regions import region_of
-from .rules import Facts, TermFigure
 
 _LEAST_SHOWN = 1e-5  # in the message; `evidence` has smaller faults too
 _ENOUGH_SNAPSHOTS = 20
@@ -222,7 +223,7 @@ def _never_falls(facts: Facts) -> Words:
 def _few_snapshots(facts: Facts) -> Words:
     count, error = facts.levels[-1].times.size, facts.own_errors[SNAPSHOTS]
     more = max(2.0, min(10.0, policy.STALLS * error / policy.SMALL) ** (1 / _SNAPSHOT_ORDER))
-    more *= 10 if facts.is_stroboscopic else 1
+    more *= 10 if is_stroboscopic(facts.equation) else 1
     needed = float(f"{max(_ENOUGH_SNAPSHOTS, more * count):.2g}")
     noun = "row" if facts.levels[-1].is_history else "snapshot"
     headline = (
@@ -271,6 +272,22 @@ def _fixed_step(facts: Facts) -> Words:
         f"the residual tends to {facts.left:.1e}, as it would with a time step that stays put"
     )
     return Words("small-plateau", headline, "Let the time step shrink with n, or give residual.")
+
+
+def _step_or_fault(facts: Facts) -> Words:
+    assert facts.fixed_step
+    headline = f"the residual tends to {facts.left:.1e}, as it would with a time step of "
+    headline += f"{facts.fixed_step.length:.3g} at every level"
+    headline += "".join(f", or with {each}" for each in _options(facts)[:2])
+    advice = "Let the time step shrink with n. If it does, this is a fault; another time between "
+    return Words("small-plateau", headline, f"{advice}snapshots, or a richer start, will show it.")
+
+
+def _unseen_wave(facts: Facts) -> Words:
+    needed = float(f"{facts.levels[-1].times.size * max(3.0, 2 * facts.turn):.2g}")
+    headline = f"the residual tends to {facts.left:.1e}, as it would with a fault, or with a wave "
+    advice = f"Write about {needed:.0f} snapshots, or shorten the run."
+    return Words("too-few-snapshots", f"{headline}that turns between two snapshots", advice)
 
 
 def _small(facts: Facts) -> Words:
@@ -323,6 +340,8 @@ _FINDINGS: Mapping[str, Callable[[Facts], Words]] = {
     "unrefined": _unrefined,
     "one-level": _one_level,
     "fixed-step": _fixed_step,
+    "step-or-fault": _step_or_fault,
+    "unseen-wave": _unseen_wave,
     "small": _small,
     "frozen": _frozen,
     "unsettled": _unsettled,

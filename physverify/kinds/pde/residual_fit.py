@@ -6,7 +6,7 @@ from functools import cache, partial
 import numpy as np
 
 from ...convergence.refusals import unless_refused
-from ...convergence.residuals.rules import Facts
+from ...convergence.residuals.facts import Facts
 from ...convergence.residuals.sampled import SampledLevel
 from ...convergence.residuals.study import ResidualStudy
 from ...convergence.residuals.wording import cause_of

@@ -167,6 +167,43 @@ def test_a_time_step_that_stays_put_is_a_warning():
     assert on_the_ring(dt=0.004, k=0.5).status == "FAIL"
 
 
+def one_mode(n, dt, gap, nu=1.0):
+    """Take backward Euler steps of the heat equation, on the slowest mode between two walls."""
+    x, rate = (np.arange(n) + 0.5) / n, nu * (2 * n * np.sin(np.pi / 2 / n)) ** 2
+    times = gap * np.arange(26)
+    return [{"t": t, "x": x, "u": np.cos(np.pi * x) / (1 + dt * rate) ** (t / dt)} for t in times]
+
+
+@pytest.mark.parametrize(("dt", "gap"), [(2e-3, 4e-3), (4e-3, 4e-3), (2e-3, 1e-2), (1e-2, 1e-2)])
+def test_a_fixed_step_that_mimics_a_factor_is_undecided_and_both_are_named(dt, gap):
+    (result,) = results(lambda n: one_mode(n, dt, gap), ns=NS, equations={"u": "diff(u, x, 2)"})
+    assert result.status == "INCONCLUSIVE"
+    assert f"a time step of {dt:g} at every level, or with `diff(u, x, 2)`" in result.message
+
+
+@pytest.mark.parametrize("nu", [0.985, 1.012, 0.97])
+def test_a_factor_that_no_whole_number_of_steps_mimics_fails(nu):
+    (result,) = results(
+        lambda n: one_mode(n, 0.1 / n**2, 4e-3, nu), ns=NS, equations={"u": "diff(u, x, 2)"}
+    )
+    assert result.diagnosis == [term("u", "diff(u, x, 2)", nu)]
+
+
+@pytest.mark.parametrize("period", [0.98, 1.0, 1.03])
+def test_a_long_wave_that_turns_once_between_snapshots_is_not_blamed(period):
+    def seiche(n):
+        x = (np.arange(n) + 0.5) / n
+
+        def state(t):
+            fast, slow = 0.002 * np.sin(2 * np.pi * (x - t)), np.sin(2 * np.pi * (x - t / 40))
+            return {"t": t, "x": x, "u": slow + fast + x / n**2, "v": slow / 40 + fast}
+
+        return [state(t) for t in period * np.arange(31)]
+
+    equations = {"u": "-diff(v, x)", "v": "diff(u/40 - 41*v/40, x)"}
+    assert reasons(seiche, ns=NS, equations=equations) == ["too-few-snapshots"] * 2
+
+
 @pytest.mark.parametrize("t_end", [0.03, 0.1, 0.3, 1, 2.5])
 def test_a_wrong_sign_fails_however_far_it_has_blown_up(t_end):
     def unstable(n):

@@ -1,5 +1,6 @@
 """`equations` and `constraints`: the snapshots solve them, in the limit of a fine grid."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -75,9 +76,11 @@ class Equations(SimulationClaim):
     def better(self, results: list[Result], others: list[Result], words: str) -> list[Result]:
         """Take the other reading whole, if the output is nearer to the equations on it."""
 
-        def distance(some: list[Result]) -> tuple[int, float]:
-            unnamed = sum(each.verdict == "fail" and not each.diagnosis for each in some)
-            return unnamed, sum(each.evidence.get("residuals", [0.0])[-1] for each in some)
+        def distance(some: list[Result]) -> tuple[bool, float]:
+            judged = [each for each in some if each.reason != "idle-term"]
+            is_explained = all(each.ok or each.diagnosis for each in judged)
+            shares = [each.evidence.get("residuals", [math.inf])[-1] for each in judged]
+            return not is_explained, max(shares, default=math.inf)
 
         if not distance(others) < distance(results):
             return results
