@@ -37,6 +37,7 @@ CLAIMS: Mapping[tuple[str, ...], type[SimulationClaim]] = {
 # a field of `Layout` -> what a result says that holds only with it
 _OTHER_READINGS = {
     "is_reversed": "It holds on another reading of the grid's ends, which domain or periodic fix.",
+    "is_averaged": "It holds with the cells' exact volumes, and not with those at their centres.",
     "is_transposed": "The file does not say which index is x, and it holds if the first one is.",
 }
 _MOST_NOTES = 3
@@ -107,8 +108,10 @@ def _judged(
 def _may_differ(change: str, claim: SimulationClaim, output: RunOutput) -> bool:
     if change == "is_transposed":
         return any(points.is_guessed for points, _ in output.meshes)
+    if change == "is_averaged" and not output.keys.keys() & {"weights", "geometry"}:
+        return False
     calls = (node.text for each in claim.needs(output) for node in reductions_in(each.root))
-    # Other ends change a sum by O(h), which could hide a wrong limit or bring it within a bound.
+    # Other weights change a sum by O(h), which could hide a wrong limit or bring it within a bound.
     is_exact = claim.key in ("conserved", "monotone", "equals")
     return is_exact and not {"integral", "variation"}.isdisjoint(calls)
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
+from itertools import product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -26,6 +27,7 @@ from .language import names_of, spelt
 if TYPE_CHECKING:
     from .output import RunOutput
 
+_IN_A_CELL = 4  # points along each axis, which give the volume of a wedge to round-off
 _MIXING_ORDER = 2  # of the interpolation, where a formula has fields on two sets of points
 
 
@@ -154,7 +156,13 @@ class Frame:
                 written = volume_weight(output.keys, sorted(mesh.coordinates))
             root = output.language.read(written, *path).root
             is_volume = bool(output.fields_in(root, path) or {"n", "h"} & set(names_of(root)))
-            given = np.asarray(value_of(root, self.inputs(root, mesh)[0]))
+            is_averaged = output.layout.is_averaged and mesh.axes and not is_volume
+            given = np.asarray(
+                sum(
+                    share * value_of(root, self.inputs(root, points)[0])
+                    for share, points in (_within_cells(mesh) if is_averaged else [(1, mesh)])
+                )
+            )
             if not (np.isfinite(given).all() and given.min() >= 0 and given.any()):
                 raise output.case.setup.error("they must be finite, and zero or more", "weights")
             given = given.reshape((1,) * (len(mesh.shape) - given.ndim) + given.shape)
@@ -163,6 +171,18 @@ class Frame:
             doubt = mesh.doubt if len(factors) > 1 else 0.0
             self.weighed[mesh] = replace(mesh, weighing=factors, doubt=doubt)
         return self.weighed.get(mesh, mesh)
+
+
+def _within_cells(mesh: Mesh) -> Iterator[tuple[float, Mesh]]:
+    """Yield the points of a Gauss rule in each cell of a grid, with their shares."""
+    rule = list(zip(*np.polynomial.legendre.leggauss(_IN_A_CELL), strict=True))
+    for picks in product(rule, repeat=len(mesh.faces)):
+        places = dict(mesh.coordinates)
+        for (name, faces), (node, _) in zip(mesh.faces.items(), picks, strict=True):
+            places[name] = (faces[:-1] + np.diff(faces) * (1 + node) / 2).reshape(
+                places[name].shape
+            )
+        yield math.prod(weight / 2 for _, weight in picks), replace(mesh, coordinates=places)
 
 
 def as_floats(values: Array) -> Array:

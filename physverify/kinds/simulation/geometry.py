@@ -30,6 +30,7 @@ class Layout(NamedTuple):
     fixed_ends: Mapping[str, bool] = {}  # whether an axis's end points stay put between levels
     is_reversed: bool = False  # take the other reading of each end that had to be guessed
     is_transposed: bool = False  # and of axes of one length, which the file does not tell apart
+    is_averaged: bool = False  # a formula of the weights is averaged over each cell
 
 
 def mesh_of(points: Points, layout: Layout) -> Mesh:

@@ -219,6 +219,18 @@ def test_weights_of_the_coordinates_multiply():
     assert reasons(disc, conserved="u") == ["not-conserved"]
 
 
+@pytest.mark.parametrize("keys", [{"geometry": "spherical"}, {"weights": "4*pi*x^2"}])
+def test_a_total_may_be_conserved_with_the_exact_volumes_of_shells(keys):
+    def ball(leak):
+        faces = np.linspace(0, 1, 21)
+        x, volumes = (faces[1:] + faces[:-1]) / 2, np.diff(faces**3)
+        mixed = np.full(20, (1 - leak) * x @ volumes)
+        return [{"t": 0, "x": x, "u": x}, {"t": 1, "x": x, "u": mixed}]
+
+    assert reasons(lambda: ball(0), conserved="u", **keys) == ["conserved"]
+    assert reasons(lambda: ball(1e-6), conserved="u", **keys) == ["not-conserved"]
+
+
 def lake(ripple):
     x, random = np.linspace(0, 1, 50), np.random.default_rng(1)
     bed = 0.5 * np.exp(-50 * (x - 0.5) ** 2)
