@@ -135,7 +135,7 @@ MEANINGS = {
         "exception exited crash timeout": "The code raised, exited, died of a signal, or ran out "
         "of time",
         "no-output": "A command printed nothing, or did not write its file",
-        "stale-program": "There is no `build`, and a program is older than its source",
+        "stale-program": "A program is older than its source, and no build has renewed it",
         "nothing-checked": "A card, data check or claim that had to test something did not",
         "invalid-check": "The spec gave us something unusable, or returned no `Result`",
         "deadline": "The hook's time for the whole run was over",

@@ -1,13 +1,28 @@
 """What the user's code needs of the process that runs it. A worker installs its own."""
 
 import os
+import re
+import time
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from typing import NamedTuple
 
 from . import clock
 from .job_options import DEFAULT_BUILD_TIMEOUT
 
 SET_ASIDE = ".set-aside-physverify"  # the list of the files that a run has yet to put back
+_CLOCK_TICK = 0.02  # seconds, by which a file's time may lag behind the clock
+
+
+class Built(NamedTuple):
+    """What tells whether a build may have left a program out of date."""
+
+    began: float
+    goes_by_times: bool  # as make does; other tools may rightly skip a file that was only touched
+
+    @classmethod
+    def now(cls, command: str) -> "Built":
+        return cls(time.time() - _CLOCK_TICK, bool(re.search(r"\bg?make\b", command)))
 
 
 class Supervisor:
@@ -17,7 +32,7 @@ class Supervisor:
         self.folder = ""  # which holds the list of the files that are set aside
         self.is_worker = False  # then the runner puts them back
         self.is_in_copy = False
-        self.is_built = False  # by the project's own build, before any spec
+        self.built: Built | None = None  # by the project's own build, before any spec
         self.jobs = os.cpu_count() or 1  # the cores that all specs' programs may use together
         self.build_timeout = DEFAULT_BUILD_TIMEOUT
         self.written: set[str] = set()  # the real paths of the outputs so far

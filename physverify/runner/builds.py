@@ -16,7 +16,8 @@ def runs_before(runs: Sequence[SpecRun]) -> Iterator[SpecRun]:
     for run in runs:
         for file in run.builds_to_come:
             needing.setdefault(file, []).append(run)
-        run.builds_to_come = ()
+        if run.builds_to_come:
+            run.builds_to_come, run.job = (), run.job._replace(built=None)
     for file in sorted(needing, key=len):  # an outer project's first
         if not (waiting := [run for run in needing[file] if not run.complete]):
             continue
@@ -28,6 +29,9 @@ def runs_before(runs: Sequence[SpecRun]) -> Iterator[SpecRun]:
             first.output = result.output.encode()
             for run in waiting:
                 run.give_up(replace(result, seconds=0.0))
+        for run in waiting:
+            run.build_seconds += build.build_seconds
+            run.job = run.job._replace(built=run.job.built or result.evidence.get("built"))
 
 
 def load(path: str, python: str | None) -> list[Check]:
@@ -48,6 +52,8 @@ def load(path: str, python: str | None) -> list[Check]:
 
     def built() -> Result:
         project.build(build)
-        return result_for("command-passes", "it exited with code 0")
+        return result_for(
+            "command-passes", "it exited with code 0", evidence={"built": project.first_run}
+        )
 
     return [Check("build", path, built, location=build.location)]

@@ -78,7 +78,7 @@ class _Cache:
         self.setting = ascii(setting)
 
     def key(self, run: SpecRun) -> str:
-        job = run.job._replace(token="", notes=None, jobs=None)
+        job = run.job._replace(token="", notes=None, jobs=None, built=None)
         stamp = job.python and look(STAMP, job.python)
         return digest(f"{self.setting}{job!a}{run.spec!a}{stamp}".encode())
 

@@ -13,6 +13,7 @@ from ..core.job_options import DEFAULT_BUILD_TIMEOUT, DEFAULT_SEARCH_TIMEOUT
 
 # POSIX keeps writes of up to 512 bytes whole, even while another thread or process is printing.
 _FRAME_BYTES = 512
+BUILDING = "building"  # what a worker says that it does
 STACK_FOLLOWS = "Stack at os._exit:"
 
 
@@ -35,6 +36,7 @@ class Job(NamedTuple):
     loader: str | None = None  # the module whose `load` makes the checks, if this is no spec
     copy: dict[str, Any] | None = None  # for startup/redirect.py, if it runs in a copy
     builds: tuple[str, ...] = ()  # the configurations whose builds come first
+    built: tuple[float, bool] | None = None  # the `Built` of the first of those
     build_timeout: float = DEFAULT_BUILD_TIMEOUT
     jobs: int | None = None  # the cores that the programs of all specs may use together
     is_apart: bool = False  # the project's other specs run in other runs, as under pytest

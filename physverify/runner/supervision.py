@@ -17,7 +17,7 @@ from ..core.phrases import distinct
 from ..core.reasons import result_for
 from ..core.report import DEADLINE, SPEC_NOT_LOADED
 from ..core.statements import Statement
-from .protocol import STACK_FOLLOWS, Decoder, Job, Planned
+from .protocol import BUILDING, STACK_FOLLOWS, Decoder, Job, Planned
 
 MAX_OUTPUT = 8000  # bytes kept of what a check printed: the last ones
 _STACK_BYTES = 60_000  # room for a stack dump after that
@@ -40,6 +40,7 @@ class SpecRun:
         self.scratch: set[str] = set()  # folders to remove once its worker has ended
         self.is_withdrawn = False  # an old file has taken the place of what it wrote
         self.why_not_cached = ""
+        self.build_seconds = self.paused_at = 0.0
         self.start_over()
 
     def start_over(self) -> None:
@@ -89,8 +90,9 @@ class SpecRun:
             elif kind == "plan":
                 self._take_plan([Planned(*entry) for entry in body])
             elif kind == "paused":
-                self.pause, self.deadline = body, math.inf
+                self.pause, self.deadline, self.paused_at = body, math.inf, time.monotonic()
             elif kind == "resumed":
+                self.build_seconds += (time.monotonic() - self.paused_at) * (self.pause == BUILDING)
                 self.pause, self.deadline = "", time.monotonic() + body + _GRACE
             elif kind == "doing":
                 self.pause = body

@@ -31,7 +31,7 @@ from ..core.raised import from_exception
 from ..user_code.bytecode import never_use_cached_bytecode
 from . import loader, startup
 from .execution import run_check
-from .protocol import STACK_FOLLOWS, Job, Planned, frames
+from .protocol import BUILDING, STACK_FOLLOWS, Job, Planned, frames
 
 _TURNS = "PHYSVERIFY_TURNS"  # those that are ours, and so those of any run that we start
 
@@ -74,7 +74,8 @@ class _Worker(supervisor.Supervisor):
         super().__init__()
         self.folder, self.is_worker = os.path.dirname(job.path), True
         self.is_in_copy, self.build_timeout = job.is_in_copy, job.build_timeout
-        self.is_built, self.jobs = bool(job.builds), job.jobs or self.jobs
+        self.built = supervisor.Built(*job.built) if job.built else None
+        self.jobs = job.jobs or self.jobs
         self.turns = contextlib.ExitStack()  # which end with the process
         self.all_builds = os.path.abspath("the builds")  # a name to take turns at, and no file
         self.inputs: Sequence[str] = ()  # of the running check
@@ -147,7 +148,7 @@ class _Worker(supervisor.Supervisor):
         self.take_turn()
         # Specs in several folders may build in one tree, and replace what another is running.
         self.keep_turn_at(self.all_builds)
-        with self.paused("building"):
+        with self.paused(BUILDING):
             self.declare(inputs, is_build=True)
             try:
                 yield

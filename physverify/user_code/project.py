@@ -61,6 +61,7 @@ class Project:
     build_timeout: float | None = None  # there too
     builds: list[Build] = field(default_factory=list)  # of the entries so far, but for levels
     built: dict[tuple[str, ...], Exception | None] = field(default_factory=dict)  # -> its failure
+    first_run: supervisor.Built | None = None  # of a build
     last_build: Sequence[str] = ()
     has_commands: bool = False
     runs: list[PrivateRun] = field(default_factory=list)  # which entries share
@@ -126,6 +127,7 @@ class Project:
 
             self.outputs.clear()
             self.last_build = ()
+            self.first_run = self.first_run or supervisor.Built.now(" ".join(build.words))
             try:
                 builds.run(build._replace(timeout=build.timeout or self.build_timeout), self.folder)
             except (Stopped, InputError) as problem:
@@ -134,11 +136,13 @@ class Project:
             self.built[key], self.last_build = None, build.words
 
     def refuse_stale(self, words: Sequence[str]) -> None:
-        """Raise `Stopped` if nothing builds a command's program, and its source is newer."""
-        if words and not self.built and not supervisor.current.is_built:
+        """Raise `Stopped` if a command's program is older than its source, after any build."""
+        if words:
             from .staleness import refuse_stale
 
-            self.doubts += refuse_stale(words, self.folder)
+            self.doubts += refuse_stale(
+                words, self.folder, supervisor.current.built or self.first_run
+            )
 
     def output(self, recipe: Recipe) -> Contents:
         """Return a recipe's output, running it only once for all the entries that share it.

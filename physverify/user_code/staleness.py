@@ -1,4 +1,4 @@
-"""Notice a program that is older than its source, where a spec has no build to renew it."""
+"""Notice a program that is older than its source, as no build has renewed it."""
 
 import contextlib
 import math
@@ -9,6 +9,7 @@ from itertools import islice, pairwise
 
 from ..checks import Stopped
 from ..core.reasons import result_for
+from ..core.supervisor import Built
 from . import programs
 from .compiled import INCLUDED, SOURCE, Sources
 
@@ -19,15 +20,17 @@ _SLOWEST_COPY = 1e7  # bytes a second
 _LONGEST_CLONE = 600.0  # seconds
 _MOST_FOLDERS, _MOST_FILES, _MOST_BYTES = 2000, 20_000, 2**28
 _MOST_ASKED = 20  # files whose history is looked up; after a checkout, all may be newer
+_AT_ONE_MOMENT = "they were written at one moment, by a copy or by an edit"
 _REMEDY = "Give the spec a build, such as build: make, or compile it again."
+_AFTER_A_BUILD = "List that file among what the program depends on, or clean and build again."
 
 
-def refuse_stale(words: Sequence[str], folder: str) -> list[str]:
+def refuse_stale(words: Sequence[str], folder: str, built: Built | None = None) -> list[str]:
     """Raise `Stopped` if a command runs a program of the project's that has a newer source.
 
     Return a note for each program of which that cannot be told.
     """
-    notes = []
+    notes, remedy = [], _AFTER_A_BUILD if built else _REMEDY
     for word in words:
         path = os.path.abspath(os.path.join(folder, word))
         roots = (os.getcwd(), os.path.abspath(folder))
@@ -35,26 +38,35 @@ def refuse_stale(words: Sequence[str], folder: str) -> list[str]:
         if not (root and os.path.isfile(path) and os.access(path, os.X_OK)):
             continue
         doubted = []
-        for source, doubt in _newer_sources(path, root):
+        for source, doubt in _newer_sources(path, root, built.began if built else math.inf):
+            if built and doubt not in ("", _AT_ONE_MOMENT):  # the build knows what it uses
+                continue
+            if built and not (doubt or built.goes_by_times):
+                doubt = "the build did not renew it"
             program, source = (os.path.relpath(each, root) for each in (path, source))
             if not doubt:
                 message = f"{program} is older than {source}, from which it was compiled"
-                raise Stopped(result_for("stale-program", message, _REMEDY))
+                raise Stopped(result_for("stale-program", message, remedy))
             older = f"{program} is no newer than {source}"
-            doubted.append(f"{older}, and may be out of date: {doubt}. {_REMEDY}")
+            doubted.append(f"{older}, and may be out of date: {doubt}. {remedy}")
         notes += doubted[:1]
     return notes
 
 
-def _newer_sources(program: str, root: str) -> Iterator[tuple[str, str]]:
-    """Yield each newer file that may be in a program, and what keeps that from being certain."""
+def _newer_sources(program: str, root: str, until: float) -> Iterator[tuple[str, str]]:
+    """Yield each newer file that may be in a program, and what keeps that from being certain.
+
+    Those written after `until` are a build's own, as a header that configure writes each time is.
+    """
     with open(program, "rb") as stream:
         if not stream.read(4).startswith(_COMPILED):
             return
+        # By the descriptor, so that the cache ignores the time of a program that is always rebuilt.
+        if (made := os.fstat(stream.fileno()).st_mtime) >= until:
+            return
         files = list(_files_under(root))
-        made = os.path.getmtime(program)
         # An edit straight after the compiler may fall in the same tick of the clock.
-        if not (newer := {path for path in files if os.path.getmtime(path) >= made}):
+        if not (newer := {path for path in files if made <= os.path.getmtime(path) < until}):
             return
         stream.seek(0)
         uses = Sources(files).used_by(stream.read(_MOST_BYTES))
@@ -66,7 +78,7 @@ def _newer_sources(program: str, root: str) -> Iterator[tuple[str, str]]:
         doubt = use.doubt or ("" if use.files <= newer else "others have its name")
         written = os.path.getmtime(source)
         if not doubt and written <= made + _SAME_MOMENT and written <= end_of_copy():
-            doubt = "they were written at one moment, by a copy or by an edit"
+            doubt = _AT_ONE_MOMENT
         found.append((source, doubt))
     history = _History(program)
     for source, doubt in islice(sorted(found, key=lambda each: history.rank(*each)), _MOST_ASKED):

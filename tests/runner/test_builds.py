@@ -369,6 +369,31 @@ def test_headers_count_as_sources_also_of_a_stripped_program(project, flags, edi
     assert ("may be out of date" in run.out) == (outcome == "doubted")
 
 
+@pytest.mark.parametrize(
+    ("build", "is_configured", "outcome"),
+    [
+        ("make", False, "stale"),
+        ("make", True, "stale"),
+        ("sh -c 'touch end.h; make'", False, ""),  # as configure rewrites its header
+        ("sh -c 'test -f sim'", False, "doubted"),
+    ],
+)
+def test_a_build_that_misses_a_header_leaves_a_stale_program(
+    project, build, is_configured, outcome
+):
+    project.write("Makefile", "sim: sim.c\n\tcc -o sim sim.c\n")
+    project.write("sim.c", f'#include "end.h"\n{SOURCE}')
+    project.write("end.h", "#define END 1\n")
+    assert project.call("make").returncode == 0
+    project.write("pyproject.toml", f'[tool.physverify]\nbuild = "{build}"' * is_configured)
+    spec(project, MASS, **({} if is_configured else {"build": build}))
+    for name, at in {"sim.c": 0.5, "sim": 10.5, "end.h": 20.5}.items():
+        os.utime(project.folder / name, (1e9 + at, 1e9 + at))
+    run = project.run()
+    assert run.reasons == ["stale-program" if outcome == "stale" else "conserved"]
+    assert ("end.h" in run.out) == bool(outcome)
+
+
 @pytest.mark.skipif(not shutil.which("gfortran"), reason="needs gfortran")
 def test_an_include_file_of_fortran_counts(project):
     project.write("sim.f90", "include 'mass.inc'\nprint *, 'm = ', m\nend\n")
