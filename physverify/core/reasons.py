@@ -19,6 +19,9 @@ MEANINGS = {
         "finite monotone conserved normalised": "That assertion holds of the table, or of a "
         "PDE's total",
         "equation-holds": "What the output leaves of an equation tends to zero",
+        "unchanged same-limit": "The runs give what the baseline or the base did, but for "
+        "round-off; or the difference vanishes with h",
+        "stored": "`bless` wrote a baseline",
         "dimensions-agree cards-exist proved": "A hypothesis has the right dimensions; the cards "
         "that it names exist; sympy proved its claim",
         "card-valid": "A card is well formed, and its examples come out as they say",
@@ -40,6 +43,9 @@ MEANINGS = {
         "error-plateau": "The solver converges to another answer",
         "wrong-limit": "So do its results extrapolated to h = 0, though the errors still fall",
         "equation-violated": "What the output leaves of an equation does not tend to zero",
+        "limit-changed accuracy-lost answer-changed": "The difference from the baseline or the "
+        "base stays as h shrinks; it vanishes, but the code is less accurate; it cannot be told",
+        "not-stored": "`bless` refused an entry",
         "error-grows": "The error grows as h shrinks",
         "order-too-low": "The order is steadily, or increasingly, too low",
         "order-too-high": "It is steadily above `tol` or `tol_high`",
@@ -83,6 +89,7 @@ MEANINGS = {
         "It counts as tested",
         "changed-together base-untrusted": "A solver and its equations both changed; the base may"
         " have run new code. Neither closes the gate",
+        "no-base": "An entry claims nothing, and the base has no answer to compare with",
         "unsupported not-finite empty-domain": "An experiment is outside its grammar; meets a "
         "value that is not finite; has no point to try",
         "not-exhausted out-of-time prover-unknown": "Its domain was only sampled; its time ran "
@@ -130,11 +137,14 @@ MEANINGS = {
     SKIP: {
         "skipped not-scanned never-reached": "`SkipCheck` was raised; `scan` could not read a "
         "file; no spec runs those lines",
+        "not-mutated no-coverage": "`mutate` could not parse or build that code; it does not know "
+        "whether the code runs",
     },
     ERROR: {
         "exception exited crash timeout": "The code raised, exited, died of a signal, or ran out "
         "of time",
         "no-output": "A command printed nothing, or did not write its file",
+        "no-baseline": "A baseline is missing, damaged or outdated",
         "stale-program": "A program is older than its source, and no build has renewed it",
         "nothing-checked": "A card, data check or claim that had to test something did not",
         "invalid-check": "The spec gave us something unusable, or returned no `Result`",
@@ -146,6 +156,7 @@ MEANINGS = {
 STATUS_OF = {
     reason: status for status, rows in MEANINGS.items() for row in rows for reason in row.split()
 }
+NO_BASE = "no-base"
 # With more time, or a quieter machine, a result with one of these might have come out otherwise.
 HURRIED = ("cut-short", "out-of-time", "unproved")
 

@@ -5,6 +5,7 @@ It sends "plan" (the checks), "results" for each, then "done"; or "unloaded" in 
 If the job asks, "stated" comes before a check runs, and again before its results.
 Meanwhile it says which files it "reads" and "writes", and when its clock is "paused" or "resumed".
 It also says what it is "doing", and which folders are "scratch", unless they are "kept" after all.
+If the job asks, it gives each "answer".
 """
 
 import atexit
@@ -16,7 +17,7 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from importlib import import_module
 from typing import Any, NoReturn
 
@@ -75,9 +76,10 @@ class _Worker(supervisor.Supervisor):
         self.folder, self.is_worker = os.path.dirname(job.path), True
         self.is_in_copy, self.build_timeout = job.is_in_copy, job.build_timeout
         self.built = supervisor.Built(*job.built) if job.built else None
-        self.jobs = job.jobs or self.jobs
+        self.jobs, self.takes_answers = job.jobs or self.jobs, bool(job.answers)
         self.turns = contextlib.ExitStack()  # which end with the process
-        self.all_builds = os.path.abspath("the builds")  # a name to take turns at, and no file
+        # A name to take turns at, and no file.
+        self.all_builds = (job.copy or {}).get("builds") or os.path.abspath("the builds")
         self.inputs: Sequence[str] = ()  # of the running check
         self.read: set[str] = set()
         self.doubts: dict[str, list[str]] = {}  # that a file which was read is new
@@ -106,6 +108,8 @@ class _Worker(supervisor.Supervisor):
                     startup.install("usage", {"notes": self.job.notes})
                 job_options.search_timeout = self.job.search_timeout
                 job_options.other_keys = self.job.other_keys or {}
+                job_options.most_levels = self.job.most_levels
+                job_options.is_for_answers = self.job.is_for_answers
                 statements.is_wanted = self.job.stating
                 gc.freeze()  # what exists now is not the user's: neither to collect nor to flush
                 never_use_cached_bytecode()
@@ -188,6 +192,12 @@ class _Worker(supervisor.Supervisor):
             self.doubts[file] = make(file, self.job)
         return self.doubts.get(file, [])
 
+    def take_answer(
+        self, write: Callable[[str], None], leeway: Sequence[object], baseline: str | None
+    ) -> None:
+        write(os.path.join(str(self.job.answers), name := f"{os.urandom(8).hex()}.npz"))
+        self.send("answer", [name, leeway, baseline])
+
     def will_read(self, file: str) -> None:
         from .startup.facts import kind_for, look
 
@@ -212,6 +222,8 @@ class _Worker(supervisor.Supervisor):
             check.__post_init__()  # validates what the spec changed after making it
             family, label = str(check.family), str(check.label)
             if self.job.only and unique not in self.job.only:
+                continue
+            if (key := self.job.needed_key) and key not in getattr(check, "entry", [[key]])[0]:
                 continue
             if any(_selects(word.lower(), unique.lower()) for word in self.job.select or [""]):
                 where = check.location or Location(self.job.path)

@@ -50,6 +50,7 @@ def run(build: Build, folder: str) -> None:
             blamed = next(_complaints(text, build.words, folder), None)
             result.location, why = blamed or (build.location, "")
             result.message = f"the build failed: {why}{result.message}"
+            result.evidence["in_build"] = True
             raise
 
 

@@ -10,7 +10,8 @@ import sys
 import pytest
 from helpers.projects import PHYSVERIFY, ROOT, environment
 
-from physverify.tools.mutate.slips import MutableSource
+from physverify.tools.mutate.python_source import PythonSource
+from physverify.tools.mutate.slips import slips_in
 
 EULER = """
     import math
@@ -32,8 +33,8 @@ def mutate(project, *arguments, **keywords):
 
 
 def mutants(line, above=""):
-    source = MutableSource(f"{above}{line}".encode())
-    found = source.slips([above.count("\n") + 1])
+    source = PythonSource(f"{above}{line}".encode())
+    found = [slip for slip, _ in slips_in(source, source.computations)]
     return {slip.applied(source.text).decode().removeprefix(above): slip.kind for slip in found}
 
 
@@ -83,9 +84,9 @@ def test_what_is_no_physics_is_left_alone(line):
 def test_every_mutant_of_real_code_is_other_valid_code(seed):
     rng = random.Random(seed)
     file = rng.choice(sorted(ROOT.glob("physverify/numerics/[cdfr]*.py")))
-    source = MutableSource(file.read_bytes())
-    slips, original = source.slips(range(10**6)), ast.dump(source.tree)
-    for slip in rng.sample(slips, min(len(slips), 25)):
+    source = PythonSource(file.read_bytes())
+    slips, original = slips_in(source, source.computations), ast.dump(ast.parse(source.text))
+    for slip, _ in rng.sample(slips, min(len(slips), 25)):
         assert ast.dump(ast.parse(slip.applied(source.text))) != original
 
 
@@ -131,14 +132,14 @@ def test_crashes_and_hangs_are_counted_apart_in_a_program_and_under_another_pyth
         ("Result(PASS)", [], "run no arithmetic"),
         ("Result(PASS)", ["--target", "euler.py"], "no spec reaches lines 5-12"),
         ("Result(PASS)", ["--target", "eular.py"], "no such file"),
-        ("Result(PASS)", ["--target", "a.c"], "only Python"),
+        ("Result(PASS)", ["--target", "a.rs"], "only Python, C"),
         ("Result(PASS)", ["--target", "broken.py"], "broken.py:1"),
         ("Result(PASS)", ["--min-score", "200"], "such as 0.8"),
     ],
 )
 def test_no_score_is_exit_2(project, check, arguments, words):
     project.write("euler.py", EULER)
-    project.write("a.c", "")
+    project.write("a.rs", "")
     project.write("broken.py", "def")
     project.spec(check)
     run = mutate(project, *arguments)

@@ -18,7 +18,8 @@ _POLICY = ("specs", "fail_on", "timeout", "jobs", "python", "cards", "min_score"
     "targets",
     multiple=True,
     metavar="FILE",
-    help="A Python file or a folder to break.  [default: the code that the specs run]",
+    help="A file or a folder to break; or FILE:FIRST-LAST, or FILE:FUNCTION.  "
+    "[default: the code that the specs run]",
 )
 @click.option("--min-score", metavar="SHARE", help="Close the gate below this, such as 0.8 or 80%.")
 @click.option(
@@ -32,9 +33,10 @@ _POLICY = ("specs", "fail_on", "timeout", "jobs", "python", "cards", "min_score"
 def mutate(
     targets: tuple[str, ...], select: tuple[str, ...], limit: int | None, **options: Any
 ) -> None:
-    """Break a Python solver on purpose, in copies, and show what each SPEC lets through.
+    """Break a solver on purpose, in copies, and show what each SPEC lets through.
 
-    The score is the share of mutants that fail a check, of those that do not crash.
+    It may be in Python, or in C, C++ or Fortran if the spec has a build. The score is the share
+    of mutants that fail a check, of those that compile and do not crash.
 
     Exit status: 0, the score is high enough; 1, it is not; 2, it could not be measured.
     """
