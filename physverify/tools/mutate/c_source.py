@@ -25,6 +25,7 @@ _STANDARD = re.compile(
 _POWERS = ("pow", "powf", "powl")
 _LOOPS = ("for_statement", "while_statement", "do_statement")
 _DECLARATIONS = ("declaration", "field_declaration", "optional_parameter_declaration")
+_ZEROED = re.compile(rb"(?m)^([ \t]*\w+\(.*\)\s*=\s*)0(?=\s*;)")
 _JOINING = re.compile(rb"\w\w|[-+*/<>=]{2}")  # two bytes that would read as one token
 
 
@@ -37,12 +38,8 @@ class CSource(CompiledSource):
             *_DECLARATIONS,
         },
         blocks={"if_statement", *_LOOPS},
-        functions={
-            "function_definition",
-            "class_specifier",
-            "struct_specifier",
-            "namespace_definition",
-        },
+        functions={"function_definition"},
+        groups={"class_specifier", "struct_specifier", "namespace_definition"},
         operations={"binary_expression"},
         names={"identifier", "qualified_identifier", "field_expression"},
         not_numbers={"string_literal", "raw_string_literal", "concatenated_string", "char_literal"},
@@ -54,7 +51,8 @@ class CSource(CompiledSource):
     )
 
     def readable(self, text: bytes) -> bytes:
-        return layouts.without_decorations(text)
+        # The grammar takes `u(i) = 0;` for a pure virtual function, and a name keeps it from that.
+        return layouts.without_decorations(_ZEROED.sub(rb"\1Z", text))
 
     def mutated(self, slip: Slip) -> bytes:
         before, new, after = self.text[: slip.start], slip.text, self.text[slip.end :]

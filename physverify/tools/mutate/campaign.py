@@ -49,7 +49,7 @@ def campaign(
             from .compiled_campaign import CompiledCampaign
 
             compiled = CompiledCampaign(workshop, aim, first, copy)
-            mutants += compiled.mutants()
+            mutants += compiled.mutants(has_python=bool(mutants))
         total = len(mutants)
         if limit and limit < total:
             mutants = [mutants[i] for i in sorted(random.Random(0).sample(range(total), limit))]

@@ -20,7 +20,8 @@ from .trials import MutantTrials
 from .workshop import SpecRuns, Workshop, built, is_failed_build
 
 _NO_CODE = b"      @ no compiler takes this @\n"
-_GIVE_A_BUILD = "Give the spec a build, such as build: make."
+_IN_A_COPY = "a build runs in a copy, so its paths must be relative"
+_GIVE_A_BUILD = "give the spec a build, such as build: make"
 
 
 class CompiledCampaign:
@@ -33,26 +34,32 @@ class CompiledCampaign:
         self.notes: list[Result] = []
         self.doing = ""
 
-    def mutants(self) -> list[Mutant]:
+    def mutants(self, *, has_python: bool) -> list[Mutant]:
         """Find the targets, and list the mutants of their statements that may run."""
-        others = [spec for spec in self.first if spec not in self.specs]
+        others = (spec for spec in self.first if spec not in self.specs)
         unbuilt = [spec.spec for spec in others if notes_of(self.first[spec], "program")]
+        # Python's projects hold compiled sources too, which may have nothing to do with the specs.
+        is_meant = not has_python or bool(unbuilt and programs_in(self.copy.folder))
         if not self.specs:
-            message = "no spec has a build, so a compiled mutant would never reach a program"
-            self._refuse(message, _GIVE_A_BUILD, is_worth_a_note=bool(unbuilt))
+            message = f"with no build, a compiled mutant would not reach a program; {_GIVE_A_BUILD}"
+            self._refuse(message, is_worth_a_note=is_meant)
+            return []
+        self.rebuilder = Rebuilder(IncludeGraph(self.workshop.root, self.workshop.names))
+        self.specs = self._specs_that_compile()
+        if not self.specs:
+            message = f"no spec's build compiles any source of the project's; {_IN_A_COPY}"
+            self._refuse(message, is_worth_a_note=is_meant)
             return []
         if missing := languages.missing_parsers():
             self._refuse(missing)
             return []
         if unbuilt:
-            message = f"compiled mutants are not run under {listed(unbuilt)}, for want of a build"
-            self.notes.append(result_for("not-mutated", message, _GIVE_A_BUILD, label="build"))
-        self.rebuilder = Rebuilder(IncludeGraph(self.workshop.root, self.workshop.names))
+            message = f"compiled mutants are not run under {listed(unbuilt)}; {_GIVE_A_BUILD}"
+            self.notes.append(result_for("not-mutated", message, label="build"))
         reach = Reach(self.workshop, self.specs, self.rebuilder, self.copy)
         for spec, why in reach.uncounted.items():
-            advice = "A statement counts only if one of its mutants changes a result."
-            message = f"there is no line coverage: {why}"
-            self.notes.append(result_for("no-coverage", message, advice, label=spec.spec))
+            message = f"no line coverage, so only code whose mutants have an effect counts: {why}"
+            self.notes.append(result_for("no-coverage", message, label=spec.spec))
         mutants = []
         for target in self._candidates(reach):
             mutants += (own := reach.mutants_of(target))
@@ -86,6 +93,19 @@ class CompiledCampaign:
         trials.run(mutants, copies, clean, self.rebuilder)
         if not is_contained:  # or the last mutant would stay where the build has put it
             workshop.run_specs(copy, self.specs)
+
+    def _specs_that_compile(self) -> list[SpecRun]:
+        """Break every source at once, and list the specs whose builds then fail."""
+        workshop, copy = self.workshop, self.workshop.new_copy()
+        for name in filter(languages.is_compiled, self.rebuilder.graph.sources):
+            if os.path.isfile(path := os.path.join(workshop.root, name)):
+                copy.write(name, _NO_CODE, path)
+        self.rebuilder.renew_all(copy)
+        trials = {spec: workshop.trial(copy, spec) for spec in self.specs}
+        lane = (run for trial in trials.values() for run in built(trial))
+        workshop.run_lanes([lane], self.specs[0].job.python, lambda: "trying the builds")
+        workshop.discard(copy)
+        return [spec for spec in trials if any(map(is_failed_build, trials[spec].results))]
 
     def _candidates(self, reach: Reach) -> Iterator[Target]:
         for name in self.aim.compiled:
@@ -139,11 +159,10 @@ class CompiledCampaign:
 
     def _never_compiled(self, target: Target) -> None:
         message = f"no spec's build compiles {target.name}, even from scratch"
-        advice = "The build must use paths from its own folder, as it runs in a copy."
         self.targets.remove(target)
         if target.is_named:
-            raise InputError(f"{message}. {advice}", Location(target.path))
-        self.notes.append(_note(target.path, message, advice))
+            raise InputError(f"{message}; {_IN_A_COPY}", Location(target.path))
+        self.notes.append(_note(target.path, message))
 
     def _is_contained(self, copy: Copy) -> bool:
         """Say whether the builds seem to write only in their copy, so that several may run."""
@@ -154,13 +173,12 @@ class CompiledCampaign:
                     return False
         return bool(programs_in(copy.folder))
 
-    def _refuse(self, message: str, advice: str = "", *, is_worth_a_note: bool = True) -> None:
+    def _refuse(self, message: str, *, is_worth_a_note: bool = True) -> None:
         if named := [name for name in self.aim.compiled if name in self.aim.named]:
-            raise InputError(f"--target {named[0]}: {message}. {advice}".strip())
-        if is_worth_a_note or self.aim.python == []:
-            self.notes.append(result_for("not-mutated", message, advice, label="compiled code"))
+            raise InputError(f"--target {named[0]}: {message}")
+        if is_worth_a_note:
+            self.notes.append(result_for("not-mutated", message, label="compiled code"))
 
 
-def _note(path: str, message: str, advice: str = "") -> Result:
-    place = {"label": os.path.relpath(path), "location": Location(path)}
-    return result_for("not-mutated", message, advice, **place)
+def _note(path: str, message: str) -> Result:
+    return result_for("not-mutated", message, label=os.path.relpath(path), location=Location(path))

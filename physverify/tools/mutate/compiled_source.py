@@ -2,6 +2,7 @@
 
 import math
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from importlib import import_module
@@ -36,7 +37,8 @@ class NodeTypes(NamedTuple):
 
     statements: Collection[str]  # that may compute something
     blocks: Collection[str]  # those of them that hold other statements
-    functions: Collection[str]  # and all else that has a name and holds statements
+    functions: Collection[str]
+    groups: Collection[str]  # of functions, such as modules and classes
     operations: Collection[str]
     names: Collection[str]
     not_numbers: Collection[str]
@@ -53,7 +55,7 @@ class Enclosure(NamedTuple):
     roles: Mapping[str, Collection[str]] = {}  # the names that have each role there
 
 
-class CompiledSource(MutableSource):
+class CompiledSource(MutableSource, ABC):
     """A subclass names its grammar's nodes, and reads the statements and calls of its language."""
 
     is_compiled = True
@@ -68,7 +70,7 @@ class CompiledSource(MutableSource):
         if self.unparsed and (later := list(layouts.later_branches(plain, self.directives))):
             with_all = len(self.unparsed)
             root = self._parse(grammar, plain, later)
-            if len(self.unparsed) >= with_all:
+            if len(self.unparsed) > with_all:
                 root = self._parse(grammar, plain, [])
         self.file_roles = self.roles_in(root)
         self.around = Enclosure()
@@ -78,23 +80,25 @@ class CompiledSource(MutableSource):
         """Return the text as the grammar is to read it."""
         return text
 
+    @abstractmethod
     def roles_in(self, node: Node) -> Mapping[str, Collection[str]]:
         """Sort the names in a function or a file, as into loop counters and arrays."""
-        raise NotImplementedError
 
+    @abstractmethod
     def name_of(self, function: Node) -> Sequence[str]:
-        raise NotImplementedError
+        """Give the name of a function or a group, after those of any owners that it spells."""
 
+    @abstractmethod
     def own_phrases(self, statement: Node) -> list[Phrase]:
-        raise NotImplementedError
+        """Read what a statement computes, without the statements in it."""
 
+    @abstractmethod
     def is_declaration(self, statement: Node) -> bool:
         """Say whether the compiler may fold a statement into others, so that it has no code."""
-        raise NotImplementedError
 
+    @abstractmethod
     def special(self, node: Node) -> Phrase | None:
         """Read an expression that this language has its own way of writing."""
-        raise NotImplementedError
 
     def allows(self, slip: Slip) -> bool:
         crosses = any(slip.start < start < slip.end for start, _ in self.directives)
@@ -198,12 +202,12 @@ class CompiledSource(MutableSource):
         return root
 
     def _computations(self, root: Node) -> Iterator[Computation]:
-        waiting = [(root, Enclosure(roles={}))]
+        waiting = [(root, Enclosure())]
         while waiting:
             node, self.around = waiting.pop()
             if node.is_error:
                 continue
-            if node.type in self.types.functions:
+            if node.type in self.types.functions or node.type in self.types.groups:
                 self.around = self._enclosure(node)
             if node.type in self.types.statements and (found := self._computation(node)):
                 yield found
@@ -211,7 +215,7 @@ class CompiledSource(MutableSource):
 
     def _enclosure(self, node: Node) -> Enclosure:
         functions = (*self.around.functions, *self.name_of(node))
-        if node.type not in ("function_definition", "function", "subroutine", "program"):
+        if node.type in self.types.groups:
             return self.around._replace(functions=functions)
         step = step_among(set(_NAMES.findall(self.words(node)))) or self.around.step
         lines = self._lines(node.start_byte, node.end_byte)

@@ -37,7 +37,8 @@ class FortranSource(CompiledSource):
             *("associate_statement", *_CONDITIONS, *_DECLARATIONS),
         },
         blocks={"forall_statement", "associate_statement", *_CONDITIONS},
-        functions={"program", "module", "submodule", "subroutine", "function", "module_procedure"},
+        functions={"program", "subroutine", "function", "module_procedure"},
+        groups={"module", "submodule"},
         operations={"math_expression"},
         names={"identifier"},
         not_numbers={"string_literal", "concatenation_expression"},
@@ -58,12 +59,17 @@ class FortranSource(CompiledSource):
             return re.sub(rb"\s{7,}", b" ", self.read[phrase.start : phrase.end])
         return super().quoted(phrase)
 
+    def is_time(self, written: bytes) -> bool:
+        """Say whether a name is the time's, in any case. An array T is a temperature."""
+        name = written.lower()
+        return super().is_time(name) and name.decode() not in self.file_roles["arrays"]
+
     def mutated(self, slip: Slip) -> bytes:
         fitted = layouts.fitted_fixed if self.is_fixed else layouts.fitted_free
         return fitted(self.text, slip.start, slip.end, slip.text)
 
     def name_of(self, function: Node) -> Sequence[str]:
-        heads = (head for head in parts_of(function)[:1])
+        heads = parts_of(function)[:1]
         return [self.words(n) for head in heads for n in parts_of(head) if n.type == "name"]
 
     def roles_in(self, node: Node) -> Mapping[str, Collection[str]]:

@@ -71,6 +71,8 @@ def fixed_as_free(text: bytes) -> bytes:
             margin = mark.end() if mark else 6
             code = code[: margin - 1] + b" " + code[margin:]
         code = _FORTRAN_CODE.findall(code)[0]
+        if re.match(rb"[ \d]{0,4}[A-Za-z]", code):  # which is no label, so this is no fixed form
+            code = b")"
         if mark and last_end is not None:
             result[last_end:] = b" " * (len(result) - last_end)
         if code.strip():
@@ -99,7 +101,11 @@ def fitted_free(text: bytes, start: int, end: int, new: bytes) -> bytes:
     lines = (text[first:start] + new + text[end:last]).split(b"\n")
     if max(map(len, lines)) <= _FREE_WIDTH or len(new) <= end - start:
         return text[:start] + new + text[end:]
-    return _joined(text, [text[:start] + b"&", b"&" + new + b"&", b"&" + text[end:]])
+    # No line may hold an ampersand alone.
+    head, tail = text[first:start].strip(), text[end:last].strip()
+    before = [text[:first] + head] if head in (b"", b"&") else [text[:start] + b"&", b"&"]
+    after = [text[end:]] if tail[:1] in (b"", b"&", b"!") else [b"&", b"&" + text[end:]]
+    return _joined(text, [*before[:-1], before[-1] + new + after[0], *after[1:]])
 
 
 def _joined(like: bytes, pieces: list[bytes]) -> bytes:

@@ -91,6 +91,7 @@ class Reach:
             else:
                 self.counts[spec] = counts
                 self.uncounted.pop(spec, None)
+        self.workshop.discard(copy)
         return unbuilt
 
     def _named_in_programs(self, built: Copy) -> set[str]:

@@ -148,9 +148,7 @@ def _gaps(target: Target, mutants: Sequence[Mutant]) -> Iterator[Result]:
     unparsed = sorted(filter(target.has, target.source.unparsed))
     runs = (list(run) for _, run in groupby(enumerate(unparsed), lambda pair: pair[1] - pair[0]))
     if spans := [(run[0][1], run[-1][1]) for run in runs]:
-        advice = (
-            "The rest is mutated. The parser sees no macro's meaning, which is the usual cause."
-        )
+        advice = "The rest is mutated. Macros are the usual cause, as they are not expanded."
         yield _about_lines(target, spans, "not-mutated", "{} did not parse", advice)
     if spans := stretches(target.computations, target.unreached):
         yield _about_lines(target, spans, "never-reached", "no spec reaches {}")

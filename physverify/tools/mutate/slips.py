@@ -34,9 +34,6 @@ _SWAPS = {
     ">": (b">=", BOUND),
     ">=": (b">", BOUND),
 }
-_TIME = re.compile(
-    rb"(self\.|this->|self%)?(t_?(n|i|k|old|now|cur|current)?|time|(t|times)\[\w+\])"
-)
 
 
 def slips_in(
@@ -127,10 +124,10 @@ class _Slipper:
     def _retimed(self, argument: Phrase) -> Iterator[Slip]:
         is_offset = argument.is_sum and argument.operator == "+"
         time = self.source.quoted(argument.parts[0] if is_offset else argument)
-        if _TIME.fullmatch(time):
-            as_it_is = b"".join(self.source.quoted(argument).split())
+        if argument.form != NOT_NUMBER and self.source.is_time(time):
+            as_it_is = b"".join(self.source.quoted(argument).lower().split())
             for other in [time, time + b" + " + self.step] if self.step else [time]:
-                if other.replace(b" ", b"") != as_it_is:
+                if other.lower().replace(b" ", b"") != as_it_is:
                     yield self._replaced(STAGE_TIME, argument, other)
 
     def _swapped(self, phrase: Phrase, kind: str = "") -> Iterator[Slip]:

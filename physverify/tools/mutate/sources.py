@@ -9,6 +9,9 @@ from typing import NamedTuple
 from .statements import Computation, Phrase
 
 _STEPS = ("dt", "h", "tau", "delta_t", "step_size")
+_TIME = re.compile(
+    rb"(self\.|this->|self%)?(t_?(n|i|k|old|now|cur|current)?|time|(t|times)\[\w+\])"
+)
 _IGNORE = re.compile(
     rb"(#|//|/\*|!)\s*physverify:\s*ignore(?![-\w])(\[[^\]]*\bmutate\b[^\]]*\]|(?!\[))"
 )
@@ -48,6 +51,9 @@ class MutableSource:
     def spelled(self, number: float, like: Phrase) -> bytes:
         """Write a number with the type of the one that it replaces."""
         return repr(number).encode()
+
+    def is_time(self, written: bytes) -> bool:
+        return bool(_TIME.fullmatch(written))
 
     def allows(self, slip: Slip) -> bool:
         return not _IGNORE.search(self.lines[slip.line - 1])

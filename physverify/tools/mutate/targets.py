@@ -141,7 +141,8 @@ def _spans(target: Target, part: str, given: str) -> list[range]:
     ]
     if not found:
         known = {name for each in target.source.computations for name in each.functions}
-        message = f"no function of that name computes anything{did_you_mean(part, sorted(known))}"
+        hint = did_you_mean(wanted.rpartition(".")[2], sorted(known))
+        message = f"no function of that name computes anything{hint}"
         if target.source.unparsed:
             message += "; part of the file did not parse"
         raise InputError(f"--target {given}: {message}; FILE:FIRST-LAST names lines")

@@ -1,6 +1,7 @@
 """The copies of one campaign, and the runs of specs in them."""
 
 import os
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -40,6 +41,10 @@ class Workshop:
         copy.describe(self.names)
         copy.link_environments()
         return copy
+
+    def discard(self, copy: Copy) -> None:
+        """Free a copy's room before the campaign ends."""
+        shutil.rmtree(copy.around, ignore_errors=True)
 
     def run_specs(self, copy: Copy, specs: Sequence[SpecRun], **options: Any) -> SpecRuns:
         runs = {spec: copy.run_of(spec, **options) for spec in specs}
