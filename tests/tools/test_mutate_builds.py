@@ -189,6 +189,25 @@ def test_no_score_is_exit_2(project, build, arguments, words):
     assert (run.code, words in " ".join(run.out.split())) == (2, True), run.out
 
 
+def test_a_script_of_cmake_s_never_builds_in_the_user_s_tree(project):
+    project.write("model.c", MODEL)
+    project.write("build/CMakeFiles/progress.marks", "1")
+    project.write("build/Makefile", f"all:\n\tcd {project.folder} && cc -o model model.c\n")
+    project.write("verify_it.yaml", entry("make -C build"))
+    before, run = project.snapshot(), mutate(project)
+    assert (run.code, project.snapshot()) == (2, before)
+    assert "let the build run cmake too" in run.checks[-1]["message"]
+
+
+@pytest.mark.slow
+def test_code_that_links_only_when_optimised_has_coverage_too(project):
+    project.write("model.c", MODEL.replace("double used", "inline double used"))
+    project.write("Makefile", "model: model.c\n\t$(CC) -O2 -o model model.c\n")
+    project.write("verify_it.yaml", entry("make"))
+    run = mutate(project, "--target", "model.c:2-4", CC=shutil.which("gcc"))
+    assert messages(run, "never-reached") == ["no spec reaches line 3"]
+
+
 def test_sources_that_no_spec_uses_change_nothing_for_python(project):
     project.write("model.c", MODEL)
     project.write("pyproject.toml", '[tool.physverify]\nbuild = "env true"\n')

@@ -15,7 +15,7 @@ from ...runner.supervision import SpecRun
 from . import score
 from .targets import Aim, Mutant, Target, aim_of, is_checking, load
 from .trials import MutantTrials
-from .workshop import SpecRuns, Workshop
+from .workshop import SpecRuns, Workshop, is_failed_build
 
 _TRACING_COST = 10  # times, at most
 
@@ -32,8 +32,8 @@ def campaign(
     if outside := [run.spec for run in specs if os.path.isabs(run.job.name)]:
         raise InputError(f"{outside[0]} is outside {root}; run mutate in the spec's own project")
     aim = aim_of(targets, root, names := files_below(root))
-    if aim.compiled:
-        names = [name for name in names if not _leads_to_the_tree(name, root)]
+    scripts = [name for name in names if aim.compiled and _leads_to_the_tree(name, root)]
+    names = [name for name in names if name not in scripts]
     with scratch_folder() as scratch:
         workshop = Workshop(root, names, scratch, settings, on_progress)
         copy = workshop.new_copy()
@@ -41,6 +41,8 @@ def campaign(
         baseline = workshop.report_of(copy, first, unmatched)
         if not baseline.passed:
             message = "the specs must pass before they can be scored, and in a copy they do not"
+            if scripts and any(map(is_failed_build, baseline.results)):
+                message += f". CMake's {scripts[0]} is not copied, so let the build run cmake too"
             baseline.results.append(could_not_check("mutate", message))
             return baseline
         found, mutants = _in_python(first, aim, root)
