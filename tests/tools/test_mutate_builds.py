@@ -120,12 +120,12 @@ def test_a_makefile_that_lacks_dependencies_still_compiles_each_mutant(project, 
 @needs_fortran
 @pytest.mark.slow
 def test_a_module_s_constant_reaches_its_users_under_the_project_s_build(project):
-    project.write("constants.f90", "module constants\nreal, parameter :: half = 0.5\nend module\n")
+    project.write("values.f90", "module constants\nreal, parameter :: half = 0.5\nend module\n")
     main = "      USE CONSTANTS\r\n      X = 4\r\n      Y = HALF *\r\n     & X\r\n"
     (project.folder / "main.f").write_bytes(
         f"{main}      PRINT *, 'y =', Y\r\n      END\r\n".encode()
     )
-    rules = "model: constants.o main.o\n\tgfortran -o $@ $^\nmain.o: main.f\n\tgfortran -c $<\n"
+    rules = "model: values.o main.o\n\tgfortran -o $@ $^\nmain.o: main.f\n\tgfortran -c $<\n"
     project.write("Makefile", f"{rules}%.o: %.f90\n\tgfortran -c $<\n")
     project.write("pyproject.toml", '[tool.physverify]\nbuild = "make"\n')
     project.write("verify_it.yaml", entry(None))

@@ -9,7 +9,7 @@ from ...checks import InputError, Result
 from ...core.locations import Location
 from ...core.phrases import listed
 from ...core.reasons import result_for
-from ...runner.copies import Copy, notes_of
+from ...runner.copies import Copy, files_below, notes_of
 from ...runner.supervision import SpecRun
 from . import languages
 from .includes import IncludeGraph
@@ -144,18 +144,24 @@ class CompiledCampaign:
     ) -> Iterator[SpecRun]:
         text, rebuilder = target.source.text, self.rebuilder
         times, made = times_of(copy, rebuilder.graph.sources), binaries(copy.folder)
+        present = set(files_below(copy.folder))
         rebuilder.put(copy, target, _NO_CODE + text, is_declaration=False)
         yield from built(trial := self.workshop.trial(copy, spec))
         if any(map(is_failed_build, trial.results)):
             noticing.add(spec)
         # Nothing may be left to build, as that could hide that the next file goes unnoticed.
-        if binaries(copy.folder) == made:
+        # A compiler that fails may also remove a file, as gfortran does a module's.
+        if binaries(copy.folder) == made and all(os.path.lexists(copy / n) for n in present):
             copy.write(target.name, text, target.path)
             set_times(times)
             return
         rebuilder.put(copy, target, text, is_declaration=False)
-        for each in self.specs if target.name in rebuilder.from_scratch else [spec]:
-            yield from built(self.workshop.trial(copy, each))
+        yield from built(clean := self.workshop.trial(copy, spec))
+        if any(map(is_failed_build, clean.results)):  # so it did not fail for this file's sake
+            noticing.discard(spec)
+        if target.name in rebuilder.from_scratch:
+            for other in (each for each in self.specs if each is not spec):
+                yield from built(self.workshop.trial(copy, other))
 
     def _never_compiled(self, target: Target) -> None:
         message = f"no spec's build compiles {target.name}, even from scratch"
