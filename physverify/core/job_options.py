@@ -8,3 +8,5 @@ DEFAULT_BUILD_TIMEOUT = 600.0  # seconds; a real code's first build takes minute
 project_folders: list[str] = []  # of the project's own reference data, which wins over ours
 search_timeout = DEFAULT_SEARCH_TIMEOUT  # seconds to find the cause of a failure; 0 for no search
 other_keys: dict[str, dict[str, Any]] = {}  # by an entry's kind and name; None takes a key out
+most_levels: int | None = None  # of a simulation, from the coarsest, in the search for a line
+is_for_answers = False  # no claim is judged, as only what the runs give is wanted

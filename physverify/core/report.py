@@ -16,6 +16,9 @@ DEADLINE = "deadline"
 NOT_CHECKED = (SPEC_NOT_LOADED, BAD_INPUT, INTERNAL_ERROR, DEADLINE)
 
 REVIEW = "review"  # the family of findings about a change, as against its checks
+ANSWER = (
+    ": against the base"  # ends the id of a result that compares an entry's runs with the base's
+)
 # The kinds of change, as a summary lists them.
 NEWLY_FAILING, WEAKENED, NEW, FIXED = "newly-failing", "weakened", "new", "fixed"
 CHANGED, ALREADY_FAILING, UNCHANGED = "changed", "already-failing", "unchanged"

@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import NamedTuple
 
@@ -35,6 +35,7 @@ class Supervisor:
         self.built: Built | None = None  # by the project's own build, before any spec
         self.jobs = os.cpu_count() or 1  # the cores that all specs' programs may use together
         self.build_timeout = DEFAULT_BUILD_TIMEOUT
+        self.takes_answers = False  # for a review, or to store them as baselines
         self.written: set[str] = set()  # the real paths of the outputs so far
 
     def take_turn(self) -> None:
@@ -60,6 +61,11 @@ class Supervisor:
         Return a note if that is in doubt.
         """
         return []
+
+    def take_answer(
+        self, write: Callable[[str], None], leeway: Sequence[object], baseline: str | None
+    ) -> None:
+        """Take what the running check's runs gave, which `write` puts into a file."""
 
     def will_read(self, file: str) -> None:
         """Note a file or a program that a later command may turn out to make."""

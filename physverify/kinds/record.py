@@ -1,7 +1,7 @@
 """The record of a kind, which validation, the schema, `run_*_checks` and the ratchet all read."""
 
 import shlex
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from typing import Any, Literal, NamedTuple
 
@@ -40,6 +40,8 @@ class Kind(NamedTuple):
     name_result: Callable[[Result, str], None] = lambda result, kind: None
     runs_levels: bool = False  # a program, if it has no subject; so a build may have {n}
     fills_parameters: bool = False  # into its own texts; so a matrix only sets `parameters`
+    # The keys that say what is run and how it is read, if a review compares the kind's answers.
+    setup: Sequence[str] = ()
 
     def default(self, key: str) -> Any:
         return self.keys[key].default

@@ -88,6 +88,12 @@ def ordered(*choices: Any) -> Direction:
     return direction
 
 
+def more_fields(key: Written) -> Iterator[Strength]:
+    """All the fields are compared unless some are named, and then more are stricter."""
+    count = math.inf if key.value is None else 1 if isinstance(key.value, str) else len(key.value)
+    yield Strength(f"the number of {key.name}", count, MORE, words="all" * (key.value is None))
+
+
 def wider_ranges(key: Written) -> Iterator[Strength]:
     """A wider range for each variable is stricter, and so are more values and larger arrays."""
     for name, given in (key.value or {}).items():

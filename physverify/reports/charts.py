@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ..checks import OrderResult, Result
 from .field_charts import field_figure
-from .residual_charts import factors_figure, residuals_figure
+from .residual_charts import differences_figure, factors_figure, residuals_figure
 from .svg import (
     BOTTOM,
     FEW_POINTS,
@@ -59,6 +59,7 @@ def figures(result: Result) -> list[str]:
     plots = _entries(result.plots)[:_MOST_PLOTS]
     found, draw = [], {"field": field_figure, "profile": _profile, "series": _series}
     draw |= {"residuals": residuals_figure, "factors": factors_figure}
+    draw["differences"] = differences_figure
     if isinstance(result, OrderResult):
         found.append(_study(result, [plot for plot in plots if plot.get("kind") == "remedy"]))
     for plot in plots:

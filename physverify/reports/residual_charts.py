@@ -1,4 +1,4 @@
-"""The plots of an equation's residual: by level, and as a fitted factor on each term."""
+"""The plots of what should vanish with h: an equation's residual, and a change of the answer."""
 
 import math
 from collections.abc import Mapping
@@ -13,14 +13,7 @@ _DECADES_BELOW = 2  # our own error is drawn if it is this near the residuals
 
 def residuals_figure(plot: Mapping[str, Any]) -> str:
     hs = numbers(plot["hs"])[:_MOST_LEVELS]
-    curves = {
-        str(curve["label"]): [
-            (math.log10(h), math.log10(y))
-            for h, y in zip(hs, numbers(curve["y"]), strict=False)
-            if 0 < y < math.inf and 0 < h < math.inf
-        ]
-        for curve in plot["curves"][:2]
-    }
+    curves = {str(x["label"]): _on_logarithmic_axes(hs, x["y"]) for x in plot["curves"][:2]}
     if not (points := [point for curve in curves.values() for point in curve]):
         return ""
     xs, ys = map(list, zip(*points, strict=True))
@@ -36,6 +29,32 @@ def residuals_figure(plot: Mapping[str, Any]) -> str:
         chart.line("guide", [(x, math.log10(own)) for x in (chart.x.low, chart.x.high)])
         chart.key(f"our own error, at most {short(own, 1)}", "guide", line=True)
     return chart.figure("residual over the largest term, against h", "h", "residual")
+
+
+def differences_figure(plot: Mapping[str, Any]) -> str:
+    """Draw the difference of two answers against h, beside each one's own error."""
+    hs = numbers(plot["hs"])[:_MOST_LEVELS]
+    curves = {"new less old": _on_logarithmic_axes(hs, plot["differences"])}
+    for side in ("old", "new"):
+        curves[f"the {side} code's own error"] = _on_logarithmic_axes(hs, plot["own_errors"][side])
+    if not (points := [point for curve in curves.values() for point in curve]):
+        return ""
+    xs, ys = map(list, zip(*points, strict=True))
+    chart = Chart(logarithmic(xs, 0.07), logarithmic(ys, 0.1))
+    styles = ("wrong" if plot["is_wrong"] else "data", "dot"), ("guide", ""), ("remedy", "diamond")
+    for (label, curve), (style, shape) in zip(curves.items(), styles, strict=True):
+        chart.line(style, curve)
+        chart.marks(style, shape or "speck", curve)
+        if curve:
+            chart.key(label, style, shape, line=True)
+    return chart.figure(str(plot["title"]), "h", "share of the range")
+
+
+def _on_logarithmic_axes(hs: list[float], values: Any) -> list[tuple[float, float]]:
+    pairs = zip(hs, numbers(values), strict=False)
+    return [
+        (math.log10(h), math.log10(y)) for h, y in pairs if 0 < y < math.inf and 0 < h < math.inf
+    ]
 
 
 def factors_figure(plot: Mapping[str, Any]) -> str:

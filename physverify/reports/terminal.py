@@ -3,7 +3,7 @@
 import shlex
 
 from ..checks import SKIP, Result
-from ..core.report import Report
+from ..core.report import ANSWER, Report
 from . import text
 
 _COLOURS = {"pass": "32", "warn": "33", "fail": "1;31"}
@@ -41,7 +41,9 @@ def render(report: Report, *, colour: bool = False, quiet: bool = False) -> str:
         if result.spec:
             selection = [] if result.family == "spec" else ["-k", result.id.partition("::")[2]]
             python = ["--python", report.python] if report.python else []
-            command = shlex.join(["physverify", "run", result.spec, *selection, *python])
+            base = report.review if result.id.endswith(ANSWER) else None
+            against = ["--against", base.ref] if base else []
+            command = shlex.join(["physverify", "run", result.spec, *selection, *against, *python])
             block.append(f"Rerun: {text.clean(command)}".replace("\n", "\\n"))
         lines += [f"  {line}".rstrip() for line in block]
 

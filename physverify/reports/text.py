@@ -7,7 +7,7 @@ from collections import Counter
 
 from ..checks import ERROR, FAIL, INCONCLUSIVE, SKIP, OrderResult, Result
 from ..core.locations import Location
-from ..core.report import Report
+from ..core.report import ANSWER, Report
 
 NOTE = "A pass means that these checks found no fault; it does not prove the simulation correct."
 STRICT_SKIP = "With --strict, a skipped check closes the gate."
@@ -142,6 +142,8 @@ def excuse(report: Report, result: Result) -> str | None:
     """Say why a failure that would close the gate does not, if it is excused."""
     if not report.review or result.id not in report.review.excused or result.verdict != "fail":
         return None
+    if result.id.endswith(ANSWER) and (change := report.review.changes.get(result.id)):
+        return f"This change is {change.words}."
     if result.spec:
         return "It failed before this change too, so it does not close the gate."
     return "This is allowed by --allow-weakening."

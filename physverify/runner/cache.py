@@ -101,7 +101,7 @@ class _Cache:
     @contextlib.contextmanager
     def recording(self, runs: Sequence[SpecRun]) -> Iterator[None]:
         with contextlib.ExitStack() as stack:
-            obstacle = "" if self.prepare() else f"{CACHE_FOLDER} cannot be written"
+            obstacle = "" if prepared(self.folder) else f"{CACHE_FOLDER} cannot be written"
             if _is_script(runs[0].job.python):
                 obstacle = "--python is a script, which may start another interpreter next time"
             for run in runs:
@@ -119,22 +119,6 @@ class _Cache:
                 except (NotCached, OSError) as problem:  # a cache that fails is only slow
                     run.why_not_cached = str(problem)
 
-    def prepare(self) -> bool:
-        try:
-            os.makedirs(self.folder, exist_ok=True)
-            if os.path.islink(self.folder):
-                return False
-            names = os.listdir(self.folder)
-            for name in _OWN_FILES.keys() - names:
-                self._write(name, _OWN_FILES[name].encode())
-            for path in (os.path.join(self.folder, name) for name in {*names} - _OWN_FILES.keys()):
-                with contextlib.suppress(FileNotFoundError):
-                    if os.lstat(path).st_mtime < time.time() - _KEPT_SECONDS:
-                        _remove(path)
-        except OSError:
-            return False
-        return os.access(self.folder, os.W_OK)
-
     def store(self, run: SpecRun) -> None:
         if any(result.status == ERROR for result in run.results):
             raise NotCached("it has an error")
@@ -144,11 +128,11 @@ class _Cache:
         installed = _sealed(used.installed)
         name = installed[:32].decode()
         if not self._is_installed(name):
-            self._write(name, installed)
+            _write(self.folder, name, installed)
             self.installed[name] = True
         key = self.key(run)
         record = {"key": key, "installed": name, "used": used._replace(installed=[])}
-        self._write(key, _sealed({**record, "run": run.saved()}))
+        _write(self.folder, key, _sealed({**record, "run": run.saved()}))
 
     def _is_installed(self, name: str) -> bool:
         if name not in self.installed:
@@ -166,16 +150,35 @@ class _Cache:
             raise ValueError("damaged")
         return json.loads(body)
 
-    def _write(self, name: str, content: bytes) -> None:
-        """Write a file whole or not at all, whoever else is writing it."""
-        draft = os.path.join(self.folder, f"{os.urandom(8).hex()}.new")
-        try:
-            with open(draft, "xb") as stream:
-                stream.write(content)
-            os.replace(draft, os.path.join(self.folder, name))
-        except OSError:
-            _remove(draft)
-            raise
+
+def prepared(folder: str) -> bool:
+    """Make the cache's folder, clear it of old files, and say whether it can be written."""
+    try:
+        os.makedirs(folder, exist_ok=True)
+        if os.path.islink(folder):
+            return False
+        names = os.listdir(folder)
+        for name in _OWN_FILES.keys() - names:
+            _write(folder, name, _OWN_FILES[name].encode())
+        for path in (os.path.join(folder, name) for name in {*names} - _OWN_FILES.keys()):
+            with contextlib.suppress(FileNotFoundError):
+                if os.lstat(path).st_mtime < time.time() - _KEPT_SECONDS:
+                    _remove(path)
+    except OSError:
+        return False
+    return os.access(folder, os.W_OK)
+
+
+def _write(folder: str, name: str, content: bytes) -> None:
+    """Write a file whole or not at all, whoever else is writing it."""
+    draft = os.path.join(folder, f"{os.urandom(8).hex()}.new")
+    try:
+        with open(draft, "xb") as stream:
+            stream.write(content)
+        os.replace(draft, os.path.join(folder, name))
+    except OSError:
+        _remove(draft)
+        raise
 
 
 def _sealed(data: Any) -> bytes:

@@ -51,8 +51,9 @@ def project_root() -> str:
 class Copy:
     """A project in a temporary folder. Its files are known by their names from the root."""
 
-    def __init__(self, root: str, scratch: str) -> None:
-        self.root, self.around = root, tempfile.mkdtemp(dir=scratch)
+    def __init__(self, root: str, scratch: str, *, is_alone: bool = False) -> None:
+        """With `is_alone`, it has all of `scratch`, and so a path that does not vary."""
+        self.root, self.around = root, scratch if is_alone else tempfile.mkdtemp(dir=scratch)
         self.folder = os.path.join(self.around, "copy", os.path.basename(root))
         self.facts = os.path.join(self.around, "facts.json")
         self.runs = 0
@@ -192,13 +193,16 @@ class Copy:
         job = like.job._replace(copy={**here, "traced": traced}, **options)
         job = job._replace(path=self._own(job.path), cards=tuple(map(self._own, job.cards)))
         job = job._replace(builds=tuple(map(self._own, job.builds)))
+        job = job._replace(answers=job.answers and f"{notes}-answers")
         return SpecRun(job, like.spec, like.python)
 
     def run_in_tree(self, like: SpecRun) -> SpecRun:
         """Plan the working tree's side of a comparison, so that it runs no stale installation."""
         run = self.run_of(like)
         in_tree = {**(run.job.copy or {}), "folder": os.getcwd(), "in_tree": True}
-        return SpecRun(like.job._replace(copy=in_tree), like.spec, like.python)
+        return SpecRun(
+            like.job._replace(copy=in_tree, answers=run.job.answers), like.spec, like.python
+        )
 
     def _own(self, path: str) -> str:
         return path if path.startswith(self.around) else self.moved(path)

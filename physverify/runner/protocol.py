@@ -41,6 +41,10 @@ class Job(NamedTuple):
     jobs: int | None = None  # the cores that the programs of all specs may use together
     is_apart: bool = False  # the project's other specs run in other runs, as under pytest
     other_keys: dict[str, dict[str, Any]] | None = None  # in place of those that entries have
+    answers: str | None = None  # the folder for what entries' runs give, if that is wanted
+    is_for_answers: bool = False  # and nothing else is
+    most_levels: int | None = None
+    needed_key: str | None = None  # entries that do not state it do not run
 
     @property
     def is_in_copy(self) -> bool:
@@ -62,6 +66,14 @@ class Planned(NamedTuple):
     line: int
     severity: str = HIGH
     timeout: float = 0.0
+
+
+class GivenAnswer(NamedTuple):
+    """What a check's runs gave."""
+
+    name: str  # of its file, among the job's answers
+    leeway: list[Any]
+    baseline: str | None  # the path where it is to be stored
 
 
 def frames(token: str, kind: str, body: Any) -> Iterator[bytes]:

@@ -20,7 +20,6 @@ from ..kinds import KINDS
 
 MAX_CONFIGURATION_BYTES = 2**22
 MAX_JOBS = 256
-DEFAULT_BISECT_TIMEOUT = 120.0  # seconds, for all the failures of a run
 
 
 class Settings(NamedTuple):
@@ -39,7 +38,7 @@ class Settings(NamedTuple):
     dask: str | None = None
     against: str | None = None
     only_new: bool = False
-    bisect_timeout: float = DEFAULT_BISECT_TIMEOUT
+    bisect_timeout: float | None = None  # None goes by how long the builds take
     min_score: float = 0.0
     critics: str | tuple[str, ...] | None = None
     build: str | tuple[str, ...] | None = None

@@ -17,9 +17,10 @@ from ..core.phrases import distinct
 from ..core.reasons import result_for
 from ..core.report import DEADLINE, SPEC_NOT_LOADED
 from ..core.statements import Statement
-from .protocol import BUILDING, STACK_FOLLOWS, Decoder, Job, Planned
+from .protocol import BUILDING, STACK_FOLLOWS, Decoder, GivenAnswer, Job, Planned
 
 MAX_OUTPUT = 8000  # bytes kept of what a check printed: the last ones
+_PLAIN = ("parts", "stated", "build_seconds")  # of a run, which JSON gives back as they were
 _STACK_BYTES = 60_000  # room for a stack dump after that
 _GRACE = 2.0  # seconds, for the worker's own watchdog to act first, and for exit handlers
 _DUMP_START = re.compile(
@@ -51,6 +52,7 @@ class SpecRun:
         self.by_check: dict[str, list[Result]] = {}  # the same, by their checks' ids
         self.parts: dict[str, str] = {}  # a result's id -> what tells it from its check's others
         self.stated: dict[str, list[Statement]] = {}  # by the check's id, if the job asks
+        self.answers: dict[str, list[GivenAnswer]] = {}  # likewise
         self.done = 0  # checks, each of which has one result or more
         self.complete = False
         self.output = b""  # of the check that is running
@@ -108,6 +110,8 @@ class SpecRun:
                 self._not_loaded(decode_result(body))
             elif kind == "stated" and not self.complete:
                 self.stated[self.plan[self.done].id] = body
+            elif kind == "answer" and not self.complete:
+                self.answers.setdefault(self.plan[self.done].id, []).append(GivenAnswer(*body))
             elif kind == "results" and not self.complete:
                 self._record(*map(decode_result, body))
             self.worker_done |= kind == "done"
@@ -142,6 +146,9 @@ class SpecRun:
         else:
             self._record(result)
 
+    def file_of(self, answer: GivenAnswer) -> str:
+        return os.path.join(str(self.job.answers), answer.name)
+
     def remove_scratch(self) -> None:
         while self.scratch:
             from shutil import rmtree
@@ -156,13 +163,16 @@ class SpecRun:
     def saved(self) -> dict[str, Any]:
         """Return a complete run in JSON's types, for `restore`."""
         results = {key: list(map(encode_result, own)) for key, own in self.by_check.items()}
-        return {"plan": self.plan, "results": results, "is_withdrawn": self.is_withdrawn}
+        known = {key: getattr(self, key) for key in (*_PLAIN, "plan", "answers", "is_withdrawn")}
+        return known | {"results": results}
 
     def restore(self, saved: Mapping[str, Any], *, cached: bool = False) -> None:
         by_check = {
             key: [replace(decode_result(each), cached=cached) for each in own]
             for key, own in saved["results"].items()
         }
+        self.answers = {k: [GivenAnswer(*x) for x in own] for k, own in saved["answers"].items()}
+        vars(self).update({key: saved[key] for key in _PLAIN}, builds_to_come=())
         self.plan, self.by_check = [Planned(*each) for each in saved["plan"]], by_check
         self.results = [result for own in by_check.values() for result in own]
         self.done, self.complete = len(self.plan), True

@@ -9,8 +9,8 @@ from ...checks import InputError
 
 # command -> its module, in the order of --help
 _COMMANDS = {
-    **{name: name for name in ("run", "demo", "scan", "init", "mutate", "lab", "merge", "source")},
-    "equations": "equations",
+    **{name: name for name in ("run", "demo", "scan", "init", "bless", "mutate", "lab", "merge")},
+    **{name: name for name in ("source", "equations")},
     "verify": "verify",
     "crosscheck": "verify",
     "cards": "cards",

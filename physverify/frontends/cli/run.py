@@ -60,7 +60,7 @@ _REVIEW = ("against", "only_new", "bisect_timeout")
 @click.option(
     "--bisect-timeout",
     metavar="SECONDS",
-    help="Time to find the lines that broke checks; 0 for none.  [default: 120]",
+    help="Time to find the lines that broke checks; 0 for none.  [default: 120, and ten builds]",
 )
 @cards_option
 @report_options

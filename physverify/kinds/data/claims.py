@@ -69,8 +69,10 @@ class DataChecks:
             for name, value in self.claims.get("parameters", {}).items()
         }
         self.written = list(self._written())
-        if not self.written:
-            raise self.entry.error(f"nothing is asserted; add one of {listed(RULES)}")
+        if not (self.written or "baseline" in self.claims):
+            raise self.entry.error(
+                f"nothing is asserted; add one of {listed([*RULES, 'baseline'])}"
+            )
 
     @property
     def wanted(self) -> Wanted:
@@ -100,6 +102,13 @@ class DataChecks:
             results.append(result)
         has_no_rows = all(result.reason == "no-samples" for result in results)
         return report_on("data", results, require_checks=has_no_rows)
+
+    def against_the_baseline(self, table: Mapping[str, Any]) -> list[Result]:
+        from ..baselines.claim import baseline_results
+        from .answers import answer_of
+
+        columns = Columns(table, self.parameters, self._where(table))
+        return list(baseline_results(self.entry, answer_of(self.entry, columns)))
 
     def _number(self, value: Any, path: Path) -> float:
         with self.entry.blaming(*path):

@@ -8,17 +8,28 @@ from typing import Any
 from ...checks import Result
 from ...core.report import Report
 from ...core.statements import stating
+from ...inputs.contents import Contents
 from ...inputs.documents import in_memory
-from ...inputs.shapes import record, validate
+from ...inputs.shapes import NAME, either, list_of, record, validate
 from ...numerics.precision import DEFAULT_FLOOR
 from .. import strengths
+from ..baselines.key import BASELINE
 from ..cards.findings import as_mapping, report_on
 from ..checkers import over_matrix
 from ..common_keys import MATCH, TABLE_KEYS, WHERE
 from ..entry import Entry
 from ..record import Key, Kind, Run
 from ..sources import ValueSource
-from ..strengths import LESS, MORE, NOT_CLAIMED, SCALE_SLACK, TOLERANCE_SLACK, Strength, Written
+from ..strengths import (
+    LESS,
+    MORE,
+    NOT_CLAIMED,
+    SCALE_SLACK,
+    TOLERANCE_SLACK,
+    Strength,
+    Written,
+    more_fields,
+)
 from .assertion import DEFAULT_RTOL
 from .claims import KEYS, DataChecks
 
@@ -48,27 +59,34 @@ def _prepare(entry: Entry) -> Run:
     source = ValueSource({key: fields[key] for key in _SOURCE_KEYS if key in fields}, entry)
     checks = DataChecks(entry)
 
+    def asserted(contents: Contents) -> list[Result]:
+        # Each assertion about a field has the table of that field's own points.
+        groups: dict[int | None, list[int]] = {}
+        for index in range(len(checks.written)):
+            names, everything = _part(checks, [index]).wanted
+            is_alone = contents.has_fields and not everything and source.meeting(contents, names)
+            groups.setdefault(index if is_alone else None, []).append(index)
+        results: dict[int, Result] = {}
+        for indices in groups.values():
+            part = _part(checks, indices)
+            report = part.run(source.columns_in(contents, *part.wanted, part.bare))
+            results |= dict(zip(indices, report.results, strict=False))
+        return [results[index] for index in sorted(results)]
+
     def run() -> Report:
         with entry.blaming():
-            contents = source.produce()
-            # Each assertion about a field has the table of that field's own points.
-            groups: dict[int | None, list[int]] = {}
-            for index in range(len(checks.written)):
-                names, everything = _part(checks, [index]).wanted
-                is_alone = (
-                    contents.has_fields and not everything and source.meeting(contents, names)
-                )
-                groups.setdefault(index if is_alone else None, []).append(index)
-            results: dict[int, Result] = {}
-            for indices in groups.values():
-                part = _part(checks, indices)
-                report = part.run(source.columns_in(contents, *part.wanted, part.bare))
-                if len(groups) == 1:
-                    return source.noted(report)
-                results |= dict(zip(indices, report.results, strict=False))
-            return source.noted(report_on("data", [results[index] for index in sorted(results)]))
+            results = asserted(contents := source.produce())
+            if "baseline" in fields:
+                names = {*checks.wanted.names, *_listed(fields.get("fields", []))}
+                table = source.columns_in(contents, names, "fields" not in fields, names)
+                results += checks.against_the_baseline(table)
+            return source.noted(report_on("data", results))
 
     return run
+
+
+def _listed(names: str | list[str]) -> list[str]:
+    return [names] if isinstance(names, str) else names
 
 
 def _part(checks: DataChecks, indices: list[int]) -> DataChecks:
@@ -79,7 +97,8 @@ def _part(checks: DataChecks, indices: list[int]) -> DataChecks:
 
 _SOURCE_KEYS = {**TABLE_KEYS, "match": MATCH}
 _ASSERTIONS = {name: Key(shape, tighter_assertions) for name, shape in KEYS.items()}
-DATA = Kind({**_SOURCE_KEYS, **_ASSERTIONS, "where": WHERE}, _prepare)
+_STORING = {"baseline": BASELINE, "fields": Key(either(NAME, list_of(NAME, 1)), more_fields)}
+DATA = Kind({**_SOURCE_KEYS, **_ASSERTIONS, **_STORING, "where": WHERE}, _prepare)
 
 
 @stating
@@ -87,9 +106,16 @@ def run_data_checks(table: Mapping[str, Any] | str | os.PathLike[str], **claims:
     """Check a table, or the one in a file. The keywords are the assertions of `kind: data`."""
 
     def run(keys: dict[str, Any]) -> Report:
-        validate(keys, record({}, KEYS), in_memory(keys))
+        shapes = KEYS | {name: key.shape for name, key in _STORING.items()}
+        validate(keys, record({}, shapes), in_memory(keys))
         if isinstance(table, str | os.PathLike):
             return _prepare(Entry.alone({**keys, "file": os.fspath(table)}))()
-        return DataChecks(Entry.alone(keys)).run(as_mapping("table", table, "names to columns"))
+        checks, columns = (
+            DataChecks(Entry.alone(keys)),
+            as_mapping("table", table, "names to columns"),
+        )
+        results = checks.run(columns).results if checks.written else []
+        results += checks.against_the_baseline(columns) if "baseline" in keys else []
+        return report_on("data", results)
 
     return over_matrix("data", claims, run)

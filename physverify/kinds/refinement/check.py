@@ -18,6 +18,7 @@ from ...numerics.arrays import Array
 from ...numerics.precision import Digits, Precision, RoundOff
 from ...numerics.richardson import CONVERGES, SAFETY, grid_convergence, observed_order
 from ...user_code.solver_calls import Call
+from .keys import ANSWER
 from .readings import LevelReading, read
 from .spec import RefinementSpec
 
@@ -49,6 +50,8 @@ def studied(spec: RefinementSpec, call: Call, claim: Claim, name: str = "") -> S
         study = _with_extrapolation(study, sweep).noted(values=sweep.values.tolist())
         name = name or str(spec.fields.get("quantity", "the quantity"))
         study = study._replace(plots=[*study.plots, _table(name, study, sweep)])
+        if spec.fields.get(ANSWER) and len(sweep.readings) >= len(spec.levels):
+            study = study.noted(**{ANSWER: _at_the_spec_s_levels(name, sweep)})
     if sweep.noise.any():
         study = study.noted(standard_errors=sweep.noise.tolist())
     elif study.fails and "standard_error" not in spec.fields and not _is_monotone(study):
@@ -61,6 +64,18 @@ def studied(spec: RefinementSpec, call: Call, claim: Claim, name: str = "") -> S
         )
     notes = (f"Note: {note}" for each in sweep.readings for note in each.notes)
     return study.noted(*dict.fromkeys(notes))
+
+
+def _at_the_spec_s_levels(name: str, sweep: "Sweep") -> dict[str, Any]:
+    readings = sweep.readings[: len(sweep.spec.levels)]
+    return {
+        "name": name,
+        "labels": [f"{sweep.spec.level} = {each.level:.10g}" for each in readings],
+        "hs": [each.h for each in readings],
+        "values": [each.value for each in readings],
+        "noises": [each.noise for each in readings],
+        "epsilon": readings[-1].epsilon,
+    }
 
 
 def _is_monotone(study: Study) -> bool:

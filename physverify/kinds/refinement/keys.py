@@ -4,9 +4,13 @@ import math
 from collections.abc import Iterable, Iterator
 
 from ...convergence import policy
+from ...core.reasons import result_for
+from ...core.report import Report
 from ...inputs.shapes import FORMULA, list_of, titled
+from ..baselines.key import BASELINE, wants_an_answer
 from ..common_keys import FUNCTION_KEY, ROW
-from ..record import Key
+from ..entry import Entry
+from ..record import Key, Run
 from ..solver_kind import solver_keys, solver_kind
 from ..strengths import (
     LESS,
@@ -21,6 +25,7 @@ from ..strengths import (
     smaller_scale,
 )
 
+ANSWER = "the answer"  # as a key, it asks the study to note one; no spec can have it
 _STEPS = {**list_of(FORMULA, 2), "maxItems": 50, "title": "a list of 2 to 50 step sizes"}
 _OUTPUT = Key(titled(FORMULA, "an output, or a formula"), no_claim, is_subject=True)
 
@@ -44,7 +49,32 @@ def less_noise(key: Written) -> Iterator[Strength]:
         yield from less(key._replace(default=0))
 
 
-REFINEMENT = solver_kind(
+def _prepare(entry: Entry) -> Run:
+    """Hold the quantity's values, which the study notes where it runs, to what they were."""
+    has_quantity = not entry.fields.keys().isdisjoint(("quantity", "exact"))
+    if "baseline" in entry.fields and not has_quantity:
+        raise entry.error("a baseline holds a quantity; name one", "baseline")
+    if not (has_quantity and wants_an_answer(entry)):
+        return _STUDY.prepare(entry)
+    study = _STUDY.prepare(entry._replace(fields={**entry.fields, ANSWER: True}))
+
+    def run() -> Report:
+        from ..baselines.claim import baseline_results
+        from .answers import answer_of
+
+        report = study()
+        if levels := report.results[0].evidence.pop(ANSWER, None):
+            report.results[0].family = "refinement"
+            report.results += baseline_results(entry, answer_of(levels))
+        elif "baseline" in entry.fields and report.results[0].verdict != "fail":
+            message = "not every level ran, so the baseline could not be compared"
+            report.results.append(result_for("nothing-checked", message, family="baseline"))
+        return report
+
+    return run
+
+
+_STUDY = solver_kind(
     ".refinement.check",
     {
         "order": Key(FORMULA, higher_or_spectral, is_required=True),
@@ -55,7 +85,12 @@ REFINEMENT = solver_kind(
         "exact": Key(FORMULA, known_limit),
         "scale": Key(FORMULA, smaller_scale),
         "row": ROW,
+        "baseline": BASELINE,
         **solver_keys(policy.GIVEN_ERRORS.floor),
     },
     subject="function",
+)
+REFINEMENT = _STUDY._replace(
+    prepare=_prepare,
+    setup=("command", "args", "options", "ns", "hs", "h", "file", "columns", "row"),
 )

@@ -1,12 +1,15 @@
 """Run a `simulation` entry: runs give snapshots, and each claim gives results."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from ...checks import InputError, Result, Stopped
-from ...core.phrases import listed
+from ...checks import FAIL, InputError, Result, Stopped
+from ...core import job_options
+from ...core.phrases import labelled, listed
+from ...core.reasons import NO_BASE, result_for
 from ...core.report import Report
 from ...formulas.formula import CONSTANTS, names_in
 from ...user_code.launches import PrivateRun
+from ..baselines.key import wants_an_answer
 from ..entry import Entry
 from ..record import Run
 from .claims.assertions import Asserted
@@ -51,12 +54,16 @@ def prepare(entry: Entry) -> Run:
             if entry.fields[key] in ({}, []):
                 raise entry.error("it is empty, and so claims nothing", key)
             claims.append(claim(key, language))
-    if not claims:
-        raise entry.error(f"nothing is claimed; add one of {listed(keys)}")
-    wanted = _wanted(claims, setup)
+    if not (claims or "baseline" in entry.fields or (wants_an_answer(entry) and setup.levels[1:])):
+        remedy = (
+            f"add one of {listed([*keys, 'baseline'], 20)}; or give ns, and run --against a base"
+        )
+        raise entry.error(f"nothing is claimed; {remedy}")
+    wanted = _wanted(claims, setup, language)
+    claims = [] if job_options.is_for_answers else claims
 
     def run() -> Report:
-        levels = [RunCase(setup, level) for level in setup.levels]
+        levels = [RunCase(setup, level) for level in setup.levels[: job_options.most_levels]]
         variants = [RunCase(each, setup.levels[0]) for claim in claims for each in claim.variants]
         runs = run_all(levels, variants)
         with entry.blaming():
@@ -70,17 +77,36 @@ def prepare(entry: Entry) -> Run:
                 for case in variants
             }
             results = [each for claim in claims for each in _judged(claim, outputs, others)]
+            if wants_an_answer(entry):
+                results += _of_the_answer(entry, outputs, others, results)
+        results = results or [result_for(NO_BASE, "nothing is claimed, and the base has no answer")]
         notes = dict.fromkeys(f"Note: {n}" for each in outputs[-1].snapshots for n in each.notes)
         if any(outputs[-1].cropped.values()):
             notes["Points outside the domain were left out."] = None
         if "t_end" in entry.fields and not outputs[-1].is_timed:
             notes["The output has no times, so nothing shows that it reached t_end."] = None
         if len(results) == 1:  # it gets only the entry's name
-            results[0].message = f"{results[0].family} {results[0].label}: {results[0].message}"
+            part = f"{results[0].family} {results[0].label}".strip()
+            results[0].message = labelled(part, results[0].message)
         results[0].message = "\n".join([results[0].message, *list(notes)[:_MOST_NOTES]])
         return Report(results)
 
     return run
+
+
+def _of_the_answer(
+    entry: Entry,
+    levels: Sequence[RunOutput],
+    variants: Mapping[str, RunOutput | Result],
+    results: Sequence[Result],
+) -> Iterator[Result]:
+    from ..baselines.claim import baseline_results
+    from .answers import answer_of
+
+    agreeing = [each.label for each in results if each.family == "same" and each.status != FAIL]
+    outputs = (variants[name] for name in agreeing if "map" not in entry.fields["same"][name])
+    answer = answer_of(levels, [each for each in outputs if isinstance(each, RunOutput)])
+    return baseline_results(entry, answer)
 
 
 def _judged(
@@ -116,12 +142,14 @@ def _may_differ(change: str, claim: SimulationClaim, output: RunOutput) -> bool:
     return is_exact and not {"integral", "variation"}.isdisjoint(calls)
 
 
-def _wanted(claims: Sequence[SimulationClaim], setup: RunSetup) -> set[str]:
+def _wanted(
+    claims: Sequence[SimulationClaim], setup: RunSetup, language: ClaimLanguage
+) -> set[str]:
     """List the fields that are in use, by which a reader chooses among tables and shapes."""
     fields = setup.fields
     names = {*by_subject(fields.get("fields", ())), *names_in(str(fields.get("weights", "")))}
     names.update(name for claim in claims for name in claim.names())
-    defined = claims[0].language.defined
+    defined = language.defined
     names = {
         each for name in names for each in (names_of(defined[name]) if name in defined else [name])
     }

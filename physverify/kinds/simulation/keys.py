@@ -19,6 +19,7 @@ from ...inputs.shapes import (
     record,
     titled,
 )
+from ..baselines.key import BASELINE
 from ..common_keys import CALL_KEYS, FUNCTION_KEY, TABLE_KEYS
 from ..data.claims import KEYS as ASSERTIONS
 from ..data.keys import tighter_assertions
@@ -33,6 +34,7 @@ from ..strengths import (
     Strength,
     Written,
     less,
+    more_fields,
     no_claim,
     number,
     ordered,
@@ -99,12 +101,6 @@ def closer_variants(key: Written) -> Iterator[Strength]:
         for what, value in (("rtol", rtol), ("atol", given.get("atol", 0))):
             yield Strength(f"{what} of {name}", number(value), LESS, slack=TOLERANCE_SLACK)
         yield from more_fields(Written(f"fields of {name}", keys.get("fields"), None, key.fields))
-
-
-def more_fields(key: Written) -> Iterator[Strength]:
-    """All the fields are compared unless some are named, and then more are stricter."""
-    count = math.inf if key.value is None else 1 if isinstance(key.value, str) else len(key.value)
-    yield Strength(f"the number of {key.name}", count, MORE, words="all" * (key.value is None))
 
 
 def fewer_constants(key: Written) -> Iterator[Strength]:
@@ -192,10 +188,17 @@ SIMULATION = Kind(
         ),
         "quantities": Key(either(NAME, list_of(NAME, 1), mapping_of(_QUANTITY)), surer_quantities),
         "same": Key(mapping_of(_VARIANT), closer_variants),
+        "baseline": BASELINE,
         **dict.fromkeys(_TOLERANCES, Key(FORMULA, no_claim)),
     },
     _prepare,
     subject="function",
     runs_levels=True,
     fills_parameters=True,
+    setup=[
+        *(key for key in _RUN_KEYS if key not in ("function", "fields")),
+        "ns",
+        "h",
+        "definitions",
+    ],
 )

@@ -5,7 +5,7 @@ from typing import Any
 
 from ...checks import InputError
 from ...formulas.equations import texts
-from ...formulas.formula import MAX_DEPTH, REDUCTIONS, Formula, Node, parse, walk
+from ...formulas.formula import MAX_DEPTH, REDUCTIONS, Formula, Node, named, parse, walk
 from ..entry import Entry
 
 MOST_PARTS = 20_000  # of a formula with its definitions written out
@@ -28,6 +28,10 @@ class ClaimLanguage:
     def read(self, text: Any, *path: str | int) -> Formula:
         with self.entry.blaming(*path):
             return self._parsed(text, ())
+
+    def field(self, name: str) -> Formula:
+        """Give the formula of a field or a definition, whatever characters its name has."""
+        return named(name)._replace(root=self.defined.get(name) or named(name).root)
 
     def _parsed(self, text: Any, within: tuple[str, ...]) -> Formula:
         formula = parse(text, fields=True)

@@ -16,7 +16,7 @@ from ...core.phrases import did_you_mean, listed
 from ...core.reasons import result_for
 from ...formulas.formula import CONSTANTS, Node, evaluate, names_in, parse
 from ...inputs.fields.snapshot import PARTICLE, TIME, Points
-from ...inputs.names import full_name
+from ...inputs.names import TIMING, full_name
 from ...numerics.arrays import Array
 from ...numerics.meshes import Mesh
 from ...numerics.precision import DEFAULT_FLOOR
@@ -39,7 +39,6 @@ _BOOKKEEPING = re.compile(
     r"|rank|\w*_?(process(or)?|rank)_?id|vtk\w+"
     r"|labels?|regions?|mat(erial)?(_?ids?)?|tags?|markers?|flags?|gmsh:\w+|(sub)?domain|part\w*"
 )
-_TIMING = re.compile(r"(?i)[ts]?[/_]?cpu\w*|wall_?(time|clock)\w*|elapsed\w*|run_?time|d[txyz]|cfl")
 _MOST_COUNTED = 2**31  # a density of 1e19 is a whole number too
 
 
@@ -172,7 +171,7 @@ class RunOutput:
             return [written] if isinstance(written, str) else list(written)
         named = self.keys.get("columns", {})
         volumes = names_in(str(self.keys.get("weights", "")))
-        names = [n for n in self.names if n in named or not (_TIMING.fullmatch(n) or n in volumes)]
+        names = [n for n in self.names if n in named or not (TIMING.fullmatch(n) or n in volumes)]
         counts = [name for name in names if name not in named and _BOOKKEEPING.fullmatch(name)]
         for name, (values, _) in self.frame(-1).load(counts, is_checked=False).items():
             if ((values % 1 == 0) & (np.abs(values) < _MOST_COUNTED)).all():
@@ -251,7 +250,7 @@ class RunOutput:
 
     def _physical(self) -> dict[str, Array]:
         """Read all the last snapshot's fields but the bookkeeping, be they finite or not."""
-        names = [n for n in self.names if not (_BOOKKEEPING.fullmatch(n) or _TIMING.fullmatch(n))]
+        names = [n for n in self.names if not (_BOOKKEEPING.fullmatch(n) or TIMING.fullmatch(n))]
         loaded = Frame(self, len(self) - 1, self.last.loaded).load(names, is_checked=False)
         return {name: field.values for name, field in loaded.items()}
 

@@ -9,7 +9,15 @@ from typing import Any
 from ...checks import ERROR, FAIL, LOW, SKIP, InputError, Result
 from ...core.locations import Location
 from ...core.phrases import distinct, listed
-from ...core.report import ALREADY_FAILING, UNCHANGED, Report, Review
+from ...core.report import (
+    ALREADY_FAILING,
+    CHANGED,
+    NEWLY_FAILING,
+    UNCHANGED,
+    Change,
+    Report,
+    Review,
+)
 from ...runner import runner, settings
 from ...runner.copies import notes_of, scratch_folder
 from ...runner.discovery import is_spec
@@ -23,8 +31,13 @@ from . import findings, old_cases, overview, policy, spec_changes
 from .base import Base, merge_base
 from .comparison import Comparison, told
 from .edits import Edits, moved_from
+from .kept import KeptBase, lasting_place
 
+_WANTED: dict[str, Any] = {"stating": True, "answers": "in a folder of the copy's"}
+# The search for the lines of all failures may take so many seconds, and so many whole builds.
+_SEARCH_SECONDS, _SEARCH_BUILDS = 120.0, 10
 _BORROWED = "ran only with files that git does not track, which may come from the new code"
+_AS_A_MEND = "allowed, as the entry failed on the base and now passes"
 _UNTRUSTED = (
     "So no failure there counts as already known. Let the spec build or produce what it checks, "
     "by a path from its own folder."
@@ -48,28 +61,33 @@ def review(
         report.review = Review(ref, None, {})
         report.overview = overview.lines(report, report.review)
         return report
-    with scratch_folder() as scratch:
-        base = Base(commit, settings.repository_root(), scratch)
-        return _Reviewing(base, flags, select, on_progress, allow_weakening).report(new)
+    root = settings.repository_root()
+    with scratch_folder() as scratch, lasting_place(root) as place:
+        base = Base(commit, root, place or scratch)
+        kept = KeptBase(base, new.project if place and new.cached is not False else None)
+        return _Reviewing(base, kept, flags, select, on_progress, allow_weakening).report(new)
 
 
 class _Reviewing:
     def __init__(
         self,
         base: Base,
+        kept: KeptBase,
         flags: Mapping[str, Any],
         select: Sequence[str],
         on_progress: OnProgress,
         allow_weakening: bool,
     ) -> None:
-        self.base, self.flags, self.select = base, flags, select
+        self.base, self.kept, self.flags, self.select = base, kept, flags, select
         self.on_progress, self.allow_weakening = on_progress, allow_weakening
         self.roots = base.copy.folder, base.root
         self.findings: list[Result] = []
         self.doubts: dict[str, str] = {}  # by the name of the base's spec
+        self.allowed: set[str] = set()  # the ids of changed answers that are let through
+        self.edits = cache(self._edits)
 
     def report(self, new: Settings) -> Report:
-        runs, unmatched = runner.planned(new, self.select, stating=True)
+        runs, unmatched = runner.planned(new, self.select, **_WANTED)
         old, old_runs = self._planned_base(new)
         dropped = self._no_longer_selected(old_runs, runs, new)
         gate = new if self.allow_weakening else policy.stricter(old, new)
@@ -85,26 +103,57 @@ class _Reviewing:
                 self.findings = []
         runs = list(map(self.base.copy.run_in_tree, runs))
         tests = runner.functional_tests(gate)
+        self.kept.restore(old_runs)
         drive([*runs, *old_runs], new.jobs, self.on_progress)
         old_runs = self._with_doubts(old_runs, runs, new.jobs)
+        if not (self.doubts or self.base.has_borrowed):
+            self.kept.store(old_runs)
 
         changed = self.base.changed & self.base.tracked
         comparison = Comparison(old_runs, runs, self.doubts, self.roots, self.base.changed)
         self.findings += comparison.findings
         self.findings += spec_changes.of_specs(comparison.pairs, self.roots, changed)
+        if any(run.answers for run in runs):
+            self._compare_answers(comparison, runs)
         report = runner.with_tests(runner.gathered(runs, unmatched, gate), tests)
-        edits = cache(lambda: Edits(self.base))
         known = {each.label for each in self.findings if each.status == FAIL}
         pairs = [pair for pair in comparison.pairs if pair[1].title not in known]
         if pairs := old_cases.rewritten(pairs, changed):
-            self.findings += old_cases.failures(pairs, self.roots, edits(), self.on_progress)
-        if comparison.regressions and new.bisect_timeout:
+            self.findings += old_cases.failures(pairs, self.roots, self.edits(), self.on_progress)
+        self._find_culprits(comparison, new.bisect_timeout)
+        return self._concluded(report, comparison, gate)
+
+    def _edits(self) -> Edits:
+        self.kept.bring_back_the_build()
+        return Edits(self.base)
+
+    def _compare_answers(self, comparison: Comparison, runs: Sequence[SpecRun]) -> None:
+        from .answers import AnswerReview, rewritten_baselines
+
+        self.findings += rewritten_baselines(self.base, runs, comparison.pairs)
+        review = AnswerReview(self.base, self.edits, self.kept.restored, self.on_progress)
+        for old, new in comparison.pairs:
+            review.compare(old, new, is_trusted=old.run.job.name not in self.doubts)
+        for result in review.results:
+            change = Change(UNCHANGED if result.reason == "unchanged" else CHANGED)
+            if result.status == FAIL and (self.allow_weakening or result.id in review.mended):
+                result.failure_severity, result.advice = LOW, ""
+                change = Change(CHANGED, "allowed" if self.allow_weakening else _AS_A_MEND)
+                self.allowed.add(result.id)
+            elif result.status == FAIL:
+                change = Change(NEWLY_FAILING)
+            comparison.changes[result.id] = change
+        comparison.regressions += (x for x in review.regressions if x.result.id not in self.allowed)
+
+    def _find_culprits(self, comparison: Comparison, seconds: float | None) -> None:
+        if comparison.regressions and seconds != 0:
             from .culprit import Search
 
-            search = Search(edits(), new.bisect_timeout, self.on_progress)
+            build = max(each.old.run.build_seconds for each in comparison.regressions)
+            seconds = seconds or round(_SEARCH_SECONDS + _SEARCH_BUILDS * build)
+            search = Search(self.edits(), seconds, self.on_progress)
             for regression in comparison.regressions:
                 search.explain(regression)
-        return self._concluded(report, comparison, gate)
 
     def _planned_base(self, new: Settings) -> tuple[Settings, list[SpecRun]]:
         """Load the base's settings and plan its runs. Note any policy that has been loosened."""
@@ -124,7 +173,7 @@ class _Reviewing:
                 policy_before = policy_now
             cards = (*filter(os.path.isdir, extra_cards), *old.cards)
             old = old._replace(python=python, cards=cards)
-            like, _ = runner.planned(old, self.select, stating=True, search_timeout=0)
+            like, _ = runner.planned(old, self.select, **_WANTED, search_timeout=0)
         self.findings += policy.loosened(policy_before, policy_now, new.project)
         return old, [copy.run_of(run) for run in like]
 
@@ -137,7 +186,7 @@ class _Reviewing:
         if not (specs := tuple(path for path in paths if os.path.isfile(path) and is_spec(path))):
             return []
         self.findings.append(policy.finding("specs", f"no longer has {listed(specs)}", new.project))
-        return runner.planned(new._replace(specs=specs, tables=()), self.select, stating=True)[0]
+        return runner.planned(new._replace(specs=specs, tables=()), self.select, **_WANTED)[0]
 
     def _moved_in(self, old_runs: list[SpecRun], runs: list[SpecRun]) -> Iterator[SpecRun]:
         """Plan the base's side of specs that have been moved into this run from outside it."""
@@ -160,7 +209,8 @@ class _Reviewing:
             results = (each for each in run.results if each.status in (ERROR, SKIP))
             return {(result.id, told(result, self.roots)) for result in results} - now
 
-        if (retried := list(filter(stuck, old_runs))) and self.base.borrow_untracked():
+        fresh = [run for run in old_runs if run not in self.kept.restored]
+        if (retried := list(filter(stuck, fresh))) and self.base.borrow_untracked():
             again = {run: self.base.copy.run_of(run) for run in retried}
             drive(list(again.values()), jobs, self.on_progress)
             again = {run: rerun for run, rerun in again.items() if stuck(rerun) != stuck(run)}
@@ -180,7 +230,7 @@ class _Reviewing:
     def _concluded(self, report: Report, comparison: Comparison, gate: Settings) -> Report:
         self.findings += self._untrusted()
         ids = distinct(f"review::{each.reason}::{each.label}" for each in self.findings)
-        excused = set()
+        excused = set(self.allowed)
         for finding, unique in zip(self.findings, ids, strict=True):
             finding.id = unique
             if finding.status != FAIL or self.allow_weakening:

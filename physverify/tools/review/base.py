@@ -43,7 +43,8 @@ class Base:
     """The base commit, in a copy. The change is how the working tree differs, staged or not."""
 
     def __init__(self, commit: str, root: str, scratch: str) -> None:
-        self.commit, self.root, self.copy = commit, root, Copy(root, scratch)
+        self.commit, self.root, self.copy = commit, root, Copy(root, scratch, is_alone=True)
+        self.has_borrowed = False
         self.originals = os.path.join(self.copy.around, "originals")  # of the changed files
         self.tracked: set[str] = set()
         self.changed: set[str] = set()
@@ -66,6 +67,7 @@ class Base:
         self.copy.fill(names)
         for name in (name for name in names if not os.path.islink(self.copy / name)):
             os.utime(self.copy / name, (1, 1))  # so that make takes none for up to date
+        self.has_borrowed |= bool(names)
         return bool(names)
 
     def _read(self, inside: str, commit: str) -> None:

@@ -3,8 +3,8 @@
 import math
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from ...checks import ERROR, EXACT, HIGH, PASS, SEVERITIES, SKIP, OrderResult, Result
 from ...core.locations import Location
@@ -45,6 +45,10 @@ class Regression(NamedTuple):
     old: Ran
     new: Ran
     result: Result
+    judge: Callable[[Ran], Result | None] | None = None  # of a trial, if no check gives the result
+    options: Mapping[str, Any] = {}  # for a trial's job
+    decks: Sequence[str] = ()  # files that stay as they are now
+    fewest_levels: int | None = None  # that are known to show the failure
 
 
 class Comparison:

@@ -11,6 +11,7 @@ from .edits import Edit, Edits
 from .trials import OutOfBisectTime, Trials
 
 _MOST_TRIALS = 40  # for each way of narrowing; a rewrite that needs more is named whole
+_LEVELS_TO_FAIL = 3  # most claims can fail with so many
 _NARROWING = 0.25  # of the time left
 
 
@@ -23,20 +24,31 @@ class Search:
         """Add the culprit to a regression's result, or the reason why none was found."""
         self.trials.turn_to(regression)
         try:
-            trouble = self._explain(regression)
+            trouble = self._on_fewer_levels(regression) and self._explain(regression)
         except OutOfBisectTime:
             trouble = f"ran out of its {self.seconds:g} s; --bisect-timeout gives it more"
         if trouble:
             note = f"it passed on the base; the search for the line {trouble}"
             regression.result.message += f"\n{note}"
 
+    def _on_fewer_levels(self, regression: Regression) -> str | None:
+        """Search without a simulation's finest levels, which take most of its time."""
+        levels = (regression.new.stated or [{}])[0].get("ns", ())
+        fewest = regression.fewest_levels if regression.judge else _LEVELS_TO_FAIL
+        if regression.new.planned.family != "simulation" or not fewest or fewest >= len(levels):
+            return "has no fewer levels to try"
+        self.trials.most_levels = fewest
+        trouble = self._explain(regression)
+        self.trials.most_levels = None
+        return trouble
+
     def _explain(self, regression: Regression) -> str | None:
         trials, result = self.trials, regression.result
-        trials.whole_spec = trials.passes([])
+        trials.whole_spec = not trials.most_levels and trials.passes([])
         if trials.verdict([]) != (result.status, result.reason):
             return "stopped: a copy of the new code does not fail so; see what git ignores"
         starts = [*self.found, self.edits.hunks, self.edits.as_written]
-        if not (start := next(filter(trials.passes, starts), None)):
+        if not ((start := next(filter(trials.passes, starts), None)) or trials.most_levels):
             trials.whole_spec = True
             start = next(filter(trials.passes, starts), None)
         if not start or trials.passes([]):

@@ -31,7 +31,7 @@ class Edit(NamedTuple):
 class Edits:
     def __init__(self, base: Base) -> None:
         self.base = base
-        self.in_copy: dict[str, list[Edit] | None] = {}  # what is undone there now
+        self.in_copy = {name: [Edit(name)] for name in base.changed}  # what is undone there now
         old = {name: _text(os.path.join(base.originals, name)) for name in sorted(base.changed)}
         new = {name: _text(os.path.join(base.root, name)) for name in old}
         gone = [old[name] for name in old if not os.path.lexists(os.path.join(base.root, name))]
@@ -66,8 +66,12 @@ class Edits:
         for edit in sorted(edits, key=lambda edit: (edit.start, edit.end), reverse=True):
             undone[edit.file].append(edit)
         for name, own in undone.items():
-            if self.in_copy.get(name) == own:
+            is_all = {*own} == {each for each in self.as_written if each.file == name}
+            if is_all and os.path.lexists(os.path.join(self.base.originals, name)):
+                own = [Edit(name)]  # the base's own file, which need not be built again
+            if self.in_copy[name] == own:
                 continue
+            self.in_copy[name] = own
             if _BUILD_FILE.search(name):  # make would keep what it built with the other flags
                 self.base.copy.remove_products()
             if own and own[0].old is not None:
@@ -77,7 +81,6 @@ class Edits:
                 self.base.copy.write(name, bytes(text), os.path.join(self.base.root, name))
             else:
                 self.base.copy.fill([name], self.base.originals if own else None)
-            self.in_copy[name] = own
 
     def new_of(self, edit: Edit) -> bytes:
         text = self.texts[edit.file]

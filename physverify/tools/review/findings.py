@@ -5,7 +5,7 @@ from ...core.locations import Location
 from ...core.reasons import result_for
 from ...core.report import REVIEW
 
-_WAY_THROUGH = (
+WAY_THROUGH = (
     "If that is meant, pass --allow-weakening; on a pull request, add the label allow-weakening."
 )
 
@@ -13,7 +13,7 @@ _WAY_THROUGH = (
 def weakened(label: str, message: str, location: Location | None, reason: str) -> Result:
     """Report that a change asks for less than its base. This closes the gate unless allowed."""
     fields = {"family": REVIEW, "label": label, "location": location}
-    return result_for(reason, message, _WAY_THROUGH, failure_severity=MEDIUM, **fields)
+    return result_for(reason, message, WAY_THROUGH, failure_severity=MEDIUM, **fields)
 
 
 def remark(label: str, message: str, location: Location | None, reason: str, advice: str) -> Result:

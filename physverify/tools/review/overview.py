@@ -7,6 +7,7 @@ from ...checks import FAIL, Result
 from ...core.phrases import listed, with_cause
 from ...core.report import (
     ALREADY_FAILING,
+    ANSWER,
     CHANGES,
     NEW,
     REVIEW,
@@ -27,7 +28,8 @@ def lines(report: Report, review: Review, *, is_same: bool = False) -> list[str]
     for result in report.results:
         change = review.changes.get(result.id)
         if change and change.kind != WEAKENED:
-            by_kind[change.kind].append(_line(result, change.kind, change.words))
+            words = "" if result.id.endswith(ANSWER) else _line(result, change.kind, change.words)
+            by_kind[change.kind].append(words)
         elif result.family == REVIEW and result.status == FAIL and not result.spec:
             allowed = " (allowed)" if result.id in review.excused else ""
             by_kind[WEAKENED].append(f"{result.label}: {result.message}{allowed}")
@@ -41,15 +43,23 @@ def lines(report: Report, review: Review, *, is_same: bool = False) -> list[str]
     if not review.is_trusted:
         found[0] += " This comparison cannot be trusted in full."
     for kind in (kind for kind in CHANGES if kind != UNCHANGED):
-        own = by_kind[kind] if kind == WEAKENED else by_kind[kind][:_MOST_LISTED]
+        every = list(filter(None, by_kind[kind]))
+        own = every if kind == WEAKENED else every[:_MOST_LISTED]
         title = kind.replace("-", " ").capitalize()
         found += [f"{title}: {line}" for line in own]
-        if more := len(by_kind[kind]) - len(own):
+        if more := len(every) - len(own):
             found.append(f"{title}: {more} more")
+    found += (_of_an_answer(x, review) for x in report.results if x.id.endswith(ANSWER))
     if unproved := [f"{each.label} ({each.family})" for each in review.removed if not each.ok]:
         found.append(f"Removed, and did not pass: {listed(unproved, _MOST_LISTED)}")
     remarks = (r for r in report.results if r.family == REVIEW and r.status != FAIL and not r.spec)
     return [*found, *(f"Note: {result.label}: {result.message}" for result in remarks)]
+
+
+def _of_an_answer(result: Result, review: Review) -> str:
+    headline, change = result.message.partition("\n")[0][:_LONGEST], review.changes.get(result.id)
+    excuse = f" ({change.words})" if change and change.words else ""
+    return f"Answer of {result.label.removesuffix(ANSWER)}: {headline}{excuse}"
 
 
 def _place(cause: Mapping[str, object]) -> str:

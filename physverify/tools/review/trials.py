@@ -13,8 +13,7 @@ from .counterparts import Ran, measured, paired_results
 from .edits import Edit, Edits
 
 _SLOWER, _START_UP = 4, 3.0  # a trial may take so many times as long, and so many seconds more
-# Pairs of runs that confirm a culprit; more if the check's numbers vary from run to run.
-_CONFIRMATIONS, _CONFIRMATIONS_OF_NOISE = 1, 8
+_CONFIRMATIONS_OF_NOISE = 8  # pairs of runs, if the check's numbers vary; otherwise one will do
 
 Verdict = tuple[str, str]  # a status and its reason
 PASSES = PASS, ""
@@ -27,12 +26,13 @@ class OutOfBisectTime(Exception):
 class Trials:
     def __init__(self, edits: Edits, seconds: float, on_trial: OnProgress) -> None:
         self.edits, self.on_trial, self.deadline = edits, on_trial, time.monotonic() + seconds
-        self.outcomes: dict[tuple[str, frozenset[Edit], bool], Ran | None] = {}
+        self.outcomes: dict[tuple[str, frozenset[Edit], bool, object], Ran | None] = {}
         self.count = 0
 
     def turn_to(self, regression: Regression) -> None:
         self.regression = regression
         self.whole_spec = False  # for a check that needs what an earlier one leaves behind
+        self.most_levels: int | None = None
 
     def passes(self, undone: Sequence[Edit]) -> bool:
         return self.verdict(undone) == PASSES
@@ -43,15 +43,23 @@ class Trials:
 
     def confirm(self, culprit: Sequence[Edit]) -> bool:
         """Rerun with and without the culprit, as a check that fails by chance blames any line."""
-        again = (ran := self._remembered([])) and self._partner(ran)
-        is_steady = again is not None and measured(again) == measured(self.regression.result)
-        return all(
-            self._verdict(self._run(culprit)) == PASSES != self._verdict(self._run([]))
-            for _ in range(_CONFIRMATIONS if is_steady else _CONFIRMATIONS_OF_NOISE)
-        )
+        fewer, self.most_levels = self.most_levels, None  # the claim is about all the levels
+        try:
+            for _ in range(_CONFIRMATIONS_OF_NOISE):
+                if self._verdict(self._run(culprit)) != PASSES:
+                    return False
+                if self._verdict(ran := self._run([])) == PASSES:
+                    return False
+                again = ran and self._partner(ran)
+                if again and measured(again) == measured(self.regression.result):
+                    break
+            return True
+        finally:
+            self.most_levels = fewer
 
     def _remembered(self, undone: Sequence[Edit]) -> Ran | None:
-        key = self.regression.new.planned.id, frozenset(undone), self.whole_spec
+        manner = self.most_levels, bool(self.regression.judge)
+        key = self.regression.new.planned.id, frozenset(undone), self.whole_spec, manner
         if key not in self.outcomes:
             self.outcomes[key] = self._run(undone)
         return self.outcomes[key]
@@ -62,21 +70,24 @@ class Trials:
         if result := self._partner(ran):
             return PASSES if result.ok else (result.status, result.reason)
         # A crash of the whole check, or a miscount of steps, has a result only while it lasts.
-        is_cured = not self._partner(self.regression.old) and all(each.ok for each in ran.results)
+        is_own = not (self.regression.judge or self._partner(self.regression.old))
+        is_cured = is_own and all(each.ok for each in ran.results)
         return PASSES if is_cured else None
 
     def _partner(self, ran: Ran) -> Result | None:
+        if self.regression.judge:
+            return self.regression.judge(ran)
         pairs = paired_results(self.regression.new, ran)
         return next(trial for own, trial in pairs if own is self.regression.result)
 
     def _run(self, undone: Sequence[Edit]) -> Ran | None:
         if (left := self.deadline - time.monotonic()) <= 0:
             raise OutOfBisectTime
-        old, new, failure = self.regression
+        old, new, failure, *_ = self.regression
         self.count += 1
         if self.on_trial:
             self.on_trial(f"looking for the line that broke {new.planned.label}")
-        self.edits.undo(undone)
+        self.edits.undo([each for each in undone if each.file not in self.regression.decks])
         copy = self.edits.base.copy
         # Among the edits may be one that renames the check, or moves it to another spec.
         like = new.run if os.path.isfile(copy / new.run.job.name) else old.run
@@ -85,6 +96,8 @@ class Trials:
         seconds = sum(each.seconds - each.evidence.get("search_seconds", 0) for each in timed)
         longest = _SLOWER * seconds + _START_UP
         options: dict[str, Any] = {"select": (), "search_timeout": 0, "stating": False}
+        options |= {"answers": None} if not (self.regression.judge or self.whole_spec) else {}
+        options |= {"most_levels": self.most_levels, **self.regression.options}
         if not self.whole_spec:
             options |= {"only": ids, "longest": longest}
         run = copy.run_of(like, **options)

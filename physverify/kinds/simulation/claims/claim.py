@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from ....checks import Result
-from ....formulas.formula import Formula, constant, named
+from ....formulas.formula import Formula, constant
 from ....inputs.documents import Path
 from ....numerics.arrays import checked_number
 from ..differences import Tolerance
@@ -28,8 +28,7 @@ class SimulationClaim(ABC):
         return self.written[path]
 
     def field(self, name: str) -> Formula:
-        """Give the formula of a field or a definition, whatever characters its name has."""
-        return named(name)._replace(root=self.language.defined.get(name) or named(name).root)
+        return self.language.field(name)
 
     def tolerance(self, default_rtol: float, own: Mapping[str, Any], *path: str) -> Tolerance:
         """Read `rtol` and `atol`, from what stands at this path or else from the entry."""

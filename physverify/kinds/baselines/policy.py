@@ -1,0 +1,18 @@
+"""Every threshold that a comparison of two answers depends on, with its reason.
+
+A misfit is the limit at h = 0 of the difference between them, over the errors of that limit.
+"""
+
+VANISHES, STAYS = 2.0, 3.0  # misfits; between them a finer level must decide
+ROUND_OFF = 1e-12  # of a field's largest value: sums in another order, over a long run
+SINGLE_ROUND_OFF = 4e-7  # of that too; a constant that is folded otherwise moves all levels alike
+SLOWEST = 0.3  # the order of a difference that falls; a contact's is 1/2 or more
+BLUNT = 0.25  # of a field's range: a comparison that rules out no smaller change shows nothing
+ORDER_LOST, ERROR_GROWN = 0.5, 2.0
+WORTH_TELLING = 1.25  # times the own error; under it, a lower order has cost nothing yet
+CLEAR_OF_NOISE = 5.0  # times the rounding, for an own error to count
+SENSITIVE = 0.05  # of the range: levels that differ by more have no common solution in sight
+SPREAD = 4.0  # times the old code's own scatter, for a difference that this could cause
+OTHER_END = 0.05  # of a run's span; a last step overshoots by less
+OTHER_DOMAIN = 0.05  # of an axis; cell centres and nodes end less far apart
+STANDARD_ERRORS = 1.5  # in the unit of a misfit, so that 4.5 of them stay
