@@ -189,6 +189,25 @@ def test_no_score_is_exit_2(project, build, arguments, words):
     assert (run.code, words in " ".join(run.out.split())) == (2, True), run.out
 
 
+@pytest.mark.slow
+def test_a_constant_is_tried_only_if_code_that_runs_may_use_it(project):
+    program = """\
+        #include <stdio.h>
+        static const double weights[] = {0.25, 0.75};
+        static const double *rules[] = {weights};
+        double never(void) { return **rules; }
+        static const double two = 2.0;
+        #define TWO two
+        static const double tiny = 1e-30;
+        int main(void) { printf("y = %g\\n", TWO + tiny); }
+    """
+    project.write("model.c", program)
+    project.write("verify_it.yaml", entry("cc -o model model.c"))
+    run = mutate(project)
+    assert list(outcomes(run).values()) == ["caught", "not-known-to-run"]
+    assert messages(run, "never-reached") == ["no spec reaches lines 2-4"]
+
+
 def test_a_script_of_cmake_s_never_builds_in_the_user_s_tree(project):
     project.write("model.c", MODEL)
     project.write("build/CMakeFiles/progress.marks", "1")

@@ -109,6 +109,9 @@ class CSource(CompiledSource):
             return statement.type in _DECLARATIONS
         return bool(re.search(r"\b(static|constexpr)\b", self.words(statement)))
 
+    def declared(self, statement: Node) -> list[Node]:
+        return [name for name, _ in _initialised(statement)]
+
     def special(self, node: Node) -> Phrase | None:
         start, end, parts = node.start_byte, node.end_byte, parts_of(node)
         if node.type == "identifier" and self.words(node) in self.around.roles.get("pointers", ()):

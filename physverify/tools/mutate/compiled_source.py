@@ -97,6 +97,10 @@ class CompiledSource(MutableSource, ABC):
         """Say whether the compiler may fold a statement into others, so that it has no code."""
 
     @abstractmethod
+    def declared(self, statement: Node) -> list[Node]:
+        """Give the names to which a declaration gives values."""
+
+    @abstractmethod
     def special(self, node: Node) -> Phrase | None:
         """Read an expression that this language has its own way of writing."""
 
@@ -234,7 +238,8 @@ class CompiledSource(MutableSource, ABC):
             guard = guard.parent
         is_guarded = bool(guard and guard.type == "if_statement") and self._follows_code(node)
         facts = (self.is_declaration(node), is_guarded, self.around.lines)
-        return Computation(lines, phrases, self.around.functions, self.around.step, *facts)
+        names = [self.last_name(name).lower().encode() for name in self.declared(node)]
+        return Computation(lines, phrases, self.around.functions, self.around.step, *facts, names)
 
     def _follows_code(self, node: Node) -> bool:
         line_start = self.starts[self.line_at(node.start_byte) - 1]

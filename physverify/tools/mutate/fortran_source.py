@@ -26,6 +26,7 @@ _CONDITIONS = (
     "arithmetic_if_statement",
 )
 _DECLARATIONS = ("variable_declaration", "parameter_statement", "data_statement")
+_INITIALISED = ("init_declarator", "parameter_assignment")
 _COMPARISONS = {".lt.": "<", ".le.": "<=", ".gt.": ">", ".ge.": ">="}
 
 
@@ -132,6 +133,10 @@ class FortranSource(CompiledSource):
         if not is_outermost or target.type != "call_expression":
             return False
         return self.last_name(parts_of(target)[0]) not in self.file_roles["arrays"]
+
+    def declared(self, statement: Node) -> list[Node]:
+        given = (parts_of(n)[0] for n in parts_of(statement) if n.type in _INITIALISED)
+        return [parts_of(name)[0] if name.type == "sized_declarator" else name for name in given]
 
     def special(self, node: Node) -> Phrase | None:
         start, end, parts = node.start_byte, node.end_byte, parts_of(node)

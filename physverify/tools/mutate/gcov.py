@@ -10,7 +10,7 @@ import shutil
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...user_code import programs
 
@@ -34,6 +34,7 @@ class LineCounts(NamedTuple):
     """What the programs did since the last look. Files are known by their names from the root."""
 
     ran: dict[str, dict[int, bool]]  # for each line that has code
+    functions: dict[str, set[tuple[range, bool]]]  # the lines of each, and whether it was called
     compiled: set[str]  # with counters, at any time, whether they ran or not
 
 
@@ -77,7 +78,7 @@ class Counters:
 
     def taken(self, root: str) -> LineCounts:
         """Read the counts of the files under `root`, and start again from none."""
-        counts = LineCounts(defaultdict(dict), set())
+        counts = LineCounts(defaultdict(dict), defaultdict(set), set())
         for call in glob.glob("*/call", root_dir=self.calls):
             folder = os.path.join(self.calls, os.path.dirname(call))
             with open(os.path.join(self.calls, call), "rb") as stream:
@@ -88,9 +89,8 @@ class Counters:
             if data or (glob.glob("*.gcno", root_dir=folder) and not is_library):
                 paths = (os.path.join(started_in, word) for word in words)
                 counts.compiled.update(_name(path, root) for path in paths if os.path.isfile(path))
-            for path, lines in _counted(gcov, data, folder) if data else ():
-                known = counts.ran[_name(os.path.join(started_in, path), root)]
-                known |= {line: ran for line, ran in lines.items() if not known.get(line)}
+            for source in _counted(gcov, data, folder) if data else ():
+                _add(counts, _name(os.path.join(started_in, source["file"]), root), source)
             for file in data:
                 os.remove(os.path.join(folder, file))
         return counts._replace(ran=dict(counts.ran))
@@ -114,15 +114,21 @@ def _gcov_for(compiler: str) -> str | None:
     return (own != name and shutil.which(own, path=folder)) or shutil.which("gcov")
 
 
-def _counted(gcov: str, data: Sequence[str], folder: str) -> Iterator[tuple[str, dict[int, bool]]]:
-    """Yield each source that gcov tells of, with whether each of its lines ran."""
+def _counted(gcov: str, data: Sequence[str], folder: str) -> Iterator[dict[str, Any]]:
+    """Yield what gcov tells of each source."""
     words = [gcov, "--json-format", "--stdout", *(os.path.join(folder, file) for file in data)]
     with contextlib.suppress(OSError, ValueError, KeyError):
         for document in programs.captured(words, folder, b"", _SECONDS).out.splitlines():
-            for file in json.loads(os.fsdecode(document))["files"]:
-                lines = {line["line_number"]: False for line in file["lines"]}
-                lines |= {line["line_number"]: True for line in file["lines"] if line["count"]}
-                yield file["file"], lines
+            yield from json.loads(os.fsdecode(document))["files"]
+
+
+def _add(counts: LineCounts, name: str, source: dict[str, Any]) -> None:
+    ran = counts.ran[name]
+    for line in source["lines"]:
+        ran[line["line_number"]] = ran.get(line["line_number"], False) or line["count"] > 0
+    for function in source["functions"]:
+        lines = range(function["start_line"], function["end_line"] + 1)
+        counts.functions[name].add((lines, function["execution_count"] > 0))
 
 
 def _name(path: str, root: str) -> str:

@@ -1,12 +1,15 @@
 """Which compiled sources the specs' builds use, and which of their statements each spec runs."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 
 from ...checks import ERROR
 from ...runner.copies import Copy
 from ...runner.supervision import SpecRun
 from ...user_code.compiled import Sources
+from . import constants
 from .gcov import Counters, LineCounts
 from .rebuilds import Rebuilder, programs_in
 from .statements import Computation
@@ -44,6 +47,10 @@ class Reach:
             for each in target.computations
         }
         live = [c for c in target.computations if set(verdicts[id(c)].values()) != {False}]
+        if target.name in self.used and not self.uncounted and not self.optimised:
+            unseen = [c for c in live if c.is_declaration and not any(verdicts[id(c)].values())]
+            idle = constants.unused(unseen, target.source.lines, self._mentions) if unseen else ()
+            live = [each for each in live if each.lines not in idle]
         target.unreached = {c.lines for c in target.computations} - {c.lines for c in live}
         mutants = []
         for slip, computation in target.slips(live):
@@ -54,6 +61,18 @@ class Reach:
 
     def has_run(self, name: str) -> bool:
         return any(any(each.ran.get(name, {}).values()) for each in self.counts.values())
+
+    @cached_property
+    def _mentions(self) -> Counter[bytes]:
+        """Count the names in all that the builds use, but for the functions that are not called."""
+        found = Counter[bytes]()
+        for name in self.used.intersection(self.rebuilder.graph.sources):
+            spans = {span for each in self.counts.values() for span in each.functions[name]}
+            called = {line for lines, was_called in spans if was_called for line in lines}
+            idle = {line for lines, _ in spans for line in lines} - called
+            with open(os.path.join(self.workshop.root, name), "rb") as stream:
+                found.update(constants.mentions(stream.read().split(b"\n"), idle))
+        return found
 
     def _runs(self, spec: SpecRun, name: str, computation: Computation) -> bool | None:
         """Say whether a spec runs a statement, or give None if that is not known."""

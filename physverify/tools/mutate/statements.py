@@ -37,6 +37,7 @@ class Computation(NamedTuple):
     is_declaration: bool = False  # the compiler may work out its value, so that no line runs
     is_guarded: bool = False  # it shares a line with its condition, which may run without it
     body: range = range(0)  # the lines of the function around it
+    declares: Sequence[bytes] = ()  # the names of a declaration, in lower case, if they are known
 
 
 def stretches(
