@@ -73,9 +73,8 @@ class MomentChange:
     @cached_property
     def floor(self) -> float:
         """Give the difference that round-off or the solver's tolerance may leave at all levels."""
-        field, digits = self.field, (self.field.old.digits, self.field.new.digits)
-        may_be_single = any(x.may_be_single or x.share > policy.ROUND_OFF for x in digits)
-        share = policy.SINGLE_ROUND_OFF if may_be_single else policy.ROUND_OFF
+        field = self.field
+        share = policy.SINGLE_ROUND_OFF if field.may_be_single else policy.ROUND_OFF
         return math.hypot(
             share * max(self.peak, field.size) / policy.STAYS,
             field.leeway.floor * field.size,
@@ -93,8 +92,28 @@ class MomentChange:
         # A few numbers cannot show a second term of the error by turning, so all of a step may be.
         alone = math.hypot(*map(rms, steps[-2:] * np.array([[0.5], [1]])[-len(steps) :])) / count
         scatter = np.hypot(limit.scatter, math.hypot(self.floor, alone) or 1e-300)
-        error = math.hypot(rms(scatter), *map(rms, limit.doubts))
-        return rms(left), error, Metric(scatter, limit.doubts).length(left)
+        misfit, unseen = Metric(scatter, limit.doubts).length(left), self._unseen(steps)
+        error = max(math.hypot(rms(scatter), *map(rms, limit.doubts)), unseen)
+        return rms(left), error, min(misfit, rms(left) / (unseen or 1e-300))
+
+    def _unseen(self, steps: Array) -> float:
+        """Allow for what is still to come, where the levels have not settled to a clean order.
+
+        Beside a shock, two right schemes may differ alike at some levels, and only then draw near.
+        """
+        last, before = rms(steps[-1]), rms(steps[-2]) if len(steps) > 1 else 0.0
+        ratio = self.field.hs[-2] / self.field.hs[-1]
+        is_fast = before >= last * ratio**policy.CLEAN_ORDER
+        is_clean = (
+            is_fast
+            and len(steps) > 1
+            and (steps[-1] * steps[-2]).mean() >= policy.PARALLEL * last * before
+        )
+        return (
+            max(last, before / ratio)
+            * (policy.UNSEEN_IF_CLEAN if is_clean else policy.UNSEEN)
+            / min(1.0, ratio - 1)
+        )
 
     @property
     def ruled_out(self) -> float:
@@ -150,8 +169,9 @@ class MomentChange:
                 return STAYS
             if self.is_within_tolerance:
                 return ALIKE
-            own = max([*self.field.new.own_errors[-1:], policy.STAYS * self.floor])
-            falls = self.order >= policy.SLOWEST or self.sizes[-1] <= own
+            noise = policy.SINGLE_NOISE if self.field.may_be_single else policy.NOISE
+            is_noise = self.sizes[-1] <= max(noise * self.field.size, policy.STAYS * self.floor)
+            falls = self.order >= policy.SLOWEST or is_noise
             if misfit <= policy.VANISHES and falls and self.ruled_out <= policy.BLUNT:
                 return VANISHES
         return ALIKE if self.is_within_tolerance else UNCLEAR
@@ -165,6 +185,8 @@ class FieldChange:
         self.has_same_kept_level = old.kept_level == new.kept_level
         self.size = max(self.old.size, self.new.size) or 1.0
         self.noise = max(self.old.noise, self.new.noise)
+        digits = self.old.digits, self.new.digits
+        self.may_be_single = any(x.may_be_single or x.share > policy.ROUND_OFF for x in digits)
         is_alike = self.old.means.shape[2] == self.new.means.shape[2]
         paired, step = moments_of(old, new), _ROWS if self.new.means.shape[2] == 1 else 1
         groups = [paired[max(0, end - step) : end] for end in range(len(paired), 0, -step)][::-1]

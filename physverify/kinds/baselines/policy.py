@@ -6,6 +6,12 @@ A misfit is the limit at h = 0 of the difference between them, over the errors o
 VANISHES, STAYS = 2.0, 3.0  # misfits; between them a finer level must decide
 ROUND_OFF = 1e-12  # of a field's largest value: sums in another order, over a long run
 SINGLE_ROUND_OFF = 4e-7  # of that too; a constant that is folded otherwise moves all levels alike
+# The least error of the limit, in steps between the last levels. Pairs of right schemes on a shock
+# tube have shown limits of up to five such steps; a fault alone gives twenty or more.
+UNSEEN, UNSEEN_IF_CLEAN = 2.0, 0.3
+CLEAN_ORDER, PARALLEL = 1.5, 0.95  # of two steps that follow one power of h; a cosine
+# Of the range: an erratic difference under this comes from a solver's tolerance, or from round-off.
+NOISE, SINGLE_NOISE = 1e-6, 1e-5
 SLOWEST = 0.3  # the order of a difference that falls; a contact's is 1/2 or more
 BLUNT = 0.25  # of a field's range: a comparison that rules out no smaller change shows nothing
 ORDER_LOST, ERROR_GROWN = 0.5, 2.0

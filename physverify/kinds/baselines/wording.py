@@ -18,6 +18,7 @@ from .rules import AnswerFinding, AnswerPair, verdict
 
 Said = tuple[str, str, str]  # a reason, a message, and advice
 
+_EVEN = 0.01  # of a difference, for the spread of one that is a constant
 _MOST_NAMED = 6  # fields
 
 
@@ -111,6 +112,8 @@ def _stays(pair: AnswerPair, found: AnswerFinding) -> Said:
         f"away{_when(change)}{_where(field) if change is field.moments[-1] else ''}"
     )
     advice = "No finer grid will mend that: the code solves other equations, or another problem."
+    if (last := change.by_level[-1]).size > 1 and np.ptp(last) < _EVEN * change.sizes[-1]:
+        advice += f" If its level is free, as a pressure's is, give up_to_constant: {field.name}."
     return "limit-changed", f"{message}\n{_by_level(change)}{_since(field)}", advice
 
 
