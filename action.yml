@@ -24,7 +24,7 @@ inputs:
     description: JUnit XML files or globs from the project's own tests, separated by spaces.
     default: ""
   against:
-    description: A branch or commit to compare with. Empty is a pull request's base; `none` compares with nothing.
+    description: A branch or commit to compare with. Empty is the base of a pull request or a merge group; `none` compares with nothing.
     default: ""
   only-new:
     description: With `true`, what already failed on the base does not close the gate.
@@ -82,7 +82,14 @@ runs:
         PHYSVERIFY_ONLY_NEW: ${{ inputs.only-new }}
         PHYSVERIFY_WEAKENING_LABEL: ${{ inputs.weakening-label }}
         PHYSVERIFY_EXTRA_ARGS: ${{ inputs.extra-args }}
+        PHYSVERIFY_HTML_REPORT: ${{ inputs.html-report }}
+        PHYSVERIFY_JOB_INDEX: ${{ strategy.job-index }}
+        PHYSVERIFY_JOB_TOTAL: ${{ strategy.job-total }}
       run: |
+        if [ -n "$PHYSVERIFY_PYTHON" ] && [ "$RUNNER_OS" = Linux ]; then
+          # setup-python exports this only if it may change the job's environment.
+          export LD_LIBRARY_PATH="${PHYSVERIFY_PYTHON%/*/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+        fi
         python="${PHYSVERIFY_PYTHON:-$(command -v python || command -v python3 || true)}"
         if [ -z "$python" ]; then
           echo "::error title=physverify::The job has no Python; set the python-version input."
@@ -93,5 +100,5 @@ runs:
     - if: ${{ !cancelled() && inputs.html-report != '' && steps.gate.outputs.reports != '' }}
       uses: actions/upload-artifact@v7
       with:
-        name: ${{ inputs.html-report }}
+        name: ${{ steps.gate.outputs.artifact }}
         path: ${{ steps.gate.outputs.reports }}

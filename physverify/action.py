@@ -6,6 +6,8 @@ environment is only read: physverify goes into a virtual environment of its own.
 
 from __future__ import annotations
 
+import contextlib
+import html
 import json
 import os
 import shlex
@@ -28,9 +30,17 @@ _REPORTS = {
 }
 _FETCH_SECONDS = 600
 _NO_BASE = (
-    "The base is not in the checkout, and could not be fetched. So the new code alone was checked, "
-    "and a deleted or weakened check goes unnoticed. Give actions/checkout `fetch-depth: 0`."
+    "the base is not in the checkout, and could not be fetched, so a deleted or weakened check "
+    "would go unnoticed. Give actions/checkout `fetch-depth: 0`, or set `against: none`"
 )
+_ARTIFACT = "physverify-report"
+# The packages that physverify itself uses if they are there, by the module that each gives.
+_EXTRAS = {"h5py": "h5py", "netCDF4": "netCDF4", "yt": "yt", "z3": "z3-solver"}
+_FIND_MODULES = "import importlib.util as u, sys; print(*filter(u.find_spec, sys.argv[1:]))"
+
+
+class GitFailure(Exception):
+    """The message is what git printed."""
 
 
 class SetupError(Exception):
@@ -44,7 +54,8 @@ def main() -> int:
     except (SetupError, OSError) as problem:
         message = " ".join(str(problem).split()).replace("%", "%25")
         print(f"::error title=physverify::{message}")
-        _append("GITHUB_STEP_SUMMARY", "\n## physverify could not start; see the log\n")
+        quoted = html.escape(str(problem))
+        _append("GITHUB_STEP_SUMMARY", f"\n## physverify could not start\n\n<pre>{quoted}</pre>\n")
         _append("GITHUB_OUTPUT", "severity=HIGH\n")
         return 2
 
@@ -56,8 +67,12 @@ def _gate(work: Path) -> int:
         _words, ("specs", "install", "functional", "extra-args")
     )
     os.chdir(_input("working-directory") or ".")
-    tool = _install_physverify(work)
+    _trust_the_workspace(work)
+    review = _review_flags()
     project = _project_python(work, install)
+    tool = _install_physverify(work, project)
+    folders = [os.path.dirname(each) for each in (project, sys.executable)]
+    os.environ["PATH"] = os.pathsep.join([*dict.fromkeys(folders), os.environ.get("PATH", "")])
 
     reports = work / "reports"
     reports.mkdir()
@@ -65,7 +80,7 @@ def _gate(work: Path) -> int:
     command += [f"--{name}={reports / file}" for name, file in _REPORTS.items()]
     command += [f"--functional={path}" for path in functional]
     command += [f"--fail-on={_input('fail-on')}"] if _input("fail-on") else []
-    command += _review_flags(reports / _REPORTS["markdown"])
+    command += review
     last = ["--no-cached", "--", *specs]  # a cache could have come with the checkout
     exit_code = subprocess.run([*command, *extra, *last], check=False).returncode
 
@@ -76,6 +91,7 @@ def _gate(work: Path) -> int:
     values = {
         **outputs,
         "reports": reports,
+        "artifact": _artifact(),
         "severity": report["severity"],
         "score": report["score"],
     }
@@ -84,31 +100,67 @@ def _gate(work: Path) -> int:
     return exit_code
 
 
-def _review_flags(summary: Path) -> list[str]:
-    """On a pull request, the comparison with its base. Without the base, a notice instead."""
-    ref, request = _input("against"), _pull_request()
-    if ref.lower() in ("none", "false") or not (ref or request):
+def _artifact() -> str:
+    """Name the reports. The jobs of a matrix each need a name of their own."""
+    name = " ".join(_input("html-report").split())
+    is_shared = name == _ARTIFACT and _input("job-total") not in ("", "1")
+    return f"{name}-{os.getenv('GITHUB_JOB')}-{_input('job-index')}" if is_shared else name
+
+
+def _trust_the_workspace(work: Path) -> None:
+    """In a container the checkout belongs to another user, and git would refuse to read it.
+
+    This goes in a global configuration of our own, as git before 2.38 takes it from no flag.
+    Specs do not inherit it.
+    """
+    if not (workspace := os.getenv("GITHUB_WORKSPACE")):
+        return
+    usual = Path(os.getenv("XDG_CONFIG_HOME") or "~/.config", "git/config"), Path("~/.gitconfig")
+    included = [Path(own)] if (own := os.getenv("GIT_CONFIG_GLOBAL")) else usual
+    folders = [at for at, inner, files in os.walk(workspace) if ".git" in (*inner, *files)]
+    lines = [
+        "[include]",
+        *(f"path = {json.dumps(each.as_posix(), ensure_ascii=False)}" for each in included),
+        "[safe]",
+        *(
+            f"directory = {json.dumps(Path(each).resolve().as_posix(), ensure_ascii=False)}"
+            for each in folders
+        ),
+    ]
+    (file := work / "gitconfig").write_bytes(os.fsencode("\n".join(lines) + "\n"))
+    os.environ["GIT_CONFIG_GLOBAL"] = str(file)
+
+
+def _review_flags() -> list[str]:
+    """On a pull request or in a merge queue, ask for the comparison with the base."""
+    ref, request, group = _input("against"), _event("pull_request"), _event("merge_group")
+    if ref.lower() in ("none", "false"):
+        return ["--no-against"]
+    if not ref and request is None and group is None:
         return []
-    labels = [str(label.get("name")).lower() for label in request.get("labels") or ()]
-    flags = ["--allow-weakening"] * (_input("weakening-label").lower() in labels)
-    flags += ["--only-new"] * (_input("only-new").lower() == "true")
-    if base := _fetched(ref or _base_of(request)):
-        return [f"--against={base}", *flags]
-    print(f"::warning title=physverify could not compare with the base::{_NO_BASE}", flush=True)
-    summary.write_text(f"\n> [!WARNING]\n> **No comparison with the base.** {_NO_BASE}\n", "utf-8")
-    return []
+    label, request = _input("weakening-label").lower(), request or {}
+    try:
+        base = _fetched(ref or (str(group.get("base_sha")) if group else _base_of(request)))
+        is_allowed = label in (str(x.get("name")).lower() for x in request.get("labels") or ())
+        if group:  # which has no labels; each of its pull requests has passed with its own
+            is_allowed = f"[{label}]" in _git("log", "--format=%B", f"{base}..HEAD").lower()
+    except GitFailure as problem:
+        raise SetupError(f"{_NO_BASE}. git says: {problem}") from None
+    flags = ["--allow-weakening"] * bool(label and is_allowed)
+    return [f"--against={base}", *flags, *["--only-new"] * (_input("only-new").lower() == "true")]
 
 
-def _pull_request() -> dict[str, Any]:
+def _event(name: str) -> dict[str, Any] | None:
+    """Give the payload of the event that started the job, if it has that name."""
     path = os.environ.get("GITHUB_EVENT_PATH")
-    if os.environ.get("GITHUB_EVENT_NAME") != "pull_request" or not path:
-        return {}
-    return json.loads(Path(path).read_bytes()).get("pull_request") or {"base": {}}
+    if os.environ.get("GITHUB_EVENT_NAME") != name or not path:
+        return None
+    return json.loads(Path(path).read_bytes()).get(name) or {}
 
 
 def _base_of(request: dict[str, Any]) -> str:
     """The checkout is a merge into the base as it is now, which the event's commit may not be."""
-    header = (_git("cat-file", "commit", "HEAD") or "").partition("\n\n")[0].splitlines()
+    header = _git("cat-file", "commit", "HEAD").partition("\n\n")[0].splitlines()
     parents = [line.split()[1] for line in header if line.startswith("parent ")]
     if len(parents) == 2 and parents[1] == request.get("head", {}).get("sha"):
         return parents[0]
@@ -116,24 +168,23 @@ def _base_of(request: dict[str, Any]) -> str:
     return str(base.get("sha") or base.get("ref") or "")
 
 
-def _fetched(ref: str) -> str | None:
-    """A name for the ref, with enough history for its merge base; None if that cannot be had."""
-    if not ref or ref.startswith("-") or not (head := _git("rev-parse", "HEAD")):
-        return None
-    is_shallow = _git("rev-parse", "--is-shallow-repository") == "true"
-    depths = [["--depth=2"], ["--deepen=100"], ["--unshallow"]] if is_shallow else [[]]
-    name = ref
-    while not _git("merge-base", name, "HEAD"):
-        if not depths:
-            return None
-        wanted = [ref.removeprefix("origin/"), *[head] * is_shallow]
-        fetched = _git("fetch", "--quiet", "--no-tags", *depths.pop(0), "origin", *wanted)
-        if fetched is None or not (name := _git("rev-parse", "FETCH_HEAD") or ""):
-            return None
+def _fetched(ref: str) -> str:
+    """Give a name for the ref, once there is enough history for its merge base."""
+    if not ref or ref.startswith("-"):
+        raise SetupError(f"{ref!r} is no base to compare with; set the against input")
+    head, is_shallow = _git("rev-parse", "HEAD"), _git("rev-parse", "--is-shallow-repository")
+    wanted, name = [ref.removeprefix("origin/"), *[head] * (is_shallow == "true")], ref
+    for depth in [["--depth=2"], ["--deepen=100"], ["--unshallow"]] if wanted[1:] else [[]]:
+        with contextlib.suppress(GitFailure):
+            _git("merge-base", name, "HEAD")
+            return name
+        _git("fetch", "--quiet", "--no-tags", *depth, "origin", *wanted)
+        name = _git("rev-parse", "FETCH_HEAD")
+    _git("merge-base", name, "HEAD")
     return name
 
 
-def _git(*arguments: str) -> str | None:
+def _git(*arguments: str) -> str:
     try:
         done = subprocess.run(
             ["git", *arguments],
@@ -141,17 +192,21 @@ def _git(*arguments: str) -> str | None:
             capture_output=True,
             timeout=_FETCH_SECONDS,
         )
-    except (OSError, subprocess.TimeoutExpired):
-        return None
-    return None if done.returncode else done.stdout.decode(errors="replace").strip()
+    except (OSError, subprocess.TimeoutExpired) as problem:
+        raise GitFailure(str(problem)) from None
+    if done.returncode:
+        raise GitFailure(done.stderr.decode(errors="replace") or f"{arguments[0]} found nothing")
+    return done.stdout.decode(errors="replace").strip()
 
 
-def _install_physverify(work: Path) -> str:
-    """From a copy, as pip leaves build output in the folder that it installs from."""
+def _install_physverify(work: Path, project: str) -> str:
+    """Install from a copy, as pip leaves build output there, with the extras that the job has."""
     shutil.copytree(_SOURCE, work / "source", ignore=_NOT_SOURCE)
     python = _new_environment(work / "tool")
+    found = subprocess.run([project, "-P", "-c", _FIND_MODULES, *_EXTRAS], capture_output=True)
+    extras = [package for name, package in _EXTRAS.items() if name.encode() in found.stdout.split()]
     # The tool runs without PYTHONPATH, so pip must not count on the packages found there.
-    _pip_install(python, [str(work / "source")], {**os.environ, "PYTHONPATH": ""})
+    _pip_install(python, [str(work / "source"), *extras], {**os.environ, "PYTHONPATH": ""})
     return python
 
 
@@ -208,7 +263,10 @@ def _input(name: str) -> str:
 
 def _words(name: str) -> list[str]:
     try:
-        return shlex.split(_input(name))
+        lexer = shlex.shlex(_input(name), posix=True)
+        lexer.whitespace_split, lexer.commenters = True, ""
+        lexer.escape = "" if os.name == "nt" else "\\"  # there it parts the folders of a path
+        return list(lexer)
     except ValueError as problem:
         raise SetupError(f"the {name} input cannot be split into words: {problem}") from None
 

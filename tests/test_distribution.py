@@ -10,6 +10,7 @@ import venv
 from importlib.metadata import distribution
 from pathlib import Path
 
+import h5py
 import pytest
 import yaml
 from helpers.projects import ROOT, Project, block
@@ -45,7 +46,8 @@ def offline(source, tmp_path_factory):
     wheels = tmp_path_factory.mktemp("wheels")
     metadata = tomllib.loads(source.read("pyproject.toml"))
     needed = metadata["build-system"]["requires"] + metadata["project"]["dependencies"]
-    succeeds(source.call(sys.executable, "-m", "pip", "wheel", "-w", wheels, *needed, "iniconfig"))
+    needed += ["iniconfig", "h5py"]
+    succeeds(source.call(sys.executable, "-m", "pip", "wheel", "-w", wheels, *needed))
     return {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(wheels), "PIP_NO_COMPILE": "0"}
 
 
@@ -75,7 +77,7 @@ def test_a_copy_installed_from_a_git_url_runs_the_example(project, tmp_path, sou
     pip(project, tmp_path / "env/bin/python", "install", target, **offline)
     command = tmp_path / "env/bin/physverify"
     assert list((tmp_path / "env").glob("lib/*/site-packages/physverify/py.typed"))
-    assert "4 failed" in succeeds(project.call(command, "demo"))
+    assert "were caught" in succeeds(project.call(command, "demo"))
     value = ["earth-surface-gravity", "--output", "surface_gravity=981 cm/s^2"]
     assert "1 passed" in succeeds(project.call(command, "verify", *value))
     project.add_example()
@@ -237,7 +239,7 @@ def test_the_action_in_the_job_s_own_environment(project, tmp_path, act):
     assert (report["functional"]["passed"], report["summary"]["ok"]) == (1, 2)
     line = str(project.line_of(f"sim/{SPEC}", "return ode_checks("))
     errors = [event["kvPairs"] for event in events if event.get("command") == "error"]
-    assert [(error["file"], error["line"]) for error in errors] == [(f"sim/{SPEC}", line)] * 4
+    assert [(error["file"], error["line"]) for error in errors] == [(f"sim/{SPEC}", line)]
     assert any("severity HIGH" in event.get("content", "") for event in events)
     uploaded = sorted(os.listdir(tmp_path / "red"))
     assert uploaded == ["junit.xml", "report.html", "report.json", "summary.md"]
@@ -251,13 +253,29 @@ def test_the_action_in_a_job_without_numpy(project, tmp_path, act):
     before = pip(project, python, "freeze")
     project.add_example()
     project.spec("Result(INCONCLUSIVE)", above="import iniconfig")
-    done, _, outputs = act(
-        python, install="iniconfig", specs=f"verify_it.py {SPEC}", fail_on="high"
-    )
+    with h5py.File(project.folder / "out.h5", "w") as file:
+        file["m"] = [1.0, 2.0]
+    stored = {"kind": "data", "name": "stored", "file": "out.h5", "finite": "m"}
+    printed = {"kind": "data", "name": "printed", "command": "sh -c 'which f2py && echo m = 1'"}
+    project.write("verify_h.yaml", json.dumps({"checks": [stored, printed | {"finite": "m"}]}))
+    specs = f"verify_it.py verify_h.yaml {SPEC}"
+    done, _, outputs = act(python, install="iniconfig h5py", specs=specs, fail_on="high")
     succeeds(done)
     assert (outputs["severity"], outputs["score"]) == ("LOW", "1.0")
     assert json.loads((tmp_path / "physverify-report/report.json").read_text())["fail_on"] == "HIGH"
     assert pip(project, python, "freeze") == before
+
+
+KERNEL = """#include <stdio.h>
+#include <stdlib.h>
+int main(int count, char **words) {
+    double u = 1, n = atof(words[1]);
+    for (int step = 0; step < n; step++) u -= 0.5 * u / n;
+    printf("u = %.15g\\n", u);
+}
+"""
+DECAY = {"kind": "refinement", "name": "decay", "command": "./decay {n}", "quantity": "u"}
+DECAY |= {"build": "cc -o decay decay.c", "ns": [20, 40, 80, 160], "order": 1}
 
 
 @pytest.fixture
@@ -266,8 +284,12 @@ def pull_request(project, tmp_path):
     origin = Project(tmp_path / "origin")
     origin.git("init", "--initial-branch", "main")
     origin.add_example()
+    origin.write("decay.c", KERNEL)
+    origin.write("verify_decay.yaml", json.dumps({"checks": [DECAY]}))
+    origin.write(".gitignore", "/decay")
     origin.commit()
     origin.git("checkout", "-b", "work")
+    origin.edit("decay.c", "0.5", "0.5005")
     origin.break_damping()
     origin.commit()
     origin.edit(SPEC, "order=2", "order=1.9")
@@ -286,36 +308,89 @@ def test_the_action_on_a_pull_request_annotates_the_solver_s_line(project, act, 
     assert (done.returncode, outputs["severity"]) == (1, "HIGH")
     errors = [event["kvPairs"] for event in events if event.get("command") == "error"]
     solver = ("damped_oscillator.py", str(project.line_of("damped_oscillator.py", "0.44")))
-    assert [(error["file"], error["line"]) for error in errors[:4]] == [solver] * 4
-    assert [error["file"] for error in errors[4:]] == [SPEC] * 3
-    assert any("4 newly failing, 3 weakened" in event.get("content", "") for event in events)
+    assert [(error["file"], error["line"]) for error in errors[:2]] == [solver, ("decay.c", "5")]
+    assert {error["file"] for error in errors[2:]} == {SPEC}
+    assert any("5 newly failing, 3 weakened" in event.get("content", "") for event in events)
 
 
-@pytest.mark.parametrize("case", ["merge", "head", "branch", "label", "none", "push", "no remote"])
-def test_the_action_finds_the_base_or_says_that_it_cannot(
-    project, pull_request, case, monkeypatch, capsys
-):
+@pytest.fixture
+def job(project, pull_request, monkeypatch):
+    """Set what the Action's script is given, with an event of some name."""
+
+    def started(name="pull_request", payload=pull_request, **inputs):
+        event = project.write("../event.json", json.dumps({name: payload}))
+        monkeypatch.chdir(project.folder)
+        given = {"WEAKENING_LABEL": "allow-weakening"} | {k.upper(): x for k, x in inputs.items()}
+        variables = {f"PHYSVERIFY_{key}": value for key, value in given.items()}
+        variables |= {"GITHUB_EVENT_PATH": event, "GITHUB_EVENT_NAME": name, "GITHUB_JOB": "gate"}
+        variables |= {"GITHUB_WORKSPACE": project.folder, "GIT_CONFIG_GLOBAL": os.devnull}
+        for key, value in variables.items():
+            monkeypatch.setenv(key, str(value))
+
+    return started
+
+
+@pytest.mark.parametrize(
+    "case", ["merge", "head", "branch", "label", "queue", "allowed in a queue"]
+)
+def test_the_action_finds_the_base(project, pull_request, job, case):
+    base = pull_request["base"]["sha"]
     if case == "head":
         project.git("fetch", "--depth=1", "origin", "work")
         project.git("checkout", "FETCH_HEAD")
-    elif case == "no remote":
-        project.git("remote", "remove", "origin")
+    elif case == "allowed in a queue":
+        project.git("commit", "--allow-empty", "--message", "A new flux [allow-weakening]")
+        project.git("push", "origin", "HEAD:refs/heads/queue")
     pull_request["labels"] = [{"name": "Allow-Weakening" if case == "label" else "bug"}]
-    event = project.write("../event.json", json.dumps({"pull_request": pull_request}))
-    monkeypatch.chdir(project.folder)
-    monkeypatch.setenv("GITHUB_EVENT_PATH", str(event))
-    monkeypatch.setenv(
-        "GITHUB_EVENT_NAME", "push" if case in ("push", "branch") else "pull_request"
-    )
-    monkeypatch.setenv("PHYSVERIFY_WEAKENING_LABEL", "allow-weakening")
-    monkeypatch.setenv(
-        "PHYSVERIFY_AGAINST", {"none": "none", "branch": "origin/main"}.get(case, "")
-    )
-    flags = action._review_flags(summary := project.folder.parent / "summary.md")
-    if case in ("none", "push", "no remote"):
-        assert flags == []
+    if case == "branch":
+        job("push", against="origin/main")
     else:
-        base = pull_request["base"]["sha"]
-        assert flags == [f"--against={base}", *["--allow-weakening"] * (case == "label")]
-        assert project.git("merge-base", base, "HEAD").stdout.strip() == base
-    assert summary.exists() == ("::warning" in capsys.readouterr().out) == (case == "no remote")
+        job(*(("merge_group", {"base_sha": base}) if "queue" in case else ()))
+    is_allowed = case in ("label", "allowed in a queue")
+    assert action._review_flags() == [f"--against={base}", *["--allow-weakening"] * is_allowed]
+    assert project.git("merge-base", base, "HEAD").stdout.strip() == base
+
+
+def test_a_comparison_that_is_due_and_cannot_be_made_closes_the_gate(project, job, capsys):
+    project.git("remote", "remove", "origin")
+    job()
+    assert action.main() == 2
+    assert "git says: fatal: 'origin' does not appear" in capsys.readouterr().out
+
+
+def test_against_none_overrides_the_configuration(project, job):
+    job("push")
+    assert action._review_flags() == []
+    job(against="none")
+    project.write("pyproject.toml", '[tool.physverify]\nagainst = "nowhere"')
+    assert project.run().code == 2 and project.run(*action._review_flags()).code == 1
+
+
+@pytest.mark.skipif(
+    os.name != "posix" or os.getuid() != 0, reason="needs root, to give a folder away"
+)
+def test_a_checkout_of_another_user_is_compared(project, pull_request, job, tmp_path):
+    job()
+    succeeds(project.call("chown", "-R", "4321", "."))
+    with pytest.raises(action.SetupError, match="dubious ownership"):
+        action._review_flags()
+    action._trust_the_workspace(tmp_path)
+    run = project.run(*action._review_flags(), GIT_CONFIG_GLOBAL=os.environ["GIT_CONFIG_GLOBAL"])
+    assert run.code == 1 and "3 weakened" in run.out
+
+
+@pytest.mark.parametrize(
+    ("name", "total", "artifact"),
+    [("physverify-report", "1", ""), ("physverify-report", "3", "-gate-2"), ("own", "3", "")],
+)
+def test_each_job_of_a_matrix_has_its_own_artifact(job, name, total, artifact):
+    job(html_report=name, job_index="2", job_total=total)
+    assert action._artifact() == name + artifact
+
+
+def test_a_backslash_is_part_of_a_path_on_windows(job, monkeypatch):
+    job(specs=r'sim\verify_a.py "my runs\b" #c')
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "name", "nt")
+        words = action._words("specs")
+    assert words == [r"sim\verify_a.py", r"my runs\b", "#c"]

@@ -51,6 +51,7 @@ _REVIEW = ("against", "only_new", "bisect_timeout")
 @click.option("--shard", metavar="K/N", help="Run the Kth of N shares of the specs; see merge.")
 @click.option("--dask", metavar="ADDRESS", help="Run the specs on this Dask scheduler's workers.")
 @click.option("--against", metavar="REF", help="Compare with the merge base of REF and HEAD.")
+@click.option("--no-against", is_flag=True, help="Compare with nothing, whatever is configured.")
 @click.option(
     "--only-new/--no-only-new", default=None, help="Let what already failed on the base through."
 )
@@ -78,18 +79,23 @@ def run(select: tuple[str, ...], list_only: bool, allow_weakening: bool, **optio
     flags = {key: options[key] for key in (*_POLICY, *_MANNER, *_REVIEW)}
     if list_only:
         output.conclude("settings", lambda: _list(flags, select, output))
-    output.conclude("settings", lambda: _run(flags, select, allow_weakening))
+    output.conclude("settings", lambda: _run(flags, select, allow_weakening, options["no_against"]))
 
 
-def _run(flags: Mapping[str, Any], select: Sequence[str], allow_weakening: bool) -> Report:
+def _run(
+    flags: Mapping[str, Any], select: Sequence[str], allow_weakening: bool, is_alone: bool
+) -> Report:
     from ...runner import runner, settings
 
     with progress_line() as on_progress:
-        if not (loaded := settings.load(flags)).against:
-            return runner.run(loaded, select, on_progress)
-        from ...tools.review.against import review
+        if not (loaded := settings.load(flags)).against or is_alone:
+            report = runner.run(loaded, select, on_progress)
+        else:
+            from ...tools.review.against import review
 
-        return review(flags, select, on_progress, allow_weakening=allow_weakening)
+            report = review(flags, select, on_progress, allow_weakening=allow_weakening)
+    report.select = select
+    return report
 
 
 def _list(flags: Mapping[str, Any], select: Sequence[str], output: Output) -> Report:

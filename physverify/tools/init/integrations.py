@@ -52,6 +52,7 @@ def workflow(source: Origin | None, folder: str) -> str:
 on:
   pull_request:
     types: [opened, synchronize, reopened, labeled, unlabeled]  # for allow-weakening
+  merge_group:
 permissions:
   contents: read
 jobs:
