@@ -99,6 +99,7 @@ class Result:
     label: str = field(default="", repr=False)
     spec: str = field(default="", repr=False)
     location: Location | None = field(default=None, repr=False)
+    solver: Location | None = field(default=None, repr=False)  # where the tested function starts
     failure_severity: str = field(default=HIGH, repr=False)
     seconds: float = field(default=0.0, repr=False)
     output: str = field(default="", repr=False)

@@ -13,7 +13,8 @@ def encode_result(result: Result) -> dict[str, Any]:
 
 
 def decode_result(body: dict[str, Any]) -> Result:
-    values = {**body, "location": body["location"] and Location(*body["location"])}
+    places = {key: body[key] and Location(*body[key]) for key in ("location", "solver")}
+    values: dict[str, Any] = body | places
     if "hs" not in body:
         return Result(**values)
     return OrderResult(**{**values, "hs": tuple(body["hs"]), "errors": tuple(body["errors"])})

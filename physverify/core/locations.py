@@ -29,6 +29,12 @@ def first_of_users(places: Iterable[Location]) -> Location | None:
     return next((place for place in places if is_users_file(place.file)), None)
 
 
+def defined_at(function: object) -> Location | None:
+    """Find where a function starts, if it is one of the user's."""
+    code = getattr(getattr(function, "__wrapped__", function), "__code__", None)
+    return code and first_of_users([Location(code.co_filename, code.co_firstlineno)])
+
+
 def raised_at(problem: BaseException) -> Location | None:
     """Find the user's innermost line on the way to an exception."""
     if isinstance(problem, SyntaxError) and problem.filename and is_users_file(problem.filename):

@@ -156,7 +156,6 @@ MEANINGS = {
 STATUS_OF = {
     reason: status for status, rows in MEANINGS.items() for row in rows for reason in row.split()
 }
-NO_BASE = "no-base"
 # With more time, or a quieter machine, a result with one of these might have come out otherwise.
 HURRIED = ("cut-short", "out-of-time", "unproved")
 

@@ -19,6 +19,7 @@ REVIEW = "review"  # the family of findings about a change, as against its check
 ANSWER = (
     ": against the base"  # ends the id of a result that compares an entry's runs with the base's
 )
+NO_BASE = "no-base"  # the reason of a result that only waits for that one
 # The kinds of change, as a summary lists them.
 NEWLY_FAILING, WEAKENED, NEW, FIXED = "newly-failing", "weakened", "new", "fixed"
 CHANGED, ALREADY_FAILING, UNCHANGED = "changed", "already-failing", "unchanged"
@@ -81,6 +82,8 @@ class Report:
     folder: str = "."  # paths are relative to this folder, named from the repository's root
     review: Review | None = None
     shard: Shard | None = None
+    select: Sequence[str] = ()  # the words of -k
+    origin: str = ""  # the commit and the date, for a report that is kept
     overview: Sequence[str] = ()  # lines that lead the report; the first stands alone
     not_cached: Mapping[str, str] = field(default_factory=dict)  # spec -> why, if the cache is on
 

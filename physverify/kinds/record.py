@@ -1,11 +1,14 @@
 """The record of a kind, which validation, the schema, `run_*_checks` and the ratchet all read."""
 
+import contextlib
+import re
 import shlex
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from typing import Any, Literal, NamedTuple
 
 from ..checks import Result
+from ..core.locations import Location, defined_at
 from ..core.report import Report
 from ..inputs.shapes import COMMAND, Shape, record
 from ..user_code.functions import NamedCode, names_code
@@ -80,9 +83,23 @@ class Kind(NamedTuple):
             report = run()
             for result in report.results[-1:]:
                 result.message = "\n".join([result.message, *dict.fromkeys(entry.project.doubts)])
+            subject = entry.code.get(self.subject) or references.get(self.subject)
+            for result in (each for each in report.results if each.failed):
+                result.solver = _start_of(subject, entry.project.folder)
             return report
 
         return run_when_built
+
+
+def _start_of(function: object, folder: str) -> Location | None:
+    """Find a function's `def`. One that a spec names is only read, as another process ran it."""
+    if not isinstance(function, NamedCode):
+        return defined_at(function)
+    name = re.escape(re.split("[:.]", function.name)[-1]).encode()
+    with contextlib.suppress(OSError), open(file := function.file(folder), "rb") as stream:
+        lines = (k for k, line in enumerate(stream, 1) if re.match(rb"\s*def %b\(" % name, line))
+        return next((Location(file, number) for number in lines), None)
+    return None
 
 
 def kind_named(name: str) -> Kind:

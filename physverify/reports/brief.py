@@ -7,6 +7,7 @@ from ..checks import ERROR, Result
 from ..core.phrases import listed
 from ..core.report import DEADLINE, NOT_CHECKED, Report
 from . import text
+from .causes import causes_of
 
 # With these, it stays under the 10,000 characters that Claude Code documents for a hook.
 _MOST_LINES, _LONGEST_HEADLINE, _LONGEST_PART, _LONGEST_COMMAND = 10, 420, 130, 400
@@ -18,10 +19,14 @@ def render(report: Report, folder: str = "") -> str:
     results = report.results
     # A card checker's pass may be of less than was meant, and its message says so.
     others = [index for index in by_urgency(report) if report.permissive or not results[index].ok]
+    alike = {id(cause.first): len(cause.results) - 1 for cause in causes_of(report)}
+    others = [k for k in others if id(results[k]) in alike or not report.blocks(results[k])]
     shown = sorted(others[:_MOST_LINES], key=lambda k: (not report.blocks(results[k]), k))
     is_spread = len({results[index].spec for index in others}) > 1
     lines = [f"physverify: {_verdict(report)}"]
-    lines += [f"- {_line(results[index], is_spread)}" for index in shown]
+    for result in (results[index] for index in shown):
+        more = alike.get(id(result))
+        lines.append(f"- {_line(result, is_spread)}{f' (and {more} more alike)' if more else ''}")
     if rest := [results[index] for index in others[_MOST_LINES:]]:
         files = listed(dict.fromkeys(result.spec for result in rest if result.spec))
         where = f", in {text.shorten(text.one_line(files), _LONGEST_COMMAND)}" if files else ""

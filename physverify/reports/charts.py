@@ -30,6 +30,7 @@ Plot = Mapping[str, Any]
 # A spec may put anything in `plots`.
 _MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError)
 _MOST_PLOTS, _MOST_LEVELS = 8, 200
+_BLOWN_UP = ("blown-up", "non-finite", "error-grows")  # then a slope says nothing
 _FAR = 6  # decades from the errors judged; what lies further would flatten them
 
 
@@ -76,7 +77,7 @@ def _entries(value: Any) -> list[Plot]:
 def _study(result: OrderResult, remedies: list[Plot]) -> str:
     every = levels_of(result)
     levels = [level for level in every if level.has_place]
-    if not levels:
+    if not any(math.isfinite(level.error) for level in levels):  # no axis would mean anything
         return ""
     reruns = {}
     for remedy in remedies:
@@ -95,8 +96,8 @@ def _study(result: OrderResult, remedies: list[Plot]) -> str:
     expected, floor = number(result.expected), number(result.evidence.get("floor"))
     # The guide lies along what converges, or else starts where the errors do.
     along = next(iter(reruns.values()), judged)
-    guide = []
-    if along and math.isfinite(expected):
+    guide, has_blown_up = [], result.reason in _BLOWN_UP
+    if along and (reruns or not has_blown_up) and math.isfinite(expected):
         anchor = min(along) if result.ok or reruns else max(along)
         guide = _guide(anchor, expected, [x for x, _ in along], ys)
     ys += [y for _, y in guide]
@@ -112,7 +113,7 @@ def _study(result: OrderResult, remedies: list[Plot]) -> str:
     chart.line(style, judged)
     if judged:
         fitted = number(result.fitted)
-        slope = f", fitted order {fitted:z.2f}" if abs(fitted) < 1e4 else ""
+        slope = f", fitted order {fitted:z.2f}" if abs(fitted) < 1e4 and not has_blown_up else ""
         chart.key(f"{'the solver as it is' if reruns else 'error'}{slope}", style, "dot", line=True)
     for label, points in reruns.items():
         chart.line("remedy", points)

@@ -5,6 +5,7 @@ import os
 from ..checks import Result
 from ..core.report import Report
 from . import text
+from .causes import causes_of
 
 # GitHub shows ten of each level from one step, and 4,096 characters of each.
 _MAX_PER_LEVEL = 10
@@ -13,12 +14,9 @@ _MAX_MESSAGE = 2500
 
 def annotations(report: Report) -> str:
     errors = [_command("error", {}, blocker) for blocker in text.other_blockers(report)]
-    warnings = []
-    for result in report.results:
-        if report.blocks(result):
-            errors.append(_annotation("error", report, result))
-        elif not result.ok:
-            warnings.append(_annotation("warning", report, result))
+    errors += [_annotation("error", report, x.first, x.folded) for x in causes_of(report)]
+    others = (each for each in report.results if not (each.ok or report.blocks(each)))
+    warnings = [_annotation("warning", report, each, []) for each in others]
     return "".join(_within_limit("error", errors) + _within_limit("warning", warnings))
 
 
@@ -28,12 +26,14 @@ def shielded(log: str) -> str:
     return f"::stop-commands::{token}\n{log}::{token}::\n" if log else ""
 
 
-def _annotation(level: str, report: Report, result: Result) -> str:
+def _annotation(level: str, report: Report, result: Result, folded: list[str]) -> str:
     properties = {"title": text.shorten(f"{result.status} {text.title(result)}", 200)}
     if result.location is not None:
         file, line = text.in_repository(report, result.location)
         properties = {"file": text.clean(file), "line": str(line), **properties}
-    return _command(level, properties, "\n".join([text.headline(result), *text.details(result)]))
+    return _command(
+        level, properties, "\n".join([text.headline(result), *folded, *text.details(result)])
+    )
 
 
 def _within_limit(level: str, commands: list[str]) -> list[str]:

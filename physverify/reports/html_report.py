@@ -5,13 +5,15 @@ import hashlib
 import html
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import groupby
 
 from .. import __version__
 from ..checks import SEVERITIES, SKIP, OrderResult, Result
 from ..core.report import Report
 from . import charts, text
+from .causes import MOST_LISTED, SharedCause, causes_of, heading
 from .html_style import CSS
 from .svg import escaped, numbers, short, with_code
 from .tables import TextTable, tables_of
@@ -33,16 +35,20 @@ def render(report: Report) -> str:
     def section(result: Result) -> int:
         return 0 if report.blocks(result) else 2 if result.ok else 1
 
-    ranked = sorted(
-        report.results, key=lambda r: (section(r), -SEVERITIES.index(r.severity), not r.diagnosis)
-    )
+    def rank(result: Result) -> tuple[int, int, bool]:
+        return section(result), -SEVERITIES.index(result.severity), not result.diagnosis
+
+    causes = sorted(causes_of(report), key=lambda cause: rank(cause.first))
+    anchors = {id(cause.first): f"cause-{number}" for number, cause in enumerate(causes, 1)}
+    ranked = [result for cause in causes for result in cause.results]
+    ranked += sorted((each for each in report.results if not report.blocks(each)), key=rank)
     parts, room, brief = [], FULL_BYTES, 0
     for index, group in groupby(ranked, section):
         results = list(group)
         parts.append(f"<h2>{_SECTIONS[index]} ({len(results):,})</h2>")
         for result in results:
             brief += room <= 0
-            parts.append(_result(report, result, in_full=room > 0))
+            parts.append(_result(report, result, anchors.get(id(result), ""), in_full=room > 0))
             room -= len(parts[-1].encode())
     if brief:
         cut = f"To keep this page small, the last {brief:,} results have no details or plots."
@@ -54,31 +60,49 @@ def render(report: Report) -> str:
         f"<title>physverify: {text.outcome(report)}</title>\n<style>{CSS}</style>\n</head>\n<body>",
     ]
     foot = f"<footer>{text.NOTE}</footer>\n</body>\n</html>\n"
-    page = [*head, _verdict(report), "<main>", *parts, "</main>", foot]
+    page = [*head, _verdict(report, causes), "<main>", *parts, "</main>", foot]
     return text.without_commands("\n".join(page))
 
 
-def _verdict(report: Report) -> str:
+def _verdict(report: Report, causes: Sequence[SharedCause]) -> str:
     tone = "pass" if report.passed else "fail"
-    source = " · ".join(filter(None, [f"physverify {__version__}", ", ".join(report.specs)]))
+    source = " · ".join(
+        filter(None, [f"physverify {__version__}", report.origin, ", ".join(report.specs)])
+    )
     lines = [
         f'<p class="soft">{escaped(source, 300)}</p>',
         f"<h1>{_sign(tone)}{text.outcome(report).capitalize()}</h1>",
         *(f"<p><b>{escaped(line, 600)}</b></p>" for line in report.overview[:1]),
         *(f"<p>{with_code(line, 600)}</p>" for line in report.overview[1:_MOST_OVERVIEW]),
+        _listing(causes),
         f"<p>{text.counts(report)}. Severity <b>{report.severity}</b>; "
         f"the gate closes at {escaped(report.fail_on)}.</p>",
+        *(
+            f'<p class="blocker">{escaped(line, 600)}</p>'
+            for line in [text.left_out(report)]
+            if line
+        ),
         *(f"<p>{line}</p>" for line in [text.score_line(report)] if line),
         *(f'<p class="blocker">{escaped(line, 3000)}</p>' for line in text.other_blockers(report)),
     ]
     return f'<header class="{tone}">{"".join(lines)}</header>'
 
 
+def _listing(causes: Sequence[SharedCause]) -> str:
+    items = [
+        f'<li><a href="#cause-{number}">{with_code(cause.headline, 400)}</a></li>'
+        for number, cause in enumerate(causes[:MOST_LISTED], 1)
+    ]
+    return f"<p><b>{heading(causes)}:</b></p><ol>{''.join(items)}</ol>" if causes else ""
+
+
 def _sign(verdict: str) -> str:
     return f'<span aria-hidden="true">{_SIGNS[verdict]} </span>'
 
 
-def _result(report: Report, result: Result, *, in_full: bool) -> str:
+def _result(report: Report, result: Result, anchor: str, *, in_full: bool) -> str:
+    """Only the first failure of each cause has an anchor, and is open."""
+    named = f' id="{anchor}"' if anchor else ""
     sign = _sign(result.verdict) if in_full else ""
     summary = (
         f'<span class="status">{sign}{result.status}</span> <b>{escaped(result.label)}</b> '
@@ -86,10 +110,10 @@ def _result(report: Report, result: Result, *, in_full: bool) -> str:
         f'<span class="finding">{with_code(text.headline(result), 2000 if in_full else 200)}</span>'
     )
     if not in_full:
-        return f'<div class="result {result.verdict}">{summary}</div>'
-    state = " open" if result.failed or report.blocks(result) else ""
+        return f'<div class="result {result.verdict}"{named}>{summary}</div>'
+    state = " open" if anchor or (result.failed and not report.blocks(result)) else ""
     return (
-        f'<details class="result {result.verdict}"{state}><summary>{summary}</summary>'
+        f'<details class="result {result.verdict}"{state}{named}><summary>{summary}</summary>'
         f"{_body(report, result)}</details>"
     )
 
@@ -108,7 +132,9 @@ def _body(report: Report, result: Result) -> str:
     explanation = text.explanation(result, has_table=bool(table))
     parts += [_block(explanation), words, *map(_table, tables_of(result))]
     parts.append(_block(text.printed(result)))
-    where = text.in_repository(report, result.location) if result.location else result.spec
+    if result.failed and (command := text.rerun(report, result)):
+        parts.append(f"<p>Rerun: <code>{escaped(command, 2000)}</code></p>")
+    where = text.places(result, partial(text.in_repository, report)) or result.spec
     facts = [escaped(fact, 400) for fact in (where, result.reason) if fact]
     if not result.ok:
         facts.append(f"severity {escaped(result.severity)}")

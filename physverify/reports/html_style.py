@@ -21,7 +21,8 @@ p{margin:8px 0}
 header,.result{background:var(--card);border:1px solid var(--rule);border-radius:8px;
 border-left:4px solid var(--tone)}
 header{padding:14px 20px;border-left-width:8px}
-header p{margin:4px 0}
+header p,header ol{margin:4px 0}
+a{color:var(--ink);text-decoration-color:var(--soft)}
 h1{margin:0;font-size:26px;line-height:1.25;color:var(--tone)}
 h2{margin:26px 0 10px;font-size:17px}
 .blocker{font-weight:600}

@@ -10,6 +10,7 @@ from .. import __version__
 from ..checks import SKIP, OrderResult, Result
 from ..core.report import Report, Review
 from . import text
+from .causes import causes_of
 
 SCHEMA_VERSION = 1
 
@@ -60,6 +61,10 @@ def as_dict(report: Report) -> dict[str, Any]:
         },
         "blockers": text.other_blockers(report),
         "functional": tests and {**tests._asdict(), "pass_rate": tests.pass_rate},
+        "causes": [
+            {"message": each.headline, "checks": [result.id for result in each.results]}
+            for each in causes_of(report)
+        ],
         "highlights": list(report.overview),
         "not_cached": dict(report.not_cached),
         "base": report.review and _base(report.review),
@@ -104,6 +109,7 @@ def _check(result: Result) -> dict[str, Any]:
         "message": result.message,
         "advice": result.advice,
         "location": result.location and result.location._asdict(),
+        "solver": result.solver and result.solver._asdict(),
         "seconds": result.seconds,
         "claim": _CLAIMS.get(result.family, ""),
         "cached": result.cached,

@@ -1,5 +1,6 @@
 """JUnit XML: a suite for each spec. A case fails exactly when it closes the gate."""
 
+from functools import partial
 from typing import Any
 from xml.etree import ElementTree
 
@@ -8,6 +9,7 @@ from junit_xml import TestCase, TestSuite, to_xml_report_string
 from ..checks import ERROR, Result
 from ..core.report import Report
 from . import text
+from .causes import folded_into
 
 _RUN = "physverify"  # the suite for what belongs to no spec
 
@@ -15,10 +17,12 @@ _RUN = "physverify"  # the suite for what belongs to no spec
 def render(report: Report, *, strict: bool = False) -> str:
     """Write JUnit XML. `strict` leaves out what Jenkins' schema forbids: `file` and `line`."""
     suites: dict[str, list[Any]] = {}
+    folded = folded_into(report)
     for result in report.results:
         spec, _, name = result.id.partition("::")
         suite = text.one_line(spec) if result.spec else _RUN
-        case = _case(report, result, suite, text.clean(name).replace("\n", "\\n"), strict)
+        name = text.clean(name).replace("\n", "\\n")
+        case = _case(report, result, (suite, name), strict, folded.get(id(result)))
         suites.setdefault(suite, []).append(case)
     for number, blocker in enumerate(text.other_blockers(report), start=1):
         case = TestCase(f"gate {number}", classname=_RUN)
@@ -36,17 +40,20 @@ def render(report: Report, *, strict: bool = False) -> str:
     return f'<?xml version="1.0" encoding="utf-8"?>\n{document}\n'
 
 
-def _case(report: Report, result: Result, suite: str, name: str, strict: bool) -> Any:
-    case = TestCase(name, classname=suite, elapsed_sec=result.seconds)
+def _case(
+    report: Report, result: Result, names: tuple[str, str], strict: bool, like: Result | None
+) -> Any:
+    """`like` is the failure that tells of this one's cause."""
+    case = TestCase(names[1], classname=names[0], elapsed_sec=result.seconds)
     # Never empty: junit-xml writes a failure with no words as a pass.
     message = f"{result.status}: {text.headline(result)}"
     body = [message]
     if result.location is not None:
         file, line = text.in_repository(report, result.location)
-        body.append(text.one_line(f"{file}:{line}"))
+        body.append(text.places(result, partial(text.in_repository, report)))
         if not strict:
             case.file, case.line = text.one_line(file), line
-    words = "\n".join(body + text.details(result))
+    words = "\n".join(body + ([f"See {text.title(like)}."] if like else text.details(result)))
     if report.blocks(result):
         add = case.add_error_info if result.status == ERROR else case.add_failure_info
         add(message, words, text.one_line(result.reason))

@@ -2,11 +2,13 @@
 
 import html
 import re
+from functools import partial
 
 from ..checks import SEVERITIES, Result
 from ..core.phrases import counted
 from ..core.report import Report
 from . import text
+from .causes import causes_of, folded_into, listing
 from .tables import tables_of
 
 # GitHub drops a job summary over 1 MiB and refuses a comment over 65,536 characters.
@@ -22,6 +24,7 @@ _HEADER = "| Status | Check | Finding | Where |\n|---|---|---|---|"
 
 def render(report: Report) -> str:
     ranked = sorted(report.results, key=lambda result: -SEVERITIES.index(result.severity))
+    causes, folded = causes_of(report), folded_into(report)
     failures = [result for result in ranked if not result.ok]
     passes = [result for result in ranked if result.ok]
     parts = [f"## physverify: severity {report.severity}, {text.outcome(report)}"]
@@ -32,6 +35,9 @@ def render(report: Report) -> str:
         parts.append(f"**{first}**")
         if rest:
             parts.append("\n".join(f"- {line}" for line in rest))
+    elif causes and failures[1:]:
+        title, *items = listing(causes)
+        parts += [f"**{title}**", "\n".join(f"- {_escape(item[2:])}" for item in items)]
     parts.append(f"{text.counts(report)}. {text.score_line(report) or ''}".strip())
     parts += [f"**{_escape(blocker)}**" for blocker in text.other_blockers(report)]
 
@@ -41,7 +47,7 @@ def render(report: Report) -> str:
     if failures:
         parts.append(_table(report, failures, _TABLE_BYTES))
     for result in failures:
-        if lines := text.details(result):
+        if id(result) not in folded and (lines := text.details(result)):
             body = html.escape(text.shorten("\n".join(lines).strip("\n"), 4000), quote=False)
             summary = html.escape(text.shorten(text.title(result), 200), quote=False)
             block = f"<details><summary>{summary}</summary>\n\n<pre>\n{body}\n</pre>\n\n</details>"
@@ -59,9 +65,9 @@ def render(report: Report) -> str:
 def _table(report: Report, results: list[Result], room: int) -> str:
     rows = [_HEADER]
     for result in results:
-        where = text.in_repository(report, result.location) if result.location else ""
+        where = text.places(result, partial(text.in_repository, report))
         finding = result.message.replace("\n", "; ") if result.ok else text.headline(result)
-        cells = (result.status, f"{result.label} ({result.family})", finding, str(where))
+        cells = (result.status, f"{result.label} ({result.family})", finding, where)
         row = f"| {' | '.join(_escape(text.shorten(cell, 300)) for cell in cells)} |"
         room -= len(row.encode()) + 1
         if room < 0:

@@ -47,7 +47,7 @@ _CHECK = having(
     },
     **dict.fromkeys(("advice", "output", "acceptance"), TEXT),
     **dict.fromkeys(("expected_order", "observed_order", "seconds"), _NUMBER),
-    location=either(_NULL, having({"file": TEXT, "line": WHOLE})),
+    **dict.fromkeys(("location", "solver"), either(_NULL, having({"file": TEXT, "line": WHOLE}))),
     evidence=mapping_of(ANYTHING),
     diagnosis=list_of(ANYTHING),
     plots=list_of(ANYTHING),
@@ -162,6 +162,7 @@ def _result(check: Mapping[str, Any]) -> Result:
     place, severity = check.get("location"), check["severity"]
     fields = {key: check[key] for key in (*_NAMES, *_DETAILS) if key in check}
     fields["location"] = place and Location(place["file"], place["line"])
+    fields["solver"] = (solver := check.get("solver")) and Location(solver["file"], solver["line"])
     fields["failure_severity"] = HIGH if severity == NONE else severity
     fields["supports_claim"], fields["cached"] = check["tested"], check.get("cached") is True
     fields["seconds"] = check.get("seconds") or 0.0

@@ -1,4 +1,4 @@
-"""SARIF 2.1.0, for code scanning: a result for each check that did not pass."""
+"""SARIF 2.1.0, for code scanning: a result for each cause of failure, and for each warning."""
 
 import json
 import posixpath
@@ -10,6 +10,7 @@ from ..checks import Result
 from ..core.locations import Location
 from ..core.report import Report
 from . import text
+from .causes import causes_of
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 _GATE = "gate-closed"  # the rule for what closes the gate apart from the checks
@@ -17,7 +18,9 @@ _MOST_TEXT = 4000
 
 
 def render(report: Report) -> str:
-    results = [_result(report, each) for each in report.results if not each.ok]
+    results = [_result(report, each.first, each.folded) for each in causes_of(report)]
+    others = (each for each in report.results if not (each.ok or report.blocks(each)))
+    results += [_result(report, each, []) for each in others]
     for blocker in text.other_blockers(report):
         results.append(_entry(_GATE, "error", blocker, _fallback(report)))
     rules = list(dict.fromkeys(each["ruleId"] for each in results))
@@ -41,9 +44,9 @@ def _rule(reason: str) -> dict[str, Any]:
     }
 
 
-def _result(report: Report, result: Result) -> dict[str, Any]:
+def _result(report: Report, result: Result, folded: list[str]) -> dict[str, Any]:
     level = "error" if report.blocks(result) else "warning" if result.failed else "note"
-    words = "\n".join([text.first_line(result), *text.details(result)])
+    words = "\n".join([text.first_line(result), *folded, *text.details(result)])
     place = result.location or (Location(result.spec) if result.spec else None)
     where = text.in_repository(report, place) if place else _fallback(report)
     return _entry(text.one_line(result.reason) or "reported-by-spec", level, words, where)

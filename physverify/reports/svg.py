@@ -118,7 +118,7 @@ def logarithmic(logs: Sequence[float], margin: float) -> Scale:
     if high - low < 2.2:
         ticks = [(k + math.log10(m), _round_number(m, k)) for k in powers for m in (1, 2, 5)]
     else:
-        stride = math.ceil((high - low) / 7)
+        stride = next(k for k in (1, 2, 5, 10, 20, 50, 100, 200) if 7 * k >= min(high - low, 1400))
         ticks = [(k, _power(k)) for k in powers if k % stride == 0]
     return Scale(low, high, [tick for tick in ticks if low <= tick[0] <= high])
 

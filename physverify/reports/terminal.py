@@ -1,10 +1,11 @@
-"""The report for a person at a terminal. Failures come last, next to the verdict."""
+"""The report for a person at a terminal. A long one starts with its causes; failures come last."""
 
-import shlex
+import re
 
 from ..checks import SKIP, Result
-from ..core.report import ANSWER, Report
+from ..core.report import Report
 from . import text
+from .causes import SharedCause, causes_of, listing
 
 _COLOURS = {"pass": "32", "warn": "33", "fail": "1;31"}
 _SCREEN = 20  # lines, after which the overview's first is said again
@@ -28,24 +29,22 @@ def render(report: Report, *, colour: bool = False, quiet: bool = False) -> str:
             lines += [f"  {line}" for line in text.clean(result.message).strip().split("\n")[1:]]
     for spec, why in () if quiet else report.not_cached.items():
         lines.append(text.one_line(f"Not cached: {spec}: {why}"))
-    failures = [result for result in report.results if result.failed or report.blocks(result)]
+    causes = causes_of(report)
+    warnings = [SharedCause([x]) for x in report.results if x.failed and not report.blocks(x)]
     advised: set[str] = set()  # the same advice is given once
-    for result in sorted(failures, key=report.blocks):
+    for cause in [*warnings, *causes]:
+        result = cause.first
         lines += ["", f"{first_line(result)}  [{text.one_line(result.reason)}]"]
-        block = [text.one_line(str(result.location))] if result.location else []
-        block += filter(None, [text.excuse(report, result)])
+        block = list(filter(None, [text.places(result), text.excuse(report, result)]))
         block += text.details(result, advice=result.advice not in advised)
         advised.add(result.advice)
         if result.status == SKIP and report.strict:
             block.append(text.STRICT_SKIP)
-        if result.spec:
-            selection = [] if result.family == "spec" else ["-k", result.id.partition("::")[2]]
-            python = ["--python", report.python] if report.python else []
-            base = report.review if result.id.endswith(ANSWER) else None
-            against = ["--against", base.ref] if base else []
-            command = shlex.join(["physverify", "run", result.spec, *selection, *against, *python])
-            block.append(f"Rerun: {text.clean(command)}".replace("\n", "\\n"))
+        block += cause.folded
+        block += [f"Rerun: {command}" for command in [text.rerun(report, result)] if command]
         lines += [f"  {line}".rstrip() for line in block]
+    if causes and len(lines) > _SCREEN and not overview:  # which says the same of a change
+        lines[:0] = [*listing(causes), ""]
 
     lines += ["", *text.other_blockers(report), *filter(None, [text.score_line(report)])]
     if len(lines) > _SCREEN:
@@ -54,4 +53,4 @@ def render(report: Report, *, colour: bool = False, quiet: bool = False) -> str:
         lines.append(text.NOTE)
     verdict = f"{text.counts(report)}. Severity {report.severity}: {text.outcome(report)}."
     lines.append(paint(verdict, "pass" if report.passed else "fail"))
-    return "\n".join(lines).lstrip("\n") + "\n"
+    return re.sub("\n{3,}", "\n\n", "\n".join(lines).lstrip("\n")) + "\n"

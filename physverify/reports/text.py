@@ -3,7 +3,9 @@
 import math
 import posixpath
 import re
+import shlex
 from collections import Counter
+from collections.abc import Callable
 
 from ..checks import ERROR, FAIL, INCONCLUSIVE, SKIP, OrderResult, Result
 from ..core.locations import Location
@@ -147,6 +149,31 @@ def excuse(report: Report, result: Result) -> str | None:
     if result.spec:
         return "It failed before this change too, so it does not close the gate."
     return "This is allowed by --allow-weakening."
+
+
+def rerun(report: Report, result: Result) -> str:
+    """Give the command that runs a result's check again, or nothing if it has no spec."""
+    selection = [] if result.family == "spec" else ["-k", result.id.partition("::")[2]]
+    base = report.review if result.id.endswith(ANSWER) else None
+    flags = [*(["--against", base.ref] if base else [])]
+    flags += ["--python", report.python] if report.python else []
+    command = shlex.join(["physverify", "run", result.spec, *selection, *flags])
+    return clean(command).replace("\n", "\\n") if result.spec else ""
+
+
+def places(result: Result, place: Callable[[Location], Location] = lambda same: same) -> str:
+    """Give a result's place, and its solver's if that is another file."""
+    found = [str(place(result.location))] if result.location else []
+    if result.solver and result.solver.file != (result.location or Location("")).file:
+        found.append(f"the solver is at {place(result.solver)}")
+    return one_line("; ".join(found))
+
+
+def left_out(report: Report) -> str:
+    """Say what kept some of the project's checks from running."""
+    reasons = [f"-k {shlex.quote(word)}" for word in report.select]
+    reasons += [f"shard {report.shard.number}/{report.shard.of}"] if report.shard else []
+    return one_line(f"Only some checks ran: {', '.join(reasons)}.") if reasons else ""
 
 
 def score_line(report: Report) -> str | None:

@@ -4,10 +4,12 @@ import os
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from ..checks import STATUSES, Check, InputError, OrderResult, Result
 from ..core import clock
 from ..core.encoding import decode_result, encode_result
+from ..core.locations import defined_at
 from ..core.raised import MAX_MESSAGE, from_exception
 from ..core.report import Report
 
@@ -24,8 +26,12 @@ def run_check(check: Check, timeout: float) -> list[Result]:
             raise
         results = [from_exception(problem)]
     seconds = time.perf_counter() - began
+    # Our studies take the solver first.
+    solver = (
+        defined_at(check.run.args[0]) if isinstance(check.run, partial) and check.run.args else None
+    )
     for result in results:
-        result.seconds = seconds / len(results)
+        result.seconds, result.solver = seconds / len(results), result.solver or solver
     return results
 
 

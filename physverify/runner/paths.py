@@ -14,6 +14,8 @@ def with_short_paths(report: Report) -> Report:
         if result.location is not None:
             file, line = result.location
             result.location = Location(shortened(file, root, os.curdir), line)
+        if result.solver is not None:
+            result.solver = result.solver._replace(file=shortened(result.solver.file, root, "."))
     report.folder = shortened(os.curdir, root, root)
     return report
 

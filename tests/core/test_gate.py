@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from helpers.projects import PHYSVERIFY, environment, shared
+from helpers.projects import PHYSVERIFY, block, environment, shared
 
 import physverify
 from physverify import Report, Result
@@ -42,8 +42,10 @@ def test_the_example_passes_and_ten_percent_more_damping_fails_all_four(project)
 def test_demo(project):
     done = project.call(*PHYSVERIFY, "demo")
     assert done.returncode == 0
-    assert "4 passed" in done.stdout and "4 failed" in done.stdout
-    assert "`-c*v` in the equation for `v` were 1.10 times too large" in done.stdout
+    said = " ".join(done.stdout.split())
+    assert said.count("PASS:") == 2 and len(done.stdout.splitlines()) < 24
+    assert "`-c*v` in the equation for `v` were 1.10 times too large" in said
+    assert block("text", "README.md").strip() in said
     assert not list(project.folder.iterdir())
 
 

@@ -43,7 +43,7 @@ def page_of(*results, **keywords):
 
 
 def legend(page):
-    return [item.text_content() for item in page.xpath("//li")]
+    return [item.text_content() for item in page.xpath("//figure//li")]
 
 
 def points(page, style):
@@ -73,7 +73,11 @@ def test_a_run_has_its_verdict_and_a_plot_of_each_study(project):
     page = html.fromstring(project.read("out.html").encode())
     assert run.code == 1 and "The gate is closed" in page.find(".//h1").text_content()
     opened = ["open" in card.attrib for card in page.xpath("//details")]
-    assert opened == sorted((not check["ok"] for check in run.checks), reverse=True)
+    links = page.xpath("//header//a/@href")
+    assert sum(opened) == len(links) == len(run.report["causes"]) == 3
+    assert all(page.xpath(f"//details[@open][@id='{link[1:]}']") for link in links)
+    assert "Rerun: physverify run verify_d.yaml" in page.text_content()
+    assert re.search(r"20\d\d-\d\d-\d\d \d\d:\d\d UTC", page.find(".//header").text_content())
     studies = [check for check in run.checks if check.get("h")]
     assert len(page.xpath("//svg[starts-with(@aria-label, 'error against')]")) == len(studies) > 0
     assert {"expected slope 2", "max: 1", "worst: 2", "NaN, at the top edge"} <= {*legend(page)}
@@ -106,6 +110,22 @@ def test_levels_set_aside_are_hollow_and_named():
     assert "set aside: blew up (not finite, at the top edge)" in legend(page)
     assert "set aside: round-off (zero, at the bottom edge)" in legend(page)
     assert "dt" in page.xpath("//text/text()")
+
+
+def test_the_page_says_which_commit_and_which_checks_it_is_of(repository):
+    repository.spec("Result(PASS)", "Result(PASS)")
+    repository.commit()
+    repository.run("--html", "out.html", "-k", "c1", "--shard", "1/1")
+    page, commit = repository.read("out.html"), repository.git("rev-parse", "HEAD").stdout[:10]
+    assert f"commit {commit}" in page and "Only some checks ran: -k c1, shard 1/1." in page
+
+
+def test_a_run_that_blew_up_gets_no_slope_and_one_of_nans_no_axes():
+    hs = [0.1, 0.05, 0.025, 0.0125]
+    assert not page_of(check_order(hs, [math.nan] * 4, 2)).xpath("//figure")
+    for errors in ([1e-2, 1e3, 1e40, 1e150], [1e-2, 2.5e-3, 6e-4, math.nan]):
+        keys = legend(page_of(check_order(hs, errors, 2)))
+        assert keys and not any("order" in key or "slope" in key for key in keys)
 
 
 def test_a_heat_map_puts_each_bin_in_its_place():

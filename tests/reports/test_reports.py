@@ -131,6 +131,9 @@ def test_text_stays_text_in_every_format():
         "details",
         "summary",
         "pre",
+        "strong",
+        "ul",
+        "li",
     }
     for report in nasty_reports():
         page = as_page(report)

@@ -84,6 +84,8 @@ class Output:
 
     def deliver(self, report: Report) -> None:
         """Write every report. A file that cannot be written becomes a result of the run."""
+        if "html" in self.files:
+            report.origin = _origin()
         # What cannot be taken back goes last, so that it can tell of a failure before it.
         waiting = sorted(
             self.files, key=lambda name: (self.files[name] == "-", self._is_final(name))
@@ -128,6 +130,18 @@ class Output:
         target = os.dup(sys.stdout.fileno()) if path == "-" else path
         with open(target, "ab" if self._is_final(name) else "wb") as stream:
             stream.write(document)
+
+
+def _origin() -> str:
+    """Say when this is, and which commit the working tree starts from."""
+    from ...runner.git import git
+
+    date = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime())
+    with contextlib.suppress(InputError):
+        commit = git(".", "rev-parse", "--short=10", "HEAD").strip()
+        is_edited = git(".", "status", "--porcelain", "--untracked-files=no")
+        return f"{date} · commit {commit}{', with edits' if is_edited else ''}"
+    return date
 
 
 def _is_the_user_s(name: str, path: str) -> bool:

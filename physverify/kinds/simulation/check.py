@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from ...checks import FAIL, InputError, Result, Stopped
 from ...core import job_options
 from ...core.phrases import labelled, listed
-from ...core.reasons import NO_BASE, result_for
-from ...core.report import Report
+from ...core.reasons import result_for
+from ...core.report import NO_BASE, Report
 from ...formulas.formula import CONSTANTS, names_in
 from ...user_code.launches import PrivateRun
 from ..baselines.key import wants_an_answer

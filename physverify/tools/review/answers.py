@@ -11,8 +11,8 @@ from typing import Any
 from ...checks import FAIL, InputError, Result
 from ...core.locations import Location
 from ...core.placeholders import PLACEHOLDER
-from ...core.reasons import NO_BASE, result_for
-from ...core.report import ANSWER
+from ...core.reasons import result_for
+from ...core.report import ANSWER, NO_BASE
 from ...kinds.baselines import storage
 from ...kinds.baselines.answer import Answer, Leeway
 from ...kinds.baselines.wording import compared
