@@ -137,6 +137,8 @@ def score(variants, work):
         reason = result.reason
         if variant.truth == HIDDEN and result.ok:
             reason += ", over its claim" * breaks_its_claim(variant, result, work)
+        if variant.truth == HARMLESS and reason == "accuracy-lost":
+            reason += f", and undone {compared(*answers(variant, work)[::-1], Leeway(), '').reason}"
         counts[variant.truth][reason] += 1
         wanted = {
             HARMLESS: result.ok,
@@ -156,6 +158,7 @@ def by_regressions(old, new, tolerance):
         """What the fixture reads of pytest's own, which is that nothing is to be written anew."""
 
         config = node = property(lambda self: self)
+        cls, name = None, "benchmark"
 
         def getoption(self, name):
             return False

@@ -24,7 +24,7 @@ _ROWS = 4  # of a history, that are judged together
 _RATE_CAUTION = 2.0  # a rate comes from neighbouring snapshots, which may lie far apart
 
 
-class Moment(NamedTuple):
+class PairedMoment(NamedTuple):
     """One snapshot of the old runs, and the new runs' of about the same time."""
 
     old: int
@@ -34,7 +34,7 @@ class Moment(NamedTuple):
     is_start: bool
 
 
-def moments_of(old: Answer, new: Answer) -> list[Moment]:
+def moments_of(old: Answer, new: Answer) -> list[PairedMoment]:
     was, now = old.times[-1], new.times[-1]
     pairs = [(was.size - 1, now.size - 1)]
     for index, time in reversed(list(enumerate(now[:-1]))):
@@ -45,7 +45,7 @@ def moments_of(old: Answer, new: Answer) -> list[Moment]:
     for i, j in pairs:
         offsets = np.nan_to_num(new.times[:, j] - old.times[:, i])
         offsets[np.abs(offsets) <= _SAME_TIME * span_of(new)] = 0
-        moments.append(Moment(i, j, float(now[j]), offsets, j == 0 < now.size - 1))
+        moments.append(PairedMoment(i, j, float(now[j]), offsets, j == 0 < now.size - 1))
     return moments
 
 
@@ -57,7 +57,7 @@ def span_of(answer: Answer) -> float:
 class MomentChange:
     """The difference between the local means of one moment, by level."""
 
-    def __init__(self, field: "FieldChange", moments: Sequence[Moment]) -> None:
+    def __init__(self, field: "FieldChange", moments: Sequence[PairedMoment]) -> None:
         """Several moments count as the last of them, where each has too few numbers to judge."""
         self.field = field
         self.moment = moments[-1]._replace(offsets=np.abs([x.offsets for x in moments]).max(axis=0))
@@ -159,13 +159,20 @@ class MomentChange:
         stalls = bool(before) and last > before[0] * (hs[-1] / hs[-2]) ** policy.SLOWEST
         return (stalls or last > policy.SENSITIVE * self.field.size) and self.is_within_old_steps
 
+    @property
+    def is_too_early(self) -> bool:
+        """Tell whether this is soon after a sharp start, whose waves no level resolves yet."""
+        (*before, last), hs = self.old_steps, self.field.hs
+        is_slow = bool(before) and last > before[0] * hs[-1] / hs[-2]
+        return is_slow and self.is_within_old_steps and self.moment.new < self.field.last_moment
+
     @cached_property
     def standing(self) -> str:
         if self.is_round_off:
             return ALIKE
         if len(self.sizes) > 1:
             misfit = self.limit[2]
-            if misfit > policy.STAYS:
+            if misfit > policy.STAYS and not self.is_too_early:
                 return STAYS
             if self.is_within_tolerance:
                 return ALIKE
@@ -181,7 +188,7 @@ class FieldChange:
     def __init__(self, name: str, old: Answer, new: Answer, leeway: Leeway) -> None:
         self.name, self.hs, self.leeway = name, new.hs, leeway
         self.old, self.new = old.fields[name], new.fields[name]
-        self.is_one_level = len(new.hs) == 1
+        self.is_one_level, self.last_moment = len(new.hs) == 1, new.times.shape[1] - 1
         self.has_same_kept_level = old.kept_level == new.kept_level
         self.size = max(self.old.size, self.new.size) or 1.0
         self.noise = max(self.old.noise, self.new.noise)

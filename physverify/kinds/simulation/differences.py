@@ -103,7 +103,9 @@ def _lines(mesh: Mesh, name: str, points: Array, sizes: Array, most: float) -> l
         middle = float(np.average(places[group], weights=sizes[group]))
         if places[group].min() < low + spacing / 2 or places[group].max() > high - spacing / 2:
             edge = faces.min() if middle - low < high - middle else faces.max()
-            words.append(f"the edge {name} = {_to_nearest(edge, spacing / 10):g}")
+            words.append(
+                f"the edge {name} = {_to_nearest(edge, spacing / (10 if name in mesh.faces else 1.9)):g}"
+            )
         else:
             words.append(f"{name} = {_to_nearest(middle, spacing):g}")
     return words

@@ -70,6 +70,20 @@ def test_a_tiny_fault_shows_through_a_shock_and_another_scheme_passes(change):
     assert change(sod, lambda n: tube(n, pressure=1.05), **keys).reason == "limit-changed"
 
 
+@pytest.mark.slow
+def test_waves_that_no_level_resolves_yet_are_not_blamed(change):
+    def early(solve):
+        return lambda n: [*solve(n, t_end=0.002, frames=2), *solve(n, frames=5)[1:]]
+
+    def smeared(n, **keys):
+        return each(
+            sod(n, **keys),
+            rho=lambda x: np.convolve(np.pad(x["rho"], 1, "edge"), [1, 2, 1], "valid") / 4,
+        )
+
+    assert change(early(sod), early(smeared), ns=[26, 52, 104, 208]).reason != "limit-changed"
+
+
 def test_a_lost_order_fails_and_a_gained_one_passes(change):
     def upwind(n):
         return ring(n, extra=lambda x, t, u: 0.1 * n * (np.roll(u, 1) - 2 * u + np.roll(u, -1)))
