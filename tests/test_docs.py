@@ -5,9 +5,11 @@ import re
 import shlex
 import shutil
 
+import pytest
 from helpers import oscillator, pde_solvers
 from helpers.pendulum import SOLVER
 from helpers.projects import ROOT, block
+from helpers.reference import reference
 
 import physverify
 from physverify.convergence.rules import RULES
@@ -18,8 +20,8 @@ SURFACE = json.loads((ROOT / "tests/released/surface.json").read_text("utf-8"))
 README = (ROOT / "README.md").read_text("utf-8")
 
 
-def test_the_readme_s_spec_passes_a_right_solver_and_fails_a_wrong_one(project):
-    project.write("verify_solver.yaml", block("yaml", "README.md"))
+def test_the_spec_of_a_function_passes_a_right_solver_and_fails_a_wrong_one(project):
+    project.write("verify_solver.yaml", block("yaml", "docs/how-to/gate-a-function.md"))
     project.write("solver.py", SOLVER)
     assert project.run().statuses == ["PASS", "PASS"]
     project.write("solver.py", SOLVER.replace("9.81", "9.8"))
@@ -41,14 +43,34 @@ def test_the_manual_s_pde_spec_passes_a_right_solver_and_fails_a_wrong_one(proje
     assert project.run().statuses == ["FAIL"]
 
 
-def test_the_readme_shows_real_output(project):
-    project.add_example()
-    project.break_damping()
-    shutil.copy(ROOT / "examples/verify_damped_oscillator.yaml", project.folder)
-    assert (
-        " ".join(block("text", "README.md").split())
-        in project.run("verify_damped_oscillator.yaml").out
-    )
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
+def test_the_tutorial_shows_real_output(repository):
+    def shows(index):
+        command, *lines = block("console", "docs/tutorial.md", index).splitlines()
+        out = repository.physverify(shlex.split(command)[2:], json_report=False).out
+        pattern = "".join("(.*\n)*" if x == "..." else f"{re.escape(x)}\n" for x in lines)
+        assert re.fullmatch(pattern, out), out
+
+    repository.write("rod.c", block("c", "docs/tutorial.md"))
+    repository.write("verify_rod.yaml", block("yaml", "docs/tutorial.md"))
+    shows(0)
+    repository.edit("rod.c", "(2 * dx * dx)", "(dx * dx)")
+    shows(1)
+    repository.write(".gitignore", "/rod\n/runs")
+    assert repository.physverify(["init", "--workflow"], json_report=False).code == 0
+    repository.commit()
+    for n in (16, 32, 64, 128):
+        (repository.folder / f"runs/{n}").mkdir(parents=True)
+        repository.call(repository.folder / "rod", n, cwd=f"runs/{n}")
+    repository.edit("rod.c", "u[0] = u[1]", "u[0] = -u[1]")
+    shows(2)
+    repository.write("stored.yaml", block("yaml", "docs/how-to/gate-output.md", 1))
+    assert repository.run("stored.yaml").reasons == ["equation-holds"]
+
+
+def test_the_page_of_keys_is_that_of_the_records():
+    assert page("keys.md") == reference(), "run python tests/helpers/reference.py"
 
 
 def test_ci_runs_the_readme_s_test_command():
@@ -57,7 +79,7 @@ def test_ci_runs_the_readme_s_test_command():
 
 
 def test_links_lead_somewhere():
-    for page in (*ROOT.glob("*.md"), ROOT / "examples/README.md", *(ROOT / "docs").glob("*.md")):
+    for page in (*ROOT.glob("*.md"), ROOT / "examples/README.md", *(ROOT / "docs").rglob("*.md")):
         for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
             target = (page.parent / file if file else page).read_text("utf-8", "replace")
             headings = re.findall(r"^#+ (.*)", target, re.MULTILINE)
@@ -69,8 +91,8 @@ def page(name):
     return (ROOT / "docs" / name).read_text("utf-8")
 
 
-def test_the_readme_s_yaml_spec_passes_right_output_and_fails_wrong_output(project):
-    project.write("verify_silicon.yaml", block("yaml", "README.md", 2))
+def test_the_spec_of_files_passes_right_output_and_fails_wrong_output(project):
+    project.write("verify_silicon.yaml", block("yaml", "docs/how-to/gate-output.md"))
     program = "#!/bin/sh\nprintf 'Step KinEng PotEng\\n0 1.5 -4\\n500 1.75 -4.25\\n'\n"
     project.write("md", program).chmod(0o755)
     project.write("out/si.dos", "#  E (eV)   dosup(E)\n-1 0.5\n0 0\n")

@@ -1,4 +1,4 @@
-"""The solver that the README's spec checks."""
+"""The solver that the manual's spec checks."""
 
 SOLVER = """
     import numpy as np

@@ -59,6 +59,7 @@ def limits_of(written: Any) -> Mapping[str, Any]:
 
 
 def tighter_bounds(key: Written) -> Iterator[Strength]:
+    """Tighter bounds are stricter."""
     for subject, written in (key.value or {}).items():
         yield from of_bounds(f"of {subject}", limits := limits_of(written), {})
         for name in ("rtol", "atol"):

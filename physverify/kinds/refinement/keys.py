@@ -37,6 +37,7 @@ def known_limit(key: Written) -> Iterator[Strength]:
 
 
 def higher_or_spectral(key: Written) -> Iterable[Strength]:
+    """A higher order is stricter, and `spectral` most of all."""
     return higher_order(key._replace(value=policy.as_order(key.value)))
 
 

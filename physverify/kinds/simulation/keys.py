@@ -60,6 +60,7 @@ def higher_orders(key: Written) -> Iterator[Strength]:
 
 
 def smaller_errors(key: Written) -> Iterator[Strength]:
+    """A smaller error is stricter, for all fields or for one."""
     yield from _by_field(key, LESS, TOLERANCE_SLACK)
 
 
@@ -95,6 +96,7 @@ def tighter_claims(key: Written) -> Iterator[Strength]:
 
 
 def closer_variants(key: Written) -> Iterator[Strength]:
+    """Smaller tolerances and more fields are stricter, for each variant."""
     for name, keys in (key.value or {}).items():
         given = {**key.fields, **keys}
         rtol = given.get("rtol", 0 if "atol" in given else SAME_RTOL)
@@ -104,11 +106,13 @@ def closer_variants(key: Written) -> Iterator[Strength]:
 
 
 def fewer_constants(key: Written) -> Iterator[Strength]:
+    """Leaving fewer constants free is stricter."""
     for name in [key.value] if isinstance(key.value, str) else key.value or ():
         yield Strength(f"the constant in {name}", 0, MORE, math.inf, words="left free")
 
 
 def surer_quantities(key: Written) -> Iterator[Strength]:
+    """A higher order is stricter, and so is giving the exact value."""
     for name, given in _for_each("", key.value).items():
         if isinstance(given, Mapping) and "order" in given:
             yield Strength(f"the order of {name}", number(given["order"]), MORE, NOT_CLAIMED)
