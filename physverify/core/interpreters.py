@@ -24,6 +24,11 @@ importlib.import_module(module).start(*arguments)
 OURS: dict[str, Any] = {"python": sys.executable, "path": [entry for entry in sys.path if entry]}
 
 
+def may_fork() -> bool:
+    """Say whether to fork. macOS can, but its system libraries do not survive that."""
+    return sys.platform == "linux" and hasattr(os, "fork")
+
+
 def command_for(python: str | None, module: str, arguments: list[Any]) -> list[str]:
     """The command that calls `module.start(*arguments)`. With no `python`, it runs under ours."""
     beacon = os.path.join(os.path.dirname(__file__), "beacon")

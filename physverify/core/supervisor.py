@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from . import clock
 from .job_options import DEFAULT_BUILD_TIMEOUT
@@ -25,6 +25,17 @@ class Built(NamedTuple):
         return cls(time.time() - _CLOCK_TICK, bool(re.search(r"\bg?make\b", command)))
 
 
+class Restart(NamedTuple):
+    """How to bring a new interpreter to the running check, on a system where we may not fork."""
+
+    check: str
+    python: str | None
+    module: str  # whose `start` takes the arguments
+    arguments: list[Any]
+    folder: str
+    env: dict[str, str] | None = None
+
+
 class Supervisor:
     """The supervisor of a caller in Python, which has no runner, no watchdog and no cache."""
 
@@ -37,6 +48,9 @@ class Supervisor:
         self.build_timeout = DEFAULT_BUILD_TIMEOUT
         self.takes_answers = False  # for a review, or to store them as baselines
         self.written: set[str] = set()  # the real paths of the outputs so far
+        self.restart: Restart | None = None
+        self.is_repeat = False  # of a check that has built its programs and failed, for a search
+        self.after_searches: list[Callable[[], None]] = []  # as those may build programs anew
 
     def take_turn(self) -> None:
         """Wait until no other spec runs programs in this one's folder, and keep the others out."""

@@ -1,13 +1,13 @@
 """A program as a solver: run it with values as its arguments, and read its output."""
 
 import dataclasses
-import os
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from ..checks import InputError
+from ..core import supervisor
 from ..core.placeholders import PLACEHOLDER
 from ..user_code.solver_calls import Printed
 from .entry import Entry
@@ -21,8 +21,8 @@ class SolverProgram:
         with entry.blaming("command"):
             self.words = entry.project.words(entry.fields.get("command"))
         self.builds = entry.builds_for_each_level()
-        if self.builds and os.name == "posix":  # the search for a cause builds in a child process
-            os.register_at_fork(after_in_parent=entry.project.forget_last_build)
+        if self.builds:  # the search for a cause builds in another process
+            supervisor.current.after_searches.append(entry.project.forget_last_build)
         templates = [*self.words, entry.fields.get("file", "")]
         templates += (word for build in self.builds for word in build.words)
         found = (match[1] for word in templates for match in PLACEHOLDER.finditer(word))

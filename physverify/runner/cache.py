@@ -58,7 +58,7 @@ def _is_script(python: str | None) -> bool:
     if python is None:
         return False
     with contextlib.suppress(OSError), open(python, "rb") as stream:
-        return stream.read(2) == b"#!"
+        return stream.read(2) == b"#!" or python.lower().endswith((".bat", ".cmd"))
     return True
 
 

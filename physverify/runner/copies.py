@@ -13,7 +13,9 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from ..checks import InputError
+from ..core.program_files import program_at
 from .discovery import is_environment
+from .links import is_link, make_link, stand_in, target_of
 from .processes import STOP_SIGNALS
 from .settings import is_too_wide, repository_root
 from .supervision import SpecRun
@@ -58,6 +60,7 @@ class Copy:
         self.facts = os.path.join(self.around, "facts.json")
         self.runs = 0
         self.files: set[str] = set()  # that we put there
+        self.stand_ins: dict[str, str] = {}  # each link that could not be made, and its target
         os.makedirs(os.path.join(self.folder, ".git"))  # which marks the root
 
     def __truediv__(self, name: str) -> str:
@@ -65,7 +68,10 @@ class Copy:
 
     def moved(self, path: str) -> str:
         """Turn a path in the working tree into the copy's. Any other path is only made absolute."""
-        name = os.path.relpath(path, self.root)
+        try:
+            name = os.path.relpath(path, self.root)
+        except ValueError:  # it is on another drive
+            name = os.pardir
         return os.path.abspath(path) if name.split(os.sep)[0] == os.pardir else self / name
 
     def fill(self, names: Collection[str], source: str | None = None) -> None:
@@ -75,19 +81,43 @@ class Copy:
             limit = f"{MAX_FILES:,} files and {MAX_BYTES // 2**30} GiB"
             raise InputError(f"a project may have {limit} to be copied; let git ignore its output")
         for name, path in paths.items():
-            try:
+            with self._copying(name):
                 self._put(name, path)
-            except OSError as problem:
-                message = f"cannot copy {name} to {self.around}: {problem.strerror}"
-                raise InputError(f"{message}; TMPDIR chooses another place") from None
+        self._renew_stand_ins()
+
+    @contextlib.contextmanager
+    def _copying(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except OSError as problem:
+            message = f"cannot copy {name} to {self.around}: {problem.strerror or problem}"
+            raise InputError(f"{message}; TMPDIR chooses another place") from None
+
+    def _link(self, target: str, link: str) -> None:
+        if make_link(target, link):
+            return
+        if target.startswith(self.folder):
+            self.stand_ins[link] = target
+        else:
+            stand_in(target, link)
+
+    def _renew_stand_ins(self) -> None:
+        """Make each copy that stands for a link follow its target, which may be another such."""
+        for link, target in self.stand_ins.items():
+            for _ in self.stand_ins:
+                target = self.stand_ins.get(target, target)
+            with self._copying(os.path.relpath(link, self.folder)):
+                self._remove(link, with_folder=True)
+                if not make_link(target, link):
+                    stand_in(target, link)
 
     def _put(self, name: str, path: str) -> None:
         self.files.add(name)
-        self._clear(target := self / name, make_room=os.path.islink(path) or os.path.isfile(path))
-        if os.path.islink(path):
-            leads_to = os.path.join(self.root, os.path.dirname(name), os.readlink(path))
+        self._clear(target := self / name, make_room=is_link(path) or os.path.isfile(path))
+        if is_link(path):
+            leads_to = os.path.join(self.root, os.path.dirname(name), target_of(path))
             if self.moved(leads_to).startswith(self.folder):
-                os.symlink(self.moved(leads_to), target)
+                self._link(self.moved(leads_to), target)
             else:
                 self._mirror(leads_to, target)
         elif os.path.isfile(path):
@@ -116,7 +146,7 @@ class Copy:
             elif may_copy and _is_data(source) and _size(source) <= room:
                 room -= _size(shutil.copy2(source, target))
             else:
-                os.symlink(self.moved(source), target)
+                self._link(self.moved(source), target)
             count += 1
 
     def link_environments(self) -> None:
@@ -127,7 +157,8 @@ class Copy:
                     self._link_packages(path)
                 elif is_environment(path) and not os.path.lexists(link := self.moved(path)):
                     os.makedirs(os.path.dirname(link), exist_ok=True)
-                    os.symlink(path, link)
+                    self._link(path, link)
+        self._renew_stand_ins()
 
     def _link_packages(self, folder: str) -> None:
         """Link packages one by one, as a workspace's leads into the project, and skip caches."""
@@ -137,7 +168,7 @@ class Copy:
             if entry.name.startswith("@"):
                 self._link_packages(entry.path)
             elif (entry.name[0] != "." or entry.name == ".bin") and not os.path.lexists(link):
-                os.symlink(real if "node_modules" in real else self.moved(real), link)
+                self._link(real if "node_modules" in real else self.moved(real), link)
 
     def write(self, name: str, content: bytes, like: str) -> None:
         self.files.add(name)
@@ -145,27 +176,32 @@ class Copy:
         with open(target, "wb") as stream:
             stream.write(content)
         shutil.copymode(like, target)
+        self._renew_stand_ins()
 
     def remove_products(self) -> None:
         """Remove the files that runs and builds have left in the copy."""
         for name in files_below(self.folder, self.files, math.inf):
             os.remove(self / name)
+        self._renew_stand_ins()
 
     def _clear(self, target: str, *, make_room: bool) -> None:
         """Clear the way to `target`, but never through a link, which may lead out of the copy."""
         parent = self.folder
         for part in os.path.relpath(target, self.folder).split(os.sep)[:-1]:
             parent = os.path.join(parent, part)
-            if os.path.islink(parent) or not os.path.isdir(parent):
+            if is_link(parent) or not os.path.isdir(parent):
                 if not make_room:
                     return
                 if os.path.lexists(parent):
                     os.remove(parent)
                 os.mkdir(parent)
-        if os.path.islink(target) or os.path.isfile(target):
-            os.remove(target)
-        elif make_room and os.path.isdir(target):
-            shutil.rmtree(target)
+        self._remove(target, with_folder=bool(self.stand_ins.pop(target, None)) or make_room)
+
+    def _remove(self, path: str, *, with_folder: bool) -> None:
+        if is_link(path) or os.path.isfile(path):
+            os.remove(path)
+        elif with_folder and os.path.isdir(path):
+            shutil.rmtree(path)
 
     def describe(self, names: Collection[str], changed: Collection[str] = ()) -> None:
         """Tell the processes in the copy which files are the project's, and which differ there."""
@@ -223,11 +259,11 @@ def files_below(
     """List files outside environments and hidden folders: the smallest, up to `most_bytes`."""
     sizes: dict[str, int] = {}
     for folder, folders, files in os.walk(root):
-        links = [name for name in folders if os.path.islink(os.path.join(folder, name))]
+        links = [name for name in folders if is_link(os.path.join(folder, name))]
         folders[:] = [
             name
             for name in folders
-            if name[0] != "." and name not in _NEVER_NEEDED
+            if name[0] != "." and name not in _NEVER_NEEDED and name not in links
             if not is_environment(os.path.join(folder, name))
         ]
         paths = (os.path.join(folder, name) for name in {*files, *links} - _NEVER_NEEDED)
@@ -247,7 +283,7 @@ def _is_installation(folder: str) -> bool:
 
 def _is_data(path: str) -> bool:
     """Say whether a path is a plain file and no program, which may look for others beside it."""
-    return os.path.isfile(path) and not os.access(path, os.X_OK)
+    return os.path.isfile(path) and program_at(path) != path
 
 
 def _size(path: str) -> int:

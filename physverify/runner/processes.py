@@ -8,8 +8,8 @@ import sys
 from typing import Protocol
 
 from ..checks import InputError
-from ..core.interpreters import command_for, import_quickly
-from ..core.offspring import descendants, kill_all
+from ..core.interpreters import command_for, import_quickly, may_fork
+from ..core.offspring import kill_tree
 from .protocol import Job
 
 _READ_BYTES = 2**16
@@ -39,8 +39,7 @@ class Pool(Protocol):
 def make_pool(python: str | None, *, warm: bool) -> Pool:
     threading = sys.modules.get("threading")
     single_threaded = threading is None or threading.active_count() == 1
-    # macOS system libraries, and any other thread's locks, do not survive a fork.
-    if python is None and sys.platform == "linux" and hasattr(os, "fork") and single_threaded:
+    if python is None and may_fork() and single_threaded:  # another thread's locks would stay shut
         return ForkPool(warm=warm)
     return SpawnPool()
 
@@ -101,7 +100,7 @@ class ForkPool:
         return exited
 
     def finish(self, pid: int) -> int:
-        kill_all([pid, *descendants(pid)])  # first, as it may not lead its own group yet
+        kill_tree(pid)  # first, as it may not lead its own group yet
         _kill_group(pid)
         os.close(self.pipes.pop(pid))
         return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
@@ -168,17 +167,14 @@ class SpawnPool:
         return exited
 
     def finish(self, pid: int) -> int:
-        kill_all(descendants(pid) if self.processes[pid].poll() is None else [])
+        if self.processes[pid].poll() is None:
+            kill_tree(pid)
         _kill_group(pid)
         return self.processes.pop(pid).wait()
 
 
 def _kill_group(pid: int) -> None:
-    if sys.platform == "win32":
-        import subprocess
-
-        subprocess.run(["taskkill", "/F", "/T", "/PID", str(pid)], capture_output=True, check=False)
-    else:
+    if sys.platform != "win32":  # there, a worker takes its offspring along
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(pid, signal.SIGKILL)
 

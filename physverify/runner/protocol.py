@@ -45,6 +45,7 @@ class Job(NamedTuple):
     is_for_answers: bool = False  # and nothing else is
     most_levels: int | None = None
     needed_key: str | None = None  # entries that do not state it do not run
+    is_repeat: bool = False  # another worker has started this one, to search for a failure's cause
 
     @property
     def is_in_copy(self) -> bool:

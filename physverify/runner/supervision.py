@@ -3,7 +3,6 @@
 import math
 import os
 import re
-import signal
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -13,6 +12,7 @@ from typing import Any
 from ..checks import SKIP, Result
 from ..core.encoding import decode_result, encode_result
 from ..core.locations import Location, is_users_file
+from ..core.offspring import crash_of
 from ..core.phrases import distinct
 from ..core.reasons import result_for
 from ..core.report import DEADLINE, SPEC_NOT_LOADED
@@ -128,9 +128,8 @@ class SpecRun:
         if overdue or dump.startswith("Timeout"):
             reason, message = "timeout", f"timed out after {self.limit:g} s"
             advice = "If it needs longer, raise --timeout, or the check's budget_s or timeout."
-        elif exit_code < 0:
-            what = signal.strsignal(-exit_code) or "unknown signal"
-            reason, message = "crash", f"crashed: {what} (signal {-exit_code})"
+        elif crash := crash_of(exit_code):
+            reason, message = "crash", f"crashed: {crash}"
         else:
             reason = "exited"
             message = f"the process exited with code {exit_code} before giving a result"

@@ -24,9 +24,10 @@ from typing import Any, NoReturn
 from ..checks import Check
 from ..core import clock, job_options, statements, supervisor
 from ..core.encoding import encode_result
-from ..core.interpreters import import_quickly
+from ..core.interpreters import import_quickly, may_fork
 from ..core.locations import Location
 from ..core.locks import turn_at_output
+from ..core.offspring import take_offspring_along
 from ..core.phrases import distinct
 from ..core.raised import from_exception
 from ..user_code.bytecode import never_use_cached_bytecode
@@ -39,6 +40,7 @@ _TURNS = "PHYSVERIFY_TURNS"  # those that are ours, and so those of any run that
 
 def start(job: list[Any]) -> NoReturn:
     """In an interpreter of its own."""
+    take_offspring_along()
     main(Job(*job))
 
 
@@ -95,8 +97,12 @@ class _Worker(supervisor.Supervisor):
         # Under pre-commit these point at the commit in progress; a solver's git must not see them.
         for name in [name for name in os.environ if name.startswith("GIT_")]:
             del os.environ[name]
+        self.is_repeat = job.is_repeat
+        # As they are before the spec changes them.
+        self.first_folder, self.first_env = os.getcwd(), {} if may_fork() else dict(os.environ)
 
     def work(self) -> None:
+        self.plan_restart("")
         try:
             with self.guarded(self.job.load_timeout):
                 job_options.project_folders[:] = self.job.cards
@@ -105,7 +111,7 @@ class _Worker(supervisor.Supervisor):
                 if self.job.copy:
                     startup.install("redirect", self.job.copy)
                 elif self.job.notes:
-                    startup.install("usage", {"notes": self.job.notes})
+                    startup.install("usage", {"notes": self.job.notes, "is_repeat": self.is_repeat})
                 job_options.search_timeout = self.job.search_timeout
                 job_options.other_keys = self.job.other_keys or {}
                 job_options.most_levels = self.job.most_levels
@@ -122,6 +128,7 @@ class _Worker(supervisor.Supervisor):
         self.send("plan", [planned for planned, _ in selected])
         for planned, check in [] if self.job.list_only else selected[self.job.first :]:
             self.send_statements(check, [])
+            self.plan_restart(planned.id)
             with self.guarded(planned.timeout), statements.recording() as calls:
                 os.chdir(folder)
                 self.inputs = check.inputs
@@ -129,6 +136,14 @@ class _Worker(supervisor.Supervisor):
                 results = run_check(check, planned.timeout)
             self.send_statements(check, calls)
             self.send("results", list(map(encode_result, results)))
+
+    def plan_restart(self, check: str) -> None:
+        """Say how to come to a check again; with no check, to the loading of the spec."""
+        job = self.job._replace(only=(check,), first=0, is_repeat=True)
+        job = job._replace(stating=False, is_apart=False, answers=None)
+        python = job.python if job.path.endswith(".py") else None
+        place = self.first_folder, self.first_env
+        self.restart = supervisor.Restart(check, python, __name__, [job], *place)
 
     def declare(self, inputs: Sequence[str], *, is_build: bool = False) -> None:
         if self.job.notes:
@@ -143,7 +158,7 @@ class _Worker(supervisor.Supervisor):
     def keep_turn_at(self, name: str) -> None:
         ours = os.getenv(_TURNS, "")
         if f"<{name}>" not in ours and os.getpid() == self.pid and not self.job.list_only:
-            os.environ[_TURNS] = f"{ours}<{name}>"
+            os.environ[_TURNS] = self.first_env[_TURNS] = f"{ours}<{name}>"
             with self.paused("waiting for another spec's programs"):
                 self.turns.enter_context(turn_at_output(name, writing=True))
 

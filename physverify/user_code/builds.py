@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 _SEARCHED_BYTES, _SHOWN_CHARACTERS = 2**24, 4000
 # file:12 or file(12), first in a line or after the words of rustc or CMake
 _PLACE = re.compile(
-    r"^(?:error.*\n *--> |CMake Error at |(?:\S*ld: )?)(\S[^:(\n]{0,300})[:(](\d+)\b.*",
+    r"^(?:error.*\n *--> |CMake Error at |(?:\S*ld: )?)"
+    r"((?:[A-Za-z]:[\\/])?\S[^:(\n]{0,300})[:(](\d+)\b.*",
     re.MULTILINE,
 )
 _COMPLAINT = re.compile(r"(?im)(?:^|: )(?:fatal )?error\b.*|undefined reference.*|\*\*\* \w.*")

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import shlex
-import signal
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
@@ -11,6 +10,7 @@ from typing import IO
 
 from ..checks import InputError, Result, Stopped
 from ..core import clock
+from ..core.offspring import crash_of
 from ..core.reasons import result_for
 from . import programs
 
@@ -53,17 +53,16 @@ def _remedy(program: str, folder: str) -> str:
         return f"to set a variable, write env {program} ..."
     if not os.path.isfile(os.path.join(folder, program)):
         return "a path is from the spec's folder"
-    return (
-        f"write python {program}" if program.endswith(".py") else "start it with ./, and chmod +x"
-    )
+    if program.endswith(".py"):
+        return f"write python {program}"
+    return "name what runs it first" if os.name == "nt" else "start it with ./, and chmod +x"
 
 
 def ended(what: str, code: int) -> Result:
-    """Make the result of a process that ended with this code, which is negative for a signal."""
+    """Make the result of a process that ended with this code."""
     reason, message = "exited", f"{what} exited with code {code}"
-    if code < 0:
-        name = signal.strsignal(-code) or "unknown signal"
-        reason, message = "crash", f"{what} crashed: {name} (signal {-code})"
+    if crash := crash_of(code):
+        reason, message = "crash", f"{what} crashed: {crash}"
     return result_for(reason, message, evidence={"exit_code": code})
 
 

@@ -20,6 +20,8 @@ _DIRECTIVE = re.compile(
     re.MULTILINE | re.IGNORECASE,
 )
 _QUOTED = re.compile(r""""((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'""")
+# On Windows, a short name stands in the symbol table itself, after the mark of a file's symbol.
+_SOURCE_NAME = re.compile(rb"\0(?:g\x01)?([^\0/]{1,255}\.[cCfF][a-zA-Z0-9]{0,2})(?=\0)")
 _SHORTEST_TEXT = 12  # characters; a shorter one may be in any program
 _MOST_READ = 2**22  # characters of a source
 _MOST_SOUGHT = 2**32  # bytes that are searched for texts, in all
@@ -51,7 +53,7 @@ class Sources:
     def _compiled_into(self, program: bytes) -> Iterator[Use]:
         """A compiler leaves each source's name, without its folder. Stripping leaves only texts."""
         names = [name for name in self.by_name if SOURCE.fullmatch(name)]
-        words = set(re.findall(rb"\0([^\0/]{1,255}\.[cCfF][a-zA-Z0-9]{0,2})(?=\0)", program))
+        words = set(_SOURCE_NAME.findall(program))
         named = [name for name in names if os.fsencode(name) in words]
         yield from (Use(frozenset(self.by_name[name])) for name in named)
         if b".symtab\0" in program if program.startswith(b"\x7fELF") else named:

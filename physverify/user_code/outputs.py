@@ -12,6 +12,7 @@ import sys
 import time
 import zlib
 from collections.abc import Callable, Collection, Iterator
+from functools import partial
 
 from ..checks import InputError, Stopped
 from ..core import supervisor
@@ -44,7 +45,7 @@ def freshly_written(file: str, write: Callable[[], object]) -> Iterator[None]:
         overseer.will_write(real)
         # A folder that cannot be written only loses the recovery after a kill.
         with contextlib.suppress(OSError), open(journal, "a", encoding="ascii") as stream:
-            print(json.dumps(os.path.relpath(real, os.path.realpath(overseer.folder))), file=stream)
+            print(json.dumps(_from(os.path.realpath(overseer.folder), real)), file=stream)
         try:
             _set_aside(real, is_ours)
         except OSError as problem:
@@ -82,7 +83,7 @@ def put_back(folder: str, written: Collection[str] = (), failed: Collection[str]
         with turn_at_output(os.path.realpath(folder), writing=True, patience=_PATIENCE):
             for file in sorted({*written, *_listed_in(journal)}):
                 with turn_at_output(file, writing=True, patience=_PATIENCE):
-                    if _restore(file, file in written, file in failed):
+                    if _once_closed(partial(_restore, file, file in written, file in failed)):
                         withdrawn.add(file)
             with contextlib.suppress(FileNotFoundError):
                 os.remove(journal)
@@ -92,6 +93,22 @@ def put_back(folder: str, written: Collection[str] = (), failed: Collection[str]
     except OSError as problem:
         _say(f"cannot put an old file back: {problem}")
     return withdrawn
+
+
+def _once_closed(move: Callable[[], bool]) -> bool:
+    """Try again for a while. Windows moves no file that a dying program or a scanner has open."""
+    deadline = time.monotonic() + _PATIENCE
+    while os.name == "nt" and time.monotonic() < deadline:
+        with contextlib.suppress(PermissionError):
+            return move()
+        time.sleep(_PATIENCE / 50)
+    return move()
+
+
+def _from(folder: str, file: str) -> str:
+    with contextlib.suppress(ValueError):  # it is on another drive
+        return os.path.relpath(file, folder)
+    return file
 
 
 def _listed_in(journal: str) -> Iterator[str]:
@@ -129,7 +146,7 @@ def _restore(file: str, is_ours: bool, has_failed: bool) -> bool:
         _discard(file, is_ours)
     os.replace(old, file)
     if note or not is_ours:
-        _say(f"{os.path.relpath(file)} was set aside for a run, and is back{note}")
+        _say(f"{_from(os.curdir, file)} was set aside for a run, and is back{note}")
     return differs
 
 
@@ -141,7 +158,7 @@ def _discard(file: str, is_ours: bool) -> None:
         os.remove(file)
     else:
         os.replace(file, kept := _hidden(file, str(time.time_ns())))
-        _say(f"a run was killed; the {os.path.relpath(file)} found now is kept as {kept}")
+        _say(f"a run was killed; the {_from(os.curdir, file)} found now is kept as {kept}")
 
 
 def _hidden(file: str, role: str) -> str:

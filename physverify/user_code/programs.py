@@ -3,7 +3,6 @@
 import contextlib
 import os
 import shlex
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -12,7 +11,8 @@ from typing import IO, NamedTuple
 
 from ..checks import InputError
 from ..core import locks
-from ..core.offspring import descendants, kill_all
+from ..core.offspring import descendants, kill_all, kill_tree
+from ..core.program_files import first_program
 
 _GRACE = 0.1  # seconds
 _SHELL_WORDS = {"|", "||", "&&", ";", ">", ">>", "<", "2>", "2>&1", "&"}
@@ -26,16 +26,31 @@ class Captured(NamedTuple):
 
 def words_of(command: str | Sequence[object], python: str | None) -> list[str]:
     try:
-        words = shlex.split(command) if isinstance(command, str) else list(map(str, command))
+        words = _split(command) if isinstance(command, str) else list(map(str, command))
     except ValueError as problem:
         raise InputError(f"cannot be split into words: {problem}") from None
     if not words:
         raise InputError("it names no program")
     if isinstance(command, str) and (signs := _SHELL_WORDS.intersection(words)):
         raise InputError(f"no shell runs it, so {min(signs)} means nothing; write sh -c '...'")
-    if words[0] in ("python", "python3") and (python or not shutil.which(words[0])):
-        words[0] = python or sys.executable
+    if words[0] in ("python", "python3"):
+        words[0] = python or _python_called(words[0])
     return words
+
+
+def _split(command: str) -> list[str]:
+    lexer = shlex.shlex(command, posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    lexer.escape = "" if os.name == "nt" else "\\"  # there it parts the folders of a path
+    return list(lexer)
+
+
+def _python_called(name: str) -> str:
+    """Keep the name if PATH has such a Python, and otherwise give ours."""
+    # An environment on Windows has no python3. In WindowsApps, both names may only open a shop.
+    name = "python" if os.name == "nt" else name
+    found = first_program(name, os.get_exec_path())
+    return name if found and "WindowsApps" not in found else sys.executable
 
 
 def exit_code(
@@ -65,6 +80,8 @@ def start(
     env: Mapping[str, str] | None,
 ) -> subprocess.Popen[bytes]:
     given, out, err = streams
+    if os.name == "nt":
+        words = [_on_windows(words[0], folder, env), *words[1:]]
     return subprocess.Popen(
         words,
         cwd=folder or None,
@@ -76,9 +93,22 @@ def start(
     )
 
 
+def _on_windows(program: str, folder: str, env: Mapping[str, str] | None) -> str:
+    """Find a program on PATH, or from the folder that it is to run in.
+
+    Windows would look from our own folder, and first beside the Python that an environment was
+    made from.
+    """
+    searched = [] if os.path.dirname(program) else list(filter(None, os.get_exec_path(env)))
+    missing = os.path.abspath(os.path.join(folder, program))
+    return first_program(program, [*searched, folder]) or missing
+
+
 def stop(process: subprocess.Popen[bytes]) -> None:
     """End a program if it still runs, with all that it started."""
     if process.poll() is None:
+        if os.name == "nt":
+            kill_tree(process.pid)
         below = descendants(process.pid)
         process.terminate()  # where we cannot see its ranks, mpirun passes this on to them
         with contextlib.suppress(subprocess.TimeoutExpired):

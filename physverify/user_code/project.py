@@ -14,6 +14,7 @@ from ..checks import InputError, Stopped
 from ..core import supervisor
 from ..core.locations import Location
 from ..core.phrases import PRINTED
+from ..core.program_files import program_at
 from ..core.raised import from_exception
 from .functions import NamedCode, call_with_code, returned
 
@@ -99,6 +100,8 @@ class Project:
 
         An entry with none takes the nearest before it. One with its own can do without later ones.
         """
+        if self._is_built_already:
+            return
         if self.has_commands or any(each.function and each.file for each in self.recipes):
             supervisor.current.take_turn()
         top = self.first_build
@@ -114,6 +117,11 @@ class Project:
         if not (own and own.is_for_each_level):
             for build in before[-1:] or builds[:1]:
                 self.build(build)
+
+    @property
+    def _is_built_already(self) -> bool:
+        """A check in Python may hold several entries, and so a repeat of it has to build again."""
+        return supervisor.current.is_repeat and not self.is_direct
 
     def forget_last_build(self) -> None:
         self.last_build = ()
@@ -137,7 +145,7 @@ class Project:
 
     def refuse_stale(self, words: Sequence[str]) -> None:
         """Raise `Stopped` if a command's program is older than its source, after any build."""
-        if words:
+        if words and not self._is_built_already:
             from .staleness import refuse_stale
 
             self.doubts += refuse_stale(
@@ -193,9 +201,11 @@ class Project:
         # Without a build here, another spec's may be what makes the program.
         for word in () if self.built else recipe.words:
             path = os.path.join(self.folder, word)
-            is_missing = word is recipe.words[0] and not os.path.exists(path)
-            if is_missing or (os.path.isfile(path) and os.access(path, os.X_OK)):
-                supervisor.current.will_read(os.path.abspath(path))
+            if program := program_at(path):
+                supervisor.current.will_read(os.path.abspath(program))
+            elif word is recipe.words[0] and not os.path.exists(path):
+                for name in (path, f"{path}.exe") if os.name == "nt" else (path,):
+                    supervisor.current.will_read(os.path.abspath(name))
         self.refuse_stale(recipe.words)
         run: Callable[[], Any] = partial(commands.run, recipe.words, self.folder)
         if recipe.function:

@@ -12,7 +12,7 @@ from types import ModuleType
 from typing import Any
 
 from ..checks import BadField, InputError, Result, Stopped
-from ..core import clock, job_options
+from ..core import clock, job_options, supervisor
 from ..core.encoding import decode_result, encode_result
 from ..core.interpreters import command_for
 from ..core.raised import from_exception
@@ -51,6 +51,9 @@ def start(request: str, reply: str, seconds: float, search: float, folders: list
     """Answer the request. This is what the project's interpreter runs."""
     clock.start(seconds - _START_UP)
     job_options.search_timeout, job_options.project_folders[:] = search, folders
+    again = [request, os.devnull, seconds, search, folders]
+    restart = supervisor.Restart("", sys.executable, __name__, again, os.getcwd())
+    supervisor.current.restart = restart
     never_use_cached_bytecode()
     try:
         folder, module, name, arguments = _read(request)

@@ -8,6 +8,7 @@ from functools import cache
 from itertools import islice, pairwise
 
 from ..checks import Stopped
+from ..core.program_files import program_at
 from ..core.reasons import result_for
 from ..core.supervisor import Built
 from . import programs
@@ -35,7 +36,7 @@ def refuse_stale(words: Sequence[str], folder: str, built: Built | None = None) 
         path = os.path.abspath(os.path.join(folder, word))
         roots = (os.getcwd(), os.path.abspath(folder))
         root = next((each for each in roots if path.startswith(each + os.sep)), None)
-        if not (root and os.path.isfile(path) and os.access(path, os.X_OK)):
+        if not (root and (path := program_at(path) or "")):
             continue
         doubted = []
         for source, doubt in _newer_sources(path, root, built.began if built else math.inf):

@@ -116,6 +116,7 @@ def is_installed(path: str) -> bool:
 
 def kind_for(file: str) -> str:
     with contextlib.suppress(OSError, ValueError):
-        if _stat(file).st_size > _LARGE:
+        # Windows gives no time of change, and a write through a memory map may leave mtime.
+        if os.name != "nt" and _stat(file).st_size > _LARGE:
             return STAMP
     return STAMP if is_installed(file) else CONTENT

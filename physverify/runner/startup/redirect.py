@@ -15,7 +15,10 @@ from importlib.util import spec_from_file_location
 from types import CodeType, FrameType
 from typing import Any
 
+from .systems import append, command_in, copy_through_python
+
 _OURS = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+_SEARCH_PATHS = {"PATH", "PYTHONPATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"}
 
 Trace = Callable[[FrameType, str, Any], Any]
 
@@ -25,7 +28,7 @@ def install(task: dict[str, Any], is_worker: bool = False) -> None:
     redirect = Redirect(task)
     if is_worker:
         os.chdir(task["folder"])
-        for name in {"PATH", "PYTHONPATH", "LD_LIBRARY_PATH"} & os.environ.keys():
+        for name in _SEARCH_PATHS & os.environ.keys():
             os.environ[name] = os.pathsep.join(redirect.ahead(os.environ[name].split(os.pathsep)))
         # Files here change within a second and keep their size, which would fool a .pyc.
         os.environ.update(PYTHONDONTWRITEBYTECODE="1", PWD=task["folder"])
@@ -35,7 +38,7 @@ def install(task: dict[str, Any], is_worker: bool = False) -> None:
 
 
 def _is_in(path: str, folder: str) -> bool:
-    return (path + os.sep).startswith(os.path.join(folder, ""))
+    return os.path.normcase(path + os.sep).startswith(os.path.normcase(os.path.join(folder, "")))
 
 
 def _content(path: str) -> bytes | None:
@@ -66,6 +69,7 @@ class Redirect:
         sys.meta_path.insert(0, self)
         if self.copy != self.root:
             sys.addaudithook(self.audit)
+            copy_through_python()
         if self.job.get("traced"):
             import threading
 
@@ -138,26 +142,26 @@ class Redirect:
             self.refuse_if_the_user_s(arguments[0], str)
         if event not in ("open", "subprocess.Popen", "ctypes.dlopen") or self.is_looking:
             return
-        if not isinstance(arguments[0], str | bytes | os.PathLike):
-            return
-        path = os.fsdecode(arguments[0])
-        if event == "open":
-            self.note_use(path)
-            return
+        if event == "subprocess.Popen":
+            self.note_program(*command_in(*arguments[:2]), os.fsdecode(arguments[2] or ""))
+        elif isinstance(arguments[0], str | bytes | os.PathLike):
+            (self.note_use if event == "open" else self.note_compiled)(os.fsdecode(arguments[0]))
+
+    def note_program(self, program: str, words: list[str], folder: str) -> None:
         from shutil import which
 
-        if event == "subprocess.Popen":
-            self.note("program")
-            words = arguments[1] if isinstance(arguments[1], list) else [arguments[1]]
-            line = " ".join(map(os.fsdecode, words))
-            for word in line.split():
-                if os.path.isabs(word) and os.path.isfile(word) and (name := self.in_tree(word)):
-                    self.note("doubt", f"ran a program on the working tree's {name}")
-            is_python = ".py" in " ".join(self.changed)
-            if is_python and re.search(r"PYTHONPATH=|python[\d.]* -\w*[IES]\b", line):
-                self.note("doubt", "started a Python whose imports cannot be led into the copy")
-            path = (path if os.path.dirname(path) else which(path)) or ""
-            path = os.path.join(os.fsdecode(arguments[2] or ""), path)
+        self.note("program")
+        line = " ".join(words)
+        for word in {*words, *line.split()}:
+            if os.path.isabs(word) and os.path.isfile(word) and (name := self.in_tree(word)):
+                self.note("doubt", f"ran a program on the working tree's {name}")
+        is_python = ".py" in " ".join(self.changed)
+        if is_python and re.search(r"PYTHONPATH=|python[\d.]*(exe)? -\w*[IES]\b", line):
+            self.note("doubt", "started a Python whose imports cannot be led into the copy")
+        path = os.path.join(folder, (program if os.path.dirname(program) else which(program)) or "")
+        self.note_compiled(path if os.path.isfile(path) else f"{path}.exe")
+
+    def note_compiled(self, path: str) -> None:
         if os.path.isfile(path) and not any(_is_in(path, folder) for folder in self.foreign):
             self.doubt_if_rebuilt(os.path.realpath(path))
 
@@ -178,7 +182,7 @@ class Redirect:
 
     def is_temporary(self, path: str) -> bool:
         """Say whether a path is in TMPDIR, which may lie inside the project."""
-        folder = os.path.realpath(os.environ.get("TMPDIR", os.sep))
+        folder = os.path.realpath(os.getenv("TMPDIR") or os.getenv("TEMP") or os.sep)
         return _is_in(path, folder) and not _is_in(self.root, folder)
 
     def note_use(self, path: str) -> None:
@@ -220,5 +224,4 @@ class Redirect:
         """Write a new note at once, since the process may end in any way."""
         if note not in self.noted:
             self.noted.add(note)
-            with open(self.job["notes"], "a", encoding="ascii") as stream:
-                stream.write(json.dumps(note) + "\n")
+            append(self.job["notes"], json.dumps(note) + "\n")

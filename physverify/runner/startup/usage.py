@@ -28,8 +28,13 @@ from .facts import (
     kind_for,
     look,
 )
+from .systems import append, command_in, copy_through_python
 
-_NEVER_INPUT = re.compile(r"/proc/|/sys/|/dev/(?!shm/)")
+_NEVER_INPUT = re.compile(r"/proc/|/sys/|/dev/(?!shm/)|\\\\\.\\")
+# On Windows these ask the system directly, and not through os.stat.
+_PATH_QUESTIONS = ("exists", "lexists", "isfile", "isdir", "islink", "isjunction", "realpath")
+_PATH_KEYWORDS = {"path", "s", "filename"}
+_LIBRARY_PATHS = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "DYLD_FALLBACK_LIBRARY_PATH")
 _STARTS = ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn", "os.startfile")
 # Compiled code opens files unseen. That of these packages is known to leave it to Python.
 _READS_THROUGH_PYTHON = {
@@ -43,7 +48,7 @@ recorder: Recorder | None = None
 def install(task: dict[str, Any], is_worker: bool = False) -> None:
     global recorder
     recorder = Recorder(task["notes"])
-    recorder.begin(is_worker)
+    recorder.begin(is_worker and not task.get("is_repeat"))
 
 
 class Recorder:
@@ -52,6 +57,7 @@ class Recorder:
         self.looking: set[int] = set()  # the threads that are in our own code
         self.waiting: list[str] = []
         self.appended: set[str] = set()
+        self.library_folders: list[str] = []  # that os.add_dll_directory was given
         self.is_building = False
 
     def begin(self, is_worker: bool) -> None:
@@ -69,24 +75,31 @@ class Recorder:
                 self.fact(PACKAGES, folder)
         sys.meta_path.insert(0, self)
         sys.addaudithook(self.audit)
+        copy_through_python()
         # These raise no audit event.
-        for name in ("stat", "lstat", "access"):
-            watched = self.watching(real := getattr(os, name), self.asked_about)
-            watched.__module__ = "os"  # where pickle looks for it
-            setattr(os, name, watched)
-            for able in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
-                able.update([watched] if real in able else [])
+        for name in ("stat", "lstat", "access", "readlink"):
+            self.watch_question(os, name)
+        for name in _PATH_QUESTIONS if os.name == "nt" else ():
+            if hasattr(os.path, name):
+                self.watch_question(os.path, name)
         os.path.getmtime = self.watching(os.path.getmtime, self.asked_when)
         environment: Any = type(os.environ)
         environment.__iter__ = self.watching(environment.__iter__, self.read_variable)
         environment.__getitem__ = self.watching(environment.__getitem__, self.read_variable)
 
+    def watch_question(self, module: Any, name: str) -> None:
+        watched = self.watching(real := getattr(module, name), self.asked_about)
+        watched.__module__, watched.__qualname__ = module.__name__, name  # where pickle looks
+        setattr(module, name, watched)
+        for able in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
+            able.update([watched] if real in able else [])
+
     def watching(self, function: Callable[..., Any], watch: Callable[..., None]) -> Any:
         @functools.wraps(function)
         def watched(*arguments: Any, **keywords: Any) -> Any:
-            if arguments and _thread() not in self.looking and keywords.get("dir_fd") is None:
+            if _thread() not in self.looking and keywords.get("dir_fd") is None:
                 with self.quietly():
-                    watch(*arguments)
+                    watch(*arguments or (keywords[key] for key in keywords.keys() & _PATH_KEYWORDS))
             return function(*arguments, **keywords)
 
         return watched
@@ -103,8 +116,7 @@ class Recorder:
             lines, self.waiting = self.waiting, []
             try:
                 if lines:
-                    with open(self.notes, "ab", buffering=0) as stream:
-                        stream.write("".join(lines).encode())
+                    append(self.notes, "".join(lines))
             finally:
                 self.looking.discard(_thread())
 
@@ -213,8 +225,13 @@ class Recorder:
             self.opened((unquote(urlsplit(name).path) if name[:5] == "file:" else name) + suffix)
 
     def made_scratch(self, folder: Any) -> None:
-        self.note("scratch", folder := _absolute(folder))
-        self.fact(SORT, os.path.dirname(folder))
+        for name in _both_names(folder):
+            self.note("scratch", name)
+        self.fact(SORT, os.path.dirname(_absolute(folder)))
+
+    def produced(self, path: Any) -> None:
+        for name in _both_names(path):
+            self.note_once("produced", name)
 
     def wrote(self, path: Any, *rest: Any) -> None:
         self.note_once("wrote", _absolute(path))
@@ -240,16 +257,16 @@ class Recorder:
             self.loaded(name, file)
 
     def started(self, program: Any, words: Any = (), folder: Any = None, *rest: Any) -> None:
-        words = [os.fsdecode(word) for word in (words if isinstance(words, list | tuple) else ())]
+        program, words = command_in(program, words)
         if words[1:2] == ["-c"] and "physverify.core.interpreters" in "".join(words[2:3]):
             self.note("ours")  # which records for itself
             return
-        self.note("unseen", "program", os.fsdecode(program))
+        self.note("unseen", "program", program)
         self.note_once("variable", EVERY_VARIABLE)
         if not os.path.dirname(program):
-            self.fact(PROGRAM, os.fsdecode(program))
+            self.fact(PROGRAM, program)
         folder = _absolute(folder) if isinstance(folder, str | os.PathLike) else os.getcwd()
-        for word in [look(PROGRAM, os.fsdecode(program)) or "", *words]:
+        for word in [look(PROGRAM, program) or "", *_also_with(".exe", program), *words]:
             if not os.path.isfile(path := os.path.abspath(os.path.join(folder, word))):
                 continue
             if self.is_building:
@@ -261,11 +278,24 @@ class Recorder:
         """Note a loaded library. A bare name is the system's, unless the user's path has it."""
         if not library:
             return
-        folders = [""] if os.path.dirname(library) else os.getenv("LD_LIBRARY_PATH", "").split(":")
-        for path in (_absolute(os.path.join(each, os.fsdecode(library))) for each in folders):
+        folders, names = [""], _also_with(".dll", os.fsdecode(library))
+        if not os.path.dirname(library):
+            searched = os.pathsep.join(os.getenv(name, "") for name in _LIBRARY_PATHS)
+            folders = [*searched.split(os.pathsep), *self.library_folders]
+        for path in {_absolute(os.path.join(each, name)) for each in folders for name in names}:
             if os.path.exists(path) and not is_installed(path):
                 self.file(path)
                 self.note("unseen", "library", path)
+
+
+def _both_names(path: Any) -> set[str]:
+    """On macOS the temporary folder lies behind a link, and on Windows it may have a short name."""
+    return {name := _absolute(path), os.path.realpath(name)}
+
+
+def _also_with(suffix: str, name: str) -> list[str]:
+    """Give the names under which a program or a library is sought. Windows adds a suffix."""
+    return [name, name + suffix] if os.name == "nt" else [name]
 
 
 def _absolute(path: Any) -> str:
@@ -278,12 +308,13 @@ _EVENTS: dict[str, Callable[..., None]] = {
     **dict.fromkeys(_STARTS, Recorder.started),
     **dict.fromkeys(("os.listdir", "os.scandir"), Recorder.listed),
     "os.remove": Recorder.wrote,
-    "physverify.produces": lambda self, path: self.note_once("produced", _absolute(path)),
+    "physverify.produces": Recorder.produced,
     "open": Recorder.opened,
     "sqlite3.connect": Recorder.connected,
     "os.rename": Recorder.moved,
     "import": Recorder.imported,
     "ctypes.dlopen": Recorder.linked,
+    "os.add_dll_directory": lambda self, folder: self.library_folders.append(os.fsdecode(folder)),
     "tempfile.mkdtemp": Recorder.made_scratch,
     "socket.connect": lambda self, *rest: self.note("unknown", "it uses the network"),
 }

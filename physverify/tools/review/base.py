@@ -9,6 +9,7 @@ from ...checks import InputError
 from ...runner.copies import Copy, files_below
 from ...runner.discovery import is_environment
 from ...runner.git import GitFailed, git
+from ...runner.links import is_link
 
 _SUBMODULE = "160000"
 
@@ -65,7 +66,7 @@ class Base:
         names = files_below(self.root, self.tracked)
         names = [name for name in names if not os.path.lexists(self.copy / name)]
         self.copy.fill(names)
-        for name in (name for name in names if not os.path.islink(self.copy / name)):
+        for name in (name for name in names if not is_link(self.copy / name)):
             os.utime(self.copy / name, (1, 1))  # so that make takes none for up to date
         self.has_borrowed |= bool(names)
         return bool(names)

@@ -16,6 +16,7 @@ from ...checks import ERROR
 from ...core.locks import turn_at_output
 from ...core.reasons import HURRIED
 from ...runner.cache import prepared
+from ...runner.links import is_link
 from ...runner.startup.facts import CACHE_FOLDER, PACKAGES, STAMP, digest, look
 from ...runner.supervision import SpecRun
 from .base import Base
@@ -27,6 +28,7 @@ _TOOLS = (
     *(
         "nvcc",
         "nvfortran",
+        "cl",
         "rustc",
         "cargo",
         "go",
@@ -57,12 +59,11 @@ def lasting_place(root: str) -> Iterator[str | None]:
         name = f"physverify-base-{digest(os.fsencode(root))[:12]}"
         place: str | None = None
         with contextlib.suppress(OSError):
-            if os.name == "posix":  # elsewhere nothing keeps two reviews apart
-                folder = os.path.join(os.path.realpath(tempfile.gettempdir()), name)
-                stack.enter_context(turn_at_output(folder, writing=True, patience=0))
-                shutil.rmtree(folder, ignore_errors=True)  # what a killed review left
-                os.mkdir(folder, 0o700)
-                stack.callback(shutil.rmtree, place := folder, ignore_errors=True)
+            folder = os.path.join(os.path.realpath(tempfile.gettempdir()), name)
+            stack.enter_context(turn_at_output(folder, writing=True, patience=0))
+            shutil.rmtree(folder, ignore_errors=True)  # what a killed review left
+            os.mkdir(folder, 0o700)
+            stack.callback(shutil.rmtree, place := folder, ignore_errors=True)
         yield place
 
 
@@ -96,8 +97,14 @@ class KeptBase:
         self.is_unpacked, copy = True, self.base.copy
         with contextlib.suppress(*_TROUBLE):
             _unpack(file, draft := os.path.join(copy.around, "kept"))
-            shutil.rmtree(copy.folder)
-            os.rename(draft, copy.folder)
+            # Windows may refuse to remove a file, and half a base would be taken for the base.
+            os.rename(copy.folder, unbuilt := os.path.join(copy.around, "unbuilt"))
+            try:
+                os.rename(draft, copy.folder)
+            except OSError:
+                os.rename(unbuilt, copy.folder)
+                raise
+            shutil.rmtree(unbuilt, ignore_errors=True)
             os.utime(file)
 
     def store(self, runs: Sequence[SpecRun]) -> None:
@@ -154,6 +161,8 @@ def _pack(folder: str, file: str) -> None:
         nonlocal size
         if (size := size + member.size) > MAX_BYTES:
             raise ValueError("too large to keep")
+        if member.isdir() and is_link(os.path.join(folder, member.name)):
+            raise ValueError("an archive cannot hold a junction")
         return member
 
     try:
