@@ -152,13 +152,14 @@ def score(variants, work):
 
 
 def by_regressions(old, new, tolerance):
+    import pytest
     from pytest_regressions.ndarrays_regression import NDArraysRegressionFixture
 
     class Request:
         """What the fixture reads of pytest's own, which is that nothing is to be written anew."""
 
         config = node = property(lambda self: self)
-        cls, name = None, "benchmark"
+        cls, name, stash = None, "benchmark", pytest.Stash()
 
         def getoption(self, name):
             return False

@@ -89,7 +89,7 @@ MEANINGS = {
         "It counts as tested",
         "changed-together base-untrusted": "A solver and its equations both changed; the base may"
         " have run new code. Neither closes the gate",
-        "no-base": "An entry claims nothing, and the base has no answer to compare with",
+        "no-base": "The base gave no answer to compare an entry's runs with",
         "unsupported not-finite empty-domain": "An experiment is outside its grammar; meets a "
         "value that is not finite; has no point to try",
         "not-exhausted out-of-time prover-unknown": "Its domain was only sampled; its time ran "

@@ -100,6 +100,14 @@ def test_a_lost_order_and_a_hidden_fault_lead_to_their_lines(code, repository):
     assert (run.reasons, run.culprits) == (["limit-changed"], {("parts.c", 6)})
 
 
+def test_a_base_that_cannot_be_built_is_no_evidence(code, repository):
+    repository.edit("parts.c", "return 0.3;", "return 0.3")
+    repository.commit()
+    repository.edit("parts.c", "return 0.3", "return 0.3;")
+    run = repository.review()
+    assert run.code == 1 and "the base gave no answer to compare with: the build failed" in run.out
+
+
 def test_a_new_deck_runs_on_both_sides(code, repository):
     repository.commit()
     repository.write("deck.in", "0.5")

@@ -103,9 +103,8 @@ def _lines(mesh: Mesh, name: str, points: Array, sizes: Array, most: float) -> l
         middle = float(np.average(places[group], weights=sizes[group]))
         if places[group].min() < low + spacing / 2 or places[group].max() > high - spacing / 2:
             edge = faces.min() if middle - low < high - middle else faces.max()
-            words.append(
-                f"the edge {name} = {_to_nearest(edge, spacing / (10 if name in mesh.faces else 1.9)):g}"
-            )
+            slack = 0.1 if name in mesh.faces else 0.55  # with no faces, it may be half a cell off
+            words.append(f"the edge {name} = {_to_nearest(edge, slack * spacing):g}")
         else:
             words.append(f"{name} = {_to_nearest(middle, spacing):g}")
     return words

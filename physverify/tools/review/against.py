@@ -134,6 +134,7 @@ class _Reviewing:
         review = AnswerReview(self.base, self.edits, self.kept.restored, self.on_progress)
         for old, new in comparison.pairs:
             review.compare(old, new, is_trusted=old.run.job.name not in self.doubts)
+        self.findings += review.findings
         for result in review.results:
             change = Change(UNCHANGED if result.reason == "unchanged" else CHANGED)
             if result.status == FAIL and (self.allow_weakening or result.id in review.mended):

@@ -23,7 +23,7 @@ from ...runner.protocol import GivenAnswer
 from ...runner.supervision import SpecRun
 from . import findings
 from .base import Base
-from .comparison import Regression
+from .comparison import Regression, told
 from .counterparts import Ran, is_entry
 from .edits import Edit, Edits
 
@@ -41,14 +41,19 @@ class AnswerReview:
     ) -> None:
         """`kept` are the base's runs that came from the cache."""
         self.base, self.edits, self.kept, self.on_run = base, edits, kept, on_run
+        self.roots = base.copy.folder, base.root
         self.results: list[Result] = []
+        self.findings: list[Result] = []
         self.regressions: list[Regression] = []
         self.mended: set[str] = set()  # the ids of changes that came with the mend of a failure
 
     def compare(self, old: Ran, new: Ran, is_trusted: bool) -> None:
-        if not (is_entry(old) and is_entry(new) and _given(old) and _given(new)):
+        if not (is_entry(old) and is_entry(new) and _given(new)):
             return
         if not kind_named(new.planned.family).setup:  # it is held only to a baseline
+            return
+        if not _given(old):
+            self._tell_of_no_answer(old, new)
             return
         # The tolerances and the fields are the base's, so that a change cannot excuse itself.
         was, now, leeway = _answer(old), _answer(new), Leeway(*_given(old)[0].leeway)
@@ -70,6 +75,13 @@ class AnswerReview:
             self.mended.add(result.id)
         elif result.status == FAIL:
             self.regressions.append(_regression(old, new, result, (was, now, leeway), keys, decks))
+
+    def _tell_of_no_answer(self, old: Ran, new: Ran) -> None:
+        if trouble := next((each for each in old.results if each.verdict == "fail"), None):
+            message = f"the base gave no answer to compare with: {told(trouble, self.roots)}"
+            place = Location(new.planned.file, new.planned.line)
+            advice = "The base is built in a fresh copy, so let the build configure too."
+            self.findings.append(findings.remark(new.title, message, place, NO_BASE, advice))
 
     def _changed_decks(self, new: Ran) -> list[str]:
         written = new.stated[0].get("deck", [])
