@@ -277,6 +277,13 @@ def files_below(
     return kept
 
 
+def leads_to_the_tree(name: str, root: str) -> bool:
+    """Say whether a file is a script that CMake wrote, which would build in the user's tree."""
+    folder, file = os.path.split(os.path.join(root, name))
+    is_script = file in ("Makefile", "build.ninja")
+    return is_script and os.path.isdir(os.path.join(folder, "CMakeFiles"))
+
+
 def _is_installation(folder: str) -> bool:
     return is_environment(folder) or is_too_wide(folder) or folder.startswith(("/usr/", "/opt/"))
 

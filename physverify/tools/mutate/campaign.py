@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from ...checks import InputError
 from ...core.report import Report, could_not_check
 from ...runner import runner
-from ...runner.copies import files_below, notes_of, project_root, scratch_folder
+from ...runner.copies import files_below, leads_to_the_tree, notes_of, project_root, scratch_folder
 from ...runner.lanes import OnProgress
 from ...runner.settings import Settings
 from ...runner.supervision import SpecRun
@@ -32,7 +32,7 @@ def campaign(
     if outside := [run.spec for run in specs if os.path.isabs(run.job.name)]:
         raise InputError(f"{outside[0]} is outside {root}; run mutate in the spec's own project")
     aim = aim_of(targets, root, names := files_below(root))
-    scripts = [name for name in names if aim.compiled and _leads_to_the_tree(name, root)]
+    scripts = [name for name in names if aim.compiled and leads_to_the_tree(name, root)]
     names = [name for name in names if name not in scripts]
     with scratch_folder() as scratch:
         workshop = Workshop(root, names, scratch, settings, on_progress)
@@ -65,13 +65,6 @@ def campaign(
             compiled.run(others, trials, is_copy_clean=not in_python)
     found, notes = (found + compiled.targets, compiled.notes) if compiled else (found, [])
     return score.report(in_python + others, found, notes, left_out, baseline, settings.min_score)
-
-
-def _leads_to_the_tree(name: str, root: str) -> bool:
-    """Say whether a file is a script that CMake wrote, which would build in the user's tree."""
-    folder, file = os.path.split(os.path.join(root, name))
-    is_script = file in ("Makefile", "build.ninja")
-    return is_script and os.path.isdir(os.path.join(folder, "CMakeFiles"))
 
 
 def _in_python(first: SpecRuns, aim: Aim, root: str) -> tuple[list[Target], list[Mutant]]:

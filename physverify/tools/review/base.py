@@ -6,7 +6,7 @@ from collections.abc import Collection
 from functools import cache
 
 from ...checks import InputError
-from ...runner.copies import Copy, files_below
+from ...runner.copies import Copy, files_below, leads_to_the_tree
 from ...runner.discovery import is_environment
 from ...runner.git import GitFailed, git
 from ...runner.links import is_link
@@ -65,6 +65,7 @@ class Base:
         """Copy in untracked files, such as data and builds, and return whether there were any."""
         names = files_below(self.root, self.tracked)
         names = [name for name in names if not os.path.lexists(self.copy / name)]
+        names = [name for name in names if not leads_to_the_tree(name, self.root)]
         self.copy.fill(names)
         for name in (name for name in names if not is_link(self.copy / name)):
             os.utime(self.copy / name, (1, 1))  # so that make takes none for up to date
