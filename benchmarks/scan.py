@@ -1,29 +1,39 @@
-"""Time `physverify scan` on installed packages, against merely parsing the same files.
+"""Time `physverify scan` on installed packages, or see what it makes of mistyped tables.
 
     python benchmarks/scan.py [PACKAGE]...
+    python benchmarks/scan.py --tables
 
-By default they are numpy and scipy. Each figure is the median of whole processes, which alternate
-with one that calls `ast.parse` on each Python file. Memory is the peak of the sum over the command
-and its workers, sampled with `ps`, so pages that they share count once for each.
+The tables and their 400 slips are those of `tables.py`, written as lists with meaningless names.
+
+The packages are by default numpy and scipy. Each figure is the median of whole processes, which
+alternate with one that calls `ast.parse` on each Python file. Memory is the peak of the sum over
+the command and its workers, sampled with `ps`, so pages that they share count once for each.
 """
 
 from __future__ import annotations
 
 import importlib.util
 import json
+import random
 import resource
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from physverify.inputs.source_code import LANGUAGES
 from physverify.tools.scan.files import find_sources
+from physverify.tools.scan.scanner import scan as scan_files
 
 RUNS = 3
+SLIPS, SEED = 400, 1
+NAMES = {"A": "p", "b": "q", "c": "r", "embedded": "s", "error": "t"}
 PARSE = """
 import ast, sys, warnings
 warnings.simplefilter("ignore")
@@ -80,8 +90,46 @@ def measure(package: str, report: Path) -> None:
     )
 
 
+def findings_in(lists: dict[str, np.ndarray], file: Path) -> list:
+    lines = (f"{NAMES[key]} = {value.tolist()}\n" for key, value in lists.items())
+    file.write_text("".join(lines), "utf-8")
+    return scan_files([str(file)]).results[1:]
+
+
+def measure_tables(file: Path) -> None:
+    from tables import mistyped, published
+
+    given = published()
+    tables = {
+        name: {key: np.array(value, float) for key, value in keys.items() if key in NAMES}
+        for name, keys in given.items()
+    }
+    clean = sum(not findings_in(lists, file) for lists in tables.values())
+    print(f"{clean} of {len(tables)} tables give no finding as published")
+    rng, tally = random.Random(SEED), Counter[tuple[str, str]]()
+    for name in rng.choices(sorted(tables), k=SLIPS):
+        lists = {key: value.copy() for key, value in tables[name].items()}
+        entries = [(k, at) for k, v in lists.items() for at in np.ndindex(v.shape)]
+        key, at = rng.choice([(k, at) for k, at in entries if abs(lists[k][at]) > 1e-6])
+        right = float(lists[key][at])
+        lists[key][at] = mistyped(right, rng)
+        entry = NAMES[key] + "".join(f"[{index}]" for index in at)
+        causes = [cause for each in findings_in(lists, file) for cause in each.diagnosis]
+        is_right = all(c["name"] == entry and abs(c["expected"] - right) < 1e-6 for c in causes)
+        outcome = "silent" if not causes else "mended" if is_right else "another mend"
+        order = given[name]["order"]
+        tally["4 or more" if order > 3 else "3" if order == 3 else "1 or 2", outcome] += 1
+        if outcome != "mended" and order > 2:
+            print(f"  {outcome}: {name}, {key}{list(at)}", *(cause["name"] for cause in causes))
+    for (orders, outcome), count in sorted(tally.items()):
+        print(f"{count} of {SLIPS}: order {orders}, {outcome}")
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
+        if sys.argv[1:] == ["--tables"]:
+            measure_tables(Path(scratch) / "table.py")
+            return
         for package in sys.argv[1:] or ["numpy", "scipy"]:
             measure(package, Path(scratch) / "report.json")
 

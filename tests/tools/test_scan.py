@@ -167,9 +167,25 @@ SOLVERS = """
     def step(f, t, y, h):
         return y + h * f(t, y)
 
-    def heat(n, t_end, initial):
-        dx = 1 / n
-        return advance(initial, dx, t_end)
+    def heat(n, t_end, initial, source):
+        x, dx = np.linspace(0, 1, n, endpoint=False), 1 / n
+        u, steps = initial(x), math.ceil(4 * t_end / dx**2)
+        dt = t_end / steps
+        for i in range(steps):
+            u = u + dt * ((np.roll(u, 1) - 2*u + np.roll(u, -1)) / dx**2 + source(x, i * dt))
+        return x, u
+
+    def over(rhs, u0, t_span, n_steps):
+        u, dt = u0.copy(), (t_span[1] - t_span[0]) / n_steps
+        for i in range(n_steps):
+            u = step(rhs, t_span[0] + i * dt, u, dt)
+        return u
+
+    def decay(y0, t_end, n_steps, k):
+        y, dt = y0, t_end / n_steps
+        for i in range(n_steps):
+            y = y - dt * k * y
+        return y
 
     def anneal(f, x0, T, stepsize):
         for walker in walkers(f, x0, T, stepsize):
@@ -177,6 +193,9 @@ SOLVERS = """
 
     def plot_steps(f, t, y, h):
         return y + h * f(t, y)
+
+    import math
+    import numpy as np
 """
 
 
@@ -186,12 +205,81 @@ def test_solvers_are_listed_with_an_init_command_that_works(project, physverify)
     done = physverify("scan", "--json", "r.json")
     solvers = json.loads(project.read("r.json"))["checks"][0]["evidence"]["solvers"]
     kinds = [("integrate", 2, "ode"), ("step", 8, "tableau"), ("heat", 11, "pde")]
+    kinds += [("over", 19, "ode"), ("decay", 25, "ode")]
     assert [(each["function"], each["line"], each["kind"]) for each in solvers] == kinds * 2
     for solver in solvers:
         assert solver["command"] in done.output
         _, *words = shlex.split(solver["command"])
         assert physverify(*words).exit_code == 0
         assert solver["function"] in project.read(words[1])
+
+
+FILLED = {
+    "  y: FILL_IN": "  y: -2*y",
+    "k: FILL_IN": "k: 2",
+    "order: 2": "order: 1",
+    "order: FILL_IN": "order: 1",
+}
+
+
+@pytest.mark.parametrize("function", ["integrate", "step", "over", "decay"])
+def test_a_listed_solver_passes_once_its_equations_are_filled_in(project, physverify, function):
+    project.write("ode.py", SOLVERS)
+    physverify("init", "verify_it.yaml", "--solver", "ode.py", "--function", function, "--dim", 1)
+    spec = project.read("verify_it.yaml")
+    for blank, filled in FILLED.items():
+        spec = spec.replace(blank, filled)
+    project.write("verify_it.yaml", spec.replace("-2*y", "-k*y") if function == "decay" else spec)
+    assert project.run().code == 0
+
+
+LOOP = """
+    def integrate(f, y0, t_end, n_steps):
+        y, h = y0, t_end / n_steps
+        for i in range(n_steps):
+            t = i * h
+            y = y + h * f(t, y)
+        return y
+"""
+STEP = "def step(f, t, y, h):\n    return y + h * f(t, y)"
+OWN = LOOP.replace("(f, y0,", "(k, y0,").replace("f(t, y)", "k * y")
+
+
+@pytest.mark.parametrize(
+    ("source", "fitting", "unfitting"),
+    [
+        (LOOP, "f(t, y)", "f(y, t)"),
+        (LOOP, "f(t, y)", "f(y)"),
+        (LOOP, "f(t, y)", "f(t, y, 3)"),
+        (LOOP, "f(t, y)", "f.slope(t, y)"),
+        (LOOP, "f(t, y)", "elsewhere(f, t, y)"),
+        (LOOP, "n_steps):\n        y,", "n_steps, tableau):\n        y,"),
+        (LOOP, "n_steps):\n        y,", "n_steps, rtol=1e-3):\n        y,"),
+        (LOOP, "n_steps):\n        y,", "n_steps, /):\n        y,"),
+        (LOOP, "= y0,", "= y0.clone(),"),
+        (LOOP, "= y0,", "= torch.as_tensor(y0),"),
+        (LOOP, "def ", "@njit\n    def "),
+        (LOOP, "y + h * f(t, y)", "max(y, f(t, y))"),
+        (OWN, "k * y", "k(y)"),
+        (OWN, "k * y", "k.rate * y"),
+        (OWN, "k * y", "k['rate'] * y"),
+        (STEP, "y + h", "h"),
+        (STEP, "f(t, y)", "f(t, y, perturb=True)"),
+        (STEP, "y, h)", "y, h, order)"),
+    ],
+)
+def test_what_a_spec_could_not_call_is_not_listed(tmp_path, source, fitting, unfitting):
+    assert len(scanned(tmp_path, source).counts["solvers"]) == 1
+    assert source.count(fitting) == 1
+    found = scanned(tmp_path, source.replace(fitting, unfitting))
+    assert (found.places, found.counts["solvers"]) == ([], [])
+
+
+def test_a_slight_slip_leaves_the_gate_open(project, physverify):
+    project.write("model.py", "pi = 3.14159275358979")
+    done = physverify("scan")
+    assert (done.exit_code, "[constant-digit]" in done.output) == (0, True)
+    assert physverify("scan", "--fail-on", "low").exit_code == 1
 
 
 def test_several_processes_give_the_report_of_one(project):

@@ -37,6 +37,20 @@ def test_a_slipped_constant_is_found(tmp_path, source, right, wrong, rule, words
     assert words in found.message
 
 
+@pytest.mark.parametrize(
+    ("source", "severity"),
+    [
+        ("pi = 3.14159275358979", "LOW"),
+        ("bohr = 0.529177310903", "LOW"),  # in another unit
+        ("pi = 3.14158265358979", "HIGH"),
+        ("parsec = 3085677514913673", "HIGH"),  # its digits are near, and it is a tenth
+    ],
+)
+def test_a_slip_under_a_millionth_is_low(tmp_path, source, severity):
+    (result,) = scanned(tmp_path, source).results
+    assert (result.reason, result.severity) == (DIGIT, severity)
+
+
 # Each has the slip in a comment and a string, and then the right value once in its code.
 C = '/* G = 6.764e-11;\n*/ char q = \'"\', *s = "G = 6.764e-11;"; // G = 6.764e-11\n'
 FORTRAN = "! G = 6.764d-11\nprint *, 'G = 6.764d-11,'\n"

@@ -8,6 +8,7 @@ INCONSISTENT, SCALE = "stencil-inconsistent", "stencil-scale"
 HEAT = "v = u.copy()\nu[1:-1] += nu*dt/dx**2 * (v[2:] - 2*v[1:-1] + v[:-2])"
 SLOPE = "def f(v, dx):\n    dvdx = (v[:, 2:] - v[:, :-2]) / (2*dx)"
 WIDE = "g = (-f(x + 2*h) + 8*f(x + h) - 8*f(x - h) + f(x - 2*h)) / (12*h)"
+CURVED = "u_xx = (u[i+1] - 2*u[i] + u[i-1]) / h**2"
 FIVE_POINTS = "r = (p[i+1, j] + p[i-1, j] + p[i, j+1] + p[i, j-1] - 4*p[i, j]) / h**2"
 ROLLED = "def ddx(f, dx):\n    return (np.roll(f, -1) - np.roll(f, 1)) / (2*dx)"
 LIST = "d2_stencil = [1/90, -3/20, 3/2, -49/18,\n    3/2, -3/20, 1.0/90]"
@@ -20,7 +21,7 @@ KERNEL = "laplace_kernel = [[0, 1, 0],\n    [1, -4, 1], [0, 1, 0]]"
         (HEAT, "+ v[:-2]", "- v[:-2]", INCONSISTENT, "v[:-2] has the weight -1; with 1 this"),
         (HEAT, "2*v", "v", INCONSISTENT, "v[1:-1] has the weight -1; with -2 this"),
         (WIDE, "+ f(x - 2", "- f(x - 2", INCONSISTENT, "f(x - 2 * h) has the weight -1; with 1"),
-        (WIDE, "12*h", "12*h**2", INCONSISTENT, "so it grows as h shrinks"),
+        (CURVED, "2*u[i] + u", "3*u[i] + 2*u", INCONSISTENT, "so it grows as h shrinks"),
         (WIDE, "12*h", "21*h", SCALE, "gives 4/7 times derivative 1"),
         (FIVE_POINTS, "4*p", "2*p", INCONSISTENT, "the weights sum to 2, not 0"),
         (SLOPE, "] - v", "] + v", INCONSISTENT, "the weights sum to 2, not 0"),
@@ -54,6 +55,11 @@ def test_a_faulty_stencil_is_found(tmp_path, source, right, wrong, rule, words):
         "dpdx = (27*(p[2:-1] - p[1:-2]) - (p[3:] - p[:-3])) / (24*dx)",
         "grad = (T[1:] - T[:-1]) * h",
         "past = (18*u[n] - 9*u[n-1] + 2*u[n-2]) / (6*dt)",
+        # Fluxes, which are differenced once more
+        "r = np.diff((u[:-3] - 27*u[1:-2] + 27*u[2:-1] - u[3:]) / (24*h*h))",
+        "q = (u[:-3] - 15*u[1:-2] + 15*u[2:-1] - u[3:]) / (12*h**2)\nr = D @ q",
+        "r = np.diff((-u[:-3] + 7*u[1:-2] + 7*u[2:-1] - u[3:]) / (12*dx))",
+        "q = (-u[i-1] + 4*u[i] + u[i+1]) / (4*dx)",
         # At an edge
         "lap[0] = 2*(u[1] - u[0]) / dx**2",
         "lap[n] = (-u[n-2] + 16*u[n-1] - 29*u[n]) / (12*dx**2)",

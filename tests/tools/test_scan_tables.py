@@ -18,12 +18,21 @@ RK4_STEP = """
         return y + h*(k1 + 2*k2 + 2*k3 + k4)/6
 """
 PAIR = """
-    # Bogacki and Shampine
-    A = [[0, 0, 0, 0], [1/2, 0, 0, 0], [0, 3/4, 0, 0], [2/9, 1/3, 4/9, 0]]
-    b = [2/9, 1/3, 4/9, 0]
-    bhat = [7/24, 1/4, 1/3, 1/8]
-    e = [-5/72, 1/12, 1/9, -1/8]
-    c = [0, 1/2, 3/4, 1]
+    A = [[], [1/5], [3/40, 9/40], [3/10, -9/10, 6/5], [-11/54, 5/2, -70/27, 35/27],
+         [1631/55296, 175/512, 575/13824, 44275/110592, 253/4096]]
+    b = [37/378, 0, 250/621, 125/594, 0, 512/1771]
+    bhat = [2825/27648, 0, 18575/48384, 13525/55296, 277/14336, 1/4]
+    e = [-277/64512, 0, 6925/370944, -6925/202752, -277/14336, 277/7084]
+    c = [0, 1/5, 3/10, 3/5, 1, 7/8]
+"""
+# Kutta's method beside an implicit one on the same nodes, with a first guess for each stage.
+IN_PARTS = """
+    explicit = ([1/2], [-1, 2])
+    lower = ([1/4], [0, 1])
+    guess = ([1], [-1, 2])
+    diagonal = [0, 1/4, 0]
+    b = [1/6, 2/3, 1/6]
+    c = [1/2, 1]
 """
 KUTTA = "A = [[0, 0, 0], [1/2, 0, 0], [-1, 2, 0]]\nb = [1/6, 2/3, 1/6]\nc = [0, 1/2, 1]\n"
 
@@ -83,8 +92,39 @@ LAYOUTS = {
         """,
         *("F(3, 4)", "F(3, 5)", ROW_SUM, "a[2][1] is 3/5; with 3/4 the method has order 3"),
     ),
-    "embedded weights": (PAIR, "7/24", "7/42", ORDER, "bhat[0] is 1/6; with 7/24"),
-    "error weights": (PAIR, "1/12", "1/21", ORDER, "with 1/12 the error estimate has order 2"),
+    "embedded weights": (PAIR, "1/4]", "1/2]", ORDER, "bhat[5] is 1/2; with 1/4"),
+    "error weights": (PAIR, "7084", "7048", ORDER, "277/7084 the error estimate has order 4"),
+    "a separate diagonal": (
+        """
+        p = ([1/4], [0, 1])
+        q = [0, 1/4, 0]
+        r = [1/6, 2/3, 1/6]
+        s = [0, 1/2, 1]
+        """,
+        *("[0, 1]", "[0, 2]", ROW_SUM, "p[1][1] is 2; with 1 the method has order 4"),
+    ),
+    "by columns": (
+        "m = [[0, 1/2, -1],\n[0, 0, 2], [0, 0, 0]]\nw = [1/6, 2/3, 1/6]\nt = [0, 1/2, 1]",
+        *("-1", "1", ROW_SUM, "m[0][2] is 1; with -1"),
+    ),
+    "a dict for each part": (
+        """
+        A = {"euler": [[0]], "kutta": [[], [1/2], [-1, 2]]}
+        B = dict(euler=[1],
+                 kutta=[1/6, 2/3, 1/6])
+        """,
+        *("2/3", "1/3", ORDER, "B['kutta'][1] is 1/3; with 2/3"),
+    ),
+    "dicts that are filled by method": (
+        """
+        a, b = {}, {}
+        a[Scheme.KUTTA] = np.zeros((3, 3))
+        a[Scheme.KUTTA][1, 0] = 1/2
+        a[Scheme.KUTTA][2] = [-1, 2, 0]
+        b[Scheme.KUTTA] = [1/6, 2/3, 1/6]
+        """,
+        *("2/3", "3/2", ORDER, "b[Scheme.KUTTA][1] is 3/2; with 2/3"),
+    ),
     "a stage's time": (RK4_STEP, "t + h,", "t + h/2,", ROW_SUM, "k4, in steps, is 1/2; with 1"),
     "a stage's weight": (RK4_STEP, "2*k3", "k3", ORDER, "k3 in result is 1/6; with 1/3"),
     "a lost divisor": (RK4_STEP, "k4)/6", "k4)", ORDER, "weights sum to 6, and must sum to 1"),
@@ -112,43 +152,63 @@ def test_a_slip_is_found_on_its_line_with_its_mend(tmp_path, layout):
     assert mend in found.message
 
 
-@pytest.mark.parametrize(
-    "heading", ["order = 4", "# A fourth-order Runge-Kutta method", '"""Kutta, of order 4."""']
-)
-def test_a_sound_table_is_held_to_the_order_that_it_states(tmp_path, heading):
-    found = scanned(tmp_path, f"{heading}\n{KUTTA}")
-    assert found.places == [(ORDER, 3)]
-    assert "has order 3, and is said to have order 4" in found.message
-
-
-@pytest.mark.parametrize(
-    "heading",
-    [
-        "order = 3",
-        "# Runge-Kutta: cheaper than the fourth-order method",
-        "# Runge-Kutta, for 4th order differences in space",
-        "# Runge-Kutta for fourth-order equations",
-        "# The third-order half of a Runge-Kutta pair. The other is of order 4.",
-    ],
-)
-def test_the_order_of_something_else_is_no_claim(tmp_path, heading):
+@pytest.mark.parametrize("heading", ["order = 4", "# A fourth-order Runge-Kutta method"])
+def test_a_sound_table_is_left_alone_whatever_is_said_of_it(tmp_path, heading):
     found = scanned(tmp_path, f"{heading}\n{KUTTA}")
     assert (found.places, found.counts["runge_kutta_tables"]) == ([], 1)
 
 
-def test_a_row_that_no_entry_mends_is_still_named(tmp_path):
-    source = """
-        A = [[], [1/2], [0, 1/2],
-             [0.1, 0.2, 0.9]]
-        b = [1/6, 1/3, 1/3, 1/6]
-        c = [0, 1/2, 1/2, 1]
+@pytest.mark.parametrize("names", ["alpha beta gamma", "c A b", "error nodes weights", "x y z"])
+def test_roles_come_from_the_numbers(tmp_path, names):
+    matrix, weights, nodes = names.split()
+    source = f"{matrix} = [1/2, -1, 2]\n{weights} = [1/6, 2/3, 1/6]\n{nodes} = [0, 1/2, 1]"
+    assert scanned(tmp_path, source).places == []
+    found = scanned(tmp_path, source.replace("-1, 2", "-1, 3"))
+    assert f"{matrix}[2] is 3; with 2 the method has order 3" in found.message
+
+
+def test_a_slip_under_a_millionth_is_low(tmp_path):
+    slips = ("0.6666669666666667", "0.6666966666666667")
+    found = [scanned(tmp_path, KUTTA.replace("2/3", slip)).results for slip in slips]
+    assert [result.severity for (result,) in found] == ["LOW", "HIGH"]
+
+
+def test_of_two_mends_the_one_that_suits_both_weights_comes_first(tmp_path):
+    merson = """
+        A = [[], [1/3], [1/6, 1], [1/8, 0, 3/8], [1/2, 0, -3/2, 2]]
+        b = [1/6, 0, 0, 2/3, 1/6]
+        bhat = [1/10, 0, 3/10, 2/5, 1/5]
+        c = [0, 1/3, 1/3, 1/2, 1]
     """
-    found = scanned(tmp_path, source)
-    assert found.places == [(ROW_SUM, 2)]
-    assert found.message == "row 3 of A sums to 6/5, and c[3] is 1"
+    assert scanned(tmp_path, merson).message.startswith("A[2][1] is 1; with 1/6 the method")
+
+
+def test_short_decimals_lend_a_mend_no_order(tmp_path):
+    """In this table 0.2 and 0.3 are exact, and would allow much if they were taken as rounded."""
+    rows = [[float(entry) for entry in row] for row in RK45.A]
+    due, rows[5][4] = rows[5][4], -0.5
+    (result,) = scanned(tmp_path, assigned(rows, RK45.B.tolist(), RK45.C.tolist())).results
+    assert "the method has order 5" in result.message
+    assert result.diagnosis[0]["expected"] == pytest.approx(due, abs=1e-12)
 
 
 LOOK_ALIKES = {
+    "error weights alone": KUTTA.replace("1/6, 2/3, 1/6", "1/6, -1/3, 1/6"),
+    "error weights named as weights": KUTTA.replace("b =", "u =") + "b = [1/6, -1/3, 1/6]",
+    "a diagonal and a first guess": IN_PARTS,
+    "a sound neighbour of a better method": KUTTA.replace("-1, 2", "0, 1"),
+    "weights for half a step": KUTTA + "middle = [5/24, 1/3, -1/24]",
+    "weights but for the last": KUTTA + "known = [1/6, 2/3, 0]",
+    "the nodes of another table": KUTTA.replace("c = [0, 1/2, 1]", "c = [0, 1/2, 3/4]")
+    + "R = [[], [1/2], [0, 3/4]]\nw = [2/9, 1/3, 4/9]",
+    "changed in its dict": KUTTA.replace("A =", "A['k'] =").replace("-1, 2", "-1, 0")
+    + "A['k'][2][1] = 2",
+    "two slips": KUTTA.replace("-1, 2", "0.1, 0.2"),
+    "a mend to a low order for so many stages": PAIR.replace(
+        "37/378, 0, 250/621", "1, 0, 0"
+    ).replace("125/594, 0, 512/1771", "0, 1/2, 0"),
+    "points of a lattice": "K = [1/3, 0, 2/3]\nL = [1/4, 0, 1/2]\nM = [1/2, 1/2, 0]",
+    "Matsuno's step": "def step(f, y, h):\n    k = f(y)\n    return y + h*f(y + h*k)",
     "rounded": """
         # Ralston's fourth-order method
         A = [[], [0.4], [0.29697761, 0.15875964], [0.21810040, -3.05096516, 3.83286476]]

@@ -20,9 +20,10 @@ def scan(paths: tuple[str, ...], **options: Any) -> None:
     """Read the code in each PATH for faults, and run none of it.
 
     Finds wrong Runge-Kutta tables, stencils and grid spacings in Python, and mistyped constants
-    there and in C, C++, Fortran and Julia. Lists the functions that look like solvers.
+    there and in C, C++, Fortran and Julia. Lists the solvers that a spec could call as they are.
 
-    Exit status: 0, nothing was found; 1, something was; 2, a PATH does not exist.
+    Exit status: 0, nothing was found, or only a slip under a millionth; 1, something was; 2, a
+    PATH does not exist.
     """
     named = paths or (".",)
 

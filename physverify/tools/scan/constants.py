@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 
 from ...formulas.python_names import words
 from .digits import DecimalDigits, is_rounding, slips
-from .findings import Examined, Finding
+from .findings import Examined, Finding, is_slight
 from .known_constants import CONSTANTS, Constant
 from .numerals import Numeral, numerals_in
 
@@ -64,8 +64,16 @@ def _examine(numeral: Numeral) -> Examined | None:
         for value in _values(constant):
             if slip := _slip(typed, value, constant, sign):
                 message = f"{subject} is one slip from {constant.title}, {_shown(constant)}: {slip}"
-                return Examined(NOUN, Finding("constant-digit", numeral.line, message))
+                slight = _is_slight(typed, value)
+                finding = Finding("constant-digit", numeral.line, message, is_slight=slight)
+                return Examined(NOUN, finding)
     return None
+
+
+def _is_slight(typed: DecimalDigits, true: DecimalDigits) -> bool:
+    """Compare the digits, as the unit may differ. One more or fewer may make it ten times off."""
+    is_shifted = abs(typed.exponent - true.exponent) == 1
+    return not is_shifted and is_slight(float(f"0.{typed.digits}"), float(f"0.{true.digits}"))
 
 
 def _shown(constant: Constant) -> str:

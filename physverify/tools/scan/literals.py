@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ...formulas.python_algebra import LARGEST, Algebra
@@ -18,10 +18,19 @@ _HOLDERS = (ast.Call, ast.Dict, ast.Tuple, ast.List, ast.BinOp)
 _NUMBERED = re.compile(r"(\D+?)_?(\d+)(?:_(\d+))?(_?[A-Za-z]*)")
 
 
+Place = tuple[int, int | str]
+
+
 class Number(NamedTuple):
     value: float
     line: int = 0  # 0 for a zero that is not written
     name: str = ""
+    column: int | None = None  # None for one that is worked out from a whole statement
+
+    @property
+    def place(self) -> Place:
+        """What tells it from any other number, under whichever name it is read."""
+        return self.line, self.name if self.column is None else self.column
 
 
 class Item(NamedTuple):
@@ -42,6 +51,11 @@ class Group(NamedTuple):
     items: list[Item]
     labels: list[str]  # its own names, and the texts that stand in it
     is_block: bool = False
+    by_key: Sequence[Item] = ()  # what its dicts hold, as `b["RK4"]`
+
+    @property
+    def has_lists(self) -> bool:
+        return any(isinstance(item.value, list) for item in (*self.items, *self.by_key))
 
 
 def _depth(value: Any) -> int:
@@ -56,8 +70,8 @@ def groups_in(block: Block) -> Iterator[Group]:
     for statement in block.statements:
         pairs = assignments(statement)
         for target, value in pairs:
-            if dotted(target) in reader.items:  # the next table, under the same names
-                yield Group(reader.taken(), labels, True)
+            if reader.name_of(target) in reader.items:  # the next table, under the same names
+                yield reader.taken(labels)
             reader.assign(target, value)
         if isinstance(statement, ast.FunctionDef) and isinstance(block.owners[-1], ast.ClassDef):
             *prose, last = statement.body  # a property
@@ -68,7 +82,7 @@ def groups_in(block: Block) -> Iterator[Group]:
         if isinstance(statement, ast.Assign | ast.AnnAssign | ast.Return | ast.Expr):
             names = [_label(target) for target, _ in pairs]
             yield from reader.groups_within(statement.value, names)
-    yield Group(reader.taken(), labels, True)
+    yield reader.taken(labels)
 
 
 def _label(target: ast.expr) -> str:
@@ -81,29 +95,46 @@ class _Reader:
         self.items: dict[str, Item | None] = {}  # None once it holds something unknown
         self.parts: dict[str, dict[tuple[int, ...], Number]] = {}
 
-    def taken(self) -> list[Item]:
+    def taken(self, labels: list[str]) -> Group:
         for name, cells in self.parts.items():
-            if self.items.get(name) and cells:
-                self.items[name] = _filled(name.rpartition(".")[2], cells, 0)
-        items = [item for item in self.items.values() if item]
+            if (item := self.items.get(name)) and cells:
+                self.items[name] = _filled(item.name, cells, 0)
+        items = [item for name, item in self.items.items() if item and "[" not in name]
+        by_key = [item for name, item in self.items.items() if item and "[" in name]
         self.items, self.parts = {}, {}
-        return [*items, *_numbered(items)] if items else []
+        return Group([*items, *_numbered(items)] if items else [], labels, True, by_key)
+
+    def name_of(self, node: ast.expr) -> str:
+        """Give the text of a name, or of one entry of a dict, such as `b["RK4"]`."""
+        if not isinstance(node, ast.Subscript):
+            return dotted(node)
+        holder, key = dotted(node.value), node.slice
+        is_index = holder in self.items and not _text(key)
+        is_key = holder and not is_index and (isinstance(key, ast.Constant) or dotted(key))
+        return f"{holder}[{ast.unparse(key)}]" if is_key else ""
 
     def assign(self, target: ast.expr, value: ast.expr) -> None:
-        if isinstance(target, ast.Subscript):
+        if name := self.name_of(target):
+            self._bind(name, value)
+        elif isinstance(target, ast.Subscript):
             self._assign_part(target, value)
-        elif name := dotted(target):
-            if isinstance(value, ast.Call) and last_name(value.func) == "zeros":
-                self.items[name], self.parts[name] = Item(name, [], value.lineno), {}
-            elif item := self.item(last_name(target), value):
-                self.items[name] = item
+
+    def _bind(self, name: str, value: ast.expr) -> None:
+        holder, bracket, key = name.partition("[")
+        shown = holder.rpartition(".")[2] + bracket + key
+        if isinstance(value, ast.Call) and last_name(value.func) == "zeros":
+            self.items[name], self.parts[name] = Item(shown, [], value.lineno), {}
+        elif (item := self.item(shown, value)) and (item.depth or not bracket):
+            self.items[name] = item
+        for key, part in _entries(value):
+            self._bind(f"{name}[{key}]", part)
 
     def _assign_part(self, target: ast.Subscript, value: ast.expr) -> None:
         holder = target.value
         indices: list[ast.expr] = list(getattr(target.slice, "elts", [target.slice]))
-        if isinstance(holder, ast.Subscript):
+        if isinstance(holder, ast.Subscript) and self.name_of(holder) not in self.items:
             indices, holder = [holder.slice, *indices], holder.value
-        if (name := dotted(holder)) not in self.items:
+        if (name := self.name_of(holder)) not in self.items:
             return
         at = [self._start(index) for index in indices]
         numbers = self.read(value) if name in self.parts and None not in at else None
@@ -126,9 +157,10 @@ class _Reader:
         names = [name for name, _ in assigned_in(statement)]
         method = getattr(getattr(statement, "value", None), "func", None)
         if isinstance(statement, ast.Expr) and isinstance(method, ast.Attribute):
-            names.append(dotted(method.value))  # as `b.append(x)`
-        for name in names:
-            if name in self.items:
+            names.append(self.name_of(method.value))  # as `b.append(x)`
+        changed = set(names)
+        for name in self.items if changed else ():
+            if name in changed or name.partition("[")[0] in changed:
                 self.items[name] = None
 
     def item(self, name: str, node: ast.expr) -> Item | None:
@@ -188,10 +220,10 @@ class _Reader:
                     return _scaled(values, factor, divides)
         if isinstance(node, ast.Constant) and isinstance(node.value, int | float):
             is_number = not isinstance(node.value, bool) and abs(node.value) < LARGEST
-            return Number(float(node.value), node.lineno) if is_number else None
+            return _number(float(node.value), node) if is_number else None
         if isinstance(node, _ARITHMETIC):
             value = self.algebra.number(node)
-            return None if value is None else Number(value, node.lineno)
+            return None if value is None else _number(value, node)
         return None
 
     def groups_within(self, node: ast.expr | None, labels: list[str]) -> Iterator[Group]:
@@ -213,6 +245,20 @@ class _Reader:
         for key, value in inner:
             if not (isinstance(value, ast.List) and value.lineno in read):
                 yield from self.groups_within(value, [*labels, key])
+
+
+def _number(value: float, node: ast.expr) -> Number:
+    return Number(value, node.lineno, column=node.col_offset)
+
+
+def _entries(node: ast.expr) -> list[tuple[str, ast.expr]]:
+    """List what a dict holds, each part with the text of its key."""
+    if isinstance(node, ast.Dict):
+        pairs = zip(node.keys[:_MOST_PARTS], node.values, strict=False)
+        return [(ast.unparse(key), part) for key, part in pairs if key and type(part) in _HOLDERS]
+    if isinstance(node, ast.Call) and dotted(node.func) == "dict":
+        return [(repr(each.arg), each.value) for each in node.keywords]
+    return []
 
 
 def _parts(node: ast.expr | None) -> list[tuple[str, ast.expr]]:

@@ -82,7 +82,8 @@ class _Judge:
             need = f"they need {self.step}^{-derivative}, and have {self.step}^{-power}"
             message = f"these differences are for derivative {derivative}, so {need}"
             return self._finding("stencil-scale", message)
-        elif 0 < derivative < power < len(offsets) and self._has_no_small_factor():
+        # Without a name it may be a flux, which is differenced once more.
+        elif 0 < derivative < power < len(offsets) and self.name and self._has_no_small_factor():
             message = (
                 f"this is divided by {self.step}^{power}, and its differences are for derivative "
                 f"{derivative}, so it grows as {self.step} shrinks"
@@ -142,6 +143,9 @@ class _Judge:
         is_scaled = abs(abs(near.scale * quotient.factor) - 1) < NEAR
         if self.is_at_edge and not (is_scaled and len(axis) > near.derivative + 1):
             return ""
+        is_interpolation = abs(abs(sum(quotient.weights) * quotient.factor) - 1) < NEAR
+        if is_interpolation and not (is_scaled or self.name):
+            return ""  # the value at a face, as in a flux
         sample, due = quotient.samples[axis.index(x)], near.weights[near.differing[0]]
         return (
             f"{sample.text} has the weight {shown(given[x])}; "
@@ -163,8 +167,9 @@ class _Judge:
         # Without its middle, an even derivative may be a part of Jacobi's iteration.
         if not (middle in sizes or is_corners or (self.power or 0) % 2):
             return False
-        is_wide = self._has_both_signs and len(sizes) > 3
-        return is_wide or (len(self.axes) == 1 and bool(self.name))
+        if len(self.axes) == 1:  # along one axis it may be a flux, unless it is named
+            return bool(self.name)
+        return self._has_both_signs and len(sizes) > 3
 
     def _finding(self, rule: str, message: str) -> Finding:
         node = self.quotient.node

@@ -1,74 +1,268 @@
-"""Judge something that may be a Runge-Kutta table.
+"""Judge one reading of a Runge-Kutta table, by its numbers alone.
 
-Names are only a hint. What shows both that it is one and that it is wrong is that it meets many
-conditions, all but for one entry; or that it is sound, and of a lower order than it says.
+What shows both that it is one and that it is wrong is that it meets many conditions, all but for
+one entry, and that no reading makes a sound method of that entry as it stands.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from ...kinds.coefficients.tableau import Claims, Tableau, conditions_of, highest, squared
 from ...numerics.coefficients import Coefficient, coefficient, written
 from ...numerics.conditions import Conditions, Mend
 from ...numerics.trees import trees
-from .candidates import ERRORS, NEAR, NODES, WEIGHTS, Candidate, Vector
-from .findings import Finding
-from .literals import Number
+from .candidates import NEAR, Candidate, Vector
+from .findings import Finding, is_slight
+from .literals import Number, Place
 
 _HIGHEST = 8  # order that is searched for; beyond it a slip is long since pinned down
 _ORDER_TOL = 1e-8  # tables from an optimiser are often no better
-_ROW_TOL = 1e-6  # a row alone is less evidence, so it must miss by more than single precision
 _FINE_PLACE = 1e-5  # a digit finer than this was rounded, and may be a few units out
 _NEGLIGIBLE = 1e-30  # an entry that matters to no condition, and whose inverse may overflow
+# Butcher's barriers: the fewest stages of an explicit method of each order from 1 to 8.
+_FEWEST_STAGES = (1, 2, 3, 4, 6, 7, 9, 11)
+_WIDEST_PAIR = 2  # orders by which embedded weights fall short of the main ones
 
 
-class Verdict(NamedTuple):
-    evidence: int  # conditions that hold, or would after the mend
-    finding: Finding | None = None
-    is_a_table: bool = True
+class Slip(NamedTuple):
+    evidence: int  # conditions that would hold after the mend
+    finding: Finding
+
+
+class _Weights(NamedTuple):
+    vector: Vector
+    is_error: bool  # the difference of two sets of weights
+    order: int
 
 
 class _Repair(NamedTuple):
     order: int  # that it gives
     mends: list[Mend]  # each would do alone; the likeliest first
-    failing: int  # conditions, without it
-    fault: str  # the first of them, in words
-    is_row_sum: bool  # the first is that a row sums to its node, and no condition of order
+    fault: str  # the first failing condition, in words
+    is_row_sum: bool  # that is that a row sums to its node, and no condition of order
 
 
-def verdict_on(table: Candidate) -> Verdict:
-    orders = [(highest(_tableau(table, each), "order", _HIGHEST), each) for each in table.weights]
-    orders.sort(key=lambda pair: -pair[0])
-    best = orders[0][0] if orders else 0
-    slips = [slip for order, weights in orders if (slip := _slip(table, weights, order, best))]
-    if slips:
-        slip = max(slips, key=lambda each: each.evidence)
-        return slip._replace(evidence=max(slip.evidence, _evidence(table, best)))
-    unscaled = None if best else _unscaled(table)
-    if best <= 2 and not (table.is_presented and (best or table.nodes or unscaled)):
-        # Too little to call it one, but enough to outweigh a worse reading of the same numbers.
-        return Verdict(_evidence(table, best) if best == 2 else 0, is_a_table=False)
-    finding = _broken_row(table) or (_shortfall(table, orders[0][1], best) if best else unscaled)
-    return Verdict(_evidence(table, best) - bool(finding), finding)
+class Method:
+    """A reading, with the order that each of its vectors gives as it stands."""
+
+    def __init__(self, table: Candidate) -> None:
+        self.table, s = table, table.stages
+        self.a = squared([self._row(each[:s]) for each in table.reading.rows], s)
+        self.c = self._row(table.nodes.entries if table.nodes else ())
+        own = [each for each in table.weights if not self._has_end_slope(each)]
+        orders = [_Weights(each, False, self._order_with(each)) for each in own]
+        self.order = max((each.order for each in orders), default=0)
+        # Weights of first order have only the right sum, and vouch for nothing.
+        self.main = next((each for each in orders if each.order == self.order > 1), None)
+        self.weights = orders + list(self._second_weights())
+
+    @property
+    def first_line(self) -> int:
+        return self.table.reading.line
+
+    @property
+    def is_a_table(self) -> bool:
+        """Whether it meets too many conditions for chance."""
+        table = self.table
+        if table.reading.is_written_out:
+            return self.order > 0
+        is_plain = table.is_triangle and not table.reading.is_flat and bool(self.c)
+        return self.order >= (2 if is_plain and self._rows_meet_nodes else 3)
+
+    def _row(self, entries: Sequence[Number], length: int = 0) -> list[Coefficient]:
+        padded = [*entries, *[Number(0.0)] * (length - len(entries))]
+        return [_coefficient(entry, self.table.digits) for entry in padded]
+
+    def _has_end_slope(self, vector: Vector) -> bool:
+        return any(entry.value for entry in vector.entries[self.table.stages :])
+
+    def _alone(self, vector: Vector) -> Tableau:
+        s = self.table.stages
+        return Tableau(self.a, self._row(vector.entries[:s], s), self.c)
+
+    def _beside_main(self, vector: Vector, is_error: bool) -> Tableau:
+        tableau = self._alone(self.main.vector if self.main else Vector("b", ()))
+        given = self._row(vector.entries, self.table.stages)
+        return tableau._replace(error=given) if is_error else tableau._replace(embedded=given)
+
+    def _order_with(self, vector: Vector) -> int:
+        if abs(vector.total - 1) > NEAR * sum(abs(entry.value) for entry in vector.entries):
+            return 0
+        return highest(self._alone(vector), "order", _HIGHEST)
+
+    def _order_if_scaled(self, vector: Vector) -> int:
+        """Give the order with the weights scaled to sum to 1, or 0 if they do so or cannot."""
+        total = vector.total
+        if min(abs(total), abs(total - 1)) < NEAR or self._has_end_slope(vector):
+            return 0
+        entries = [entry._replace(value=entry.value / total) for entry in vector.entries]
+        return self._order_with(vector._replace(entries=entries))
+
+    def _second_weights(self) -> Iterator[_Weights]:
+        """Read the vectors as error weights, and as weights that use the slope at the end."""
+        for vector in () if self.table.reading.is_written_out else self.table.weights:
+            for is_error in (True, False) if self._has_end_slope(vector) else (True,):
+                order, total = 0, 0 if is_error else 1
+                if abs(vector.total - total) < 10 * NEAR:
+                    order = highest(self._beside_main(vector, is_error), "embedded_order", _HIGHEST)
+                yield _Weights(vector, is_error, order)
+
+    def _needs_main(self, weights: _Weights) -> bool:
+        return weights.is_error or self._has_end_slope(weights.vector)
+
+    def _failing(self, conditions: Conditions) -> Sequence[int]:
+        """List the failing conditions, but none if rounding could be the cause."""
+        if self.table.digits and not conditions.failing(conditions.places[-1]):
+            return ()
+        return conditions.judge().failing
+
+    @cached_property
+    def _rows_meet_nodes(self) -> bool:
+        bare = Tableau(self.a, self._row((), self.table.stages), self.c)
+        return not self.c or not self._failing(conditions_of(bare, Claims(), _ORDER_TOL))
+
+    def sound_entries(self) -> Iterator[tuple[Number, int]]:
+        """Yield the entries that are part of a sound method as they stand, each with its order."""
+        table, best = self.table, self.order
+        for vector, is_error, order in self.weights:
+            if not (order or is_error or table.reading.is_written_out) and _has_whole_sum(vector):
+                order = self._order_if_scaled(vector)  # the divisor may be elsewhere
+                best = max(best, order)
+            yield from ((entry, order) for entry in vector.entries)
+        if self._rows_meet_nodes:
+            nodes = table.nodes.entries if table.nodes else ()
+            yield from ((n, best) for row in (*table.reading.rows, nodes) for n in row)
+
+    @cached_property
+    def _fitting_orders(self) -> range:
+        """The orders that so many stages can have, and that are too high to be met by chance."""
+        table, s = self.table, self.table.stages
+        if table.is_explicit:
+            most = sum(s >= fewest for fewest in _FEWEST_STAGES)
+        else:
+            most = s + 1 if table.is_triangle else 2 * s
+        least = 3 if most <= 4 and (s <= 4 or not table.is_explicit) else 4
+        if table.reading.is_written_out:
+            least = min(least, s)
+        elif not table.nodes and (table.digits or table.reading.is_flat or not table.is_explicit):
+            least = 4  # chance has more room
+        return range(least, min(most, _HIGHEST) + 1)
+
+    def slips(self, explained: Mapping[Place, int]) -> Iterator[Slip]:
+        """Yield each change of one entry that gives a fitting order, which no reading has."""
+        for weights in self.weights:
+            repair = self._repair(weights) if self._may_be_mended(weights) else None
+            if repair and self._is_a_slip(weights, repair, explained):
+                evidence = len(trees(repair.order)) + len(self.c)
+                yield Slip(evidence, _mend_finding(repair, weights, self.first_line))
+        if finding := self._lost_divisor():
+            yield Slip(len(trees(_HIGHEST)), finding)
+
+    def _may_be_mended(self, weights: _Weights) -> bool:
+        """Rule out quickly what the search for a mend would rule out slowly."""
+        table, vector = self.table, weights.vector
+        if self._needs_main(weights) and (not self.main or vector is self.main.vector):
+            return False
+        if weights.order:  # their sum is right, so the slip would be in a row or its node
+            return not (self.c and self._rows_meet_nodes)
+        if self._is_for_part_of_a_step(vector):
+            return False
+        is_off = table.is_one_weight_off(vector, as_error=weights.is_error)
+        return is_off or table.reading.is_written_out
+
+    def _is_for_part_of_a_step(self, vector: Vector) -> bool:
+        total, moment, *_ = self.table.moments(vector)
+        is_accurate = abs(moment - total**2 / 2) < NEAR * (total * (1 - total)) ** 2
+        is_short = self.table.stages == 2 and self.table.is_explicit  # so first order will do
+        return NEAR < total < 1 - NEAR and (is_accurate or is_short)
+
+    def _repair(self, weights: _Weights) -> _Repair | None:
+        """Find one written entry whose change raises the order as far as any does."""
+        vector, orders = weights.vector, self._fitting_orders
+        main = self.main if self._needs_main(weights) or self.order > weights.order else None
+        tableau = self._beside_main(vector, weights.is_error) if main else self._alone(vector)
+        least = max(orders.start, self.order - _WIDEST_PAIR)
+        # Any error weights are met by stages that are all alike, so they cannot outdo the method.
+        stop = min(orders.stop, self.order + 1) if weights.is_error else orders.stop
+        found = None
+        for order in range(least, stop):
+            claims = Claims(order=main.order, embedded_order=order) if main else Claims(order=order)
+            conditions = conditions_of(tableau, claims, _ORDER_TOL)
+            if not (failing := self._failing(conditions)):
+                continue
+            mends = [mend for mend in conditions.mends() if mend.entry.where.line]
+            if found:  # a different value gains an order only from the slack of short decimals
+                mends = [new for new in mends if any(self._agree(new, old) for old in found.mends)]
+            if not mends:
+                break
+            fault = conditions.describe(failing[0])
+            found = _Repair(order, mends, fault, failing[0] < len(self.c))  # row sums come first
+        if found and len(found.mends) > 1:
+            found.mends.sort(key=self._orders_after, reverse=True)
+        return found
+
+    def _agree(self, first: Mend, second: Mend) -> bool:
+        slack = 10.0 ** (2 - self.table.digits) if self.table.digits else _ORDER_TOL
+        is_close = math.isclose(first.value, second.value, rel_tol=slack, abs_tol=slack)
+        return first.entry.where == second.entry.where and is_close
+
+    def _orders_after(self, mend: Mend) -> int:
+        """Add up the orders of all weights after a mend, which may tell it from its rivals."""
+        new = mend.entry._replace(value=mend.value)
+        a = [[new if entry.where == new.where else entry for entry in row] for row in self.a]
+        tableaus = (self._alone(each.vector) for each in self.weights if not each.is_error)
+        return sum(highest(each._replace(a=a, c=()), "order", _HIGHEST) for each in tableaus)
+
+    def _is_a_slip(
+        self, weights: _Weights, repair: _Repair, explained: Mapping[Place, int]
+    ) -> bool:
+        """Say whether a repair is the one explanation of its numbers."""
+        mend, vector = repair.mends[0], weights.vector
+        entry, number = mend.entry, mend.entry.where
+        if len(repair.mends) > 1 and repair.order <= weights.order:
+            return False  # a stage that these weights do not use
+        # A sound method may well be one entry from another of the next order.
+        if (sound := explained.get(number.place, 0)) and repair.order <= sound + 1:
+            return False
+        if weights.is_error and sum(bool(n.value) for n in vector.entries) <= repair.order:
+            return False  # so few meet the conditions only by vanishing
+        if number in vector.entries:
+            # What differs from sound weights in one entry may be made from them on purpose.
+            if any(self._differ_in_one(vector, each.vector) for each in self.weights if each.order):
+                return False
+        elif repair.order < min(explained.get(n.place, 0) for n in vector.entries if n.line):
+            return False  # the weights are another matrix's
+        units = 10 if self.table.digits or entry.place < _FINE_PLACE else 1.5  # of its last digit
+        return abs(float(mend.value - entry.value)) > units * entry.place
+
+    def _differ_in_one(self, first: Vector, second: Vector) -> bool:
+        rows = (self._row(each.entries, self.table.stages + 1) for each in (first, second))
+        return sum(a.value != b.value for a, b in zip(*rows, strict=True)) == 1
+
+    def _lost_divisor(self) -> Finding | None:
+        """Find right weights over a wrong divisor, in stages only: a table's may be elsewhere."""
+        table = self.table
+        if not (table.reading.is_written_out and len(table.weights) == 1 and self._rows_meet_nodes):
+            return None
+        (weights,) = table.weights
+        order = self._order_if_scaled(weights)
+        if order not in self._fitting_orders or self._is_for_part_of_a_step(weights):
+            return None
+        message = f"the weights sum to {written(weights.total)}, and must sum to 1; "
+        message += f"divided by that, the method has order {order}"
+        line = next(entry.line for entry in weights.entries if entry.line)
+        return Finding("tableau-order", line, message, "", (self.first_line,))
 
 
-def _evidence(table: Candidate, order: int) -> int:
-    return len(trees(order)) + table.node_count
-
-
-def _is_classical(table: Candidate) -> bool:
-    return table.is_presented and table.context.is_classical
-
-
-def _row(table: Candidate, entries: Sequence[Number], length: int = 0) -> list[Coefficient]:
-    padded = [*entries, *[Number(0.0)] * (length - len(entries))]
-    return [_coefficient(entry, table.digits) for entry in padded]
+def _has_whole_sum(vector: Vector) -> bool:
+    return vector.total > 1 and abs(vector.total - round(vector.total)) < NEAR
 
 
 def _coefficient(number: Number, digits: int) -> Coefficient:
     value = number.value if abs(number.value) > _NEGLIGIBLE else 0.0
-    entry = coefficient(value, number.name, number.line)
+    entry = coefficient(value, number.name, number)
     if not (digits and value):
         return entry
     # Among entries of four digits, 11.6 is 11.60.
@@ -76,194 +270,21 @@ def _coefficient(number: Number, digits: int) -> Coefficient:
     return entry._replace(place=max(place, entry.place), error=entry.error or math.ulp(value))
 
 
-def _tableau(table: Candidate, weights: Vector | None, *, as_error: bool = False) -> Tableau:
-    s = table.stages
-    a = squared([_row(table, each[:s]) for each in table.reading.rows], s)
-    c = _row(table, table.nodes.entries if table.nodes else ())
-    given = _row(table, weights.entries if weights else (), s)
-    if not as_error and not any(entry.value for entry in given[s:]):
-        return Tableau(a, given[:s], c)
-    # A weight for the slope at the end of the step needs the step's own weights.
-    main = min(table.weights, key=lambda each: abs(table.moment(each, 0) - 1))
-    b = [entry._replace(where=0) for entry in _row(table, main.entries, s)[:s]]
-    return Tableau(a, b, c, error=given) if as_error else Tableau(a, b, c, embedded=given)
-
-
-def _failing(table: Candidate, conditions: Conditions) -> Sequence[int]:
-    """List the failing conditions, but none if rounding could be the cause: it may hide a fault."""
-    if table.digits and not conditions.failing(conditions.places[-1]):
-        return ()
-    return conditions.judge().failing
-
-
-def _slip(table: Candidate, weights: Vector, order: int, best: int) -> Verdict | None:
-    """Look for one wrong entry, given weights of `order` in a table whose best have `best`."""
-    is_error = weights.is_named(ERRORS) and abs(weights.total) < 0.5  # nearer to 0 than to 1
-    tableau = _tableau(table, weights, as_error=is_error)
-    is_second = order < best or bool(tableau.error or tableau.embedded)
-    # Where other weights vouch for the matrix, the slip can only be in these.
-    suspects = weights.entries if is_second and best > 1 else None
-    repair = _repair(table, tableau, 1 if is_second else max(order, 1), suspects)
-    if repair is None or repair.order < best - 2:  # no pair is further apart
-        return None
-    if not _is_beyond_chance(table, weights, repair, order, is_second):
-        return None
-    if not _is_own_entry(table, repair.mends[0]):
-        return None
-    is_a_multiple = not is_error and _order_if_scaled(table, weights) >= repair.order
-    if is_a_multiple or _is_for_part_of_a_step(table, weights):
-        return None
-    finding = _mend_finding(repair, "error estimate" if is_error else "method", table.reading.line)
-    return Verdict(_evidence(table, repair.order) - 1, finding)
-
-
-def _repair(
-    table: Candidate, tableau: Tableau, lowest: int, suspects: Sequence[Number] | None
-) -> _Repair | None:
-    """Find one written entry whose change raises the order as far as any does."""
-    is_embedded = bool(tableau.error or tableau.embedded)
-    places = {(entry.name, entry.line) for entry in suspects or ()}
-    attainable = len(tableau.b) * (1 if tableau.is_explicit else 2)
-    found = None
-    for order in range(lowest, min(_HIGHEST, attainable) + 1):
-        claims = Claims(embedded_order=order) if is_embedded else Claims(order=order)
-        conditions = conditions_of(tableau, claims, _ORDER_TOL)
-        if not (failing := _failing(table, conditions)):
-            continue
-        mends = [mend for mend in conditions.mends() if mend.entry.where]
-        if places:
-            mends = [mend for mend in mends if (mend.entry.name, mend.entry.where) in places]
-        if not mends:
-            break
-        is_row_sum = failing[0] < len(tableau.c)  # those come first, one for each node
-        found = _Repair(order, mends, len(failing), conditions.describe(failing[0]), is_row_sum)
-    return found
-
-
-def _is_beyond_chance(
-    table: Candidate, weights: Vector, repair: _Repair, order: int, is_second: bool
-) -> bool:
-    """Say whether a repair mends enough conditions to count: any free entry can meet one."""
-    context = table.context
-    is_stated = repair.order == context.stated
-    is_named = table.is_presented and (weights.is_named(WEIGHTS | ERRORS) or not is_second)
-    # Names and nodes each stand for one order's conditions.
-    needed = 4 - is_named - (bool(table.nodes) or (is_named and is_stated))
-    if repair.order < needed or (not is_second and repair.order < context.claimed - 1):
-        return False
-    if table.digits and 0 < context.claimed <= order:
-        return False  # with the slack of rounding, some entry may well give more
-    # A sound method may be a neighbour of a better one, and then misses only a condition or two.
-    if order and repair.failing < 3 and not repair.is_row_sum and not is_stated:
-        return False
-    # Two conditions are few, so the rest of the evidence must be in the words or the form.
-    is_plain = _is_classical(table) and not weights.is_shared
-    is_plain = is_plain and (context.speaks_of_one or table.stages == 2)
-    return repair.order > 2 or is_stated or is_plain
-
-
-def _is_own_entry(table: Candidate, mend: Mend) -> bool:
-    """Say whether a mend is of more than a rounded last digit or another table's node."""
-    entry = mend.entry
-    units = 10 if table.digits or entry.place < _FINE_PLACE else 1.5  # of its last digit
-    if abs(float(mend.value - entry.value)) <= units * entry.place:
-        return False
-    shared = table.nodes.entries if table.nodes and table.nodes.is_shared else ()
-    return mend.value != entry.value and all(entry.name != node.name for node in shared)
-
-
-def _mend_finding(repair: _Repair, subject: str, first_line: int) -> Finding:
+def _mend_finding(repair: _Repair, weights: _Weights, first_line: int) -> Finding:
     mend, *others = repair.mends
-    entry, due = mend.entry, written(mend.value)
+    entry, subject = mend.entry, "error estimate" if weights.is_error else "method"
     lines = [
-        f"{entry.name} is {entry}; with {due} the {subject} has order {repair.order}",
-        f"as it is, {repair.fault}",
+        f"{entry.name} is {entry}; with {written(mend.value)} the {subject} has order "
+        f"{repair.order}",
+        f"as it is, {repair.fault.replace('(embedded', '(b')}",
         *(f"less likely, {m.entry.name} should be {written(m.value)}" for m in others[:1]),
     ]
-    rule = "tableau-row-sum" if repair.is_row_sum else "tableau-order"
-    advice = "Compare it with the method's source."
-    return Finding(rule, entry.where, "\n".join(lines), advice, (first_line,), (mend.diagnosis,))
-
-
-def _broken_row(table: Candidate) -> Finding | None:
-    """Find a row that misses its node, for a table whose order no single entry mends."""
-    nodes, rows = table.nodes, table.reading.rows
-    if not nodes or nodes.is_shared or not _rows_are_bound(table, nodes):
-        return None
-    conditions = conditions_of(_tableau(table, None), Claims(), _ROW_TOL)
-    failing = _failing(table, conditions)
-    if not 0 < len(failing) <= table.most_misses:
-        return None
-    if not all(any(entry.line for entry in rows[i]) for i in failing):
-        return None
-    first = failing[0]
-    if nodes.is_sparse and not all(entry.line for entry in rows[first][:first]):
-        return None  # the entry that is left out may stand in the code itself
-    line = next(entry.line for entry in rows[first] if entry.line)
-    message = conditions.describe(first).replace(" of A ", f" of {table.reading.name} ")
-    advice = "Compare the row with the method's source."
-    return Finding("tableau-row-sum", line, message, advice, (table.reading.line,))
-
-
-def _rows_are_bound(table: Candidate, nodes: Vector) -> bool:
-    """Say whether the other rows and the words show that each row should sum to its node."""
-    if not _is_classical(table) or all(total % 1 == 0 for total in table.sums):
-        return False
-    if table.stages < (3 if table.is_explicit else 4):
-        return False
-    has_weights = any(abs(each.total - 1) < NEAR for each in table.weights)
-    if not table.context.speaks_of_one:  # then one row that fits may be chance
-        return has_weights and table.hits(nodes.entries) >= 2
-    return has_weights or (table.stages > 3 and nodes.is_named(NODES))
-
-
-def _is_for_part_of_a_step(table: Candidate, weights: Vector) -> bool:
-    total, moment = table.moment(weights, 0), table.moment(weights, 1)
-    return NEAR < total < 1 - NEAR and abs(moment - total**2 / 2) < NEAR * total**2
-
-
-def _order_if_scaled(table: Candidate, weights: Vector) -> int:
-    """Return the order with the weights scaled to sum to 1, or 0 if they already do or cannot."""
-    total = weights.total
-    if min(abs(total), abs(total - 1)) < NEAR:
-        return 0
-    entries = [entry._replace(value=entry.value / total) for entry in weights.entries]
-    return highest(_tableau(table, weights._replace(entries=entries)), "order", _HIGHEST)
-
-
-def _unscaled(table: Candidate) -> Finding | None:
-    """Find right weights over a wrong divisor, in stages only: a table's may be elsewhere."""
-    if not (table.context.is_written_out and _is_classical(table) and len(table.weights) == 1):
-        return None
-    (weights,) = table.weights
-    order = _order_if_scaled(table, weights)
-    # A multiple under 1 of a short method may be a mean over the step.
-    if order < (2 if weights.total > 1 else 3):
-        return None
-    total = written(weights.total)
-    message = f"the weights sum to {total}, and must sum to 1; divided by that, "
-    message += f"the method has order {order}"
-    line = next(entry.line for entry in weights.entries if entry.line)
-    return Finding("tableau-order", line, message, "", (table.reading.line,))
-
-
-def _shortfall(table: Candidate, weights: Vector, order: int) -> Finding | None:
-    """Report a sound method whose order is lower than it states."""
-    context, stated = table.context, table.context.stated
-    is_sound = not table.misses(table.nodes.entries) if table.nodes else order > 1
-    is_claimed = order > 2 and context.claimed and not context.has_twin
-    if order >= min(stated, _HIGHEST) or not is_sound or not (_is_classical(table) or is_claimed):
-        return None
-    if weights.is_sparse and len(weights.entries) != table.stages:
-        return None  # the rest may stand in the code itself
-    claims = Claims(order=min(stated, _HIGHEST))
-    if not _failing(table, conditions_of(_tableau(table, weights)._replace(c=()), claims)):
-        return None
-    if not context.claimed and highest(_tableau(table, weights), "linear_order", stated) == stated:
-        return None  # a label may mean the order on linear problems
-    line = next(entry.line for entry in weights.entries if entry.line)
-    subject = f"{table.reading.name} with {weights.name or 'its weights'}"
-    message = f"{subject} has order {order}, and is said to have order {stated}"
-    hint = "Look for swapped entries, or the weights of the pair's other method."
-    advice = f"No single entry mends it. {hint}"
-    return Finding("tableau-order", line, message, advice, (table.reading.line,))
+    return Finding(
+        "tableau-row-sum" if repair.is_row_sum else "tableau-order",
+        entry.where.line,
+        "\n".join(lines),
+        "Compare it with the method's source.",
+        (first_line,),
+        (mend.diagnosis,),
+        is_slight(float(entry.value), float(mend.value)),
+    )

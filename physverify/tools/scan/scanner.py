@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ...checks import FAIL, InputError, Result
+from ...checks import FAIL, HIGH, LOW, InputError, Result
 from ...core.locations import Location
 from ...core.phrases import distinct
 from ...core.reasons import result_for
@@ -17,14 +17,16 @@ from .blocks import blocks_of
 from .constants import constants_in
 from .findings import Examined, Finding
 from .ignore_comments import not_ignored
+from .layouts import candidates_in
 from .literals import groups_in
 from .quotients import quotients_in
-from .solvers import FoundSolver, solvers_in
+from .solvers import FoundSolver
 from .spacing import spacings_in
 from .stages import steps_in
 from .stencils import lists_in
+from .suitability import solvers_in
 from .summary import summary
-from .tables import tables_in
+from .tables import examine
 
 _FILES_FOR_A_PROCESS = 60  # fewer are read before one has started
 _HOLDS_NO_SOLVER = ("verify_", "conftest")
@@ -71,7 +73,7 @@ def _scan_or_skip(file: str) -> _Scanned:
 
 def _scan_file(file: str) -> _Scanned:
     source, name = source_code.read(file), os.path.basename(file)
-    examined = list(_examined(source, name))
+    examined = list(_examined(source))
     findings = _each_once([each.finding for each in examined if each.finding])
     kept = not_ignored(findings, source)
     seen = Counter(each.noun for each in examined)
@@ -81,13 +83,13 @@ def _scan_file(file: str) -> _Scanned:
     return _Scanned([_result(each, file) for each in kept], seen, [(file, s) for s in solvers])
 
 
-def _examined(source: source_code.SourceFile, file_name: str) -> Iterator[Examined]:
+def _examined(source: source_code.SourceFile) -> Iterator[Examined]:
     yield from constants_in(source.code, source.comments)
     for block in blocks_of(source.tree) if source.tree else ():
-        for group in groups_in(block):
-            if any(isinstance(item.value, list) for item in group.items):
-                yield from tables_in(group, block, file_name, source.comments)
-                yield from lists_in(group, block)
+        groups = [group for group in groups_in(block) if group.has_lists]
+        yield from examine(each for group in groups for each in candidates_in(group))
+        for group in groups:
+            yield from lists_in(group, block)
         yield from steps_in(block)
         yield from quotients_in(block)
         yield from spacings_in(block)
@@ -106,4 +108,5 @@ def _result(finding: Finding, file: str) -> Result:
     ignore = f"If it is meant, comment the line with: physverify: ignore[{finding.rule}]"
     advice, place = f"{finding.advice} {ignore}".strip(), Location(file, finding.line)
     fields = {"diagnosis": list(finding.diagnosis), "label": file, "location": place}
-    return result_for(finding.rule, finding.message, advice, **fields)
+    severity = LOW if finding.is_slight else HIGH
+    return result_for(finding.rule, finding.message, advice, failure_severity=severity, **fields)

@@ -2,7 +2,6 @@
 
 import ast
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...formulas.python_names import dotted, is_step, last_name
@@ -15,17 +14,16 @@ _ROLES = {
     "y0": r"[yuxzsq]_?0|state_?0|initial_?(state|conditions?|values?)|[yu]_?init\w*|ics?",
     "y": r"y|u|x|state|[yux]_?n",
     "t_end": r"t_?(end|final|max|stop|f|1)|T|(final|end|total)_?time|duration",
+    "t_span": r"t_?(span|range|interval)",
     "t0": r"t_?(0|start|init\w*|begin)",
     "t": r"t|time|t_?n",
-    "times": r"times|ts|t_?(eval|grid|span|points|array)",
+    "times": r"times|ts|t_?(eval|grid|points|array)",
     "n_steps": r"(n|num)_?(of_)?steps|steps|nt|n|N",
     "n": r"n_?([xyz]|cells|points|grid)",
     "initial": r"initial",
 }
 _DOES_ELSE = re.compile(r"get|find|fit|plot|check|print|draw|load|save|read|write|make|build")
-_SIZES = ("h", "t_end", "n_steps", "n")
 _SPACINGS = {"dx", "dy", "dz", "hx", "hy", "hz"}
-_MAKE_STEPS = ("linspace", "arange", "range")
 _LOOPS = (ast.For, ast.While)
 
 
@@ -35,25 +33,6 @@ class FoundSolver(NamedTuple):
     kind: str
     args: dict[str, str | None]  # each parameter that needs a value -> its name in a spec
     keeps_history: bool
-
-
-def solvers_in(tree: ast.Module) -> Iterator[FoundSolver]:
-    public = (node for node in tree.body if isinstance(node, Function) and node.name[0] != "_")
-    for function in public:
-        if (solver := described(function)).kind and _works_out_steps(function, solver):
-            yield solver
-
-
-def _works_out_steps(function: Function, solver: FoundSolver) -> bool:
-    """Say whether a function computes with its step or span, and does not just hand them on."""
-    sizes = {name for name, role in solver.args.items() if role in _SIZES}
-    operands: list[ast.expr] = []
-    for node in ast.walk(function):
-        if isinstance(node, ast.BinOp):
-            operands += [node.left, node.right]
-        elif isinstance(node, ast.Call) and last_name(node.func) in _MAKE_STEPS:
-            operands += node.args
-    return "times" in solver.args.values() or not sizes.isdisjoint(map(last_name, operands))
 
 
 def role_of(parameter: str) -> str | None:
@@ -78,7 +57,8 @@ def described(function: Function, kind: str | None = None) -> FoundSolver:
         args = {name: spelt.get(role or "", role) for name, role in args.items()}
         args |= {name: None if name in _SPACINGS else "dt" for name in args if args[name] == "h"}
     elif kind != "tableau":
-        spelt = {"y": "y0", "t": "t0" if {"t_end", "n_steps"} & set(args.values()) else "times"}
+        has_steps = {"t_end", "n_steps"} & set(args.values())
+        spelt = {"y": "y0", "t": "t0" if has_steps else "times"}
         args = {name: spelt.get(role or "", role) for name, role in args.items()}
     keeps_history = kind != "" and _keeps_history(function)
     return FoundSolver(function.name, function.lineno, kind, args, keeps_history)
@@ -122,7 +102,8 @@ def _kind(function: Function, args: dict[str, str | None]) -> str:
         return "pde"
     if not roles & {"y0", "y"}:
         return ""
-    has_span = bool(roles & {"t_end", "times"}) or {"h", "n_steps"} <= roles or {"f", "t"} <= roles
+    has_span = bool(roles & {"t_end", "t_span", "times"})
+    has_span |= {"h", "n_steps"} <= roles or {"f", "t"} <= roles
     if has_span and any(isinstance(node, _LOOPS) for node in nodes):
         return "ode"
     calls_f = any(args.get(name) == "f" for name in callees)

@@ -9,8 +9,7 @@ from ...formulas import python_algebra
 from ...formulas.python_algebra import Algebra, Polynomial, Term
 from ...formulas.python_names import dotted, is_step, last_name
 from .blocks import Block, assigned_in, assignments
-from .candidates import TableReading, Vector
-from .context import Context
+from .candidates import Candidate, TableReading, Vector
 from .findings import Examined
 from .literals import Number
 from .tables import examine
@@ -32,18 +31,9 @@ def steps_in(block: Block) -> Iterator[Examined]:
         for call in _calls_in(statement.value)
     )
     for callee in (name for name, count in calls.items() if name and 1 < count <= _MOST_CALLS):
-        if reading := _Tracer(block, callee).reading():
-            is_only_step = not block.conditions and block.uses.calls[callee] == calls[callee]
-            if found := examine([reading], _context(block, is_only_step)):
-                yield found
-
-
-def _context(block: Block, is_only_step: bool) -> Context:
-    """Gather the words around a step. Those of its function state the order if it has no other."""
-    function = block.function
-    prose = (function and ast.get_docstring(function, clean=False)) or ""
-    labels = [function.name, prose] if function and is_only_step else []
-    return Context.of_step([*block.names, prose], labels)
+        reading = _Tracer(block, callee).reading()
+        if reading and (step := Candidate(reading)).is_likely():
+            yield from examine([step])
 
 
 def _calls_in(node: ast.expr | None) -> Iterator[ast.Call]:
@@ -133,10 +123,11 @@ class _Tracer(Algebra):
             self._row(each, step, s.name, s.line)
             for each, s in zip(moving[states[0]], self.stages, strict=True)
         ]
-        vectors = [*self._nodes(moving, step), *self._weights(columns[states[0]][0], step, rows)]
-        if None in rows or not any(each.name != "c" for each in vectors):
+        if None in rows:
             return None
-        return TableReading("the step", rows, vectors, self.stages[0].line)  # type: ignore[arg-type]
+        weights = list(self._weights(columns[states[0]][0], step, rows))
+        line, times = self.stages[0].line, self._times(moving, step)
+        return TableReading(rows, weights, line, is_written_out=True, times=times)  # type: ignore[arg-type]
 
     def _row(self, change: Polynomial, step: Term, name: str, line: int) -> list[Number] | None:
         terms = [python_algebra.times(step, ((f"#{j}", 1),)) for j in range(len(self.stages))]
@@ -148,14 +139,15 @@ class _Tracer(Algebra):
             row.append(Number(change[term], line, what) if term in change else Number(0.0, 0, what))
         return row
 
-    def _nodes(self, moving: Sequence[list[Polynomial]], step: Term) -> Iterator[Vector]:
+    def _times(self, moving: Sequence[list[Polynomial]], step: Term) -> Vector | None:
         timed = [c for c in moving if any(c) and all(each.keys() <= {step} for each in c)]
-        if len(timed) == 1:
-            nodes = [
-                Number(time.get(step, 0.0), stage.line, f"the time of {stage.name}, in steps,")
-                for time, stage in zip(timed[0], self.stages, strict=True)
-            ]
-            yield Vector("c", nodes)
+        if len(timed) != 1:
+            return None
+        nodes = [
+            Number(time.get(step, 0.0), stage.line, f"the time of {stage.name}, in steps,")
+            for time, stage in zip(timed[0], self.stages, strict=True)
+        ]
+        return Vector("c", nodes)
 
     def _weights(
         self, start: Polynomial, step: Term, rows: Sequence[list[Number] | None]

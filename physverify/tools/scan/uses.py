@@ -20,10 +20,6 @@ class Uses:
         return list(ast.walk(self._owner))
 
     @cached_property
-    def calls(self) -> Counter[str]:
-        return Counter(dotted(node.func) for node in self._nodes if isinstance(node, ast.Call))
-
-    @cached_property
     def returned(self) -> set[str]:
         returns = (node for node in self._nodes if isinstance(node, ast.Return))
         return {last_name(node.value) for node in returns if node.value}
