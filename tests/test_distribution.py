@@ -56,6 +56,12 @@ def commit_all(project):
         succeeds(project.git(*command))
 
 
+def add_hdf5(project):
+    with h5py.File(project.folder / "out.h5", "w") as file:
+        file["m"] = [1.0, 2.0]
+    project.write("verify_h.yaml", "checks: [{kind: data, name: h, file: out.h5, finite: m}]")
+
+
 def pip(project, python, *arguments, **env):
     return succeeds(
         project.call(sys.executable, "-m", "pip", "--python", python, *arguments, **env)
@@ -97,6 +103,9 @@ def test_pre_commit_lets_correct_code_in_and_stops_a_fault(
 ):
     revision = source.git("rev-parse", "HEAD").stdout.strip()
     hooks = [{"id": hook}, *[{"id": "physverify-scan"}] * (hook == "physverify")]
+    if hook == "physverify":
+        hooks[0]["additional_dependencies"] = ["h5py"]
+    add_hdf5(project)
     repository = {"repo": str(source.folder), "rev": revision, "hooks": hooks}
     project.write(".pre-commit-config.yaml", json.dumps({"repos": [repository]}))
     project.add_example()
@@ -253,12 +262,10 @@ def test_the_action_in_a_job_without_numpy(project, tmp_path, act):
     before = pip(project, python, "freeze")
     project.add_example()
     project.spec("Result(INCONCLUSIVE)", above="import iniconfig")
-    with h5py.File(project.folder / "out.h5", "w") as file:
-        file["m"] = [1.0, 2.0]
-    stored = {"kind": "data", "name": "stored", "file": "out.h5", "finite": "m"}
+    add_hdf5(project)
     printed = {"kind": "data", "name": "printed", "command": "sh -c 'which f2py && echo m = 1'"}
-    project.write("verify_h.yaml", json.dumps({"checks": [stored, printed | {"finite": "m"}]}))
-    specs = f"verify_it.py verify_h.yaml {SPEC}"
+    project.write("verify_p.yaml", json.dumps({"checks": [printed | {"finite": "m"}]}))
+    specs = f"verify_it.py verify_h.yaml verify_p.yaml {SPEC}"
     done, _, outputs = act(python, install="iniconfig h5py", specs=specs, fail_on="high")
     succeeds(done)
     assert (outputs["severity"], outputs["score"]) == ("LOW", "1.0")
@@ -386,6 +393,16 @@ def test_a_checkout_of_another_user_is_compared(project, pull_request, job, tmp_
 def test_each_job_of_a_matrix_has_its_own_artifact(job, name, total, artifact):
     job(html_report=name, job_index="2", job_total=total)
     assert action._artifact() == name + artifact
+
+
+def test_a_python_that_the_action_sets_up_finds_its_library(project):
+    python = project.write("cache/bin/python", '#!/bin/sh\necho "$LD_LIBRARY_PATH"')
+    python.chmod(0o755)
+    script = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"][1]["run"]
+    given = {"PHYSVERIFY_PYTHON": str(python), "RUNNER_OS": "Linux", "LD_LIBRARY_PATH": "/own"}
+    assert (
+        project.call("bash", "-c", script, **given).stdout == f"{project.folder}/cache/lib:/own\n"
+    )
 
 
 def test_a_backslash_is_part_of_a_path_on_windows(job, monkeypatch):
