@@ -19,7 +19,7 @@ from .convergence.wording import result_of
 from .core import clock
 from .core.statements import stating
 from .kinds.ode.cases import Solved, unsolved, without_reference
-from .kinds.ode.given import GivenSolver, duration, step_counts
+from .kinds.ode.given import GivenSolver, duration, for_any_arrays, step_counts
 from .kinds.ode.stepped import Stepped
 from .mms import (
     ManufacturedODE,
@@ -119,7 +119,7 @@ def reference_study(
         solved = Solved.of(problem, policy.PYTHON_STUDY, solver.takes_span, min_steps)
     except (NoReference, clock.NoTimeFor) as trouble:
         with np.errstate(all="ignore"):  # a solver that cannot run at all is still an error
-            integrate(zero_source, states.handed_over(start), problem.span, solver.counts[0])
+            solver.integrate(zero_source, states.handed_over(start), problem.span, solver.counts[0])
         return result_of(without_reference(solver.claim, trouble))
     study = solver.study_free("reference", solved.case.until, solved)
     return solver.result(study, solver.deciding["reference"].runs)
@@ -143,6 +143,7 @@ def invariant_study(
     """
     t_end, counts = duration(t_end), step_counts(ns)
     start = states.spec_state("y0", y0)
+    adapted = for_any_arrays(integrate, start)
 
     def measure(state: Array) -> Array:
         return np.ravel(quantity(states.handed_over(states.in_doubles(state))))
@@ -154,7 +155,7 @@ def invariant_study(
 
     def size_on_the_way(steps: int) -> Array:
         # At 0.31 of the run, as its end and its simple fractions may be whole periods.
-        state = integrate(zero_source, states.handed_over(start), 0.31 * t_end, steps)
+        state = adapted(zero_source, states.handed_over(start), 0.31 * t_end, steps)
         return states.size_of_terms(measure, states.solver_output(state, start.shape, start.size))
 
     initial = states.spec_state("the quantity at y0", measure(start))
@@ -170,7 +171,7 @@ def invariant_study(
             size = np.maximum(size, np.where(usable, np.minimum(rough, fine), 0))
     problem = unsolved(0.0, t_end, start, None, zero_source)
     solver = GivenSolver(integrate, problem, counts, expected_order, **{"tol_high": math.inf, **kw})
-    runs = Stepped(problem, integrate, solver.setup).observing(observe, initial, size)
+    runs = Stepped(problem, adapted, solver.setup).observing(observe, initial, size)
     return result_of(runs.study(solver.claim))
 
 

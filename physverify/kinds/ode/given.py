@@ -12,10 +12,11 @@ import numpy as np
 from ...checks import InputError, OrderResult
 from ...convergence import policy, states
 from ...convergence.measurements import Claim
-from ...convergence.states import Integrate
+from ...convergence.states import Integrate, Source
 from ...convergence.study import Study
 from ...convergence.wording import result_of
 from ...numerics.arrays import Array, as_numbers, checked_number
+from ...numerics.callbacks import Callback, solver_result
 from ...numerics.precision import Precision
 from .cases import Case, Rates
 from .spans import Attempt, Subject
@@ -42,7 +43,8 @@ class GivenSolver(Subject):
         **claimed: Any,
     ) -> None:
         super().__init__()
-        self.integrate, self.start, self.counts = integrate, start, step_counts(ns)
+        self.start, self.counts = start, step_counts(ns)
+        self.integrate = for_any_arrays(integrate, start.y0)
         self.whole_trajectory, preset = False, policy.PYTHON_STUDY
         self.claim = Claim(preset) if order is None else Claim.of_order(preset, order, **claimed)
         precision = Precision(checked_number("floor", floor), is_stated=floor != preset.floor)
@@ -101,6 +103,20 @@ class GivenSolver(Subject):
 
             (study,) = explained([study], lambda: search_given(study, runs))
         return result_of(study)
+
+
+def for_any_arrays(integrate: Integrate, state: Array) -> Integrate:
+    """Give the solver each source in a form that also takes the arrays of JAX and PyTorch."""
+    kind = ("given", state.shape, state.dtype)
+
+    def given(source: Source, y0: Any, span: float, steps: Any) -> Any:
+        def blank(t: Any) -> Any:
+            return source(t) if np.ndim(t) else np.zeros_like(state)
+
+        callback = Callback(source, blank, [abs(span)], kind)
+        return solver_result(lambda: integrate(callback.handed_over(), copy(y0), span, steps))
+
+    return given
 
 
 def remembered(forcing: Callable[[float], Array], size: int) -> Callable[[float], Array]:

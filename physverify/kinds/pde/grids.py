@@ -19,6 +19,7 @@ from ...convergence.runs import Run, Runs, Unstable, next_in_pattern
 from ...convergence.study import Study
 from ...core import clock
 from ...numerics.arrays import Array
+from ...numerics.callbacks import solver_result
 from ...numerics.precision import DOUBLE, Digits, Precision
 from ...user_code.solver_calls import Call, may_be_a_long_step
 from . import fields, outputs, step_probes
@@ -65,8 +66,13 @@ class PdeRuns(Runs):
         values = {**self.callbacks, "n": n, "t_end": self.span, "n_steps": steps}
         values |= {"dt": steps and self.span / steps, "source": source or values.get("source")}
         values["initial"] = initial or values.get("initial")
+
+        def value_of(role: str) -> Any:
+            value = values[role]
+            return self.problem.for_solver(role, value) if callable(value) else value
+
         with np.errstate(all="ignore"):
-            returned = self.call(self.spec.args.values(values.__getitem__))
+            returned = solver_result(lambda: self.call(self.spec.args.values(value_of)))
             result = outputs.read(returned, self.spec, self.span)
         if not any(value.is_complex for value in self.problem.values + self.problem.sources):
             real = states.require_real(result.values.T, result.epsilon).T

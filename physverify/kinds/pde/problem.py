@@ -13,6 +13,7 @@ from ...core.phrases import counted, listed
 from ...formulas.equations import UNSCALED, Differentiated, Scaling, Scope, about
 from ...formulas.expressions import Expr, branches, derivative
 from ...formulas.terms import source_factor
+from ...numerics.callbacks import Callback
 from .constraints import constrained, require_met, residuals
 from .domain import IRRATIONALS, TIME
 from .ends import GIVEN, breaches, level_of
@@ -73,6 +74,18 @@ class PdeProblem:
             return stack.reshape(*leading, *stack.shape[1:]) if leading else stack[0]
 
         return callback
+
+    def for_solver(self, role: str, function: Callable[..., Any]) -> Callable[..., Any]:
+        """Let a callback, or a function that stands in for it, take any library's arrays."""
+        spec = self.spec
+
+        def blank(*where: Any) -> Any:
+            return self.callback(role)(*where)
+
+        ranges = [*(axis.length for axis in spec.axes), spec.span]
+        is_complex = tuple(each.is_complex for each in self.values + self.sources)
+        kind = (role, len(spec.axes), spec.is_steady, len(spec.driven), is_complex)
+        return Callback(function, blank, ranges, kind, broadcasts=True).handed_over()
 
     @property
     def ends_at_start(self) -> bool:
