@@ -29,19 +29,18 @@ def descendants(pid: int) -> list[int]:
 
 def kill_all(pids: list[int]) -> None:
     for pid in pids:
-        with contextlib.suppress(ProcessLookupError, PermissionError):
+        with contextlib.suppress(OSError):  # it has ended
             os.kill(pid, getattr(signal, "SIGKILL", signal.SIGTERM))
 
 
-def kill_tree(pid: int) -> None:
-    """Kill a running child of ours, and those below it that the system tells of."""
+def kill_tree_on_windows(pid: int) -> None:
+    """Kill a running child of ours and those below it, of which `descendants` finds none there."""
     if sys.platform == "win32":
         import subprocess
 
         taskkill = os.path.join(os.getenv("SYSTEMROOT", ""), "System32", "taskkill.exe")
         with contextlib.suppress(OSError):
             subprocess.run([taskkill, "/F", "/T", "/PID", str(pid)], capture_output=True)
-    kill_all([pid, *descendants(pid)])
 
 
 def crash_of(exit_code: int) -> str | None:

@@ -9,7 +9,7 @@ from typing import Protocol
 
 from ..checks import InputError
 from ..core.interpreters import command_for, import_quickly, may_fork
-from ..core.offspring import kill_tree
+from ..core.offspring import descendants, kill_all
 from .protocol import Job
 
 _READ_BYTES = 2**16
@@ -100,7 +100,7 @@ class ForkPool:
         return exited
 
     def finish(self, pid: int) -> int:
-        kill_tree(pid)  # first, as it may not lead its own group yet
+        kill_all([pid, *descendants(pid)])  # first, as it may not lead its own group yet
         _kill_group(pid)
         os.close(self.pipes.pop(pid))
         return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
@@ -168,7 +168,7 @@ class SpawnPool:
 
     def finish(self, pid: int) -> int:
         if self.processes[pid].poll() is None:
-            kill_tree(pid)
+            kill_all([pid, *descendants(pid)])
         _kill_group(pid)
         return self.processes.pop(pid).wait()
 

@@ -11,7 +11,7 @@ from typing import IO, NamedTuple
 
 from ..checks import InputError
 from ..core import locks
-from ..core.offspring import descendants, kill_all, kill_tree
+from ..core.offspring import descendants, kill_all, kill_tree_on_windows
 from ..core.program_files import first_program
 
 _GRACE = 0.1  # seconds
@@ -26,7 +26,7 @@ class Captured(NamedTuple):
 
 def words_of(command: str | Sequence[object], python: str | None) -> list[str]:
     try:
-        words = _split(command) if isinstance(command, str) else list(map(str, command))
+        words = split_words(command) if isinstance(command, str) else list(map(str, command))
     except ValueError as problem:
         raise InputError(f"cannot be split into words: {problem}") from None
     if not words:
@@ -38,7 +38,7 @@ def words_of(command: str | Sequence[object], python: str | None) -> list[str]:
     return words
 
 
-def _split(command: str) -> list[str]:
+def split_words(command: str) -> list[str]:
     lexer = shlex.shlex(command, posix=True)
     lexer.whitespace_split, lexer.commenters = True, ""
     lexer.escape = "" if os.name == "nt" else "\\"  # there it parts the folders of a path
@@ -107,8 +107,7 @@ def _on_windows(program: str, folder: str, env: Mapping[str, str] | None) -> str
 def stop(process: subprocess.Popen[bytes]) -> None:
     """End a program if it still runs, with all that it started."""
     if process.poll() is None:
-        if os.name == "nt":
-            kill_tree(process.pid)
+        kill_tree_on_windows(process.pid)
         below = descendants(process.pid)
         process.terminate()  # where we cannot see its ranks, mpirun passes this on to them
         with contextlib.suppress(subprocess.TimeoutExpired):
