@@ -113,10 +113,9 @@ def test_a_simulation_passes_and_its_fault_is_placed(
     assert words in first["message"]
 
 
-def test_real_libraries_pass(project):
-    pytest.importorskip("skfem")
+def test_scipy_s_integrator_passes(project):
     copy(project, "libraries")
-    assert project.run().statuses == ["PASS"] * 4
+    assert project.run("verify_solve_ivp.yaml").statuses == ["PASS"] * 3
 
 
 def test_pasted_functions_never_change_and_go_stale_with_the_spec(project):

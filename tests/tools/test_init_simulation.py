@@ -153,6 +153,15 @@ def test_levels_come_from_a_deck_and_the_commented_claims_can_be_switched_on(pro
     assert project.run().statuses == ["PASS"] * 3
 
 
+def test_equations_and_a_baseline_are_suggested(project, entry):
+    entry()
+    project.edit("verify_solver.yaml", "# baseline", "baseline")
+    assert project.physverify(["bless"]).code == 0
+    assert (project.folder / "baselines/solver.npz").exists()
+    project.edit("verify_solver.yaml", "# equations", "equations")
+    assert any("equations" in check["id"] for check in project.run().checks)
+
+
 def test_files_that_are_opened_unasked_are_found(project, entry):
     project.write("deck.txt", "include more.txt  # and not notes.txt")
     for name in ("more.txt", "notes.txt", "table.dat", "hidden"):

@@ -7,6 +7,7 @@ import click
 
 from ...kinds import KINDS
 from ...reports.text import clean
+from ...tools.init.libraries import LIBRARIES
 
 _EXTRAS = ("workflow", "pre_commit", "assistant", "schema")
 
@@ -36,6 +37,12 @@ def _positive(context: click.Context, option: click.Parameter, value: float | No
 )
 @click.option("--order", type=float, callback=_positive, help="That it should have.  [default: 2]")
 @click.option("--t-end", type=float, callback=_positive, help="The final time.  [default: 1]")
+@click.option(
+    "--library",
+    type=click.Choice(list(LIBRARIES), case_sensitive=False),
+    metavar="NAME",
+    help=f"Write the tested recipe for {', '.join(LIBRARIES)}.",
+)
 @click.option("--command", help="Run this simulation once, and write an entry for its output.")
 @click.option(
     "--build", metavar="COMMAND", help="What builds it; '' for nothing.  [default: make, or CMake]"
@@ -58,19 +65,28 @@ def init(force: bool, **options: Any) -> None:
     """Write a starter SPEC, in YAML or Python by its name.
 
     SPEC is verify_solver.py by default, or verify_solver.yaml with --kind. It fails until you fill
-    it in, unless --command lets init see what a simulation writes. With only --workflow,
-    --pre-commit, --assistant or --schema, no spec is written if the project has one.
+    it in, unless --command lets init see what a simulation writes, or --library asks for a recipe.
+    With only --workflow, --pre-commit, --assistant or --schema, no spec is written if the project
+    has one.
 
     Exit status: 0, written; 2, refused, and nothing was changed.
     """
     from ...runner.discovery import find_specs
     from ...tools.init import file_plan
+    from ...tools.init.recipes import recipe
     from ...tools.init.wishes import Wishes
 
     extras = [name for name in _EXTRAS if options.pop(name)]
     given = {key: value for key, value in options.items() if value is not None}
+    if "library" in given:
+        if others := sorted(given.keys() - {"library", "spec"}):
+            flag = others[0].replace("_", "-")
+            raise click.UsageError(f"--{flag} does not go with --library; edit the recipe instead")
+        given.setdefault("spec", recipe(given["library"])[0].name)
     if "command" in given and given.setdefault("kind", "simulation") != "simulation":
-        raise click.UsageError("--command goes with --kind simulation")
+        raise click.UsageError(
+            "--command goes with --kind simulation, which also reads a log or a table"
+        )
     if "command" not in given and given.keys() & {"build", "timeout"}:
         raise click.UsageError("--build and --timeout go with --command")
     wishes = None

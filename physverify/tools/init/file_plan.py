@@ -10,7 +10,8 @@ from ...checks import InputError
 from ...inputs import documents
 from ...runner.settings import repository_root
 from . import integrations
-from .specs import starter
+from .recipes import imported_libraries, recipe
+from .specs import schema_line, starter
 from .wishes import Wishes
 
 SCHEMA = "physverify.schema.json"
@@ -36,17 +37,15 @@ def changes(wishes: Wishes | None, extras: Collection[str], force: bool) -> Iter
         if os.path.lexists(wishes.spec) and not force:
             raise InputError(f"{wishes.spec} exists; name another file, or give --force")
         schema = SCHEMA if "schema" in extras or os.path.isfile(SCHEMA) else None
-        text = starter(wishes._replace(schema=schema))
-        note = "Next: physverify run"
-        if wishes.command:
-            note = (
-                "Confirm its claims, which were only observed, and add yours. Then: physverify run"
-            )
-        if ": FILL_IN" in text or '"FILL_IN' in text:
-            note = "Replace each FILL_IN there, then: physverify run"
+        wishes = wishes._replace(schema=schema)
+        *models, spec = (
+            _recipe(wishes, wishes.library, force) if wishes.library else [_starter(wishes)]
+        )
+        yield from models
         if not os.path.basename(wishes.spec).startswith("verify_"):
-            note += f" {wishes.spec}\nOnly files named verify_* are found without being named."
-        yield _whole(wishes.spec, text, True)._replace(note=note)
+            warning = "Only files named verify_* are found without being named."
+            spec = spec._replace(note=f"{spec.note} {wishes.spec}\n{warning}")
+        yield spec._replace(note=spec.note + _offer(wishes))
     if "schema" in extras:
         from ...runner.entries import json_schema
 
@@ -68,6 +67,43 @@ def changes(wishes: Wishes | None, extras: Collection[str], force: bool) -> Iter
         yield change._replace(
             note="The assistant will run every spec, which is code, after each edit."
         )
+
+
+def _starter(wishes: Wishes) -> FileChange:
+    text, note = starter(wishes), "Next: physverify run"
+    if wishes.command:
+        note = "Confirm its claims, which were only observed, and add yours. Then: physverify run"
+    if ": FILL_IN" in text or '"FILL_IN' in text:
+        note = "Replace each FILL_IN there, then: physverify run"
+    return _whole(wishes.spec, text, True)._replace(note=note)
+
+
+def _recipe(wishes: Wishes, library: str, force: bool) -> list[FileChange]:
+    """Copy a library's model, and its spec. The model goes where the spec will look for it."""
+    if not wishes.spec.endswith((".yaml", ".yml")):
+        raise InputError(f"a recipe is YAML; name it verify_NAME.yaml, and not {wishes.spec}")
+    spec, model = recipe(library)
+    beside = os.path.join(os.path.dirname(wishes.spec), model.name)
+    note = (
+        f"It tests the model in {model.name}, and none of your code yet.\n"
+        "Call your model there, and write its equations in the spec. Then: physverify run"
+    )
+    text = schema_line(wishes) + spec.read_text("utf-8")
+    return [
+        _whole(beside, model.read_text("utf-8"), force),
+        _whole(wishes.spec, text, True)._replace(note=note),
+    ]
+
+
+def _offer(wishes: Wishes) -> str:
+    """Name the recipes that could serve in place of a solver's starter."""
+    if wishes.library or wishes.kind not in (None, "ode", "pde"):
+        return ""
+    return "".join(
+        f"\nThis project imports {library}. For a tested recipe, delete {wishes.spec} and run: "
+        f"physverify init --library {library}"
+        for library in imported_libraries(os.curdir)
+    )
 
 
 def _whole(path: str, text: str, force: bool) -> FileChange:

@@ -158,6 +158,13 @@ def _further(trial: Trial, output: RunOutput, wishes: Wishes, here: str) -> Iter
     if not output.is_history and _axes(output) != ["id"]:
         wave = f"sin({_axes(output)[0]} - t)"
         yield "# " + line("exact", {name: wave}, "your formula, or a bundled solution")
+    if output.is_history or _axes(output) != ["id"]:
+        slope = f"-{name}" if output.is_history else f"-diff({name}, {_axes(output)[0]})"
+        why = "your time derivatives; names a wrong term, from 20 to 40 snapshots"
+        yield "# " + line("equations", {name: slope}, why)
+    stem = os.path.splitext(os.path.basename(wishes.spec))[0].removeprefix("verify_")
+    why = "holds the answer to what physverify bless stored"
+    yield "# " + line("baseline", f"baselines/{stem}.npz", why)
     yield "# same:  # other runs that must give the same answer; keep those that your code has"
     command = keys.get("command") or keys["commands"][-1]
     if trial.invocation.program == trial.invocation.words[0] and "command" in keys:

@@ -26,9 +26,6 @@ def starter(wishes: Wishes) -> str:
     if not any(FILL_IN in key for key in keys if not key.startswith("#")):
         todo = "Hold each claim against the physics, and not against the code."
     lines = [f"# {todo} Then: physverify run"]
-    if wishes.schema:
-        path = os.path.relpath(wishes.schema, os.path.dirname(wishes.spec) or ".")
-        lines.insert(0, f"# yaml-language-server: $schema={path.replace(os.sep, '/')}")
     name = re.sub(r"^verify_", "", os.path.splitext(os.path.basename(wishes.spec))[0])
     lines += [
         "checks:",
@@ -36,7 +33,15 @@ def starter(wishes: Wishes) -> str:
         f"    name: {quoted(name)}",
     ]
     lines += [f"    {key}" if key else "" for key in keys]
-    return "\n".join(lines) + "\n"
+    return schema_line(wishes) + "\n".join(lines) + "\n"
+
+
+def schema_line(wishes: Wishes) -> str:
+    """Point an editor to the JSON Schema, if the project has it."""
+    if not wishes.schema:
+        return ""
+    path = os.path.relpath(wishes.schema, os.path.dirname(wishes.spec) or ".")
+    return f"# yaml-language-server: $schema={path.replace(os.sep, '/')}\n"
 
 
 def _python(wishes: Wishes, located: Located) -> str:

@@ -231,6 +231,8 @@ def _simulation(wishes: Wishes, located: Located) -> list[str]:
         "ns: [16, 32, 64, 128]",
         _order(wishes),
         '# exact: {u: "sin(x - t)"}  # without it, the levels are compared with each other',
+        '# equations: {u: "-diff(u, x)"}  # names a wrong term, from 20 to 40 snapshots',
+        "# baseline: baselines/sim.npz  # holds the answer to what physverify bless stored",
         "# conserved: [rho]",
         "# bounded: {rho: {min: 0}}",
         '# same: {two ranks: {command: "mpirun -n 2 {here}/sim deck.in {n}"}}',

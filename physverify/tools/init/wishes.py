@@ -25,6 +25,7 @@ class Wishes(NamedTuple):
     command: str | None = None  # of a simulation, to be tried
     build: str | None = None  # which is looked for, unless it is given
     timeout: float | None = None
+    library: str | None = None  # whose recipe is to be the spec
 
 
 class Located(NamedTuple):

@@ -1,7 +1,7 @@
 checks:
   - kind: pde
     name: scikit-fem on a membrane
-    solver: membrane:deflection
+    solver: membrane_skfem:deflection
     order: 3
     domain: {x: [0, 1], y: [0, 1]}
     equations:
