@@ -131,7 +131,7 @@ def test_pre_commit_lets_correct_code_in_and_stops_a_fault(
         (project.folder / "kernel.c").unlink()
         assert "FileNotFoundError" in commit().stderr
     else:
-        project.write("constants.f90", "real(8), parameter :: pi = 3.14159256358979d0")
+        project.write("constants.f90", "real(8), parameter :: pi = 3.14259265358979d0")
         assert "constants.f90:1" in commit().stderr
     assert project.git("rev-list", "--count", "HEAD").stdout == "1\n"
 

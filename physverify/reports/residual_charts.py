@@ -65,9 +65,9 @@ def factors_figure(plot: Mapping[str, Any]) -> str:
         return ""
     ends = [1.0, *(factor + sign * error for _, factor, error in terms for sign in (-1, 1))]
     chart = Chart(linear(ends, 0.08), Scale(0, len(terms), []), bottom=20 + _ROW * len(terms))
-    chart.line("guide", [(1, 0), (1, len(terms))])
     for row, (label, factor, error) in enumerate(terms):
         height = len(terms) - row - 0.72
+        chart.line("guide", [(1, height - 0.2), (1, height + 0.2)])  # clear of the labels
         style = "wrong" if plot["is_violated"] and abs(factor - 1) > error else "data"
         chart.line(style, [(factor - error, height), (factor + error, height)])
         chart.marks(style, "dot", [(factor, height)])

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
 from numbers import Number
+from types import FunctionType
 from typing import Any
 
 from ..checks import BadField, InputError
@@ -76,10 +77,17 @@ def _named(folder: str, reference: NamedCode) -> Iterator[Any]:
             if attribute not in keys and not hasattr(found, attribute):
                 guess = did_you_mean(attribute, map(str, keys or dir(found)))
                 raise InputError(f"{getattr(found, '__file__', module)} has no {attribute}{guess}")
+            if isinstance(found, type) and _takes_self(vars(found).get(attribute)):
+                remedy = f"name a function that makes a {found.__name__}, and calls it"
+                raise InputError(f"{attribute} is a method, and needs an instance; {remedy}")
             found = found[attribute] if attribute in keys else getattr(found, attribute)
         if reference.is_function and not callable(found):
             raise InputError(f"{reference.name} is a {type(found).__name__}, not a function")
         yield found
+
+
+def _takes_self(method: Any) -> bool:
+    return isinstance(method, FunctionType) and method.__code__.co_varnames[:1] == ("self",)
 
 
 @contextlib.contextmanager
@@ -114,7 +122,9 @@ def _imported(module: str, search: str) -> Any:
     except ModuleNotFoundError as problem:
         if not f"{module}.".startswith(f"{problem.name}."):
             raise  # it is there, and imports something that is not
-        raise InputError(f"there is no module {module} in {search}, or installed") from None
+        is_below = os.path.exists(os.path.join(search, "src", module.partition(".")[0]))
+        remedy = f"; install the package, or write src/{module}" * is_below
+        raise InputError(f"there is no module {module} in {search}, or installed{remedy}") from None
 
 
 def as_plain_data(value: Any) -> Any:

@@ -77,3 +77,11 @@ def test_an_ode_of_a_function_imports_no_cards_tables_or_programs(project):
     )
     assert "physverify.kinds.ode.check" in imported
     assert [name for name in unused if f"physverify.{name}" in imported] == []
+
+
+def test_a_method_is_refused_for_want_of_an_instance_and_src_is_pointed_out(project):
+    project.write("src/pack/model.py", "class Rod:\n    def solve(self, n): return 1 / n")
+    entry = "{kind: refinement, name: a, ns: [2, 4], order: 1, function: '%s:Rod.solve'}"
+    project.write("verify_it.yaml", f"checks: [{entry % 'pack.model'}, {entry % 'src/pack.model'}]")
+    second, first = (check["message"] for check in project.run().checks)
+    assert "needs an instance" in first and "write src/pack.model" in second

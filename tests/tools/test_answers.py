@@ -118,6 +118,15 @@ def test_a_new_deck_runs_on_both_sides(code, repository):
     assert repository.review().culprits == {("parts.c", 6)}
 
 
+def test_a_fault_cannot_hide_where_the_new_setup_does_not_look(code, repository):
+    repository.commit()
+    repository.edit("main.c", "exp(-decay() / n)", "exp(-decay() / n * (count > 2 ? 1 : 2))")
+    code.spec(command="./sim {n} legacy")
+    run = repository.review()
+    assert run.reasons == ["limit-changed"] and "ran with the base's `command`" in run.out
+    assert run.culprits == {("main.c", repository.line_of("main.c", "count > 2"))}
+
+
 def test_a_change_cannot_excuse_itself_and_a_mend_needs_no_label(code, repository):
     exact = {"u": "exp(-0.2)*(2 + sin(2*pi*(x - 0.4)))"}
     code.spec({**ENTRY, "name": "one", "ns": [16], "bounded": {"u": [0, 9]}}, exact=exact, order=2)

@@ -116,6 +116,7 @@ def _violated(facts: Facts) -> Words:
         system = facts.measured.forms.system
         entries = [entry for each in factors for entry in _entries(facts, each)]
         headline += f": the code behaves as if {named}"
+        headline += ", or as if one of them had another form" * (len(factors) > 1)
         return Words("equation-violated", headline, _where_to_look(system, fit), details, entries)
     headline += f": its residual tends to {facts.left:.1e} of the largest term"
     if facts.causes:

@@ -21,6 +21,9 @@ class FieldAnswer(NamedTuple):
     noise: float = 0.0  # its whole size, if it may be only round-off about zero
     spread: float = 0.0  # the mean difference from a variant that should give the same
     scatter: float = 0.0  # the standard error, if it is random
+    # At that one level, a row for every snapshot: its time, and the field's mean and deviation.
+    course: Array = np.zeros((0, 3))
+    course_error: float = 0.0  # the furthest that this lies from the next level's
 
     @property
     def mesh(self) -> Mesh:

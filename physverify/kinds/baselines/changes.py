@@ -11,7 +11,7 @@ from ...numerics.arrays import Array
 from ...numerics.interpolation import matched
 from ...numerics.limits import Metric, limit_of, rms
 from ..data.printing import Rounding
-from ..simulation.differences import Difference, Tolerance, compare
+from ..simulation.differences import APART, Difference, Tolerance, compare
 from ..simulation.geometry import slack_of
 from . import policy
 from .answer import Answer, FieldAnswer, Leeway
@@ -20,6 +20,7 @@ from .key import DEFAULT_RTOL
 ALIKE, VANISHES, UNCLEAR, STAYS = "alike", "vanishes", "unclear", "stays"
 _SAME_TIME = 1e-9  # of the run's span
 _NEAR_IN_TIME = 0.25  # of the way to the next moment, for two runs' snapshots to be compared
+_TAIL_ROWS = 5  # noise is not smooth for so long
 _ROWS = 4  # of a history, that are judged together
 _RATE_CAUTION = 2.0  # a rate comes from neighbouring snapshots, which may lie far apart
 
@@ -172,14 +173,16 @@ class MomentChange:
             return ALIKE
         if len(self.sizes) > 1:
             misfit = self.limit[2]
-            if misfit > policy.STAYS and not self.is_too_early:
+            noise = policy.SINGLE_NOISE if self.field.may_be_single else policy.NOISE
+            is_noise = self.sizes[-1] <= max(noise * self.field.size, policy.WITHIN * self.floor)
+            # An iteration's error grows as the grid is refined, and a fault's does not.
+            is_tolerance = is_noise and self.order < -policy.SLOWEST
+            if misfit > policy.STAYS and not (self.is_too_early or is_tolerance):
                 return STAYS
             if self.is_within_tolerance:
                 return ALIKE
-            noise = policy.SINGLE_NOISE if self.field.may_be_single else policy.NOISE
-            is_noise = self.sizes[-1] <= max(noise * self.field.size, policy.STAYS * self.floor)
-            falls = self.order >= policy.SLOWEST or is_noise
-            if misfit <= policy.VANISHES and falls and self.ruled_out <= policy.BLUNT:
+            falls = misfit <= policy.VANISHES and (self.order >= policy.SLOWEST or is_noise)
+            if (falls or is_tolerance) and self.ruled_out <= policy.BLUNT:
                 return VANISHES
         return ALIKE if self.is_within_tolerance else UNCLEAR
 
@@ -231,7 +234,35 @@ class FieldChange:
             return self.error(np.maximum(np.abs(old), np.abs(self.new.points)), rounding)
 
         tolerance = Tolerance(DEFAULT_RTOL, *written)
-        return compare(old, self.new.points, tolerance, error, np.abs(old, dtype=float))
+        found = compare(old, self.new.points, tolerance, error, np.abs(old, dtype=float))
+        if found.standing or not self.is_one_level or old.ndim != 1:
+            return found
+        # The tail of a spectrum is far under its peak, and is no noise.
+        allowed = max(policy.IN_A_TAIL, written[0] or 0.0) * np.abs(old) + (written[1] or 0.0)
+        is_off = _is_in_a_tail(old) & (np.abs(found.values) > allowed + error(Rounding.SHORT))
+        worst = int(is_off.argmax())
+        share = abs(found.values[worst] / (old[worst] or 1.0))
+        return (
+            Difference(APART, found.values, worst, share, allowed[worst]) if is_off.any() else found
+        )
+
+    @cached_property
+    def stray(self) -> tuple[float, float] | None:
+        """Find a time between the moments at which the runs part by far more, and by how much."""
+        old, new = self.old.course, self.new.course
+        if not (self.has_same_kept_level and old.size and new.size):
+            return None
+        old = old[old[:, 0].argsort()]
+        slack = _SAME_TIME * np.ptp(old[:, 0])
+        old = old[np.searchsorted(old[:, 0], new[:, 0] - slack).clip(max=len(old) - 1)]
+        misses = np.abs(old - new)[:, 1:].max(axis=1) * (np.abs(old - new)[:, 0] <= slack)
+        size, (rtol, atol) = max(np.abs(new[:, 1:]).max(), self.size), self.leeway[:2]
+        allowed = max(DEFAULT_RTOL, rtol or 0.0, self.leeway.floor) * size + (atol or 0.0)
+        allowed += float(self.error(np.array([size]), Rounding.SINGLE)[0]) + self.noise
+        seen = max(max(each.sizes) for each in self.moments)
+        allowed += policy.SPREAD * (self.old.course_error + self.old.spread + seen)
+        worst = int(misses.argmax())
+        return (float(new[worst, 0]), float(misses[worst])) if misses[worst] > allowed else None
 
     @property
     def mean_difference(self) -> float:
@@ -260,3 +291,14 @@ class FieldChange:
         if len(errors) < 2:
             return math.nan
         return math.log(errors[0] / errors[-1]) / math.log(self.hs[-len(errors)] / self.hs[-1])
+
+
+def _is_in_a_tail(values: Array) -> Array:
+    """Mark the rows of each stretch that rises or falls smoothly in its logarithm."""
+    slopes = np.diff(np.log(np.abs(values, dtype=float)))
+    is_even = (values[1:-1] * values[:-2] > 0) & (values[1:-1] * values[2:] > 0)
+    is_even &= np.abs(np.diff(slopes)) < policy.SMOOTH * np.abs(slopes[1:])
+    if is_even.size < _TAIL_ROWS:
+        return np.zeros(values.shape, bool)
+    starts = np.convolve(is_even, np.ones(_TAIL_ROWS), "valid") == _TAIL_ROWS
+    return np.asarray(np.convolve(starts, np.ones(_TAIL_ROWS + 2)) > 0)

@@ -55,6 +55,9 @@ def _against_the_file(entry: Entry, path: str, answer: Answer, leeway: Leeway) -
         if (old := storage.read(path)).labels != answer.labels:
             levels = listed(filter(None, old.labels)) or "one run"
             raise InputError(f"is outdated, as it holds other levels: {levels}")
+        now = [*answer.fields, *answer.broken]
+        if leeway.names and (added := [name for name in now if name not in old.fields]):
+            raise InputError(f"is outdated, as it lacks {listed(added)}")
     except InputError as problem:
         name = os.path.relpath(path, entry.project.folder or os.curdir)
         advice = f"If today's results are right, store them, and commit the file: {command}"

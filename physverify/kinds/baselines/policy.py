@@ -13,11 +13,14 @@ CLEAN_ORDER, PARALLEL = 1.5, 0.95  # of two steps that follow one power of h; a 
 # Of the range: an erratic difference under this comes from a solver's tolerance, or from round-off.
 NOISE, SINGLE_NOISE = 1e-6, 1e-5
 SLOWEST = 0.3  # the order of a difference that falls; a contact's is 1/2 or more
+WITHIN = 1.5  # times the floor, for a difference that need not fall
+SMOOTH, IN_A_TAIL = 0.25, 0.1  # the change of a tail's slope from row to row; and of its values
 BLUNT = 0.25  # of a field's range: a comparison that rules out no smaller change shows nothing
 ORDER_LOST, ERROR_GROWN = 0.5, 2.0
 WORTH_TELLING = 1.25  # times the own error; under it, a lower order has cost nothing yet
 CLEAR_OF_NOISE = 5.0  # times the rounding, for an own error to count
 SENSITIVE = 0.05  # of the range: levels that differ by more have no common solution in sight
+SEED = 1e-3  # of the range, for the first sign of a difference that then grows
 SPREAD = 4.0  # times the old code's own scatter, for a difference that this could cause
 OTHER_END = 0.05  # of a run's span; a last step overshoots by less
 OTHER_DOMAIN = 0.05  # of an axis; cell centres and nodes end less far apart

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...inputs.names import full_name
 from ..simulation import differences
 from . import policy
 from .answer import Answer, Leeway
@@ -18,7 +19,8 @@ class AnswerPair:
         shared = [label for label in new.labels if label in old.labels]
         self.has_levels_in_common = bool(shared)
         self.old, self.new = (old.at(shared), new.at(shared)) if shared else (old, new)
-        self.wanted = [name for name in old.fields if name in (leeway.names or old.fields)]
+        chosen = [full_name(name, old.fields) for name in leeway.names or old.fields]
+        self.wanted = [name for name in old.fields if name in chosen]
         names = [name for name in self.wanted if name in new.fields and shared]
         self.fields = [FieldChange(name, self.old, self.new, leeway) for name in names]
 
@@ -34,6 +36,9 @@ class AnswerPair:
             return []
         late = moments[first:]
         is_noise = all(each.is_within_old_steps for each in late)
+        # Chaos needs a seed. A difference that is large as soon as it is there is a late fault.
+        seed = next(each.sizes[-1] for each in moments if any(each.sizes))
+        is_noise &= seed < policy.SEED * field.size or moments[first - 1].standing == VANISHES
         return late if is_noise and any(each.is_sensitive for each in late[-2:]) else []
 
     def telling(self, field: FieldChange) -> list[MomentChange]:
@@ -112,7 +117,7 @@ def _has_lost_accuracy(pair: AnswerPair, field: FieldChange) -> bool:
 
 def _unclear(pair: AnswerPair) -> Found:
     """Judge one level by its points. With more, the last telling moment must decide."""
-    apart = [field for field in pair.fields if _is_apart(pair, field)]
+    apart = [field for field in pair.fields if is_apart(pair, field)]
     worst = max(apart, key=lambda field: _last_unclear(field) / field.size, default=None)
     if not worst:
         return None
@@ -127,7 +132,7 @@ def _last_unclear(field: FieldChange) -> float:
     return field.mean_difference if field.is_one_level else field.moments[-1].sizes[-1]
 
 
-def _is_apart(pair: AnswerPair, field: FieldChange) -> bool:
+def is_apart(pair: AnswerPair, field: FieldChange) -> bool:
     if field.is_one_level:
         return not _is_alike(pair, field) and not _is_within_spread(field)
     if pair.telling(field)[-1].standing == UNCLEAR:
@@ -135,8 +140,10 @@ def _is_apart(pair: AnswerPair, field: FieldChange) -> bool:
     # Two runs with one limit lie no further apart than their own errors reach.
     own = sum(field.old.own_errors) + sum(field.new.own_errors)
     is_beyond = field.pointwise and field.pointwise.standing == differences.APART
-    is_on_time = not field.moments[-1].moment.offsets.any()
-    return bool(own and is_beyond and is_on_time and field.mean_difference > policy.SPREAD * own)
+    last = field.moments[-1]
+    is_unseen = last.is_round_off and field.mean_difference > policy.SINGLE_NOISE * field.size
+    is_far = own and field.mean_difference > policy.SPREAD * own
+    return bool(is_beyond and not last.moment.offsets.any() and (is_unseen or is_far))
 
 
 def _is_within_spread(field: FieldChange) -> bool:
@@ -153,6 +160,11 @@ def _has_grown(field: FieldChange) -> bool:
     faint = [each.is_within_tolerance for each in moments]
     sizes = [each.sizes[-1] for each in moments[max(0, sum(faint) - 1) :]]
     return any(faint) and faint[0] and len(sizes) > 2 and sizes[0] < sizes[1] < sizes[2] / 10
+
+
+def _strays(pair: AnswerPair) -> Found:
+    field = next((each for each in pair.fields if each.stray), None)
+    return AnswerFinding("strays", field) if field else None
 
 
 def _less_accurate(pair: AnswerPair) -> Found:
@@ -194,6 +206,7 @@ RULES: Sequence[Callable[[AnswerPair], Found]] = (
     _other_points,
     _stays,
     _unclear,
+    _strays,
     _less_accurate,
     _idle,
     _unchanged,

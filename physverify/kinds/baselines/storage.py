@@ -30,7 +30,7 @@ _DAMAGE = (
     TypeError,
     AttributeError,
 )
-_LISTS, _NUMBERS = ("own_errors", "rates"), ("size", "noise", "spread", "scatter")
+_LISTS, _NUMBERS = ("own_errors", "rates"), ("size", "noise", "spread", "scatter", "course_error")
 
 
 def is_ours(path: str) -> bool:
@@ -72,7 +72,7 @@ def _members(answer: Answer) -> dict[str, bytes]:
         return name
 
     def described(field: FieldAnswer) -> dict[str, Any]:
-        arrays = {"means": stored(field.means), "points": stored(field.points)}
+        arrays = {key: stored(getattr(field, key)) for key in ("means", "points", "course")}
         coordinates = {name: stored(each) for name, each in field.coordinates.items()}
         return field._asdict() | arrays | {"coordinates": coordinates}
 
@@ -121,6 +121,7 @@ def _answer(whole: dict[str, Any], archive: zipfile.ZipFile) -> Answer:
             array(given["means"]),
             array(given["points"]),
             {axis: array(each) for axis, each in given["coordinates"].items()},
+            course=array(given["course"]).reshape(-1, 3),
             digits=ColumnDigits(*given["digits"]),
             **{key: list(map(float, given[key])) for key in _LISTS},  # type: ignore[arg-type]
             **{key: float(given[key]) for key in _NUMBERS},  # type: ignore[arg-type]

@@ -13,11 +13,12 @@ from ..simulation.differences import region
 from ..simulation.pictures import pictures_of
 from . import policy
 from .answer import Answer, Leeway
-from .changes import ALIKE, FieldChange, MomentChange
-from .rules import AnswerFinding, AnswerPair, verdict
+from .changes import ALIKE, STAYS, UNCLEAR, FieldChange, MomentChange
+from .rules import AnswerFinding, AnswerPair, is_apart, verdict
 
 Said = tuple[str, str, str]  # a reason, a message, and advice
 
+_TOLERANCE = 1e-5  # of the range, that an iteration may leave
 _EVEN = 0.01  # of a difference, for the spread of one that is a constant
 _MOST_NAMED = 6  # fields
 
@@ -62,6 +63,8 @@ def _since(field: FieldChange) -> str:
 
 
 def _where(field: FieldChange) -> str:
+    if "row" in field.new.coordinates:
+        return ""
     lines = field.pointwise and field.pointwise.standing and region(field.new.mesh, field.pointwise)
     return f", {lines}" if lines else ""
 
@@ -112,6 +115,8 @@ def _stays(pair: AnswerPair, found: AnswerFinding) -> Said:
         f"away{_when(change)}{_where(field) if change is field.moments[-1] else ''}"
     )
     advice = "No finer grid will mend that: the code solves other equations, or another problem."
+    if share < _TOLERANCE:
+        advice += " If an iteration's tolerance changed, give floor."
     if (last := change.by_level[-1]).size > 1 and np.ptp(last) < _EVEN * change.sizes[-1]:
         advice += f" If its level is free, as a pressure's is, give up_to_constant: {field.name}."
     return "limit-changed", f"{message}\n{_by_level(change)}{_since(field)}", advice
@@ -119,7 +124,11 @@ def _stays(pair: AnswerPair, found: AnswerFinding) -> Said:
 
 def _unclear(pair: AnswerPair, found: AnswerFinding) -> Said:
     field = (change := found.at_its_moment).field
-    share = max(change.sizes[-1], 0 if change.standing != ALIKE else field.mean_difference)
+    if change.standing != UNCLEAR:
+        message = f"{field.name} differs by {field.mean_difference / field.size:.1e} of its range "
+        message += f"at {pair.new.kept_level}, in a pattern too fine for its local means to show"
+        return "answer-changed", message, ""
+    share = change.sizes[-1]
     message = f"{field.name} differs by {share / field.size:.1e} of its range{_when(change)}, and "
     message += "these levels cannot tell whether that vanishes"
     advice = f"A level or two beyond {pair.new.labels[-1]} would tell."
@@ -127,6 +136,12 @@ def _unclear(pair: AnswerPair, found: AnswerFinding) -> Said:
         message += "; the old code's own levels part by as much, so it may be noise"
         advice = "If the flow is chaotic, write earlier snapshots too, or shorten the run."
     return "answer-changed", f"{message}\n{_by_level(change)}{_since(field)}", advice
+
+
+def _strays(pair: AnswerPair, found: AnswerFinding) -> Said:
+    time, miss = (field := found.in_its_field).stray or (0.0, 0.0)
+    message = f"{field.name} differs by {miss / field.size:.1e} of its range at t = {time:.4g}, "
+    return "answer-changed", f"{message}and far less before and after", ""
 
 
 def _at_one_level(field: FieldChange) -> str:
@@ -151,7 +166,10 @@ def _one_level(pair: AnswerPair, found: AnswerFinding) -> Said:
         "One run cannot tell a better scheme, or noise, from a fault. In a simulation, ns with "
     )
     advice += "three or four levels would; rtol and atol allow a difference."
-    return "answer-changed", _at_one_level(found.in_its_field), advice
+    message = _at_one_level(field := found.in_its_field)
+    if others := [name for name, fault in _faults(pair) if fault and name != field.name]:
+        message += f"\nThese differ too: {listed(others, _MOST_NAMED)}"
+    return "answer-changed", message, f"{advice} If it is no result, list the others under fields."
 
 
 def _few_digits(pair: AnswerPair, found: AnswerFinding) -> Said:
@@ -181,14 +199,15 @@ def _until(pair: AnswerPair) -> str:
     lasts = [pair.telling(field)[-1] for field in pair.fields if pair.chaotic(field)]
     if not lasts:
         return ""
-    time = min(each.moment.time for each in lasts)
-    return f"\nThat holds up to t = {time:.4g}. Later the levels part too, as in chaos"
+    return f", up to t = {min(x.moment.time for x in lasts):.4g}, after which the flow is chaotic"
 
 
 def _unchanged(pair: AnswerPair, found: AnswerFinding) -> Said:
     names = listed((field.name for field in pair.fields), _MOST_NAMED)
     share = max(
-        max(np.abs(each.by_level).max(initial=0) for each in pair.telling(field)) / field.size
+        max(np.abs(each.by_level).max(initial=0) for each in pair.telling(field))
+        / field.size
+        * (not field.noise)
         for field in pair.fields
     )
     how = f"to {share:.0e} of the range" if share else "in every digit"
@@ -214,7 +233,7 @@ def _same_limit(pair: AnswerPair, found: AnswerFinding) -> Said:
     else:
         message += f", and {times:.2g} times {'less' if ratio > 1 else 'more'} accurate"
     message += f"; a change of the limit by {change.ruled_out:.0e} of the range would show"
-    return "same-limit", f"{message}\n{_by_level(change)}{_until(pair)}", ""
+    return "same-limit", f"{message}{_until(pair)}\n{_by_level(change)}", ""
 
 
 _FINDINGS: Mapping[str, Callable[[AnswerPair, AnswerFinding], Said]] = {
@@ -223,7 +242,7 @@ _FINDINGS: Mapping[str, Callable[[AnswerPair, AnswerFinding], Said]] = {
     "other-levels": _other_levels,
     "no-field": lambda pair, found: (
         "no-match",
-        "no field is finite, and in both answers",
+        "no field could be compared, as none is finite on both sides",
         "Name some that are, under fields.",
     ),
     "other-end": _other_end,
@@ -231,6 +250,7 @@ _FINDINGS: Mapping[str, Callable[[AnswerPair, AnswerFinding], Said]] = {
     "other-points": _other_points,
     "stays": _stays,
     "unclear": _unclear,
+    "strays": _strays,
     "one-level": _one_level,
     "few-digits": _few_digits,
     "amplified": _amplified,
@@ -256,9 +276,28 @@ def _evidence(pair: AnswerPair, found: AnswerFinding) -> dict[str, Any]:
     elif found.field and found.field.moments:
         last = found.field.moments[-1].sizes[-1] / found.field.size
         evidence["miss"] = evidence.get("limit", last)
+    if found.name not in ("same-limit", "unchanged"):  # so that a known failure hides no other
+        evidence["faults"] = dict(_faults(pair))
     if ratios := {x.name: x.error_ratio for x in pair.fields if x.error_ratio}:
         evidence["error_ratios"] = ratios
     return evidence
+
+
+def _faults(pair: AnswerPair) -> Iterator[tuple[str, dict[str, float]]]:
+    """Yield how far off each field is, or nothing for one that holds."""
+    fields = {field.name: field for field in pair.fields}
+    for name in pair.wanted:
+        if not (field := fields.get(name)) or not field.moments:
+            yield name, {"violations": 1}
+        elif (
+            any(each.standing == STAYS for each in field.moments)
+            or is_apart(pair, field)
+            or field.stray
+        ):
+            sizes = (each.sizes[-1] for each in field.moments)
+            yield name, {"miss": max(field.pointwise.largest if field.pointwise else 0.0, *sizes)}
+        else:
+            yield name, {}
 
 
 def _plots(pair: AnswerPair, found: AnswerFinding) -> list[dict[str, Any]]:

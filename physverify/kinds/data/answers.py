@@ -1,5 +1,7 @@
 """Make an answer of a table's columns, for a baseline."""
 
+import re
+
 import numpy as np
 
 from ...checks import InputError, Stopped
@@ -12,11 +14,18 @@ from ..entry import Entry
 from .columns import Columns
 from .printing import ColumnDigits
 
+_BY_THE_CLOCK = re.compile(r"(?i)(wall|cpu|clock|elapsed)[\w ]*[ _(\[]([munµ]?s|sec\w*|min)[)\]]?")
+
+
+def _is_a_timing(name: str) -> bool:
+    """Leave out the time that a run took, but not a step `dt`, which is a table's result."""
+    return bool(_BY_THE_CLOCK.fullmatch(name) or (TIMING.fullmatch(name) and len(name) > 2))
+
 
 def answer_of(entry: Entry, columns: Columns) -> Answer:
     """Take the columns under `fields`, or else every numeric one but for timings."""
     numeric, written = columns.numeric_names(), entry.fields.get("fields")
-    names = [name for name in numeric if not TIMING.fullmatch(str(name))]
+    names = [name for name in numeric if not _is_a_timing(str(name))]
     if written:
         names = [written] if isinstance(written, str) else written
     fields, broken = {}, {}
@@ -26,7 +35,7 @@ def answer_of(entry: Entry, columns: Columns) -> Answer:
         try:
             values = columns.values(named(column))
         except (Stopped, InputError) as problem:
-            broken[str(name)] = str(problem).partition("\n")[0]
+            broken[str(column)] = str(problem).partition("\n")[0]
             continue
         values = values if values.dtype.kind == "f" else values.astype(float)
         rows = {"row": np.arange(1.0, values.size + 1)} if values.size > 1 else {}
@@ -34,5 +43,5 @@ def answer_of(entry: Entry, columns: Columns) -> Answer:
             np.full((1, 1, 1), values.mean(dtype=float)),
             float(np.median(row_sizes(values))),
         )
-        fields[str(name)] = FieldAnswer(means, values, rows, size, ColumnDigits.of(values))
+        fields[str(column)] = FieldAnswer(means, values, rows, size, ColumnDigits.of(values))
     return of_numbers([""], [1.0], fields)._replace(broken=broken)

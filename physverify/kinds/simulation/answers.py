@@ -25,6 +25,8 @@ from .output import RunOutput
 _MOMENTS = np.array([0, 1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1])
 _IN_A_HISTORY = np.linspace(0, 1, 33)
 _MOST_POINTS = 5000  # that are kept of a field, if there are several levels
+_MOST_SNAPSHOTS = 200  # in a course
+_WIDEST = 50  # times the narrowest level's range
 _ORDER = 4  # that the interpolation between levels must not hide
 _FEW_SNAPSHOTS, _UNSEEN_RATE = 8, 10  # between so few, a field may swing through its range
 
@@ -42,14 +44,18 @@ def answer_of(levels: Sequence[RunOutput], variants: Iterable[RunOutput]) -> Ans
         frame = finest.frame(index - 1 if index else 1)
         for field in fields.values():
             field.read_rate(frame, column, float(finest.times[index]))
-    broken = {name: each.trouble for name, each in fields.items() if each.trouble}
-    sound = {name: each for name, each in fields.items() if name not in broken}
+    sound = {name: each for name, each in fields.items() if not each.trouble}
     sizes = [
         max((x.last[k].mesh.size for x in sound.values()), default=0) for k in range(len(levels))
     ]
     kept = max((k for k, size in enumerate(sizes) if size <= _MOST_POINTS), default=0)
     times = np.array([each.times[own] for each, own in zip(levels, indices, strict=True)])
+    neighbour = [kept - 1 if kept else 1] if levels[1:] else []
+    for level in (levels[k] for k in [kept, *neighbour]):
+        _follow(level, list(sound.values()))
     others = list(variants) if len(levels) == 1 else []
+    broken = {name: each.trouble for name, each in fields.items() if each.trouble}
+    sound = {name: each for name, each in sound.items() if name not in broken}
     meshes = [each.last[-1].mesh for each in sound.values()][:1]
     return Answer(
         [each.label for each in levels],
@@ -61,6 +67,18 @@ def answer_of(levels: Sequence[RunOutput], variants: Iterable[RunOutput]) -> Ans
         {k: ends for mesh in meshes if mesh.is_placed for k, ends in ends_of(mesh).items()},
         is_idle=_is_idle(finest, list(sound)),
     )
+
+
+def _follow(level: RunOutput, fields: Sequence["_Field"]) -> None:
+    """Give each field its course: every snapshot, or evenly as many as are worth reading."""
+    step = math.ceil(len(level) / (_MOST_POINTS if level.is_history else _MOST_SNAPSHOTS))
+    times = level.times if level.is_timed else np.arange(float(len(level)))
+    for field in fields:
+        field.courses.append([])
+    for index in range(0, len(level), step):
+        frame = None if level.is_history else _frame(level, index)
+        for field in fields:
+            field.follow(level, index, float(times[index]), frame)
 
 
 def _is_idle(output: RunOutput, names: Sequence[str]) -> bool:
@@ -98,7 +116,8 @@ class _Field:
         self.means: list[list[Array]] = [[] for _ in levels]
         self.last: list[MeshField] = []
         self.moments, self.rates = moments, list[float]()
-        self.low, self.high = math.inf, -math.inf
+        self.ends = [(math.inf, -math.inf)] * len(levels)  # the least and the greatest value
+        self.courses: list[list[tuple[float, float, float]]] = []
 
     def _values(self, frame: Frame) -> MeshField | None:
         """Give the field, or note what keeps it from being read. A first snapshot may lack it."""
@@ -123,9 +142,10 @@ class _Field:
             local_means(field.mesh, field.values) if field else np.full(1, np.nan)
         )
         if field:
-            self.low, self.high = (
-                min(self.low, field.values.min()),
-                max(self.high, field.values.max()),
+            low, high = self.ends[row]
+            self.ends[row] = (
+                min(low, float(field.values.min())),
+                max(high, float(field.values.max())),
             )
             self.last += [field] * (column == self.moments - 1)
 
@@ -143,8 +163,28 @@ class _Field:
 
     @property
     def size(self) -> float:
-        """Give the range of all levels and moments, so that a small wave is held to its own."""
-        return float(self.high) - float(self.low) or abs(float(self.high))
+        """Give the field's range, which holds a small wave to its own size.
+
+        A coarse level's counts, as a field may be only an error; but not a level's that blew up.
+        """
+        ranges = [high - low or abs(high) for low, high in self.ends if low <= high]
+        least = min(filter(None, ranges), default=0.0)
+        return min(max(ranges, default=0.0), _WIDEST * least)
+
+    def follow(self, level: RunOutput, index: int, time: float, frame: Frame | None) -> None:
+        if frame and (field := self._values(frame)):
+            mean = field.mesh.integral(field.values.astype(float)) / field.mesh.volume
+            self.courses[-1].append((time, mean, field.mesh.norm(field.values - mean, "l2")))
+        elif not frame and self.formula.text in level.names:  # a history is read as a column
+            self.courses[-1].append((time, float(level.column(self.formula.text)[index]), 0.0))
+
+    def _course_error(self) -> float:
+        own, *others = (np.reshape(each, (-1, 3)) for each in self.courses)
+        if not (others and own.size and others[0].size):
+            return 0.0
+        other = others[0][others[0][:, 0].argsort()]
+        misses = (own[:, k] - np.interp(own[:, 0], other[:, 0], other[:, k]) for k in (1, 2))
+        return max(float(np.abs(each).max()) for each in misses)
 
     def answer(self, kept: int, times: Array, variants: Sequence[RunOutput]) -> FieldAnswer:
         finest, count = self.levels[-1], self.means[-1][-1].size
@@ -165,6 +205,8 @@ class _Field:
             rates,
             max((each.noise for each in doubts if each.is_surely_noise), default=0.0),
             max(self._spreads(variants), default=0.0),
+            course=np.reshape(self.courses[0], (-1, 3)),
+            course_error=self._course_error(),
         )
 
     def _own_errors(self, means: Array, times: Array) -> list[float]:

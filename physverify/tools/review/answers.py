@@ -6,10 +6,11 @@ import fnmatch
 import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...checks import FAIL, InputError, Result
 from ...core.locations import Location
+from ...core.phrases import on_first_line
 from ...core.placeholders import PLACEHOLDER
 from ...core.reasons import result_for
 from ...core.report import ANSWER, NO_BASE
@@ -29,8 +30,21 @@ from .edits import Edit, Edits
 
 Pair = tuple[Ran, Ran]
 
-_RESTATED = "Both sides ran with the new {}"
-_NOT_RESTATED = "The base cannot run with the new {}, so each side ran with its own"
+
+class _Sides(NamedTuple):
+    """Two answers to compare, and the setup that both were run with, if it is not their own."""
+
+    was: Answer
+    now: Answer
+    leeway: Leeway
+    keys: Mapping[str, Any] = {}
+    pinned: Mapping[str, bool] = {}  # each changed deck, and whether it is the base's
+    note: str = ""
+
+    def judged(self) -> Result:
+        result = compared(self.was, self.now, self.leeway, findings.WAY_THROUGH)
+        result.message = on_first_line(result.message, f"; {self.note}" if self.note else "")
+        return result
 
 
 class AnswerReview:
@@ -56,25 +70,40 @@ class AnswerReview:
             self._tell_of_no_answer(old, new)
             return
         # The tolerances and the fields are the base's, so that a change cannot excuse itself.
-        was, now, leeway = _answer(old), _answer(new), Leeway(*_given(old)[0].leeway)
-        keys, decks, note = _changed_setup(old, new), self._changed_decks(new), ""
+        sides = _Sides(_answer(old), _answer(new), Leeway(*_given(old)[0].leeway))
+        keys, decks = _changed_setup(old, new), self._changed_decks(new)
         if keys or decks:
-            what = " and ".join([*decks, *(f"`{key}`" for key in keys)])
-            restated = self._on_the_base(old, keys, decks)
-            was, note = restated or was, (_RESTATED if restated else _NOT_RESTATED).format(what)
-            keys, decks = (keys, decks) if restated else ({}, [])
-        elif old.run in self.kept and not _judged(was, now, leeway).ok:
+            sides = self._on_one_setup(old, new, sides, keys, decks)
+        elif old.run in self.kept and not sides.judged().ok:
             # What the cache cannot see, such as a library, may have changed since.
-            was = self._on_the_base(old, {}, []) or was
-        result = _judged(was, now, leeway)
+            sides = sides._replace(was=self._run(old, {}, self.base.changed) or sides.was)
+        result = sides.judged()
         if result.ok and not is_trusted:  # the base may have run the new code
             return
-        result.message += f"\n{note}" if note else ""
         self.results.append(result := _added_to(new, result))
         if any(x.status == FAIL for x in old.results) and all(x.ok for x in new.results):
             self.mended.add(result.id)
         elif result.status == FAIL:
-            self.regressions.append(_regression(old, new, result, (was, now, leeway), keys, decks))
+            self.regressions.append(_regression(old, new, result, sides))
+
+    def _on_one_setup(
+        self, old: Ran, new: Ran, own: _Sides, keys: dict[str, Any], decks: Sequence[str]
+    ) -> _Sides:
+        """Compare both codes on the new setup, and then on the old, which the new may avoid."""
+        what, sides = " and ".join([*decks, *(f"`{key}`" for key in keys)]), own
+        if was := self._run(old, keys, self.base.changed - set(decks)):
+            pinned, note = dict.fromkeys(decks, False), f"both sides ran with the new {what}"
+            sides = _Sides(was, own.now, own.leeway, keys, pinned, note)
+        else:
+            sides = own._replace(note=f"the base cannot run with the new {what}, and had its own")
+        if not sides.judged().ok or self.base.changed <= {*decks, new.run.job.name}:
+            return sides
+        keys = _changed_setup(new, old)
+        if (now := self._run(new, keys, decks)) is None:
+            return sides
+        note = f"both sides ran with the base's {what}"
+        before = _Sides(own.was, now, own.leeway, keys, dict.fromkeys(decks, True), note)
+        return before if before.judged().status == FAIL else sides
 
     def _tell_of_no_answer(self, old: Ran, new: Ran) -> None:
         if trouble := next((each for each in old.results if each.verdict == "fail"), None):
@@ -100,17 +129,17 @@ class AnswerReview:
             if not _is_code(name)
         ]
 
-    def _on_the_base(self, old: Ran, keys: dict[str, Any], decks: Sequence[str]) -> Answer | None:
-        """Run the base's code again, with these keys in its entry, and with today's decks."""
-        self.edits().undo(list(map(Edit, self.base.changed - set(decks))))
+    def _run(self, ran: Ran, keys: dict[str, Any], undone: Collection[str]) -> Answer | None:
+        """Run an entry in the copy, with these keys, and with these files as the base has them."""
+        self.edits().undo(list(map(Edit, undone)))
         options: dict[str, Any] = {
-            "only": (old.planned.id,),
-            "other_keys": {_entry_name(old): keys},
+            "only": (ran.planned.id,),
+            "other_keys": {_entry_name(ran): keys},
         }
-        run = self.base.copy.run_of(old.run, select=(), is_for_answers=True, **options)
+        run = self.base.copy.run_of(ran.run, select=(), is_for_answers=True, **options)
         drive([run], 1, self.on_run)
-        answer = _answer(ran) if _given(ran := Ran(run, old.planned)) else None
-        return answer if answer and answer.broken.keys() <= _answer(old).broken.keys() else None
+        answer = _answer(again) if _given(again := Ran(run, ran.planned)) else None
+        return answer if answer and answer.broken.keys() <= _answer(ran).broken.keys() else None
 
 
 def _is_code(name: str) -> bool:
@@ -137,10 +166,6 @@ def _changed_setup(old: Ran, new: Ran) -> dict[str, Any]:
     return {key: now.get(key) for key in keys if was.get(key) != now.get(key)}
 
 
-def _judged(was: Answer, now: Answer, leeway: Leeway) -> Result:
-    return compared(was, now, leeway, findings.WAY_THROUGH)
-
-
 def _added_to(new: Ran, result: Result) -> Result:
     """Put a result among an entry's own, in place of one that only waits for it."""
     planned, results = new.planned, new.run.results
@@ -158,28 +183,20 @@ def _added_to(new: Ran, result: Result) -> Result:
     return result
 
 
-def _regression(
-    old: Ran,
-    new: Ran,
-    result: Result,
-    compared_sides: tuple[Answer, Answer, Leeway],
-    keys: dict[str, Any],
-    decks: Sequence[str],
-) -> Regression:
-    was, now, leeway = compared_sides
-    counts = range(2, len(now.labels))
-    shown = (
-        k for k in counts if _judged(was, now.at(now.labels[:k]), leeway).reason == result.reason
-    )
+def _regression(old: Ran, new: Ran, result: Result, sides: _Sides) -> Regression:
+    labels = sides.now.labels
+    fewer = (sides._replace(now=sides.now.at(labels[:k])) for k in range(2, len(labels)))
+    shown = (len(each.now.labels) for each in fewer if each.judged().reason == result.reason)
 
     def judge(trial: Ran) -> Result | None:
-        found = _judged(was, _answer(trial), leeway) if _given(trial) else None
+        found = sides._replace(now=_answer(trial)).judged() if _given(trial) else None
         # A worse scheme that came with a fault is no part of that fault.
         is_other = found and (result.reason, found.reason) == ("limit-changed", "accuracy-lost")
         return result_for("same-limit", "") if is_other else found
 
-    options = {"is_for_answers": True, "other_keys": {_entry_name(x): keys for x in (old, new)}}
-    return Regression(old, new, result, judge, options, decks, next(shown, None))
+    keys = {_entry_name(each): sides.keys for each in (old, new)}
+    options = {"is_for_answers": True, "other_keys": keys}
+    return Regression(old, new, result, judge, options, sides.pinned, next(shown, None))
 
 
 def rewritten_baselines(

@@ -47,7 +47,7 @@ class Regression(NamedTuple):
     result: Result
     judge: Callable[[Ran], Result | None] | None = None  # of a trial, if no check gives the result
     options: Mapping[str, Any] = {}  # for a trial's job
-    decks: Sequence[str] = ()  # files that stay as they are now
+    pinned: Mapping[str, bool] = {}  # files that no trial varies, and whether each is undone
     fewest_levels: int | None = None  # that are known to show the failure
 
 

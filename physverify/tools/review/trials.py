@@ -87,7 +87,9 @@ class Trials:
         self.count += 1
         if self.on_trial:
             self.on_trial(f"looking for the line that broke {new.planned.label}")
-        self.edits.undo([each for each in undone if each.file not in self.regression.decks])
+        pinned = self.regression.pinned
+        undone = [each for each in undone if each.file not in pinned]
+        self.edits.undo([*undone, *(Edit(file) for file in pinned if pinned[file])])
         copy = self.edits.base.copy
         # Among the edits may be one that renames the check, or moves it to another spec.
         like = new.run if os.path.isfile(copy / new.run.job.name) else old.run

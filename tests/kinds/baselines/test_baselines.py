@@ -2,6 +2,7 @@
 
 import random
 import zipfile
+from functools import partial
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from physverify.kinds.baselines import storage
 from physverify.numerics.hats import local_means
 from physverify.numerics.meshes import Mesh
 from physverify.reports import html_report
+from physverify.tools.review.growth import growth
 
 NS = [16, 32, 64, 128]
 
@@ -106,6 +108,47 @@ def test_a_fault_that_has_died_away_by_the_end_is_found_earlier(change):
     assert result.reason == "limit-changed" and "away at t = 0.125" in result.message
 
 
+@pytest.mark.parametrize("ns", [[400], [100, 200, 400]])
+def test_a_fault_between_the_moments_of_a_log_or_of_snapshots_fails(change, ns):
+    def log(n, factor=1):
+        rows = trajectory(lambda t, y: -y, [1], "q", 4, n)
+        return rows | {"q": np.where(abs(rows["t"] - 1.06) < 0.04, factor, 1) * rows["q"]}
+
+    def fields(n, factor=1):
+        return each(ring(n // 10), u=lambda x: x["u"] * (factor if 0.35 < x["t"] < 0.45 else 1))
+
+    for solve in (log, fields):
+        result = change(solve, partial(solve, factor=2), ns=ns)
+        assert result.reason == "answer-changed" and "far less before and after" in result.message
+
+
+def test_a_level_that_blew_up_sets_no_scale(change):
+    def unstable(n):
+        return each(
+            heat(n), u=lambda x: x["u"] + (n == 64) * 1e50 * x["t"] * (-1.0) ** np.arange(n)
+        )
+
+    assert change(unstable, lambda n: heat(n, kappa=0.7), ns=[8, 16, 32, 64]).status == "FAIL"
+
+
+def test_an_iteration_s_tolerance_is_no_physics(change):
+    def stopped_early(n):
+        return each(heat(n), u=lambda x: x["u"] + 1e-10 * n * x["t"] * np.sin(np.pi * x["x"]))
+
+    assert change(stopped_early, heat, ns=NS).ok
+
+
+def test_the_tail_of_a_spectrum_counts_and_noise_does_not(change):
+    tail, noise = (
+        np.exp(-np.arange(40) / 1.2),
+        np.abs(np.random.default_rng(0).normal(size=(2, 20))),
+    )
+    wrong = np.r_[tail[:-5], 10 * tail[-5:]]
+    assert change({"s": tail}, {"s": wrong}, run_data_checks).reason == "answer-changed"
+    old, new = ({"s": np.r_[tail[:20], 1e-17 * x]} for x in noise)
+    assert change(old, new, run_data_checks).ok
+
+
 def test_a_change_finer_than_the_local_means_is_no_pass(change):
     def rippled(n):
         return each(heat(n), u=lambda x: x["u"] + 0.05 * (-1.0) ** np.arange(n))
@@ -141,10 +184,14 @@ def test_other_digits_are_no_other_limit(change):
     assert change(lambda n: printed(heat(n), 5), heat, ns=NS[:3]).ok
 
 
-def lorenz(nudge=0.0, rho=28):
+def lorenz(nudge=0.0, rho=28, push=0.0):
     def rate(t, y):
         return np.array(
-            [10 * (y[1] - y[0]), y[0] * (rho - y[2]) - y[1], y[0] * y[1] - 8 * y[2] / 3]
+            [
+                10 * (y[1] - y[0]) + push * (t > 40),
+                y[0] * (rho - y[2]) - y[1],
+                y[0] * y[1] - 8 * y[2] / 3,
+            ]
         )
 
     return lambda n: trajectory(rate, [1 + nudge, 1, 20], "abc", 60, n, rows=100)
@@ -154,8 +201,9 @@ def lorenz(nudge=0.0, rho=28):
 def test_round_off_that_chaos_amplifies_is_told_from_a_fault(change):
     keys = {"ns": [2000, 4000, 8000]}
     result = change(lorenz(), lorenz(nudge=1e-15), **keys)
-    assert result.ok and "That holds up to t" in result.message
+    assert result.ok and "after which the flow is chaotic" in result.message
     assert change(lorenz(), lorenz(rho=28.003), **keys).reason == "limit-changed"
+    assert change(lorenz(), lorenz(push=5), **keys).reason == "answer-changed"
     assert change(lorenz(), lorenz(nudge=1e-15), ns=[4000]).reason == "too-sensitive"
 
 
@@ -203,6 +251,23 @@ TABLE = {"t": [0.0, 1.0, 2.0], "n": [1.234e20, 2.5e20, 3.1e20], "p": [1e-9, 2.12
 def test_each_column_of_a_table_is_held_on_its_own_scale(change, changes, keys, words):
     result = change(TABLE, TABLE | changes, run_data_checks, **keys)
     assert words in result.message and result.ok == words.startswith("nothing")
+
+
+def test_fields_may_leave_out_units_and_must_all_be_stored(store, path):
+    table = {"c (mol/L)": [1.25, 2.5], "T (K)": [300.5, 310.5], "wall (ms)": [3.5, 4.5]}
+    store(table, run_data_checks)
+
+    def judged(changes, **keys):
+        return run_data_checks(table | changes, baseline=str(path), **keys).results[0]
+
+    assert judged({"wall (ms)": [9.5, 8.5]}).reason == "unchanged"
+    assert judged({"c (mol/L)": [1.25, 9.5]}, fields=["c"]).reason == "answer-changed"
+    assert judged({}, fields=["wall"]).reason == "no-baseline"
+    known, worse = (
+        judged({"T (K)": [900.5, 1.5]}),
+        judged({"T (K)": [900.5, 1.5], "c (mol/L)": [1.25, 2.75]}),
+    )
+    assert growth(known, known) == "" and growth(known, worse) == "not in c (mol/L)"
 
 
 def area(weight=1.0, is_midpoint=False):
