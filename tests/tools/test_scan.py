@@ -233,6 +233,25 @@ def test_a_listed_solver_passes_once_its_equations_are_filled_in(project, physve
     assert project.run().code == 0
 
 
+def test_a_listed_pde_is_started_with_its_axes_and_its_boundary(project, physverify):
+    source = """
+        def plate(source, initial, boundary, t_end, n, n_steps):
+            x = y = np.linspace(0, 1, n)
+            dx, u = x[1], initial(x[:, None], y)
+            for t in times(t_end, dx):
+                u = advance(u, source(x[:, None], y, t), boundary(x[:, None], y, t))
+            return x, y, u
+    """
+    (solver,) = scanned(project.folder, source).counts["solvers"]
+    assert physverify(*shlex.split(solver["command"])[1:]).exit_code == 0
+    spec = project.read("verify_plate.yaml")
+    assert "domain: {x: [0, 1], y: [0, 1]}" in spec
+    assert "boundary: boundary, t_end: t_end, n: n, n_steps: n_steps}" in spec
+    assert "parameters: {}" in spec
+    steady = source.replace("y, t)", "y)")
+    assert scanned(project.folder, steady).counts["solvers"] == []
+
+
 LOOP = """
     def integrate(f, y0, t_end, n_steps):
         y, h = y0, t_end / n_steps

@@ -113,6 +113,13 @@ def test_a_spacing_must_be_that_of_its_grid(tmp_path, grid, right, wrong, words)
     assert "dx = x[1] - x[0]" in found.results[0].advice
 
 
+def test_a_spacing_is_reported_once_and_may_be_the_right_one_of_the_two(tmp_path):
+    source = "self.deltax = L / n\ndx = self.deltax\nself.xs = linspace(0, L, n)"
+    (result,) = scanned(tmp_path, source).results
+    assert result.location.line == 1
+    assert "If it is periodic, the spacing is right, and linspace needs endpoint" in result.advice
+
+
 @pytest.mark.parametrize(
     "source",
     [

@@ -103,6 +103,13 @@ LAYOUTS = {
         """,
         *("[0, 1]", "[0, 2]", ROW_SUM, "p[1][1] is 2; with 1 the method has order 4"),
     ),
+    "nodes in a column, and weights apart": (
+        """
+        stages = [[0, 0, 0, 0], [1/2, 1/2, 0, 0], [1, -1, 2, 0]]
+        final = [[0, 1/6, 2/3, 1/6], [0, 0, 1, 0]]
+        """,
+        *("2/3", "3/2", ORDER, "final[0][2] is 3/2; with 2/3"),
+    ),
     "by columns": (
         "m = [[0, 1/2, -1],\n[0, 0, 2], [0, 0, 0]]\nw = [1/6, 2/3, 1/6]\nt = [0, 1/2, 1]",
         *("-1", "1", ROW_SUM, "m[0][2] is 1; with -1"),
@@ -203,11 +210,18 @@ LOOK_ALIKES = {
     + "R = [[], [1/2], [0, 3/4]]\nw = [2/9, 1/3, 4/9]",
     "changed in its dict": KUTTA.replace("A =", "A['k'] =").replace("-1, 2", "-1, 0")
     + "A['k'][2][1] = 2",
+    "a list that is nearly an empty diagonal": KUTTA + "noise = [1, 0, 0]",
+    "a short list that is nearly the nodes": KUTTA.replace("[0, 1/2, 1]", "[0, 1/2, 2]"),
+    "an entry that is left out": KUTTA.replace("[0, 0, 0], [1/2, 0, 0]", "[], []"),
+    "a huge entry among rounded ones": "m = [[0, 0], [0.333, 999]]\nw = [1/4, 1/2]\nv = [1/2, 1/2]",
     "two slips": KUTTA.replace("-1, 2", "0.1, 0.2"),
     "a mend to a low order for so many stages": PAIR.replace(
         "37/378, 0, 250/621", "1, 0, 0"
     ).replace("125/594, 0, 512/1771", "0, 1/2, 0"),
-    "points of a lattice": "K = [1/3, 0, 2/3]\nL = [1/4, 0, 1/2]\nM = [1/2, 1/2, 0]",
+    "points of a lattice": """
+        K, L, M = [1/2, 0, 1/4], [0, 1/2, 3/4], [2/9, 1/3, 4/9]
+        W, X = [1/2, 0, 1/2], [1/2, 1/2, 0]
+    """,
     "Matsuno's step": "def step(f, y, h):\n    k = f(y)\n    return y + h*f(y + h*k)",
     "rounded": """
         # Ralston's fourth-order method

@@ -56,7 +56,10 @@ class Candidate:
         if self.reading.is_written_out:
             return self.reading.times
         fitting = []
+        own = {entry.place for row in self.reading.rows for entry in row if entry.line}
         for vector in self.reading.vectors:
+            if any(entry.place in own for entry in vector.entries):
+                continue
             for nodes in self._as_nodes(vector):
                 pairs = zip(nodes, self.sums, strict=True)
                 hits = [node for node, total in pairs if abs(node.value - total) <= NEAR]

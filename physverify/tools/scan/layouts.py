@@ -9,6 +9,7 @@ from .literals import Group, Item, Number
 _MOST_STAGES = 40  # the longest tables in use have 35
 _MOST_LISTS = 200  # in one group; more are data
 _MOST_COMPANIONS = 12  # vectors that are tried with one matrix
+_MOST_WEIGHTS = 2  # rows of them
 _LARGEST = 1e3  # entry: larger ones would cancel, and lose digits
 
 _Rows = list[list[Number]]
@@ -17,23 +18,26 @@ _Rows = list[list[Number]]
 def candidates_in(group: Group) -> Iterator[Candidate]:
     lists = [item for item in (*group.items, *group.by_key) if item.depth in (1, 2)][:_MOST_LISTS]
     vectors = [(item, _vector(item)) for item in lists if item.depth == 1]
+    for item in lists:  # the weights of a pair may be the rows of a matrix of their own
+        if item.depth == 2 and len(item.value) <= _MOST_WEIGHTS:
+            vectors += [(item, Vector(item.name, row)) for row in _rows(item) if len(row) > 2]
     lengths = {len(vector.entries) for _, vector in vectors}
     for item in lists:
         for rows in _matrices(item, lengths):
             others = _companions(item, len(rows), vectors)
-            if others or item.depth == 2:
+            # Among many points in space, some three would fit by chance.
+            is_a_point = item.depth == 1 and len(rows) == 2 and len(others) > _MOST_WEIGHTS + 1
+            if (others or item.depth == 2) and not is_a_point:
                 yield from filter(Candidate.is_likely, _candidates(item, rows, others))
 
 
 def _matrices(item: Item, lengths: set[int]) -> Iterator[_Rows]:
     """Yield the rows that a list may hold. A flat one needs a vector as long as its side."""
-    name = item.name or "A"
     if item.depth == 1:
         layouts = () if item.is_sparse else _flat_layouts(len(item.value), lengths)
-        found = [_cut(_named(item.value, name), layout) for layout in layouts]
+        found = [_cut(_named(item.value, item.name or "A"), layout) for layout in layouts]
     elif len(item.value) <= _MOST_STAGES + 2:
-        pairs = zip(item.keys or range(len(item.value)), item.value, strict=True)
-        found = [[_named(r if isinstance(r, list) else [r], f"{name}[{k}]") for k, r in pairs]]
+        found = [_rows(item)]
     else:
         return
     for rows in found:
@@ -43,6 +47,14 @@ def _matrices(item: Item, lengths: set[int]) -> Iterator[_Rows]:
                 columns = [list(column) for column in zip(*rows, strict=True)]
                 if columns and is_lower_triangle(columns):  # stored as in Fortran
                     yield columns
+
+
+def _rows(item: Item) -> _Rows:
+    name, pairs = (
+        item.name or "A",
+        zip(item.keys or range(len(item.value)), item.value, strict=True),
+    )
+    return [_named(row if isinstance(row, list) else [row], f"{name}[{k}]") for k, row in pairs]
 
 
 def _flat_layouts(count: int, lengths: set[int]) -> Iterator[Sequence[int]]:
@@ -86,30 +98,29 @@ def _companions(matrix: Item, rows: int, vectors: Sequence[tuple[Item, Vector]])
 
 
 def _candidates(item: Item, rows: _Rows, vectors: list[Vector]) -> Iterator[Candidate]:
-    splits: list[tuple[_Rows, list[Vector]]] = [(rows, [])]
-    if item.depth == 2:
-        splits += _as_on_paper(rows)
-    for body, own in splits:
+    splits = [(rows, vectors), *(_as_on_paper(rows, vectors) if item.depth == 2 else ())]
+    for body, beside in splits:
         # A triangle may leave out its first row, which is empty.
         may_be_short = is_lower_triangle(body) and any(entry.value for entry in body[0])
-        for a in (body, [[], *body]) if may_be_short and not item.is_sparse else (body,):
+        forms: list[_Rows] = [body, [[], *body]] if may_be_short and not item.is_sparse else [body]
+        for a in forms:
             if len(a) > 1 and not any(n.value for row in a for n in row[len(a) :]):
-                plain = Candidate(TableReading(a, [*own, *vectors], item.line, item.depth == 1))
+                plain = Candidate(TableReading(a, beside, item.line, item.depth == 1))
                 yield plain
-                yield from _with_diagonals(plain) if plain.is_explicit and not own else ()
+                yield from _with_diagonals(plain) if plain.is_explicit and body is rows else ()
 
 
-def _as_on_paper(rows: _Rows) -> Iterator[tuple[_Rows, list[Vector]]]:
-    """Read the last one or two rows as weights, and perhaps the first column as nodes."""
-    for count in range(1, min(3, len(rows))):
-        body, below = rows[:-count], rows[-count:]
-        yield body, [Vector("b", row) for row in below]
-        if all(body):
-            width = max(map(len, body))
-            # A row of weights may or may not have a blank under the nodes.
-            weights = [Vector("b", row[1:] if len(row) > len(body) else row) for row in below]
-            if width <= len(body) + 1:
-                yield [row[1:] for row in body], [Vector("c", [row[0] for row in body]), *weights]
+def _as_on_paper(rows: _Rows, vectors: list[Vector]) -> Iterator[tuple[_Rows, list[Vector]]]:
+    """Read the last one or two rows as weights, or the first column as nodes, or both."""
+    for count in range(min(_MOST_WEIGHTS + 1, len(rows))):
+        body, below = rows[: len(rows) - count], rows[len(rows) - count :]
+        beside = [*(Vector("b", row) for row in below), *vectors]
+        if below:
+            yield body, beside
+        if all(body) and max(map(len, body)) <= len(body) + 1:
+            # A row of weights may have a blank under the nodes.
+            weights = [v._replace(entries=v.entries[-len(body) :]) for v in beside]
+            yield [row[1:] for row in body], [Vector("c", [row[0] for row in body]), *weights]
 
 
 def _with_diagonals(strict: Candidate) -> Iterator[Candidate]:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from ...kinds.coefficients.tableau import Claims, Tableau, conditions_of, highest, squared
+from ...kinds.coefficients.tableau import Claims, Tableau, conditions_of, highest
 from ...numerics.coefficients import Coefficient, coefficient, written
 from ...numerics.conditions import Conditions, Mend
 from ...numerics.trees import trees
@@ -23,6 +23,7 @@ _FINE_PLACE = 1e-5  # a digit finer than this was rounded, and may be a few unit
 _NEGLIGIBLE = 1e-30  # an entry that matters to no condition, and whose inverse may overflow
 # Butcher's barriers: the fewest stages of an explicit method of each order from 1 to 8.
 _FEWEST_STAGES = (1, 2, 3, 4, 6, 7, 9, 11)
+_FEWEST_NODES = 4  # for one of them to be blamed
 _WIDEST_PAIR = 2  # orders by which embedded weights fall short of the main ones
 
 
@@ -49,7 +50,7 @@ class Method:
 
     def __init__(self, table: Candidate) -> None:
         self.table, s = table, table.stages
-        self.a = squared([self._row(each[:s]) for each in table.reading.rows], s)
+        self.a = [self._row(each[:s], s) for each in table.reading.rows]
         self.c = self._row(table.nodes.entries if table.nodes else ())
         own = [each for each in table.weights if not self._has_end_slope(each)]
         orders = [_Weights(each, False, self._order_with(each)) for each in own]
@@ -195,13 +196,18 @@ class Method:
             mends = [mend for mend in conditions.mends() if mend.entry.where.line]
             if found:  # a different value gains an order only from the slack of short decimals
                 mends = [new for new in mends if any(self._agree(new, old) for old in found.mends)]
-            if not mends:
+            if not mends or not self._is_borne_out(tableau, claims, mends[0]):
                 break
             fault = conditions.describe(failing[0])
             found = _Repair(order, mends, fault, failing[0] < len(self.c))  # row sums come first
         if found and len(found.mends) > 1:
             found.mends.sort(key=self._orders_after, reverse=True)
         return found
+
+    def _is_borne_out(self, tableau: Tableau, claims: Claims, mend: Mend) -> bool:
+        """Judge the mended table anew, without the slack that the wrong entry's size lent it."""
+        met = conditions_of(_mended(tableau, mend), claims, _ORDER_TOL).judge()
+        return met.holds and met.is_telling
 
     def _agree(self, first: Mend, second: Mend) -> bool:
         slack = 10.0 ** (2 - self.table.digits) if self.table.digits else _ORDER_TOL
@@ -210,10 +216,8 @@ class Method:
 
     def _orders_after(self, mend: Mend) -> int:
         """Add up the orders of all weights after a mend, which may tell it from its rivals."""
-        new = mend.entry._replace(value=mend.value)
-        a = [[new if entry.where == new.where else entry for entry in row] for row in self.a]
         tableaus = (self._alone(each.vector) for each in self.weights if not each.is_error)
-        return sum(highest(each._replace(a=a, c=()), "order", _HIGHEST) for each in tableaus)
+        return sum(highest(_mended(each, mend), "order", _HIGHEST) for each in tableaus)
 
     def _is_a_slip(
         self, weights: _Weights, repair: _Repair, explained: Mapping[Place, int]
@@ -232,10 +236,20 @@ class Method:
             # What differs from sound weights in one entry may be made from them on purpose.
             if any(self._differ_in_one(vector, each.vector) for each in self.weights if each.order):
                 return False
-        elif repair.order < min(explained.get(n.place, 0) for n in vector.entries if n.line):
+        elif repair.order < _least_explained(vector.entries, explained):
             return False  # the weights are another matrix's
+        elif number in (matrix := [n for row in self.table.reading.rows for n in row]):
+            rest = [n for n in matrix if n.value and n != number]
+            if repair.order <= _least_explained(rest, explained):
+                return False  # the rest is as good without this entry, which is no part of it
+        elif not self.table.reading.is_written_out and self._written_nodes < _FEWEST_NODES:
+            return False  # the method is sound, and so short a list may be something else
         units = 10 if self.table.digits or entry.place < _FINE_PLACE else 1.5  # of its last digit
         return abs(float(mend.value - entry.value)) > units * entry.place
+
+    @property
+    def _written_nodes(self) -> int:
+        return sum(bool(node.where.line) for node in self.c)
 
     def _differ_in_one(self, first: Vector, second: Vector) -> bool:
         rows = (self._row(each.entries, self.table.stages + 1) for each in (first, second))
@@ -254,6 +268,20 @@ class Method:
         message += f"divided by that, the method has order {order}"
         line = next(entry.line for entry in weights.entries if entry.line)
         return Finding("tableau-order", line, message, "", (self.first_line,))
+
+
+def _mended(tableau: Tableau, mend: Mend) -> Tableau:
+    new = coefficient(float(mend.value), mend.entry.name, mend.entry.where)
+
+    def row(entries: Sequence[Coefficient]) -> list[Coefficient]:
+        return [new if entry.where == new.where else entry for entry in entries]
+
+    vectors = tableau.b, tableau.c, tableau.embedded, tableau.error
+    return Tableau(list(map(row, tableau.a)), *map(row, vectors))  # type: ignore[arg-type]
+
+
+def _least_explained(entries: Sequence[Number], explained: Mapping[Place, int]) -> int:
+    return min((explained.get(entry.place, 0) for entry in entries if entry.line), default=0)
 
 
 def _has_whole_sum(vector: Vector) -> bool:

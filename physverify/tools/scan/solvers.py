@@ -33,6 +33,7 @@ class FoundSolver(NamedTuple):
     kind: str
     args: dict[str, str | None]  # each parameter that needs a value -> its name in a spec
     keeps_history: bool
+    axes: int = 1  # of a PDE, where its calls show them
 
 
 def role_of(parameter: str) -> str | None:
@@ -52,9 +53,12 @@ def described(function: Function, kind: str | None = None) -> FoundSolver:
     args = {name: role for name, role in roles.items() if role or name in needed}
     kind = kind or _kind(function, args)
     if kind == "pde":
+        if "n" not in args.values():  # then a bare n counts the cells
+            args |= {name: "n" for name in args if name in ("n", "N")}
         counts = "n" in args.values()
         spelt = {"y0": "initial", "f": "source", "n_steps": "n_steps" if counts else "n"}
         args = {name: spelt.get(role or "", role) for name, role in args.items()}
+        args |= {name: name for name in args if name == "boundary"}
         args |= {name: None if name in _SPACINGS else "dt" for name in args if args[name] == "h"}
     elif kind != "tableau":
         has_steps = {"t_end", "n_steps"} & set(args.values())

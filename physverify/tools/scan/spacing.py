@@ -56,7 +56,8 @@ def spacings_in(block: Block) -> Iterator[Examined]:
     values = _Anywhere(block.definitions)
     grids = [g for name in [*calls][:_MOST_GRIDS] if (g := _grid(name, calls[name], values))]
     for name, value in defined.items() if grids else ():
-        if not _is_spacing(name) or not (spacing := abs(values.number(value) or 0)):
+        is_alias = _is_spacing(dotted(value)) and dotted(value) in defined  # which is judged itself
+        if is_alias or not _is_spacing(name) or not (spacing := abs(values.number(value) or 0)):
             continue
         own = [grid for grid in grids if _belongs(name, value, grid, len(calls))]
         own = [grid for grid in own if grid.name == _axis(name) or _axis(name) not in block.changes]
@@ -152,5 +153,7 @@ def _finding(name: str, value: ast.expr, grid: _Grid, fault: str) -> Finding:
         f"{name} = {ast.unparse(value):.60} {fault}\n"
         f"its linspace on line {grid.line} has {count:.40} points, and {cells}"
     )
-    advice = f"Take it from the grid: {name} = {grid.name}[1] - {grid.name}[0]."
+    advice = f"If the grid is right, take it from that: {name} = {grid.name}[1] - {grid.name}[0]."
+    if grid.is_closed and _EXCESSES[1] in fault:
+        advice += " If it is periodic, the spacing is right, and linspace needs endpoint=False."
     return Finding("linspace-spacing", value.lineno, message, advice, (grid.line,))

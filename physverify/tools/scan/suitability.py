@@ -15,49 +15,52 @@ _SIZES = {"h", "dt", "n_steps", "n", "times"}
 # a kind -> the names that its specs have a value for
 _GIVEN = {
     "ode": {"f", "source", "y0", "t0", "t_end", "t_span", "times", "n_steps", "h"},
-    "pde": {"source", "initial", "n", "t_end", "n_steps", "dt"},
+    "pde": {"source", "initial", "boundary", "n", "t_end", "n_steps", "dt"},
     "tableau": {"f", "t", "t0", "y", "y0", "h", "t_end", "n_steps"},
 }
-_CALLBACKS = ("f", "source", "initial")
+_CALLBACKS = ("f", "source", "initial", "boundary")
 _STATES, _TIMES = ("y", "y0"), ("t", "t0", "times")
 _OF_AN_ARRAY = {"copy", "shape", "size", "ndim", "dtype", "astype", "reshape", "ravel", "flatten"}
 _OF_AN_ARRAY |= {"T", "real", "imag", "sum", "min", "max", "tolist"}
 _NEED_THEIR_OWN_ARRAYS = {"torch", "tf", "tensorflow", "cp", "cupy", "lax"}
 _ON_NUMBERS = {"float", "abs", "min", "max", "sqrt", "exp", "log", "sin", "cos", "tanh", "array"}
 # These ask for an adaptive study, or for a part of the state.
-_OF_ANOTHER_CALL = re.compile(r"[ra]_?tol|(rel|abs)_?tol|[vpw]_?0")
+_OF_ANOTHER_CALL = re.compile(r"[ra]_?tol|(rel|abs)_?tol|v|vel\w*|[vpw]_?0")
 
 _Functions = Mapping[str, Function]
 
 
 def solvers_in(tree: ast.Module) -> Iterator[FoundSolver]:
     functions = {node.name: node for node in tree.body if isinstance(node, Function)}
-    for name, function in functions.items():
-        solver = described(function) if name[0] != "_" else None
-        if solver and solver.kind and _works(function, solver, functions):
-            yield solver
+    for function in (each for name, each in functions.items() if name[0] != "_"):
+        solver = described(function)
+        if solver.kind and _has_our_signature(function, solver):
+            use = _Use(function, solver.kind, solver.args, functions)
+            if use.is_fitting() and _solves(function, solver, use):
+                yield solver._replace(axes=max(use.axes, default=1))
 
 
-def _works(function: Function, solver: FoundSolver, functions: _Functions) -> bool:
+def _has_our_signature(function: Function, solver: FoundSolver) -> bool:
     roles = [role for role in solver.args.values() if role]
     if len(set(roles)) < len(roles) or not _GIVEN[solver.kind].issuperset(roles):
         return False
     if isinstance(function, ast.AsyncFunctionDef) or function.args.posonlyargs:
         return False
-    parameters = (each.arg for each in (*function.args.args, *function.args.kwonlyargs))
-    if any(map(_OF_ANOTHER_CALL.fullmatch, parameters)):
-        return False
-    use = _Use(function, solver.kind, solver.args, functions)
-    if not use.is_fitting():
-        return False
-    if solver.kind == "tableau":
-        return None not in solver.args.values() and use.calls_f and _returns_state(function, solver)
-    if solver.kind == "pde":
-        returns_grid = all(len(getattr(each, "elts", ())) > 1 for each in _returned(function))
-        return "source" in roles and returns_grid
-    if "f" in roles and (None in solver.args.values() or not use.calls_f):
+    if "f" in roles and None in solver.args.values():
         return False  # with our f, it has no equations of its own that could need a constant
-    return use.advances and not _SIZES.isdisjoint(roles)
+    parameters = (each.arg for each in (*function.args.args, *function.args.kwonlyargs))
+    return not any(map(_OF_ANOTHER_CALL.fullmatch, parameters))
+
+
+def _solves(function: Function, solver: FoundSolver, use: "_Use") -> bool:
+    roles = set(solver.args.values())
+    if solver.kind == "tableau":
+        return use.calls_f and _returns_state(function, solver)
+    if solver.kind == "pde":  # the starter is for a problem in time
+        axes = min(use.axes, default=0)
+        returns_grid = all(len(getattr(each, "elts", ())) > axes for each in _returned(function))
+        return {"source", "t_end"} <= roles and use.axes in ({1}, {2}, {3}) and returns_grid
+    return use.advances and use.calls_f == ("f" in roles) and not _SIZES.isdisjoint(roles)
 
 
 class _Use:
@@ -69,6 +72,7 @@ class _Use:
         self.function, self.kind, self.roles = function, kind, roles
         self.others = {name: each for name, each in others.items() if each is not function}
         self.calls_f = self.advances = False
+        self.axes: set[int] = set()  # that the calls of a PDE's callbacks have
 
     def is_fitting(self) -> bool:
         if self.function.decorator_list:  # a compiler's would refuse our callbacks
@@ -87,10 +91,10 @@ class _Use:
             term = node.right
         else:
             return False
-        names = [
-            dotted(part) for part, power in factors(term) if not isinstance(part, ast.Constant)
-        ]
-        return len(names) > 1 and any(is_step(n) or self.roles.get(n) == "h" for n in names)
+        names = [dotted(part) for part, _ in factors(term) if not isinstance(part, ast.Constant)]
+        return len(names) > 1 and any(
+            is_step(n) or self.roles.get(n) in ("h", "t_end") for n in names
+        )
 
     def _is_fitting(self, node: ast.AST) -> bool:
         if isinstance(node, ast.Yield | ast.YieldFrom):
@@ -121,6 +125,7 @@ class _Use:
         if role not in _CALLBACKS or call.keywords or ast.Starred in map(type, given):
             return False
         if role != "f":
+            self.axes |= {len(given) - (role != "initial")} if self.kind == "pde" else set()
             return self.kind == "pde" or len(given) == 1
         self.calls_f = True
         if self.kind == "tableau":  # which finds the state among the arguments
@@ -142,6 +147,7 @@ class _Use:
         inner = _Use(helper, self.kind, dict(handed), self.others)
         self.others.pop(helper.name)  # so that a long chain of helpers is followed only once
         is_fitting = inner.is_fitting()
+        self.axes |= inner.axes
         self.calls_f |= inner.calls_f
         self.advances |= inner.advances
         return is_fitting

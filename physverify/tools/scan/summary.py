@@ -42,6 +42,7 @@ def _entries(solvers: Sequence[tuple[str, FoundSolver]]) -> list[dict[str, Any]]
     for (file, solver), stem in zip(solvers, stems, strict=True):
         spec = "verify_" + stem.replace(" (", "_").rstrip(")") + ".yaml"
         command = ["physverify", "init", spec, "--solver", file, "--function", solver.function]
+        command += ["--dim", str(solver.axes)] if solver.axes > 1 else []
         place = {"file": file, "line": solver.line, "function": solver.function}
         entries.append({**place, "kind": solver.kind, "command": shlex.join(command)})
     return entries
