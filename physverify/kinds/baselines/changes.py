@@ -181,8 +181,9 @@ class MomentChange:
                 return STAYS
             if self.is_within_tolerance:
                 return ALIKE
-            falls = misfit <= policy.VANISHES and (self.order >= policy.SLOWEST or is_noise)
-            if (falls or is_tolerance) and self.ruled_out <= policy.BLUNT:
+            falls = self.order >= policy.SLOWEST
+            is_zero = (misfit <= policy.VANISHES and (falls or is_noise)) or is_tolerance
+            if is_zero and self.ruled_out <= (policy.BLUNT if falls else policy.BLUNT_IF_FLAT):
                 return VANISHES
         return ALIKE if self.is_within_tolerance else UNCLEAR
 
@@ -260,7 +261,8 @@ class FieldChange:
         allowed = max(DEFAULT_RTOL, rtol or 0.0, self.leeway.floor) * size + (atol or 0.0)
         allowed += float(self.error(np.array([size]), Rounding.SINGLE)[0]) + self.noise
         seen = max(max(each.sizes) for each in self.moments)
-        allowed += policy.SPREAD * (self.old.course_error + self.old.spread + seen)
+        own = min(self.old.course_error, policy.SPIKE * seen)
+        allowed += policy.SPREAD * (own + self.old.spread + seen)
         worst = int(misses.argmax())
         return (float(new[worst, 0]), float(misses[worst])) if misses[worst] > allowed else None
 

@@ -132,7 +132,11 @@ def _unclear(pair: AnswerPair, found: AnswerFinding) -> Said:
     message = f"{field.name} differs by {share / field.size:.1e} of its range{_when(change)}, and "
     message += "these levels cannot tell whether that vanishes"
     advice = f"A level or two beyond {pair.new.labels[-1]} would tell."
-    if change.is_sensitive:
+    if change.moment.offsets.any():
+        advice = (
+            "The two sides write at other times. Shorten the last step, so that it ends on time."
+        )
+    elif change.is_sensitive:
         message += "; the old code's own levels part by as much, so it may be noise"
         advice = "If the flow is chaotic, write earlier snapshots too, or shorten the run."
     return "answer-changed", f"{message}\n{_by_level(change)}{_since(field)}", advice

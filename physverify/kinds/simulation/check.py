@@ -54,7 +54,9 @@ def prepare(entry: Entry) -> Run:
             if entry.fields[key] in ({}, []):
                 raise entry.error("it is empty, and so claims nothing", key)
             claims.append(claim(key, language))
-    if not (claims or "baseline" in entry.fields or (wants_an_answer(entry) and setup.levels[1:])):
+    if not (
+        claims or "baseline" in entry.fields or (wants_an_answer(entry) and "ns" in entry.fields)
+    ):
         remedy = (
             f"add one of {listed([*keys, 'baseline'], 20)}; or give ns, and run --against a base"
         )
