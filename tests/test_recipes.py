@@ -30,7 +30,7 @@ FAULTS = {
     "fipy": ("DiffusionTerm(0.2)", "DiffusionTerm(0.1)", [term("c", "D*diff(c, x, 2)", 0.5)]),
     "scikit-fem": ("source(*w.x) * v", "-source(*w.x) * v", [term("u", MEMBRANE, -1)]),
     "ase": ("rho0=2.6", "rho0=2.86", [parameter("rho", 1.1)]),
-    "diffrax": ("- 0.3 *", "- 0.33 *", []),  # JAX does not survive the search's fork
+    "diffrax": ("- 0.3 *", "- 0.33 *", [term("rate", "-c*rate", 1.1)]),
     "torchdiffeq": ("0.7 * prey", "0.77 * prey", [term("predators", "gain*prey*predators", 1.1)]),
 }
 
@@ -42,7 +42,7 @@ def test_a_recipe_passes_and_its_fault_is_named(project, library):
         pytest.skip(f"needs {library}; docs/libraries.md says how to run this")
     assert init(project, "--library", library).code == 0
     right, wrong, diagnosis = FAULTS[library]
-    patience = ("--timeout", 280, "--search-timeout", 200 if diagnosis else 0)
+    patience = ("--timeout", 280, "--search-timeout", 200)
     run = project.run(*patience)
     assert run.report["severity"] == "NONE", run.out
     project.edit(recipe(library)[1].name, right, wrong)

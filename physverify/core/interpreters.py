@@ -25,8 +25,8 @@ OURS: dict[str, Any] = {"python": sys.executable, "path": [entry for entry in sy
 
 
 def may_fork() -> bool:
-    """Say whether to fork. macOS can, but its system libraries do not survive that."""
-    return sys.platform == "linux" and hasattr(os, "fork")
+    """Say whether to fork. The system libraries of macOS do not survive that, nor does JAX."""
+    return sys.platform == "linux" and hasattr(os, "fork") and "jax" not in sys.modules
 
 
 def command_for(python: str | None, module: str, arguments: list[Any]) -> list[str]:

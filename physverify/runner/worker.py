@@ -24,7 +24,7 @@ from typing import Any, NoReturn
 from ..checks import Check
 from ..core import clock, job_options, statements, supervisor
 from ..core.encoding import encode_result
-from ..core.interpreters import import_quickly, may_fork
+from ..core.interpreters import import_quickly
 from ..core.locations import Location
 from ..core.locks import turn_at_output
 from ..core.offspring import take_offspring_along
@@ -99,7 +99,7 @@ class _Worker(supervisor.Supervisor):
             del os.environ[name]
         self.is_repeat = job.is_repeat
         # As they are before the spec changes them.
-        self.first_folder, self.first_env = os.getcwd(), {} if may_fork() else dict(os.environ)
+        self.first_folder, self.first_env = os.getcwd(), dict(os.environ)
 
     def work(self) -> None:
         self.plan_restart("")

@@ -260,7 +260,9 @@ class FieldChange:
         size, (rtol, atol) = max(np.abs(new[:, 1:]).max(), self.size), self.leeway[:2]
         allowed = max(DEFAULT_RTOL, rtol or 0.0, self.leeway.floor) * size + (atol or 0.0)
         allowed += float(self.error(np.array([size]), Rounding.SINGLE)[0]) + self.noise
-        seen = max(max(each.sizes) for each in self.moments)
+        # A moment that is left unclear may be the very fault, unless the run ends so, as in chaos.
+        is_settled = self.moments[-1].standing != UNCLEAR
+        seen = max(max(x.sizes) for x in self.moments if x.standing != UNCLEAR or not is_settled)
         own = min(self.old.course_error, policy.SPIKE * seen)
         allowed += policy.SPREAD * (own + self.old.spread + seen)
         worst = int(misses.argmax())

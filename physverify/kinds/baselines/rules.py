@@ -163,7 +163,7 @@ def _has_grown(field: FieldChange) -> bool:
 
 
 def _strays(pair: AnswerPair) -> Found:
-    field = next((each for each in pair.fields if each.stray), None)
+    field = next((each for each in pair.fields if each.stray and not pair.chaotic(each)), None)
     return AnswerFinding("strays", field) if field else None
 
 

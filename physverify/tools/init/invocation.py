@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ...checks import InputError
-from ...user_code.programs import words_of
+from ...user_code.programs import split_words, words_of
 
 _LAUNCHER = re.compile(r"mpirun|mpiexec|orterun|[sa]run|jsrun|env|nice|time")
 _CODE = re.compile(r"(?i).*\.(py|jl|sh|m|r|pl|so|o|a|mod|[ch](c|pp|xx)?|cu|f(or|\d\d)?)")
@@ -41,7 +41,7 @@ class Invocation:
     def of(cls, command: str, build: str) -> "Invocation":
         """Split a command, and take off what a shell would: variables, `< deck` and `> log`."""
         try:
-            words, env, ends = shlex.split(command), {}, {}
+            words, env, ends = split_words(command), {}, {}
         except ValueError as problem:
             raise InputError(f"--command cannot be split into words: {problem}") from None
         while words and re.match(r"\w+=", words[0]):

@@ -27,7 +27,7 @@ _FEWEST_NODES = 4  # for one of them to be blamed
 _WIDEST_PAIR = 2  # orders by which embedded weights fall short of the main ones
 
 
-class Slip(NamedTuple):
+class WrongEntry(NamedTuple):
     evidence: int  # conditions that would hold after the mend
     finding: Finding
 
@@ -151,15 +151,15 @@ class Method:
             least = 4  # chance has more room
         return range(least, min(most, _HIGHEST) + 1)
 
-    def slips(self, explained: Mapping[Place, int]) -> Iterator[Slip]:
+    def slips(self, explained: Mapping[Place, int]) -> Iterator[WrongEntry]:
         """Yield each change of one entry that gives a fitting order, which no reading has."""
         for weights in self.weights:
             repair = self._repair(weights) if self._may_be_mended(weights) else None
             if repair and self._is_a_slip(weights, repair, explained):
                 evidence = len(trees(repair.order)) + len(self.c)
-                yield Slip(evidence, _mend_finding(repair, weights, self.first_line))
+                yield WrongEntry(evidence, _mend_finding(repair, weights, self.first_line))
         if finding := self._lost_divisor():
-            yield Slip(len(trees(_HIGHEST)), finding)
+            yield WrongEntry(len(trees(_HIGHEST)), finding)
 
     def _may_be_mended(self, weights: _Weights) -> bool:
         """Rule out quickly what the search for a mend would rule out slowly."""

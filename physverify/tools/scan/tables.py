@@ -13,14 +13,14 @@ def examine(candidates: Iterable[Candidate]) -> Iterator[Examined]:
     """Judge readings together, since a list that is sound in any of them is wrong in none."""
     if not (likely := list(candidates)):
         return
-    from .runge_kutta import Method, Slip
+    from .runge_kutta import Method, WrongEntry
 
     methods = [Method(each) for each in likely]
     explained: dict[Place, int] = {}
     for method in methods:
         for entry, order in method.sound_entries():
             explained[entry.place] = max(order, explained.get(entry.place, 0))
-    slips: dict[int, list[Slip]] = {}
+    slips: dict[int, list[WrongEntry]] = {}
     for method in methods:
         found = list(method.slips(explained))
         if found or method.is_a_table:
