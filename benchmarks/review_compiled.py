@@ -14,7 +14,7 @@ import yaml
 from real_codes import SPECS, prepare
 from review import commit, timed
 
-RUNS = 7
+RUNS = 11
 BUILD = "sh -c 'python configure.py --prob=shock_tube --cflag=-O0 && make -j2'"
 FAULTY = "src/hydro/rsolvers/hydro/hllc.cpp"
 FAULT = FAULTY, "sr*fr[IEN] + sm*cp*am;", "sr*fr[IEN] + 1.0001*sm*cp*am;"

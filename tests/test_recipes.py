@@ -2,7 +2,7 @@
 
 import ast
 import tomllib
-from importlib.util import find_spec
+from importlib.metadata import distributions
 
 import pytest
 from helpers.projects import ROOT, block
@@ -38,7 +38,7 @@ FAULTS = {
 @pytest.mark.slow
 @pytest.mark.parametrize("library", LIBRARIES)
 def test_a_recipe_passes_and_its_fault_is_named(project, library):
-    if find_spec(LIBRARIES[library]) is None:
+    if not any(distributions(name=library)):  # by module, our own tests/kinds/pde would count
         pytest.skip(f"needs {library}; docs/libraries.md says how to run this")
     assert init(project, "--library", library).code == 0
     right, wrong, diagnosis = FAULTS[library]

@@ -1,6 +1,7 @@
 import json
 import signal
 import subprocess
+import shlex
 import sys
 from xml.etree import ElementTree
 
@@ -71,9 +72,12 @@ def test_the_command_the_library_pytest_and_mcp_agree_word_for_word(project):
         for check in run.checks
         for headline in check["message"].splitlines()[:1]
     ]
-    printed = set(run.out.splitlines())
     for failure in (each for case in cases.values() for each in case.iter("failure")):
-        assert set(failure.text.splitlines()[:-1]) <= printed  # the last line counts the results
+        alone = project.run(
+            *shlex.split(failure.text.split("Rerun: physverify run ")[1].split("\n")[0])
+        )
+        # The last line counts the results. Together, those of one cause would be folded.
+        assert set(failure.text.splitlines()[:-1]) <= set(alone.out.splitlines())
 
 
 def test_under_xdist_a_spec_still_runs_once_and_in_order(project):

@@ -47,7 +47,7 @@ def test_the_faulty_line_is_named_in_every_report_and_nothing_is_touched(oscilla
     run = oscillator.run("--against", "main", *files, GITHUB_ACTIONS="true", TMPDIR=str(tmp_path))
     assert (run.code, run.culprits) == (1, {(SOLVER, line)})
     assert oscillator.snapshot() == before
-    assert not list(tmp_path.glob("physverify-*"))
+    assert not any(map(os.path.isdir, tmp_path.glob("physverify-*")))
     assert [cause["kind"] for cause in run.checks[0]["diagnosis"]] == ["stage", "line"]
     assert "- states.append(y + dt * (slope(midpoint) + source(t + dt / 2)))" in run.out
     assert f"::error file={SOLVER},line={line}," in run.out
@@ -204,14 +204,18 @@ def test_the_smallest_set_is_found_in_few_trials(seed):
 
 @pytest.mark.parametrize("seed", range(30))
 def test_undoing_every_hunk_line_or_word_gives_the_old_file(tmp_path, seed):
-    rng, written = random.Random(seed), []
+    rng = random.Random(seed)
     words = [b"x", b"y", b" + ", b"2.5", b"(", b"\n", b"\n", b"\r\n", b"\xff"]
     old = rng.choices(words, k=rng.randint(0, 60))
     new = [part for word in old for part in rng.choice([[word]] * 6 + [[], rng.sample(words, 2)])]
     for side, parts in (("old", old), ("new", [*new, b"z"])):
         (tmp_path / side).mkdir()
         (tmp_path / side / "f").write_bytes(b"".join(parts))
-    copy = SimpleNamespace(write=lambda name, content, like: written.append(content))
+    written = [b"".join(old)]  # a copy starts as the base
+    copy = SimpleNamespace(
+        write=lambda name, content, like: written.append(content),
+        fill=lambda names, side: written.append(((side or tmp_path / "new") / "f").read_bytes()),
+    )
     sides = {"originals": tmp_path / "old", "root": tmp_path / "new"}
     edits = Edits(SimpleNamespace(**sides, changed={"f"}, copy=copy))
     lines = [part for hunk in edits.as_written for part in edits.by_lines(hunk)]
@@ -220,6 +224,8 @@ def test_undoing_every_hunk_line_or_word_gives_the_old_file(tmp_path, seed):
         lines,
         [part for line in lines for part in edits.by_words(line)],
     ):
+        edits.undo([])
+        assert written[-1] == b"".join([*new, b"z"])
         edits.undo(parts)
         assert written[-1] == b"".join(old)
 
@@ -379,5 +385,5 @@ def test_a_kill_half_way_changes_nothing(repository, tmp_path, number, command):
         process.send_signal(number)
     assert repository.snapshot() == before
     if number == signal.SIGTERM:
-        assert not list(tmp_path.glob("physverify-*"))
+        assert not any(map(os.path.isdir, tmp_path.glob("physverify-*")))
         assert not any(is_running(path.name[3:]) for path in tmp_path.glob("pid*"))
