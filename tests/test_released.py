@@ -1,6 +1,6 @@
-"""What release 1.0.0 offered, and what users stored with it, still works.
+"""What a release offered, and what users stored with it, still works.
 
-The files in `released/` were written by that release. Add to them, but never change what is there.
+The files in `released/` were written by releases. Add to them, but never change what is there.
 """
 
 import inspect
@@ -137,3 +137,14 @@ def test_the_printed_source_never_changes(project, language):
     ]
     stored = (RELEASED / f"source.{language}.txt").read_text("utf-8")
     assert "".join(run.out for run in printed) == stored
+
+
+def test_stored_baselines_open_and_still_tell_a_change(project):
+    shutil.copytree(RELEASED / "baselines", project.folder, dirs_exist_ok=True)
+
+    def answers():
+        return [check["reason"] for check in project.run().checks]
+
+    assert answers() == ["unchanged", "unchanged"]
+    project.edit("heat.py", "=0.1)", "=0.101)", "[0.1 *", "[0.101 *")
+    assert answers() == ["limit-changed", "answer-changed"]
