@@ -217,6 +217,21 @@ def test_the_written_files_suit_the_tools_that_read_them(project, init, monkeypa
     assert project.call(TOOLS / "pre-commit", "validate-config", HOOKS).returncode == 0
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "inputs"),
+    [
+        ("requirements.txt", "scipy", {"install": "-r requirements.txt"}),
+        ("pyproject.toml", '[project]\ndependencies = ["scipy"]', {"install": "."}),
+        ("pyproject.toml", "[tool.ruff]", None),
+    ],
+)
+def test_the_workflow_installs_what_the_project_needs(project, init, name, text, inputs):
+    project.write(name, text)
+    assert init("--workflow").exit_code == 0
+    step = yaml.safe_load(project.read(integrations.WORKFLOW))["jobs"]["physics"]["steps"][-1]
+    assert step.get("with") == inputs
+
+
 def test_an_installation_from_git_is_named_by_its_commit():
     origin = integrations.Origin("https://github.com/lab/physverify.git", "0123456")
     assert "uses: lab/physverify@0123456" in integrations.workflow(origin, ".")

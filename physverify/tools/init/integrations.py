@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import re
 from typing import Any, NamedTuple
 
@@ -43,11 +44,11 @@ def workflow(source: Origin | None, folder: str) -> str:
     """Return the workflow for the project in `folder`, a path from the repository's root."""
     hosted = source and re.search(r"[/@]github\.com/([\w.-]+/[\w.-]+?)(\.git)?/?$", source.url)
     action = f"{hosted[1]}@{source.commit}" if hosted and source else UNKNOWN_ACTION
-    inputs = (
-        "        # with:\n        #   install: . scipy  # what the solver needs, beyond numpy\n"
-    )
-    if folder != ".":
-        inputs = f"        with:\n          working-directory: {json.dumps(folder)}\n"
+    given = {"working-directory": folder if folder != "." else "", "install": _requirements()}
+    inputs = "".join(f"          {key}: {json.dumps(x)}\n" for key, x in given.items() if x)
+    inputs = ("        with:\n" if inputs else "        # with:\n") + inputs
+    if not given["install"]:
+        inputs += "        #   install: . scipy  # what the solver needs, beyond numpy\n"
     return f"""name: physverify
 on:
   pull_request:
@@ -65,6 +66,16 @@ jobs:
           persist-credentials: false
       - uses: {action}
 {inputs}"""
+
+
+def _requirements() -> str:
+    """Give pip's arguments for what the current folder's project says that it needs."""
+    if os.path.isfile("requirements.txt"):
+        return "-r requirements.txt"
+    if not os.path.isfile(file := "pyproject.toml"):
+        return ""
+    project = documents.from_toml(documents.read_text(file), file).get("project")
+    return "." if isinstance(project, dict) and project.get("dependencies") else ""
 
 
 def with_pre_commit_hooks(text: str, file: str, source: Origin | None) -> str:
