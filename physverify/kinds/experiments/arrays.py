@@ -61,7 +61,8 @@ class _Evaluator:
         differs = np.not_equal(*self._comparable(left, right))
         if left.is_bool is not right.is_bool:
             differs = differs | (left.is_bool != right.is_bool)
-        codes = np.asarray(differs).view(np.int8) * np.int8(BROKEN)
+        # Not a view, as NumPy 1.24 may store true as a byte other than 1.
+        codes = np.asarray(differs).astype(np.int8) * np.int8(BROKEN)
         if claim.right is None and left.is_bool is not True:
             codes = np.where(left.is_bool, codes, NOT_BOOLEAN)
         if left.state is not None or right.state is not None:
