@@ -1,7 +1,7 @@
 import json
+import shlex
 import signal
 import subprocess
-import shlex
 import sys
 from xml.etree import ElementTree
 
