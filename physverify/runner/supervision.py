@@ -4,7 +4,7 @@ import math
 import os
 import re
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from itertools import takewhile
 from typing import Any
@@ -36,6 +36,7 @@ class SpecRun:
     def __init__(self, job: Job, spec: str, python: str | None) -> None:
         self.job, self.spec, self.python = job, spec, python
         self.is_enough: Callable[[Result], bool] = lambda result: False  # to run no more checks
+        self.foreseen: Collection[str] = ()  # reasons of failures that leave nothing to look into
         self.builds_to_come = job.builds
         self.written: set[str] = set()  # the output files, whose old ones are set aside
         self.scratch: set[str] = set()  # folders to remove once its worker has ended
@@ -73,9 +74,8 @@ class SpecRun:
     @property
     def has_output_to_show(self) -> bool:
         """Whether the user's own code failed or was interrupted, so that its files may tell why."""
-        return not self.job.is_in_copy and (
-            not self.complete or any(r.failed for r in self.results)
-        )
+        failures = (r for r in self.results if r.failed and r.reason not in self.foreseen)
+        return not self.job.is_in_copy and (not self.complete or any(failures))
 
     def has_read_too_early(self) -> bool:
         """Say whether a file or a program that it used has been made anew since."""

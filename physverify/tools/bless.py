@@ -31,6 +31,7 @@ def bless(settings: Settings, select: Sequence[str], on_progress: OnProgress = N
         runs = [run for run in runs if _mentions_a_baseline(run.job.path)]
         for index, run in enumerate(runs):
             run.job = run.job._replace(answers=os.path.join(scratch, str(index)))
+            run.foreseen = OF_BASELINES
         drive(runs, settings.jobs, on_progress)
         given = [each for run in runs for own in run.answers.values() for each in own]
         uses = Counter(os.path.realpath(each.baseline) for each in given if each.baseline)

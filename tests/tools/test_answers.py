@@ -167,6 +167,19 @@ def test_bless_loses_no_file(code, repository):
     assert list(repository.folder.glob("*.npz")) == [own] and own.read_text() == "the user's own"
 
 
+def test_bless_takes_a_new_answer_for_no_failed_run(repository):
+    table = {"kind": "data", "name": "log", "file": "log.csv", "baseline": "log.npz"}
+    repository.write(
+        "verify_it.yaml", json.dumps({"checks": [table | {"command": "cp a log.csv"}]})
+    )
+    own = repository.write("log.csv", "the user's own")
+    for energy in ("1.3456", "1.4456"):
+        repository.write("a", f"t,E\n0,1.2345\n1,{energy}\n")
+        run = repository.physverify(["bless"])
+        assert run.reasons == ["stored"] and "set aside" not in run.err
+    assert own.read_text() == "the user's own" and not list(repository.folder.glob(".log*"))
+
+
 def test_tables_quantities_and_matrices_have_baselines(repository):
     repository.write("rule.py", "def area(n):\n    return {'area': 1.0 + 1 / n**2}\n")
     repository.write("log.csv", "t,E\n0,1.2345\n1,1.3456\n")
