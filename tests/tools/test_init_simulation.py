@@ -170,6 +170,14 @@ def test_files_that_are_opened_unasked_are_found(project, entry):
     assert entry("deck.txt", start=start)["deck"] == ["deck.txt", "more.txt", "table.dat", "hidden"]
 
 
+def test_the_source_that_a_failed_run_blames_gets_no_folder(project, entry):
+    project.write("src/main.f90", "")
+    project.write("hidden", "")
+    start = "print('At line 9 of file src/main.f90'); open('hid' + 'den')"
+    found = entry(start=start)
+    assert found["deck"] == "hidden" and "commands" not in found
+
+
 def test_old_output_is_no_deck_and_its_folder_is_made(project, entry):
     project.write("out/out_0.dat", "old")
     found = entry("out", write=TABLE.replace("f'out_", "f'{sys.argv[1]}/out_"))

@@ -104,7 +104,8 @@ class Invocation:
         beside = (os.path.dirname(each) for each in (self.program, *self.decks.values()))
         for path, found in _named_in(complaint, ["", *filter(is_inside, beside)]):
             self._add(found, path)
-        for folder in map(os.path.dirname, _PATH.findall(complaint)):
+        # A failed run also names its own sources, as in "At line 9 of file src/main.f90".
+        for folder in (os.path.dirname(x) for x in _PATH.findall(complaint) if not is_code(x)):
             known = [*self.folders, *self.decks, *map(os.path.dirname, self.decks)]
             if (
                 is_inside(folder)
