@@ -14,7 +14,7 @@ from ..core import clock
 from ..numerics.arrays import Array
 from ..numerics.precision import DOUBLE, SINGLE, epsilon_of, looks_single
 from ..numerics.slopes import Level, orders_of
-from . import extrapolation, policy, rules
+from . import extrapolation, policy, readings
 from .measurements import (
     AMPLIFIES,
     BLEW_UP,
@@ -214,7 +214,7 @@ class Ladder:
         measured = self._measured()
         if self.claim.form == NO_ERROR:
             measured = self._with_unstable_levels(measured)
-        reading, finest = rules.read(measured, self.claim), self.runs.levels[-1]
+        reading, finest = readings.read(measured, self.claim), self.runs.levels[-1]
         if reading.ok or self.claim.form == NO_ERROR or finest not in self.runs.runs:
             return measured, reading
         if not self.runs.runs[finest].errors.max() <= policy.MARGIN * self._most_round_off:
@@ -224,7 +224,7 @@ class Ladder:
             self.probed = self._probe(finest, measured, ulps=max(4 * finest**0.5, policy.FAR_ABOVE))
         self._widen(self.probed, finest, measured)
         measured = self._measured()
-        return measured, rules.read(measured, self.claim)
+        return measured, readings.read(measured, self.claim)
 
     def _with_unstable_levels(self, measured: Measurements) -> Measurements:
         """Find the coarse levels at which a solution that should be exact cannot be."""
