@@ -14,6 +14,7 @@ from typing import Any
 
 from .. import __version__
 from ..checks import ERROR
+from ..core.drafts import draft_of
 from ..core.reasons import HURRIED
 from .dependencies import Dependencies, NotCached, Observer, from_notes
 from .startup.facts import CACHE_FOLDER, STAMP, digest, look
@@ -170,15 +171,8 @@ def prepared(folder: str) -> bool:
 
 
 def _write(folder: str, name: str, content: bytes) -> None:
-    """Write a file whole or not at all, whoever else is writing it."""
-    draft = os.path.join(folder, f"{os.urandom(8).hex()}.new")
-    try:
-        with open(draft, "xb") as stream:
-            stream.write(content)
-        os.replace(draft, os.path.join(folder, name))
-    except OSError:
-        _remove(draft)
-        raise
+    with draft_of(os.path.join(folder, name)) as draft, open(draft, "xb") as stream:
+        stream.write(content)
 
 
 def _sealed(data: Any) -> bytes:

@@ -1,6 +1,5 @@
 """The file of an answer: a NumPy archive, whose first member describes the others in JSON."""
 
-import contextlib
 import io
 import json
 import math
@@ -12,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ...checks import InputError
+from ...core.drafts import draft_of
 from ...numerics.arrays import Array
 from ..data.printing import ColumnDigits
 from .answer import Answer, FieldAnswer
@@ -43,21 +43,15 @@ def is_ours(path: str) -> bool:
 def write(answer: Answer, path: str) -> None:
     """Write the file whole or not at all, through any link."""
     path = os.path.realpath(path)
-    os.makedirs(folder := os.path.dirname(path), exist_ok=True)
-    draft = os.path.join(folder, f".{os.urandom(8).hex()}.physverify")
-    try:
-        with open(draft, "xb") as stream:
-            with zipfile.ZipFile(stream, "w") as archive:
-                for name, content in _members(answer).items():
-                    member = zipfile.ZipInfo(name)  # which has a fixed date
-                    member.create_system = 3  # that of Unix, on Windows too
-                    archive.writestr(member, content, zipfile.ZIP_DEFLATED)
-            stream.flush()
-            os.fsync(stream.fileno())
-        os.replace(draft, path)
-    finally:
-        with contextlib.suppress(FileNotFoundError):
-            os.remove(draft)
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    with draft_of(path) as draft, open(draft, "xb") as stream:
+        with zipfile.ZipFile(stream, "w") as archive:
+            for name, content in _members(answer).items():
+                member = zipfile.ZipInfo(name)  # which has a fixed date
+                member.create_system = 3  # that of Unix, on Windows too
+                archive.writestr(member, content, zipfile.ZIP_DEFLATED)
+        stream.flush()
+        os.fsync(stream.fileno())
 
 
 def _members(answer: Answer) -> dict[str, bytes]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
 from ...checks import InputError
+from ...core.drafts import draft_of
 from ...inputs import documents
 from ...runner.settings import repository_root
 from . import integrations
@@ -123,19 +124,15 @@ def _merged(path: str, merge: Callable[[str, str], str]) -> FileChange:
 
 
 def write(change: FileChange) -> None:
-    """Write a draft and move it into place, so that a full disk or a kill leaves no half file."""
     if change.verb == "Kept":
         return
     path = os.path.realpath(change.path)
-    draft = f"{path}.{os.getpid()}.new"
     try:
         os.makedirs(os.path.dirname(path), exist_ok=True)
-        with open(draft, "x", encoding="utf-8", errors="backslashreplace", newline="") as stream:
-            stream.write(change.text)
-        if os.path.exists(path):
-            shutil.copymode(path, draft)
-        os.replace(draft, path)
+        with draft_of(path) as draft:
+            with open(draft, "xb") as stream:
+                stream.write(change.text.encode(errors="backslashreplace"))
+            if os.path.exists(path):
+                shutil.copymode(path, draft)
     except OSError as problem:
-        if os.path.exists(draft):
-            os.remove(draft)
         raise InputError(f"cannot write {change.path}: {problem.strerror}") from None

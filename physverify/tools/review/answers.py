@@ -5,8 +5,9 @@ import filecmp
 import fnmatch
 import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
 
 from ...checks import FAIL, InputError, Result
 from ...core.locations import Location
@@ -31,16 +32,19 @@ from .edits import Edit, Edits
 Pair = tuple[Ran, Ran]
 
 
-class _Sides(NamedTuple):
+@dataclass(frozen=True)
+class _Sides:
     """Two answers to compare, and the setup that both were run with, if it is not their own."""
 
     was: Answer
     now: Answer
     leeway: Leeway
-    keys: Mapping[str, Any] = {}
-    pinned: Mapping[str, bool] = {}  # each changed deck, and whether it is the base's
+    keys: Mapping[str, Any] = field(default_factory=dict)
+    # Each changed deck, and whether it is the base's.
+    pinned: Mapping[str, bool] = field(default_factory=dict)
     note: str = ""
 
+    @cached_property
     def judged(self) -> Result:
         result = compared(self.was, self.now, self.leeway, findings.WAY_THROUGH)
         result.message = on_first_line(result.message, f"; {self.note}" if self.note else "")
@@ -74,10 +78,10 @@ class AnswerReview:
         keys, decks = _changed_setup(old, new), self._changed_decks(new)
         if keys or decks:
             sides = self._on_one_setup(old, new, sides, keys, decks)
-        elif old.run in self.kept and not sides.judged().ok:
+        elif old.run in self.kept and not sides.judged.ok:
             # What the cache cannot see, such as a library, may have changed since.
-            sides = sides._replace(was=self._run(old, {}, self.base.changed) or sides.was)
-        result = sides.judged()
+            sides = replace(sides, was=self._run(old, {}, self.base.changed) or sides.was)
+        result = sides.judged
         if result.ok and not is_trusted:  # the base may have run the new code
             return
         self.results.append(result := _added_to(new, result))
@@ -95,15 +99,15 @@ class AnswerReview:
             pinned, note = dict.fromkeys(decks, False), f"both sides ran with the new {what}"
             sides = _Sides(was, own.now, own.leeway, keys, pinned, note)
         else:
-            sides = own._replace(note=f"the base cannot run with the new {what}, and had its own")
-        if not sides.judged().ok or self.base.changed <= {*decks, new.run.job.name}:
+            sides = replace(own, note=f"the base cannot run with the new {what}, and had its own")
+        if not sides.judged.ok or self.base.changed <= {*decks, new.run.job.name}:
             return sides
         keys = _changed_setup(new, old)
         if (now := self._run(new, keys, decks)) is None:
             return sides
         note = f"both sides ran with the base's {what}"
         before = _Sides(own.was, now, own.leeway, keys, dict.fromkeys(decks, True), note)
-        return before if before.judged().status == FAIL else sides
+        return before if before.judged.status == FAIL else sides
 
     def _tell_of_no_answer(self, old: Ran, new: Ran) -> None:
         if trouble := next((each for each in old.results if each.verdict == "fail"), None):
@@ -185,11 +189,11 @@ def _added_to(new: Ran, result: Result) -> Result:
 
 def _regression(old: Ran, new: Ran, result: Result, sides: _Sides) -> Regression:
     labels = sides.now.labels
-    fewer = (sides._replace(now=sides.now.at(labels[:k])) for k in range(2, len(labels)))
-    shown = (len(each.now.labels) for each in fewer if each.judged().reason == result.reason)
+    fewer = (replace(sides, now=sides.now.at(labels[:k])) for k in range(2, len(labels)))
+    shown = (len(each.now.labels) for each in fewer if each.judged.reason == result.reason)
 
     def judge(trial: Ran) -> Result | None:
-        found = sides._replace(now=_answer(trial)).judged() if _given(trial) else None
+        found = replace(sides, now=_answer(trial)).judged if _given(trial) else None
         # A worse scheme that came with a fault is no part of that fault.
         is_other = found and (result.reason, found.reason) == ("limit-changed", "accuracy-lost")
         return result_for("same-limit", "") if is_other else found

@@ -13,6 +13,7 @@ from collections.abc import Iterator, Sequence
 
 from ... import __version__
 from ...checks import ERROR
+from ...core.drafts import draft_of
 from ...core.locks import turn_at_output
 from ...core.reasons import HURRIED
 from ...runner.cache import prepared
@@ -155,7 +156,7 @@ def _toolchain() -> list[object]:
 
 def _pack(folder: str, file: str) -> None:
     """Write an archive whole or not at all. As loose files, a Makefile might find its sources."""
-    draft, size = f"{file}.{os.urandom(4).hex()}.new", 0
+    size = 0
 
     def within_the_limit(member: tarfile.TarInfo) -> tarfile.TarInfo:
         nonlocal size
@@ -165,13 +166,8 @@ def _pack(folder: str, file: str) -> None:
             raise ValueError("an archive cannot hold a junction")
         return member
 
-    try:
-        with tarfile.open(draft, "x") as archive:
-            archive.add(folder, os.curdir, filter=within_the_limit)
-        os.replace(draft, file)
-    finally:
-        with contextlib.suppress(FileNotFoundError):
-            os.remove(draft)
+    with draft_of(file) as draft, tarfile.open(draft, "x") as archive:
+        archive.add(folder, os.curdir, filter=within_the_limit)
 
 
 def _unpack(file: str, folder: str) -> None:
