@@ -9,7 +9,7 @@ import pytest
 from helpers import oscillator, pde_solvers
 from helpers.pendulum import SOLVER
 from helpers.projects import ROOT, block
-from helpers.reference import reference
+from helpers.reference import FILES
 
 import physverify
 from physverify.convergence.rules import RULES
@@ -69,8 +69,9 @@ def test_the_tutorial_shows_real_output(repository):
     assert repository.run("stored.yaml").reasons == ["equation-holds"]
 
 
-def test_the_page_of_keys_is_that_of_the_records():
-    assert page("keys.md") == reference(), "run python tests/helpers/reference.py"
+@pytest.mark.parametrize("name", FILES)
+def test_the_reference_is_current(name):
+    assert page(name) == FILES[name](), "run python tests/helpers/reference.py"
 
 
 def test_ci_runs_the_readme_s_test_command():

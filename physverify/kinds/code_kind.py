@@ -14,9 +14,13 @@ from .entry import Entry
 from .record import Key, Kind, Run
 
 
-def code_kind(work: str, keys: Mapping[str, Key], subject: str = "") -> Kind:
+def code_kind(
+    work: str, keys: Mapping[str, Key], meanings: Mapping[str, str], subject: str = ""
+) -> Kind:
     """Make the record of such a kind. Its module, `work`, is imported only when it runs."""
-    return Kind(keys, partial(prepare_code, work), subject, name_result=_name_result)
+    return Kind(
+        keys, partial(prepare_code, work), subject, name_result=_name_result, meanings=meanings
+    )
 
 
 def _name_result(result: Result, kind: str) -> None:

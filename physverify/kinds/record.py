@@ -45,6 +45,8 @@ class Kind(NamedTuple):
     fills_parameters: bool = False  # into its own texts; so a matrix only sets `parameters`
     # The keys that say what is run and how it is read, if a review compares the kind's answers.
     setup: Sequence[str] = ()
+    # What the keys mean, in the manual's order. One row may name several, parted by spaces.
+    meanings: Mapping[str, str] = {}
 
     def default(self, key: str) -> Any:
         return self.keys[key].default

@@ -43,9 +43,13 @@ def solver_keys(floor: float) -> dict[str, Key]:
     }
 
 
-def solver_kind(work: str, keys: Mapping[str, Key], subject: str = "solver") -> Kind:
+def solver_kind(
+    work: str, keys: Mapping[str, Key], meanings: Mapping[str, str], subject: str = "solver"
+) -> Kind:
     """Make the record of such a kind. `subject` is the key that names the solver's function."""
-    return Kind(keys, partial(_prepare, work, subject), subject, runs_levels=True)
+    return Kind(
+        keys, partial(_prepare, work, subject), subject, runs_levels=True, meanings=meanings
+    )
 
 
 def read_entry(work: str, subject: str, entry: Entry) -> tuple[Any, Call | None]:

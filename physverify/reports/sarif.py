@@ -40,7 +40,7 @@ def _rule(reason: str) -> dict[str, Any]:
         "id": reason,
         "shortDescription": {"text": words},
         "fullDescription": {"text": in_full},
-        "help": {"text": f"See `{reason}` among the reasons in physverify's docs/reports.md."},
+        "help": {"text": f"See `{reason}` in physverify's docs/reasons.md."},
     }
 
 

@@ -30,6 +30,7 @@ from ..inputs.shapes import (
 from ..kinds import FILL_IN, KINDS
 from ..kinds.entry import Entry
 from ..kinds.matrix import MATRIX, combinations
+from ..kinds.meanings import EVERY_ENTRY
 from ..kinds.record import kind_named
 from ..user_code.project import Project
 
@@ -134,10 +135,20 @@ def _shape(name: str) -> Shape:
     return kind_named(name).shape({**_KIND, "name": NAME}, _COMMON)
 
 
+def _described(name: str) -> Shape:
+    """Give a kind's shape, with the words that an editor shows beside each key."""
+    shape = _shape(name)
+    for keys, meaning in {**EVERY_ENTRY, **kind_named(name).meanings}.items():
+        for key in keys.split():
+            shape["properties"][key] = {**shape["properties"][key], "description": f"{meaning}."}
+    return shape
+
+
 def json_schema() -> Shape:
     """Return the schema of a spec, for editors. Rules that relate two keys are left to the run."""
     kinds = [
-        {"if": {"properties": {"kind": {"const": name}}}, "then": _shape(name)} for name in KINDS
+        {"if": {"properties": {"kind": {"const": name}}}, "then": _described(name)}
+        for name in KINDS
     ]
     entry = {**_ENTRY, "required": ["kind"], "allOf": kinds}
     return {

@@ -1,4 +1,4 @@
-"""The table of reasons is complete, has nothing stale, and is the one in the manual."""
+"""The table of reasons has each once, and nothing stale."""
 
 import ast
 
@@ -7,17 +7,6 @@ from helpers.projects import ROOT
 from physverify.core.reasons import MEANINGS, STATUS_OF
 
 TABLE = ROOT / "physverify/core/reasons.py"
-
-
-def test_the_manual_has_the_table(tmp_path):
-    lines = ["| Reason | Status | Meaning |", "|---|---|---|"]
-    for status, rows in MEANINGS.items():
-        for row, meaning in rows.items():
-            lines.append(f"| `{'`, `'.join(row.split())}` | {status} | {meaning} |")
-    table = "\n".join(lines) + "\n"
-    (tmp_path / "reasons.md").write_text(table, encoding="utf-8")
-    page = (ROOT / "docs/reports.md").read_text("utf-8")
-    assert table in page, f"copy {tmp_path / 'reasons.md'} into docs/reports.md"
 
 
 def test_no_reason_stands_twice():

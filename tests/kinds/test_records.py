@@ -9,6 +9,7 @@ from physverify.checks import Stopped
 from physverify.core import clock, job_options
 from physverify.kinds import KINDS
 from physverify.kinds.record import Key, kind_named
+from physverify.runner.entries import json_schema
 from physverify.user_code.functions import NamedCode, returned
 from physverify.user_code.project import Build, Project, Recipe
 
@@ -18,6 +19,16 @@ def test_every_key_states_its_direction(kind):
     for name, key in kind_named(kind).keys.items():
         assert isinstance(key, Key) and callable(key.direction), name
         assert not (key.is_required and key.default is not None), name
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_key_is_explained_once_and_an_editor_gets_that(kind):
+    record = kind_named(kind)
+    assert sorted(" ".join(record.meanings).split()) == sorted(record.keys)
+    shapes = json_schema()["properties"]["checks"]["items"]["allOf"]
+    assert all(
+        key["description"] for key in shapes[[*KINDS].index(kind)]["then"]["properties"].values()
+    )
 
 
 def test_a_key_cannot_be_made_without_a_direction():

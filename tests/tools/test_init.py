@@ -239,18 +239,11 @@ def test_an_installation_from_git_is_named_by_its_commit():
     assert (repo["repo"], repo["rev"]) == origin
 
 
-def test_the_published_schema_is_current(tmp_path):
-    fresh = tmp_path / "spec.schema.json"
-    fresh.write_text(json.dumps(json_schema(), indent=1) + "\n", "utf-8")
-    published = (ROOT / "docs" / fresh.name).read_text("utf-8")
-    assert json.loads(published) == json_schema(), f"copy {fresh} to docs/"
-
-
 def test_the_schema_takes_every_spec_here_and_refuses_a_mistyped_key():
     jsonschema.Draft7Validator.check_schema(json_schema())
     validator = jsonschema.Draft7Validator(json_schema())
     texts = [path.read_text("utf-8") for path in ROOT.glob("[be]*/**/verify_*.yaml")]
-    for page in (ROOT / "docs").glob("*.md"):
+    for page in (ROOT / "docs").rglob("*.md"):
         texts += re.findall(r"```yaml\n(checks:.*?)```", page.read_text("utf-8"), re.DOTALL)
     assert len(texts) > 10
     for text in texts:

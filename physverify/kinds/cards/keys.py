@@ -16,7 +16,7 @@ from ..entry import Entry
 from ..record import Key, Kind, Run
 from ..sources import ANY_SOURCE
 from ..strengths import less, no_claim, ordered, smaller_scale, wider_ranges
-from . import formulas, sections
+from . import formulas, meanings, sections
 from .card import Card
 from .findings import NO_MATCH, nothing_checked
 from .library import card_from, cards_from
@@ -118,6 +118,7 @@ CARD = Kind(
         "require_checks": REQUIRE_CHECKS,
     },
     _prepare_card,
+    meanings=meanings.CARD,
 )
 HYPOTHESIS = Kind(
     {
@@ -126,4 +127,5 @@ HYPOTHESIS = Kind(
         "symbolic": Key(SWITCH, ordered(False, None)),
     },
     _prepare_hypothesis,
+    meanings=meanings.HYPOTHESIS,
 )

@@ -27,6 +27,7 @@ from ..strengths import (
     ordered,
     stated,
 )
+from . import meanings
 
 MULTISTEP_TOL = 1e-10  # of a condition's terms
 
@@ -70,6 +71,7 @@ TABLEAU = code_kind(
         # Tables from an optimiser are often no better, whatever digits they show.
         "tol": Key(FORMULA, less_by_form, 1e-8),
     },
+    meanings.TABLEAU,
 )
 STENCIL = code_kind(
     ".coefficients.operators",
@@ -85,6 +87,7 @@ STENCIL = code_kind(
         "periodic": Key(SWITCH, ordered(None, True)),
         "boundary_order": Key(WHOLE, higher_at_boundary),
     },
+    meanings.STENCIL,
 )
 QUADRATURE = code_kind(
     ".coefficients.quadrature",
@@ -98,4 +101,5 @@ QUADRATURE = code_kind(
         "normalised": Key(SWITCH, no_claim),
         "tol": Key(FORMULA, less, 1e-12),  # of the region's size
     },
+    meanings.QUADRATURE,
 )

@@ -30,6 +30,7 @@ from ..strengths import (
     Written,
     more_fields,
 )
+from . import meanings
 from .assertion import DEFAULT_RTOL
 from .claims import KEYS, DataChecks
 
@@ -98,7 +99,9 @@ def _part(checks: DataChecks, indices: list[int]) -> DataChecks:
 _SOURCE_KEYS = {**TABLE_KEYS, "match": MATCH}
 _ASSERTIONS = {name: Key(shape, tighter_assertions) for name, shape in KEYS.items()}
 _STORING = {"baseline": BASELINE, "fields": Key(either(NAME, list_of(NAME, 1)), more_fields)}
-DATA = Kind({**_SOURCE_KEYS, **_ASSERTIONS, **_STORING, "where": WHERE}, _prepare)
+DATA = Kind(
+    {**_SOURCE_KEYS, **_ASSERTIONS, **_STORING, "where": WHERE}, _prepare, meanings=meanings.DATA
+)
 
 
 @stating

@@ -11,6 +11,7 @@ from ..common_keys import TABLE_KEYS
 from ..entry import Entry
 from ..record import Key, Kind, Run
 from ..strengths import fewer_conditions, no_claim, wider_ranges
+from . import meanings
 
 _EXPRESSION = either(shapes.titled(FORMULA, "an expression"), SWITCH)
 _EXPRESSIONS = either(_EXPRESSION, list_of(_EXPRESSION), mapping_of(_EXPRESSION))
@@ -73,7 +74,13 @@ def _name_result(result: Result, kind: str) -> None:
 
 _experiment = partial(Kind, severity="low", name_result=_name_result)
 EXPRESSION = _experiment(
-    _EXPRESSION_KEYS | _SEARCH_KEYS, partial(_prepare_expressions, ".expression")
+    _EXPRESSION_KEYS | _SEARCH_KEYS,
+    partial(_prepare_expressions, ".expression"),
+    meanings=meanings.EXPRESSION,
 )
-SMT = _experiment(_EXPRESSION_KEYS | _TOOL_KEYS, partial(_prepare_expressions, ".smt"))
-TRANSLATION = _experiment(_IR_KEYS | _TOOL_KEYS, partial(_prepare, ".translation"))
+SMT = _experiment(
+    _EXPRESSION_KEYS | _TOOL_KEYS, partial(_prepare_expressions, ".smt"), meanings=meanings.SMT
+)
+TRANSLATION = _experiment(
+    _IR_KEYS | _TOOL_KEYS, partial(_prepare, ".translation"), meanings=meanings.TRANSLATION
+)

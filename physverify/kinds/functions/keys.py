@@ -27,6 +27,7 @@ from ..strengths import (
     of_bounds,
     wider_ranges,
 )
+from . import meanings
 
 DEFAULT_RTOL = 1e-9
 
@@ -99,8 +100,9 @@ def _is_real_range(given: Any) -> bool:
     return isinstance(given, list)
 
 
-def _sampling_kind(work: str, keys: Mapping[str, Key]) -> Kind:
-    return code_kind(work, keys, "function")._replace(prepare=partial(_prepare_sampling, work))
+def _sampling_kind(work: str, keys: Mapping[str, Key], explained: Mapping[str, str]) -> Kind:
+    kind = code_kind(work, keys, explained, "function")
+    return kind._replace(prepare=partial(_prepare_sampling, work))
 
 
 def _prepare_sampling(work: str, entry: Entry) -> Run:
@@ -155,6 +157,7 @@ DERIVATIVE = _sampling_kind(
         "order": Key(COUNT, more, 1),
         **_sampling(samples=40, rtol=1e-6),
     },
+    meanings.DERIVATIVE,
 )
 AGREE = _sampling_kind(
     ".functions.agreement",
@@ -164,6 +167,7 @@ AGREE = _sampling_kind(
         "formula": Key(either(FORMULA, list_of(FORMULA, 1)), no_claim),
         **_sampling(samples=300),
     },
+    meanings.AGREE,
 )
 SYMMETRY = AGREE._replace(
     prepare=_prepare_symmetry,
@@ -175,6 +179,7 @@ SYMMETRY = AGREE._replace(
         "transforms": Key(mapping_of(mapping_of(FORMULA)), no_claim),
         **_sampling(samples=30),
     },
+    meanings=meanings.SYMMETRY,
 )
 ENSEMBLE = code_kind(
     ".functions.ensemble",
@@ -190,5 +195,6 @@ ENSEMBLE = code_kind(
         "rtol": Key(FORMULA, less, DEFAULT_RTOL),
         "atol": _ATOL,
     },
+    meanings.ENSEMBLE,
     subject="function",
 )

@@ -8,6 +8,7 @@ from ..common_keys import CALL_KEYS, FORMULA_KEY
 from ..record import Key
 from ..solver_kind import EQUATION_KEYS, VECTOR, solver_keys, solver_kind
 from ..strengths import MORE, Strength, Written, higher_order, no_claim, ordered
+from . import meanings
 
 
 def own_physics(key: Written) -> Iterator[Strength]:
@@ -34,4 +35,5 @@ ODE = solver_kind(
         **solver_keys(policy.ODE.floor),
         "args": Key(CALL_KEYS["args"].shape, own_physics, ("source", "y0", "t_end", "n_steps")),
     },
+    meanings.ODE,
 )

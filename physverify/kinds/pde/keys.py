@@ -17,6 +17,7 @@ from ..common_keys import FORMULA_KEY, WHERE
 from ..record import Key
 from ..solver_kind import EQUATION_KEYS, EQUATIONS, GEOMETRY, solver_keys, solver_kind
 from ..strengths import MORE, Strength, Written, no_claim, number, ordered, smaller_scale
+from . import meanings
 
 WORK = ".pde.check"
 _DOMAIN = mapping_of(pair_of(FORMULA, "its two ends, as in [0, 1]"))
@@ -59,4 +60,5 @@ PDE = solver_kind(
         **EQUATION_KEYS,
         **solver_keys(policy.PDE.floor),
     },
+    meanings.PDE,
 )

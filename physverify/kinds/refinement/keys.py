@@ -24,6 +24,7 @@ from ..strengths import (
     number,
     smaller_scale,
 )
+from . import meanings
 
 ANSWER = "the answer"  # as a key, it asks the study to note one; no spec can have it
 _STEPS = {**list_of(FORMULA, 2), "maxItems": 50, "title": "a list of 2 to 50 step sizes"}
@@ -89,6 +90,7 @@ _STUDY = solver_kind(
         "baseline": BASELINE,
         **solver_keys(policy.GIVEN_ERRORS.floor),
     },
+    meanings.REFINEMENT,
     subject="function",
 )
 REFINEMENT = _STUDY._replace(

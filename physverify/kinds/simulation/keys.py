@@ -40,6 +40,7 @@ from ..strengths import (
     ordered,
     stated,
 )
+from . import meanings
 
 SAME_RTOL = 1e-11  # sums in another order differ in the last place, and that adds up over a run
 
@@ -199,6 +200,7 @@ SIMULATION = Kind(
     subject="function",
     runs_levels=True,
     fills_parameters=True,
+    meanings=meanings.SIMULATION,
     setup=[
         *(key for key in _RUN_KEYS if key not in ("function", "fields")),
         "ns",
