@@ -85,8 +85,6 @@ def ordered(*choices: Any) -> Direction:
         rank = choices.index(value if value in choices else None)
         yield Strength(key.name, rank, MORE, words=words)
 
-    ranked = ", ".join("the default" if x is None else f"`{str(x).lower()}`" for x in choices)
-    direction.__doc__ = f"From weakest to strictest: {ranked}."
     return direction
 
 
