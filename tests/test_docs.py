@@ -15,6 +15,7 @@ import physverify
 from physverify.convergence.rules import RULES
 from physverify.frontends.cli import main
 from physverify.kinds import KINDS
+from physverify.runner import settings
 
 SURFACE = json.loads((ROOT / "tests/released/surface.json").read_text("utf-8"))
 README = (ROOT / "README.md").read_text("utf-8")
@@ -118,8 +119,8 @@ def test_the_manual_s_yaml_specs_and_card_work(project):
 
 
 def test_the_manual_s_equation_specs_work(project):
-    project.write("verify_ode.yaml", block("yaml", "docs/equations.md"))
-    project.write("verify_pde.yaml", block("yaml", "docs/equations.md", 1))
+    project.write("verify_ode.yaml", block("yaml", "docs/ode.md"))
+    project.write("verify_pde.yaml", block("yaml", "docs/pde.md"))
     project.write("oscillator.py", oscillator.SOLVER)
     project.write(
         "burgers.py",
@@ -160,6 +161,19 @@ def test_the_orbit_example_passes_and_catches_two_faults(project):
     run = project.run()
     assert run.reasons[4:] == ["not-conserved", "differs-from-formula"]
     assert "too small by a factor of 2 pi" in run.out
+
+
+def test_the_manual_lists_every_setting():
+    listed = re.findall(
+        r"`([\w-]+)`", page("running.md").partition("The keys are")[2].partition(". A")[0]
+    )
+    assert sorted(listed) == sorted(key.replace("_", "-") for key in settings._READERS)
+
+
+def test_the_index_leads_to_every_page():
+    linked = set(re.findall(r"\]\(([^)#]*)", page("README.md")))
+    pages = {path.relative_to(ROOT / "docs").as_posix() for path in ROOT.glob("docs/**/*.md")}
+    assert pages - linked == {"README.md"}
 
 
 def test_every_public_name_is_on_one_page_and_explained_on_another():

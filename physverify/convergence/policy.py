@@ -11,7 +11,7 @@ from ..numerics.precision import DEFAULT_FLOOR
 
 
 class Preset(NamedTuple):
-    """All that differs between the entry points. docs/order-judge.md lists them."""
+    """All that differs between the entry points."""
 
     floor: float = DEFAULT_FLOOR  # errors up to here are round-off, unless the user gives another
     doubtful: float = 0.0  # an error that stalls under this may come from an iteration's tolerance

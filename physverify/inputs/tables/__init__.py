@@ -1,4 +1,4 @@
-"""Read the tables that simulation codes write. docs/data.md says what is understood."""
+"""Read the tables that simulation codes write. docs/tables.md says what is understood."""
 
 import os
 import warnings
