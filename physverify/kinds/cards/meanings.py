@@ -21,7 +21,7 @@ CARD = {
     ),
     "require_checks": (
         "`true` makes an ERROR of any input that ends with no evidence. `false` leaves it a "
-        "warning even if the values never meet the card"
+        "warning even if the values share no key or column with the card"
     ),
 }
 HYPOTHESIS = {

@@ -9,7 +9,8 @@ TABLEAU = {
         " a dict of rows. If `c` is given, the rows must sum to it"
     ),
     "stepper": (
-        "Or a function that takes one explicit step, and returns the new state or updates `y`"
+        "Or a function that takes one explicit step, and returns the new state, perhaps in a tuple"
+        " with its error estimate, or updates `y`"
     ),
     "args": "What the stepper takes. It may also have `t0`, `y0`, `dt`, `t_end` and `n_steps`",
     **CALL,

@@ -28,8 +28,8 @@ _SAMPLING = {
 }
 DERIVATIVE = {
     "derivative": (
-        "The function to test, or `{command: ...}`. Leave it out if `function`, which may also be "
-        "a formula, returns both"
+        "The function to test, or `{command: ...}`. Leave it out if `function` returns the value "
+        "and the derivative as a pair. Here `function` may also be a formula"
     ),
     "wrt": "The variables that it is by; by default all that have a range of real numbers",
     "factor": "The multiple of the true derivative that it should be: `-1` for a force",

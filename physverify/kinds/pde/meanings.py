@@ -7,7 +7,7 @@ PDE = {
     "equations": "Each field's time derivative, or a bundled set",
     "order": (
         "The claim: a number; `{space: 2, time: 1}` if the solver takes `n_steps` or `dt`; by "
-        "field, as in `{u: 3, p: 2}`; or `spectral`, which claims none in time"
+        "field, as in `{u: 3, p: 2}`; or `spectral`, which alone claims none in time"
     ),
     "t_end": "The final time. Without it the problem is steady: 0 = equation + source",
     "args": (

@@ -14,7 +14,7 @@ REFINEMENT = {
     "ns hs": "The levels: counts, or step sizes, in any ratios",
     "h": (
         "The step, if it is not 1/n: an output, or a formula such as `n^(-1/3)`. `{h}` is that "
-        "formula if it uses only `n`"
+        "formula if it uses only `n`, and otherwise 1/n"
     ),
     "order": "The claim: a number, or `spectral`",
     "error": (
