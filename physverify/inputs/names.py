@@ -4,7 +4,11 @@ import re
 from collections.abc import Collection, Iterable
 
 # Columns that tell how a run went, and differ between two that are right.
-TIMING = re.compile(r"(?i)[ts]?[/_]?cpu\w*|wall_?(time|clock)\w*|elapsed\w*|run_?time|d[txyz]|cfl")
+# A wall is a timing only by itself or with a clock's word, as `wall_temp_min` is physics.
+TIMING = re.compile(
+    r"(?i)[ts]?[/_]?cpu\w*|wall_?(time|clock)\w*|elapsed\w*|run_?time|d[txyz]|cfl"
+    r"|(wall([ _]?(clock|time))* ?|(cpu|clock|elapsed)[\w ]*)[ _(\[]([munµ]?s|sec\w*|min)[)\]]?"
+)
 # A number in brackets is an index, as in `v[1]`, and no unit; but for the unit `(1)`.
 _WITH_A_UNIT = re.compile(
     r"([^(\[]*[^(\[\s])(?: \(1\)| \[1\]|\s*(?!.[-+]?\.?\d[\d.,eE+\s-]*[)\]])(?:\(.+\)|\[.+\]))"

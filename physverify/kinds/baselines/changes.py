@@ -269,6 +269,14 @@ class FieldChange:
         return (float(new[worst, 0]), float(misses[worst])) if misses[worst] > allowed else None
 
     @property
+    def rows(self) -> tuple[Array, Array]:
+        """Give the old and the new column of a table or a log. A field on a grid has none."""
+        if "row" in self.new.coordinates:
+            return self.old.points, self.new.points
+        end = None if self.new.points.size == 1 else 0
+        return self.old.course[:end, 1], self.new.course[:end, 1]
+
+    @property
     def mean_difference(self) -> float:
         return float(np.abs(self.pointwise.values).mean()) if self.pointwise else math.inf
 

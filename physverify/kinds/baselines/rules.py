@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...inputs.names import full_name
+from ...numerics.arrays import Array
+from ...numerics.limits import rms
 from ..simulation import differences
 from . import policy
 from .answer import Answer, Leeway
@@ -117,7 +119,7 @@ def _has_lost_accuracy(pair: AnswerPair, field: FieldChange) -> bool:
 
 def _unclear(pair: AnswerPair) -> Found:
     """Judge one level by its points. With more, the last telling moment must decide."""
-    apart = [field for field in pair.fields if is_apart(pair, field)]
+    apart = [x for x in pair.fields if is_apart(pair, x) and not _may_be_zero(pair, x)]
     worst = max(apart, key=lambda field: _last_unclear(field) / field.size, default=None)
     if not worst:
         return None
@@ -162,8 +164,33 @@ def _has_grown(field: FieldChange) -> bool:
     return any(faint) and faint[0] and len(sizes) > 2 and sizes[0] < sizes[1] < sizes[2] / 10
 
 
+def _may_be_zero(pair: AnswerPair, field: FieldChange) -> bool:
+    """Tell whether a column is erratic and tiny about zero, and has not changed by a factor."""
+    old, new = field.rows
+    if not field.is_one_level or old.size != new.size or old.size < 3:
+        return False
+    # A counter or a clock, which never falls, says nothing of the size of the results.
+    results = (each.rows[0] for each in pair.fields)
+    largest = max((np.abs(x).max() for x in results if (np.diff(x) < 0).any()), default=0.0)
+    peak = np.abs([old, new]).max()
+    if not (peak <= policy.ABOUT_ZERO * largest and _wanders_by_zero(old, new)):
+        return False
+    old, new = old / peak, new / peak
+    return rms(new - old * (new @ old) / (old @ old)) > policy.NOT_A_FACTOR * rms(new - old)
+
+
+def _wanders_by_zero(*columns: Array) -> bool:
+    """Tell whether each column is erratic, and comes within a few of its own steps of zero."""
+    return all(
+        np.abs(each).min() <= policy.NEAR_ZERO * (steps := np.abs(np.diff(each))).max()
+        and np.abs(np.diff(each, 2)).mean() > policy.ERRATIC * steps.mean()
+        for each in columns
+    )
+
+
 def _strays(pair: AnswerPair) -> Found:
-    field = next((each for each in pair.fields if each.stray and not pair.chaotic(each)), None)
+    straying = (each for each in pair.fields if each.stray and not _may_be_zero(pair, each))
+    field = next((each for each in straying if not pair.chaotic(each)), None)
     return AnswerFinding("strays", field) if field else None
 
 
@@ -175,6 +202,13 @@ def _less_accurate(pair: AnswerPair) -> Found:
 
 def _idle(pair: AnswerPair) -> Found:
     return AnswerFinding("idle") if pair.new.is_idle else None
+
+
+def _about_zero(pair: AnswerPair) -> Found:
+    """What still differs here was passed over above, as it may be round-off."""
+    faint = (each for each in pair.fields if _may_be_zero(pair, each))
+    field = next((each for each in faint if is_apart(pair, each) or each.stray), None)
+    return AnswerFinding("about-zero", field) if field else None
 
 
 def _is_alike(pair: AnswerPair, field: FieldChange) -> bool:
@@ -209,6 +243,7 @@ RULES: Sequence[Callable[[AnswerPair], Found]] = (
     _strays,
     _less_accurate,
     _idle,
+    _about_zero,
     _unchanged,
     _same_limit,
 )

@@ -32,7 +32,9 @@ def compared(old: Answer, new: Answer, leeway: Leeway, if_meant: str) -> Result:
             advice = f"{advice} {if_meant}".lstrip()
         message = "\n".join([message, *_left_out(pair)])
         plots = _plots(pair, found) if found.field else []
-        return result_for(reason, message, advice, evidence=_evidence(pair, found), plots=plots)
+        result = result_for(reason, message, advice, evidence=_evidence(pair, found), plots=plots)
+        result.supports_claim = found.name == "about-zero"  # the other results are as they were
+        return result
 
 
 def _left_out(pair: AnswerPair) -> Iterator[str]:
@@ -173,7 +175,15 @@ def _one_level(pair: AnswerPair, found: AnswerFinding) -> Said:
     message = _at_one_level(field := found.in_its_field)
     if others := [name for name, fault in _faults(pair) if fault and name != field.name]:
         message += f"\nThese differ too: {listed(others, _MOST_NAMED)}"
-    return "answer-changed", message, f"{advice} If it is no result, list the others under fields."
+    advice += f" If {field.name} is no result, or should be zero, list the others under fields."
+    return "answer-changed", message, advice
+
+
+def _about_zero(pair: AnswerPair, found: AnswerFinding) -> Said:
+    name, peak = found.in_its_field.name, np.abs(found.in_its_field.rows).max()
+    message = f"{name} differs, but stays within {peak:.2g} of zero, which may be round-off"
+    advice = f"If {name} should be zero, list the others under fields; if not, give it an entry "
+    return "no-scale", message, f"{advice}of its own, with fields: [{name}]."
 
 
 def _few_digits(pair: AnswerPair, found: AnswerFinding) -> Said:
@@ -264,6 +274,7 @@ _FINDINGS: Mapping[str, Callable[[AnswerPair, AnswerFinding], Said]] = {
         "nothing moves, or all is zero, so that the answers agree proves nothing",
         "Start away from rest, and run for longer.",
     ),
+    "about-zero": _about_zero,
     "unchanged": _unchanged,
     "same-limit": _same_limit,
 }

@@ -1,7 +1,5 @@
 """Make an answer of a table's columns, for a baseline."""
 
-import re
-
 import numpy as np
 
 from ...checks import InputError, Stopped
@@ -14,12 +12,10 @@ from ..entry import Entry
 from .columns import Columns
 from .printing import ColumnDigits
 
-_BY_THE_CLOCK = re.compile(r"(?i)(wall|cpu|clock|elapsed)[\w ]*[ _(\[]([munµ]?s|sec\w*|min)[)\]]?")
-
 
 def _is_a_timing(name: str) -> bool:
     """Leave out the time that a run took, but not a step `dt`, which is a table's result."""
-    return bool(_BY_THE_CLOCK.fullmatch(name) or (TIMING.fullmatch(name) and len(name) > 2))
+    return bool(TIMING.fullmatch(name)) and len(name) > 2
 
 
 def answer_of(entry: Entry, columns: Columns) -> Answer:

@@ -232,6 +232,55 @@ def test_the_spread_of_a_variant_tells_noise_at_one_level(change):
     assert change(noisy(1e-6), noisy(1e-4), **keys).reason == "answer-changed"
 
 
+def chain(force, **columns):
+    """Log a ring of springs, whose total momentum is zero but for round-off."""
+    x, log = np.sin(np.arange(32) ** 2), {"t": [], "kinetic": [], "P": []}
+    v = (x - x.mean())[::-1]
+    for step in range(1, 601):
+        pull = force(np.roll(x, -1) - x)
+        v = v + 0.01 * (pull - np.roll(pull, 1))
+        x = x + 0.01 * v
+        for name, value in zip(log, (step / 100, v @ v / 2, v.sum() or 1e-16), strict=True):
+            log[name] += [value] * (step % 10 == 0)
+    return {name: np.array(values) for name, values in (log | columns).items()}
+
+
+@pytest.mark.parametrize("as_a_log", [False, True])
+def test_a_column_of_round_off_only_warns_and_hides_no_fault(change, as_a_log):
+    def judged(old, new, **keys):
+        if as_a_log:
+            return change(lambda: old, lambda: new, args=[], **keys)
+        return change(old, new, run_data_checks, **keys)
+
+    old, rewritten = chain(lambda d: d + 0.7 * d**3), chain(lambda d: d * (1 + 0.7 * d * d))
+    result = judged(old, rewritten)
+    assert (result.reason, result.tested) == ("no-scale", True)
+    assert "kinetic differs" in judged(old, chain(lambda d: d + 0.71 * d**3)).message
+    assert judged(old, rewritten, fields=["P"]).reason == "answer-changed"
+    wave, jumpy = 1e-15 * np.sin(3 * old["t"]), np.random.default_rng(0).normal(size=(2, 60))
+    for was, now in (
+        (wave, np.roll(wave, 1)),
+        (1e-15 * jumpy[0], 2e-15 * jumpy[0]),
+        (1e-15 * jumpy[0], 0 * wave),
+        1e-15 * (30 + jumpy),
+        (old["P"], 1e-9 * jumpy[0]),
+    ):
+        assert judged(old | {"P": was}, old | {"P": now}).reason == "answer-changed"
+
+
+@pytest.mark.parametrize("run", [run_data_checks, run_simulation_checks])
+@pytest.mark.parametrize(
+    ("name", "is_a_timing"),
+    [("Wall[s]", True), ("wall time (ms)", True), ("wall_s", True), ("wall_temp_min", False)],
+)
+def test_a_timing_is_left_out_and_a_wall_is_not(change, run, name, is_a_timing):
+    tables = [chain(np.sin, **{name: speed * np.arange(60.0)}) for speed in (1, 2)]
+    if run is run_simulation_checks:
+        assert change(*(x.copy for x in tables), args=[]).ok == is_a_timing
+    else:
+        assert change(*tables, run).ok == is_a_timing
+
+
 TABLE = {"t": [0.0, 1.0, 2.0], "n": [1.234e20, 2.5e20, 3.1e20], "p": [1e-9, 2.123e-9, 3e-9]}
 
 
