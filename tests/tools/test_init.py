@@ -123,6 +123,14 @@ def test_a_yaml_starter_reads_the_solver_s_arguments(project, init):
     assert "-0.3*v" in project.run().checks[0]["diagnosis"][0]["term"]
 
 
+def test_a_method_is_refused_at_once_and_a_static_one_is_not(project, init):
+    methods = "    def run(self, n): ...\n    @staticmethod\n    def solve(n): ...\n"
+    project.write("solver.py", f"class Model:\n{methods}")
+    refused = init("verify_it.yaml", "--function", "Model.run")
+    assert refused.exit_code == 2 and "makes a Model" in refused.output
+    assert init("verify_it.yaml", "--function", "Model.solve").exit_code == 0
+
+
 def test_a_pde_starter_tells_the_grid_from_the_time_step(project, init):
     body = "(u, dx, dt, steps, nx, ny):\n    return [u + dt / dx for _ in range(steps)]"
     project.write("solver.py", f"def integrate{body}")

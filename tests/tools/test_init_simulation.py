@@ -83,6 +83,7 @@ def test_the_trials_time_limit_does_not_outlive_it(entry):
 def test_a_leak_is_named_and_not_claimed(project, entry):
     assert "conserved" not in entry(start="leak = 1e-4")
     assert "rho was not conserved. That is a fault" in project.read("verify_solver.yaml")
+    assert "# conserved: {rho: {rtol: FILL_IN}}" in project.read("verify_solver.yaml")
 
 
 @pytest.mark.parametrize("fault", ["rho[3] = np.nan if k == 2 else rho[3]", "rho = 2 + x"])

@@ -21,6 +21,7 @@ _LOCAL_HOOKS = {
     "physverify": ["entry: physverify run --cached", "pass_filenames: false", "always_run: true"],
     "physverify-scan": ["entry: physverify scan", "require_serial: true", f"files: {SOURCES}"],
 }
+_REVIEWING = "# args: [--against, HEAD]  # to name a fault's line, and refuse a weakened check"
 
 
 class Origin(NamedTuple):
@@ -64,6 +65,7 @@ jobs:
         with:
           fetch-depth: 2  # with the base
           persist-credentials: false
+      # - run: sudo apt-get update && sudo apt-get install -y libopenmpi-dev  # what a build needs
       - uses: {action}
 {inputs}"""
 
@@ -99,6 +101,7 @@ def with_pre_commit_hooks(text: str, file: str, source: Origin | None) -> str:
     entry.append("  hooks:")
     for name in missing:
         keys = [] if source else [f"name: {name}", "language: system", *_LOCAL_HOOKS[name]]
+        keys += [_REVIEWING] if name == "physverify" else []
         entry += [f"    - id: {name}", *(f"      {key}" for key in keys)]
 
     newline = "\r\n" if "\r\n" in text else "\n"

@@ -137,6 +137,8 @@ def _claims(seen: Observed, output: RunOutput, wishes: Wishes) -> Iterator[str]:
     for key, (name, why) in seen.doubts.items():
         yield f"# {name} was not {key}. That is a fault, unless {_EXCUSES[key]}:"
         yield f"#   {why}"
+        if key == "conserved":
+            yield "# " + line(key, {name: {"rtol": FILL_IN}}, "the drift that the method may have")
     if wishes.order:
         yield line("order", wishes.order, "that the method should have")
     elif not (seen.conserved or seen.positive):

@@ -79,6 +79,7 @@ def tried(invocation: Invocation, project: Project, seconds: float) -> Trial:
             break
         if not (left and invocation.add_named_in(trial.printed)):
             raise InputError(trial.message)
+        _tell("That run lacked a file or a folder that it named, so it is repeated.")
         shutil.rmtree(trial.run.root, ignore_errors=True)
     assert isinstance(trial, Trial)
     written = [path for path in trial.run.stamps() if trial.run.has_written(path)]
@@ -88,6 +89,7 @@ def tried(invocation: Invocation, project: Project, seconds: float) -> Trial:
         if any(f"{path}/".startswith(f"{trial.run.folder}/{name}/") for path in written)
     ]
     if outputs and invocation.stdin not in outputs:
+        _tell(f"That run overwrote {listed(outputs)}, so it is repeated without.")
         if isinstance(again := _attempt(invocation.without(outputs), project, seconds), Trial):
             return again
         shutil.rmtree(again.run.root, ignore_errors=True)

@@ -1,5 +1,6 @@
 """What `init` was asked for, and what the source of the function that it names tells."""
 
+import ast
 import contextlib
 import keyword
 import os
@@ -74,6 +75,12 @@ def _defined(file: str, wishes: Wishes) -> Function | None:
     functions = {
         node.name: node for node in (tree.body if tree else ()) if isinstance(node, Function)
     }
+    owner, _, name = wishes.function.rpartition(".")
+    classes = (x for x in (tree.body if tree else ()) if isinstance(x, ast.ClassDef))
+    for node in (node for each in classes if each.name == owner for node in each.body):
+        if isinstance(node, Function) and node.name == name and not node.decorator_list:
+            remedy = f"write a function that makes a {owner} and calls it, and name that"
+            raise InputError(f"{name} is a method, and needs an instance; {remedy}")
     if wishes.function in functions:
         return functions[wishes.function]
     if (guess := did_you_mean(wishes.function, functions)) and wishes.function != "integrate":
