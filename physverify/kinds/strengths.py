@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ..checks import InputError
+from ..core.phrases import listed
 from ..formulas import formula
 
 MORE, LESS = 1, -1  # which of the two is the stronger claim
@@ -91,7 +92,8 @@ def ordered(*choices: Any) -> Direction:
 def more_fields(key: Written) -> Iterator[Strength]:
     """All the fields are compared unless some are named, and then more are stricter."""
     count = math.inf if key.value is None else 1 if isinstance(key.value, str) else len(key.value)
-    yield Strength(f"the number of {key.name}", count, MORE, words="all" * (key.value is None))
+    names = [key.value] if isinstance(key.value, str) else key.value or ["all"]
+    yield Strength(key.name, count, MORE, words=listed(names))
 
 
 def wider_ranges(key: Written) -> Iterator[Strength]:

@@ -121,7 +121,7 @@ class Assertion(NamedTuple):
             advice = "Single precision or short printing could cause it. Print more, or give rtol."
             return fails._replace(reason="too-few-digits", advice=advice)
         advice = "If the method, or the digits printed, explain this much, give rtol or atol."
-        return fails._replace(advice=advice)
+        return fails._replace(advice=f"{fails.advice} {advice}".lstrip())
 
     def about_zero(self, outcome: Outcome, values: Array, columns: Columns) -> Outcome:
         """Reconsider a miss in values that should all be zero, and so have no size of their own."""

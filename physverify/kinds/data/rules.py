@@ -222,7 +222,8 @@ def _conserved(assertion: Assertion, columns: Columns) -> Outcome:
         return columns.plot(title, values - values[0], drift > allowed, worst, _band(allowed))
 
     kept = Outcome("conserved", holds, "", evidence)
-    lost = Outcome("not-conserved", fails, "", evidence | _share(drift > allowed), plot)
+    advice = "Look for a leak at a boundary, or for a term or an update that does not conserve it."
+    lost = Outcome("not-conserved", fails, advice, evidence | _share(drift > allowed), plot)
     outcome = assertion.weigh(drift, tolerance, noise, kept, lost)
     is_about_zero = not values[0] or values.min() < 0 < values.max()
     return assertion.about_zero(outcome, values, columns) if is_about_zero else outcome

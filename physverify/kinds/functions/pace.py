@@ -89,7 +89,8 @@ class Pace:
                 reason, supports_claim = "cut-short", True
                 advice = "Lower samples, or give it more time."
             shortfall = clock.Shortfall.of(tally.noun, self.refused * self.usual)
-            advice = f"{advice} {shortfall.advice}".strip()
+            if found.status != FAIL:  # which more time would not mend
+                advice = f"{advice} {shortfall.advice}".strip()
         return result_for(
             reason,
             message,

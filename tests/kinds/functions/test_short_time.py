@@ -76,7 +76,7 @@ def test_a_fault_that_was_found_stays_a_failure(within, name):
     report, used = within(400, checker, wrong, **keys)
     result = report.results[0]
     assert (result.status, result.is_hurried) == ("FAIL", True) and used < 400
-    assert "time ran out after" in result.message and "A timeout of" in result.advice
+    assert "time ran out after" in result.message and "timeout" not in result.advice
 
 
 def test_an_ensemble_that_is_too_rough_for_lack_of_time_closes_the_gate(within):

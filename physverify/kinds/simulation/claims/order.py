@@ -24,8 +24,12 @@ _ADVICE = {
     "order-unmeasured": "Check that the level reaches the code, and that the run moves.",
     "too-few-levels": "Give three levels or more; without exact, four or more.",
     "round-off": "To measure it, use a problem that the scheme does not solve exactly.",
-    "unresolved": "Add finer levels.",
+    "unresolved": "That size is the field's range. Add finer levels.",
     "blown-up": "Look for an unstable step, a wrong sign, or other units than those of exact.",
+}
+_WITHOUT_EXACT = {
+    "error-plateau": "The levels do not draw together. Look for a wrong boundary, or a stray "
+    "factor of h. If the code iterates only to a tolerance, pass that as floor.",
 }
 
 
@@ -137,11 +141,12 @@ def _studied(runs: FieldRuns, how: Measure, order: Any, limit: float | None) -> 
     if study.fails and runs.exact and runs.is_unchanged():
         study = study.hinted("Every level wrote the same values: does the level reach the code?")
     elif study.fails and not runs.exact and "fields" not in runs.frames[0].output.keys:
-        study = study.hinted("If it is no part of the solution, list those that are under fields.")
+        study = study.hinted(f"If {runs.field} need not converge, list the others under fields.")
     error, scale = study.measured.errors[-1], study.measured.scale
     share = f"{error:.2g} in {how.norm}, {error / scale:.1e} of the field's range"
     note = f"the finest error is {share}" if runs.exact else _SELF
-    return result_of(study._replace(advice=_ADVICE).noted(note, *runs.notes(), norm=how.norm))
+    advice = _ADVICE if runs.exact else _ADVICE | _WITHOUT_EXACT
+    return result_of(study._replace(advice=advice).noted(note, *runs.notes(), norm=how.norm))
 
 
 def _bounded(runs: FieldRuns, how: Measure, limit: float) -> Result:
