@@ -25,3 +25,8 @@ def full_name(name: str, names: Collection[str]) -> str:
     """Give the one column that a name stands for when its unit is left out, or else the name."""
     found = [] if name in names else with_units(name, dict.fromkeys(names))
     return found[0] if len(found) == 1 else name
+
+
+def is_a_timing(name: str) -> bool:
+    """Tell the time that a run took from a result, which in a table a step `dt` is too."""
+    return bool(TIMING.fullmatch(name)) and len(name) > 2

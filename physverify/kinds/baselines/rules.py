@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...inputs.names import full_name
+from ...inputs.names import full_name, is_a_timing
 from ...numerics.arrays import Array
 from ...numerics.limits import rms
 from ..simulation import differences
@@ -21,7 +21,9 @@ class AnswerPair:
         shared = [label for label in new.labels if label in old.labels]
         self.has_levels_in_common = bool(shared)
         self.old, self.new = (old.at(shared), new.at(shared)) if shared else (old, new)
-        chosen = [full_name(name, old.fields) for name in leeway.names or old.fields]
+        # A stored file may hold a timing that an answer now leaves out.
+        results = [name for name in old.fields if name in new.fields or not is_a_timing(name)]
+        chosen = [full_name(name, old.fields) for name in leeway.names or results]
         self.wanted = [name for name in old.fields if name in chosen]
         names = [name for name in self.wanted if name in new.fields and shared]
         self.fields = [FieldChange(name, self.old, self.new, leeway) for name in names]

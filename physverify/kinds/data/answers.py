@@ -5,7 +5,7 @@ import numpy as np
 from ...checks import InputError, Stopped
 from ...core.phrases import did_you_mean
 from ...formulas.formula import named
-from ...inputs.names import TIMING, full_name
+from ...inputs.names import full_name, is_a_timing
 from ...numerics.sizes import row_sizes
 from ..baselines.answer import Answer, FieldAnswer, of_numbers
 from ..entry import Entry
@@ -13,15 +13,10 @@ from .columns import Columns
 from .printing import ColumnDigits
 
 
-def _is_a_timing(name: str) -> bool:
-    """Leave out the time that a run took, but not a step `dt`, which is a table's result."""
-    return bool(TIMING.fullmatch(name)) and len(name) > 2
-
-
 def answer_of(entry: Entry, columns: Columns) -> Answer:
     """Take the columns under `fields`, or else every numeric one but for timings."""
     numeric, written = columns.numeric_names(), entry.fields.get("fields")
-    names = [name for name in numeric if not _is_a_timing(str(name))]
+    names = [name for name in numeric if not is_a_timing(str(name))]
     if written:
         names = [written] if isinstance(written, str) else written
     fields, broken = {}, {}

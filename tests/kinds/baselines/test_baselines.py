@@ -281,6 +281,12 @@ def test_a_timing_is_left_out_and_a_wall_is_not(change, run, name, is_a_timing):
         assert change(*tables, run).ok == is_a_timing
 
 
+def test_a_stored_timing_that_is_now_left_out_is_not_missed(store, path):
+    table = chain(np.sin, wall_s=np.zeros(60))
+    store(table, run_data_checks, fields=list(table))
+    assert run_data_checks(table, baseline=str(path)).results[-1].reason == "unchanged"
+
+
 TABLE = {"t": [0.0, 1.0, 2.0], "n": [1.234e20, 2.5e20, 3.1e20], "p": [1e-9, 2.123e-9, 3e-9]}
 
 
