@@ -25,6 +25,7 @@ SEED = 1e-3  # of the range, for the first sign of a difference that then grows
 SPREAD = 4.0  # times the old code's own scatter, for a difference that this could cause
 SPIKE = 1e3  # times the difference at the moments, for that of two schemes at a sharp event
 ABOUT_ZERO = 1e-12  # of another result, for a column that may be round-off, as a total momentum is
+LARGEST_SCALE = 1e3  # for that result, as a larger may be so by its unit alone, like 1e20 per m^3
 ERRATIC = 1.0  # second differences over first: round-off has 1.4 or more, and a wave of 6 rows 1
 NEAR_ZERO = 4.0  # of its own largest steps; a sum may start a few units in the last place off
 NOT_A_FACTOR = 0.1  # of a difference, that is left after the best factor; a slip in units leaves 0

@@ -175,7 +175,8 @@ def _may_be_zero(pair: AnswerPair, field: FieldChange) -> bool:
     results = (each.rows[0] for each in pair.fields)
     largest = max((np.abs(x).max() for x in results if (np.diff(x) < 0).any()), default=0.0)
     peak = np.abs([old, new]).max()
-    if not (peak <= policy.ABOUT_ZERO * largest and _wanders_by_zero(old, new)):
+    is_tiny = peak <= policy.ABOUT_ZERO * min(largest, policy.LARGEST_SCALE)
+    if not (is_tiny and _wanders_by_zero(old, new)):
         return False
     old, new = old / peak, new / peak
     return rms(new - old * (new @ old) / (old @ old)) > policy.NOT_A_FACTOR * rms(new - old)

@@ -32,9 +32,7 @@ def compared(old: Answer, new: Answer, leeway: Leeway, if_meant: str) -> Result:
             advice = f"{advice} {if_meant}".lstrip()
         message = "\n".join([message, *_left_out(pair)])
         plots = _plots(pair, found) if found.field else []
-        result = result_for(reason, message, advice, evidence=_evidence(pair, found), plots=plots)
-        result.supports_claim = found.name == "about-zero"  # the other results are as they were
-        return result
+        return result_for(reason, message, advice, evidence=_evidence(pair, found), plots=plots)
 
 
 def _left_out(pair: AnswerPair) -> Iterator[str]:

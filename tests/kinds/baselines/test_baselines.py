@@ -254,7 +254,7 @@ def test_a_column_of_round_off_only_warns_and_hides_no_fault(change, as_a_log):
 
     old, rewritten = chain(lambda d: d + 0.7 * d**3), chain(lambda d: d * (1 + 0.7 * d * d))
     result = judged(old, rewritten)
-    assert (result.reason, result.tested) == ("no-scale", True)
+    assert (result.reason, result.tested) == ("no-scale", False)
     assert "kinetic differs" in judged(old, chain(lambda d: d + 0.71 * d**3)).message
     assert judged(old, rewritten, fields=["P"]).reason == "answer-changed"
     wave, jumpy = 1e-15 * np.sin(3 * old["t"]), np.random.default_rng(0).normal(size=(2, 60))
@@ -266,6 +266,9 @@ def test_a_column_of_round_off_only_warns_and_hides_no_fault(change, as_a_log):
         (old["P"], 1e-9 * jumpy[0]),
     ):
         assert judged(old | {"P": was}, old | {"P": now}).reason == "answer-changed"
+    plasma = {"t": old["t"], "n": 1e20 * (10 + np.sin(old["t"]))}
+    fields = [plasma | {"E": 3e4 * np.sin(pace * old["t"])} for pace in (20, 24)]
+    assert judged(*fields).reason == "answer-changed"
 
 
 @pytest.mark.parametrize("run", [run_data_checks, run_simulation_checks])
@@ -285,6 +288,12 @@ def test_a_stored_timing_that_is_now_left_out_is_not_missed(store, path):
     table = chain(np.sin, wall_s=np.zeros(60))
     store(table, run_data_checks, fields=list(table))
     assert run_data_checks(table, baseline=str(path)).results[-1].reason == "unchanged"
+
+
+def test_a_stored_timing_alone_is_no_evidence(store, path):
+    table = chain(np.sin, wall_s=np.arange(60.0))
+    store(table, run_data_checks, fields=["wall_s"])
+    assert not run_data_checks(table, baseline=str(path)).results[-1].ok
 
 
 TABLE = {"t": [0.0, 1.0, 2.0], "n": [1.234e20, 2.5e20, 3.1e20], "p": [1e-9, 2.123e-9, 3e-9]}
